@@ -1,0 +1,22 @@
+EXTENSION = pg_semijoin
+MODULE_big = pg_semijoin
+
+# The directory of this file, which is not the current one in an out-of-tree
+# build (make -f /path/to/Makefile).
+SJ_ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
+sj_files = $(patsubst $(SJ_ROOT)/%,%,$(sort $(wildcard $(addprefix $(SJ_ROOT)/,$(1)))))
+
+SJ_VERSION := $(shell sed -n "s/^default_version *= *'\(.*\)'/\1/p" $(SJ_ROOT)/pg_semijoin.control)
+OBJS = $(patsubst %.c,%.o,$(call sj_files,src/*.c src/*/*.c))
+DATA = $(call sj_files,pg_semijoin--*.sql)
+PG_CPPFLAGS = -I$(SJ_ROOT)/src -DSJ_VERSION='"$(SJ_VERSION)"'
+
+REGRESS = $(basename $(notdir $(call sj_files,sql/*.sql)))
+REGRESS_OPTS = --inputdir=$(SJ_ROOT) --encoding=UTF8 --no-locale
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+# PGXS tracks no header dependencies.
+$(OBJS): $(wildcard $(SJ_ROOT)/src/*.h $(SJ_ROOT)/src/*/*.h $(SJ_ROOT)/src/*/*.def)

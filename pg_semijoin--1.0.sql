@@ -1,0 +1,3 @@
+\echo Use "CREATE EXTENSION pg_semijoin" to load this file. \quit
+
+LOAD 'MODULE_PATHNAME';

@@ -1,0 +1,14 @@
+/*
+ * driver.h
+ *		Plans a statement in its best form.
+ */
+#ifndef SJ_REWRITE_DRIVER_H
+#define SJ_REWRITE_DRIVER_H
+
+#include "optimizer/planner.h"
+
+extern PlannedStmt *sj_plan_best_form(planner_hook_type next, Query *parse,
+									  const char *query_string,
+									  int cursor_options, ParamListInfo params);
+
+#endif /* SJ_REWRITE_DRIVER_H */
