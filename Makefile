@@ -1,3 +1,6 @@
+# make, make install, make installcheck and make uninstall are plain PGXS and
+# honour PG_CONFIG.  The other targets are in mk/; see docs/development.md.
+
 EXTENSION = pg_semijoin
 MODULE_big = pg_semijoin
 
@@ -11,12 +14,10 @@ OBJS = $(patsubst %.c,%.o,$(call sj_files,src/*.c src/*/*.c))
 DATA = $(call sj_files,pg_semijoin--*.sql)
 PG_CPPFLAGS = -I$(SJ_ROOT)/src -DSJ_VERSION='"$(SJ_VERSION)"'
 
-REGRESS = $(basename $(notdir $(call sj_files,sql/*.sql)))
+REGRESS = setup $(filter-out setup,$(basename $(notdir $(call sj_files,sql/*.sql))))
 REGRESS_OPTS = --inputdir=$(SJ_ROOT) --encoding=UTF8 --no-locale
 
 PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
-include $(PGXS)
 
-# PGXS tracks no header dependencies.
-$(OBJS): $(wildcard $(SJ_ROOT)/src/*.h $(SJ_ROOT)/src/*/*.h $(SJ_ROOT)/src/*/*.def)
+include $(SJ_ROOT)/mk/pgxs.mk
+include $(filter-out %/pgxs.mk,$(sort $(wildcard $(SJ_ROOT)/mk/*.mk)))

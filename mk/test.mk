@@ -1,0 +1,16 @@
+# make test                       everything, on a throwaway cluster
+# make test TESTS='traps set*'    some regression tests or suites
+# make test PG=18                 on that major version; or set PG_CONFIG
+# make test COPT=-Werror          with more compiler options
+# make test-all                   on each of PG_VERSIONS
+#
+# scripts/run-tests says how to add a test or a suite.
+
+PG_VERSIONS = 14 15 16 17 18
+
+.PHONY: test test-all
+test:
+	@set -f; $(SJ_ROOT)/scripts/run-tests $(TESTS)
+
+test-all:
+	@$(SJ_ROOT)/scripts/test-versions $(PG_VERSIONS)

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# What every script needs: the project's root, messages and the cache.
+
+SJ_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export SJ_ROOT
+
+# Downloaded servers and tools.  Root's are not in its home directory, which
+# the account that runs the server could not read.
+if ((EUID == 0)); then
+	: "${SJ_CACHE:=/var/cache/pg_semijoin}"
+else
+	: "${SJ_CACHE:=${XDG_CACHE_HOME:-$HOME/.cache}/pg_semijoin}"
+fi
+export SJ_CACHE
+
+say() {
+	printf '%s\n' "$@" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+have() {
+	command -v "$1" >/dev/null
+}
+
+# quietly COMMAND...: show the command's output only if it fails.
+quietly() {
+	local output status=0
+	output=$("$@" 2>&1) || status=$?
+	((status == 0)) || say "$output"
+	return "$status"
+}

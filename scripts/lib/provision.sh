@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# Find a PostgreSQL server and other programs, and get those that are missing.
+#
+#   find_server MAJOR              print the path of a usable pg_config
+#   need_program PROGRAM PACKAGE   make sure of a program from a Debian package
+#   conda_env NAME SPEC...         print the directory of conda-forge packages
+
+# shellcheck source=scripts/lib/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+SJ_OLDEST_MAJOR=14
+SJ_NEWEST_MAJOR=18
+
+# apt_install PACKAGE...: install as root, or else stop and print the command.
+apt_install() {
+	have apt-get || die "Install your system's equivalent of these Debian packages: $*"
+	((EUID == 0)) ||
+		die "Something is missing. Install it with:" \
+			"    sudo apt-get update && sudo apt-get install $*"
+	say "Installing $*"
+	quietly apt-get update || exit
+	DEBIAN_FRONTEND=noninteractive quietly \
+		apt-get install -y --no-install-recommends "$@" || exit
+}
+
+need_program() {
+	have "$1" || apt_install "${@:2}"
+}
+
+conda_env() {
+	local prefix=$SJ_CACHE/$1
+	shift
+	if [[ ! -s $prefix/conda-meta/history ]]; then
+		have micromamba ||
+			die "This needs $* from conda-forge. Install micromamba, then try again or run:" \
+				"    micromamba create -y -p $prefix -c conda-forge $*"
+		say "Installing $* from conda-forge into $prefix"
+		(
+			umask 022
+			rm -rf "$prefix"
+			quietly micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+		) || exit
+	fi
+	echo "$prefix"
+}
+
+# server_major PG_CONFIG
+server_major() {
+	"$1" --version | sed 's/^PostgreSQL \([0-9]*\).*/\1/'
+}
+
+# server_is_usable PG_CONFIG [MAJOR]: supported, with programs and headers?
+server_is_usable() {
+	local major
+	have "$1" && major=$(server_major "$1" 2>/dev/null) &&
+		((major >= ${2:-$SJ_OLDEST_MAJOR} && major <= ${2:-$SJ_NEWEST_MAJOR})) &&
+		[[ -x $("$1" --bindir)/initdb && -f $("$1" --pgxs) &&
+			-f $("$1" --includedir-server)/postgres.h ]]
+}
+
+# installed_server [MAJOR]: the one on the PATH, or else a system package's.
+installed_server() {
+	local candidate
+	for candidate in pg_config /usr/lib/postgresql/*/bin/pg_config /usr/pgsql-*/bin/pg_config; do
+		if server_is_usable "$candidate" "${1:-}"; then
+			echo "$("$candidate" --bindir)/pg_config"
+			return
+		fi
+	done
+	return 1
+}
+
+# The major version that apt offers by default, if it knows of one.
+apt_major() {
+	apt-cache depends postgresql 2>/dev/null | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p'
+}
+
+# MAJOR, unless empty, comes first, then $PG_CONFIG, then whatever is installed.
+find_server() {
+	local major=$1 prefix
+	if [[ -n $major ]]; then
+		if ! [[ $major =~ ^[0-9]+$ ]] || ((major < SJ_OLDEST_MAJOR || major > SJ_NEWEST_MAJOR)); then
+			die "PG must be a major version from $SJ_OLDEST_MAJOR to $SJ_NEWEST_MAJOR, not \"$major\"."
+		fi
+	fi
+	if [[ -n ${PG_CONFIG:-} ]] && server_is_usable "$PG_CONFIG" "$major"; then
+		echo "$("$PG_CONFIG" --bindir)/pg_config"
+		return
+	fi
+	[[ -n $major || -z ${PG_CONFIG:-} ]] ||
+		die "PG_CONFIG=$PG_CONFIG does not lead to a PostgreSQL $SJ_OLDEST_MAJOR to $SJ_NEWEST_MAJOR with its server and headers."
+	installed_server "$major" && return
+
+	# conda-forge comes first: it needs no rights and leaves the system alone.
+	if [[ -n $major && $major != "$(apt_major)" ]] || have micromamba ||
+		[[ -d $SJ_CACHE/pg${major:-$SJ_NEWEST_MAJOR} ]]; then
+		: "${major:=$SJ_NEWEST_MAJOR}"
+		prefix=$(conda_env "pg$major" "postgresql=$major") || exit
+		echo "$prefix/bin/pg_config"
+		return
+	fi
+	apt_install "postgresql${major:+-$major}" "postgresql-server-dev-${major:-all}"
+	installed_server "$major" ||
+		die "This system's PostgreSQL is not supported. Install micromamba, or set PG_CONFIG."
+}
