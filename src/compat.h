@@ -17,6 +17,32 @@
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #endif
 
+#include "parser/analyze.h"
+#include "utils/guc_tables.h"
+
+#if PG_VERSION_NUM < 150000
+#define parse_analyze_varparams(stmt, text, types, count, env)                 \
+	parse_analyze_varparams(stmt, text, types, count)
+#define sj_is_merge(stmt) false
+#else
+#define sj_is_merge(stmt) IsA(stmt, MergeStmt)
+#endif
+
+/* The record of a built-in setting. */
+static inline struct config_generic *
+sj_find_setting(const char *name)
+{
+#if PG_VERSION_NUM < 160000
+	struct config_generic **setting = get_guc_variables();
+
+	while (strcmp((*setting)->name, name) != 0)
+		setting++;
+	return *setting;
+#else
+	return find_option(name, false, false, ERROR);
+#endif
+}
+
 /* ---- Query trees ---- */
 
 /* ---- Paths and plans ---- */
