@@ -1,0 +1,1 @@
+"""The measurements behind "make bench"; bench/run starts them."""

@@ -1,0 +1,12 @@
+"""The groups of measurements, in the order in which they run."""
+
+from bench.groups import headline, losses, overhead, scaling, shapes, sweep
+
+GROUPS = [
+    *headline.GROUPS,
+    *shapes.GROUPS,
+    *scaling.GROUPS,
+    *losses.GROUPS,
+    *overhead.GROUPS,
+    *sweep.GROUPS,
+]

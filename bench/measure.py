@@ -1,0 +1,211 @@
+"""Timing queries against each other, and reading their plans."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
+
+from bench.datasets import Datasets
+from bench.psql import Session, StatementTimeoutError
+from bench.report import ROWS_DIFFER, Cell, at_least, at_most, duration, times
+
+PlanNode = dict[str, Any]
+
+STOCK_LIMIT = 20.0
+OUR_LIMIT = 60.0
+
+# A query runs once if it is slow, else three times, or as often as fits a second.
+SLOW_SECONDS = 2.5
+MIN_RUNS = 3
+MAX_RUNS = 50
+SECONDS_PER_QUERY = 1.0
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query and the conditions under which it runs."""
+
+    database: str
+    sql: str
+    mode: str = "on"
+    settings: dict[str, str] = field(default_factory=dict)
+    limit: float = OUR_LIMIT
+
+    def under(self, **settings: str) -> "Query":
+        """Return the query with more settings."""
+        return replace(self, settings=self.settings | settings)
+
+    def in_parallel(self) -> "Query":
+        """Return the query with PostgreSQL's default parallel settings."""
+        return self.under(max_parallel_workers_per_gather="2")
+
+    def stock(self, limit: float = STOCK_LIMIT) -> "Query":
+        """Return the query with pg_semijoin off."""
+        return replace(self, mode="off", limit=limit)
+
+    @property
+    def deletes_from(self) -> str | None:
+        """The table that a DELETE changes.  What remains of it counts as its rows."""
+        match = re.match(r"DELETE FROM (\w+)", self.sql)
+        return match[1] if match else None
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A query's best time and sorted rows, or its time limit and no rows."""
+
+    seconds: float
+    rows: list[str] | None
+
+    @property
+    def timed_out(self) -> bool:
+        """Whether the time is only a lower bound."""
+        return self.rows is None
+
+    def __str__(self) -> str:
+        """Format the time, after ">" if it is a lower bound."""
+        return ("> " if self.timed_out else "") + duration(self.seconds)
+
+
+def speedup(other: Timing, ours: Timing, target: float | None = None) -> tuple[str, Cell]:
+    """Return how many times faster we are, and the verdict on a target."""
+    ratio = other.seconds / ours.seconds
+    if ours.timed_out:
+        return "", (f">= {target:g}x", False) if target else ""
+    verdict = at_least(ratio, target, lower_bound=other.timed_out) if target else ""
+    return ("> " if other.timed_out else "") + times(ratio), verdict
+
+
+def time_ratio(ours: Timing, other: Timing, target: float) -> tuple[str, Cell]:
+    """Return our time over another's, and the verdict on a target."""
+    ratio = ours.seconds / other.seconds
+    if ours.timed_out and other.timed_out:
+        return "", (f"<= {target:g}x", None)
+    bound = "> " if ours.timed_out else "< " if other.timed_out else ""
+    return bound + times(ratio), at_most(ratio, target, lower_bound=ours.timed_out)
+
+
+def _comparable(row: str) -> list[Decimal | str]:
+    """Split a row, so that engines that write a number differently agree."""
+    return [Decimal(f) if re.fullmatch(r"-?\d+(\.\d+)?", f) else f for f in row.split("|")]
+
+
+def rows_verdict(ours: Timing, stock: Timing, **stand_ins: Timing | None) -> str:
+    """Compare our rows with stock's, or with a stand-in's where stock timed out."""
+    if ours.rows is None:
+        return "unchecked"
+    if stock.rows is not None:
+        return "equal" if ours.rows == stock.rows else ROWS_DIFFER
+    for name, other in stand_ins.items():
+        if other is not None and other.rows is not None:
+            same = list(map(_comparable, ours.rows)) == list(map(_comparable, other.rows))
+            return f"equal to {name}'s" if same else ROWS_DIFFER
+    return "unchecked"
+
+
+def plan_nodes(node: PlanNode) -> Iterator[PlanNode]:
+    """Yield a node of a JSON plan and all those under it."""
+    yield node
+    for child in node.get("Plans", []):
+        yield from plan_nodes(child)
+
+
+def _wants_another_run(runs: list[Timing]) -> bool:
+    if not runs:
+        return True
+    seconds = [run.seconds for run in runs]
+    if runs[-1].timed_out or min(seconds) > SLOW_SECONDS:
+        return False
+    return len(runs) < MIN_RUNS or (len(runs) < MAX_RUNS and sum(seconds) < SECONDS_PER_QUERY)
+
+
+class Server:
+    """Runs queries in the benchmark's cluster, with a session for each database."""
+
+    def __init__(self, datasets: Datasets, stock_limit: float | None) -> None:
+        self._datasets = datasets
+        self._stock_limit = stock_limit
+        self._database = ""
+        self._session: Session | None = None
+
+    def session(self, database: str) -> Session:
+        """Return a session; only one stays open, so that its database can be copied."""
+        if self._session is None or database != self._database:
+            self.close()
+            self._datasets.ensure(database)
+            self._database, self._session = database, Session(database)
+            self._session.execute("LOAD 'pg_semijoin'")
+        return self._session
+
+    def close(self) -> None:
+        """Disconnect."""
+        if self._session is not None:
+            self._session.close()
+            self._session = None
+
+    def limit(self, query: Query) -> float:
+        """Return the query's time limit, which the user may have set for stock."""
+        return (self._stock_limit if query.mode == "off" else None) or query.limit
+
+    def race(self, *queries: Query) -> list[Timing]:
+        """Time the queries in turns, with their tables in shared buffers."""
+        for query in queries:
+            self._prewarm(query)
+        runs: list[list[Timing]] = [[] for _ in queries]
+        while pending := [i for i, done in enumerate(runs) if _wants_another_run(done)]:
+            for i in pending:
+                runs[i].append(self._run(queries[i]))
+        return [min(done, key=lambda run: run.seconds) for done in runs]
+
+    def explain(self, query: Query, options: str) -> PlanNode:
+        """Return the top of EXPLAIN's JSON for a query, or for a cursor's."""
+        session = self._begin(query)
+        try:
+            statement = query.sql.partition(";\nFETCH")[0]
+            top: PlanNode = session.json(f"EXPLAIN ({options}, FORMAT JSON) {statement}")[0]
+            return top
+        finally:
+            session.execute("ROLLBACK")
+
+    def analyze(self, query: Query) -> PlanNode:
+        """Run a query and return its plan with the nodes' counters."""
+        plan: PlanNode = self.explain(query, "ANALYZE, BUFFERS, TIMING OFF")["Plan"]
+        return plan
+
+    def plan_changes(self, query: Query) -> bool:
+        """Tell whether the query's plan differs from stock's."""
+        return self.explain(query, "COSTS OFF") != self.explain(query.stock(), "COSTS OFF")
+
+    def _begin(self, query: Query) -> Session:
+        session = self.session(query.database)
+        settings = query.settings | {
+            "pg_semijoin.mode": query.mode,
+            "statement_timeout": str(math.ceil(self.limit(query) * 1000)),
+        }
+        calls = (f"set_config('{name}', '{value}', true)" for name, value in settings.items())
+        session.execute(f"BEGIN; SELECT {', '.join(calls)}")
+        return session
+
+    def _prewarm(self, query: Query) -> None:
+        nodes = plan_nodes(self.explain(query, "COSTS OFF")["Plan"])
+        names = {n[key] for n in nodes for key in ("Relation Name", "Index Name") if key in n}
+        self.session(query.database).execute(
+            "SELECT pg_prewarm(oid) FROM pg_class"
+            f" WHERE relname = ANY ('{{{','.join(names)}}}') AND relkind IN ('r', 'i')"
+        )
+
+    def _run(self, query: Query) -> Timing:
+        session = self._begin(query)
+        table = query.deletes_from
+        try:
+            reply = session.execute(query.sql)
+            rows = session.execute(f"SELECT id FROM {table}").rows if table else reply.rows
+            return Timing(reply.seconds, sorted(rows))
+        except StatementTimeoutError:
+            return Timing(self.limit(query), None)
+        finally:
+            session.execute("ROLLBACK")
+            if table:
+                session.execute(f"VACUUM (FREEZE) {table}")
