@@ -13,8 +13,7 @@ from bench.report import ROWS_DIFFER, Cell, at_least, at_most, duration, times
 
 PlanNode = dict[str, Any]
 
-STOCK_LIMIT = 20.0
-OUR_LIMIT = 60.0
+TIME_LIMIT = 20.0
 
 # A query runs once if it is slow, else three times, or as often as fits a second.
 SLOW_SECONDS = 2.5
@@ -31,7 +30,7 @@ class Query:
     sql: str
     mode: str = "on"
     settings: dict[str, str] = field(default_factory=dict)
-    limit: float = OUR_LIMIT
+    limit: float = TIME_LIMIT
 
     def under(self, **settings: str) -> "Query":
         """Return the query with more settings."""
@@ -41,7 +40,7 @@ class Query:
         """Return the query with PostgreSQL's default parallel settings."""
         return self.under(max_parallel_workers_per_gather="2")
 
-    def stock(self, limit: float = STOCK_LIMIT) -> "Query":
+    def stock(self, limit: float = TIME_LIMIT) -> "Query":
         """Return the query with pg_semijoin off."""
         return replace(self, mode="off", limit=limit)
 
@@ -78,13 +77,16 @@ def speedup(other: Timing, ours: Timing, target: float | None = None) -> tuple[s
     return ("> " if other.timed_out else "") + times(ratio), verdict
 
 
-def time_ratio(ours: Timing, other: Timing, target: float) -> tuple[str, Cell]:
+def time_ratio(ours: Timing, other: Timing, target: float | None) -> tuple[str, Cell]:
     """Return our time over another's, and the verdict on a target."""
     ratio = ours.seconds / other.seconds
     if ours.timed_out and other.timed_out:
-        return "", (f"<= {target:g}x", None)
+        return "", (f"<= {target:g}x", None) if target else ""
     bound = "> " if ours.timed_out else "< " if other.timed_out else ""
-    return bound + times(ratio), at_most(ratio, target, lower_bound=ours.timed_out)
+    verdict = at_most(ratio, target, lower_bound=ours.timed_out) if target else ""
+    if other.timed_out and target and ratio > target:
+        verdict = (f"<= {target:g}x", None)
+    return bound + times(ratio), verdict
 
 
 def _comparable(row: str) -> list[Decimal | str]:

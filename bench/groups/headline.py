@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bench.context import Context, Group
 from bench.measure import (
-    STOCK_LIMIT,
+    TIME_LIMIT,
     PlanNode,
     Query,
     Timing,
@@ -14,7 +14,7 @@ from bench.measure import (
     speedup,
     time_ratio,
 )
-from bench.report import Cell, size, times
+from bench.report import Cell, size
 
 # Times faster than stock.
 TPC_TARGETS = {
@@ -58,6 +58,7 @@ RIGHT_TABLES = {
     "tpch_q21": ["lineitem"],
 }
 
+MAX_SAMPLES = 10
 SUBLINK = re.compile(r"AND\s+(NOT\s+)?(EXISTS|\S+\s+IN)\s*\((?=\s*SELECT)", re.IGNORECASE)
 
 
@@ -80,10 +81,26 @@ def floor_queries(name: str, query: Query) -> list[Query]:
     return [replace(query, sql=sql).stock() for sql in [left, *counts]]
 
 
+def give_stock_its_better_q95(bench: Context) -> None:
+    """Sample again while stock would answer q95 with a nested loop semi join.
+
+    Its left side is estimated at one or two rows, depending on ANALYZE's random
+    sample.  The plan for one row takes minutes, which would flatter us.
+    """
+    stock = bench.query("tpcds_q95").stock()
+    for _ in range(MAX_SAMPLES):
+        nodes = plan_nodes(bench.server.explain(stock, "COSTS OFF")["Plan"])
+        if not any((n["Node Type"], n.get("Join Type")) == ("Nested Loop", "Semi") for n in nodes):
+            return
+        bench.server.session("tpcds").execute(
+            "ANALYZE web_sales, web_returns, date_dim, customer_address"
+        )
+
+
 def compare(bench: Context, name: str, target: float, *beside: Query) -> list[Timing]:
     """Print a query's row; return our timing, then those of the queries beside it."""
     query = bench.query(name)
-    limit = STOCK_LIMITS.get(name, STOCK_LIMIT)
+    limit = STOCK_LIMITS.get(name, TIME_LIMIT)
     ours, stock, *others = bench.server.race(query, query.stock(limit), *beside)
     duck = bench.duckdb.time(query) if bench.duckdb else None
     against_duck: tuple[Cell, ...] = ("", "", "")
@@ -106,6 +123,8 @@ def begin_table(bench: Context, title: str) -> None:
 def tpc(bench: Context, names: list[str]) -> None:
     """Time the TPC queries, each in turns with the parts of its floor."""
     targets = TPC_TARGETS | (TPC_TARGETS_FROM_18 if bench.major_version >= 18 else {})
+    if "tpcds_q95" in names:
+        give_stock_its_better_q95(bench)
     begin_table(bench, "TPC-DS and TPC-H at scale 1, no indexes, work_mem = 64MB")
     timings = {
         name: compare(bench, name, targets[name], *floor_queries(name, bench.query(name)))
@@ -116,9 +135,7 @@ def tpc(bench: Context, names: list[str]) -> None:
     bench.report.table(title, "Query", "Left side", "Floor", "pg_semijoin", "Over floor", "Target")
     for name, (ours, left, *counts) in timings.items():
         floor = replace(left, seconds=left.seconds + sum(count.seconds for count in counts))
-        against: tuple[Cell, Cell] = (times(ours.seconds / floor.seconds), "")
-        if name in FLOOR_TARGETS:
-            against = time_ratio(ours, floor, FLOOR_TARGETS[name])
+        against = time_ratio(ours, floor, FLOOR_TARGETS.get(name))
         bench.report.row(name, str(left), str(floor), str(ours), *against)
 
 
@@ -147,13 +164,16 @@ def right_side(node: PlanNode) -> PlanNode | None:
 
 def q95_work(bench: Context, _: list[str]) -> None:
     """Show what the rewrite saves q95's semi joins."""
+    give_stock_its_better_q95(bench)
     columns = ("Rows fed to semi joins", "Memory in hash tables", "Temporary files")
     bench.report.table("The work in TPC-DS q95", "Mode", *columns)
     for mode in ("off", "on"):
-        plan = bench.server.analyze(replace(bench.query("tpcds_q95"), mode=mode))
+        plan = bench.server.analyze(replace(bench.query("tpcds_q95"), mode=mode, limit=120))
         nodes = list(plan_nodes(plan))
         rows = sum(rows_out(side) for node in nodes if (side := right_side(node)))
-        memory = sum(node.get("Peak Memory Usage", node.get("Peak Memory", 0)) for node in nodes)
+        memory = sum(
+            node.get(key, 0) for node in nodes for key in ("Peak Memory Usage", "Peak Memory")
+        )
         bench.report.row(mode, f"{rows:,.0f}", size(memory), size(plan["Temp Written Blocks"] * 8))
 
 
