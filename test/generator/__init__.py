@@ -1,0 +1,1 @@
+"""Generated existence queries, compared between stock PostgreSQL and pg_semijoin."""

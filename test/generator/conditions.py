@@ -1,0 +1,245 @@
+"""Conditions on one row, and between two."""
+
+from collections.abc import Sequence
+
+from generator.families import INTEGER
+from generator.scope import Rel, Scope
+from generator.tape import weighted
+from generator.world import TYPED
+
+COMMUTED = {"=": "=", "<>": "<>", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+ORDERINGS = (">", "<", ">=", "<=")
+KEY_SETS = weighted(
+    {("k",): 24, ("k", "j"): 6, ("j",): 2, ("id",): 2, ("f",): 2, ("k", "f"): 2, ("k", "j", "w"): 1}
+)
+VALUES = weighted({"v": 8, "w": 2, "id": 3, "f": 1, "k": 1})
+
+# @ is an alias and # a small integer.
+FILTERS = weighted(
+    {
+        "@.f > #": 3,
+        "@.f <> #": 4,
+        "@.f = #": 2,
+        "@.id > #": 3,
+        "@.id % 3 <> #": 3,
+        "@.k IS NOT NULL": 4,
+        "@.v IS NOT NULL": 2,
+        "@.w IS NOT NULL": 1,
+        "@.k IS NULL": 1,
+        "(@.f IS NULL OR @.f < #)": 2,
+        "coalesce(@.f, 1) >= #": 1,
+        "@.f IN (0, #)": 1,
+        "@.id < 0": 1,
+        "@ IS NOT NULL": 1,
+        "@.f < (SELECT max(f) FROM t1)": 1,
+        "volatile_copy(@.f) <> #": 1,
+        "stable_copy(#) > 0": 1,
+        "# > 0": 1,
+    }
+)
+
+
+def where(conditions: Sequence[str]) -> str:
+    """Write a WHERE clause, if there is anything to put in it."""
+    return f" WHERE {' AND '.join(conditions)}" if conditions else ""
+
+
+def conjunction(conditions: Sequence[str]) -> str:
+    """Write what goes after ON."""
+    return " AND ".join(conditions) or "true"
+
+
+def constant(s: Scope, column: str) -> str:
+    """Choose one of the values that a column holds."""
+    return f"{s.pick(s.world.pools[column])}::{s.world.families[column].types[0]}"
+
+
+def filter_template(s: Scope) -> str:
+    """Choose a condition on one row, with @ for its alias."""
+    if s.chance(15):
+        column = s.pick(TYPED)
+        return f"@.{column} {s.pick(('=', '<>', '>', '<='))} {constant(s, column)}"
+    return s.pick(FILTERS).replace("#", s.number())
+
+
+def filters(s: Scope, rel: Rel, percent: int) -> list[str]:
+    """Give one condition on a row this often, or else none."""
+    return [filter_template(s).replace("@", rel.alias)] if s.chance(percent) else []
+
+
+def output(s: Scope, rel: Rel, column: str) -> str:
+    """Show a column in a way that does not depend on the plan."""
+    canonical = s.world.families[column].canonical
+    name = f"{rel.alias}.{column}"
+    return name if rel.exact or not canonical else canonical.replace("@", name)
+
+
+def spelling(rel: Rel, column: str) -> str:
+    """Show how a value is spelled, which tells 1 from 1.0."""
+    return f'(concat({rel.alias}.{column}) COLLATE "C")'
+
+
+def operand(s: Scope, rel: Rel, column: str) -> str:
+    """Read a column, or now and then another of its family or an expression."""
+    if not s.chance(12):
+        return f"{rel.alias}.{column}"
+    name = f"{rel.alias}.{s.pick(s.world.kin(column))}"
+    coalesce = f"coalesce(@, {constant(s, column)})"
+    return s.pick(("@", "@", coalesce, *s.world.families[column].transforms)).replace("@", name)
+
+
+def dialect(s: Scope, column: str, op: str, *, exact: bool) -> tuple[str, str]:
+    """Choose an operator's spelling, and what follows its right operand."""
+    dialects = s.world.families[column].dialects
+    if not s.chance(35) or not dialects or not exact:
+        return op, ""
+    template, suffix = s.pick(dialects)
+    if template == "~?~" and op not in ORDERINGS:
+        return op, ""
+    if template == "|?|" and op == "=" and s.chance(25):
+        return "===", ""
+    return template.replace("?", op), suffix
+
+
+def compare(s: Scope, left: Rel, right: Rel, column: str, op: str) -> str:
+    """Compare a column of right with that of left, written either way round."""
+    a, b = operand(s, right, column), operand(s, left, column)
+    if column == "id" and left.is_table and right.is_table and s.chance(25):
+        system = s.pick(("ctid", "ctid", "ctid", "tableoid"))
+        a, b = f"{right.alias}.{system}", f"{left.alias}.{system}"
+    if s.chance(35):
+        a, b, op = b, a, COMMUTED[op]
+    op, suffix = dialect(s, column, op, exact=left.exact and right.exact)
+    return f"{a} {op} {b}{suffix}"
+
+
+def key(s: Scope, left: Rel, right: Rel, column: str) -> str:
+    """Equate a column of two rows, or nearly."""
+    equality = compare(s, left, right, column, "=")
+    if not s.chance(8):
+        return equality
+    a, b = f"{left.alias}.{column}", f"{right.alias}.{column}"
+    forms = [
+        f"({equality}) IS NOT FALSE",
+        f"({equality}) IS NOT FALSE",
+        f"({equality}) IS TRUE",
+        f"({equality}) IS NOT TRUE",
+        f"{a} IS NOT DISTINCT FROM {b}",
+        f"({equality} OR {b} IS NULL)",
+    ]
+    if left.exact and right.exact:
+        forms += [f"{spelling(left, column)} = {spelling(right, column)}"] * 2
+    return s.pick(forms)
+
+
+def keys(s: Scope, left: Rel, right: Rel) -> list[str]:
+    """Equate some columns of two rows; between small tables, perhaps none."""
+    if s.world.large:
+        return [compare(s, left, right, column, "=") for column in s.pick(("k", "k", "kf", "kj"))]
+    if s.chance(6):
+        return []
+    return [key(s, left, right, column) for column in s.pick(KEY_SETS)]
+
+
+def _ordering(s: Scope, left: Rel, right: Rel) -> str:
+    return compare(s, left, right, s.pick(VALUES), s.pick(ORDERINGS))
+
+
+def _other_value(s: Scope, left: Rel, right: Rel) -> str:
+    return compare(s, left, right, s.pick(VALUES), "<>")
+
+
+def _distinct_from(s: Scope, left: Rel, right: Rel) -> str:
+    column = s.pick(VALUES)
+    a, b = s.pick(((right, left), (left, right)))
+    test = s.pick(("IS DISTINCT FROM",) * 5 + ("IS NOT DISTINCT FROM",))
+    return f"{operand(s, a, column)} {test} {operand(s, b, column)}"
+
+
+def _row_comparison(s: Scope, left: Rel, right: Rel) -> str:
+    columns = s.pick((("v", "id"), ("v", "w"), ("f", "v"), ("v", "w", "id"), ("f", "w", "v")))
+    pairs = [(operand(s, right, column), operand(s, left, column)) for column in columns]
+    if s.chance(10):
+        pairs[-1] = pairs[-1][::-1]
+    first, second = s.pick(((0, 1), (1, 0)))
+    a, b = (", ".join(pair[side] for pair in pairs) for side in (first, second))
+    return f"({a}) {s.pick((*ORDERINGS, *ORDERINGS, '<>', 'IS DISTINCT FROM'))} ({b})"
+
+
+def _tie_break(s: Scope, left: Rel, right: Rel) -> str:
+    """Spell a row comparison with OR, often with one part out of place."""
+    first, second = s.pick((("v", "id"), ("v", "w"), ("f", "v")))
+    op = s.pick("><")
+    major = compare(s, left, right, first, s.pick((op,) * 7 + (op + "=",)))
+    tie = compare(s, left, right, s.pick((first,) * 9 + ("j",)), "=")
+    minor = compare(s, left, right, second, s.pick((op, op, op + "=", op + "=", *ORDERINGS, "<>")))
+    rest = s.pick((f"({tie} AND {minor})", f"({minor} AND {tie})"))
+    return s.pick((f"({major} OR {rest})", f"({rest} OR {major})"))
+
+
+def _combined(s: Scope, left: Rel, right: Rel) -> str:
+    if not s.nest(100):
+        return _ordering(s, left, right)
+    glue = s.pick(("OR", "OR", "OR", "AND"))
+    return f"({residual(s, left, right)} {glue} {residual(s, left, right)})"
+
+
+def _or_one_sided(s: Scope, left: Rel, right: Rel) -> str:
+    one_sided = filter_template(s).replace("@", s.pick((left, right)).alias)
+    comparison = _ordering(s, left, right)
+    return s.pick(
+        (
+            f"({comparison} OR {one_sided})",
+            f"({comparison} AND {one_sided} OR {_other_value(s, left, right)})",
+            f"NOT ({comparison})",
+            f"({comparison}) IS NOT FALSE",
+            f"({comparison}) IS NOT TRUE",
+        )
+    )
+
+
+def _arithmetic(s: Scope, left: Rel, right: Rel) -> str:
+    """Compare integers in ways that have no summary, or that can fail."""
+    a, b = left.alias, right.alias
+    forms = [
+        f"({a}.id + {b}.id) % 3 = 0",
+        f"{b}.id > {a}.id + {s.number()}",
+        f"{b}.id - {a}.f > {a}.id",
+        f"{b}.f BETWEEN {a}.f - 1 AND {a}.f + 1",
+        f"{b}.id > volatile_copy({a}.id)",
+        f"{b}.f + {s.number()} <> {a}.f",
+        f"6 / {b}.f > {a}.id",
+        f"{b}.id > 6 / {a}.f",
+        f"{b}.id > (SELECT max(id) - {a}.id FROM t0)",
+    ]
+    if s.world.families["v"] is INTEGER:
+        forms.append(f"{b}.v > {a}.v::numeric")
+    return s.pick(forms)
+
+
+RESIDUALS = weighted(
+    {
+        _ordering: 8,
+        _other_value: 5,
+        _distinct_from: 3,
+        _row_comparison: 4,
+        _tie_break: 4,
+        _combined: 4,
+        _or_one_sided: 2,
+        _arithmetic: 3,
+    }
+)
+
+
+def residual(s: Scope, left: Rel, right: Rel) -> str:
+    """Compare two rows by something other than equality."""
+    return s.pick(RESIDUALS)(s, left, right)
+
+
+def match(s: Scope, left: Rel, right: Rel) -> list[str]:
+    """List the conditions under which a right row matches a left row."""
+    conditions = keys(s, left, right)
+    if s.chance(50):
+        conditions.append(residual(s, left, right))
+    conditions += filters(s, right, 25) + filters(s, left, 8)
+    return conditions[::-1] if s.chance(15) else conditions

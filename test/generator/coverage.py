@@ -1,0 +1,76 @@
+"""Counts how often each feature applied, so that a run cannot pass by doing nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from generator.settings import FEATURES
+from generator.wire import Reply
+
+DECISION = re.compile(rb"\0Mpg_semijoin: (\w+) (?:applied|declined: (\w+))\0")
+
+# The properties of a join node, which stand between its name and its children.
+JOIN_NODE = re.compile(r"(?:Parallel )?Custom Scan \(SemiJoin\).*?(?=->|\Z)", re.DOTALL)
+JOIN_FORMS = {
+    "semi join": re.compile(r"Join Type: Semi"),
+    "anti join": re.compile(r"Join Type: Anti"),
+    "left side built": re.compile(r"Build Side: Left"),
+    "right side built": re.compile(r"Build Side: Right"),
+    "residual": re.compile(r"Residual:"),
+    "witnesses": re.compile(r"Witnesses:"),
+    "NULL-aware key": re.compile(r"Null-Aware Cond:"),
+    "recheck": re.compile(r"Recheck:"),
+    "key filter skipped rows": re.compile(r"Rows Skipped by Key Filter: [1-9]"),
+    "stopped early": re.compile(r"Stopped Early: true"),
+    "rescanned": re.compile(r"loops=(?!1\))"),
+    "spilled": re.compile(r"Batches: (?:[2-9]|1\d)"),
+    "parallel": re.compile(r"\AParallel"),
+    "parallel and spilled": re.compile(r"\AParallel.*Batches: (?:[2-9]|1\d)", re.DOTALL),
+}
+
+
+class Coverage:
+    """What a run has exercised. Each count is of queries."""
+
+    def __init__(self) -> None:
+        """Start from nothing."""
+        self.queries: Counter[str] = Counter()
+        self.applied: Counter[tuple[str, str]] = Counter()
+        self.declined: Counter[tuple[str, str]] = Counter()
+        self.forms: Counter[str] = Counter()
+
+    def note_decisions(self, mode: str, reply: Reply) -> None:
+        """Read the decision log that came with a reply."""
+        for feature, reason in set(DECISION.findall(b"".join(reply.notices))):
+            if not reason:
+                self.applied[feature.decode(), mode] += 1
+            elif mode == "force":
+                self.declined[feature.decode(), reason.decode()] += 1
+
+    def note_plan(self, reply: Reply) -> None:
+        """Read the output of EXPLAIN ANALYZE."""
+        nodes = JOIN_NODE.findall(b"\n".join(row[6:] for row in reply.rows).decode())
+        self.forms.update(
+            name for name, pattern in JOIN_FORMS.items() if any(map(pattern.search, nodes))
+        )
+
+    def missing(self) -> list[str]:
+        """List the features and forms that never applied."""
+        return [feature for feature in FEATURES if not self.applied[feature, "force"]] + [
+            form for form in JOIN_FORMS if not self.forms[form]
+        ]
+
+    def report(self) -> Iterator[str]:
+        """Lay the counts out."""
+        for name, count in self.queries.items():
+            yield f"{name:<56}{count:>9}"
+        yield f"\n{'applied under':<47}{'on':>9}{'force':>9}"
+        for feature in FEATURES:
+            on, force = (self.applied[feature, mode] for mode in ("on", "force"))
+            yield f"  {feature:<45}{on:>9}{force:>9}"
+        yield "\nin the plans that were explained"
+        for form in JOIN_FORMS:
+            yield f"  {form:<54}{self.forms[form]:>9}"
+        yield "\ndeclined under force"
+        for (feature, reason), count in sorted(self.declined.items()):
+            yield f"  {f'{feature}: {reason}':<54}{count:>9}"

@@ -1,0 +1,77 @@
+"""Decides whether a reply keeps the promise: stock's rows, columns, tags and errors."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from generator.cases import Case
+from generator.server import CRASH, Server
+from generator.wire import Reply
+
+TIMEOUT = "57014"
+# Data exceptions and constraint violations depend on which rows a plan meets, and when.
+DATA_ERRORS = ("22", "23")
+EXPLAIN = "EXPLAIN (ANALYZE, VERBOSE, COSTS OFF, TIMING OFF, SUMMARY OFF) "
+
+# A case that stock finds slow is left out. One that only we find very slow has hung.
+STOCK = ("pg_semijoin.mode = off", "statement_timeout = '250ms'")
+PATIENCE = "statement_timeout = '20s'"
+
+OTHER_STOCK_PLANS = (
+    ("enable_nestloop = on", "enable_hashjoin = off", "enable_mergejoin = off"),
+    ("enable_nestloop = off", "enable_hashjoin = on", "enable_mergejoin = off"),
+    ("enable_nestloop = off", "enable_hashjoin = off", "enable_mergejoin = on"),
+)
+
+
+class Trial(NamedTuple):
+    """One way to run cases, to be compared with stock."""
+
+    mode: str
+    explain: bool = False
+
+    def run(self, server: Server, cases: Sequence[Case], settings: Sequence[str]) -> list[Reply]:
+        """Run cases this way."""
+        ours = [*settings, f"pg_semijoin.mode = {self.mode}", PATIENCE]
+        return server.run(cases, ours, EXPLAIN if self.explain else "")
+
+    def difference(self, case: Case, stock: Reply, ours: Reply) -> str:
+        """Name what is wrong with our reply, if anything is."""
+        if ours.sqlstate == CRASH:
+            return "crash"
+        if stock.sqlstate.startswith(DATA_ERRORS) and not ours.sqlstate.startswith("XX"):
+            # We may have skipped the row that raised it.
+            return ""
+        if ours.sqlstate and (ours.sqlstate, ours.error) != (stock.sqlstate, stock.error):
+            return f"new error {ours.sqlstate}"
+        if self.explain:
+            return ""
+        if stock.sqlstate:
+            return "" if ours.sqlstate else f"lost error {stock.sqlstate}"
+        return _result_difference(case, stock, ours)
+
+
+def _result_difference(case: Case, stock: Reply, ours: Reply) -> str:
+    if ours.headers != stock.headers:
+        return "different columns"
+    if ours.rows != stock.rows and (case.ordered or sorted(ours.rows) != sorted(stock.rows)):
+        return "different rows"
+    return "different command tags" if ours.tags != stock.tags else ""
+
+
+def run_stock(server: Server, cases: Sequence[Case], settings: Sequence[str]) -> list[Reply]:
+    """Run cases without us."""
+    return server.run(cases, [*settings, *STOCK])
+
+
+def stock_does_it_too(server: Server, case: Case, settings: Sequence[str], ours: Reply) -> bool:
+    """Tell whether one of stock's other plans raises our data error, or is as slow.
+
+    Which rows an expression meets depends on the plan, with us or without.
+    Different rows are never excused.
+    """
+    if not ours.sqlstate.startswith((*DATA_ERRORS, TIMEOUT)):
+        return False
+    return any(
+        run_stock(server, [case], [*settings, *plan])[0].sqlstate == ours.sqlstate
+        for plan in OTHER_STOCK_PLANS
+    )
