@@ -1,0 +1,123 @@
+"""Put a switch on each correctness guard in a copy of the source, and list the guards.
+
+usage: instrument.py SOURCE_DIRECTORY
+
+A guard is one alternative of a condition that leads to a refusal, or to the
+cautious answer of a function in proofs.txt. Those in exempt.txt are left out.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+NOT_CODE = re.compile(r"/\*.*?\*/|\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])'", re.DOTALL)
+FUNCTION = re.compile(r"^(\w+)\([^;{]*\)\n\{\n.*?^\}", re.DOTALL | re.MULTILINE)
+# What follows an if: a block with none inside it, or one statement.
+BODY = re.compile(r"\s*(\{[^{}]*\}|[^{};]*;)")
+REFUSAL = re.compile(r"(?<![=!]= )\bSJ_REFUSE_\w+")
+
+
+class Guard(NamedTuple):
+    """A stretch of a file that is true, or for negated false, when the guard fires."""
+
+    start: int
+    end: int
+    negated: bool
+    name: str
+
+
+def read_list(name: str) -> list[str]:
+    """Read the lines of a file here, without comments."""
+    lines = (HERE / name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def outermost(code: str, start: int) -> Iterator[int]:
+    """Yield the positions outside inner parentheses, up to the expression's end."""
+    depth = 0
+    for at in range(start, len(code)):
+        depth -= code[at] == ")"
+        if depth <= 0:
+            yield at
+        if depth < 0 or code[at] == ";":
+            return
+        depth += code[at] == "("
+
+
+def operands(code: str, start: int, operator: str) -> list[tuple[int, int]]:
+    """Split the expression at start by && or ||, if that is what binds it last."""
+    *positions, end = outermost(code, start)
+    looser = ("?", "||") if operator == "&&" else ("?",)
+    if any(code.startswith(looser, at) for at in positions):
+        return [(start, end)]
+    cuts = [at for at in positions if code.startswith(operator, at)]
+    return list(zip([start, *(cut + 2 for cut in cuts)], [*cuts, end], strict=True))
+
+
+def conditions(
+    code: str, function: re.Match[str], cautious: str
+) -> Iterator[tuple[int, int, bool]]:
+    """Find the guards of one function."""
+    for keyword in re.compile(r"\bif \(|\breturn ").finditer(code, *function.span()):
+        if keyword[0] == "if (":
+            parts = operands(code, keyword.end(), "||")
+            body = BODY.match(code, parts[-1][1] + 1)
+            if not body or "if (" in body[1]:
+                continue
+            if REFUSAL.search(body[1]) or (cautious and cautious in body[1]):
+                yield from ((*part, False) for part in parts)
+        elif cautious in ("return true;", "return false;"):
+            negated = cautious == "return false;"
+            parts = operands(code, keyword.end(), "&&" if negated else "||")
+            if len(parts) > 1:
+                yield from ((*part, negated) for part in parts)
+
+
+def find_guards(text: str, file: str, proofs: dict[str, str]) -> Iterator[Guard]:
+    """Find the guards of one file, crossing its functions off the proofs."""
+    code = NOT_CODE.sub(lambda found: " " * len(found[0]), text)
+    for function in FUNCTION.finditer(code):
+        place = f"{file} {function[1]}"
+        for start, end, negated in conditions(code, function, proofs.pop(place, "")):
+            yield Guard(start, end, negated, f"{place}: {' '.join(code[start:end].split())}")
+
+
+def instrument(path: Path, guards: list[Guard], first_number: int) -> None:
+    """Wrap a file's guards, which are in order."""
+    text = path.read_text(encoding="utf-8")
+    for number, guard in reversed(list(enumerate(guards, first_number))):
+        sign = "!" if guard.negated else ""
+        wrapped = f" {sign}SJ_GUARD({number}, {sign}({text[guard.start : guard.end]})) "
+        text = text[: guard.start] + wrapped + text[guard.end :]
+    first = '#include "postgres.h"\n'
+    path.write_text(text.replace(first, f'{first}#include "{HERE}/switch.h"\n'), encoding="utf-8")
+
+
+def main(directory: str) -> None:
+    """Print each guard's number and name."""
+    proofs = dict(line.split(": ") for line in read_list("proofs.txt"))
+    exempt = [pattern.replace("[", "[[]") for pattern in read_list("exempt.txt")]
+    stale = set(exempt)
+    count = 0
+    for path in sorted(Path(directory).rglob("*.c")):
+        guards = []
+        file = str(path.relative_to(directory))
+        for guard in find_guards(path.read_text(encoding="utf-8"), file, proofs):
+            exemptions = {pattern for pattern in exempt if fnmatchcase(guard.name, pattern)}
+            stale -= exemptions
+            if not exemptions:
+                guards.append(guard)
+        instrument(path, guards, count + 1)
+        for guard in guards:
+            count += 1
+            sys.stdout.write(f"{count} {guard.name}\n")
+    if proofs or stale:
+        sys.exit("\n  ".join(["Listed in test/guards, but not in the source:", *proofs, *stale]))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
