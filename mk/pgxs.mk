@@ -41,7 +41,8 @@ override CPPFLAGS += -idirafter $(SJ_ROOT)/mk/include
 
 # Out of tree, look for sources only: VPATH would also find the objects of an
 # in-tree build, which may be for another server.
-VPATH =
+override VPATH =
+srcdir = $(SJ_ROOT)
 vpath %.c $(SJ_ROOT)
 vpath %.control $(SJ_ROOT)
 
