@@ -38,7 +38,8 @@ conda_env() {
 		(
 			umask 022
 			rm -rf "$prefix"
-			quietly micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+			trap 'rm -rf "$prefix"' EXIT
+			quietly micromamba create -y -q -p "$prefix" -c conda-forge "$@" && trap - EXIT
 		) || exit
 	fi
 	echo "$prefix"
