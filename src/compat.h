@@ -45,6 +45,71 @@ sj_find_setting(const char *name)
 
 /* ---- Query trees ---- */
 
+#include "access/tupdesc.h"
+#include "optimizer/prep.h"
+#include "parser/parse_relation.h"
+#include "utils/lsyscache.h"
+
+#if PG_VERSION_NUM < 150000
+#define sj_is_merge_query(query) false
+#else
+#define sj_is_merge_query(query) ((query)->commandType == CMD_MERGE)
+#endif
+
+/* Version 16 moved privileges from each entry to a list in its Query. */
+#if PG_VERSION_NUM < 160000
+#define sj_jointree_members(jointree) get_relids_in_jointree(jointree, true)
+#define sj_has_permissions(rte) ((rte)->requiredPerms != 0)
+#define sj_checking_role(query, rte) ((rte)->checkAsUser)
+#define sj_copy_permissions(rte, from, to) ((void) 0)
+#define sj_forget_query_permissions(query) ((void) 0)
+#define sj_forget_permissions(rte) ((rte)->selectedCols = NULL)
+#else
+#define sj_jointree_members(jointree)                                          \
+	get_relids_in_jointree(jointree, true, true)
+#define sj_has_permissions(rte) ((rte)->perminfoindex != 0)
+#define sj_forget_query_permissions(query) ((query)->rteperminfos = NIL)
+#define sj_forget_permissions(rte) ((rte)->perminfoindex = 0)
+
+static inline Oid
+sj_checking_role(const Query *query, RangeTblEntry *rte)
+{
+	return sj_has_permissions(rte)
+			   ? getRTEPermissionInfo(query->rteperminfos, rte)->checkAsUser
+			   : InvalidOid;
+}
+
+/* Make an entry of one Query fit for another. */
+static inline void
+sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
+{
+	if (!sj_has_permissions(rte))
+		return;
+	to->rteperminfos =
+		lappend(to->rteperminfos,
+				copyObjectImpl(getRTEPermissionInfo(from->rteperminfos, rte)));
+	rte->perminfoindex = list_length(to->rteperminfos);
+}
+#endif
+
+/* Version 18 has RTE_GROUP, virtual columns and NOT NULL ... NOT VALID. */
+#if PG_VERSION_NUM < 180000
+#define get_op_index_interpretation(opno) get_op_btree_interpretation(opno)
+#define sj_group_exprs(rte) ((void) (rte), NIL)
+#define sj_is_virtual_column(relid, column) false
+#define sj_attr_has_valid_not_null(desc, column)                               \
+	(TupleDescAttr(desc, (column) -1)->attnotnull)
+#define sj_disabled_nodes(plan) 0
+#else
+#define sj_group_exprs(rte) (((const RangeTblEntry *) (rte))->groupexprs)
+#define sj_is_virtual_column(relid, column)                                    \
+	(get_attgenerated(relid, column) == ATTRIBUTE_GENERATED_VIRTUAL)
+#define sj_attr_has_valid_not_null(desc, column)                               \
+	(TupleDescCompactAttr(desc, (column) -1)->attnullability ==                \
+	 ATTNULLABLE_VALID)
+#define sj_disabled_nodes(plan) ((plan)->disabled_nodes)
+#endif
+
 /* ---- Paths and plans ---- */
 
 /* ---- Executor ---- */

@@ -1,15 +1,263 @@
 /*
  * driver.c
  *		Plans a statement in its best form.
+ *
+ * A statement that no rewrite matches is neither copied nor planned twice.
+ * Otherwise the rewritten form competes with the plain one, which has only the
+ * rewrites that are forced.
  */
 #include "postgres.h"
 
+#include "optimizer/optimizer.h"
+#include "optimizer/planmain.h"
+
+#include "compat.h"
+#include "rewrite/cursor.h"
+#include "rewrite/details.h"
 #include "rewrite/driver.h"
+#include "rewrite/form.h"
+#include "rewrite/label.h"
+
+/* A second planning takes about as long as reading this many rows. */
+#define ROWS_PER_PLANNING 5000
+
+/* The arguments of the planner hook. */
+typedef struct Request
+{
+	planner_hook_type next;
+	Query *statement;
+	const char *query_string;
+	int cursor_options;
+	ParamListInfo params;
+
+	bool is_cursor;			/* one whose abilities depend on the plan */
+	bool keep_statement;	/* more forms may have to be made from it */
+	bool statement_counted; /* it has gone down the chain with its queryId */
+} Request;
+
+/* A form and its plan. */
+typedef struct Planned
+{
+	SjForm *form;
+	PlannedStmt *stmt;
+	List *decisions; /* about its joins */
+} Planned;
+
+static bits32
+features_in_mode(SjMode mode)
+{
+	bits32 features = 0;
+
+	if (sj_feature_mode(SJ_REWRITE_SELF_JOIN) == mode)
+		features |= SJ_FEATURE_BIT(SJ_REWRITE_SELF_JOIN);
+	if (sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == mode)
+		features |= SJ_FEATURE_BIT(SJ_REWRITE_TO_SEMIJOIN);
+	return features;
+}
+
+/* Planning can nest, and each statement has its own rechecks. */
+static PlannedStmt *
+call_next(const Request *request, Query *query, const SjRechecks *rechecks)
+{
+	return request->next(query, request->query_string, request->cursor_options,
+						 request->params);
+}
+
+/* The planner scribbles on the query, which is the form's own or a copy. */
+static Planned
+plan_query(Request *request, SjForm *form, Query *query)
+{
+	Planned planned = {form};
+
+	if (query == request->statement && request->keep_statement)
+		query = copyObject(query);
+
+	/* pg_stat_statements counts a plan for each call with an id. */
+	if (request->statement_counted)
+		query->queryId = 0;
+	request->statement_counted = true;
+
+	planned.stmt = call_next(
+		request, query, sj_needs_recheck(form) ? &form->needs.rechecks : NULL);
+	planned.decisions = sj_log->decisions;
+	sj_log->decisions = NIL;
+	return planned;
+}
+
+/* What the planner minimises: a cursor is expected to stop early. */
+static Cost
+plan_cost(const Request *request, const PlannedStmt *stmt)
+{
+	const Plan *plan = stmt->planTree;
+	double fraction = (request->cursor_options & CURSOR_OPT_FAST_PLAN) != 0
+						  ? cursor_tuple_fraction
+						  : 1.0;
+
+	return plan->startup_cost +
+		   fraction * (plan->total_cost - plan->startup_cost);
+}
+
+static bool
+is_cheaper(const Request *request, const PlannedStmt *a, const PlannedStmt *b)
+{
+	int disabled_a = sj_disabled_nodes(a->planTree);
+	int disabled_b = sj_disabled_nodes(b->planTree);
+
+	if (disabled_a != disabled_b)
+		return disabled_a < disabled_b;
+	return plan_cost(request, a) < plan_cost(request, b);
+}
+
+static SjVerdict
+check_rechecks(const Planned *planned)
+{
+	return sj_needs_recheck(planned->form) ? SJ_REFUSE_CONCURRENT_UPDATE
+										   : SJ_ACCEPT;
+}
+
+/*
+ * Plan a form.  If the plan would not be safe under concurrent updates, make
+ * the form again without the rewrites that need a recheck.  When that leaves
+ * the same rewrites as a form that is planned already, its plan serves.
+ */
+static Planned
+plan_form(Request *request, SjForm *form, const Planned *plain)
+{
+	Planned planned = plan_query(request, form, form->query);
+	SjVerdict verdict = check_rechecks(&planned);
+
+	if (verdict == SJ_ACCEPT)
+		return planned;
+
+	form = sj_make_form(request->statement, form->allowed, verdict);
+	if (plain != NULL && plain->form->matches == 0 && form->matches == 0)
+		return (Planned){form, plain->stmt, plain->decisions};
+	return plan_query(request, form, form->query);
+}
+
+/* Use the plain plan, and say why for each rewrite that it goes without. */
+static Planned
+fall_back(Planned plain, const SjForm *loser, SjVerdict verdict,
+		  const char *why)
+{
+	List *decisions = NIL;
+	ListCell *lc;
+
+	foreach (lc, plain.form->decisions)
+	{
+		SjDecision *decision = lfirst(lc);
+
+		if ((plain.form->allowed & SJ_FEATURE_BIT(decision->feature)) != 0)
+			decisions = lappend(decisions, decision);
+	}
+
+	foreach (lc, loser->decisions)
+	{
+		SjDecision *decision = lfirst(lc);
+
+		if ((plain.form->allowed & SJ_FEATURE_BIT(decision->feature)) != 0)
+			continue;
+		if (decision->verdict == SJ_ACCEPT)
+			sj_record_loss(decision, verdict, why);
+		decisions = lappend(decisions, decision);
+	}
+
+	plain.form->decisions = decisions;
+	return plain;
+}
+
+static Planned
+plan_with_only(Request *request, bits32 features)
+{
+	return plan_form(
+		request, sj_make_form(request->statement, features, SJ_ACCEPT), NULL);
+}
+
+/* Plan the form without and with the rewrites that have to pay their way. */
+static Planned
+plan_cheaper(Request *request, SjForm *form, const Planned *plain)
+{
+	Cost cost = plan_cost(request, plain->stmt);
+	Planned rewritten;
+
+	if (cost < ROWS_PER_PLANNING * cpu_tuple_cost)
+		return fall_back(
+			*plain, form, SJ_REFUSE_ALREADY_CHEAP,
+			psprintf("at a cost of %.2f, a second planning would not pay",
+					 cost));
+
+	rewritten = plan_form(request, form, plain);
+	if (rewritten.stmt == plain->stmt ||
+		is_cheaper(request, rewritten.stmt, plain->stmt))
+		return rewritten;
+
+	return fall_back(*plain, rewritten.form, SJ_REFUSE_COSTLIER,
+					 psprintf("it would cost %.2f, against %.2f as written",
+							  plan_cost(request, rewritten.stmt), cost));
+}
+
+static Planned
+plan_best(Request *request, SjForm *form)
+{
+	bits32 forced = features_in_mode(SJ_MODE_FORCE);
+	Planned plain = {0};
+	Planned best;
+
+	if ((form->features & ~forced) == 0)
+		best = plan_form(request, form, NULL);
+	else
+	{
+		plain = plan_with_only(request, forced);
+		best = plan_cheaper(request, form, &plain);
+	}
+
+	if (!request->is_cursor || best.form->matches == 0)
+		return best;
+
+	if (plain.form == NULL || plain.form->allowed != 0)
+		plain = plan_with_only(request, 0);
+	if (sj_cursor_loses_ability(plain.stmt, best.stmt, request->cursor_options))
+		return fall_back(plain, best.form, SJ_REFUSE_CURSOR, NULL);
+	return best;
+}
+
+/* Every rewrite needs a sublink, a join, or a query in FROM or WITH. */
+static bool
+is_trivial(const Query *query)
+{
+	return !query->hasSubLinks && query->cteList == NIL &&
+		   (query->rtable == NIL ||
+			(list_length(query->rtable) == 1 &&
+			 linitial_node(RangeTblEntry, query->rtable)->subquery == NULL));
+}
 
 PlannedStmt *
 sj_plan_best_form(planner_hook_type next, Query *parse,
 				  const char *query_string, int cursor_options,
 				  ParamListInfo params)
 {
-	return next(parse, query_string, cursor_options, params);
+	Request request = {next, parse, query_string, cursor_options, params};
+	uint64 query_id = parse->queryId;
+	SjForm *form;
+	Planned best;
+
+	if (is_trivial(parse))
+		return call_next(&request, parse, NULL);
+
+	form = sj_make_form(
+		parse, features_in_mode(SJ_MODE_ON) | features_in_mode(SJ_MODE_FORCE),
+		SJ_ACCEPT);
+
+	if (form->matches > 0)
+	{
+		request.is_cursor = sj_cursor_depends_on_plan(parse, cursor_options);
+		request.keep_statement = request.is_cursor || sj_needs_recheck(form);
+	}
+	best = plan_best(&request, form);
+
+	if (best.form->matches > 0)
+		sj_label_plan(best.stmt, best.form->rewrites);
+	best.stmt->queryId = parse->queryId = query_id;
+	sj_log->decisions = list_concat(best.form->decisions, best.decisions);
+	return best.stmt;
 }

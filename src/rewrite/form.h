@@ -1,0 +1,27 @@
+/*
+ * form.h
+ *		One way of writing a statement: Query in, Query out.
+ */
+#ifndef SJ_REWRITE_FORM_H
+#define SJ_REWRITE_FORM_H
+
+#include "rewrite/match.h"
+
+#define SJ_FEATURE_BIT(feature) (1U << (feature))
+
+typedef struct SjForm
+{
+	Query *query;	 /* the statement itself if nothing applied, else a copy */
+	bits32 allowed;	 /* the features that it was made with */
+	List *rewrites;	 /* the SjRewrites that applied */
+	bits32 features; /* and their features */
+	int matches;	 /* how many times they did */
+	SjNeeds needs;
+	List *decisions;
+} SjForm;
+
+extern SjForm *sj_make_form(Query *statement, bits32 features,
+							SjVerdict recheck_verdict);
+extern bool sj_needs_recheck(const SjForm *form);
+
+#endif /* SJ_REWRITE_FORM_H */

@@ -1,0 +1,216 @@
+/*
+ * left_join.c
+ *		Rewrites LEFT JOIN ... IS NULL to an anti join.
+ *
+ *		l LEFT JOIN r ON r.k = l.k WHERE r.c IS NULL
+ *
+ * keeps just the unmatched rows of l if c is never NULL in a match.  The
+ * planner knows that only of a column that the ON clause itself rejects NULLs
+ * in, and then makes the anti join.  So put the query in one of those forms:
+ *
+ *		l LEFT JOIN r ON r.k = l.k WHERE r.k IS NULL
+ *		l LEFT JOIN r ON ... AND r.c IS NOT NULL WHERE r.c IS NULL
+ *
+ * The first is better where it is possible, as c need not be read at all.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+
+#include "compat.h"
+#include "rewrite/build.h"
+#include "rewrite/columns.h"
+#include "rewrite/match.h"
+#include "rewrite/tables.h"
+
+typedef struct LeftJoin
+{
+	SjMatch match;
+	JoinExpr *join;
+	Var *tested;	  /* the column under IS NULL */
+	Var *join_column; /* one of the same table to test instead, or NULL */
+} LeftJoin;
+
+/* The conditions that are "column IS NULL", as NullTests. */
+static List *
+find_null_tests(const SjLevel *level)
+{
+	List *tests = NIL;
+	ListCell *lc;
+
+	foreach (lc, level->scope.conditions)
+	{
+		NullTest *test = (NullTest *) ((SjCondition *) lfirst(lc))->expr;
+
+		if (IsA(test, NullTest) && test->nulltesttype == IS_NULL &&
+			!test->argisrow && IsA(test->arg, Var) &&
+			sj_plain_column((Node *) test->arg) != NULL)
+			tests = lappend(tests, test);
+	}
+	return tests;
+}
+
+/* The columns that are not NULL wherever the ON clause is true. */
+static List *
+find_join_columns(const JoinExpr *join)
+{
+	List *conjuncts = sj_conjuncts(join->quals);
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach (lc, conjuncts)
+		columns = list_concat(columns, sj_rejected_nulls(lfirst(lc)));
+	return columns;
+}
+
+static bool
+tables_have_effects(SjLevel *level, Node *jointree)
+{
+	Query side = {.type = T_Query};
+	Bitmapset *members = sj_jointree_members(jointree);
+	int rtindex = -1;
+
+	side.jointree = makeFromExpr(list_make1(jointree), NULL);
+	while ((rtindex = bms_next_member(members, rtindex)) >= 0)
+		side.rtable =
+			lappend(side.rtable, rt_fetch(rtindex, level->query->rtable));
+	return sj_has_effects(level, (Node *) &side);
+}
+
+static SjVerdict
+check_left_join(LeftJoin *left_join)
+{
+	SjLevel *level = left_join->match.level;
+	SjScope side = {0};
+
+	sj_find_scope(sj_nullable_side(left_join->join), &side);
+	if (!bms_is_member((int) left_join->tested->varno, side.tables))
+		return SJ_REFUSE_NULLABLE_COLUMN;
+	if (!sj_never_null(level, &side, (Node *) left_join->tested))
+		return SJ_REFUSE_NULLABLE_COLUMN;
+
+	/* An anti join stops at the first match. */
+	if (sj_has_effects(level, left_join->join->quals) ||
+		tables_have_effects(level, sj_nullable_side(left_join->join)))
+		return SJ_REFUSE_VOLATILE;
+
+	return SJ_ACCEPT;
+}
+
+/* The planner cannot follow a column that a subquery computes. */
+static Var *
+choose_join_column(SjLevel *level, const Var *tested, List *join_columns)
+{
+	ListCell *lc;
+
+	foreach (lc, join_columns)
+	{
+		Var *column = lfirst(lc);
+
+		if (column->varno == tested->varno &&
+			!sj_can_fail(level, (Node *) column))
+			return column;
+	}
+	return NULL;
+}
+
+static SjMatch *
+match_test(SjLevel *level, JoinExpr *join, NullTest *test, List *join_columns)
+{
+	LeftJoin *left_join = palloc0(sizeof(LeftJoin));
+	Var *tested = (Var *) test->arg;
+
+	left_join->join = join;
+	left_join->tested = tested;
+	left_join->join_column = choose_join_column(level, tested, join_columns);
+
+	left_join->match.level = level;
+	left_join->match.table = sj_first_table(level, (int) tested->varno);
+	left_join->match.column = tested;
+	left_join->match.verdict = check_left_join(left_join);
+	return &left_join->match;
+}
+
+/* One test that can be used is enough.  Returns NULL if there is no need. */
+static SjMatch *
+match_left_join(SjLevel *level, JoinExpr *join, List *tests)
+{
+	Bitmapset *nulled = sj_jointree_members(sj_nullable_side(join));
+	List *join_columns = find_join_columns(join);
+	SjMatch *match = NULL;
+	ListCell *lc;
+
+	foreach (lc, tests)
+	{
+		NullTest *test = lfirst(lc);
+		Var *tested = (Var *) test->arg;
+
+		if (!bms_is_member((int) tested->varno, nulled))
+			continue;
+		if (sj_lists_column(join_columns, tested))
+			return NULL;
+		if (match == NULL || match->verdict != SJ_ACCEPT)
+			match = match_test(level, join, test, join_columns);
+	}
+	return match;
+}
+
+static List *
+find_left_joins(SjLevel *level)
+{
+	List *tests = level->scope.outer_joins ? find_null_tests(level) : NIL;
+	List *matches = NIL;
+	ListCell *lc;
+
+	if (tests == NIL)
+		return NIL;
+
+	foreach (lc, level->scope.outer_joins)
+	{
+		SjMatch *match = NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		if (sj_nullable_side(lfirst(lc)) != NULL)
+			match = match_left_join(level, lfirst(lc), tests);
+		if (match != NULL)
+			matches = lappend(matches, match);
+	}
+	return matches;
+}
+
+static void
+apply_left_join(SjMatch *match, SjNeeds *needs)
+{
+	LeftJoin *left_join = (LeftJoin *) match;
+	const Var *column = left_join->join_column;
+	Var *tested = left_join->tested;
+
+	if (column != NULL)
+	{
+		/* The Var stays, as it knows which outer joins it is above. */
+		tested->varattno = tested->varattnosyn = column->varattno;
+		tested->varnosyn = tested->varno;
+		tested->vartype = column->vartype;
+		tested->vartypmod = column->vartypmod;
+		tested->varcollid = column->varcollid;
+	}
+	else
+	{
+		Var *below_join =
+			makeVar(tested->varno, tested->varattno, tested->vartype,
+					tested->vartypmod, tested->varcollid, 0);
+
+		left_join->join->quals =
+			make_and_qual(left_join->join->quals, sj_make_not_null(below_join));
+	}
+}
+
+const SjRewrite sj_left_join_rewrite = {
+	.feature = SJ_REWRITE_TO_SEMIJOIN,
+	.form = "LEFT JOIN with IS NULL",
+	.result = "anti join",
+	.find = find_left_joins,
+	.apply = apply_left_join,
+};

@@ -1,0 +1,55 @@
+/*
+ * match.h
+ *		What each rewrite provides.
+ *
+ * A rewrite first finds its candidates in the whole statement and decides on
+ * each, changing nothing.  Only then are the accepted ones applied, inner
+ * levels first, and always to a private copy of the statement.
+ */
+#ifndef SJ_REWRITE_MATCH_H
+#define SJ_REWRITE_MATCH_H
+
+#include "plan/recheck.h"
+#include "rewrite/level.h"
+
+/* The time to plan a join search grows exponentially with its joins. */
+#define SJ_MAX_NEW_JOINS 8
+
+/* A candidate.  Each rewrite extends this with what it needs to apply it. */
+typedef struct SjMatch
+{
+	SjLevel *level;
+	SjVerdict verdict;
+	bool needs_recheck; /* only our join node can run it safely */
+	int new_joins;		/* how many joins it adds to the planner's search */
+
+	/* For the decision log. */
+	const RangeTblEntry *table; /* what it is about, or NULL */
+	const Var *column;			/* the one at fault, of this level, or NULL */
+} SjMatch;
+
+/* What the applied rewrites ask of the driver. */
+typedef struct SjNeeds
+{
+	SjRechecks rechecks;
+	List *copyable_ctes; /* CommonTableExpr that may be better off inlined */
+} SjNeeds;
+
+typedef struct SjRewrite
+{
+	SjFeature feature;
+	const char *form;	/* how it is written */
+	const char *result; /* how it is run */
+	List *(*find)(SjLevel *level);
+	void (*apply)(SjMatch *match, SjNeeds *needs);
+} SjRewrite;
+
+extern const SjRewrite sj_self_join_rewrite;
+extern const SjRewrite sj_not_in_rewrite;
+extern const SjRewrite sj_left_join_rewrite;
+extern const SjRewrite sj_distinct_join_rewrite;
+extern const SjRewrite sj_delete_using_rewrite;
+
+extern SjVerdict sj_check_deleted_tables(const PlannedStmt *stmt);
+
+#endif /* SJ_REWRITE_MATCH_H */

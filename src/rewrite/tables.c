@@ -1,0 +1,119 @@
+/*
+ * tables.c
+ *		What the catalogs say about a table and its children.
+ *
+ * A plan is invalidated by any change to a table that it scans, so a cached
+ * plan does not outlive these facts.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "compat.h"
+#include "rewrite/tables.h"
+
+/* The first table that a level selects from, as below, or NULL. */
+RangeTblEntry *
+sj_level_table(const SjLevel *level)
+{
+	Node *first = level->query->setOperations;
+
+	if (first == NULL)
+		return bms_is_empty(level->scope.tables)
+				   ? NULL
+				   : sj_first_table(level,
+									bms_next_member(level->scope.tables, -1));
+
+	while (IsA(first, SetOperationStmt))
+		first = ((SetOperationStmt *) first)->larg;
+	return sj_first_table(level, castNode(RangeTblRef, first)->rtindex);
+}
+
+/*
+ * Follow views and subqueries down to the first thing that they select from.
+ * A CTE counts as a table.
+ */
+RangeTblEntry *
+sj_first_table(const SjLevel *level, int rtindex)
+{
+	RangeTblEntry *rte = rt_fetch(rtindex, level->query->rtable);
+	RangeTblEntry *below = NULL;
+
+	check_stack_depth();
+	if (rte->rtekind == RTE_SUBQUERY && level->inputs[rtindex] != NULL)
+		below = sj_level_table(level->inputs[rtindex]);
+	return below != NULL ? below : rte;
+}
+
+static List *
+scanned_tables(const RangeTblEntry *rte, LOCKMODE lock)
+{
+	return rte->inh ? find_all_inheritors(rte->relid, lock, NULL)
+					: list_make1_oid(rte->relid);
+}
+
+/* Does scanning this entry read a foreign table? */
+bool
+sj_has_foreign_rows(const RangeTblEntry *rte)
+{
+	List *tables;
+	ListCell *lc;
+
+	if (rte->rtekind != RTE_RELATION)
+		return false;
+
+	/* No locks: the planner takes none on the partitions that it prunes. */
+	tables = scanned_tables(rte, NoLock);
+	foreach (lc, tables)
+		if (get_rel_relkind(lfirst_oid(lc)) == RELKIND_FOREIGN_TABLE)
+			return true;
+	return false;
+}
+
+static bool
+has_valid_not_null(Oid relid, const char *name)
+{
+	Relation table = table_open(relid, NoLock);
+	AttrNumber column = get_attnum(relid, name);
+	bool result = column > 0 &&
+				  sj_attr_has_valid_not_null(RelationGetDescr(table), column);
+
+	table_close(table, NoLock);
+	return result;
+}
+
+/* Does a constraint keep NULLs out of a column, in every row scanned? */
+bool
+sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column)
+{
+	char *name;
+	List *tables;
+	ListCell *lc;
+
+	if (column < 0)
+		return rte->relkind == RELKIND_RELATION && !sj_has_foreign_rows(rte);
+
+	name = get_attname(rte->relid, column, false);
+	if (!has_valid_not_null(rte->relid, name))
+		return false;
+
+	/* Nothing enforces a foreign table's constraints. */
+	if (sj_has_foreign_rows(rte))
+		return false;
+
+	/* A partition cannot drop the constraint, but an inheritance child can. */
+	if (rte->relkind == RELKIND_PARTITIONED_TABLE)
+		return true;
+
+	tables = scanned_tables(rte, rte->rellockmode);
+	foreach (lc, tables)
+		if (!has_valid_not_null(lfirst_oid(lc), name))
+			return false;
+	return true;
+}
