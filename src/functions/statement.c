@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/analyze.h"
+#include "parser/parse_type.h"
 #include "parser/parser.h"
 #include "parser/scanner.h"
 #include "tcop/utility.h"
@@ -136,6 +137,41 @@ parse_only_statement(const char *text)
 }
 
 static void
+declare_params(SjStatement *statement, List *type_names)
+{
+	ListCell *lc;
+
+	if (type_names == NIL)
+		return;
+
+	statement->param_types = palloc(list_length(type_names) * sizeof(Oid));
+	foreach (lc, type_names)
+		statement->param_types[statement->num_params++] =
+			typenameTypeId(NULL, lfirst(lc));
+}
+
+/* Some utility statements only wrap a query.  Note what they add to it. */
+static Node *
+query_within(Node *stmt, SjStatement *statement)
+{
+	if (IsA(stmt, DeclareCursorStmt))
+	{
+		statement->cursor_options = ((DeclareCursorStmt *) stmt)->options;
+		return ((DeclareCursorStmt *) stmt)->query;
+	}
+	if (IsA(stmt, PrepareStmt))
+	{
+		declare_params(statement, ((PrepareStmt *) stmt)->argtypes);
+		return ((PrepareStmt *) stmt)->query;
+	}
+	if (IsA(stmt, CreateTableAsStmt))
+		return ((CreateTableAsStmt *) stmt)->query;
+	if (IsA(stmt, CopyStmt) && ((CopyStmt *) stmt)->query != NULL)
+		return ((CopyStmt *) stmt)->query;
+	return stmt;
+}
+
+static void
 require_plannable(Node *stmt)
 {
 	if (IsA(stmt, SelectStmt) || IsA(stmt, InsertStmt) ||
@@ -159,14 +195,7 @@ sj_parse_statement(const char *text)
 	List *string_params = blank_string_params(blanked);
 	RawStmt *raw = parse_only_statement(blanked);
 
-	/* Two utility statements are a query with a destination. */
-	if (IsA(raw->stmt, DeclareCursorStmt))
-	{
-		result.cursor_options = ((DeclareCursorStmt *) raw->stmt)->options;
-		raw->stmt = ((DeclareCursorStmt *) raw->stmt)->query;
-	}
-	else if (IsA(raw->stmt, CreateTableAsStmt))
-		raw->stmt = ((CreateTableAsStmt *) raw->stmt)->query;
+	raw->stmt = query_within(raw->stmt, &result);
 	require_plannable(raw->stmt);
 
 	if (string_params != NIL)
@@ -175,7 +204,7 @@ sj_parse_statement(const char *text)
 	result.query = parse_analyze_varparams(raw, text, &result.param_types,
 										   &result.num_params, NULL);
 
-	/* So is SELECT INTO, which analysis turns into CREATE TABLE AS. */
+	/* Analysis turns SELECT INTO into CREATE TABLE AS. */
 	if (result.query->commandType == CMD_UTILITY)
 		result.query = UtilityContainsQuery(result.query->utilityStmt);
 	return result;
