@@ -5,15 +5,16 @@ import os
 import platform
 import re
 import sys
+import time
 from fnmatch import fnmatch
 from pathlib import Path
 
 from bench.context import Context, Group
 from bench.datasets import DATABASES, Datasets
-from bench.duck import DuckDB
+from bench.duck import DUCKDB_DATABASES, DuckDB
 from bench.groups import GROUPS
 from bench.measure import Server
-from bench.psql import BenchError, Session
+from bench.psql import BenchError, Session, SqlError
 from bench.report import Report, progress
 
 
@@ -78,7 +79,7 @@ def conditions(session: Session) -> str:
 
 
 def run(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> bool:
-    """Run the chosen groups, saving the tables of each; tell whether all rows were equal."""
+    """Run the chosen groups, saving the tables of each; tell whether all gave stock's rows."""
     selection = select(arguments.names)
     report = Report()
     session = Session("postgres")
@@ -90,17 +91,30 @@ def run(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> bo
     bench = Context(datasets, server, duckdb, report, arguments.output, major_version)
     bench.output.mkdir(parents=True, exist_ok=True)
     for group, cases in selection:
-        start = len(report.lines)
-        group.run(bench, cases)
+        start, started = len(report.lines), time.monotonic()
+        try:
+            group.run(bench, cases)
+        except SqlError as error:
+            report.failure(group.name, error)
+        progress(f"{group.name} took {time.monotonic() - started:.0f} s")
         (bench.output / f"{group.name}.md").write_text("\n".join([*report.lines[start:], ""]))
     report.text("", report.summary())
     (bench.output / "report.md").write_text("\n".join([*report.lines, ""]))
     progress(f"The tables are in {bench.output}")
-    return report.mismatches == 0
+    return report.mismatches == 0 and report.failures == 0
+
+
+def load(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> None:
+    """Prepare all the data, so that a later run only measures."""
+    for database in DATABASES:
+        datasets.ensure(database)
+    if not arguments.no_duckdb:
+        for database in DUCKDB_DATABASES:
+            DuckDB(datasets, server).ensure(database)
 
 
 def main() -> int:
-    """Return the exit status: a missed target is no failure, but different rows are."""
+    """Return the exit status: a missed target is no failure, but different rows and errors are."""
     arguments = parse_arguments()
     datasets = Datasets(arguments.data)
     server = Server(datasets, arguments.limit)
@@ -108,8 +122,7 @@ def main() -> int:
         if arguments.names == ["list"]:
             list_groups()
         elif arguments.names == ["load"]:
-            for database in DATABASES:
-                datasets.ensure(database)
+            load(arguments, datasets, server)
         elif not run(arguments, datasets, server):
             return 1
     except BenchError as error:

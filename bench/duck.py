@@ -12,6 +12,7 @@ from bench.measure import MIN_RUNS, SLOW_SECONDS, Query, Server, Timing
 from bench.psql import BenchError, run_script
 from bench.report import progress
 
+DUCKDB_DATABASES = ["tpcds", "tpch", "workloads"]
 SETTINGS = "SET threads = 1; SET autoinstall_known_extensions = false;"
 TIMER = re.compile(r"^Run Time \(s\): real ([0-9.]+).*\n", re.MULTILINE)
 
@@ -39,9 +40,9 @@ class DuckDB:
         """The version, such as "v1.5.1"."""
         return subprocess.check_output([self._program, "--version"], text=True).split()[0]
 
-    def time(self, query: Query) -> Timing:
+    def time(self, query: Query, *, once: bool = False) -> Timing:
         """Run a query once if it is slow, else take the best of several warm runs."""
-        file = self._file(query.database)
+        file = self.ensure(query.database.removesuffix("_indexed"))
         limit = self._server.limit(query.stock())
         # DuckDB has no empty select list.
         sql = query.sql.strip().rstrip(";").replace("SELECT FROM", "SELECT 1 FROM")
@@ -54,7 +55,7 @@ class DuckDB:
         except subprocess.TimeoutExpired:
             return Timing(limit, None)
         rows = sorted(TIMER.sub("", output).splitlines())
-        if time.monotonic() - start < SLOW_SECONDS:
+        if not once and time.monotonic() - start < SLOW_SECONDS:
             output += self._shell(file, script * (MIN_RUNS + 1))
         return Timing(min(map(float, TIMER.findall(output))), rows)
 
@@ -72,7 +73,8 @@ class DuckDB:
             raise BenchError(f"DuckDB failed: {done.stderr}")
         return done.stdout
 
-    def _file(self, database: str) -> Path:
+    def ensure(self, database: str) -> Path:
+        """Copy a database unless its copy is up to date; return the copy's file."""
         session = self._server.session(database)
         name = f"{database}-{self._datasets.ensure(database)}.duckdb"
         file = self._datasets.directory / name

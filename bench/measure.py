@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -20,6 +20,13 @@ SLOW_SECONDS = 2.5
 MIN_RUNS = 3
 MAX_RUNS = 50
 SECONDS_PER_QUERY = 1.0
+
+# Until its two best times agree this closely, a query runs on for a while.
+AGREEMENT = 1.03
+SECONDS_TO_AGREE = 5.0
+
+# One slow run can make a tie look like a loss, so a loss is raced up to this often.
+MAX_RACES = 3
 
 
 @dataclass(frozen=True)
@@ -89,9 +96,16 @@ def time_ratio(ours: Timing, other: Timing, target: float | None) -> tuple[str, 
     return bound + times(ratio), verdict
 
 
-def _comparable(row: str) -> list[Decimal | str]:
-    """Split a row, so that engines that write a number differently agree."""
-    return [Decimal(f) if re.fullmatch(r"-?\d+(\.\d+)?", f) else f for f in row.split("|")]
+def _comparable(rows: list[str]) -> list[str]:
+    """Write rows so that engines agree: one divides in decimal, the other in floating point."""
+
+    def plain(value: str) -> str:
+        if not re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", value):
+            return value
+        number = Decimal(value)
+        return str(int(number)) if number == int(number) else f"{float(number):.12g}"
+
+    return sorted("|".join(map(plain, row.split("|"))) for row in rows)
 
 
 def rows_verdict(ours: Timing, stock: Timing, **stand_ins: Timing | None) -> str:
@@ -102,7 +116,7 @@ def rows_verdict(ours: Timing, stock: Timing, **stand_ins: Timing | None) -> str
         return "equal" if ours.rows == stock.rows else ROWS_DIFFER
     for name, other in stand_ins.items():
         if other is not None and other.rows is not None:
-            same = list(map(_comparable, ours.rows)) == list(map(_comparable, other.rows))
+            same = _comparable(ours.rows) == _comparable(other.rows)
             return f"equal to {name}'s" if same else ROWS_DIFFER
     return "unchecked"
 
@@ -117,10 +131,17 @@ def plan_nodes(node: PlanNode) -> Iterator[PlanNode]:
 def _wants_another_run(runs: list[Timing]) -> bool:
     if not runs:
         return True
-    seconds = [run.seconds for run in runs]
-    if runs[-1].timed_out or min(seconds) > SLOW_SECONDS:
+    seconds = sorted(run.seconds for run in runs)
+    if runs[-1].timed_out or seconds[0] > SLOW_SECONDS or len(runs) >= MAX_RUNS:
         return False
-    return len(runs) < MIN_RUNS or (len(runs) < MAX_RUNS and sum(seconds) < SECONDS_PER_QUERY)
+    if len(runs) < MIN_RUNS:
+        return True
+    settled = seconds[1] <= seconds[0] * AGREEMENT
+    return sum(seconds) < (SECONDS_PER_QUERY if settled else SECONDS_TO_AGREE)
+
+
+def _best(timings: Iterable[Timing]) -> Timing:
+    return min(timings, key=lambda timing: (timing.timed_out, timing.seconds))
 
 
 class Server:
@@ -159,7 +180,16 @@ class Server:
         while pending := [i for i, done in enumerate(runs) if _wants_another_run(done)]:
             for i in pending:
                 runs[i].append(self._run(queries[i]))
-        return [min(done, key=lambda run: run.seconds) for done in runs]
+        return [_best(done) for done in runs]
+
+    def duel(self, query: Query, stock: Query, allowed: float) -> tuple[Timing, Timing]:
+        """Race two queries, and both again while the first seems too many times slower."""
+        ours, theirs = self.race(query, stock)
+        for _ in range(MAX_RACES - 1):
+            if theirs.timed_out or not allowed < ours.seconds / theirs.seconds < 2 * allowed:
+                break
+            ours, theirs = map(_best, zip((ours, theirs), self.race(query, stock), strict=True))
+        return ours, theirs
 
     def explain(self, query: Query, options: str) -> PlanNode:
         """Return the top of EXPLAIN's JSON for a query, or for a cursor's."""

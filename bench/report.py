@@ -49,6 +49,7 @@ class Report:
     lines: list[str] = field(default_factory=list)
     verdicts: list[bool | None] = field(default_factory=list)
     mismatches: int = 0
+    failures: int = 0
     _heading: list[str] = field(default_factory=list)
     _widths: list[int] = field(default_factory=list)
 
@@ -72,12 +73,17 @@ class Report:
         self.text(*self._heading, self._line(texts))
         self._heading = []
 
+    def failure(self, what: str, error: Exception) -> None:
+        """Note a measurement that an error cut short."""
+        self.failures += 1
+        self.text("", f"FAILED {what}: {error}")
+
     def summary(self) -> str:
         """Return the closing line."""
         met, missed, unknown = (self.verdicts.count(verdict) for verdict in VERDICTS)
         return (
             f"Targets: {met} met, {missed} missed, {unknown} unknown. "
-            f"Queries with different rows: {self.mismatches}."
+            f"Queries with different rows: {self.mismatches}. Errors: {self.failures}."
         )
 
     def _line(self, texts: list[str]) -> str:

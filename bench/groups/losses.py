@@ -18,7 +18,7 @@ def losses(bench: Context, names: list[str]) -> None:
     for name in names:
         query = Query("cases", CASES[name]) if name in CASES else bench.query(name)
         plan = "changed" if bench.server.plan_changes(query) else "stock's"
-        ours, stock = bench.server.race(query, query.stock())
+        ours, stock = bench.server.duel(query, query.stock(), NO_SLOWER)
         against = (*time_ratio(ours, stock, NO_SLOWER), rows_verdict(ours, stock))
         bench.report.row(name, plan, str(stock), str(ours), *against)
 

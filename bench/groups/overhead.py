@@ -1,10 +1,13 @@
 """What it costs to leave the extension on: planning time, and pgbench -S."""
 
+import math
 import os
 import re
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from bench.context import WORKLOADS, Context, Group
@@ -13,8 +16,8 @@ from bench.measure import MAX_RUNS, MIN_RUNS, Query
 from bench.report import at_most, duration, times
 
 PLANNING_SECONDS = 0.5
-PGBENCH_PAIRS = 30
-PGBENCH_TRANSACTIONS = 10_000
+PGBENCH_PAIRS = 100
+PGBENCH_TRANSACTIONS = 2000
 
 SELF_JOIN = """SELECT a.account_id AS id FROM events a JOIN events b
     ON a.account_id = b.account_id AND a.region <> b.region"""
@@ -99,6 +102,31 @@ def transactions_per_second(options: str) -> float:
     return float(re.findall(r"^tps = ([0-9.]+)", output, re.MULTILINE)[-1])
 
 
+@contextmanager
+def on_one_core(bench: Context) -> Iterator[None]:
+    """Keep new clients and backends on one core.
+
+    Waking a process on another core takes a time that varies by far more than the
+    overhead that we look for, and would dilute it.
+    """
+    pid_file = bench.server.session("pgbench").value("SELECT pg_read_file('postmaster.pid')")
+    before = {pid: os.sched_getaffinity(pid) for pid in (os.getpid(), int(pid_file.split()[0]))}
+    try:
+        for pid in before:
+            os.sched_setaffinity(pid, {max(before[os.getpid()])})
+        yield
+    finally:
+        for pid, cores in before.items():
+            os.sched_setaffinity(pid, cores)
+
+
+def median_interval(values: list[float]) -> tuple[float, float]:
+    """Return a 95% confidence interval for the median, from the values' ranks."""
+    outside = int(len(values) / 2 - 0.98 * math.sqrt(len(values)))
+    ordered = sorted(values)
+    return ordered[outside - 1], ordered[-outside]
+
+
 def pgbench(bench: Context, _: list[str]) -> None:
     """Compare a server without the library to one with mode = on, in short pairs of runs."""
     bench.server.session("pgbench").execute(
@@ -106,14 +134,16 @@ def pgbench(bench: Context, _: list[str]) -> None:
     )
     loaded = "-c session_preload_libraries=pg_semijoin -c pg_semijoin.mode=on"
     rates: dict[str, list[float]] = {"": [], loaded: []}
-    for pair in range(PGBENCH_PAIRS):
-        for options in sorted(rates, reverse=pair % 2 == 1):
-            rates[options].append(transactions_per_second(options))
+    with on_one_core(bench):
+        for pair in range(PGBENCH_PAIRS):
+            for options in sorted(rates, reverse=pair % 2 == 1):
+                rates[options].append(transactions_per_second(options))
     losses = [1 - ours / stock for stock, ours in zip(rates[""], rates[loaded], strict=True)]
-    low, loss, high = statistics.quantiles(losses)
+    loss = statistics.median(losses)
+    low, high = median_interval(losses)
 
-    columns = ("Not loaded", "mode = on", "Median loss", "Quartiles", "Target")
-    bench.report.table("pgbench -S, one client", "Pairs of runs", *columns)
+    columns = ("Not loaded", "mode = on", "Median loss", "95% interval ", "Target")
+    bench.report.table("pgbench -S, one client and its backend on one core", "Pairs", *columns)
     bench.report.row(
         str(PGBENCH_PAIRS),
         *(f"{statistics.median(rate):,.0f} tps" for rate in rates.values()),

@@ -15,6 +15,7 @@ WORK_MEMS = ["1MB", "4MB", "16MB", "64MB", "256MB"]
 HASH_MEM_MULTIPLIER = 2
 HASH_MEM_KB = 4096 * HASH_MEM_MULTIPLIER
 
+SPILL_TARGET = 1.2
 SPILLING = """SELECT count(*), max(name) FROM parents_x10 p
     WHERE {test} (SELECT FROM children_x10 c WHERE c.parent_id = p.id)"""
 GROWING = {
@@ -103,9 +104,9 @@ def spill(bench: Context, _: list[str]) -> None:
         sql = SPILLING.format(test=test)
         wants = join_counter(bench, with_hash_mem(sql, "force", 1024 * 1024), "Peak Memory")
         query = with_hash_mem(sql, "force", wants // 10)
-        ours, stock = bench.server.race(query, query.stock())
+        ours, stock = bench.server.duel(query, query.stock(), SPILL_TARGET)
         memory = (size(wants), size(wants // 10), str(join_counter(bench, query, "Batches")))
-        against = (*time_ratio(ours, stock, 1.2), rows_verdict(ours, stock))
+        against = (*time_ratio(ours, stock, SPILL_TARGET), rows_verdict(ours, stock))
         bench.report.row(name, *memory, str(stock), str(ours), *against)
 
 

@@ -1,7 +1,8 @@
 """All TPC-DS and TPC-H queries, serial and parallel: none may get slower.
 
-A query runs only if its plan changes.  Each result goes into a journal for this
-build of the library, so that an interrupted sweep goes on where it stopped.
+A query runs only if its plan changes.  Until the sweep ends, each result is kept
+in a journal for this build of the library, so that an interrupted sweep goes on
+where it stopped.
 """
 
 import hashlib
@@ -15,7 +16,9 @@ from bench.datasets import TPC_QUERY_COUNTS
 from bench.groups.losses import NO_SLOWER
 from bench.measure import Query, rows_verdict, time_ratio
 from bench.psql import SqlError
-from bench.report import Cell
+from bench.report import Cell, progress
+
+STOCK_LIMIT = 10.0
 
 CASES = [
     f"{database}_q{number}_{how}"
@@ -42,16 +45,21 @@ def stock_accepts(bench: Context, query: Query) -> bool:
 
 def measure(bench: Context, query: Query) -> list[Cell]:
     """Time a query off and on; ours is stopped once it is clearly past stock's limit."""
-    stock_query = query.stock()
+    stock_query = query.stock(STOCK_LIMIT)
     limited = replace(query, limit=bench.server.limit(stock_query) * NO_SLOWER * 1.1)
-    ours, stock = bench.server.race(limited, stock_query)
-    return [str(stock), str(ours), *time_ratio(ours, stock, NO_SLOWER), rows_verdict(ours, stock)]
+    ours, stock = bench.server.duel(limited, stock_query, NO_SLOWER)
+    needs_stand_in = stock.timed_out and not ours.timed_out
+    duck = bench.duckdb.time(query, once=True) if needs_stand_in and bench.duckdb else None
+    rows = rows_verdict(ours, stock, DuckDB=duck)
+    return [str(stock), str(ours), *time_ratio(ours, stock, NO_SLOWER), rows]
 
 
 def sweep(bench: Context, names: list[str]) -> None:
     """Print a row for each query whose plan changes."""
     path = journal_path(bench)
     journal = json.loads(path.read_text()) if path.exists() else {}
+    if journal:
+        progress(f"Going on with an interrupted sweep; delete {path} to start afresh")
     unchanged, invalid = 0, []
 
     columns = ("Stock", "pg_semijoin", "Over stock", "Target        ", "Rows")
@@ -59,15 +67,18 @@ def sweep(bench: Context, names: list[str]) -> None:
     for name in names:
         base, _, how = name.rpartition("_")
         query = bench.query(base).in_parallel() if how == "parallel" else bench.query(base)
-        if not stock_accepts(bench, query):
-            invalid.append(name)
-        elif not bench.server.plan_changes(query):
-            unchanged += 1
-        else:
-            if name not in journal:
-                journal[name] = measure(bench, query)
+        try:
+            if not stock_accepts(bench, query):
+                invalid.append(name)
+            elif not bench.server.plan_changes(query):
+                unchanged += 1
+            else:
+                cells = journal[name] = journal.get(name) or measure(bench, query)
                 path.write_text(json.dumps(journal))
-            bench.report.row(name, *(c if isinstance(c, str) else tuple(c) for c in journal[name]))
+                bench.report.row(name, *(tuple(c) if isinstance(c, list) else c for c in cells))
+        except SqlError as error:
+            bench.report.failure(name, error)
+    path.unlink(missing_ok=True)
 
     bench.report.text("", f"{unchanged} of {len(names)} plans are the same as stock's.")
     if invalid:
