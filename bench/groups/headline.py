@@ -58,7 +58,6 @@ RIGHT_TABLES = {
     "tpch_q21": ["lineitem"],
 }
 
-MAX_SAMPLES = 10
 SUBLINK = re.compile(r"AND\s+(NOT\s+)?(EXISTS|\S+\s+IN)\s*\((?=\s*SELECT)", re.IGNORECASE)
 
 
@@ -81,27 +80,25 @@ def floor_queries(name: str, query: Query) -> list[Query]:
     return [replace(query, sql=sql).stock() for sql in [left, *counts]]
 
 
-def give_stock_its_better_q95(bench: Context) -> None:
-    """Sample again while stock would answer q95 with a nested loop semi join.
+def stock_query(bench: Context, name: str) -> Query:
+    """Return the query for stock, sparing it a nested loop semi join in q95.
 
-    Its left side is estimated at one or two rows, depending on ANALYZE's random
-    sample.  The plan for one row takes minutes, which would flatter us.
+    Whether it picks one depends on the version and on ANALYZE's random sample.
+    That plan takes ten times as long as its other one, which would flatter us.
     """
-    stock = bench.query("tpcds_q95").stock()
-    for _ in range(MAX_SAMPLES):
+    stock = bench.query(name).stock(STOCK_LIMITS.get(name, TIME_LIMIT))
+    if name == "tpcds_q95":
         nodes = plan_nodes(bench.server.explain(stock, "COSTS OFF")["Plan"])
-        if not any((n["Node Type"], n.get("Join Type")) == ("Nested Loop", "Semi") for n in nodes):
-            return
-        bench.server.session("tpcds").execute(
-            "ANALYZE web_sales, web_returns, date_dim, customer_address"
-        )
+        if any((n["Node Type"], n.get("Join Type")) == ("Nested Loop", "Semi") for n in nodes):
+            bench.report.text("", "Stock runs q95 with enable_nestloop = off, which is faster.")
+            return stock.under(enable_nestloop="off")
+    return stock
 
 
 def compare(bench: Context, name: str, target: float, *beside: Query) -> list[Timing]:
     """Print a query's row; return our timing, then those of the queries beside it."""
     query = bench.query(name)
-    limit = STOCK_LIMITS.get(name, TIME_LIMIT)
-    ours, stock, *others = bench.server.race(query, query.stock(limit), *beside)
+    ours, stock, *others = bench.server.race(query, stock_query(bench, name), *beside)
     duck = bench.duckdb.time(query) if bench.duckdb else None
     against_duck: tuple[Cell, ...] = ("", "", "")
     if duck is not None:
@@ -123,8 +120,6 @@ def begin_table(bench: Context, title: str) -> None:
 def tpc(bench: Context, names: list[str]) -> None:
     """Time the TPC queries, each in turns with the parts of its floor."""
     targets = TPC_TARGETS | (TPC_TARGETS_FROM_18 if bench.major_version >= 18 else {})
-    if "tpcds_q95" in names:
-        give_stock_its_better_q95(bench)
     begin_table(bench, "TPC-DS and TPC-H at scale 1, no indexes, work_mem = 64MB")
     timings = {
         name: compare(bench, name, targets[name], *floor_queries(name, bench.query(name)))
@@ -164,17 +159,17 @@ def right_side(node: PlanNode) -> PlanNode | None:
 
 def q95_work(bench: Context, _: list[str]) -> None:
     """Show what the rewrite saves q95's semi joins."""
-    give_stock_its_better_q95(bench)
     columns = ("Rows fed to semi joins", "Memory in hash tables", "Temporary files")
     bench.report.table("The work in TPC-DS q95", "Mode", *columns)
-    for mode in ("off", "on"):
-        plan = bench.server.analyze(replace(bench.query("tpcds_q95"), mode=mode, limit=120))
+    for query in (stock_query(bench, "tpcds_q95"), bench.query("tpcds_q95")):
+        plan = bench.server.analyze(replace(query, limit=120))
         nodes = list(plan_nodes(plan))
         rows = sum(rows_out(side) for node in nodes if (side := right_side(node)))
         memory = sum(
             node.get(key, 0) for node in nodes for key in ("Peak Memory Usage", "Peak Memory")
         )
-        bench.report.row(mode, f"{rows:,.0f}", size(memory), size(plan["Temp Written Blocks"] * 8))
+        written = plan["Temp Written Blocks"] * 8
+        bench.report.row(query.mode, f"{rows:,.0f}", size(memory), size(written))
 
 
 GROUPS = [
