@@ -3,6 +3,7 @@
 
 EXTENSION = pg_semijoin
 MODULE_big = pg_semijoin
+PG_VERSIONS = 14 15 16 17 18
 
 # The directory of this file, which is not the current one in an out-of-tree
 # build (make -f /path/to/Makefile).

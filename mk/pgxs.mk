@@ -50,6 +50,15 @@ SJ_OBJ_DIRS = $(sort $(dir $(OBJS)))
 $(SJ_OBJ_DIRS):
 	@mkdir -p $@
 
+# Say so before the compiler trips over some unrelated difference.
+ifeq ($(filter $(MAJORVERSION),$(PG_VERSIONS)),)
+.PHONY: unsupported-server
+$(OBJS) $(OBJS:.o=.bc): unsupported-server
+unsupported-server:
+	$(error pg_semijoin supports PostgreSQL $(firstword $(PG_VERSIONS)) to $(lastword $(PG_VERSIONS)),\
+		but "$(PG_CONFIG)" belongs to $(VERSION). Set PG_CONFIG=/path/to/pg_config)
+endif
+
 # PGXS tracks no header dependencies.
 $(OBJS) $(OBJS:.o=.bc): $(wildcard $(addprefix $(SJ_ROOT)/src/,*.h */*.h */*.def)) | $(SJ_OBJ_DIRS)
 

@@ -6,8 +6,6 @@
 #
 # scripts/run-tests says how to add a test or a suite.
 
-PG_VERSIONS = 14 15 16 17 18
-
 .PHONY: test test-all
 test:
 	@set -f; $(SJ_ROOT)/scripts/run-tests $(TESTS)
