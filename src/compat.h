@@ -112,6 +112,87 @@ sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
 
 /* ---- Paths and plans ---- */
 
+#include "access/stratnum.h"
+#include "catalog/pg_am.h"
+
+#if PG_VERSION_NUM < 150000
+#define CUSTOMPATH_SUPPORT_PROJECTION 0 /* taken for granted */
+#endif
+
+#if PG_VERSION_NUM < 160000
+#define sj_jointree_relids(jointree) get_relids_in_jointree(jointree, false)
+#else
+#define sj_jointree_relids(jointree)                                           \
+	get_relids_in_jointree(jointree, true, false)
+#endif
+
+/* From version 17, core tests a custom join's pseudoconstant clauses. */
+#if PG_VERSION_NUM < 170000
+#define SJ_CUSTOM_JOINS_ARE_GATED false
+#define sj_set_custom_restrictinfo(path, clauses) ((void) 0)
+#else
+#define SJ_CUSTOM_JOINS_ARE_GATED true
+#define sj_set_custom_restrictinfo(path, clauses)                              \
+	((path)->custom_restrictinfo = (clauses))
+#endif
+
+/* Version 18 lets other index types order values, and counts disabled nodes. */
+#if PG_VERSION_NUM < 180000
+typedef OpBtreeInterpretation OpIndexInterpretation;
+typedef RowCompareType CompareType;
+#define COMPARE_LT ROWCOMPARE_LT
+#define COMPARE_LE ROWCOMPARE_LE
+#define COMPARE_EQ ROWCOMPARE_EQ
+#define COMPARE_GE ROWCOMPARE_GE
+#define COMPARE_GT ROWCOMPARE_GT
+#define COMPARE_NE ROWCOMPARE_NE
+#define sj_interpretation_type(role) ((CompareType) (role)->strategy)
+#define sj_is_btree_family(family) true
+#define sj_add_disabled_nodes(path, input) ((void) 0)
+#else
+#define sj_interpretation_type(role) ((role)->cmptype)
+#define sj_is_btree_family(family) (get_opfamily_method(family) == BTREE_AM_OID)
+#define sj_add_disabled_nodes(path, input)                                     \
+	((path)->disabled_nodes += (input)->disabled_nodes)
+#endif
+
 /* ---- Executor ---- */
+
+#include "nodes/plannodes.h"
+
+#if PG_VERSION_NUM < 150000
+#define sj_shared_file_create(set, name) SharedFileSetCreate(set, name)
+#define sj_shared_file_open(set, name, mode) SharedFileSetOpen(set, name, mode)
+#define pgstat_should_count_relation(rel) ((rel)->pgstat_info != NULL)
+#else
+#define sj_shared_file_create(set, name) FileSetCreate(&(set)->fs, name)
+#define sj_shared_file_open(set, name, mode) FileSetOpen(&(set)->fs, name, mode)
+#endif
+
+#if PG_VERSION_NUM < 160000
+#define sj_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
+#define sj_is_right_anti_join(type) false
+#else
+#include "varatt.h"
+#define sj_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
+#define sj_is_right_anti_join(type) ((type) == JOIN_RIGHT_ANTI)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define sj_is_right_semi_join(type) false
+#else
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#define sj_is_right_semi_join(type) ((type) == JOIN_RIGHT_SEMI)
+#endif
+
+/* The range table index of a scan node, or zero.  Scans have adjacent tags. */
+static inline Index
+sj_scanned_relid(const Plan *plan)
+{
+	return nodeTag(plan) >= T_SeqScan && nodeTag(plan) <= T_CustomScan
+			   ? ((const Scan *) plan)->scanrelid
+			   : 0;
+}
 
 #endif /* SJ_COMPAT_H */

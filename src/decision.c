@@ -37,6 +37,7 @@ sj_log_open(SjLog *log)
 	log->reader = sj_log_reader;
 	log->active = log->reader != NULL || message_level_is_interesting(DEBUG1);
 	log->decisions = NIL;
+	log->plan_levels = NIL;
 	sj_log = log;
 	sj_log_reader = NULL;
 }
@@ -77,8 +78,9 @@ static void pg_attribute_printf(2, 0)
 	set_detail(SjDecision *decision, const char *fmt, va_list args)
 {
 	char text[MAX_DETAIL];
-	int length = Min(vsnprintf(text, sizeof(text), fmt, args), MAX_DETAIL - 1);
+	int length = vsnprintf(text, sizeof(text), fmt, args);
 
+	length = Min(length, MAX_DETAIL - 1);
 	text[pg_mbcliplen(text, length, length)] = '\0';
 	decision->detail = MemoryContextStrdup(sj_log->context, text);
 }

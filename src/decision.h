@@ -30,9 +30,6 @@ typedef struct SjDecision
 	SjFeature feature;
 	SjVerdict verdict;
 	char *detail; /* names the table, column or setting */
-
-	/* Identifies a join that the planner looks at repeatedly, or NULL. */
-	const void *subject;
 } SjDecision;
 
 /* The decisions about one statement. */
@@ -43,6 +40,7 @@ typedef struct SjLog
 	List **reader;
 	bool active;
 	List *decisions;
+	List *plan_levels; /* see plan/level.h */
 } SjLog;
 
 /* The log of the statement being planned, or NULL. */

@@ -29,6 +29,10 @@ extern const SjRechecks *sj_rechecks;
  */
 extern void sj_mark_not_in(SjRechecks *rechecks, List *conjuncts);
 
+/* Give a join the recheck that it needs, if any, and say whether it does. */
+struct SjCandidate;
+extern bool sj_flag_recheck(struct SjCandidate *join);
+
 /* Does our node run every join that needs it? */
 extern bool sj_plan_rechecks(const SjRechecks *rechecks, PlannedStmt *stmt);
 

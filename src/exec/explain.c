@@ -1,0 +1,153 @@
+/*
+ * explain.c
+ *		What EXPLAIN shows for the join node.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+#include "utils/ruleutils.h"
+
+#include "exec/explain.h"
+#include "exec/node.h"
+#include "exec/pushdown.h"
+#include "exec/scan_filter.h"
+
+static char *
+deparse(Node *expr, List *context)
+{
+	return deparse_expression(expr, context, true, false);
+}
+
+static void
+show_condition(const char *label, List *clauses, List *context,
+			   ExplainState *es)
+{
+	if (clauses != NIL)
+		ExplainPropertyText(
+			label, deparse((Node *) make_ands_explicit(clauses), context), es);
+}
+
+static char *
+describe_rule(const SjRule *rule, List *fields, List *context)
+{
+	StringInfoData text;
+
+	if (rule->kind == SJ_WITNESS_ANY)
+		return "any row";
+	if (rule->kind != SJ_WITNESS_EXTREME)
+		return psprintf(
+			"two different %s%s", deparse(linitial(fields), context),
+			rule->kind == SJ_WITNESS_TWO_WITH_NULL ? " (NULL counts)" : "");
+
+	initStringInfo(&text);
+	for (int i = 0; i < rule->nfields; i++)
+		appendStringInfo(&text, "%s%s %s", i > 0 ? " then " : "",
+						 rule->fields[i].greatest ? "greatest" : "least",
+						 deparse(list_nth(fields, i), context));
+	return text.data;
+}
+
+/* Without a residual any row will do, which goes without saying. */
+static void
+show_witnesses(const SjNode *node, List *fields, List *context,
+			   ExplainState *es)
+{
+	List *rules = NIL;
+
+	if (node->residual == NULL || node->summary.nrules == 0)
+		return;
+
+	for (int i = 0; i < node->summary.nrules; i++)
+	{
+		rules = lappend(
+			rules, describe_rule(&node->summary.rules[i], fields, context));
+		fields = list_copy_tail(fields, node->summary.rules[i].nfields);
+	}
+	ExplainPropertyList("Witnesses", rules, es);
+}
+
+static const char *
+describe_target(const SjTarget *target, const ExplainState *es)
+{
+	Index relid = sj_scanned_relid(target->node->plan);
+	const char *name =
+		relid > 0 ? list_nth(es->rtable_names, (int) relid - 1) : NULL;
+	TupleDesc descriptor;
+
+	if (name == NULL)
+		return "intermediate rows";
+	if (!target->on_table)
+		return psprintf("rows of %s", quote_identifier(name));
+
+	descriptor =
+		RelationGetDescr(((ScanState *) target->node)->ss_currentRelation);
+	return quote_qualified_identifier(
+		name, NameStr(TupleDescAttr(descriptor, target->column - 1)->attname));
+}
+
+static void
+show_targets(const char *label, List *targets, ExplainState *es)
+{
+	List *names = NIL;
+	ListCell *lc;
+
+	foreach (lc, targets)
+		names =
+			lappend(names, unconstify(char *, describe_target(lfirst(lc), es)));
+	if (names != NIL)
+		ExplainPropertyList(label, names, es);
+}
+
+static void
+show_size(const char *label, uint64 bytes, ExplainState *es)
+{
+	ExplainPropertyUInteger(label, "kB", (bytes + 1023) / 1024, es);
+}
+
+static void
+show_counters(const SjNode *node, ExplainState *es)
+{
+	const SjStats *stats = &node->stats;
+
+	ExplainPropertyUInteger("Keys Built", NULL, stats->keys_built, es);
+	ExplainPropertyUInteger("Batches", NULL, stats->extra_batches + 1, es);
+	show_size("Peak Memory", stats->peak_memory, es);
+	show_size("Disk Usage", stats->peak_disk + node->usage.peak_disk, es);
+	ExplainPropertyUInteger("Right Rows Read", NULL, stats->rows_read[SJ_RIGHT],
+							es);
+	ExplainPropertyUInteger("Rows Skipped by Key Filter", NULL,
+							stats->rows_skipped[SJ_RIGHT], es);
+	if (sj_pushdown_targets(node, SJ_LEFT) != NIL)
+		ExplainPropertyUInteger("Rows Skipped by Left Input Filter", NULL,
+								stats->rows_skipped[SJ_LEFT], es);
+	ExplainPropertyBool("Stopped Early", stats->stopped_early, es);
+}
+
+void
+sj_explain(CustomScanState *css, List *ancestors, ExplainState *es)
+{
+	const SjNode *node = (SjNode *) css;
+	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
+	List *exprs = plan->custom_exprs;
+	List *context =
+		set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
+	int flags = sj_plan_flags(plan);
+
+	ExplainPropertyText("Join Type", node->anti ? "Anti" : "Semi", es);
+	ExplainPropertyText("Build Side",
+						flags & SJ_FLAG_BUILD_LEFT ? "Left" : "Right", es);
+	show_condition("Hash Cond", list_nth(exprs, SJ_EXPRS_KEYS), context, es);
+	show_condition("Null-Aware Cond", list_nth(exprs, SJ_EXPRS_NULL_AWARE_KEYS),
+				   context, es);
+	show_condition("Residual", list_nth(exprs, SJ_EXPRS_RESIDUAL), context, es);
+	show_witnesses(node, list_nth(exprs, SJ_EXPRS_FIELDS), context, es);
+	show_targets("Key Filter", sj_pushdown_targets(node, SJ_RIGHT), es);
+	show_targets("Left Input Filter", sj_pushdown_targets(node, SJ_LEFT), es);
+	if (flags & (SJ_FLAG_RECHECK_NOT_IN | SJ_FLAG_RECHECK_USING))
+		ExplainPropertyText(
+			"Recheck", flags & SJ_FLAG_RECHECK_USING ? "USING" : "NOT IN", es);
+	if (es->analyze)
+		show_counters(node, es);
+}

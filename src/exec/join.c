@@ -1,0 +1,562 @@
+/*
+ * join.c
+ *		The hash semi and anti join.
+ *
+ * A pass loads one side into the key table and streams the other:
+ *
+ *	START -> BUILD -+-> STREAM_RIGHT -> TEST_WITNESSES -> EMIT_UNMATCHED -+
+ *			   ^	+-> STREAM_LEFT --------------------------------------+
+ *			   +------------------------ NEXT_BATCH <---------------------+
+ *
+ * Built left, an entry chains its left rows, and a row leaves the chain when
+ * it matches.  Built right, an entry holds only witnesses.
+ *
+ * A full table stays as it is and the remaining build rows are spilled; see
+ * batches.c.  A left row is then in exactly one place, and meets every right
+ * row that could match it either in this pass or in a later one.
+ *
+ * NULLs: a right row with a NULL key is ignored, and a left row with one is
+ * unmatched.  Rows with a NULL in a NULL-aware key never get this far; see
+ * null_aware.c.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "exec/batches.h"
+#include "exec/join.h"
+#include "exec/null_aware.h"
+#include "exec/parallel.h"
+#include "exec/pushdown.h"
+
+static inline uint32
+hash_row(const SjJoin *join, SjSideId side, const SjTuple *tuple)
+{
+	uint64 hash = 0;
+
+	for (int i = 0; i < join->nkeys; i++)
+	{
+		SjKey *key = join->keys[i];
+		int column = key->columns[side];
+
+		if (tuple->nulls[column])
+			return SJ_NO_KEY;
+		hash = hash * 31 + sj_key_hash(key, side, tuple->values[column]);
+	}
+	return (uint32) hash == SJ_NO_KEY ? 1 : (uint32) hash;
+}
+
+static pg_attribute_always_inline bool
+read_any_row(SjNode *node, SjSideId side, uint32 *hash)
+{
+	SjInput *input = &node->join.inputs[side];
+	SjTuple *tuple = &node->sides[side].tuple;
+
+	if (!input->from_child)
+	{
+		const SjRow *row = sj_reader_next(&input->reader);
+
+		if (row == NULL)
+			return false;
+		sj_tuple_unpack(tuple, row);
+		*hash = input->rehash ? hash_row(&node->join, side, tuple) : row->hash;
+		return true;
+	}
+
+	if (node->null_aware != NULL ? !sj_null_aware_read(node, side)
+								 : !sj_side_read(node, side))
+		return false;
+	*hash = hash_row(&node->join, side, tuple);
+	return true;
+}
+
+/* Make the pass's next row of a side current, unless it is of no account. */
+static pg_attribute_always_inline bool
+read_row(SjNode *node, SjSideId side, uint32 *hash)
+{
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		sj_reset_scratch(node);
+		if (!read_any_row(node, side, hash))
+			return false;
+	} while (*hash == SJ_NO_KEY && !(side == SJ_LEFT && node->anti));
+	return true;
+}
+
+bool
+sj_join_read(SjNode *node, SjSideId side, uint32 *hash)
+{
+	return read_row(node, side, hash);
+}
+
+static inline bool
+has_key(const SjNode *node, const SjEntry *entry, SjSideId side)
+{
+	const SjJoin *join = &node->join;
+	const SjTuple *layout = &node->sides[join->build].tuple;
+	const Datum *values = node->sides[side].tuple.values;
+
+	for (int i = 0; i < join->nkeys; i++)
+	{
+		SjKey *key = join->keys[i];
+
+		if (!sj_key_equal(
+				key, side, values[key->columns[side]], join->build,
+				sj_row_value(layout, entry->key, key->columns[join->build])))
+			return false;
+	}
+	return true;
+}
+
+/* The entry for the key of a side's current row, or NULL. */
+static pg_attribute_always_inline SjEntry *
+find_entry(const SjNode *node, SjSideId side, uint32 hash)
+{
+	const SjTable *table = &node->join.table;
+
+	if (hash == SJ_NO_KEY)
+		return table->no_key;
+
+	for (uint32 i = hash & table->mask; table->hashes[i] != SJ_NO_KEY;
+		 i = (i + 1) & table->mask)
+	{
+		if (table->hashes[i] == hash && has_key(node, table->buckets[i], side))
+			return table->buckets[i];
+	}
+	return NULL;
+}
+
+/* The first row always fits, so that every pass gets somewhere. */
+static bool
+add_left_row(SjNode *node, uint32 hash)
+{
+	SjJoin *join = &node->join;
+	SjTuple *left = &node->sides[SJ_LEFT].tuple;
+	SjEntry *entry = find_entry(node, SJ_LEFT, hash);
+	Size size = sj_tuple_size(left);
+	Size room = MAXALIGN(sizeof(SjLeftRow)) + size;
+	bool must = join->replicated || join->nloaded == 0;
+	SjLeftRow *row;
+
+	if (entry != NULL)
+		row = sj_table_alloc(&join->table, room, must);
+	else if ((entry = sj_table_insert(&join->table, hash, room, must)) != NULL)
+	{
+		row = sj_entry_extra(&join->table, entry);
+		entry->key = sj_left_row(row);
+	}
+	else
+		row = NULL;
+	if (row == NULL)
+		return false;
+
+	sj_tuple_pack(left, sj_left_row(row), size, hash);
+	row->number = join->nloaded++;
+	row->next = entry->rows;
+	entry->rows = row;
+	entry->nrows += entry->nrows <= SJ_FEW_ROWS;
+	join->nmatchable += hash != SJ_NO_KEY;
+	return true;
+}
+
+/* Likewise the first key's witnesses always fit. */
+static bool
+add_right_row(SjNode *node, uint32 hash)
+{
+	SjJoin *join = &node->join;
+	SjTable *table = &join->table;
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	SjEntry *entry = find_entry(node, SJ_RIGHT, hash);
+
+	if (entry == NULL)
+	{
+		Size size = sj_tuple_size(right);
+
+		if (join->full)
+			return false;
+		entry = sj_table_insert(table, hash, sj_witness_room(size),
+								table->first == NULL);
+		if (entry == NULL)
+			return false;
+		entry->key = entry->witnesses[0] =
+			sj_witness_create(sj_entry_extra(table, entry), right, size, hash);
+		if (node->summary.nrules == 1)
+			return true;
+	}
+
+	if (sj_summary_add(&node->summary, table, entry, right, hash,
+					   entry == table->first))
+		return true;
+	entry->overflowed = true;
+	return false;
+}
+
+/* Read the build side into the table, and spill what does not fit. */
+void
+sj_join_load(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	uint32 hash;
+
+	/* Left rows must leave room for the witnesses that come later. */
+	if (join->build == SJ_LEFT && join->summarise)
+		join->table.budget = node->budget.table / 4 * 3;
+
+	while (read_row(node, join->build, &hash))
+	{
+		if (join->build == SJ_RIGHT ? add_right_row(node, hash)
+									: !join->full && add_left_row(node, hash))
+			continue;
+
+		join->full = true;
+		if (join->in_chunks)
+		{
+			sj_reader_unread(&join->inputs[SJ_LEFT].reader);
+			break;
+		}
+		sj_spill(node, join->build, hash);
+	}
+	join->table.budget = node->budget.table;
+	sj_note_memory(node);
+}
+
+static SjJoinState
+build(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	SjStore **spill = &join->spills[join->build];
+
+	sj_join_load(node);
+	if (*spill != NULL)
+		sj_store_flush(*spill);
+	if (node->team == NULL || sj_team_counts_keys(node))
+		node->stats.keys_built += join->table.nkeys;
+
+	if (join->build == SJ_RIGHT)
+	{
+		join->reusable = join->inputs[SJ_RIGHT].from_child && !join->full;
+		return SJ_STREAM_LEFT;
+	}
+
+	if (join->inputs[SJ_RIGHT].from_child)
+		sj_pushdown_build(node, spill, *spill != NULL);
+	return SJ_STREAM_RIGHT;
+}
+
+/* Take the entry's left rows that match the current right row off its chain. */
+static void
+match_left_rows(SjNode *node, SjEntry *entry)
+{
+	SjJoin *join = &node->join;
+	SjLeftRow **link = &entry->rows;
+	SjLeftRow *row;
+	uint64 claimed = 0;
+
+	while ((row = *link) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (node->residual != NULL)
+		{
+			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, sj_left_row(row));
+			if (!sj_residual_holds(node))
+			{
+				link = &row->next;
+				continue;
+			}
+		}
+
+		*link = row->next;
+		join->nmatched++;
+		if (join->replicated && !sj_team_claim(node, row))
+			continue;
+
+		claimed++;
+		if (!node->anti)
+		{
+			row->next = join->to_emit;
+			join->to_emit = row;
+		}
+	}
+
+	if (join->replicated && claimed > 0)
+		sj_team_add_matches(node, claimed);
+}
+
+/* Can further right rows still change anything? */
+static inline bool
+needs_right_rows(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	uint64 nmatched = join->replicated ? sj_team_matches(node) : join->nmatched;
+
+	return nmatched < join->nmatchable || join->spills[SJ_LEFT] != NULL ||
+		   (node->null_aware != NULL && sj_null_aware_needs_right_rows(node));
+}
+
+/* Returns when there are rows to emit, or the right side is finished with. */
+static SjJoinState
+stream_right(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	uint32 hash;
+
+	while (needs_right_rows(node) && read_row(node, SJ_RIGHT, &hash))
+	{
+		SjEntry *entry = find_entry(node, SJ_RIGHT, hash);
+
+		if (sj_has_spilled(node, hash) && sj_pushdown_passes(node))
+			sj_spill(node, SJ_RIGHT, hash);
+		if (entry == NULL || entry->rows == NULL)
+			continue;
+
+		/* A would-be witness that there is no room for is tested at once. */
+		if (join->summarise && entry->nrows > SJ_FEW_ROWS &&
+			sj_summary_add(&node->summary, &join->table, entry, right, hash,
+						   false))
+			continue;
+
+		match_left_rows(node, entry);
+		if (join->to_emit != NULL)
+			return SJ_STREAM_RIGHT;
+	}
+
+	if (join->inputs[SJ_RIGHT].from_child && !node->sides[SJ_RIGHT].exhausted)
+		node->stats.stopped_early = true;
+	sj_note_memory(node);
+	join->entry = join->summarise ? join->table.first : NULL;
+	join->witness = 0;
+	return SJ_TEST_WITNESSES;
+}
+
+/* Returns when there are rows to emit, or all witnesses have been tested. */
+static SjJoinState
+test_witnesses(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	for (; join->entry != NULL;
+		 join->entry = join->entry->next, join->witness = 0)
+	{
+		CHECK_FOR_INTERRUPTS();
+		while (join->witness < node->summary.nwitnesses)
+		{
+			const SjRow *witness = join->entry->witnesses[join->witness++];
+
+			if (witness == NULL)
+				continue;
+			sj_tuple_unpack(&node->sides[SJ_RIGHT].tuple, witness);
+			match_left_rows(node, join->entry);
+			if (join->to_emit != NULL)
+				return SJ_TEST_WITNESSES;
+		}
+	}
+
+	if (!node->anti)
+		return SJ_NEXT_BATCH;
+	if (join->replicated)
+		sj_team_finish_matching(node);
+	join->entry = join->table.first;
+	return SJ_EMIT_UNMATCHED;
+}
+
+/* Returns when there is a row to emit, or none remains. */
+static SjJoinState
+collect_unmatched(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	for (; join->entry != NULL; join->entry = join->entry->next)
+	{
+		SjLeftRow *row;
+
+		CHECK_FOR_INTERRUPTS();
+		while ((row = join->entry->rows) != NULL)
+		{
+			join->entry->rows = row->next;
+			if (join->replicated && !sj_team_claim(node, row))
+				continue;
+
+			row->next = NULL;
+			join->to_emit = row;
+			return SJ_EMIT_UNMATCHED;
+		}
+	}
+	return SJ_NEXT_BATCH;
+}
+
+/* If a witness matches the current left row, it is left as the right row. */
+static inline bool
+matches_witness(SjNode *node, const SjEntry *entry)
+{
+	for (int i = 0; i < node->summary.nwitnesses; i++)
+	{
+		if (entry->witnesses[i] == NULL)
+			continue;
+		sj_tuple_unpack(&node->sides[SJ_RIGHT].tuple, entry->witnesses[i]);
+		if (sj_residual_holds(node))
+			return true;
+	}
+	return false;
+}
+
+/* Returns false at the end of the left side, else its current row passes. */
+static bool
+stream_left(SjNode *node)
+{
+	uint32 hash;
+
+	if (!node->anti && node->join.table.nkeys == 0)
+		return false;
+
+	while (read_row(node, SJ_LEFT, &hash))
+	{
+		SjEntry *entry = find_entry(node, SJ_LEFT, hash);
+		bool matched = entry != NULL && matches_witness(node, entry);
+
+		if (!matched && (entry == NULL || entry->overflowed) &&
+			sj_has_spilled(node, hash))
+			sj_spill(node, SJ_LEFT, hash);
+		else if (matched != node->anti)
+			return true;
+	}
+	sj_note_memory(node);
+	return false;
+}
+
+/*
+ * Like core's hash join, leave one side alone when the other is empty, so that
+ * its expressions raise no error that stock would not.  Looking at the right
+ * side first costs the key filter its head start, so that is done only for a
+ * left key that can fail.
+ */
+bool
+sj_join_is_needless(SjNode *node)
+{
+	if (!node->anti && (node->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
+		return node->join.build == SJ_LEFT &&
+			   sj_side_is_empty(&node->sides[SJ_RIGHT]);
+	return node->join.build == SJ_RIGHT &&
+		   sj_side_is_empty(&node->sides[SJ_LEFT]);
+}
+
+static SjJoinState
+start(SjNode *node)
+{
+	sj_join_begin_pass(
+		node, node->flags & SJ_FLAG_BUILD_LEFT ? SJ_LEFT : SJ_RIGHT, 0);
+	if (node->team != NULL)
+		return sj_team_start(node);
+	return sj_join_is_needless(node) ? SJ_DONE : SJ_BUILD;
+}
+
+/*
+ * Make the next left row that passes the join the current one.  For a semi
+ * join, the current right row then matches it.
+ */
+bool
+sj_join_next(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	for (;;)
+	{
+		/* Passes can follow each other for long without returning a row. */
+		CHECK_FOR_INTERRUPTS();
+
+		if (join->to_emit != NULL)
+		{
+			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple,
+							sj_left_row(join->to_emit));
+			join->to_emit = join->to_emit->next;
+			return true;
+		}
+
+		switch (join->state)
+		{
+			case SJ_START:
+				join->state = start(node);
+				break;
+			case SJ_BUILD:
+				join->state = build(node);
+				break;
+			case SJ_STREAM_RIGHT:
+				join->state = stream_right(node);
+				break;
+			case SJ_TEST_WITNESSES:
+				join->state = test_witnesses(node);
+				break;
+			case SJ_EMIT_UNMATCHED:
+				join->state = collect_unmatched(node);
+				break;
+			case SJ_STREAM_LEFT:
+				if (stream_left(node))
+					return true;
+				join->state = SJ_NEXT_BATCH;
+				break;
+			case SJ_NEXT_BATCH:
+				join->state = sj_next_batch(node) ? SJ_BUILD : SJ_DONE;
+				break;
+			case SJ_DONE:
+				return false;
+		}
+	}
+}
+
+/* Empty the table for a pass.  The inputs stay as they are. */
+void
+sj_join_begin_pass(SjNode *node, SjSideId build, int depth)
+{
+	SjJoin *join = &node->join;
+
+	join->build = build;
+	join->depth = depth;
+	join->summarise = node->summary.nrules > 0 &&
+					  (build == SJ_RIGHT || node->residual != NULL);
+	join->full = join->replicated = join->in_chunks = join->reusable = false;
+	join->nloaded = join->nmatchable = join->nmatched = 0;
+	sj_table_reset(&join->table, node->budget.table,
+				   join->summarise ? node->summary.nwitnesses : 0);
+}
+
+void
+sj_join_read_from(SjNode *node, SjSideId side, SjStore **stores, int nstores,
+				  int first_partition, int npartitions)
+{
+	SjInput *input = &node->join.inputs[side];
+
+	input->from_child = input->rehash = false;
+	sj_reader_open(&input->reader, stores, nstores, first_partition,
+				   npartitions);
+}
+
+/* Get ready to join the two children on all keys. */
+void
+sj_join_reset(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	sj_drop_batches(node);
+	for (int side = 0; side < SJ_NUM_SIDES; side++)
+	{
+		sj_reader_close(&join->inputs[side].reader);
+		join->inputs[side].from_child = true;
+	}
+
+	join->nkeys = node->nkeys;
+	for (int i = 0; i < node->nkeys; i++)
+		join->keys[i] = &node->keys[i];
+	join->to_emit = NULL;
+	join->reusable = false;
+	join->state = SJ_START;
+}
+
+void
+sj_join_init(SjNode *node)
+{
+	node->join.keys = palloc(node->nkeys * sizeof(SjKey *));
+	node->join.table.context = AllocSetContextCreate(
+		node->memory, "pg_semijoin key table", ALLOCSET_SMALL_SIZES);
+	sj_join_reset(node);
+}

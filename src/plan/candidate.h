@@ -1,0 +1,60 @@
+/*
+ * candidate.h
+ *		A join that the node might run, taken apart.
+ */
+#ifndef SJ_PLAN_CANDIDATE_H
+#define SJ_PLAN_CANDIDATE_H
+
+#include "nodes/pathnodes.h"
+
+#include "decision.h"
+#include "exec/spec.h"
+
+typedef struct SjKeyClause
+{
+	Expr *clause;
+	Oid operator; /* takes the left value first */
+	Oid collation;
+	Expr *exprs[SJ_NUM_SIDES];
+} SjKeyClause;
+
+typedef struct SjCandidate
+{
+	PlannerInfo *root;
+	RelOptInfo *joinrel;
+	RelOptInfo *rels[SJ_NUM_SIDES];
+	JoinType jointype;
+	SemiAntiJoinFactors factors;
+	PathTarget *target; /* the joinrel's, which the planner may replace */
+	List *restrictlist;
+
+	List *keys; /* SjKeyClause, the NULL-aware ones last */
+	int null_aware_keys;
+	List *residual;
+	List *output_quals; /* of an anti join: tested on the rows that come out */
+	List *witnesses;	/* SjWitnessRule, or NIL if all right rows are needed */
+	int flags;			/* the SJ_FLAG_* that all its paths share */
+
+	double distinct[SJ_NUM_SIDES]; /* estimated number of keys */
+	SjFeature feature;			   /* the one that its paths are offered for */
+} SjCandidate;
+
+extern void sj_candidate_split_clauses(SjCandidate *join, bool null_aware);
+extern bool sj_candidate_reads_only_keys(const SjCandidate *join);
+extern bool sj_candidate_can_output(const SjCandidate *join);
+extern List *sj_candidate_key_exprs(const SjCandidate *join, SjSideId side);
+extern bool sj_candidate_reads(const SjCandidate *join, SjSideId side,
+							   Expr *expr);
+
+extern Expr *sj_strip_relabel(Expr *expr);
+extern bool sj_may_fail(Expr *expr);
+extern int sj_column_position(const List *exprs, const Expr *column);
+
+/* Is this something that a child passes up, rather than computes? */
+static inline bool
+sj_is_column(const Expr *expr)
+{
+	return IsA(expr, Var) || IsA(expr, PlaceHolderVar);
+}
+
+#endif /* SJ_PLAN_CANDIDATE_H */

@@ -1,0 +1,212 @@
+/*
+ * cost.c
+ *		The cost of the join node.
+ *
+ * What matters is how it compares with core's hash join, so the same work is
+ * priced the same way, core's simplifications included: an operator per key
+ * and row hashed, a tuple per row stored, and the residual once per row that
+ * comes out.  The node differs in storing one entry per key, in not walking
+ * chains when it has witnesses, and in what the key filter saves.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/selfuncs.h"
+
+#include "plan/cost.h"
+#include "plan/inputs.h"
+
+/* What the key table takes for a row beyond its width; see exec/table.h. */
+#define TABLE_ROW_OVERHEAD 96
+
+/* An estimate of up to this many left rows is too often a guess to loop on. */
+#define DOUBTFUL_ROWS 4
+
+/* Just outside the margin within which add_path() takes costs for equal. */
+#define UNDERCUT 0.98
+
+void
+sj_estimate_keys(SjCandidate *join)
+{
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+		join->distinct[side] =
+			estimate_num_groups(join->root, sj_candidate_key_exprs(join, side),
+								join->rels[side]->rows, NULL, NULL);
+}
+
+/* The share of right rows whose key some left row has. */
+static Selectivity
+matching_share(const SjCandidate *join)
+{
+	return Min(join->distinct[SJ_LEFT] / join->distinct[SJ_RIGHT], 1);
+}
+
+/* Each key column has a filter of its own; count only the best. */
+Cost
+sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
+{
+	Cost best = 0;
+	ListCell *lc;
+
+	foreach (lc, join->keys)
+	{
+		Expr *key = ((SjKeyClause *) lfirst(lc))->exprs[SJ_RIGHT];
+
+		best = Max(best, sj_filter_saving(join->root, right, key,
+										  matching_share(join)));
+	}
+	return best;
+}
+
+static double
+pages_of(double rows, const Path *path)
+{
+	return ceil(rows *
+				(double) (MAXALIGN(path->pathtarget->width) +
+						  MAXALIGN(SizeofHeapTupleHeader)) /
+				BLCKSZ);
+}
+
+/* Writing and reading back the share of both sides that the table cannot take.
+ */
+static Cost
+spill_cost(const Path *build, double stored, const Path *stream,
+		   double streamed, bool parallel)
+{
+	double bytes = stored * (build->pathtarget->width + TABLE_ROW_OVERHEAD);
+	double fitting = (double) get_hash_memory_limit() / bytes;
+
+	if (fitting >= 1)
+		return 0;
+	return 2 * seq_page_cost * (parallel ? 1 : 1 - fitting) *
+		   (pages_of(build->rows, build) + pages_of(streamed, stream));
+}
+
+/* Without witnesses, a left row meets right rows of its key until one passes.
+ */
+static double
+rows_compared(const SjCandidate *join)
+{
+	double per_key = join->rels[SJ_RIGHT]->rows / join->distinct[SJ_RIGHT];
+
+	if (join->witnesses != NIL)
+		return 1;
+	return clamp_row_est(per_key * 2 / (join->factors.match_count + 1));
+}
+
+void
+sj_cost_path(SjPath *result, bool filtered)
+{
+	const SjCandidate *join = result->join;
+	Path *path = &result->custom.path;
+	Path *left = linitial(result->custom.custom_paths);
+	Path *right = lsecond(result->custom.custom_paths);
+	bool build_left = (result->flags & SJ_FLAG_BUILD_LEFT) != 0;
+	Path *build = build_left ? left : right;
+	Path *stream = build_left ? right : left;
+	Cost hashing = cpu_operator_cost * Max(list_length(join->keys), 1);
+	Cost saving = filtered ? sj_cost_saved_by_filter(join, right) : 0;
+	double streamed = stream->rows * (saving > 0 ? matching_share(join) : 1);
+	double stored =
+		build_left ? join->rels[SJ_LEFT]->rows : join->distinct[SJ_RIGHT];
+	double left_rows = join->rels[SJ_LEFT]->rows / sj_parallel_divisor(path);
+	double matched = left_rows * join->factors.outer_match_frac;
+	double passing =
+		join->jointype == JOIN_ANTI ? left_rows - matched : matched;
+	Cost stream_start =
+		stream->startup_cost * (1 - saving / Max(stream->total_cost, 1));
+	Cost startup;
+	Cost run;
+	QualCost quals;
+
+	cost_qual_eval(&quals, list_concat_copy(join->residual, join->output_quals),
+				   join->root);
+
+	/* In parallel, each participant fills a table of its own. */
+	startup =
+		build->total_cost + hashing * build->rows + cpu_tuple_cost * stored;
+	if (path->parallel_aware)
+		startup += hashing * stored;
+	startup += stream_start + quals.startup + path->pathtarget->cost.startup;
+
+	run =
+		Max(stream->total_cost - saving - stream_start, 0) + hashing * streamed;
+	run += hashing * matched * rows_compared(join) / 2;
+	run += (cpu_tuple_cost + quals.per_tuple) * passing;
+	run += path->pathtarget->cost.per_tuple * path->rows;
+	run += spill_cost(build, stored, stream, streamed, path->parallel_aware);
+
+	if (join->residual != NIL)
+	{
+		Cost summarising = cpu_operator_cost * list_length(join->witnesses) / 2;
+
+		startup += build_left ? 0 : summarising * build->rows;
+		run += build_left ? summarising * streamed : 0;
+	}
+
+	/* Built left, an anti join knows its first row only at the end. */
+	path->total_cost = startup + run;
+	path->startup_cost =
+		build_left && join->jointype == JOIN_ANTI ? path->total_cost : startup;
+}
+
+/* Does it read all of this right side again for each left row? */
+static bool
+is_plain_nested_loop(const Path *path, const SjCandidate *join)
+{
+	const JoinPath *loop = (const JoinPath *) path;
+
+	return IsA(path, NestPath) && path->param_info == NULL &&
+		   loop->innerjoinpath->parent == join->rels[SJ_RIGHT] &&
+		   loop->innerjoinpath->param_info == NULL;
+}
+
+static List *
+without_nested_loops(List *paths, SjPath *ours, bool undercut)
+{
+	Path *path = &ours->custom.path;
+	ListCell *lc;
+
+	foreach (lc, paths)
+	{
+		const Path *other = lfirst(lc);
+
+		if (!is_plain_nested_loop(other, ours->join))
+			continue;
+		if (undercut)
+		{
+			path->total_cost =
+				Min(path->total_cost, other->total_cost * UNDERCUT);
+			path->startup_cost = Min(path->startup_cost, path->total_cost);
+		}
+		paths = foreach_delete_current(paths, lc);
+	}
+	return paths;
+}
+
+/*
+ * For one left row, core prices a nested loop at little more than the scan.
+ * The node is as fast if that estimate is right, and linear if it is wrong, so
+ * it takes the loop's place and at most its cost.
+ */
+void
+sj_undercut_nested_loops(SjPath *path)
+{
+	RelOptInfo *joinrel = path->join->joinrel;
+	bool parallel = path->custom.path.parallel_aware;
+
+	if (path->join->rels[SJ_LEFT]->rows > DOUBTFUL_ROWS)
+		return;
+
+	if (!parallel)
+		joinrel->pathlist = without_nested_loops(joinrel->pathlist, path, true);
+
+	/* A parallel loop shares out the left rows, but not the scans. */
+	joinrel->partial_pathlist =
+		without_nested_loops(joinrel->partial_pathlist, path, parallel);
+}

@@ -1,0 +1,36 @@
+/*
+ * level.h
+ *		What is remembered about one query level while its joins are planned.
+ */
+#ifndef SJ_PLAN_LEVEL_H
+#define SJ_PLAN_LEVEL_H
+
+#include "nodes/pathnodes.h"
+#include "utils/hsearch.h"
+
+typedef struct SjPlanLevel
+{
+	PlannerInfo *root;
+
+	/* hazards.c */
+	Relids inspected;
+	Relids volatile_rels;
+	Relids barrier_rels;
+
+	/* report.c */
+	List *reports;
+
+	/* claim.c */
+	struct SjClaims *claims;
+} SjPlanLevel;
+
+extern SjPlanLevel *sj_plan_level(PlannerInfo *root);
+
+/* The relations that a partition, or a join of partitions, is part of. */
+static inline Relids
+sj_parent_relids(const RelOptInfo *rel)
+{
+	return IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids;
+}
+
+#endif /* SJ_PLAN_LEVEL_H */

@@ -1,0 +1,225 @@
+/*
+ * offer.c
+ *		Offering the join node to the planner.
+ *
+ * A join is offered for the first of these features that wants it:
+ *
+ *	rewrite_to_semijoin		it has NULL-aware keys, or needs our recheck
+ *	summary_join			its residual has witnesses
+ *	build_left				it has a key, and passes the gates
+ *
+ * Only the last is tied to building the left side.
+ */
+#include "postgres.h"
+
+#include "optimizer/cost.h"
+
+#include "compat.h"
+#include "plan/claim.h"
+#include "plan/cost.h"
+#include "plan/gates.h"
+#include "plan/hazards.h"
+#include "plan/offer.h"
+#include "plan/recheck.h"
+#include "plan/report.h"
+#include "plan/witness.h"
+
+static bool
+is_on(SjFeature feature)
+{
+	return sj_feature_mode(feature) != SJ_MODE_OFF;
+}
+
+static bool
+is_forced(SjFeature feature)
+{
+	return sj_feature_mode(feature) == SJ_MODE_FORCE;
+}
+
+static bool
+refuse(const SjCandidate *join, SjVerdict verdict, const char *detail)
+{
+	sj_report(join, join->feature, verdict, "%s", detail);
+	return false;
+}
+
+/* Set the join's witnesses, and say whether they make it a summary join. */
+static bool
+summarise(SjCandidate *join)
+{
+	SjVerdict verdict;
+
+	/* One right row per key is its own summary. */
+	if (join->jointype == JOIN_INNER && join->residual != NIL)
+		return false;
+
+	verdict = sj_find_witnesses(join, &join->witnesses);
+	if (join->residual == NIL)
+		return false;
+
+	if (!is_on(SJ_SUMMARY_JOIN))
+	{
+		sj_report(join, SJ_SUMMARY_JOIN, SJ_REFUSE_SETTING_OFF,
+				  "pg_semijoin.summary_join is off");
+		join->witnesses = NIL;
+	}
+	else if (verdict != SJ_ACCEPT)
+		sj_report(join, SJ_SUMMARY_JOIN, verdict, "%s",
+				  sj_witness_advice(verdict));
+	return join->witnesses != NIL;
+}
+
+static bool
+has_pseudoconstant(const SjCandidate *join)
+{
+	ListCell *lc;
+
+	foreach (lc, join->restrictlist)
+	{
+		if (lfirst_node(RestrictInfo, lc)->pseudoconstant)
+			return true;
+	}
+	return false;
+}
+
+/* The guards that force does not override. */
+static bool
+can_run(const SjCandidate *join)
+{
+	if (!is_on(join->feature))
+		return refuse(join, SJ_REFUSE_SETTING_OFF,
+					  "pg_semijoin.build_left is off");
+	if (!enable_hashjoin)
+		return refuse(join, SJ_REFUSE_HASHJOIN_DISABLED,
+					  "enable_hashjoin is off");
+	if (join->keys == NIL && join->feature != SJ_SUMMARY_JOIN &&
+		(join->residual == NIL || join->witnesses == NIL))
+		return refuse(join, SJ_REFUSE_NO_HASH_KEY,
+					  "no hashable equality compares the two sides");
+	if (!bms_is_empty(join->rels[SJ_LEFT]->lateral_relids) ||
+		!bms_is_empty(join->rels[SJ_RIGHT]->lateral_relids))
+		return refuse(join, SJ_REFUSE_LATERAL_INPUT,
+					  "one side has a LATERAL reference");
+	if (!sj_candidate_can_output(join) ||
+		(!SJ_CUSTOM_JOINS_ARE_GATED && has_pseudoconstant(join)))
+		return refuse(
+			join, SJ_REFUSE_UNSUPPORTED_OUTPUT,
+			"it must pass up the whole row of a partition or a foreign table, or compute "
+			"a value for an outer join above it");
+	if (sj_has_side_effects(join))
+		return refuse(
+			join, SJ_REFUSE_VOLATILE,
+			"it calls a volatile function, or reads a subquery that locks rows");
+	return true;
+}
+
+static void
+offer(const SjCandidate *join, SjSideId build, bool claim, bool count_on_filter)
+{
+	bool parallel = join->joinrel->consider_parallel && enable_parallel_hash;
+	SjPath *paths[] = {
+		sj_path_create(join, build, false, count_on_filter),
+		parallel ? sj_path_create(join, build, true, count_on_filter) : NULL};
+
+	for (int i = 0; i < (int) lengthof(paths) && paths[0] != NULL; i++)
+	{
+		if (paths[i] == NULL)
+			continue;
+		if (build == SJ_LEFT)
+			sj_undercut_nested_loops(paths[i]);
+		if (claim)
+			sj_claim(paths[i]);
+		else
+			sj_path_add(paths[i]);
+	}
+	refuse(
+		join, SJ_REFUSE_COSTLIER,
+		"another plan is estimated to be cheaper; force would override that");
+}
+
+static void
+offer_by_cost(const SjCandidate *join, bool either_side)
+{
+	bool index_is_faster = sj_index_is_faster(join);
+
+	if (index_is_faster && sj_stock_uses_index(join))
+	{
+		refuse(
+			join, SJ_REFUSE_INDEX_SERVES,
+			"the left rows are few enough to look up in an index on the right side");
+		return;
+	}
+
+	if (sj_stock_reuses_right(join))
+		refuse(
+			join, SJ_REFUSE_RESCANNED,
+			"the join runs repeatedly, and stock can hash the right side once for all runs");
+	else
+		offer(join, SJ_LEFT, false, !index_is_faster);
+	if (either_side)
+		offer(join, SJ_RIGHT, false, false);
+}
+
+static void
+consider(SjCandidate *join)
+{
+	bool summarised;
+	bool either_side;
+	bool must;
+
+	sj_candidate_split_clauses(join, join->jointype == JOIN_ANTI &&
+										 is_on(SJ_REWRITE_TO_SEMIJOIN));
+	if (join->jointype == JOIN_INNER && !sj_candidate_reads_only_keys(join))
+		return;
+
+	summarised = summarise(join);
+	must = sj_flag_recheck(join);
+	join->feature = summarised							? SJ_SUMMARY_JOIN
+					: must || join->null_aware_keys > 0 ? SJ_REWRITE_TO_SEMIJOIN
+														: SJ_BUILD_LEFT;
+	if (!can_run(join))
+		return;
+
+	must |= is_forced(join->feature) ||
+			(join->null_aware_keys > 0 && is_forced(SJ_REWRITE_TO_SEMIJOIN));
+	if (join->feature == SJ_BUILD_LEFT && !must && !sj_passes_gates(join))
+		return;
+
+	join->flags |= (join->jointype == JOIN_ANTI ? SJ_FLAG_ANTI : 0) |
+				   (sj_has_barrier(join, SJ_LEFT) ? 0 : SJ_FLAG_FILTER_LEFT) |
+				   (sj_has_barrier(join, SJ_RIGHT) ? 0 : SJ_FLAG_FILTER_RIGHT);
+	sj_estimate_keys(join);
+
+	either_side = join->feature != SJ_BUILD_LEFT && join->witnesses != NIL;
+	if (!must && !(is_forced(SJ_BUILD_LEFT) && join->keys != NIL))
+		offer_by_cost(join, either_side);
+	else
+	{
+		offer(join, SJ_LEFT, true, true);
+		if (must && either_side)
+			offer(join, SJ_RIGHT, true, false);
+	}
+}
+
+/* Called after each lot of paths that core adds to a join. */
+void
+sj_offer_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *left,
+			   RelOptInfo *right, JoinType jointype, JoinPathExtraData *extra)
+{
+	/* Core turns a semi join with a unique right side into an inner join. */
+	if (jointype == JOIN_SEMI || jointype == JOIN_ANTI ||
+		(jointype == JOIN_INNER && extra->inner_unique))
+	{
+		SjCandidate *join = palloc(sizeof(SjCandidate));
+
+		*join = (SjCandidate){.root = root,
+							  .joinrel = joinrel,
+							  .rels = {left, right},
+							  .jointype = jointype,
+							  .factors = extra->semifactors,
+							  .target = joinrel->reltarget,
+							  .restrictlist = extra->restrictlist};
+		consider(join);
+	}
+	sj_enforce_claim(root, joinrel);
+}

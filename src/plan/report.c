@@ -1,0 +1,177 @@
+/*
+ * report.c
+ *		One entry in the decision log for each join and feature.
+ *
+ * The planner tries the same right side with many left sides, and each pair of
+ * partitions.  The log keeps the attempt that got furthest.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+#include "optimizer/prep.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "plan/level.h"
+#include "plan/report.h"
+
+typedef struct SjReport
+{
+	Relids right;
+	SjDecision *decision;
+} SjReport;
+
+/* Later refusals in reasons.def are those of later checks. */
+static int
+progress(SjVerdict verdict)
+{
+	if (verdict == SJ_ACCEPT)
+		return INT_MAX;
+	return verdict == SJ_REFUSE_COSTLIER ? INT_MAX - 1 : (int) verdict;
+}
+
+/* A subquery's made-up name says nothing, so name the first table in it. */
+static const char *
+table_name(const RangeTblEntry *entry)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (entry->rtekind == RTE_RELATION)
+		return get_rel_name(entry->relid);
+	if (entry->rtekind != RTE_SUBQUERY || entry->subquery == NULL)
+		return entry->eref->aliasname;
+
+	foreach (lc, entry->subquery->rtable)
+	{
+		const RangeTblEntry *inner = lfirst(lc);
+
+		if (inner->inFromCl && inner->rtekind != RTE_JOIN)
+			return table_name(inner);
+	}
+	return entry->eref->aliasname;
+}
+
+static char *
+side_name(const SjCandidate *join, SjSideId side)
+{
+	Relids relids = sj_parent_relids(join->rels[side]);
+	StringInfoData name;
+
+	initStringInfo(&name);
+	for (int relid = -1; (relid = bms_next_member(relids, relid)) >= 0;)
+	{
+		if (join->root->simple_rel_array[relid] != NULL)
+			appendStringInfo(&name, "%s%s", name.len > 0 ? ", " : "",
+							 quote_identifier(table_name(
+								 join->root->simple_rte_array[relid])));
+	}
+	return name.data;
+}
+
+/* Core turns a semi join with a unique right side into an inner join. */
+static bool
+was_semi_join(Node *node, Relids right)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (IsA(node, JoinExpr))
+	{
+		JoinExpr *join = (JoinExpr *) node;
+
+		return (join->jointype == JOIN_SEMI &&
+				bms_equal(sj_jointree_relids(join->rarg), right)) ||
+			   was_semi_join(join->larg, right) ||
+			   was_semi_join(join->rarg, right);
+	}
+
+	foreach (lc, IsA(node, FromExpr) ? ((FromExpr *) node)->fromlist : NIL)
+	{
+		if (was_semi_join(lfirst(lc), right))
+			return true;
+	}
+	return false;
+}
+
+static SjReport *
+find_report(const SjPlanLevel *level, Relids right, SjFeature feature)
+{
+	ListCell *lc;
+
+	foreach (lc, level->reports)
+	{
+		SjReport *report = lfirst(lc);
+
+		if (report->decision->feature == feature &&
+			bms_equal(report->right, right))
+			return report;
+	}
+	return NULL;
+}
+
+static SjReport *
+add_report(SjPlanLevel *level, Relids right, SjFeature feature)
+{
+	MemoryContext old = MemoryContextSwitchTo(level->root->planner_cxt);
+	SjReport *report = palloc(sizeof(SjReport));
+
+	report->right = bms_copy(right);
+	report->decision = sj_decide(feature, SJ_REFUSE_SETTING_OFF, "%s", "");
+	level->reports = lappend(level->reports, report);
+	MemoryContextSwitchTo(old);
+	return report;
+}
+
+void
+sj_report(const SjCandidate *join, SjFeature feature, SjVerdict verdict,
+		  const char *fmt, ...)
+{
+	Relids right = sj_parent_relids(join->rels[SJ_RIGHT]);
+	SjPlanLevel *level;
+	SjReport *report;
+	char text[256];
+	va_list args;
+
+	/* A rewrite reports on the joins that it makes. */
+	if (!sj_log_active() || feature == SJ_REWRITE_TO_SEMIJOIN)
+		return;
+
+	/* Nobody asks why an ordinary join stayed one. */
+	if (join->jointype == JOIN_INNER && verdict != SJ_ACCEPT &&
+		!was_semi_join((Node *) join->root->parse->jointree, right))
+		return;
+
+	level = sj_plan_level(join->root);
+	if ((report = find_report(level, right, feature)) == NULL)
+		report = add_report(level, right, feature);
+	else if (progress(verdict) <= progress(report->decision->verdict))
+		return;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	sj_revise(report->decision, verdict, "%s join of %s with %s: %s",
+			  join->jointype == JOIN_ANTI ? "anti" : "semi",
+			  side_name(join, SJ_LEFT), side_name(join, SJ_RIGHT), text);
+}
+
+/* Rounded down, so that a size below a threshold never reads as equal to it. */
+const char *
+sj_size_text(double bytes)
+{
+	static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB"};
+	int unit = 0;
+
+	if (!sj_log_active())
+		return "";
+
+	for (; bytes >= 1024 && unit < (int) lengthof(units) - 1; unit++)
+		bytes /= 1024;
+	return psprintf("%.0f %s", floor(bytes), units[unit]);
+}
