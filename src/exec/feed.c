@@ -6,12 +6,14 @@
  * small ones.  Each such hash join gets a filter made from its hash table, for
  * the scan on its outer side.
  *
- * Only the chain of outer inputs is followed.  Those nodes keep no rows and
- * are rescanned only when our node is, so a filter cannot outlive its table.
+ * A filter must not outlive the table that it was made from.  So only those
+ * joins get one that are rescanned no more often than our node, which rules out
+ * the inner side of a nested loop.
  */
 #include "postgres.h"
 
 #include "executor/hashjoin.h"
+#include "miscadmin.h"
 
 #include "exec/feed.h"
 #include "exec/trace.h"
@@ -116,37 +118,47 @@ make_feed(SjNode *node, HashJoinState *join, const OpExpr *clause,
 		target->arg = feed;
 	}
 
-	/* The planner puts the most selective join lowest, so test it first. */
-	*targets = list_concat(trace.targets, *targets);
+	*targets = list_concat(*targets, trace.targets);
 	return feed;
+}
+
+static bool
+can_feed(const PlanState *ps)
+{
+	return IsA(ps, HashJoinState) && !ps->plan->parallel_aware &&
+		   (((Join *) ps->plan)->jointype == JOIN_INNER ||
+			((Join *) ps->plan)->jointype == JOIN_SEMI);
+}
+
+/* The lowest joins see the most rows, so they come first. */
+static List *
+add_feeds(List *feeds, SjNode *node, PlanState *ps, List **targets)
+{
+	SjFeed *feed;
+
+	check_stack_depth();
+	if (!IsA(ps, HashJoinState) && !IsA(ps, HashState) &&
+		!IsA(ps, NestLoopState) && !IsA(ps, MergeJoinState) &&
+		!IsA(ps, SortState))
+		return feeds;
+
+	feeds = add_feeds(feeds, node, outerPlanState(ps), targets);
+	if (IsA(ps, HashJoinState) || IsA(ps, MergeJoinState))
+		feeds = add_feeds(feeds, node, innerPlanState(ps), targets);
+	if (!can_feed(ps) || list_length(feeds) == MAX_FEEDS)
+		return feeds;
+
+	feed = make_feed(
+		node, (HashJoinState *) ps,
+		linitial_node(OpExpr, ((HashJoin *) ps->plan)->hashclauses), targets);
+	return feed != NULL ? lappend(feeds, feed) : feeds;
 }
 
 /* Returns the feeds, and adds their targets to the list. */
 List *
 sj_feeds_find(SjNode *node, List **targets)
 {
-	List *feeds = NIL;
-
-	for (PlanState *ps = node->sides[SJ_LEFT].child;
-		 (IsA(ps, HashJoinState) || IsA(ps, NestLoopState)) &&
-		 list_length(feeds) < MAX_FEEDS;
-		 ps = outerPlanState(ps))
-	{
-		JoinType type = ((Join *) ps->plan)->jointype;
-		SjFeed *feed;
-
-		if (!IsA(ps, HashJoinState) || ps->plan->parallel_aware ||
-			(type != JOIN_INNER && type != JOIN_SEMI))
-			continue;
-
-		feed = make_feed(
-			node, (HashJoinState *) ps,
-			linitial_node(OpExpr, ((HashJoin *) ps->plan)->hashclauses),
-			targets);
-		if (feed != NULL)
-			feeds = lappend(feeds, feed);
-	}
-	return feeds;
+	return add_feeds(NIL, node, node->sides[SJ_LEFT].child, targets);
 }
 
 void
