@@ -58,6 +58,8 @@ sj_find_setting(const char *name)
 
 /* Version 16 moved privileges from each entry to a list in its Query. */
 #if PG_VERSION_NUM < 160000
+typedef RangeTblEntry SjPermissions;
+#define sj_permissions_of(query) ((query)->rtable)
 #define sj_jointree_members(jointree) get_relids_in_jointree(jointree, true)
 #define sj_has_permissions(rte) ((rte)->requiredPerms != 0)
 #define sj_checking_role(query, rte) ((rte)->checkAsUser)
@@ -65,6 +67,8 @@ sj_find_setting(const char *name)
 #define sj_forget_query_permissions(query) ((void) 0)
 #define sj_forget_permissions(rte) ((rte)->selectedCols = NULL)
 #else
+typedef RTEPermissionInfo SjPermissions;
+#define sj_permissions_of(query) ((query)->rteperminfos)
 #define sj_jointree_members(jointree)                                          \
 	get_relids_in_jointree(jointree, true, true)
 #define sj_has_permissions(rte) ((rte)->perminfoindex != 0)

@@ -89,17 +89,8 @@ make_grouping(TargetEntry *output, const TypeCacheEntry *type)
 	clause->tleSortGroupRef = output->ressortgroupref;
 	clause->eqop = type->eq_opr;
 	clause->sortop = type->lt_opr;
-	clause->hashable = op_hashjoinable(type->eq_opr, type->type_id);
+	clause->hashable = OidIsValid(type->hash_proc);
 	return clause;
-}
-
-/* Would a plain GROUP BY on the column group as the join compares? */
-static bool
-groups_as_compared(const SjOrderedColumn *column)
-{
-	return column->var->varcollid == column->collation &&
-		   lookup_type_cache(column->var->vartype, TYPECACHE_EQ_OPR)->eq_opr ==
-			   column->type->eq_opr;
 }
 
 /*
@@ -130,7 +121,7 @@ group_by(Query *query, List *columns, bool nested)
 			list_nth(query->targetList, foreach_current_index(lc));
 
 		/* The output keeps its own type, and is not claimed to be unique. */
-		if (!groups_as_compared(column))
+		if (!sj_groups_as_compared(column))
 		{
 			output = add_output(
 				&query->targetList,

@@ -64,6 +64,9 @@ static const struct
 	[SJ_REFUSE_ONE_SIDED_FILTER] =
 		{"only one side has this filter",
 		 "give both the same filters, or use EXISTS"},
+	[SJ_REFUSE_FOREIGN_GROUPING] =
+		{"a foreign server might not group the key as the join compares it",
+		 "compare the key without a cast or COLLATE"},
 	[SJ_REFUSE_VALUE_READ] =
 		{"a column other than the key is read above the join",
 		 "read only key columns"},
@@ -84,6 +87,9 @@ static const struct
 		 "test a join column, or one that is NOT NULL"},
 	[SJ_REFUSE_RIGHT_SIDE_READ] = {"the joined tables are more than tested",
 								   "read them only in WHERE and inner joins"},
+	[SJ_REFUSE_SHIELDS_CONDITION] =
+		{"another condition could fail on the rows that it removes",
+		 "write it with NOT EXISTS, and guard that condition with CASE"},
 	[SJ_REFUSE_RECURSION] = {"the join is part of a recursion",
 							 "join outside the recursive CTE"},
 	[SJ_REFUSE_PER_ROW_ACTION] =
@@ -99,6 +105,9 @@ static const struct
 	[SJ_REFUSE_CONCURRENT_UPDATE] =
 		{"the plan could not recheck a concurrently updated row as the original does",
 		 "write it with EXISTS or NOT EXISTS"},
+	[SJ_REFUSE_NO_PRIVILEGE] =
+		{"the role may not read all that the statement names",
+		 "grant it SELECT"},
 	[SJ_REFUSE_CURSOR] =
 		{"the cursor could no longer fetch backwards or serve WHERE CURRENT OF",
 		 "declare it FOR UPDATE, or write it with EXISTS or NOT EXISTS"},

@@ -17,23 +17,13 @@
 #include "rewrite/driver.h"
 #include "rewrite/form.h"
 #include "rewrite/label.h"
+#include "rewrite/shield.h"
 
 /* A second planning takes about as long as reading this many rows. */
 #define ROWS_PER_PLANNING 5000
 
-/* The arguments of the planner hook. */
-typedef struct Request
-{
-	planner_hook_type next;
-	Query *statement;
-	const char *query_string;
-	int cursor_options;
-	ParamListInfo params;
-
-	bool is_cursor;			/* one whose abilities depend on the plan */
-	bool keep_statement;	/* more forms may have to be made from it */
-	bool statement_counted; /* it has gone down the chain with its queryId */
-} Request;
+/* Costs this close are a tie, which goes to the query as written. */
+#define COST_FUZZ 1.01
 
 /* A form and its plan. */
 typedef struct Planned
@@ -42,6 +32,21 @@ typedef struct Planned
 	PlannedStmt *stmt;
 	List *decisions; /* about its joins */
 } Planned;
+
+typedef struct Request
+{
+	/* The arguments of the planner hook. */
+	planner_hook_type next;
+	Query *statement;
+	const char *query_string;
+	int cursor_options;
+	ParamListInfo params;
+
+	SjLimits limits;
+	bool keep_statement; /* more forms may have to be made from it */
+	bool counted;		 /* it has gone down the chain with its queryId */
+	Planned written;	 /* the statement as written, once it is planned */
+} Request;
 
 static bits32
 features_in_mode(SjMode mode)
@@ -59,29 +64,58 @@ features_in_mode(SjMode mode)
 static PlannedStmt *
 call_next(const Request *request, Query *query, const SjRechecks *rechecks)
 {
-	return request->next(query, request->query_string, request->cursor_options,
-						 request->params);
+	const SjRechecks *outer = sj_rechecks;
+	PlannedStmt *stmt;
+
+	if (rechecks == outer)
+		return request->next(query, request->query_string,
+							 request->cursor_options, request->params);
+
+	sj_rechecks = rechecks;
+	PG_TRY();
+	{
+		stmt = request->next(query, request->query_string,
+							 request->cursor_options, request->params);
+	}
+	PG_FINALLY();
+	{
+		sj_rechecks = outer;
+	}
+	PG_END_TRY();
+	return stmt;
 }
 
-/* The planner scribbles on the query, which is the form's own or a copy. */
+/* The planner scribbles on the query. */
 static Planned
 plan_query(Request *request, SjForm *form, Query *query)
 {
 	Planned planned = {form};
 
-	if (query == request->statement && request->keep_statement)
-		query = copyObject(query);
-
 	/* pg_stat_statements counts a plan for each call with an id. */
-	if (request->statement_counted)
+	if (request->counted)
 		query->queryId = 0;
-	request->statement_counted = true;
+	request->counted = true;
 
 	planned.stmt = call_next(
 		request, query, sj_needs_recheck(form) ? &form->needs.rechecks : NULL);
 	planned.decisions = sj_log->decisions;
 	sj_log->decisions = NIL;
+	sj_log->plan_levels = NIL;
 	return planned;
+}
+
+/* Forms in which nothing applied share one plan. */
+static Planned
+plan_unchanged(Request *request, SjForm *form)
+{
+	Query *statement = request->statement;
+
+	if (request->written.stmt == NULL)
+		request->written = plan_query(
+			request, form,
+			request->keep_statement ? copyObject(statement) : statement);
+	request->written.form = form;
+	return request->written;
 }
 
 /* What the planner minimises: a cursor is expected to stop early. */
@@ -105,34 +139,51 @@ is_cheaper(const Request *request, const PlannedStmt *a, const PlannedStmt *b)
 
 	if (disabled_a != disabled_b)
 		return disabled_a < disabled_b;
-	return plan_cost(request, a) < plan_cost(request, b);
+	return plan_cost(request, a) * COST_FUZZ < plan_cost(request, b);
 }
 
 static SjVerdict
 check_rechecks(const Planned *planned)
 {
-	return sj_needs_recheck(planned->form) ? SJ_REFUSE_CONCURRENT_UPDATE
-										   : SJ_ACCEPT;
+	const SjRechecks *rechecks = &planned->form->needs.rechecks;
+
+	if (!sj_needs_recheck(planned->form))
+		return SJ_ACCEPT;
+	if (!sj_plan_rechecks(rechecks, planned->stmt))
+		return SJ_REFUSE_CONCURRENT_UPDATE;
+	return rechecks->delete_using ? sj_check_deleted_tables(planned->stmt)
+								  : SJ_ACCEPT;
+}
+
+static SjForm *
+make_form(const Request *request, bits32 features)
+{
+	return sj_make_form(request->statement, features, request->limits);
 }
 
 /*
  * Plan a form.  If the plan would not be safe under concurrent updates, make
- * the form again without the rewrites that need a recheck.  When that leaves
- * the same rewrites as a form that is planned already, its plan serves.
+ * the form again without the rewrites that need a recheck.
  */
 static Planned
-plan_form(Request *request, SjForm *form, const Planned *plain)
+plan_form(Request *request, SjForm *form)
 {
-	Planned planned = plan_query(request, form, form->query);
-	SjVerdict verdict = check_rechecks(&planned);
+	for (;;)
+	{
+		Planned planned;
+		SjVerdict verdict;
 
-	if (verdict == SJ_ACCEPT)
-		return planned;
+		if (form->matches == 0)
+			return plan_unchanged(request, form);
 
-	form = sj_make_form(request->statement, form->allowed, verdict);
-	if (plain != NULL && plain->form->matches == 0 && form->matches == 0)
-		return (Planned){form, plain->stmt, plain->decisions};
-	return plan_query(request, form, form->query);
+		planned = plan_query(request, form, form->query);
+		verdict = check_rechecks(&planned);
+		if (verdict == SJ_ACCEPT)
+			return planned;
+
+		request->limits.recheck = verdict;
+		form = make_form(request, form->allowed);
+	}
 }
 
 /* Use the plain plan, and say why for each rewrite that it goes without. */
@@ -166,58 +217,69 @@ fall_back(Planned plain, const SjForm *loser, SjVerdict verdict,
 	return plain;
 }
 
+/* Plan the form with and without the rewrites that have to pay their way. */
 static Planned
-plan_with_only(Request *request, bits32 features)
+plan_cheaper(Request *request, SjForm *form)
 {
-	return plan_form(
-		request, sj_make_form(request->statement, features, SJ_ACCEPT), NULL);
-}
-
-/* Plan the form without and with the rewrites that have to pay their way. */
-static Planned
-plan_cheaper(Request *request, SjForm *form, const Planned *plain)
-{
-	Cost cost = plan_cost(request, plain->stmt);
+	bits32 forced = features_in_mode(SJ_MODE_FORCE);
+	Planned plain;
 	Planned rewritten;
+	Cost cost;
 
+	if ((form->features & ~forced) == 0)
+		return plan_form(request, form);
+
+	plain = plan_form(request, make_form(request, forced));
+	cost = plan_cost(request, plain.stmt);
 	if (cost < ROWS_PER_PLANNING * cpu_tuple_cost)
 		return fall_back(
-			*plain, form, SJ_REFUSE_ALREADY_CHEAP,
+			plain, form, SJ_REFUSE_ALREADY_CHEAP,
 			psprintf("at a cost of %.2f, a second planning would not pay",
 					 cost));
 
-	rewritten = plan_form(request, form, plain);
-	if (rewritten.stmt == plain->stmt ||
-		is_cheaper(request, rewritten.stmt, plain->stmt))
+	rewritten = plan_form(request, form);
+	if (rewritten.stmt == plain.stmt ||
+		is_cheaper(request, rewritten.stmt, plain.stmt))
 		return rewritten;
 
-	return fall_back(*plain, rewritten.form, SJ_REFUSE_COSTLIER,
+	return fall_back(plain, rewritten.form, SJ_REFUSE_COSTLIER,
 					 psprintf("it would cost %.2f, against %.2f as written",
 							  plan_cost(request, rewritten.stmt), cost));
 }
 
 static Planned
+plan_as_written(Request *request)
+{
+	return plan_unchanged(request, make_form(request, 0));
+}
+
+/* Some guards need the plan of the statement as written, even under force. */
+static Planned
 plan_best(Request *request, SjForm *form)
 {
-	bits32 forced = features_in_mode(SJ_MODE_FORCE);
-	Planned plain = {0};
+	bool is_cursor =
+		sj_cursor_depends_on_plan(request->statement, request->cursor_options);
 	Planned best;
+	Planned written;
 
-	if ((form->features & ~forced) == 0)
-		best = plan_form(request, form, NULL);
-	else
+	request->keep_statement =
+		is_cursor || form->needs.unhashed || sj_needs_recheck(form);
+
+	if (form->needs.unhashed &&
+		sj_may_hash_subplan(plan_as_written(request).stmt))
 	{
-		plain = plan_with_only(request, forced);
-		best = plan_cheaper(request, form, &plain);
+		request->limits.hashed = true;
+		form = make_form(request, form->allowed);
 	}
 
-	if (!request->is_cursor || best.form->matches == 0)
+	best = plan_cheaper(request, form);
+	if (!is_cursor || best.form->matches == 0)
 		return best;
 
-	if (plain.form == NULL || plain.form->allowed != 0)
-		plain = plan_with_only(request, 0);
-	if (sj_cursor_loses_ability(plain.stmt, best.stmt, request->cursor_options))
-		return fall_back(plain, best.form, SJ_REFUSE_CURSOR, NULL);
+	written = plan_as_written(request);
+	if (sj_cursor_loses_ability(written.stmt, best.stmt,
+								request->cursor_options))
+		return fall_back(written, best.form, SJ_REFUSE_CURSOR, NULL);
 	return best;
 }
 
@@ -244,16 +306,10 @@ sj_plan_best_form(planner_hook_type next, Query *parse,
 	if (is_trivial(parse))
 		return call_next(&request, parse, NULL);
 
-	form = sj_make_form(
-		parse, features_in_mode(SJ_MODE_ON) | features_in_mode(SJ_MODE_FORCE),
-		SJ_ACCEPT);
-
-	if (form->matches > 0)
-	{
-		request.is_cursor = sj_cursor_depends_on_plan(parse, cursor_options);
-		request.keep_statement = request.is_cursor || sj_needs_recheck(form);
-	}
-	best = plan_best(&request, form);
+	form = make_form(&request, features_in_mode(SJ_MODE_ON) |
+								   features_in_mode(SJ_MODE_FORCE));
+	best = form->matches > 0 ? plan_best(&request, form)
+							 : plan_unchanged(&request, form);
 
 	if (best.form->matches > 0)
 		sj_label_plan(best.stmt, best.form->rewrites);

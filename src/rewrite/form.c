@@ -8,6 +8,7 @@
 
 #include "rewrite/details.h"
 #include "rewrite/form.h"
+#include "rewrite/privileges.h"
 
 /*
  * DELETE USING leaves an EXISTS in which a self-join can be rewritten.  A
@@ -23,9 +24,10 @@ typedef struct Rewriter
 {
 	SjForm *form;
 	const Query *statement;
-	SjVerdict recheck_verdict;
+	SjLimits limits;
 	List *levels; /* of form->query, or NIL since it changed */
 	int new_joins;
+	bool denied; /* the role lacks a privilege */
 } Rewriter;
 
 /* The checks that depend on the form being made, not on the match. */
@@ -35,9 +37,13 @@ check_match(const Rewriter *rewriter, const SjRewrite *rewrite,
 {
 	if ((rewriter->form->allowed & SJ_FEATURE_BIT(rewrite->feature)) == 0)
 		return SJ_REFUSE_SETTING_OFF;
+	if (rewriter->denied)
+		return SJ_REFUSE_NO_PRIVILEGE;
 	if (new_joins + match->new_joins > SJ_MAX_NEW_JOINS)
 		return SJ_REFUSE_TOO_MANY_JOINS;
-	return match->needs_recheck ? rewriter->recheck_verdict : SJ_ACCEPT;
+	if (match->needs_unhashed && rewriter->limits.hashed)
+		return SJ_REFUSE_SHIELDS_CONDITION;
+	return match->needs_recheck ? rewriter->limits.recheck : SJ_ACCEPT;
 }
 
 /* Every candidate, with its verdict.  Returns those that are accepted. */
@@ -105,11 +111,15 @@ run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
 	List *accepted = find_matches(rewriter, rewrite, &candidates);
 	ListCell *lc;
 
-	/* The first match is what pays for a copy; find it again in there. */
 	if (accepted != NIL && form->query == rewriter->statement)
 	{
-		form->query = copyObject(form->query);
-		rewriter->levels = NIL;
+		/* The first match is what pays for a copy; find it again in there. */
+		rewriter->denied = !sj_may_select_all(rewriter->levels);
+		if (!rewriter->denied)
+		{
+			form->query = copyObject(form->query);
+			rewriter->levels = NIL;
+		}
 		accepted = find_matches(rewriter, rewrite, &candidates);
 	}
 
@@ -121,13 +131,12 @@ run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
 
 /*
  * Apply the rewrites of some features, leaving the statement itself as it is.
- * A rewrite that only our node can run safely gets recheck_verdict.
  */
 SjForm *
-sj_make_form(Query *statement, bits32 features, SjVerdict recheck_verdict)
+sj_make_form(Query *statement, bits32 features, SjLimits limits)
 {
 	SjForm *form = palloc0(sizeof(SjForm));
-	Rewriter rewriter = {form, statement, recheck_verdict};
+	Rewriter rewriter = {form, statement, limits};
 
 	form->query = statement;
 	form->allowed = features;

@@ -9,6 +9,13 @@
 
 #define SJ_FEATURE_BIT(feature) (1U << (feature))
 
+/* What the plans made so far have shown about a statement. */
+typedef struct SjLimits
+{
+	SjVerdict recheck; /* for a match that only our node can run safely */
+	bool hashed;	   /* stock may hash a NOT IN */
+} SjLimits;
+
 typedef struct SjForm
 {
 	Query *query;	 /* the statement itself if nothing applied, else a copy */
@@ -20,8 +27,7 @@ typedef struct SjForm
 	List *decisions;
 } SjForm;
 
-extern SjForm *sj_make_form(Query *statement, bits32 features,
-							SjVerdict recheck_verdict);
+extern SjForm *sj_make_form(Query *statement, bits32 features, SjLimits limits);
 extern bool sj_needs_recheck(const SjForm *form);
 
 #endif /* SJ_REWRITE_FORM_H */

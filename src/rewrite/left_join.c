@@ -22,6 +22,7 @@
 #include "compat.h"
 #include "rewrite/build.h"
 #include "rewrite/columns.h"
+#include "rewrite/failures.h"
 #include "rewrite/match.h"
 #include "rewrite/tables.h"
 

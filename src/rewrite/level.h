@@ -33,6 +33,14 @@ typedef struct SjScope
 	List *clauses;	   /* every Node ** that can be a condition's home */
 } SjScope;
 
+/* What a filter keeps its rejected rows from; see shield.c. */
+typedef enum SjShield
+{
+	SJ_SHIELDS_NOTHING,
+	SJ_SHIELDS_FILTER, /* another filter of the same scan, which could fail */
+	SJ_SHIELDS_JOIN	   /* a join condition that could fail */
+} SjShield;
+
 /* An entry of some level's range table. */
 typedef struct SjReference
 {
@@ -65,6 +73,8 @@ typedef struct SjLevel
 	Bitmapset *harmless_outputs; /* see columns.c */
 	bool duplicates_known;		 /* see duplicates.c */
 	SjVerdict duplicates;
+	bool shield_known; /* see shield.c */
+	SjShield shield_above;
 	bool effects_known;
 	bool own_effects;
 	bool cte_effects;

@@ -20,8 +20,9 @@ typedef struct SjMatch
 {
 	SjLevel *level;
 	SjVerdict verdict;
-	bool needs_recheck; /* only our join node can run it safely */
-	int new_joins;		/* how many joins it adds to the planner's search */
+	bool needs_recheck;	 /* only our join node can run it safely */
+	bool needs_unhashed; /* safe only if stock would not hash its subquery */
+	int new_joins;		 /* how many joins it adds to the planner's search */
 
 	/* For the decision log. */
 	const RangeTblEntry *table; /* what it is about, or NULL */
@@ -32,6 +33,7 @@ typedef struct SjMatch
 typedef struct SjNeeds
 {
 	SjRechecks rechecks;
+	bool unhashed;
 	List *copyable_ctes; /* CommonTableExpr that may be better off inlined */
 } SjNeeds;
 

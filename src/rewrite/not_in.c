@@ -27,8 +27,10 @@
 #include "compat.h"
 #include "rewrite/build.h"
 #include "rewrite/columns.h"
+#include "rewrite/failures.h"
 #include "rewrite/match.h"
 #include "rewrite/reads.h"
+#include "rewrite/shield.h"
 #include "rewrite/tables.h"
 
 typedef struct NotIn
@@ -119,6 +121,21 @@ correlated_can_fail(SjLevel *subquery)
 	return false;
 }
 
+/* As a join it runs later, so other conditions meet the rows that it drops. */
+static SjVerdict
+check_other_conditions(NotIn *not_in)
+{
+	SjShield shield = sj_find_shield(not_in->match.level, not_in->condition);
+
+	if (shield == SJ_SHIELDS_JOIN)
+		return SJ_REFUSE_SHIELDS_CONDITION;
+
+	/* A correlated subquery is never hashed. */
+	not_in->match.needs_unhashed =
+		shield == SJ_SHIELDS_FILTER && !not_in->correlated;
+	return SJ_ACCEPT;
+}
+
 static SjVerdict
 check_not_in(NotIn *not_in)
 {
@@ -143,7 +160,7 @@ check_not_in(NotIn *not_in)
 	sj_find_reads(level);
 	if (bms_is_empty(condition->tables))
 		return SJ_REFUSE_NO_COLUMN;
-	if (sj_has_effects(level, condition->expr))
+	if (sj_has_effects(level, (Node *) level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
 
 	/* Merged into a level that rechecks, the join would not see the new row. */
@@ -156,7 +173,7 @@ check_not_in(NotIn *not_in)
 	if (not_in->correlated && correlated_can_fail(not_in->subquery))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
 
-	return SJ_ACCEPT;
+	return check_other_conditions(not_in);
 }
 
 static Bitmapset *
@@ -293,8 +310,9 @@ apply_not_in(SjMatch *match, SjNeeds *needs)
 	Query *exists = subquery;
 	List *conjuncts = make_conjuncts(not_in, subquery->targetList);
 
+	needs->unhashed |= match->needs_unhashed;
 	if (match->needs_recheck)
-		needs->rechecks.not_ins++;
+		sj_mark_not_in(&needs->rechecks, conjuncts);
 
 	if (not_in->correlated)
 	{

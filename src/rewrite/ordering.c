@@ -32,10 +32,10 @@ sj_ordered_column(const OpExpr *op, Node *operand)
 
 	column->var = copyObject(sj_plain_column(operand));
 	column->collation = op->inputcollid;
-	column->type =
-		lookup_type_cache(getBaseType(exprType(operand)),
-						  TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR |
-							  TYPECACHE_GT_OPR | TYPECACHE_BTREE_OPFAMILY);
+	column->type = lookup_type_cache(
+		getBaseType(exprType(operand)),
+		TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR | TYPECACHE_GT_OPR |
+			TYPECACHE_HASH_PROC | TYPECACHE_BTREE_OPFAMILY);
 	return column;
 }
 
@@ -67,6 +67,15 @@ sj_means_different(Oid opno, const SjOrderedColumn *column)
 
 	return op_strict(opno) && (opno == type->lt_opr || opno == type->gt_opr ||
 							   get_negator(opno) == type->eq_opr);
+}
+
+/* Would a plain GROUP BY on the column group as the join compares? */
+bool
+sj_groups_as_compared(const SjOrderedColumn *column)
+{
+	return column->var->varcollid == column->collation &&
+		   lookup_type_cache(column->var->vartype, TYPECACHE_EQ_OPR)->eq_opr ==
+			   column->type->eq_opr;
 }
 
 /* Are equal values always the same bytes? */

@@ -22,6 +22,7 @@ extern SjOrderedColumn *sj_ordered_column(const OpExpr *op, Node *operand);
 extern bool sj_has_ordering(const SjOrderedColumn *column);
 extern bool sj_means_equal(Oid opno, const SjOrderedColumn *column);
 extern bool sj_means_different(Oid opno, const SjOrderedColumn *column);
+extern bool sj_groups_as_compared(const SjOrderedColumn *column);
 extern bool sj_tells_equal_values_apart(const SjUse *use,
 										const SjOrderedColumn *column);
 

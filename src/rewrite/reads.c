@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "rewrite/columns.h"
+#include "rewrite/failures.h"
 #include "rewrite/reads.h"
 
 typedef struct Reader
@@ -66,7 +67,9 @@ read_var(Reader *reader, Var *var, Node *consumer)
 	read->column = var->varattno;
 	read->consumer = consumer;
 	if (reader->aliased)
-		*read = (SjRead){.var = var, .place = SJ_AMONG_JOINS};
+		*read = (SjRead){.var = var,
+						 .place = SJ_AMONG_JOINS,
+						 .under_failure = read->under_failure};
 
 	level->reads[var->varno] = lappend(level->reads[var->varno], read);
 	if (condition != NULL)
@@ -88,14 +91,19 @@ read_operand(Reader *reader, Node *operand, Node *consumer)
 static bool
 find_reads(Node *node, Reader *reader)
 {
+	bool under_failure = reader->where.under_failure;
 	ListCell *lc;
 
 	if (node == NULL)
 		return false;
-
 	if (IsA(node, Var))
+	{
 		read_var(reader, (Var *) node, NULL);
-	else if (IsA(node, OpExpr))
+		return false;
+	}
+
+	reader->where.under_failure = under_failure || sj_node_can_fail(node);
+	if (IsA(node, OpExpr))
 	{
 		foreach (lc, ((OpExpr *) node)->args)
 			read_operand(reader, lfirst(lc), node);
@@ -110,6 +118,7 @@ find_reads(Node *node, Reader *reader)
 	}
 	else
 		expression_tree_walker(node, find_reads, reader);
+	reader->where.under_failure = under_failure;
 	return false;
 }
 
@@ -206,6 +215,16 @@ sj_read_outside_conditions(SjLevel *level, int rtindex)
 			return read;
 	}
 	return NULL;
+}
+
+/* Could computing the column, or what is done with it, raise an error? */
+bool
+sj_read_can_fail(SjLevel *level, const SjRead *read)
+{
+	Var own = *read->var;
+
+	own.varlevelsup = 0;
+	return read->under_failure || sj_can_fail(level, (Node *) &own);
 }
 
 static void

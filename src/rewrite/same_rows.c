@@ -135,39 +135,3 @@ sj_same_column(const Query *query, int a, int b, AttrNumber column)
 	return output_a != NULL && output_b != NULL &&
 		   equal(output_a->expr, output_b->expr);
 }
-
-static void
-keep_checks(Query *query, Query *owner, const RangeTblEntry *rte)
-{
-	ListCell *lc;
-
-	check_stack_depth();
-	if (sj_has_permissions(rte))
-	{
-		RangeTblEntry *bare = palloc(sizeof(RangeTblEntry));
-
-		*bare = *rte;
-		bare->rtekind = RTE_RELATION;
-		bare->inh = false;
-		bare->lateral = false;
-		bare->subquery = NULL;
-		bare->securityQuals = NIL;
-		sj_copy_permissions(bare, owner, query);
-		query->rtable = lappend(query->rtable, bare);
-	}
-
-	if (rte->rtekind == RTE_SUBQUERY)
-		foreach (lc, rte->subquery->rtable)
-			keep_checks(query, rte->subquery, lfirst(lc));
-}
-
-/*
- * An entry is about to give way to one with the same rows.  Leave its tables
- * and views in the range table, unscanned, for the executor to check.  Those
- * in its sublinks and CTEs are checked alike for both entries.
- */
-void
-sj_keep_privilege_checks(Query *query, int rtindex)
-{
-	keep_checks(query, query, rt_fetch(rtindex, query->rtable));
-}

@@ -10,6 +10,5 @@
 extern bool sj_same_rows(Query *query, int a, int b);
 extern bool sj_same_column(const Query *query, int a, int b, AttrNumber column);
 extern bool sj_same_expr(Node *of_a, Node *of_b, int a, int b);
-extern void sj_keep_privilege_checks(Query *query, int rtindex);
 
 #endif /* SJ_REWRITE_SAME_ROWS_H */

@@ -25,9 +25,11 @@
 #include "rewrite/build.h"
 #include "rewrite/columns.h"
 #include "rewrite/duplicates.h"
+#include "rewrite/failures.h"
 #include "rewrite/match.h"
 #include "rewrite/ordering.h"
 #include "rewrite/pairs.h"
+#include "rewrite/privileges.h"
 #include "rewrite/reads.h"
 #include "rewrite/same_rows.h"
 #include "rewrite/tables.h"
@@ -42,10 +44,11 @@ typedef struct SelfJoin
 	int dropped; /* and of the other */
 	List *keys;	 /* SjOrderedColumn */
 	SjOrderedColumn *value;
+	bool remote; /* some of the rows are on a foreign server */
 
 	List *conditions; /* SjCondition that read either side */
 	List *absorbed;	  /* those of them that the aggregate stands for */
-	List *filters;	  /* those of the absorbed that it must still test */
+	List *filters;	  /* the expressions that it must still test */
 	List *key_reads;  /* SjRead to point at the aggregate */
 	List *unused;	  /* TargetEntry that read other columns, for nobody */
 	CommonTableExpr *copyable_cte;
@@ -207,6 +210,11 @@ check_columns(SelfJoin *join)
 			return SJ_REFUSE_DIFFERENT_COLUMNS;
 		if (sj_can_fail(level, (Node *) var))
 			return SJ_REFUSE_MAY_RAISE_ERROR;
+
+		/* postgres_fdw leaves out COLLATE when it ships a GROUP BY. */
+		if (join->remote && lfirst(lc) != join->value &&
+			!sj_groups_as_compared(lfirst(lc)))
+			return SJ_REFUSE_FOREIGN_GROUPING;
 	}
 	join->match.column = NULL;
 	return SJ_ACCEPT;
@@ -223,19 +231,28 @@ is_redundant_null_test(const SelfJoin *join, const SjRead *read)
 		   read->column == join->value->var->varattno;
 }
 
-/* Take in the condition, on one side alone, that holds this read. */
+/*
+ * Take in the condition, on one side alone, that holds this read.  Even a
+ * redundant one stays, as it may keep rows from another that could fail.
+ */
 static SjVerdict
 add_filter(SelfJoin *join, const SjRead *read)
 {
 	SjCondition *condition = read->condition;
 
-	if (!is_redundant_null_test(join, read))
+	if (is_redundant_null_test(join, read))
 	{
-		if (!has_twin(join, condition))
-			return SJ_REFUSE_ONE_SIDED_FILTER;
-		if (reads_table(condition, join->kept))
-			join->filters = lappend(join->filters, condition);
+		Var kept = *read->var;
+
+		kept.varno = kept.varnosyn = join->kept;
+		join->filters =
+			list_append_unique(join->filters, sj_make_not_null(&kept));
 	}
+	else if (!has_twin(join, condition))
+		return SJ_REFUSE_ONE_SIDED_FILTER;
+	else if (reads_table(condition, join->kept))
+		join->filters = lappend(join->filters, condition->expr);
+
 	join->absorbed = lappend(join->absorbed, condition);
 	return SJ_ACCEPT;
 }
@@ -321,13 +338,14 @@ check_reads(SelfJoin *join)
 	SjVerdict verdict = SJ_ACCEPT;
 	ListCell *lc;
 
-	/* Other columns come first: a filter on them takes its keys along. */
+	/* Filters and other columns come first: a filter takes its keys along. */
 	foreach (lc, reads)
 	{
 		const SjRead *read = lfirst(lc);
 
 		join->match.column = read->var;
-		if (key_position(join, read->column) == 0)
+		if (key_position(join, read->column) == 0 ||
+			(is_in_filter(read) && has_twin(join, read->condition)))
 			verdict = check_other_read(join, read);
 		if (verdict != SJ_ACCEPT)
 			return verdict;
@@ -372,6 +390,7 @@ check_self_join(SelfJoin *join)
 	if (!sj_same_rows(level->query, join->kept, join->dropped))
 		return SJ_REFUSE_DIFFERENT_ROWS;
 
+	join->remote = sj_reads_foreign_rows(level, join->kept);
 	verdict = check_columns(join);
 	return verdict != SJ_ACCEPT ? verdict : check_reads(join);
 }
@@ -481,18 +500,14 @@ replace_sides(SelfJoin *join)
 {
 	Query *query = join->match.level->query;
 	char *name = rt_fetch(join->kept, query->rtable)->eref->aliasname;
-	List *filters = NIL;
 	Query *aggregate;
-	ListCell *lc;
-
-	foreach (lc, join->filters)
-		filters = lappend(filters, ((SjCondition *) lfirst(lc))->expr);
 
 	sj_keep_privilege_checks(query, join->kept);
 	sj_keep_privilege_checks(query, join->dropped);
 	aggregate = sj_make_aggregate(
-		sj_move_to_subquery(query, bms_make_singleton(join->kept), filters),
-		join->keys, join->value, sj_has_foreign_rows(join->match.table));
+		sj_move_to_subquery(query, bms_make_singleton(join->kept),
+							join->filters),
+		join->keys, join->value, join->remote);
 
 	lfirst(list_nth_cell(query->rtable, join->kept - 1)) =
 		sj_make_subquery_rte(aggregate, name);

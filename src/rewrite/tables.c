@@ -59,8 +59,8 @@ scanned_tables(const RangeTblEntry *rte, LOCKMODE lock)
 }
 
 /* Does scanning this entry read a foreign table? */
-bool
-sj_has_foreign_rows(const RangeTblEntry *rte)
+static bool
+has_foreign_rows(const RangeTblEntry *rte)
 {
 	List *tables;
 	ListCell *lc;
@@ -72,6 +72,25 @@ sj_has_foreign_rows(const RangeTblEntry *rte)
 	tables = scanned_tables(rte, NoLock);
 	foreach (lc, tables)
 		if (get_rel_relkind(lfirst_oid(lc)) == RELKIND_FOREIGN_TABLE)
+			return true;
+	return false;
+}
+
+/* The same through views, subqueries and the CTEs that may be inlined. */
+bool
+sj_reads_foreign_rows(const SjLevel *level, int rtindex)
+{
+	const SjLevel *input = level->inputs[rtindex];
+
+	check_stack_depth();
+	if (input == NULL)
+		return has_foreign_rows(rt_fetch(rtindex, level->query->rtable));
+	if (input->cte != NULL && input->cte->cterefcount > 1 &&
+		input->cte->ctematerialized != CTEMaterializeNever)
+		return false;
+
+	for (int i = 1; i <= list_length(input->query->rtable); i++)
+		if (sj_reads_foreign_rows(input, i))
 			return true;
 	return false;
 }
@@ -97,14 +116,14 @@ sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column)
 	ListCell *lc;
 
 	if (column < 0)
-		return rte->relkind == RELKIND_RELATION && !sj_has_foreign_rows(rte);
+		return rte->relkind == RELKIND_RELATION && !has_foreign_rows(rte);
 
 	name = get_attname(rte->relid, column, false);
 	if (!has_valid_not_null(rte->relid, name))
 		return false;
 
 	/* Nothing enforces a foreign table's constraints. */
-	if (sj_has_foreign_rows(rte))
+	if (has_foreign_rows(rte))
 		return false;
 
 	/* A partition cannot drop the constraint, but an inheritance child can. */

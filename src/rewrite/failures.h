@@ -1,0 +1,14 @@
+/*
+ * failures.h
+ *		Can an expression raise an error on some rows but not on others?
+ */
+#ifndef SJ_REWRITE_FAILURES_H
+#define SJ_REWRITE_FAILURES_H
+
+#include "rewrite/level.h"
+
+extern bool sj_operator_can_fail(Oid opno);
+extern bool sj_node_can_fail(Node *node);
+extern bool sj_can_fail(SjLevel *level, Node *expr);
+
+#endif /* SJ_REWRITE_FAILURES_H */
