@@ -10,6 +10,7 @@ from generator.wire import Reply
 TIMEOUT = "57014"
 # Data exceptions and constraint violations depend on which rows a plan meets, and when.
 DATA_ERRORS = ("22", "23")
+DENIED = "permission denied for "
 EXPLAIN = "EXPLAIN (ANALYZE, VERBOSE, COSTS OFF, TIMING OFF, SUMMARY OFF) "
 
 # A case that stock finds slow is left out. One that only we find very slow has hung.
@@ -40,6 +41,9 @@ class Trial(NamedTuple):
             return "crash"
         if stock.sqlstate.startswith(DATA_ERRORS) and not ours.sqlstate.startswith("XX"):
             # We may have skipped the row that raised it.
+            return ""
+        if stock.error.startswith(DENIED) and ours.error.startswith(DENIED):
+            # Which of two forbidden tables is named depends on the plan.
             return ""
         if ours.sqlstate and (ours.sqlstate, ours.error) != (stock.sqlstate, stock.error):
             return f"new error {ours.sqlstate}"

@@ -50,7 +50,8 @@ class Run:
             settings = choose_settings(rng, large=large, parallel=parallel)
             cases = [make_case(world, rng.randbytes(TAPE_LENGTH)) for _ in range(size)]
             every = 1 if large or parallel else EXPLAIN_EVERY
-            for failure in self._compare(world, cases, settings, every):
+            # Shrinking rebuilds the tables, whose OIDs show in a reply, so finish the batch first.
+            for failure in list(self._compare(world, cases, settings, every)):
                 self.failures[failure.kind] += 1
                 yield world, failure
 

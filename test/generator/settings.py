@@ -20,6 +20,8 @@ VARIATIONS = (
     (0.05, ("join_collapse_limit = 1", "from_collapse_limit = 1")),
     (0.02, ("geqo_threshold = 2", "geqo_effort = 1")),
     (0.1, ("cpu_operator_cost = 0.1",)),
+    # Makes a small query worth planning in both forms.
+    (0.5, ("cpu_tuple_cost = 0.0001",)),
     # The rest run as in production, where nobody reads the decision log.
     (0.9, (LOG_DECISIONS,)),
 )

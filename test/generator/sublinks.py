@@ -8,6 +8,10 @@ from generator.conditions import conjunction, filters, operand, where
 from generator.scope import Rel, Scope
 from generator.tape import weighted
 
+IN_COLUMNS = conditions.KEY_SETS + weighted(
+    {("v",): 3, ("k", "v"): 3, ("v", "w", "f"): 3, ("k", "j", "v", "w", "f"): 1}
+)
+
 
 class Subquery(NamedTuple):
     """The FROM and WHERE of a sublink."""
@@ -109,7 +113,7 @@ def _in_body(s: Scope, sub: Subquery, targets: list[str]) -> str:
 
 def _in(s: Scope, outer: Rel) -> str:
     sub = _subquery(s, outer)
-    columns = s.pick((*conditions.KEY_SETS, *(("v",), ("k", "v"), ("v", "w", "f")) * 3))
+    columns = s.pick(IN_COLUMNS)
     if sub.keys and not s.chance(15):
         columns = tuple(sub.keys[: s.pick((2, 2, 1))])
     else:

@@ -16,6 +16,10 @@ ALL_COLUMNS = ", ".join(COLUMNS)
 TABLES = ("t0", "t1", "t2", "t3")
 READER = "regress_generator_reader"
 NOT_NULL_IS_A_CONSTRAINT = 18
+FIRST_WITH_VIRTUAL_COLUMNS = 18
+
+# Columns that nobody reads move the key within a row, and its bit among the NULL bits.
+FILLERS = ("bool DEFAULT true", "int2 DEFAULT 1", "int8 DEFAULT 1", "name DEFAULT 'n'", "int4")
 
 
 @dataclass
@@ -53,6 +57,8 @@ class TableMaker:
         self.next_id = rng.choice((0, 1, 1, 3))
         # Padding spreads a few rows over several pages.
         self.padding = rng.choice((0, 0, 3, 150, 900))
+        self.fillers = [f"x{i} {rng.choice(FILLERS)}" for i in range(rng.choice((0, 0, 2, 12)))]
+        self.virtual = ""
 
     def often(self, share: float) -> bool:
         """Say yes this often."""
@@ -69,6 +75,7 @@ class TableMaker:
         columns = [self.definition(column) for column in COLUMNS if column != without]
         if self.padding:
             columns.append(f"pad text DEFAULT repeat('p', {self.padding})")
+        columns += self.fillers
         dropped = self.often(0.2)
         if dropped:
             columns.append("gone int8 DEFAULT 1")
@@ -142,6 +149,19 @@ class TableMaker:
         self.emit(f"ALTER TABLE {self.name} ADD {self.definition(late)} DEFAULT {self.value(late)}")
         self.insert(self.name)
 
+    def computed(self) -> None:
+        """Make a table with a column that is not stored."""
+        column = self.rng.choice(("k", "j", "v"))
+        version = self.world.server_version
+        if version < FIRST_WITH_VIRTUAL_COLUMNS or self.world.families[column] is not INTEGER:
+            self.plain()
+            return
+        self.virtual = column
+        self.create(self.name, without=column)
+        self.insert(self.name, without=column)
+        value = self.rng.choice(("f", "coalesce(f, 1)", "nullif(id % 5, 2)"))
+        self.emit(f"ALTER TABLE {self.name} ADD {column} int4 GENERATED ALWAYS AS ({value})")
+
     def partitioned(self) -> None:
         """Make a partitioned table."""
         if self.world.families["k"].hashable and self.often(0.6):
@@ -175,7 +195,7 @@ class TableMaker:
     def wear(self) -> None:
         """Add indexes, dead rows, and statistics that may be missing or far off."""
         for key in ("k", "k, id", "v", "j", "id"):
-            if self.often(0.15):
+            if self.often(0.15) and self.virtual not in key.split(", "):
                 self.emit(f"CREATE INDEX ON {self.name} ({key})")
         if self.often(0.3):
             self.emit(f"DELETE FROM {self.name} WHERE id % 7 = 2")
@@ -241,7 +261,8 @@ def make_world(rng: Random, server_version: int, *, large: bool) -> World:
     world.statements.append("CREATE TABLE audit (event text, id int)")
     makers = [TableMaker(rng, world, name) for name in TABLES]
     for maker in makers:
-        rng.choice([maker.plain] * 5 + [maker.evolved, maker.partitioned, maker.inherited])()
+        unusual = [maker.evolved, maker.computed, maker.partitioned, maker.inherited]
+        rng.choice([maker.plain] * 4 + unusual)()
         maker.wear()
     world.statements += view_statements(rng)
     for maker in makers:
