@@ -4,7 +4,10 @@
 
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 
-ifeq ($(PGXS),)
+# Debian ships PGXS with the client, and so perhaps without the headers.
+SJ_HEADER := $(wildcard $(shell $(PG_CONFIG) --includedir-server 2>/dev/null)/postgres.h)
+
+ifeq ($(and $(PGXS),$(SJ_HEADER)),)
 
 .PHONY: all install installcheck uninstall clean
 all install installcheck uninstall:
