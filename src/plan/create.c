@@ -6,6 +6,7 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/plancat.h"
 #include "optimizer/tlist.h"
 
 #include "plan/create.h"
@@ -187,6 +188,25 @@ encode_witnesses(SjLayout *layout, List **exprs)
 	return rules;
 }
 
+/*
+ * The expressions of a child's row.  The node picks out the columns it needs,
+ * so a Seq Scan that only passes up columns is spared its projection.
+ */
+static List *
+child_exprs(PlannerInfo *root, const Path *path, Plan *child)
+{
+	List *exprs = path->pathtarget->exprs;
+	List *tlist;
+
+	if (!IsA(child, SeqScan) ||
+		(tlist = build_physical_tlist(root, path->parent)) == NIL ||
+		list_difference(exprs, get_tlist_exprs(tlist, true)) != NIL)
+		return exprs;
+
+	child->targetlist = tlist;
+	return get_tlist_exprs(tlist, true);
+}
+
 /* The target list that is passed may be empty, and replaced later. */
 Plan *
 sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
@@ -206,7 +226,8 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 		layout.offered[side] =
-			((Path *) list_nth(custom->custom_paths, side))->pathtarget->exprs;
+			child_exprs(root, list_nth(custom->custom_paths, side),
+						list_nth(children, side));
 
 	keys = encode_keys(&layout, &key_clauses);
 	witnesses = encode_witnesses(&layout, &fields);
