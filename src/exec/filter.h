@@ -67,6 +67,15 @@ sj_filter_has_integer(const SjFilter *filter, int64 value)
 	return filter->words[Min(bit / 64, filter->nwords - 1)] >> (bit % 64) & 1;
 }
 
+/* Take a value that it has out of an exact filter. */
+static inline void
+sj_filter_remove(SjFilter *filter, int64 value)
+{
+	uint64 bit = (uint64) value - (uint64) filter->least;
+
+	filter->words[bit / 64] &= ~(UINT64CONST(1) << (bit % 64));
+}
+
 /* Might this value match?  The width matters only for integers. */
 static inline bool
 sj_filter_passes(const SjFilter *filter, Datum value, bool isnull, int width)

@@ -25,107 +25,10 @@
 
 #include "exec/batches.h"
 #include "exec/join.h"
+#include "exec/lookup.h"
 #include "exec/null_aware.h"
 #include "exec/parallel.h"
 #include "exec/pushdown.h"
-
-static inline uint32
-hash_row(const SjJoin *join, SjSideId side, const SjTuple *tuple)
-{
-	uint64 hash = 0;
-
-	for (int i = 0; i < join->nkeys; i++)
-	{
-		SjKey *key = join->keys[i];
-		int column = key->columns[side];
-
-		if (tuple->nulls[column])
-			return SJ_NO_KEY;
-		hash = hash * 31 + sj_key_hash(key, side, tuple->values[column]);
-	}
-	return (uint32) hash == SJ_NO_KEY ? 1 : (uint32) hash;
-}
-
-static pg_attribute_always_inline bool
-read_any_row(SjNode *node, SjSideId side, uint32 *hash)
-{
-	SjInput *input = &node->join.inputs[side];
-	SjTuple *tuple = &node->sides[side].tuple;
-
-	if (!input->from_child)
-	{
-		const SjRow *row = sj_reader_next(&input->reader);
-
-		if (row == NULL)
-			return false;
-		sj_tuple_unpack(tuple, row);
-		*hash = input->rehash ? hash_row(&node->join, side, tuple) : row->hash;
-		return true;
-	}
-
-	if (node->null_aware != NULL ? !sj_null_aware_read(node, side)
-								 : !sj_side_read(node, side))
-		return false;
-	*hash = hash_row(&node->join, side, tuple);
-	return true;
-}
-
-/* Make the pass's next row of a side current, unless it is of no account. */
-static pg_attribute_always_inline bool
-read_row(SjNode *node, SjSideId side, uint32 *hash)
-{
-	do
-	{
-		CHECK_FOR_INTERRUPTS();
-		sj_reset_scratch(node);
-		if (!read_any_row(node, side, hash))
-			return false;
-	} while (*hash == SJ_NO_KEY && !(side == SJ_LEFT && node->anti));
-	return true;
-}
-
-bool
-sj_join_read(SjNode *node, SjSideId side, uint32 *hash)
-{
-	return read_row(node, side, hash);
-}
-
-static inline bool
-has_key(const SjNode *node, const SjEntry *entry, SjSideId side)
-{
-	const SjJoin *join = &node->join;
-	const SjTuple *layout = &node->sides[join->build].tuple;
-	const Datum *values = node->sides[side].tuple.values;
-
-	for (int i = 0; i < join->nkeys; i++)
-	{
-		SjKey *key = join->keys[i];
-
-		if (!sj_key_equal(
-				key, side, values[key->columns[side]], join->build,
-				sj_row_value(layout, entry->key, key->columns[join->build])))
-			return false;
-	}
-	return true;
-}
-
-/* The entry for the key of a side's current row, or NULL. */
-static pg_attribute_always_inline SjEntry *
-find_entry(const SjNode *node, SjSideId side, uint32 hash)
-{
-	const SjTable *table = &node->join.table;
-
-	if (hash == SJ_NO_KEY)
-		return table->no_key;
-
-	for (uint32 i = hash & table->mask; table->hashes[i] != SJ_NO_KEY;
-		 i = (i + 1) & table->mask)
-	{
-		if (table->hashes[i] == hash && has_key(node, table->buckets[i], side))
-			return table->buckets[i];
-	}
-	return NULL;
-}
 
 /* The first row always fits, so that every pass gets somewhere. */
 static bool
@@ -133,7 +36,7 @@ add_left_row(SjNode *node, uint32 hash)
 {
 	SjJoin *join = &node->join;
 	SjTuple *left = &node->sides[SJ_LEFT].tuple;
-	SjEntry *entry = find_entry(node, SJ_LEFT, hash);
+	SjEntry *entry = sj_find_entry(node, SJ_LEFT, hash);
 	Size size = sj_tuple_size(left);
 	Size room = MAXALIGN(sizeof(SjLeftRow)) + size;
 	bool must = join->replicated || join->nloaded == 0;
@@ -167,7 +70,7 @@ add_right_row(SjNode *node, uint32 hash)
 	SjJoin *join = &node->join;
 	SjTable *table = &join->table;
 	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
-	SjEntry *entry = find_entry(node, SJ_RIGHT, hash);
+	SjEntry *entry = sj_find_entry(node, SJ_RIGHT, hash);
 
 	if (entry == NULL)
 	{
@@ -203,7 +106,7 @@ sj_join_load(SjNode *node)
 	if (join->build == SJ_LEFT && join->summarise)
 		join->table.budget = node->budget.table / 4 * 3;
 
-	while (read_row(node, join->build, &hash))
+	while (sj_read_row(node, join->build, &hash))
 	{
 		if (join->build == SJ_RIGHT ? add_right_row(node, hash)
 									: !join->full && add_left_row(node, hash))
@@ -302,14 +205,16 @@ stream_right(SjNode *node)
 	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 	uint32 hash;
 
-	while (needs_right_rows(node) && read_row(node, SJ_RIGHT, &hash))
+	while (needs_right_rows(node) && sj_read_row(node, SJ_RIGHT, &hash))
 	{
-		SjEntry *entry = find_entry(node, SJ_RIGHT, hash);
+		int64 bucket = sj_find_bucket(node, SJ_RIGHT, hash);
+		SjEntry *entry;
 
 		if (sj_has_spilled(node, hash) && sj_pushdown_passes(node))
 			sj_spill(node, SJ_RIGHT, hash);
-		if (entry == NULL || entry->rows == NULL)
+		if (bucket == SJ_NO_BUCKET)
 			continue;
+		entry = join->table.buckets[bucket];
 
 		/* A would-be witness that there is no room for is tested at once. */
 		if (join->summarise && entry->nrows > SJ_FEW_ROWS &&
@@ -318,6 +223,13 @@ stream_right(SjNode *node)
 			continue;
 
 		match_left_rows(node, entry);
+		if (entry->rows == NULL)
+		{
+			sj_table_retire(&join->table, bucket);
+			if (join->inputs[SJ_RIGHT].from_child &&
+				join->spills[SJ_LEFT] == NULL)
+				sj_pushdown_retire(node);
+		}
 		if (join->to_emit != NULL)
 			return SJ_STREAM_RIGHT;
 	}
@@ -410,9 +322,9 @@ stream_left(SjNode *node)
 	if (!node->anti && node->join.table.nkeys == 0)
 		return false;
 
-	while (read_row(node, SJ_LEFT, &hash))
+	while (sj_read_row(node, SJ_LEFT, &hash))
 	{
-		SjEntry *entry = find_entry(node, SJ_LEFT, hash);
+		SjEntry *entry = sj_find_entry(node, SJ_LEFT, hash);
 		bool matched = entry != NULL && matches_witness(node, entry);
 
 		if (!matched && (entry == NULL || entry->overflowed) &&
@@ -512,6 +424,10 @@ sj_join_begin_pass(SjNode *node, SjSideId build, int depth)
 
 	join->build = build;
 	join->depth = depth;
+	join->integer_key =
+		join->nkeys == 1 && join->keys[0]->kind == SJ_KIND_INTEGER
+			? join->keys[0]
+			: NULL;
 	join->summarise = node->summary.nrules > 0 &&
 					  (build == SJ_RIGHT || node->residual != NULL);
 	join->full = join->replicated = join->in_chunks = join->reusable = false;

@@ -15,7 +15,6 @@ extern void sj_join_begin_pass(SjNode *node, SjSideId build, int depth);
 extern void sj_join_read_from(SjNode *node, SjSideId side, SjStore **stores,
 							  int nstores, int first_partition,
 							  int npartitions);
-extern bool sj_join_read(SjNode *node, SjSideId side, uint32 *hash);
 extern bool sj_join_is_needless(SjNode *node);
 extern void sj_join_load(SjNode *node);
 

@@ -75,6 +75,7 @@ typedef struct SjJoin
 
 	/* The current pass: */
 	SjSideId build;
+	const SjKey *integer_key; /* the only key, if it is an integer */
 	SjInput inputs[SJ_NUM_SIDES];
 	SjTable table;
 	bool summarise;

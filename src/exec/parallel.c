@@ -27,6 +27,7 @@
 
 #include "exec/batches.h"
 #include "exec/join.h"
+#include "exec/lookup.h"
 #include "exec/null_aware.h"
 #include "exec/parallel.h"
 #include "exec/pushdown.h"
@@ -327,7 +328,7 @@ share_probe_side(SjNode *node)
 	if (side == SJ_RIGHT)
 		sj_pushdown_build(node, team->stores[SJ_LEFT], team->shared->size);
 
-	while (sj_join_read(node, side, &hash))
+	while (sj_read_row(node, side, &hash))
 	{
 		if (side == SJ_LEFT || sj_pushdown_passes(node))
 			sj_store_put(team->stores[side][team->own],

@@ -19,6 +19,7 @@ typedef struct SjPushdown
 	SjFilter filters[MAX_FILTERS];
 	bool has_targets[MAX_FILTERS];
 	int nfilters;
+	bool can_shrink; /* the filter may drop a key while the right side runs */
 	List *targets[SJ_NUM_SIDES];
 	List *passed; /* nodes that may keep filtered right rows */
 	List *feeds;
@@ -61,9 +62,14 @@ sj_pushdown_init(SjNode *node, bool null_aware)
 		pushdown->has_targets[i] = list_length(trace.targets) > ntargets;
 	}
 
+	pushdown->can_shrink = node->nkeys == 1;
 	foreach (lc, trace.targets)
-		((SjTarget *) lfirst(lc))->skipped =
-			&node->stats.rows_skipped[SJ_RIGHT];
+	{
+		SjTarget *target = lfirst(lc);
+
+		target->skipped = &node->stats.rows_skipped[SJ_RIGHT];
+		pushdown->can_shrink &= !target->whole_groups;
+	}
 	pushdown->targets[SJ_RIGHT] = trace.targets;
 	pushdown->passed = trace.targets != NIL ? trace.passed : NIL;
 }
@@ -140,6 +146,20 @@ sj_pushdown_release(SjNode *node)
 {
 	for (int i = 0; i < node->pushdown->nfilters; i++)
 		node->pushdown->filters[i].held = false;
+}
+
+/* No left row is waiting any more for the key of the current right row. */
+void
+sj_pushdown_retire(SjNode *node)
+{
+	SjFilter *filter = &node->pushdown->filters[0];
+
+	if (node->pushdown->can_shrink && filter->ready && filter->exact)
+		sj_filter_remove(
+			filter,
+			sj_integer(node->sides[SJ_RIGHT]
+						   .tuple.values[filter->key->columns[SJ_RIGHT]],
+					   filter->key->widths[SJ_RIGHT]));
 }
 
 /* Might the current right row match a left row, as far as the filters know? */

@@ -56,6 +56,16 @@ extern SjEntry *sj_table_insert(SjTable *table, uint32 hash, Size extra,
 								bool must);
 extern double sj_table_bound(const SjTable *table, double rows, double bytes);
 
+/*
+ * Hide an entry from lookups, once the table is complete.  The bucket has to
+ * stay occupied, so it gets a hash that its key does not have.
+ */
+static inline void
+sj_table_retire(SjTable *table, int64 bucket)
+{
+	table->hashes[bucket] = ~table->hashes[bucket] | 1;
+}
+
 static inline SjRow *
 sj_left_row(SjLeftRow *row)
 {

@@ -1,0 +1,136 @@
+/*
+ * lookup.h
+ *		Reading a pass's rows and finding their keys in the table.
+ *
+ * This runs for every row, so it is inlined into each loop, and the usual case
+ * of a single integer key goes first.
+ */
+#ifndef SJ_EXEC_LOOKUP_H
+#define SJ_EXEC_LOOKUP_H
+
+#include "miscadmin.h"
+
+#include "exec/null_aware.h"
+
+#define SJ_NO_BUCKET (-1)
+
+static pg_attribute_always_inline uint32
+sj_hash_row(const SjJoin *join, SjSideId side, const SjTuple *tuple)
+{
+	const SjKey *only = join->integer_key;
+	uint64 hash = 0;
+
+	if (only != NULL)
+	{
+		if (tuple->nulls[only->columns[side]])
+			return SJ_NO_KEY;
+		hash = sj_mix(
+			sj_integer(tuple->values[only->columns[side]], only->widths[side]));
+	}
+
+	for (int i = 0; only == NULL && i < join->nkeys; i++)
+	{
+		SjKey *key = join->keys[i];
+		int column = key->columns[side];
+
+		if (tuple->nulls[column])
+			return SJ_NO_KEY;
+		hash = hash * 31 + sj_key_hash(key, side, tuple->values[column]);
+	}
+	return (uint32) hash == SJ_NO_KEY ? 1 : (uint32) hash;
+}
+
+static pg_attribute_always_inline bool
+sj_read_any_row(SjNode *node, SjSideId side, uint32 *hash)
+{
+	SjInput *input = &node->join.inputs[side];
+	SjTuple *tuple = &node->sides[side].tuple;
+
+	if (!input->from_child)
+	{
+		const SjRow *row = sj_reader_next(&input->reader);
+
+		if (row == NULL)
+			return false;
+		sj_tuple_unpack(tuple, row);
+		*hash = row->hash;
+		if (!input->rehash)
+			return true;
+	}
+	else if (node->null_aware != NULL ? !sj_null_aware_read(node, side)
+									  : !sj_side_read(node, side))
+		return false;
+
+	*hash = sj_hash_row(&node->join, side, tuple);
+	return true;
+}
+
+/* Make the pass's next row of a side current, unless it is of no account. */
+static pg_attribute_always_inline bool
+sj_read_row(SjNode *node, SjSideId side, uint32 *hash)
+{
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		sj_reset_scratch(node);
+		if (!sj_read_any_row(node, side, hash))
+			return false;
+	} while (*hash == SJ_NO_KEY && !(side == SJ_LEFT && node->anti));
+	return true;
+}
+
+static pg_attribute_always_inline bool
+sj_entry_has_key(const SjNode *node, const SjEntry *entry, SjSideId side)
+{
+	const SjJoin *join = &node->join;
+	const SjKey *only = join->integer_key;
+	const SjTuple *layout = &node->sides[join->build].tuple;
+	const Datum *values = node->sides[side].tuple.values;
+
+	if (only != NULL)
+		return sj_integer(values[only->columns[side]], only->widths[side]) ==
+			   sj_integer(
+				   sj_row_value(layout, entry->key, only->columns[join->build]),
+				   only->widths[join->build]);
+
+	for (int i = 0; i < join->nkeys; i++)
+	{
+		SjKey *key = join->keys[i];
+
+		if (!sj_key_equal(
+				key, side, values[key->columns[side]], join->build,
+				sj_row_value(layout, entry->key, key->columns[join->build])))
+			return false;
+	}
+	return true;
+}
+
+/* The bucket for the key, not NULL, of a side's current row. */
+static pg_attribute_always_inline int64
+sj_find_bucket(const SjNode *node, SjSideId side, uint32 hash)
+{
+	const SjTable *table = &node->join.table;
+
+	for (uint32 i = hash & table->mask; table->hashes[i] != SJ_NO_KEY;
+		 i = (i + 1) & table->mask)
+	{
+		if (table->hashes[i] == hash &&
+			sj_entry_has_key(node, table->buckets[i], side))
+			return i;
+	}
+	return SJ_NO_BUCKET;
+}
+
+/* The entry for the key of a side's current row, or NULL. */
+static pg_attribute_always_inline SjEntry *
+sj_find_entry(const SjNode *node, SjSideId side, uint32 hash)
+{
+	int64 bucket;
+
+	if (hash == SJ_NO_KEY)
+		return node->join.table.no_key;
+	bucket = sj_find_bucket(node, side, hash);
+	return bucket != SJ_NO_BUCKET ? node->join.table.buckets[bucket] : NULL;
+}
+
+#endif /* SJ_EXEC_LOOKUP_H */
