@@ -1,0 +1,71 @@
+-- What the specs share.  Each spec runs with pg_semijoin.mode = off and = force,
+-- and has to print the same both times.
+
+-- Prints nothing, but fails unless the plan matches under force and only then.
+CREATE PROCEDURE check_plan(query text, pattern text, options text DEFAULT 'COSTS OFF')
+LANGUAGE plpgsql AS $$
+DECLARE
+  line text;
+  plan text := '';
+BEGIN
+  FOR line IN EXECUTE format('EXPLAIN (%s) %s', options, query) LOOP
+    plan := plan || line || E'\n';
+  END LOOP;
+  IF (plan ~ pattern) <> (current_setting('pg_semijoin.mode') = 'force') THEN
+    RAISE E'unexpected plan, looking for "%":\n%', pattern, plan;
+  END IF;
+END $$;
+
+-- Checks the plan of a statement that returns ids, runs it, and sorts the ids.
+CREATE FUNCTION ids(query text, pattern text) RETURNS int[] LANGUAGE plpgsql AS $$
+DECLARE
+  id int;
+  result int[];
+BEGIN
+  CALL check_plan(query, pattern);
+  FOR id IN EXECUTE query LOOP
+    result := result || id;
+  END LOOP;
+  RETURN ARRAY(SELECT unnest(result) ORDER BY 1);
+END $$;
+
+-- The conditions on table l that each_form.spec goes through, one per run.
+CREATE TABLE forms (name text, pattern text, condition text);
+INSERT INTO forms VALUES
+  ('semi', 'SemiJoin.*Join Type: Semi', 'EXISTS (SELECT FROM r WHERE r.k = l.k)'),
+  ('anti', 'SemiJoin.*Join Type: Anti', 'NOT EXISTS (SELECT FROM r WHERE r.k = l.k)'),
+  ('semi_residual', 'Join Type: Semi.*Residual',
+   'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + l.v = 50)'),
+  ('anti_residual', 'Join Type: Anti.*Residual',
+   'NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + l.v = 50)'),
+  ('semi_summary', 'Join Type: Semi.*Witnesses',
+   'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v)'),
+  ('anti_summary', 'Join Type: Anti.*Witnesses',
+   'NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v)'),
+  ('other_value', 'Join Type: Semi.*Witnesses',
+   'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v <> l.v)'),
+  ('summary_without_key', 'Join Type: Anti.*Witnesses',
+   'NOT EXISTS (SELECT FROM r WHERE r.v > l.v)'),
+  ('summary_of_own_table', 'Join Type: Anti.*Witnesses',
+   'NOT EXISTS (SELECT FROM l later WHERE later.k = l.k AND later.v > l.v)'),
+  ('two_joins', 'SemiJoin.*SemiJoin',
+   'EXISTS (SELECT FROM r WHERE r.k = l.k) AND NOT EXISTS (SELECT FROM r WHERE r.v > l.v)'),
+  ('grouped_right_side', 'SemiJoin', 'k IN (SELECT k FROM r GROUP BY k HAVING count(*) = 2)'),
+  ('self_join', 'min\(', 'k IN (SELECT a.k FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v)'),
+  ('not_exists_self_join', 'min\(',
+   'NOT EXISTS (SELECT FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v WHERE a.k = l.k)'),
+  ('not_in', 'Null-Aware.*Recheck', 'k NOT IN (SELECT k FROM r)'),
+  ('not_in_nothing', 'Null-Aware.*Recheck', 'k NOT IN (SELECT k FROM r WHERE v < 0)'),
+  ('not_in_two_columns', 'Null-Aware.*Recheck', '(k, v) NOT IN (SELECT k, v + 10 FROM r)'),
+  ('not_in_correlated', 'Null-Aware.*Recheck', 'k NOT IN (SELECT k FROM r WHERE r.v < l.v)'),
+  ('not_in_own_table', 'Null-Aware.*Recheck', 'v NOT IN (SELECT max(v) - 10 FROM l GROUP BY k)'),
+  ('not_in_self_join', 'min\(',
+   'k NOT IN (SELECT a.k FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v)'),
+  ('left_join_is_null', 'Join Type: Anti',
+   'id IN (SELECT a.id FROM l a LEFT JOIN r ON r.k = a.k WHERE r.id IS NULL)');
+
+-- Like ids(), with the condition of the form that isolation.form names for %s.
+CREATE FUNCTION ids_of_form(template text) RETURNS int[] LANGUAGE sql AS $$
+  SELECT ids(format(template, condition), pattern) FROM forms
+  WHERE name = current_setting('isolation.form')
+$$;
