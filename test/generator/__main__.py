@@ -23,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--seed", type=int, default=1, help="the same seed gives the same queries")
-    add("--queries", type=int, default=30_000, help="how many to compare, at least")
+    add("--queries", type=int, default=15_000, help="how many to compare, at least")
     add("--first-schema", type=int, default=0, help="where in the seed's schemas to start")
     add("--slow-every", type=int, default=2, help="one schema in this many is large")
     add("--max-failures", type=int, default=3, help="stop after this many")

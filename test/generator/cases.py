@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from generator import reads, sublinks, writes
+from generator.conditions import BARE_DIVISION
 from generator.scope import Scope
 from generator.world import READER, World
 
+ONE_JOIN = 2
 FETCHES = "FETCH 1 c; FETCH 2 c; FETCH ALL c"
 SCROLLS = f"{FETCHES}; FETCH BACKWARD ALL c; MOVE 1 c; MOVE ABSOLUTE 0 c; FETCH ALL c"
 
@@ -44,6 +46,9 @@ def make_case(world: World, choices: bytes) -> Case:
     else:
         statement, ordered = reads.read(s)
     statement = s.with_clause() + statement
+    if s.aliases > ONE_JOIN:
+        # Which rows it meets would depend on the order of the joins, with us or without.
+        statement = statement.replace(BARE_DIVISION, "6 - ")
     locks = " FOR " in statement
 
     if prepared:

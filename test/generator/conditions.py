@@ -14,6 +14,9 @@ KEY_SETS = weighted(
 )
 VALUES = weighted({"v": 8, "w": 2, "id": 3, "f": 1, "k": 1})
 
+# Divides by a column that no condition keeps from being zero.
+BARE_DIVISION = "6 / "
+
 # @ is an alias and # a small integer.
 FILTERS = weighted(
     {
@@ -208,8 +211,8 @@ def _arithmetic(s: Scope, left: Rel, right: Rel) -> str:
         f"{b}.f BETWEEN {a}.f - 1 AND {a}.f + 1",
         f"{b}.id > volatile_copy({a}.id)",
         f"{b}.f + {s.number()} <> {a}.f",
-        f"6 / {b}.f > {a}.id",
-        f"{b}.id > 6 / {a}.f",
+        f"{BARE_DIVISION}{b}.f > {a}.id",
+        f"{b}.id > {BARE_DIVISION}{a}.f",
         f"{b}.id > (SELECT max(id) - {a}.id FROM t0)",
     ]
     if s.world.families["v"] is INTEGER:

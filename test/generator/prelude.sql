@@ -55,7 +55,8 @@ CREATE OPERATOR CLASS abs_ops FOR TYPE int USING hash AS OPERATOR 1 |=|, FUNCTIO
 CREATE FUNCTION lax_eq(a int, b int) RETURNS bool IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql
   AS 'BEGIN RETURN coalesce(a, 0) = coalesce(b, 0); END';
 CREATE OPERATOR === (leftarg = int, rightarg = int, function = lax_eq, commutator = ===, hashes);
-CREATE OPERATOR CLASS lax_ops FOR TYPE int USING hash AS OPERATOR 1 ===, FUNCTION 1 hashint4(int);
+-- A hash join gives NULL the hash value 0, so 0 must have it too.
+CREATE OPERATOR CLASS lax_ops FOR TYPE int USING hash AS OPERATOR 1 ===, FUNCTION 1 int4up(int);
 
 -- Logs each firing.  As a BEFORE trigger it also spares every other row.
 CREATE FUNCTION log_row() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -48,7 +48,7 @@ class Scope(Tape):
         self.variables: list[str] = []
         # How many more subqueries the query may have.
         self.budget = 1 if world.large else 4
-        self._aliases = 0
+        self.aliases = 0
 
     def nest(self, percent: int) -> bool:
         """Say this often that one more subquery is wanted, while there is room."""
@@ -59,8 +59,8 @@ class Scope(Tape):
 
     def alias(self, source: Source) -> Rel:
         """Give a source a new alias."""
-        self._aliases += 1
-        name = f"r{self._aliases}"
+        self.aliases += 1
+        name = f"r{self.aliases}"
         table, sample, method = source.sql.partition(" TABLESAMPLE")
         if sample and not table.startswith("("):
             return Rel(name, f"{table} {name}{sample}{method}", source.exact)

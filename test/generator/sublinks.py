@@ -132,7 +132,7 @@ def _in(s: Scope, outer: Rel) -> str:
         targets[0] = conditions.spelling(sub.rel, columns[0])
     elif s.chance(3):
         # The division is safe only behind the condition that comes with it.
-        tested[0], targets[0] = f"{outer.alias}.id", f"6 / {sub.rel.alias}.f"
+        tested[0], targets[0] = f"{outer.alias}.id", f"3 / {sub.rel.alias}.f"
         sub.conditions.insert(0, f"{sub.rel.alias}.f {s.pick(('<> 0', f'= {outer.alias}.id'))}")
     elif s.chance(4):
         tested[-1] = conditions.constant(s, columns[-1])

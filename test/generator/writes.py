@@ -34,7 +34,8 @@ def _delete(s: Scope, target: Rel) -> str:
 
 
 def _update(s: Scope, target: Rel) -> str:
-    update = f"UPDATE {target.item} SET f = {target.alias}.f + 1"
+    # With a smaller step, a unique key on f would be violated in some orders of the rows only.
+    update = f"UPDATE {target.item} SET f = {target.alias}.f + 10"
     if s.chance(20):
         _, items, tests = reads.joined_to(s, target)
         return f"{update} FROM {items}{where(tests)}"
