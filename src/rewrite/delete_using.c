@@ -42,7 +42,7 @@ check_target(const RangeTblEntry *rte)
 	Relation table;
 	bool has_trigger;
 
-	/* Each attempt goes to the remote server, or to an INSTEAD OF trigger. */
+	/* Each attempt goes to the remote server. */
 	if (rte->relkind != RELKIND_RELATION &&
 		rte->relkind != RELKIND_PARTITIONED_TABLE)
 		return SJ_REFUSE_PER_ROW_ACTION;
@@ -152,6 +152,8 @@ find_delete_using(SjLevel *level)
 		else
 			delete->using_list = lappend(delete->using_list, item);
 	}
+
+	/* A view with an INSTEAD OF trigger is scanned through another entry. */
 	if (delete->target == NULL)
 		return NIL;
 

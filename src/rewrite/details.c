@@ -93,7 +93,7 @@ static const struct
 	[SJ_REFUSE_RECURSION] = {"the join is part of a recursion",
 							 "join outside the recursive CTE"},
 	[SJ_REFUSE_PER_ROW_ACTION] =
-		{"a BEFORE or INSTEAD OF trigger, or a foreign server, sees each joined row",
+		{"a BEFORE trigger or a foreign server sees each joined row",
 		 "use EXISTS if once per row is enough"},
 	[SJ_REFUSE_DELETE_IN_CTE] = {"it stands in a WITH clause",
 								 "make it the main statement, or use EXISTS"},

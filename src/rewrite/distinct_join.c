@@ -14,11 +14,14 @@
  */
 #include "postgres.h"
 
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
 #include "rewrite/build.h"
 #include "rewrite/duplicates.h"
 #include "rewrite/match.h"
+#include "rewrite/ordering.h"
 #include "rewrite/reads.h"
 #include "rewrite/tables.h"
 
@@ -117,6 +120,33 @@ first_group(const SjLevel *level, const Bitmapset *tested)
 	return group;
 }
 
+/*
+ * The planner may run a semi join by removing the right side's duplicates, and
+ * goes by the operand's collation for that.  Where this would merge values that
+ * the operator tells apart, give the operand the operator's.
+ */
+static bool
+pin_collations(Node *node, void *context)
+{
+	OpExpr *op = (OpExpr *) node;
+	ListCell *lc;
+
+	if (node == NULL)
+		return false;
+
+	foreach (lc, IsA(node, OpExpr) ? op->args : NIL)
+	{
+		Node *operand = lfirst(lc);
+
+		if (OidIsValid(op->inputcollid) &&
+			sj_collation_merges_more(exprCollation(operand), op->inputcollid))
+			lfirst(lc) = makeRelabelType((Expr *) operand, exprType(operand),
+										 exprTypmod(operand), op->inputcollid,
+										 COERCE_IMPLICIT_CAST);
+	}
+	return expression_tree_walker(node, pin_collations, context);
+}
+
 static void
 move_to_exists(SjLevel *level, const Bitmapset *group)
 {
@@ -129,6 +159,7 @@ move_to_exists(SjLevel *level, const Bitmapset *group)
 
 		if (bms_overlap(condition->tables, group))
 		{
+			pin_collations(condition->expr, NULL);
 			conditions = lappend(conditions, condition->expr);
 			condition->expr = NULL;
 		}

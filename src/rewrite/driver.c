@@ -12,6 +12,7 @@
 #include "optimizer/planmain.h"
 
 #include "compat.h"
+#include "rewrite/cte_copies.h"
 #include "rewrite/cursor.h"
 #include "rewrite/details.h"
 #include "rewrite/driver.h"
@@ -142,6 +143,25 @@ is_cheaper(const Request *request, const PlannedStmt *a, const PlannedStmt *b)
 	return plan_cost(request, a) * COST_FUZZ < plan_cost(request, b);
 }
 
+/* Plan a form that differs from the statement, with its CTEs shared or not. */
+static Planned
+plan_changed(Request *request, SjForm *form)
+{
+	List *ctes = form->needs.copyable_ctes;
+	Planned copied;
+	Planned shared;
+
+	if (ctes == NIL)
+		return plan_query(request, form, form->query);
+
+	copied = plan_query(request, form, sj_copy_ctes(form->query, ctes));
+	if (sj_copies_are_filtered(copied.stmt, ctes))
+		return copied;
+
+	shared = plan_query(request, form, form->query);
+	return is_cheaper(request, copied.stmt, shared.stmt) ? copied : shared;
+}
+
 static SjVerdict
 check_rechecks(const Planned *planned)
 {
@@ -176,7 +196,7 @@ plan_form(Request *request, SjForm *form)
 		if (form->matches == 0)
 			return plan_unchanged(request, form);
 
-		planned = plan_query(request, form, form->query);
+		planned = plan_changed(request, form);
 		verdict = check_rechecks(&planned);
 		if (verdict == SJ_ACCEPT)
 			return planned;

@@ -41,6 +41,7 @@ typedef struct NotIn
 	List *equalities;	   /* OpExpr; each compares with one Param, in order */
 	Bitmapset *never_null; /* positions of those that are true or false */
 	bool correlated;
+	bool left_can_fail; /* the first column of the left side */
 } NotIn;
 
 /* The comparisons of a NOT IN or <> ALL as equalities, else NIL. */
@@ -121,6 +122,29 @@ correlated_can_fail(SjLevel *subquery)
 	return false;
 }
 
+/*
+ * As written, the left side is computed only if the subquery has a row, and a
+ * later column only if the earlier ones equal that row's.
+ */
+static SjVerdict
+check_left_side(NotIn *not_in)
+{
+	ListCell *lc;
+
+	foreach (lc, not_in->equalities)
+	{
+		if (!sj_can_fail(not_in->match.level, get_leftop(lfirst(lc))))
+			continue;
+		if (not_in->correlated || foreach_current_index(lc) > 0)
+			return SJ_REFUSE_MAY_RAISE_ERROR;
+
+		/* The subquery is planned once more; see only_if_any_row(). */
+		not_in->left_can_fail = true;
+		not_in->match.new_joins++;
+	}
+	return SJ_ACCEPT;
+}
+
 /* As a join it runs later, so other conditions meet the rows that it drops. */
 static SjVerdict
 check_other_conditions(NotIn *not_in)
@@ -142,6 +166,7 @@ check_not_in(NotIn *not_in)
 	SjLevel *level = not_in->match.level;
 	Query *subquery = not_in->subquery->query;
 	SjCondition *condition = not_in->condition;
+	SjVerdict verdict;
 	ListCell *lc;
 
 	/* Elsewhere, NULL and false are not the same. */
@@ -173,7 +198,8 @@ check_not_in(NotIn *not_in)
 	if (not_in->correlated && correlated_can_fail(not_in->subquery))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
 
-	return check_other_conditions(not_in);
+	verdict = check_left_side(not_in);
+	return verdict != SJ_ACCEPT ? verdict : check_other_conditions(not_in);
 }
 
 static Bitmapset *
@@ -277,6 +303,26 @@ make_not_false(OpExpr *equality)
 	return (Node *) test;
 }
 
+/* CASE WHEN EXISTS (subquery) THEN expr END */
+static Node *
+only_if_any_row(Node *expr, const Query *subquery)
+{
+	CaseExpr *result = makeNode(CaseExpr);
+	CaseWhen *when = makeNode(CaseWhen);
+
+	when->expr = (Expr *) sj_make_exists(copyObjectImpl(subquery));
+	when->result = (Expr *) expr;
+	when->location = -1;
+
+	result->casetype = exprType(expr);
+	result->casecollid = exprCollation(expr);
+	result->args = list_make1(when);
+	result->defresult = (Expr *) makeNullConst(
+		result->casetype, exprTypmod(expr), result->casecollid);
+	result->location = -1;
+	return (Node *) result;
+}
+
 static List *
 make_conjuncts(const NotIn *not_in, List *outputs)
 {
@@ -292,6 +338,9 @@ make_conjuncts(const NotIn *not_in, List *outputs)
 						   ? (Node *) output->expr
 						   : (Node *) makeVarFromTargetEntry(1, output);
 
+		if (position == 0 && not_in->left_can_fail)
+			linitial(op->args) =
+				only_if_any_row(linitial(op->args), not_in->subquery->query);
 		IncrementVarSublevelsUp(linitial(op->args), 1, 0);
 		lsecond(op->args) = replace_param(lsecond(op->args), column);
 		conjuncts =

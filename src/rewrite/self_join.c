@@ -24,6 +24,7 @@
 #include "rewrite/aggregate.h"
 #include "rewrite/build.h"
 #include "rewrite/columns.h"
+#include "rewrite/cte_copies.h"
 #include "rewrite/duplicates.h"
 #include "rewrite/failures.h"
 #include "rewrite/match.h"
@@ -33,9 +34,6 @@
 #include "rewrite/reads.h"
 #include "rewrite/same_rows.h"
 #include "rewrite/tables.h"
-
-/* Shared CTEs are copied for at most this many references. */
-#define MAX_CTE_COPIES 4
 
 typedef struct SelfJoin
 {
@@ -294,6 +292,19 @@ check_other_read(SelfJoin *join, const SjRead *read)
 	return SJ_ACCEPT;
 }
 
+/* The planner takes a grouping key for unique under any collation. */
+static bool
+compares_more_loosely(const SjUse *use, const SjOrderedColumn *key)
+{
+	ListCell *lc;
+
+	foreach (lc, use->operators)
+		if (sj_collation_merges_more(((OpExpr *) lfirst(lc))->inputcollid,
+									 key->collation))
+			return true;
+	return false;
+}
+
 static SjVerdict
 check_key_read(SelfJoin *join, const SjRead *read)
 {
@@ -320,8 +331,10 @@ check_key_read(SelfJoin *join, const SjRead *read)
 	{
 		const SjOrderedColumn *key = lfirst(lc);
 
-		if (key->var->varattno == read->column &&
-			sj_tells_equal_values_apart(&use, key))
+		if (key->var->varattno != read->column)
+			continue;
+		if (sj_tells_equal_values_apart(&use, key) ||
+			compares_more_loosely(&use, key))
 			return SJ_REFUSE_EQUAL_KEYS_DIFFER;
 	}
 
@@ -377,6 +390,11 @@ check_self_join(SelfJoin *join)
 		!bms_is_member(join->dropped, level->scope.tables))
 		return SJ_REFUSE_OUTER_JOIN;
 
+	if (rt_fetch(join->kept, level->query->rtable)->lateral)
+		return SJ_REFUSE_DIFFERENT_ROWS;
+	if (!sj_same_rows(level->query, join->kept, join->dropped))
+		return SJ_REFUSE_DIFFERENT_ROWS;
+
 	verdict = find_keys_and_value(join);
 	if (verdict != SJ_ACCEPT)
 		return verdict;
@@ -385,53 +403,9 @@ check_self_join(SelfJoin *join)
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
-	if (rt_fetch(join->kept, level->query->rtable)->lateral)
-		return SJ_REFUSE_DIFFERENT_ROWS;
-	if (!sj_same_rows(level->query, join->kept, join->dropped))
-		return SJ_REFUSE_DIFFERENT_ROWS;
-
 	join->remote = sj_reads_foreign_rows(level, join->kept);
 	verdict = check_columns(join);
 	return verdict != SJ_ACCEPT ? verdict : check_reads(join);
-}
-
-/* Inlining lets the planner push conditions down to rows that they never saw.
- */
-static bool
-outputs_are_only_compared(SjLevel *level)
-{
-	ListCell *lc;
-	ListCell *op;
-
-	foreach (lc, level->query->targetList)
-	{
-		const SjUse *use = sj_output_use(level, lfirst(lc));
-
-		if (use->exposed)
-			return false;
-		foreach (op, use->operators)
-			if (sj_operator_can_fail(((OpExpr *) lfirst(op))->opno))
-				return false;
-	}
-	return true;
-}
-
-/* The shared CTE around a level, if each reference may have its own copy. */
-static CommonTableExpr *
-find_copyable_cte(SjLevel *level)
-{
-	while (level->cte == NULL && level->references != NIL)
-		level = level->parent;
-
-	/* Copies of CTEs that read CTEs would multiply. */
-	if (level->cte == NULL || level->reads_cte ||
-		level->cte->ctematerialized != CTEMaterializeDefault ||
-		level->cte->cterefcount < 2 ||
-		level->cte->cterefcount > MAX_CTE_COPIES ||
-		level->query->commandType != CMD_SELECT ||
-		!outputs_are_only_compared(level))
-		return NULL;
-	return level->cte;
 }
 
 static bool
@@ -465,7 +439,7 @@ match_pair(SjLevel *level, const Bitmapset *pair)
 	join->match.table = sj_first_table(level, first);
 	join->match.verdict = check_self_join(join);
 	if (join->match.verdict == SJ_ACCEPT)
-		join->copyable_cte = find_copyable_cte(level);
+		join->copyable_cte = sj_find_copyable_cte(level);
 	return &join->match;
 }
 
@@ -551,7 +525,7 @@ apply_self_join(SjMatch *match, SjNeeds *needs)
 
 	if (join->copyable_cte != NULL)
 		needs->copyable_ctes =
-			lappend(needs->copyable_ctes, join->copyable_cte);
+			list_append_unique_ptr(needs->copyable_ctes, join->copyable_cte);
 }
 
 const SjRewrite sj_self_join_rewrite = {

@@ -1,0 +1,126 @@
+-- NOT IN and <> ALL become an anti join with the same three-valued result.
+\set ECHO none
+\set root `echo "${SJ_ROOT:-.}"`
+\i :root/test/rewrite/prelude.sql
+\set ECHO all
+
+-- NULLs on neither side, on the right, and an empty right side.
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM t WHERE k > 1)');
+SELECT try('SELECT id FROM o WHERE k <> ALL (SELECT k FROM t WHERE k > 1)');
+SELECT try('SELECT id FROM o WHERE NOT (k = ANY (SELECT k FROM t))');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM t WHERE id < 0)');
+SELECT why('SELECT id FROM o WHERE k NOT IN (SELECT k FROM t)');
+SELECT plan_lines('SELECT id FROM o WHERE k NOT IN (SELECT k FROM t)', 'SubPlan', 'force') AS subplans;
+
+-- Several columns, some of them NULL; more of them than the join takes as keys.
+SELECT try('SELECT id FROM o WHERE (k, v) NOT IN (SELECT k, v FROM t WHERE id <> 15)');
+SELECT try('SELECT id FROM o WHERE (k, v) <> ALL (SELECT k, v FROM t WHERE id <> 15)');
+SELECT try('SELECT id FROM o WHERE (k, v, k, v, k, id) NOT IN (SELECT k, v, k, v, k, id FROM t)');
+
+-- Subqueries of any kind, casts, and other places for the condition.
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT 1 UNION SELECT k FROM codes ORDER BY 1 LIMIT 2)');
+SELECT try('SELECT id FROM o WHERE k::numeric NOT IN (SELECT k FROM codes)');
+SELECT try('WITH c AS (TABLE codes) SELECT id FROM o WHERE k NOT IN (SELECT k FROM c) AND v NOT IN (SELECT id FROM c)');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes WHERE id NOT IN (SELECT w FROM t WHERE w < 3))');
+SELECT try('SELECT o.id FROM o JOIN t ON t.id = o.id AND o.v - t.k NOT IN (SELECT k FROM codes)');
+
+-- Correlated: each outer row has a right side of its own.
+SELECT try('SELECT id FROM o WHERE v NOT IN (SELECT DISTINCT v FROM t WHERE t.k = o.k)');
+SELECT try('SELECT id FROM o WHERE v NOT IN (SELECT coalesce(v, o.k) FROM t WHERE id < 9)');
+SELECT rest, try('SELECT id FROM o WHERE v NOT IN (' || rest || ')')
+FROM unnest(ARRAY[
+  'SELECT max(v) FROM t WHERE k = o.k',
+  'SELECT v FROM t WHERE k = o.k GROUP BY v',
+  'SELECT 10 FROM t WHERE k = o.k GROUP BY ()',
+  'SELECT 10 FROM t WHERE k = o.k HAVING true',
+  'SELECT first_value(v) OVER (ORDER BY id) FROM t WHERE k = o.k',
+  'SELECT generate_series(9, 10) FROM t WHERE k = o.k',
+  'SELECT DISTINCT ON (k) k FROM t WHERE k = o.k',
+  'SELECT v FROM t WHERE k = o.k ORDER BY id',
+  'SELECT k FROM t WHERE k = o.k LIMIT 1',
+  'SELECT k FROM t WHERE k = o.k OFFSET 1',
+  'SELECT v FROM t WHERE k = o.k UNION SELECT 1',
+  'WITH c AS (TABLE t) SELECT v FROM c WHERE k = o.k',
+  'SELECT v FROM (SELECT v FROM t WHERE k = o.k) s',
+  'SELECT code::int FROM codes WHERE k = o.k',
+  'SELECT id FROM codes WHERE k = o.k AND code::int > o.k']) rest;
+
+-- The left side is not computed for want of a right row.
+SELECT try('SELECT id FROM o WHERE 9 / k NOT IN (SELECT k FROM t WHERE id < 0)');
+SELECT try('WITH c AS (TABLE codes) SELECT id FROM o WHERE k + 1 NOT IN (SELECT k FROM c)');
+SELECT try('SELECT id FROM o WHERE 9 / k NOT IN (SELECT id FROM codes c WHERE c.k = o.k)');
+SELECT try('SELECT id FROM o WHERE (id, k + 1) NOT IN (SELECT id, k FROM codes)');
+
+-- Elsewhere NULL is not the same as false.
+SELECT try('SELECT id FROM o WHERE v = 1 OR k NOT IN (SELECT k FROM codes)');
+SELECT try('SELECT id, k NOT IN (SELECT k FROM codes) FROM o');
+SELECT try('SELECT o.id, t.id FROM o LEFT JOIN t ON t.id = o.id AND o.k NOT IN (SELECT k FROM codes)');
+SELECT try('SELECT id FROM o WHERE NOT (k <> ALL (SELECT k FROM codes))');
+SELECT try('SELECT id FROM o WHERE k < ALL (SELECT k FROM codes)');
+
+SELECT try('SELECT id FROM o WHERE k::money NOT IN (SELECT k::money FROM codes)');
+SELECT try('SELECT id FROM o WHERE 3 NOT IN (SELECT k FROM codes)');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT shaky(k) FROM codes)');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes FOR SHARE)');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) AND shaky(1) = 1');
+SELECT try('WITH c AS (SELECT shaky(k) FROM codes) SELECT id FROM o WHERE k NOT IN (TABLE c)');
+SELECT try('SELECT id FROM o WHERE ' || string_agg(format('k NOT IN (SELECT %s)', i), ' AND ')) FROM generate_series(1, 9) i;
+
+-- As written, it keeps the malformed code from the cast.
+CREATE VIEW well_formed AS SELECT * FROM codes WHERE code NOT IN (TABLE malformed);
+SELECT try('SELECT id FROM codes WHERE code NOT IN (TABLE malformed) AND code::int > 1');
+SELECT try('SELECT id FROM well_formed WHERE code::int > 1');
+SELECT try('SELECT id FROM (SELECT id, code::int AS n FROM well_formed) s WHERE n > 1');
+SELECT try('SELECT o.id FROM well_formed c JOIN o ON o.id = c.code::int');
+SELECT try('SELECT o.id FROM well_formed c LEFT JOIN o ON o.id = c.code::int');
+SELECT try('SELECT id FROM well_formed c WHERE EXISTS (SELECT FROM o WHERE o.id = c.code::int)');
+SELECT try('SELECT code::int FROM well_formed WHERE lower(code) LIKE ''_''');
+SELECT try('SELECT id FROM (TABLE well_formed OFFSET 0) s WHERE code::int > 1');
+SELECT try('SELECT k FROM (SELECT k, count(*) AS n FROM well_formed GROUP BY k) s WHERE 2 / n = 1');
+
+-- A subquery that is too large to hash runs last, so it shields no filter.
+CREATE TABLE long_list AS SELECT i::text AS code FROM generate_series(5, 20000) i;
+ANALYZE long_list;
+SET LOCAL work_mem = '64kB';
+SELECT try('SELECT id FROM codes WHERE code NOT IN (TABLE long_list) AND id + 1 > 2');
+SELECT try('SELECT c.id FROM codes c JOIN o ON o.id = c.id + 1 WHERE code NOT IN (TABLE long_list)');
+RESET work_mem;
+
+-- A plain anti join needs proof that neither side is NULL.
+CREATE FUNCTION null_aware(query text) RETURNS text LANGUAGE sql AS $$
+  SELECT try(query) || CASE WHEN EXISTS (
+    SELECT FROM unnest(explain_under('COSTS OFF', query, 'force')) line WHERE line ~* 'IS NOT FALSE|null-aware')
+    THEN '; NULL-aware' ELSE '; plain' END
+$$;
+CREATE TABLE strict_ids (id int NOT NULL);
+INSERT INTO strict_ids VALUES (1), (2);
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (TABLE strict_ids)');
+SELECT null_aware('SELECT id FROM o WHERE k > 0 AND k NOT IN (SELECT k FROM t WHERE k IS NOT NULL)');
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT count(*) FROM t GROUP BY k)');
+SELECT null_aware('SELECT id FROM o WHERE k NOT IN (TABLE strict_ids)');
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT k FROM t WHERE k IS DISTINCT FROM 1)');
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT max(id) FROM t WHERE id < 0)');
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT id FROM strict_ids GROUP BY ROLLUP (id))');
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (TABLE strict_ids UNION SELECT NULL)');
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT s.id FROM t LEFT JOIN strict_ids s USING (id))');
+SELECT null_aware('SELECT o.id FROM o LEFT JOIN strict_ids s USING (id) WHERE s.id NOT IN (SELECT 1 FROM t)');
+
+-- A cached plan notices that the proof is gone.
+SET LOCAL pg_semijoin.mode = force;
+PREPARE cached AS SELECT count(*) FROM o WHERE id NOT IN (TABLE strict_ids);
+EXECUTE cached;
+ALTER TABLE strict_ids ALTER id DROP NOT NULL;
+INSERT INTO strict_ids VALUES (NULL);
+EXECUTE cached;
+DEALLOCATE cached;
+
+-- Writes and row locks, which only our join node can recheck.
+SELECT try('DELETE FROM t WHERE id NOT IN (SELECT max(id) FROM t GROUP BY k) RETURNING id');
+SELECT try('UPDATE o SET v = 0 WHERE id NOT IN (SELECT id FROM t WHERE k > 1) RETURNING id');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) FOR UPDATE');
+SELECT try('DELETE FROM o WHERE EXISTS (SELECT FROM t WHERE t.id = o.id AND t.k + o.v NOT IN (SELECT k FROM codes)) RETURNING id');
+SET LOCAL enable_hashjoin = off;
+SELECT try('DELETE FROM t WHERE id NOT IN (SELECT max(id) FROM t GROUP BY k) RETURNING id');
+RESET enable_hashjoin;
+
+ROLLBACK;

@@ -1,0 +1,16 @@
+/*
+ * cte_copies.h
+ *		Gives each reference to a rewritten CTE a copy of its own.
+ */
+#ifndef SJ_REWRITE_CTE_COPIES_H
+#define SJ_REWRITE_CTE_COPIES_H
+
+#include "nodes/plannodes.h"
+
+#include "rewrite/level.h"
+
+extern CommonTableExpr *sj_find_copyable_cte(SjLevel *level);
+extern Query *sj_copy_ctes(Query *statement, List *ctes);
+extern bool sj_copies_are_filtered(PlannedStmt *stmt, List *ctes);
+
+#endif /* SJ_REWRITE_CTE_COPIES_H */
