@@ -14,6 +14,7 @@ from bench.report import ROWS_DIFFER, Cell, at_least, at_most, duration, times
 PlanNode = dict[str, Any]
 
 TIME_LIMIT = 20.0
+REFERENCE_LIMIT = 120.0
 
 # A query runs once if it is slow, else three times, or as often as fits a second.
 SLOW_SECONDS = 2.5
@@ -38,6 +39,7 @@ class Query:
     mode: str = "on"
     settings: dict[str, str] = field(default_factory=dict)
     limit: float = TIME_LIMIT
+    user_may_limit: bool = False
 
     def under(self, **settings: str) -> "Query":
         """Return the query with more settings."""
@@ -48,8 +50,12 @@ class Query:
         return self.under(max_parallel_workers_per_gather="2")
 
     def stock(self, limit: float = TIME_LIMIT) -> "Query":
-        """Return the query with pg_semijoin off."""
-        return replace(self, mode="off", limit=limit)
+        """Return the query with pg_semijoin off, as a rival that the user may cut short."""
+        return replace(self, mode="off", limit=limit, user_may_limit=True)
+
+    def reference(self) -> "Query":
+        """Return the query with pg_semijoin off, where its time or rows are needed in full."""
+        return replace(self, mode="off", limit=REFERENCE_LIMIT, user_may_limit=False)
 
     @property
     def deletes_from(self) -> str | None:
@@ -170,7 +176,7 @@ class Server:
 
     def limit(self, query: Query) -> float:
         """Return the query's time limit, which the user may have set for stock."""
-        return (self._stock_limit if query.mode == "off" else None) or query.limit
+        return (self._stock_limit if query.user_may_limit else None) or query.limit
 
     def race(self, *queries: Query) -> list[Timing]:
         """Time the queries in turns, with their tables in shared buffers."""
@@ -208,7 +214,7 @@ class Server:
 
     def plan_changes(self, query: Query) -> bool:
         """Tell whether the query's plan differs from stock's."""
-        return self.explain(query, "COSTS OFF") != self.explain(query.stock(), "COSTS OFF")
+        return self.explain(query, "COSTS OFF") != self.explain(query.reference(), "COSTS OFF")
 
     def _begin(self, query: Query) -> Session:
         session = self.session(query.database)

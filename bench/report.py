@@ -19,7 +19,8 @@ def duration(seconds: float) -> str:
     """Format a time to about three digits."""
     if seconds >= 1:
         return f"{seconds:.3g} s"
-    return f"{seconds * 1000:.{0 if seconds >= 0.1 else 1 if seconds >= 0.01 else 2}f} ms"
+    decimals = sum(seconds < bound for bound in (0.1, 0.01, 0.001))
+    return f"{seconds * 1000:.{decimals}f} ms"
 
 
 def times(ratio: float) -> str:

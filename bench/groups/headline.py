@@ -77,7 +77,7 @@ def floor_queries(name: str, query: Query) -> list[Query]:
     # q37 and q82 are plain joins, whose rows come from item.
     left = without_sublinks(query.sql) if SUBLINK.search(query.sql) else "SELECT count(*) FROM item"
     counts = [f"SELECT count(*) FROM {table}" for table in RIGHT_TABLES[name]]
-    return [replace(query, sql=sql).stock() for sql in [left, *counts]]
+    return [replace(query, sql=sql).reference() for sql in [left, *counts]]
 
 
 def stock_query(bench: Context, name: str) -> Query:
@@ -161,8 +161,8 @@ def q95_work(bench: Context, _: list[str]) -> None:
     """Show what the rewrite saves q95's semi joins."""
     columns = ("Rows fed to semi joins", "Memory in hash tables", "Temporary files")
     bench.report.table("The work in TPC-DS q95", "Mode", *columns)
-    for query in (stock_query(bench, "tpcds_q95"), bench.query("tpcds_q95")):
-        plan = bench.server.analyze(replace(query, limit=120))
+    for query in (stock_query(bench, "tpcds_q95").reference(), bench.query("tpcds_q95")):
+        plan = bench.server.analyze(query)
         nodes = list(plan_nodes(plan))
         rows = sum(rows_out(side) for node in nodes if (side := right_side(node)))
         memory = sum(

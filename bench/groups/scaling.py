@@ -1,7 +1,5 @@
 """How time moves with rows per key, with memory, and with the size of the data."""
 
-from dataclasses import replace
-
 from bench.context import VARIANTS, WORKLOADS, Context, Group
 from bench.measure import Query, Timing, plan_nodes, rows_verdict, time_ratio
 from bench.plot import log_log_svg
@@ -58,7 +56,7 @@ def rows_per_key(bench: Context, _: list[str]) -> None:
     bench.report.table(title, "Rows per key", "Stock", "pg_semijoin", "Rows")
     for i, by_hand in enumerate(over_each_table(VARIANTS["grouped_join"])):
         theirs = stock[min(i, len(stock) - 1)]
-        stand_in = bench.server.race(replace(by_hand, mode="off"))[0] if theirs.timed_out else None
+        stand_in = bench.server.race(by_hand.reference())[0] if theirs.timed_out else None
         verdict = rows_verdict(ours[i], theirs, grouped_join=stand_in)
         shown = str(theirs) if i < len(stock) else "not run"
         bench.report.row(f"{ROWS_PER_KEY[i]:,}", shown, str(ours[i]), verdict)
@@ -118,7 +116,7 @@ def ten_times(bench: Context, names: list[str]) -> None:
         small, large = (
             with_hash_mem(GROWING[name].format(n=n), "on", HASH_MEM_KB) for n in (1, 10)
         )
-        roomy_stock = large.stock().under(work_mem="1GB")
+        roomy_stock = large.reference().under(work_mem="1GB")
         once, tenfold, stock = bench.server.race(small, large, roomy_stock)
         ratio = tenfold.seconds / once.seconds
         peak = 0 if tenfold.timed_out else join_counter(bench, large, "Peak Memory")

@@ -1,7 +1,5 @@
 """Parallel plans, partitions, and what a user could write by hand."""
 
-from dataclasses import replace
-
 from bench.context import WORKLOADS, Context, Group
 from bench.measure import Query, rows_verdict, speedup
 
@@ -31,7 +29,7 @@ def partitioned(bench: Context, _: list[str]) -> None:
 
 def hand_written(bench: Context, _: list[str]) -> None:
     """Time first_per_key against stock running each form that an expert would write."""
-    forms = [replace(bench.query(name), mode="off") for name in HAND_WRITTEN]
+    forms = [bench.query(name).reference() for name in HAND_WRITTEN]
     ours, *others = bench.server.race(bench.query("first_per_key"), *forms)
     bench.report.table("first_per_key against hand-written forms on stock", "Form", *COLUMNS)
     for name, other in zip(HAND_WRITTEN, others, strict=True):

@@ -37,7 +37,7 @@ def journal_path(bench: Context) -> Path:
 def stock_accepts(bench: Context, query: Query) -> bool:
     """Tell whether the query, as generated, is valid in PostgreSQL."""
     try:
-        bench.server.explain(query.stock(), "COSTS OFF")
+        bench.server.explain(query.reference(), "COSTS OFF")
     except SqlError:
         return False
     return True
