@@ -11,6 +11,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "exec/batches.h"
 #include "exec/join.h"
 
@@ -41,6 +43,37 @@ sj_spill(SjNode *node, SjSideId side, uint32 hash)
 {
 	sj_store_put(spill_store(node, side), sj_partition_of(node, hash),
 				 &node->sides[side].tuple, hash);
+}
+
+static void
+spill_packed(SjNode *node, SjSideId side, const SjRow *row)
+{
+	CHECK_FOR_INTERRUPTS();
+	sj_tuple_unpack(&node->sides[side].tuple, row);
+	sj_spill(node, side, row->hash);
+}
+
+/* Leave all that has been loaded to later passes, and empty the table. */
+void
+sj_spill_table(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	for (SjEntry *entry = join->table.first; entry != NULL; entry = entry->next)
+	{
+		for (SjLeftRow *row = entry->rows; row != NULL; row = row->next)
+			spill_packed(node, SJ_LEFT, sj_left_row(row));
+		for (int i = 0; join->build == SJ_RIGHT && i < node->summary.nwitnesses;
+			 i++)
+		{
+			if (entry->witnesses[i] != NULL)
+				spill_packed(node, SJ_RIGHT, entry->witnesses[i]);
+		}
+	}
+
+	sj_note_memory(node);
+	sj_join_begin_pass(node, join->build, join->depth);
+	join->full = true;
 }
 
 static SjLevel *

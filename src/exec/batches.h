@@ -8,6 +8,7 @@
 #include "exec/node.h"
 
 extern void sj_spill(SjNode *node, SjSideId side, uint32 hash);
+extern void sj_spill_table(SjNode *node);
 extern void sj_add_shared_batches(SjNode *node, SjStore **left, SjStore **right,
 								  int nstores, pg_atomic_uint32 *next);
 extern SjSideId sj_cheaper_to_build(const SjNode *node, SjPartition left,

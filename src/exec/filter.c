@@ -15,8 +15,7 @@
 /* With fewer than this it passes too much to be worth asking. */
 #define MIN_BLOOM_BITS 3
 
-/* A bitmap may be this much larger than the Bloom filter, or stay in cache. */
-#define BITMAP_FACTOR 8
+/* A bitmap this small stays in cache, however sparse it is. */
 #define SMALL_BITMAP_WORDS (4096 / sizeof(uint64))
 
 /* Count the value on the first pass over the source, add it on the second. */
@@ -71,7 +70,8 @@ sj_filter_build(SjFilter *filter, MemoryContext context, Size budget,
 		((uint64) filter->greatest - (uint64) filter->least) / 64 + 2;
 	filter->exact =
 		filter->key->kind == SJ_KIND_INTEGER && bitmap_words <= most_words &&
-		bitmap_words <= Max(bloom_words * BITMAP_FACTOR, SMALL_BITMAP_WORDS);
+		bitmap_words <= Max(filter->nvalues * SJ_BITMAP_BITS_PER_VALUE / 64,
+							SMALL_BITMAP_WORDS);
 	filter->nwords =
 		filter->exact ? bitmap_words : Min(bloom_words, most_words);
 	if (!filter->exact &&

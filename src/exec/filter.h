@@ -7,6 +7,9 @@
 
 #include "exec/key.h"
 
+/* Integers get a bitmap if it takes at most this many bits for each. */
+#define SJ_BITMAP_BITS_PER_VALUE 128
+
 typedef struct SjFilter
 {
 	SjKey *key;
@@ -67,13 +70,14 @@ sj_filter_has_integer(const SjFilter *filter, int64 value)
 	return filter->words[Min(bit / 64, filter->nwords - 1)] >> (bit % 64) & 1;
 }
 
-/* Take a value that it has out of an exact filter. */
+/* Take a value out of an exact filter. */
 static inline void
 sj_filter_remove(SjFilter *filter, int64 value)
 {
 	uint64 bit = (uint64) value - (uint64) filter->least;
 
-	filter->words[bit / 64] &= ~(UINT64CONST(1) << (bit % 64));
+	filter->words[Min(bit / 64, filter->nwords - 1)] &=
+		~(UINT64CONST(1) << (bit % 64));
 }
 
 /* Might this value match?  The width matters only for integers. */

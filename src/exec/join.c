@@ -11,7 +11,7 @@
  * Built left, an entry chains its left rows, and a row leaves the chain when
  * it matches.  Built right, an entry holds only witnesses.
  *
- * A full table stays as it is and the remaining build rows are spilled; see
+ * Once the table is full, the remaining build rows are spilled; see
  * batches.c.  A left row is then in exactly one place, and meets every right
  * row that could match it either in this pass or in a later one.
  *
@@ -100,6 +100,9 @@ void
 sj_join_load(SjNode *node)
 {
 	SjJoin *join = &node->join;
+	bool may_evict = join->inputs[join->build].from_child;
+	uint64 nkept = 0;
+	uint64 nspilled = 0;
 	uint32 hash;
 
 	/* Left rows must leave room for the witnesses that come later. */
@@ -110,7 +113,10 @@ sj_join_load(SjNode *node)
 	{
 		if (join->build == SJ_RIGHT ? add_right_row(node, hash)
 									: !join->full && add_left_row(node, hash))
+		{
+			nkept++;
 			continue;
+		}
 
 		join->full = true;
 		if (join->in_chunks)
@@ -119,6 +125,13 @@ sj_join_load(SjNode *node)
 			break;
 		}
 		sj_spill(node, join->build, hash);
+
+		/* Looking up every row costs more than a small share of hits saves. */
+		if (may_evict && ++nspilled > 2 * nkept)
+		{
+			sj_spill_table(node);
+			may_evict = false;
+		}
 	}
 	join->table.budget = node->budget.table;
 	sj_note_memory(node);
@@ -212,6 +225,8 @@ stream_right(SjNode *node)
 
 		if (sj_has_spilled(node, hash) && sj_pushdown_passes(node))
 			sj_spill(node, SJ_RIGHT, hash);
+		if (node->residual == NULL)
+			sj_pushdown_retire(node);
 		if (bucket == SJ_NO_BUCKET)
 			continue;
 		entry = join->table.buckets[bucket];
@@ -226,8 +241,7 @@ stream_right(SjNode *node)
 		if (entry->rows == NULL)
 		{
 			sj_table_retire(&join->table, bucket);
-			if (join->inputs[SJ_RIGHT].from_child &&
-				join->spills[SJ_LEFT] == NULL)
+			if (join->spills[SJ_LEFT] == NULL)
 				sj_pushdown_retire(node);
 		}
 		if (join->to_emit != NULL)
@@ -319,7 +333,7 @@ stream_left(SjNode *node)
 {
 	uint32 hash;
 
-	if (!node->anti && node->join.table.nkeys == 0)
+	if (!node->anti && node->join.table.nkeys == 0 && !node->join.full)
 		return false;
 
 	while (sj_read_row(node, SJ_LEFT, &hash))

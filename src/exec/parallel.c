@@ -274,23 +274,6 @@ finish_phase(SjNode *node)
 	return BarrierArriveAndWait(&team->shared->barrier, PG_WAIT_EXTENSION);
 }
 
-static void
-share_witnesses(SjNode *node)
-{
-	for (SjEntry *entry = node->join.table.first; entry != NULL;
-		 entry = entry->next)
-	{
-		CHECK_FOR_INTERRUPTS();
-		for (int i = 0; i < node->summary.nwitnesses; i++)
-		{
-			if (entry->witnesses[i] == NULL)
-				continue;
-			sj_tuple_unpack(&node->sides[SJ_RIGHT].tuple, entry->witnesses[i]);
-			sj_spill(node, SJ_RIGHT, entry->witnesses[i]->hash);
-		}
-	}
-}
-
 /*
  * A participant with no share of the other side need not help.  Any that has
  * one got it during this phase, and reads the build side to its end.
@@ -310,8 +293,7 @@ share_build_side(SjNode *node)
 	join->spills[join->build] = team->stores[join->build][team->own];
 	join->full = join->build == SJ_LEFT;
 	sj_join_load(node);
-	if (join->build == SJ_RIGHT)
-		share_witnesses(node);
+	sj_spill_table(node);
 	join->spills[join->build] = NULL;
 
 	if (node->null_aware != NULL && sj_null_aware_left_has_nulls(node))
@@ -334,6 +316,8 @@ share_probe_side(SjNode *node)
 			sj_store_put(team->stores[side][team->own],
 						 sj_partition_of(node, hash), &node->sides[side].tuple,
 						 hash);
+		if (side == SJ_RIGHT && node->residual == NULL)
+			sj_pushdown_retire(node);
 	}
 }
 

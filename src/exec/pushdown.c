@@ -148,18 +148,18 @@ sj_pushdown_release(SjNode *node)
 		node->pushdown->filters[i].held = false;
 }
 
-/* No left row is waiting any more for the key of the current right row. */
+/* No further right row with the current one's key can change anything. */
 void
 sj_pushdown_retire(SjNode *node)
 {
+	const SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 	SjFilter *filter = &node->pushdown->filters[0];
 
-	if (node->pushdown->can_shrink && filter->ready && filter->exact)
+	if (node->pushdown->can_shrink && filter->ready && filter->exact &&
+		node->join.inputs[SJ_RIGHT].from_child)
 		sj_filter_remove(
-			filter,
-			sj_integer(node->sides[SJ_RIGHT]
-						   .tuple.values[filter->key->columns[SJ_RIGHT]],
-					   filter->key->widths[SJ_RIGHT]));
+			filter, sj_integer(right->values[filter->key->columns[SJ_RIGHT]],
+							   filter->key->widths[SJ_RIGHT]));
 }
 
 /* Might the current right row match a left row, as far as the filters know? */

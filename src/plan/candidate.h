@@ -36,7 +36,8 @@ typedef struct SjCandidate
 	int flags;			/* the SJ_FLAG_* that all its paths share */
 
 	double distinct[SJ_NUM_SIDES]; /* estimated number of keys */
-	SjFeature feature;			   /* the one that its paths are offered for */
+	Selectivity passing; /* share of right rows that a key filter lets by */
+	SjFeature feature;	 /* the one that its paths are offered for */
 } SjCandidate;
 
 extern void sj_candidate_split_clauses(SjCandidate *join, bool null_aware);

@@ -13,11 +13,14 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "exec/filter.h"
 #include "plan/cost.h"
 #include "plan/inputs.h"
 
@@ -30,20 +33,53 @@
 /* Just outside the margin within which add_path() takes costs for equal. */
 #define UNDERCUT 0.98
 
+/* Do the statistics promise that a bitmap of the left keys will be made? */
+static bool
+has_dense_key(const SjCandidate *join)
+{
+	const SjKeyClause *key = linitial(join->keys);
+	Node *left = (Node *) key->exprs[SJ_LEFT];
+	VariableStatData column;
+	AttStatsSlot bounds;
+	bool dense = false;
+
+	if (sj_key_kind(key->operator, key->collation) != SJ_KIND_INTEGER)
+		return false;
+
+	examine_variable(join->root, left, 0, &column);
+	if (HeapTupleIsValid(column.statsTuple) &&
+		get_attstatsslot(&bounds, column.statsTuple, STATISTIC_KIND_HISTOGRAM,
+						 InvalidOid, ATTSTATSSLOT_VALUES))
+	{
+		int width = get_typlen(bounds.valuetype);
+		double range =
+			(double) sj_integer(bounds.values[bounds.nvalues - 1], width) -
+			(double) sj_integer(bounds.values[0], width);
+
+		dense = range <= Min(join->distinct[SJ_LEFT] * SJ_BITMAP_BITS_PER_VALUE,
+							 (double) get_hash_memory_limit() / 2);
+		free_attstatsslot(&bounds);
+	}
+	ReleaseVariableStats(column);
+	return dense;
+}
+
 void
 sj_estimate_keys(SjCandidate *join)
 {
+	double *distinct = join->distinct;
+
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
-		join->distinct[side] =
+		distinct[side] =
 			estimate_num_groups(join->root, sj_candidate_key_exprs(join, side),
 								join->rels[side]->rows, NULL, NULL);
-}
+	join->passing = Min(distinct[SJ_LEFT] / distinct[SJ_RIGHT], 1);
 
-/* The share of right rows whose key some left row has. */
-static Selectivity
-matching_share(const SjCandidate *join)
-{
-	return Min(join->distinct[SJ_LEFT] / join->distinct[SJ_RIGHT], 1);
+	/* A bitmap drops each key after its first right row. */
+	if (join->residual == NIL && list_length(join->keys) == 1 &&
+		join->rels[SJ_RIGHT]->rows > 2 * distinct[SJ_RIGHT] &&
+		has_dense_key(join))
+		join->passing *= distinct[SJ_RIGHT] / join->rels[SJ_RIGHT]->rows;
 }
 
 /* Each key column has a filter of its own; count only the best. */
@@ -57,8 +93,8 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 	{
 		Expr *key = ((SjKeyClause *) lfirst(lc))->exprs[SJ_RIGHT];
 
-		best = Max(best, sj_filter_saving(join->root, right, key,
-										  matching_share(join)));
+		best =
+			Max(best, sj_filter_saving(join->root, right, key, join->passing));
 	}
 	return best;
 }
@@ -111,7 +147,7 @@ sj_cost_path(SjPath *result, bool filtered)
 	Path *stream = build_left ? right : left;
 	Cost hashing = cpu_operator_cost * Max(list_length(join->keys), 1);
 	Cost saving = filtered ? sj_cost_saved_by_filter(join, right) : 0;
-	double streamed = stream->rows * (saving > 0 ? matching_share(join) : 1);
+	double streamed = stream->rows * (saving > 0 ? join->passing : 1);
 	double stored =
 		build_left ? join->rels[SJ_LEFT]->rows : join->distinct[SJ_RIGHT];
 	double left_rows = join->rels[SJ_LEFT]->rows / sj_parallel_divisor(path);
