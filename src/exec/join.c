@@ -487,6 +487,6 @@ sj_join_init(SjNode *node)
 {
 	node->join.keys = palloc(node->nkeys * sizeof(SjKey *));
 	node->join.table.context = AllocSetContextCreate(
-		node->memory, "pg_semijoin key table", ALLOCSET_SMALL_SIZES);
+		node->memory, "pg_semijoin key table", SJ_CONTEXT_SIZES);
 	sj_join_reset(node);
 }

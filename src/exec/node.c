@@ -156,7 +156,7 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 
 	node->budget = divide_memory(node, null_aware_keys);
 	node->memory = AllocSetContextCreate(CurrentMemoryContext, "pg_semijoin",
-										 ALLOCSET_SMALL_SIZES);
+										 SJ_CONTEXT_SIZES);
 	sj_recheck_init(node);
 	sj_join_init(node);
 	sj_pushdown_init(node, null_aware_keys > 0);

@@ -13,6 +13,12 @@
 #include "exec/summary.h"
 #include "exec/table.h"
 
+/*
+ * Small blocks, so that a large request gets one of its own and is not rounded
+ * up.  With no minimum size, a recycled context might have other limits.
+ */
+#define SJ_CONTEXT_SIZES 1024, 1024, 8192
+
 typedef struct SjSide
 {
 	PlanState *child;

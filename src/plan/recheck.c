@@ -11,6 +11,7 @@
 
 #include "plan/candidate.h"
 #include "plan/recheck.h"
+#include "plan_tree.h"
 
 #define FIRST_MARK (-2)
 
@@ -68,24 +69,6 @@ sj_flag_recheck(SjCandidate *join)
 		   0;
 }
 
-static List *
-children_of(Plan *plan)
-{
-	switch (nodeTag(plan))
-	{
-		case T_Append:
-			return ((Append *) plan)->appendplans;
-		case T_MergeAppend:
-			return ((MergeAppend *) plan)->mergeplans;
-		case T_SubqueryScan:
-			return list_make1(((SubqueryScan *) plan)->subplan);
-		case T_CustomScan:
-			return ((CustomScan *) plan)->custom_plans;
-		default:
-			return list_make2(outerPlan(plan), innerPlan(plan));
-	}
-}
-
 /* Add the NOT INs that our nodes run within these plans. */
 static Bitmapset *
 collect_marks(Bitmapset *marks, List *plans)
@@ -110,7 +93,7 @@ collect_marks(Bitmapset *marks, List *plans)
 									  list_nth(exprs, SJ_EXPRS_RESIDUAL)))
 				marks = add_mark(marks, lfirst(lc));
 		}
-		marks = collect_marks(marks, children_of(plan));
+		marks = collect_marks(marks, sj_plan_children(plan));
 	}
 	return marks;
 }

@@ -173,5 +173,6 @@ sj_size_text(double bytes)
 
 	for (; bytes >= 1024 && unit < (int) lengthof(units) - 1; unit++)
 		bytes /= 1024;
-	return psprintf("%.0f %s", floor(bytes), units[unit]);
+	return psprintf("%g %s", bytes < 10 ? floor(bytes * 10) / 10 : floor(bytes),
+					units[unit]);
 }
