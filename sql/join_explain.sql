@@ -1,0 +1,51 @@
+-- What EXPLAIN shows for the join, in each format.
+\set join `echo "$SJ_ROOT"`/test/join
+\i :join/begin.sql
+
+CREATE TABLE l AS SELECT i AS k, i % 2 AS j, i AS v FROM generate_series(1, 10) i;
+CREATE TABLE r AS SELECT i % 1000 AS k, i % 2 AS j, i AS "V 1" FROM generate_series(1, 5000) i;
+ANALYZE l, r;
+
+-- The lines of our own properties, without indentation, times or sizes.
+CREATE FUNCTION shown(options text, query text) RETURNS SETOF text LANGUAGE sql AS $$
+  SELECT regexp_replace(regexp_replace(line, ' \(actual.*', ''), '(Peak\D+)\d+', '\1N')
+  FROM unnest(explain_under('COSTS OFF, ' || options, query, NULL)) chunk,
+       regexp_split_to_table(chunk, '\n *') indented, ltrim(indented) line
+  WHERE line ~ ('SemiJoin|Join.Type|Build.Side|Cond|Residual|Witnesses|Key.Filter|Input.Filter|Recheck'
+                '|Keys.Built|Batches|Peak.Memory|Disk.Usage|Right.Rows|Stopped')
+$$;
+
+\set plain 'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.j = l.j AND r."V 1" % l.v < 1)'
+SELECT shown('FORMAT TEXT', :'plain');
+SELECT shown('VERBOSE', :'plain');
+SELECT shown('ANALYZE, FORMAT TEXT', :'plain');
+SELECT shown('ANALYZE, FORMAT JSON', :'plain');
+SELECT shown('ANALYZE, FORMAT YAML', :'plain');
+SELECT shown('ANALYZE, FORMAT XML', :'plain');
+
+-- Counters: a semi join that reads everything, and one that never runs
+SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k - 2)');
+SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) LIMIT 0');
+
+-- Each kind of witness
+SELECT shown('FORMAT TEXT', format('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND (%s))', residual))
+FROM unnest(ARRAY[
+  'r."V 1" > l.v',
+  '(r.j, r."V 1") <= (l.j, l.v)',
+  'r.j <> l.j OR r."V 1" IS DISTINCT FROM l.v'
+]) residual;
+SELECT (explain_under('FORMAT JSON', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.j <> l.j OR r.k < l.k)',
+                      NULL))[1]::jsonb #> '{0, Plan, Witnesses}';
+
+-- NOT IN, read and written
+SELECT shown('FORMAT TEXT', 'SELECT * FROM l WHERE k NOT IN (SELECT k FROM r WHERE r.j = l.j)');
+SELECT shown('FORMAT TEXT', 'DELETE FROM l WHERE k NOT IN (SELECT k FROM r)');
+
+-- Conditions with a parameter and a subquery, and nodes above that name our columns
+SELECT shown('VERBOSE', 'SELECT (SELECT max(v) FROM l WHERE EXISTS
+                          (SELECT FROM r WHERE r.k = l.k + o.n AND r.j * l.j < o.n)) FROM generate_series(1, 2) o(n)');
+SELECT plan_lines('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k
+                     AND r.j * l.j < (SELECT count(*) FROM l x WHERE x.v > l.v + r.j))', 'Residual: .*SubPlan');
+SELECT plan_lines('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) ORDER BY v + 1', 'Sort Key: \(*l.v \+ 1');
+
+\i :join/end.sql
