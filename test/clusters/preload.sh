@@ -44,6 +44,8 @@ check "the notice obeys client_min_messages" '' \
 create_extension
 uses_join="SELECT plan_lines(\$\$$exists\$\$, 'SemiJoin')"
 check "without the library the mode does nothing" 0 'SET pg_semijoin.mode = force' "$uses_join"
+check "LOAD takes up a mode set before it" 1 \
+	'SET pg_semijoin.mode = force' "LOAD 'pg_semijoin'" "$uses_join"
 check "LOAD warns of a misspelt setting" 'WARNING:*"pg_semijoin.mdoe"*' \
 	'SET pg_semijoin.mdoe = on' "LOAD 'pg_semijoin'"
 check "status gives the command" 'f|As a superuser, run: SELECT public.pg_semijoin_preload();' \
@@ -55,6 +57,9 @@ check "preload is transactional" $'t\nf' 'BEGIN' "$add" "$predicted" 'ROLLBACK' 
 
 run "$add" "$add"
 check_sessions "preload adds the library once" t pg_semijoin
+PGUSER=app check "it then works for any user" $'1\nt' \
+	'CREATE TEMP TABLE accounts (id int)' 'CREATE TEMP TABLE events (account int)' \
+	'SET pg_semijoin.mode = force' "$uses_join" "$predicted"
 PGDATABASE=postgres check "other databases are left alone" f "$loaded"
 check "no notice once preloaded" '' \
 	'BEGIN' 'DROP EXTENSION pg_semijoin' 'CREATE EXTENSION pg_semijoin' 'ROLLBACK'
@@ -100,5 +105,6 @@ run "ALTER $database RESET ALL" 'ALTER SYSTEM SET shared_preload_libraries = pg_
 
 set_server_list DEFAULT
 check_sessions "status follows shared_preload_libraries" t ''
+check "which works too" 1 'SET pg_semijoin.mode = force' "$uses_join"
 check "and which preload(false) cannot undo" 'WARNING:  shared_preload_libraries still loads*' "$remove"
 cluster_stop preload

@@ -19,6 +19,7 @@ check_text "a dump restores without a message" '' \
 check "with its preloading and mode" 't|force' 'SELECT preloaded, mode FROM pg_semijoin_status()'
 check "and its views as they were written" '50|4|f' \
 	"SELECT (SELECT count(*) FROM mixed), (SELECT count(*) FROM idle), pg_get_viewdef('mixed') ~ 'min'"
+check_features "after a restore"
 
 check "the extension can change schema" '*tools.pg_semijoin_preload();' 'BEGIN' \
 	'CREATE SCHEMA tools' 'ALTER EXTENSION pg_semijoin SET SCHEMA tools' \
@@ -27,6 +28,7 @@ check "the extension can change schema" '*tools.pg_semijoin_preload();' 'BEGIN' 
 check "DROP EXTENSION leaves no function, and takes no view along" '0|50' \
 	'BEGIN' 'DROP EXTENSION pg_semijoin' \
 	"SELECT count(*), (SELECT count(*) FROM mixed) FROM pg_proc WHERE proname ~ 'pg_semijoin'" 'COMMIT'
+check_features "while still preloaded after DROP EXTENSION"
 run 'CREATE EXTENSION pg_semijoin'
 
 # A preloaded library whose file is gone blocks connections.

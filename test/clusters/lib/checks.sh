@@ -66,6 +66,7 @@ create_tables() {
 
 # shellcheck disable=SC2034 # the scenarios use them
 {
+	parallel='-c parallel_setup_cost=0 -c parallel_tuple_cost=0 -c min_parallel_table_scan_size=0'
 	exists='SELECT id FROM accounts a WHERE EXISTS (SELECT FROM events e WHERE e.account = a.id)'
 	not_in='SELECT id FROM accounts WHERE id NOT IN (SELECT account FROM events)'
 	latest='SELECT id FROM events a WHERE NOT EXISTS
@@ -79,7 +80,7 @@ check_features() {
 	check_applies "build_left $1" 6 'Build Side: Left' "$exists"
 	check_applies "rewrite_to_semijoin $1" 4 'Null-Aware Cond' "$not_in"
 	check_applies "summary_join $1" 101 'Witnesses' "$latest"
-	check_applies "rewrite_self_join $1" 50 'min\(' "$self_join"
+	check_applies "rewrite_self_join $1" 50 'self-join to aggregate' "$self_join"
 }
 
 # wait_for STATEMENT: until it returns true, for a minute at most.
