@@ -17,6 +17,7 @@
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/planmain.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
@@ -64,22 +65,41 @@ has_dense_key(const SjCandidate *join)
 	return dense;
 }
 
+/* Before version 17, a grouping key has no statistics to show that it is
+ * unique. */
+static bool
+right_is_unique(const SjCandidate *join)
+{
+	return join->jointype == JOIN_INNER ||
+		   innerrel_is_unique(join->root, join->joinrel->relids,
+							  join->rels[SJ_LEFT]->relids, join->rels[SJ_RIGHT],
+							  join->jointype, join->restrictlist, false);
+}
+
 void
 sj_estimate_keys(SjCandidate *join)
 {
+	double right_rows = join->rels[SJ_RIGHT]->rows;
 	double *distinct = join->distinct;
+	EstimationInfo info[SJ_NUM_SIDES];
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 		distinct[side] =
 			estimate_num_groups(join->root, sj_candidate_key_exprs(join, side),
-								join->rels[side]->rows, NULL, NULL);
+								join->rels[side]->rows, NULL, &info[side]);
+	if ((info[SJ_RIGHT].flags & SELFLAG_USED_DEFAULT) && right_is_unique(join))
+		distinct[SJ_RIGHT] = clamp_row_est(right_rows);
+
+	/* Core's guess of 200 keys would make any left side look selective. */
+	if (info[SJ_LEFT].flags & SELFLAG_USED_DEFAULT)
+		distinct[SJ_LEFT] = clamp_row_est(join->rels[SJ_LEFT]->rows);
 	join->passing = Min(distinct[SJ_LEFT] / distinct[SJ_RIGHT], 1);
 
 	/* A bitmap drops each key after its first right row. */
 	if (join->residual == NIL && list_length(join->keys) == 1 &&
-		join->rels[SJ_RIGHT]->rows > 2 * distinct[SJ_RIGHT] &&
-		has_dense_key(join))
-		join->passing *= distinct[SJ_RIGHT] / join->rels[SJ_RIGHT]->rows;
+		!(info[SJ_RIGHT].flags & SELFLAG_USED_DEFAULT) &&
+		right_rows > 2 * distinct[SJ_RIGHT] && has_dense_key(join))
+		join->passing *= distinct[SJ_RIGHT] / right_rows;
 }
 
 /* Each key column has a filter of its own; count only the best. */
