@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bench.datasets import Datasets, conda_program
-from bench.measure import MIN_RUNS, SLOW_SECONDS, Query, Server, Timing
+from bench.measure import MIN_RUNS, SLOW_SECONDS, TIME_LIMIT, Query, Server, Timing
 from bench.psql import BenchError, run_script
 from bench.report import progress
 
@@ -41,9 +41,12 @@ class DuckDB:
         return subprocess.check_output([self._program, "--version"], text=True).split()[0]
 
     def time(self, query: Query, *, once: bool = False) -> Timing:
-        """Run a query once if it is slow, else take the best of several warm runs."""
+        """Run a query once if it is slow, else take the best of several warm runs.
+
+        "once" is for when only its rows are wanted, whatever the user's limit.
+        """
         file = self.ensure(query.database.removesuffix("_indexed"))
-        limit = self._server.limit(query.stock())
+        limit = TIME_LIMIT if once else self._server.limit(query.stock())
         # DuckDB has no empty select list.
         sql = query.sql.strip().rstrip(";").replace("SELECT FROM", "SELECT 1 FROM")
         remains = f"SELECT id FROM {query.deletes_from};" if query.deletes_from else ""
