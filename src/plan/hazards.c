@@ -8,10 +8,13 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "plan/hazards.h"
 #include "plan/level.h"
@@ -28,6 +31,26 @@ static bool
 is_volatile(Oid function, void *unused)
 {
 	return func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
+/* The planner may inline it, and it may read anything. */
+static bool
+is_sql_function(Node *call)
+{
+	HeapTuple tuple;
+	bool result;
+
+	if (!IsA(call, FuncExpr))
+		return false;
+
+	tuple =
+		SearchSysCache1(PROCOID, ObjectIdGetDatum(((FuncExpr *) call)->funcid));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u",
+			 ((FuncExpr *) call)->funcid);
+	result = ((Form_pg_proc) GETSTRUCT(tuple))->prolang == SQLlanguageId;
+	ReleaseSysCache(tuple);
+	return result;
 }
 
 /* Stops at the first side effect, which rules the join out anyway. */
@@ -56,7 +79,10 @@ inspect(Node *node, void *context)
 			   query_tree_walker((Query *) node, inspect, context,
 								 QTW_EXAMINE_RTES_BEFORE);
 
-	if (IsA(node, SubPlan))
+	if (IsA(node, RangeTblFunction))
+		found->barrier |=
+			is_sql_function(((RangeTblFunction *) node)->funcexpr);
+	else if (IsA(node, SubPlan))
 	{
 		PlannerInfo *subroot = list_nth(found->root->glob->subroots,
 										((SubPlan *) node)->plan_id - 1);
