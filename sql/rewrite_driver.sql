@@ -57,6 +57,20 @@ SELECT cte_scans('WITH m AS MATERIALIZED ' || :'body' || :'twice');
 SELECT cte_scans('WITH m AS ' || :'body' || 'SELECT DISTINCT x.k, y.k FROM m x JOIN m y ON x.k = y.k');
 SELECT cte_scans('WITH m AS ' || :'body' || 'SELECT id FROM o WHERE k IN (SELECT k FROM m WHERE 9 / (k + 1) > 1) AND v IN (SELECT k FROM m)');
 
+-- The plain form is not even planned if a part of it would cost more than the whole rewritten one.
+CREATE FUNCTION planned() RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RAISE WARNING 'planned'; RETURN true; END$$;
+SET LOCAL pg_semijoin.build_left = force;
+SELECT why('WITH m AS ' || :'body' || :'twice' || ' AND planned()', 'on');
+RESET pg_semijoin.build_left;
+SET LOCAL work_mem = '64kB';
+SELECT why('SELECT id FROM o WHERE planned() AND k NOT IN (SELECT pair FROM events)', 'on');
+RESET work_mem;
+
+-- Otherwise a match is planned twice, unless it is cheap, and a near miss once.
+SELECT why(:'costly' || ' AND planned()', 'on');
+SELECT why(:'tiny' || ' AND planned()', 'on');
+SELECT why('SELECT k FROM pairs WHERE planned()', 'on');
+
 -- A cursor keeps what it can do as written.
 DECLARE backwards CURSOR FOR :tiny;
 FETCH 2 FROM backwards;

@@ -59,12 +59,14 @@ SELECT try('SELECT id FROM o WHERE NOT (k <> ALL (SELECT k FROM codes))');
 SELECT try('SELECT id FROM o WHERE k < ALL (SELECT k FROM codes)');
 
 SELECT try('SELECT id FROM o WHERE k::money NOT IN (SELECT k::money FROM codes)');
+CREATE TABLE two_collations (x text COLLATE "C", y text COLLATE "POSIX");
+SELECT why('SELECT FROM two_collations WHERE x NOT IN (SELECT y FROM two_collations)');
 SELECT try('SELECT id FROM o WHERE 3 NOT IN (SELECT k FROM codes)');
 SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT shaky(k) FROM codes)');
 SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes FOR SHARE)');
 SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) AND shaky(1) = 1');
 SELECT try('WITH c AS (SELECT shaky(k) FROM codes) SELECT id FROM o WHERE k NOT IN (TABLE c)');
-SELECT try('SELECT id FROM o WHERE ' || string_agg(format('k NOT IN (SELECT %s)', i), ' AND ')) FROM generate_series(1, 9) i;
+SELECT try('SELECT id FROM o WHERE ' || string_agg(format('k NOT IN (SELECT %s)', i), ' AND ')) FROM generate_series(1, 7) i;
 
 -- As written, it keeps the malformed code from the cast.
 CREATE VIEW well_formed AS SELECT * FROM codes WHERE code NOT IN (TABLE malformed);

@@ -7,19 +7,7 @@
 
 #include "nodes/plannodes.h"
 
-/* A node's inputs, without its subplans.  Some members may be NULL. */
-static inline List *
-sj_plan_children(Plan *plan)
-{
-	if (IsA(plan, CustomScan))
-		return ((CustomScan *) plan)->custom_plans;
-	if (IsA(plan, Append))
-		return ((Append *) plan)->appendplans;
-	if (IsA(plan, MergeAppend))
-		return ((MergeAppend *) plan)->mergeplans;
-	if (IsA(plan, SubqueryScan))
-		return list_make1(((SubqueryScan *) plan)->subplan);
-	return list_make2(outerPlan(plan), innerPlan(plan));
-}
+extern List *sj_plan_children(Plan *plan);
+extern int sj_count_plan_nodes(PlannedStmt *stmt, bool (*test)(Plan *plan));
 
 #endif /* SJ_PLAN_TREE_H */

@@ -103,32 +103,19 @@ cost_of_aggregating(List *plans)
 static bool
 filters_an_aggregate(Plan *join)
 {
-	Plan *left = list_nth(sj_plan_children(join), SJ_LEFT);
-	Plan *right = list_nth(sj_plan_children(join), SJ_RIGHT);
-	Cost saving = left->total_cost + right->total_cost - join->total_cost;
-	Cost aggregating = cost_of_aggregating(list_make1(right));
+	Plan *left;
+	Plan *right;
+	Cost aggregating;
 
-	return aggregating > 0 && saving > aggregating / 2;
-}
+	if (!sj_is_join_plan(join))
+		return false;
 
-static int
-count_filtered_aggregates(List *plans)
-{
-	int count = 0;
-	ListCell *lc;
-
-	check_stack_depth();
-	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
-
-		if (plan == NULL)
-			continue;
-		if (sj_is_join_plan(plan) && filters_an_aggregate(plan))
-			count++;
-		count += count_filtered_aggregates(sj_plan_children(plan));
-	}
-	return count;
+	left = list_nth(sj_plan_children(join), SJ_LEFT);
+	right = list_nth(sj_plan_children(join), SJ_RIGHT);
+	aggregating = cost_of_aggregating(list_make1(right));
+	return aggregating > 0 && join->total_cost < left->total_cost +
+													 right->total_cost -
+													 aggregating / 2;
 }
 
 /*
@@ -144,6 +131,5 @@ sj_copies_are_filtered(PlannedStmt *stmt, List *ctes)
 
 	foreach (lc, ctes)
 		copies += lfirst_node(CommonTableExpr, lc)->cterefcount;
-	return count_filtered_aggregates(
-			   lcons(stmt->planTree, list_copy(stmt->subplans))) >= copies;
+	return sj_count_plan_nodes(stmt, filters_an_aggregate) >= copies;
 }

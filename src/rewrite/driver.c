@@ -9,22 +9,20 @@
 #include "postgres.h"
 
 #include "optimizer/optimizer.h"
-#include "optimizer/planmain.h"
 
 #include "compat.h"
+#include "rewrite/compare.h"
 #include "rewrite/cte_copies.h"
 #include "rewrite/cursor.h"
 #include "rewrite/details.h"
 #include "rewrite/driver.h"
+#include "rewrite/floor.h"
 #include "rewrite/form.h"
 #include "rewrite/label.h"
 #include "rewrite/shield.h"
 
 /* A second planning takes about as long as reading this many rows. */
 #define ROWS_PER_PLANNING 5000
-
-/* Costs this close are a tie, which goes to the query as written. */
-#define COST_FUZZ 1.01
 
 /* A form and its plan. */
 typedef struct Planned
@@ -119,28 +117,17 @@ plan_unchanged(Request *request, SjForm *form)
 	return request->written;
 }
 
-/* What the planner minimises: a cursor is expected to stop early. */
 static Cost
-plan_cost(const Request *request, const PlannedStmt *stmt)
+plan_cost(const Request *request, const Planned *planned)
 {
-	const Plan *plan = stmt->planTree;
-	double fraction = (request->cursor_options & CURSOR_OPT_FAST_PLAN) != 0
-						  ? cursor_tuple_fraction
-						  : 1.0;
-
-	return plan->startup_cost +
-		   fraction * (plan->total_cost - plan->startup_cost);
+	return sj_statement_cost(planned->stmt, request->cursor_options);
 }
 
 static bool
-is_cheaper(const Request *request, const PlannedStmt *a, const PlannedStmt *b)
+beats(const Request *request, const Planned *challenger, const Planned *holder)
 {
-	int disabled_a = sj_disabled_nodes(a->planTree);
-	int disabled_b = sj_disabled_nodes(b->planTree);
-
-	if (disabled_a != disabled_b)
-		return disabled_a < disabled_b;
-	return plan_cost(request, a) * COST_FUZZ < plan_cost(request, b);
+	return sj_is_clearly_cheaper(challenger->stmt, holder->stmt,
+								 request->cursor_options);
 }
 
 /* Plan a form that differs from the statement, with its CTEs shared or not. */
@@ -159,7 +146,7 @@ plan_changed(Request *request, SjForm *form)
 		return copied;
 
 	shared = plan_query(request, form, form->query);
-	return is_cheaper(request, copied.stmt, shared.stmt) ? copied : shared;
+	return beats(request, &copied, &shared) ? copied : shared;
 }
 
 static SjVerdict
@@ -237,34 +224,79 @@ fall_back(Planned plain, const SjForm *loser, SjVerdict verdict,
 	return plain;
 }
 
+static bool
+is_worth_planning_twice(Cost cost)
+{
+	return cost >= ROWS_PER_PLANNING * cpu_tuple_cost;
+}
+
+/* What a shared CTE that the form rewrote costs as written, or zero. */
+static Cost
+cost_of_shared_cte(const Request *request, const SjForm *form)
+{
+	Query *body = sj_shared_cte_as_written(request->statement, form);
+	Request alone = *request;
+
+	if (body == NULL)
+		return 0;
+
+	alone.cursor_options &= CURSOR_OPT_PARALLEL_OK;
+	return plan_query(&alone, &(SjForm){0}, copyObject(body))
+		.stmt->planTree->total_cost;
+}
+
+/*
+ * Where the rewritten form may win without a contest, plan it first.  Returns
+ * whether it has won.  If it was planned, that plan is in *rewritten.
+ */
+static bool
+wins_outright(Request *request, SjForm *form, Planned *rewritten)
+{
+	Cost floor = cost_of_shared_cte(request, form);
+
+	if (!is_worth_planning_twice(floor) && !form->needs.large_not_in)
+		return false;
+
+	*rewritten = plan_form(request, form);
+	if ((request->cursor_options & CURSOR_OPT_FAST_PLAN) == 0)
+		floor += sj_cost_of_rescans(rewritten->stmt->planTree);
+	return sj_disabled_nodes(rewritten->stmt->planTree) == 0 &&
+		   plan_cost(request, rewritten) * SJ_COST_FUZZ < floor;
+}
+
 /* Plan the form with and without the rewrites that have to pay their way. */
 static Planned
 plan_cheaper(Request *request, SjForm *form)
 {
 	bits32 forced = features_in_mode(SJ_MODE_FORCE);
+	Planned rewritten = {0};
 	Planned plain;
-	Planned rewritten;
 	Cost cost;
 
 	if ((form->features & ~forced) == 0)
 		return plan_form(request, form);
-
-	plain = plan_form(request, make_form(request, forced));
-	cost = plan_cost(request, plain.stmt);
-	if (cost < ROWS_PER_PLANNING * cpu_tuple_cost)
-		return fall_back(
-			plain, form, SJ_REFUSE_ALREADY_CHEAP,
-			psprintf("at a cost of %.2f, a second planning would not pay",
-					 cost));
-
-	rewritten = plan_form(request, form);
-	if (rewritten.stmt == plain.stmt ||
-		is_cheaper(request, rewritten.stmt, plain.stmt))
+	if (forced == 0 && wins_outright(request, form, &rewritten))
 		return rewritten;
 
-	return fall_back(plain, rewritten.form, SJ_REFUSE_COSTLIER,
-					 psprintf("it would cost %.2f, against %.2f as written",
-							  plan_cost(request, rewritten.stmt), cost));
+	plain = plan_form(request, make_form(request, forced));
+	cost = plan_cost(request, &plain);
+	if (rewritten.stmt == NULL)
+	{
+		if (!is_worth_planning_twice(cost))
+			return fall_back(
+				plain, form, SJ_REFUSE_ALREADY_CHEAP,
+				psprintf("at a cost of %.2f, a second planning would not pay",
+						 cost));
+		rewritten = plan_form(request, form);
+	}
+
+	if (rewritten.stmt == plain.stmt || beats(request, &rewritten, &plain))
+		return rewritten;
+
+	return fall_back(
+		plain, rewritten.form, SJ_REFUSE_COSTLIER,
+		psprintf("its cost of %.2f is not clearly below %.2f as written",
+				 plan_cost(request, &rewritten), cost));
 }
 
 static Planned

@@ -19,6 +19,7 @@ typedef struct Collector
 {
 	SjLevel *level;
 	List *levels;
+	int next_condition; /* where to look first for a sublink's condition */
 } Collector;
 
 static void visit(SjLevel *level, List **levels);
@@ -197,9 +198,31 @@ find_cte(SjLevel *level, const RangeTblEntry *rte)
 	pg_unreachable();
 }
 
+/* Conditions are mostly met in order, which keeps the search short. */
+static SjCondition *
+find_condition(Collector *collector, const Node *expr)
+{
+	List *conditions = collector->level->scope.conditions;
+	int count = list_length(conditions);
+
+	for (int i = 0; i < count; i++)
+	{
+		int position = (collector->next_condition + i) % count;
+		SjCondition *condition = list_nth(conditions, position);
+
+		if (condition->expr == expr)
+		{
+			collector->next_condition = position + 1;
+			return condition;
+		}
+	}
+	return NULL;
+}
+
 static bool
 visit_sublinks(Node *node, Collector *collector)
 {
+	const Node *whole = node;
 	bool negated;
 
 	if (node == NULL)
@@ -218,6 +241,7 @@ visit_sublinks(Node *node, Collector *collector)
 
 		child->sublink = sublink;
 		child->negated = negated;
+		child->condition = find_condition(collector, whole);
 		parent->sublinks = lappend(parent->sublinks, child);
 		visit(child, &collector->levels);
 		return visit_sublinks(sublink->testexpr, collector);

@@ -56,7 +56,9 @@ typedef struct SjLevel
 
 	/* Who takes the rows: a sublink, range table entries, or the client. */
 	SubLink *sublink;
-	bool negated;		  /* the sublink stands directly under NOT */
+	bool negated; /* the sublink stands directly under NOT */
+	SjCondition
+		*condition;		  /* the parent's that is just this sublink, or NULL */
 	CommonTableExpr *cte; /* set if this is the body of a CTE */
 	List *references;	  /* SjReference; several for a shared CTE */
 
@@ -73,7 +75,9 @@ typedef struct SjLevel
 	Bitmapset *harmless_outputs; /* see columns.c */
 	bool duplicates_known;		 /* see duplicates.c */
 	SjVerdict duplicates;
-	bool shield_known; /* see shield.c */
+	List **fragile_reads; /* see shield.c */
+	Bitmapset *fragile_known;
+	bool shield_known;
 	SjShield shield_above;
 	bool effects_known;
 	bool own_effects;

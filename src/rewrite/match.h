@@ -13,7 +13,7 @@
 #include "rewrite/level.h"
 
 /* The time to plan a join search grows exponentially with its joins. */
-#define SJ_MAX_NEW_JOINS 8
+#define SJ_MAX_NEW_JOINS 6
 
 /* A candidate.  Each rewrite extends this with what it needs to apply it. */
 typedef struct SjMatch
@@ -34,6 +34,7 @@ typedef struct SjNeeds
 {
 	SjRechecks rechecks;
 	bool unhashed;
+	bool large_not_in;	 /* one reads a table that may be too large to hash */
 	List *copyable_ctes; /* CommonTableExpr that may be better off inlined */
 } SjNeeds;
 

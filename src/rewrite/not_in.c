@@ -10,8 +10,8 @@
  *						  WHERE (x = s.y) IS NOT FALSE)
  *
  * with one conjunct per column.  The planner makes a join of an EXISTS only if
- * all of its correlation is in its own WHERE clause, so a correlated subquery
- * is not wrapped but gets the conjuncts itself.
+ * all of its correlation is in its own WHERE clause, so a subquery that is
+ * simple enough is not wrapped but gets the conjuncts itself.
  */
 #include "postgres.h"
 
@@ -41,6 +41,7 @@ typedef struct NotIn
 	List *equalities;	   /* OpExpr; each compares with one Param, in order */
 	Bitmapset *never_null; /* positions of those that are true or false */
 	bool correlated;
+	bool wrapped;
 	bool left_can_fail; /* the first column of the left side */
 } NotIn;
 
@@ -85,9 +86,9 @@ find_equalities(const SjLevel *subquery)
 	return equalities;
 }
 
-/* Can the planner merge a correlated subquery into the level above? */
+/* Can the planner merge a subquery into the level above? */
 static bool
-can_be_pulled_up(const Query *subquery)
+can_be_pulled_up(const Query *subquery, bool correlated)
 {
 	Query rest = *subquery;
 	FromExpr from = *subquery->jointree;
@@ -103,7 +104,7 @@ can_be_pulled_up(const Query *subquery)
 	from.quals = NULL;
 	rest.jointree = &from;
 	rest.targetList = NIL;
-	return !contain_vars_of_level((Node *) &rest, 1);
+	return !correlated || !contain_vars_of_level((Node *) &rest, 1);
 }
 
 /* As a join, it is evaluated also on rows that belong to no outer row. */
@@ -177,6 +178,11 @@ check_not_in(NotIn *not_in)
 	{
 		OpExpr *op = lfirst(lc);
 
+		/* Without a collation it fails, and in words that depend on the plan.
+		 */
+		if (!OidIsValid(op->inputcollid) &&
+			type_is_collatable(exprType(linitial(op->args))))
+			return SJ_REFUSE_UNHASHABLE_TYPE;
 		if (!op_strict(op->opno) ||
 			!op_hashjoinable(op->opno, exprType(linitial(op->args))))
 			return SJ_REFUSE_UNHASHABLE_TYPE;
@@ -193,7 +199,8 @@ check_not_in(NotIn *not_in)
 		return SJ_REFUSE_CONCURRENT_UPDATE;
 
 	not_in->correlated = contain_vars_of_level((Node *) subquery, 1);
-	if (not_in->correlated && !can_be_pulled_up(subquery))
+	not_in->wrapped = !can_be_pulled_up(subquery, not_in->correlated);
+	if (not_in->correlated && not_in->wrapped)
 		return SJ_REFUSE_COMPLEX_CORRELATION;
 	if (not_in->correlated && correlated_can_fail(not_in->subquery))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
@@ -222,40 +229,23 @@ find_never_null(const NotIn *not_in)
 	return positions;
 }
 
-static SjCondition *
-find_condition(const SjLevel *level, const SjLevel *subquery)
-{
-	ListCell *lc;
-
-	foreach (lc, level->scope.conditions)
-	{
-		SjCondition *condition = lfirst(lc);
-		Node *expr = condition->expr;
-
-		if (is_notclause(expr))
-			expr = (Node *) get_notclausearg(expr);
-		if (expr == (Node *) subquery->sublink)
-			return condition;
-	}
-	return NULL;
-}
-
 static SjMatch *
-match_not_in(SjLevel *level, SjLevel *subquery, List *equalities)
+match_not_in(SjLevel *level, SjLevel *subquery, List *equalities, int joins)
 {
 	NotIn *not_in = palloc0(sizeof(NotIn));
 	SjMatch *match = &not_in->match;
 
 	not_in->subquery = subquery;
 	not_in->equalities = equalities;
-	not_in->condition = find_condition(level, subquery);
+	not_in->condition = subquery->condition;
 
 	match->level = level;
 	match->table = sj_level_table(subquery);
 	match->column = sj_plain_column(get_leftop(linitial(equalities)));
 	match->needs_recheck = sj_can_be_rechecked(level->query);
 	match->new_joins = 1;
-	match->verdict = check_not_in(not_in);
+	match->verdict = joins < SJ_MAX_NEW_JOINS ? check_not_in(not_in)
+											  : SJ_REFUSE_TOO_MANY_JOINS;
 
 	/* A recheck finds its join by the IS NOT FALSE, so that has to stay. */
 	if (match->verdict == SJ_ACCEPT && !match->needs_recheck)
@@ -263,20 +253,27 @@ match_not_in(SjLevel *level, SjLevel *subquery, List *equalities)
 	return match;
 }
 
+/* Once a level has all the joins that it may get, no more are checked. */
 static List *
 find_not_ins(SjLevel *level)
 {
 	List *matches = NIL;
+	int joins = 0;
 	ListCell *lc;
 
 	foreach (lc, level->sublinks)
 	{
 		List *equalities = find_equalities(lfirst(lc));
+		SjMatch *match;
 
 		CHECK_FOR_INTERRUPTS();
-		if (equalities != NIL)
-			matches =
-				lappend(matches, match_not_in(level, lfirst(lc), equalities));
+		if (equalities == NIL)
+			continue;
+
+		match = match_not_in(level, lfirst(lc), equalities, joins);
+		matches = lappend(matches, match);
+		if (match->verdict == SJ_ACCEPT)
+			joins += match->new_joins;
 	}
 	return matches;
 }
@@ -334,9 +331,9 @@ make_conjuncts(const NotIn *not_in, List *outputs)
 		int position = foreach_current_index(lc);
 		OpExpr *op = lfirst(lc);
 		TargetEntry *output = list_nth(outputs, position);
-		Node *column = not_in->correlated
-						   ? (Node *) output->expr
-						   : (Node *) makeVarFromTargetEntry(1, output);
+		Node *column = not_in->wrapped
+						   ? (Node *) makeVarFromTargetEntry(1, output)
+						   : (Node *) output->expr;
 
 		if (position == 0 && not_in->left_can_fail)
 			linitial(op->args) =
@@ -359,11 +356,13 @@ apply_not_in(SjMatch *match, SjNeeds *needs)
 	Query *exists = subquery;
 	List *conjuncts = make_conjuncts(not_in, subquery->targetList);
 
+	needs->large_not_in |=
+		!not_in->correlated && sj_is_large_table(match->table);
 	needs->unhashed |= match->needs_unhashed;
 	if (match->needs_recheck)
 		sj_mark_not_in(&needs->rechecks, conjuncts);
 
-	if (not_in->correlated)
+	if (!not_in->wrapped)
 	{
 		exists->targetList = NIL;
 		exists->distinctClause = NIL;

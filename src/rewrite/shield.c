@@ -20,23 +20,6 @@
 
 static SjShield shield_above(SjLevel *level);
 
-/* What a read's condition would be once the planner has placed it. */
-static SjShield
-classify_read(SjLevel *level, const SjRead *read)
-{
-	const SjCondition *condition = read->condition;
-
-	if (read->place == SJ_IN_OUTPUT || read->place == SJ_ABOVE_JOINS ||
-		!sj_read_can_fail(level, read))
-		return SJ_SHIELDS_NOTHING;
-
-	if (condition == NULL || condition->correlated ||
-		bms_membership(condition->tables) != BMS_SINGLETON ||
-		checkExprHasSubLink(condition->expr))
-		return SJ_SHIELDS_JOIN;
-	return SJ_SHIELDS_FILTER;
-}
-
 /* No condition on an aggregate's result moves below the aggregate. */
 static bool
 reads_aggregate(const SjLevel *input, const SjRead *read)
@@ -49,23 +32,58 @@ reads_aggregate(const SjLevel *input, const SjRead *read)
 	return output != NULL && contain_aggs_of_level((Node *) output->expr, 0);
 }
 
+/* The reads of a table that could fail before the level's joins are done. */
+static List *
+fragile_reads(SjLevel *level, int rtindex)
+{
+	List *reads = sj_reads_of(level, rtindex);
+	ListCell *lc;
+
+	if (level->fragile_reads == NULL)
+		level->fragile_reads =
+			palloc0((list_length(level->query->rtable) + 1) * sizeof(List *));
+	if (bms_is_member(rtindex, level->fragile_known))
+		return level->fragile_reads[rtindex];
+
+	foreach (lc, reads)
+	{
+		SjRead *read = lfirst(lc);
+
+		if ((read->place == SJ_IN_CONDITION || read->place == SJ_AMONG_JOINS) &&
+			!reads_aggregate(level->inputs[rtindex], read) &&
+			sj_read_can_fail(level, read))
+			level->fragile_reads[rtindex] =
+				lappend(level->fragile_reads[rtindex], read);
+	}
+	level->fragile_known = bms_add_member(level->fragile_known, rtindex);
+	return level->fragile_reads[rtindex];
+}
+
+/* Will the planner put this condition on one table's scan? */
+static bool
+is_scan_filter(const SjCondition *condition)
+{
+	return condition != NULL && !condition->correlated &&
+		   bms_membership(condition->tables) == BMS_SINGLETON &&
+		   !checkExprHasSubLink(condition->expr);
+}
+
 static SjShield
 shield_of_table(SjLevel *level, int rtindex, const SjCondition *filter)
 {
-	List *reads = sj_reads_of(level, rtindex);
+	List *reads = fragile_reads(level, rtindex);
 	SjShield result = shield_above(level);
 	ListCell *lc;
 
 	foreach (lc, reads)
 	{
-		const SjRead *read = lfirst(lc);
-		SjShield shield;
+		const SjCondition *condition = ((SjRead *) lfirst(lc))->condition;
 
-		if ((filter != NULL && read->condition == filter) ||
-			reads_aggregate(level->inputs[rtindex], read))
+		if (filter != NULL && condition == filter)
 			continue;
-		shield = classify_read(level, read);
-		result = Max(result, shield);
+		if (!is_scan_filter(condition))
+			return SJ_SHIELDS_JOIN;
+		result = Max(result, SJ_SHIELDS_FILTER);
 	}
 	return result;
 }
@@ -123,9 +141,18 @@ sj_find_shield(SjLevel *level, const SjCondition *filter)
 	return result;
 }
 
+/* Is it small enough for the planner to hash as the subquery of a NOT IN? */
+bool
+sj_fits_hashed_subplan(const Plan *plan)
+{
+	Size row = MAXALIGN(plan->plan_width) + MAXALIGN(SizeofHeapTupleHeader);
+
+	return plan->plan_rows * (double) row <= (double) get_hash_memory_limit();
+}
+
 /*
- * Is any subplan small enough to be hashed?  One that is too large is so dear
- * that it runs after every other filter of its scan, and shields none of them.
+ * A subplan that is not hashed is so dear that it runs after every other filter
+ * of its scan, and shields none of them.
  */
 bool
 sj_may_hash_subplan(const PlannedStmt *stmt)
@@ -133,14 +160,7 @@ sj_may_hash_subplan(const PlannedStmt *stmt)
 	ListCell *lc;
 
 	foreach (lc, stmt->subplans)
-	{
-		const Plan *plan = lfirst(lc);
-
-		if (plan != NULL &&
-			plan->plan_rows * (double) (MAXALIGN(plan->plan_width) +
-										MAXALIGN(SizeofHeapTupleHeader)) <=
-				(double) get_hash_memory_limit())
+		if (lfirst(lc) != NULL && sj_fits_hashed_subplan(lfirst(lc)))
 			return true;
-	}
 	return false;
 }

@@ -10,6 +10,7 @@
 #include "rewrite/level.h"
 
 extern SjShield sj_find_shield(SjLevel *level, const SjCondition *filter);
+extern bool sj_fits_hashed_subplan(const Plan *plan);
 extern bool sj_may_hash_subplan(const PlannedStmt *stmt);
 
 #endif /* SJ_REWRITE_SHIELD_H */

@@ -95,6 +95,22 @@ sj_reads_foreign_rows(const SjLevel *level, int rtindex)
 	return false;
 }
 
+/* Was it larger than a hash table may be, when it was last measured? */
+bool
+sj_is_large_table(const RangeTblEntry *rte)
+{
+	Relation table;
+	double bytes;
+
+	if (rte == NULL || rte->rtekind != RTE_RELATION)
+		return false;
+
+	table = table_open(rte->relid, NoLock);
+	bytes = (double) table->rd_rel->relpages * BLCKSZ;
+	table_close(table, NoLock);
+	return bytes > (double) get_hash_memory_limit();
+}
+
 static bool
 has_valid_not_null(Oid relid, const char *name)
 {
