@@ -190,6 +190,12 @@ typedef RowCompareType CompareType;
 #define sj_is_right_semi_join(type) ((type) == JOIN_RIGHT_SEMI)
 #endif
 
+#ifdef __GNUC__
+#define sj_prefetch(address) __builtin_prefetch(address)
+#else
+#define sj_prefetch(address) ((void) (address))
+#endif
+
 /* The range table index of a scan node, or zero.  Scans have adjacent tags. */
 static inline Index
 sj_scanned_relid(const Plan *plan)

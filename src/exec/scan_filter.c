@@ -29,12 +29,15 @@
 #define MIN_REJECTED (SAMPLE_ROWS / 5)
 #define PAUSE_ROWS (32 * SAMPLE_ROWS)
 
+#define CACHE_LINE 64
+
 typedef struct SjHook
 {
 	PlanState *node;
 	ExecProcNodeMtd original;
 	List *table_targets;
 	List *output_targets;
+	Buffer last_buffer;
 	MemoryContextCallback cleanup;
 } SjHook;
 
@@ -227,20 +230,46 @@ sieve(const SjTarget *target, Page page, OffsetNumber *offsets, int n)
 }
 
 /*
+ * Nothing has touched the tuples of an all-visible page, so the sieve would
+ * spend most of its time waiting for memory.
+ */
+static void
+prefetch_tuples(HeapScanDesc scan, Page page)
+{
+	for (int i = 0; i < (int) scan->rs_ntuples; i++)
+		sj_prefetch(
+			PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[i])));
+}
+
+/*
+ * Better still, a table that was read in one go lies in consecutive buffers.
+ * That is only a guess, but fetching a wrong address does no harm.
+ */
+static void
+prefetch_next_buffer(Page page)
+{
+	for (int i = 0; i < BLCKSZ; i += CACHE_LINE)
+		sj_prefetch((char *) page + BLCKSZ + i);
+}
+
+/*
  * The scan has just returned the first visible tuple of a page.  Strike out
  * those of the rest that cannot match, and say whether the first may.
  */
 static bool
-sieve_page(List *targets, HeapScanDesc scan)
+sieve_page(SjHook *hook, HeapScanDesc scan)
 {
 	Page page = BufferGetPage(scan->rs_cbuf);
 	OffsetNumber first = scan->rs_vistuples[0];
 	int nvisible = (int) scan->rs_ntuples;
 	int n = nvisible;
+	bool consecutive = scan->rs_cbuf == hook->last_buffer + 1;
 	bool first_passes;
 	ListCell *lc;
 
-	foreach (lc, targets)
+	if (!consecutive)
+		prefetch_tuples(scan, page);
+	foreach (lc, hook->table_targets)
 	{
 		SjTarget *target = lfirst(lc);
 		int before = n;
@@ -250,6 +279,10 @@ sieve_page(List *targets, HeapScanDesc scan)
 		n = sieve(target, page, scan->rs_vistuples, n);
 		count(target, before, before - n);
 	}
+
+	if (consecutive)
+		prefetch_next_buffer(page);
+	hook->last_buffer = scan->rs_cbuf;
 
 	/* The first place has been read, so no other tuple may move up to it. */
 	first_passes = n > 0 && scan->rs_vistuples[0] == first;
@@ -269,7 +302,7 @@ sieve_page(List *targets, HeapScanDesc scan)
 static TupleTableSlot *
 next_from_table(ScanState *node)
 {
-	List *targets = hook_of(&node->ps)->table_targets;
+	SjHook *hook = hook_of(&node->ps);
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 	TableScanDesc scan = node->ss_currentScanDesc;
 	bool by_page;
@@ -284,8 +317,8 @@ next_from_table(ScanState *node)
 	{
 		HeapScanDesc heap = (HeapScanDesc) scan;
 
-		if (by_page ? heap->rs_cindex != 0 || sieve_page(targets, heap)
-					: slot_passes(targets, slot))
+		if (by_page ? heap->rs_cindex != 0 || sieve_page(hook, heap)
+					: slot_passes(hook->table_targets, slot))
 			return slot;
 		CHECK_FOR_INTERRUPTS();
 	}
