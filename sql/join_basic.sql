@@ -52,6 +52,14 @@ SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)
 SELECT try('SELECT * FROM l WHERE k IN (SELECT k FROM r WHERE NOT EXISTS (SELECT FROM r x WHERE x.v = r.k))');
 SELECT try('SELECT a.id, b.* FROM l a LEFT JOIN (SELECT id, 1 AS one FROM l WHERE k IN (SELECT k FROM r)) b USING (id)');
 SELECT try('SELECT l, l.ctid FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)');
+SELECT try('SELECT * FROM l a LEFT JOIN l b ON b.id = a.id + 30 WHERE EXISTS (SELECT FROM r WHERE r.k = coalesce(b.k, 0))');
+
+-- Compiled expressions, where the server has JIT
+BEGIN;
+SET LOCAL jit = on;
+SET LOCAL jit_above_cost = 0;
+SELECT try('SELECT id + v FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k + 1 AND r.v * l.v < 99)');
+COMMIT;
 
 -- The early stop: once every left row has matched, or if there is none.
 SELECT try('SELECT * FROM l WHERE k < 100 AND EXISTS (SELECT FROM r WHERE r.k = l.k)',
@@ -115,6 +123,7 @@ FROM unnest(ARRAY[
   'SELECT * FROM l WHERE %s FOR SHARE SKIP LOCKED'
 ]) statement, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 SELECT try('DELETE FROM r WHERE id < 200 AND EXISTS (SELECT FROM r x WHERE x.id = r.id + 2900) RETURNING id');
+SELECT try('DELETE FROM l WHERE EXISTS (SELECT FROM l x WHERE x.k = l.k AND x.ctid > l.ctid) RETURNING id');
 BEGIN;
 SELECT count(*) FROM (SELECT FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) FOR UPDATE) q;
 SELECT count(*) AS locked FROM l WHERE xmax = pg_current_xact_id()::xid;

@@ -24,7 +24,7 @@ SELECT shown('ANALYZE, FORMAT YAML', :'plain');
 SELECT shown('ANALYZE, FORMAT XML', :'plain');
 
 -- Counters: a semi join that reads everything, and one that never runs
-SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k - 2)');
+SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.j * l.v > 0)');
 SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) LIMIT 0');
 
 -- Each kind of witness

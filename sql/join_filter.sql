@@ -20,7 +20,11 @@ COMMIT;
 -- A filter that rejects little is dropped: it would reject the last 1000 rows.
 CREATE TABLE late AS SELECT CASE WHEN i <= 100000 THEN 3 ELSE 4 END AS k FROM generate_series(1, 101000) i;
 ANALYZE late;
-SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM late WHERE late.k = l.k)', :'skips');
+SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM late WHERE late.k = l.k AND late.k * l.k < 0)', :'skips');
+
+-- A key leaves the filter once all its left rows have matched, and no sooner.
+SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM late WHERE late.k = l.k)', '$."Right Rows Read" < 300');
+SELECT try('SELECT * FROM l, dim WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id / 1000 = dim.v + l.k * 0)');
 
 -- A cancel is seen while the filter rejects every row.  The first row sends it.
 CREATE FUNCTION cancel(pid int) RETURNS boolean STABLE LANGUAGE internal AS 'pg_cancel_backend';
@@ -94,6 +98,7 @@ RESET enable_hashagg;
 
 -- ...but below these it would change the rows, or who sees them.
 CREATE VIEW barrier WITH (security_barrier) AS SELECT k FROM r WHERE v > 2;
+CREATE FUNCTION inlined() RETURNS SETOF barrier STABLE LANGUAGE sql AS 'TABLE barrier';
 CREATE SEQUENCE counter;
 SELECT subquery, try_right(subquery) FROM unnest(ARRAY[
   'SELECT k FROM r ORDER BY id LIMIT 10',
@@ -106,6 +111,8 @@ SELECT subquery, try_right(subquery) FROM unnest(ARRAY[
   'SELECT coalesce(r.k, 999) FROM dim LEFT JOIN r ON r.id = dim.v + 1',
   'SELECT k + 1 FROM r',
   'SELECT k FROM barrier',
+  'SELECT k FROM inlined() OFFSET 0',
+  'SELECT k FROM inlined() UNION ALL SELECT 999',
   'WITH shared AS MATERIALIZED (SELECT k FROM r) SELECT k FROM shared WHERE (SELECT count(*) FROM shared) = 6000'
 ]) subquery;
 
@@ -124,5 +131,24 @@ FROM unnest(ARRAY[
   'SELECT dim.k FROM r JOIN dim USING (v)',
   'SELECT a.k FROM r a JOIN r b USING (id)'
 ]) subquery;
+
+-- Hash joins that make the left side filter their own outer scans.
+CREATE TABLE facts AS SELECT i AS id, nullif(i % 300, 0) AS k, (i % 97)::text AS tag FROM generate_series(1, 30000) i;
+CREATE TABLE tags AS SELECT i::text AS tag FROM generate_series(1, 90, 9) i;
+ANALYZE facts, tags;
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+SET join_collapse_limit = 1;
+\set feeds '$."Rows Skipped by Left Input Filter" > 0'
+SELECT source, try(format('SELECT f.* FROM %s WHERE NOT EXISTS (SELECT FROM r WHERE r.id = f.id)', source), :'feeds')
+FROM unnest(ARRAY[
+  'facts f JOIN dim USING (k)',
+  'facts f JOIN dim USING (k) JOIN tags USING (tag)',
+  'facts f JOIN tags USING (tag) LEFT JOIN dim USING (k)',
+  'facts f LEFT JOIN dim ON dim.k = f.k AND dim.v > 2'
+]) source;
+-- A rescan changes the hash table, and so the filter.
+SELECT try('SELECT n, (SELECT sum(f.id) FROM facts f JOIN dim ON dim.k = f.k AND dim.v % 3 = n
+                       WHERE NOT EXISTS (SELECT FROM r WHERE r.id = f.id)) FROM generate_series(0, 3) n', :'feeds');
 
 \i :join/end.sql

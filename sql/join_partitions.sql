@@ -65,5 +65,7 @@ INSERT INTO child SELECT 'x', i FROM generate_series(101, 200) i;
 ANALYZE parent, child;
 SELECT try('SELECT * FROM l WHERE k IN (SELECT k FROM parent)', '$."Rows Skipped by Key Filter" > 190');
 SELECT try('SELECT * FROM l WHERE k IN (SELECT k FROM ONLY parent)', :'skips');
+SELECT try('UPDATE parent p SET k = -k WHERE EXISTS (SELECT FROM l WHERE l.k = p.k) RETURNING p, tableoid::regclass');
+SELECT try('SELECT * FROM parent p WHERE EXISTS (SELECT FROM l WHERE l.k = p.k) FOR UPDATE');
 
 \i :join/end.sql
