@@ -21,3 +21,6 @@ SELECT count(*), sum(id) FROM events
 JOIN (SELECT DISTINCT ON (account_id) account_id, created_at FROM events
       ORDER BY account_id, created_at) earliest
 USING (account_id, created_at);
+
+-- name: delete_all_but_first
+DELETE FROM events WHERE id NOT IN (SELECT min(id) FROM events GROUP BY account_id);

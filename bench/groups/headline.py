@@ -45,6 +45,8 @@ WORKLOAD_TARGETS = {
 # Stock's time counts as no more than its limit: so q21 must take under 2 s
 # where stock passes 40 s.
 STOCK_LIMITS = {"tpch_q21": 40.0}
+# A form with the same rows, where neither stock nor DuckDB may finish.
+STAND_INS = {"delete_using": "delete_all_but_first"}
 DUCKDB_TARGETS = {"tpcds_q95": 1.5}
 FLOOR_TARGETS = {"tpcds_q94": 1.25, "tpch_q4": 1.25}
 
@@ -103,7 +105,10 @@ def compare(bench: Context, name: str, target: float, *beside: Query) -> list[Ti
     against_duck: tuple[Cell, ...] = ("", "", "")
     if duck is not None:
         against_duck = (str(duck), *speedup(duck, ours, DUCKDB_TARGETS.get(name)))
-    rows = rows_verdict(ours, stock, DuckDB=duck)
+    stand_ins = {"DuckDB": duck}
+    if stock.timed_out and (form := STAND_INS.get(name)):
+        stand_ins[form] = bench.server.race(bench.query(form).reference())[0]
+    rows = rows_verdict(ours, stock, **stand_ins)
     bench.report.row(
         name, str(stock), str(ours), *speedup(stock, ours, target), *against_duck, rows
     )
