@@ -175,19 +175,23 @@ typedef RowCompareType CompareType;
 
 #if PG_VERSION_NUM < 160000
 #define sj_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
-#define sj_is_right_anti_join(type) false
 #else
 #include "varatt.h"
 #define sj_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
-#define sj_is_right_anti_join(type) ((type) == JOIN_RIGHT_ANTI)
 #endif
 
-#if PG_VERSION_NUM < 180000
-#define sj_is_right_semi_join(type) false
+#if PG_VERSION_NUM < 160000
+#define sj_is_right_semi_or_anti(type) false
+#elif PG_VERSION_NUM < 180000
+#define sj_is_right_semi_or_anti(type) ((type) == JOIN_RIGHT_ANTI)
 #else
+#define sj_is_right_semi_or_anti(type)                                         \
+	((type) == JOIN_RIGHT_ANTI || (type) == JOIN_RIGHT_SEMI)
+#endif
+
+#if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
-#define sj_is_right_semi_join(type) ((type) == JOIN_RIGHT_SEMI)
 #endif
 
 #ifdef __GNUC__

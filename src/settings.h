@@ -34,6 +34,6 @@ extern int sj_skew_threshold;
 extern void sj_define_settings(void);
 extern SjMode sj_feature_mode(SjFeature feature);
 extern const char *sj_feature_name(SjFeature feature);
-extern const char *sj_mode_name(SjMode mode);
+extern const char *sj_mode_name(SjMode value);
 
 #endif /* SJ_SETTINGS_H */

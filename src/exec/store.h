@@ -88,7 +88,7 @@ extern SjStore *sj_store_create(MemoryContext context, SjStoreShape shape,
 								SjStoreUsage *usage);
 extern void sj_store_share(SjStore *store, SjDirectory *directory,
 						   dsa_area *area, SharedFileSet *files, int number);
-extern void sj_store_put(SjStore *store, int partition, const SjTuple *tuple,
+extern void sj_store_put(SjStore *store, int number, const SjTuple *tuple,
 						 uint32 hash);
 extern void sj_store_flush(SjStore *store);
 extern void sj_store_erase(SjStore *store);

@@ -116,7 +116,7 @@ keep(SjTable *table, SjRow **witness, const SjTuple *right, uint32 hash,
 	Size capacity = *witness != NULL ? CAPACITY(*witness) : 0;
 	void *memory;
 
-	if (size <= capacity)
+	if (*witness != NULL && size <= capacity)
 	{
 		sj_tuple_pack(right, *witness, size, hash);
 		return true;

@@ -159,7 +159,7 @@ is_never_null_extended(JoinType type, bool outer)
 		return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_SEMI ||
 			   type == JOIN_ANTI;
 	return type == JOIN_INNER || type == JOIN_RIGHT ||
-		   sj_is_right_semi_join(type) || sj_is_right_anti_join(type);
+		   sj_is_right_semi_or_anti(type);
 }
 
 static bool

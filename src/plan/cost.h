@@ -9,7 +9,7 @@
 
 extern void sj_estimate_keys(SjCandidate *join);
 extern Cost sj_cost_saved_by_filter(const SjCandidate *join, Path *right);
-extern void sj_cost_path(SjPath *path, bool filtered);
+extern void sj_cost_path(SjPath *result, bool filtered);
 extern void sj_undercut_nested_loops(SjPath *path);
 
 #endif /* SJ_PLAN_COST_H */
