@@ -43,6 +43,7 @@ FROM unnest(ARRAY[
   'WITH c AS (TABLE t) SELECT v FROM c WHERE k = o.k',
   'SELECT v FROM (SELECT v FROM t WHERE k = o.k) s',
   'SELECT code::int FROM codes WHERE k = o.k',
+  'SELECT v FROM t WHERE k = o.k AND EXISTS (SELECT FROM codes c WHERE c.id = 9 / t.id)',
   'SELECT id FROM codes WHERE k = o.k AND code::int > o.k']) rest;
 
 -- The left side is not computed for want of a right row.
@@ -59,6 +60,9 @@ SELECT try('SELECT id FROM o WHERE NOT (k <> ALL (SELECT k FROM codes))');
 SELECT try('SELECT id FROM o WHERE k < ALL (SELECT k FROM codes)');
 
 SELECT try('SELECT id FROM o WHERE k::money NOT IN (SELECT k::money FROM codes)');
+CREATE FUNCTION loosely_equal(int, int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 IS NOT DISTINCT FROM $2';
+CREATE OPERATOR === (leftarg = int, rightarg = int, function = loosely_equal, restrict = eqsel, hashes);
+SELECT try('SELECT id FROM o WHERE NOT k === ANY (SELECT k FROM t)');
 CREATE TABLE two_collations (x text COLLATE "C", y text COLLATE "POSIX");
 SELECT why('SELECT FROM two_collations WHERE x NOT IN (SELECT y FROM two_collations)');
 SELECT try('SELECT id FROM o WHERE 3 NOT IN (SELECT k FROM codes)');
@@ -76,6 +80,12 @@ SELECT try('SELECT id FROM (SELECT id, code::int AS n FROM well_formed) s WHERE 
 SELECT try('SELECT o.id FROM well_formed c JOIN o ON o.id = c.code::int');
 SELECT try('SELECT o.id FROM well_formed c LEFT JOIN o ON o.id = c.code::int');
 SELECT try('SELECT id FROM well_formed c WHERE EXISTS (SELECT FROM o WHERE o.id = c.code::int)');
+SELECT try('SELECT id FROM (SELECT id, code::int AS n FROM well_formed) s WHERE s IS NOT NULL');
+SELECT try('SELECT id FROM well_formed c WHERE (SELECT v FROM o WHERE o.id = c.id) > 10');
+SELECT try('SELECT id FROM well_formed c WHERE (SELECT max(v) FROM o WHERE o.id = c.id GROUP BY k) > 10');
+
+-- Nothing here can fail before it runs.
+SELECT try('SELECT id FROM well_formed c WHERE (SELECT max(v) FROM o WHERE o.id = c.id) > 10');
 SELECT try('SELECT code::int FROM well_formed WHERE lower(code) LIKE ''_''');
 SELECT try('SELECT id FROM (TABLE well_formed OFFSET 0) s WHERE code::int > 1');
 SELECT try('SELECT k FROM (SELECT k, count(*) AS n FROM well_formed GROUP BY k) s WHERE 2 / n = 1');
@@ -86,6 +96,9 @@ ANALYZE long_list;
 SET LOCAL work_mem = '64kB';
 SELECT try('SELECT id FROM codes WHERE code NOT IN (TABLE long_list) AND id + 1 > 2');
 SELECT try('SELECT c.id FROM codes c JOIN o ON o.id = c.id + 1 WHERE code NOT IN (TABLE long_list)');
+SELECT try('SELECT id FROM codes c WHERE code NOT IN (TABLE long_list) AND EXISTS (SELECT FROM o WHERE o.id = c.id + 1)');
+SELECT try('SELECT id FROM o WHERE EXISTS (SELECT FROM codes c WHERE code NOT IN (TABLE long_list) AND o.id = c.id + 1)');
+SELECT try('SELECT id FROM (SELECT c.id, o.k FROM codes c, o WHERE code NOT IN (TABLE long_list)) s WHERE id + k = 2');
 RESET work_mem;
 
 -- A plain anti join needs proof that neither side is NULL.
@@ -106,6 +119,10 @@ SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT id FROM strict_ids G
 SELECT null_aware('SELECT id FROM o WHERE id NOT IN (TABLE strict_ids UNION SELECT NULL)');
 SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT s.id FROM t LEFT JOIN strict_ids s USING (id))');
 SELECT null_aware('SELECT o.id FROM o LEFT JOIN strict_ids s USING (id) WHERE s.id NOT IN (SELECT 1 FROM t)');
+SELECT null_aware('SELECT id FROM o WHERE id NOT IN (SELECT n FROM unnest(ARRAY[1, NULL]) n)');
+SELECT null_aware('WITH u AS (UPDATE o SET id = 99 WHERE id = 10 RETURNING k) SELECT id FROM t WHERE id NOT IN (TABLE u)');
+SELECT null_aware('SELECT k FROM (SELECT k FROM o) o WHERE EXISTS (
+                   SELECT FROM strict_ids s WHERE (o.k, s.id) NOT IN (SELECT id, id FROM strict_ids) AND s.id = 1)');
 
 -- A cached plan notices that the proof is gone.
 SET LOCAL pg_semijoin.mode = force;
@@ -123,6 +140,13 @@ SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) FOR UPDATE');
 SELECT try('DELETE FROM o WHERE EXISTS (SELECT FROM t WHERE t.id = o.id AND t.k + o.v NOT IN (SELECT k FROM codes)) RETURNING id');
 SET LOCAL enable_hashjoin = off;
 SELECT try('DELETE FROM t WHERE id NOT IN (SELECT max(id) FROM t GROUP BY k) RETURNING id');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) FOR UPDATE');
 RESET enable_hashjoin;
+
+-- The ON clause of MERGE belongs to an outer join.  Version 14 has no MERGE.
+SELECT CASE WHEN current_setting('server_version_num')::int >= 150000 THEN EXISTS (
+  SELECT FROM decisions('MERGE INTO o USING t ON t.id = o.id AND t.k NOT IN (SELECT k FROM codes)
+                         WHEN NOT MATCHED THEN INSERT VALUES (t.id + 100)', 'force')
+  WHERE reason = 'not_top_level') ELSE true END;
 
 ROLLBACK;

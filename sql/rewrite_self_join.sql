@@ -58,6 +58,8 @@ SELECT joined('a.k = b.k AND a.v < b.v AND a.w < b.w');
 SELECT joined('a.k = b.k AND a.v <= b.v');
 SELECT joined('a.k = b.k AND a.v + 10 < b.v');
 SELECT joined('a.k = b.k AND NOT (a.v < b.v)');
+SELECT joined('a.k = b.k AND a <> b');
+SELECT joined('a.k = b.k LEFT JOIN codes ON a.v <> b.v');
 SELECT joined('a.k = b.k AND a.v <> b.w');
 SELECT joined('a.k = b.w AND a.v <> b.v');
 SELECT joined('a.v <> b.v');
@@ -69,6 +71,7 @@ SELECT joined('a.k = b.k AND a.v <> b.v AND b.w IS NOT NULL');
 SELECT joined('a.k = b.k AND a.v <> b.v AND b.v IS NULL');
 SELECT joined('a.k = b.k AND a.v <> b.v AND a.w > 0 AND b.w > 1');
 SELECT try('SELECT id FROM o WHERE k IN (SELECT a.k FROM t a LEFT JOIN t b ON a.k = b.k AND a.v <> b.v)');
+SELECT try('SELECT id FROM o WHERE k IN (SELECT a.k FROM t a LEFT JOIN t b ON true WHERE a.k = b.k AND a.v <> b.v)');
 SELECT try('SELECT id FROM o WHERE k IN (SELECT a.k FROM t a RIGHT JOIN t b ON true WHERE a.k = b.k AND a.v <> b.v)');
 SELECT try('SELECT id FROM o WHERE k IN (SELECT a.k FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v
             LEFT JOIN codes c ON c.k = a.k AND c.id = b.k)');
@@ -89,13 +92,26 @@ SELECT sides('(SELECT k, v FROM t WHERE w > 0) a', '(SELECT k, v, id FROM t WHER
 SELECT sides('(SELECT k, v FROM t) a', '(SELECT k, v FROM t WHERE w > 1) b');
 SELECT sides('(SELECT k, v FROM t) a', '(SELECT k, w AS v FROM t) b');
 SELECT sides('(SELECT t.k, t.v FROM t, o) a', '(SELECT t.k, t.v FROM t, (TABLE o LIMIT 0) o) b');
-SELECT sides('(SELECT k, v FROM t) a', '(SELECT k, v, generate_series(1, w - 1) FROM t) b');
 SELECT sides('(SELECT k, v, id AS x FROM t) a', '(SELECT k, v, w AS x FROM t) b', 'AND a.x > 1 AND b.x > 1');
+SELECT sides('(SELECT k, v, id AS x FROM t) a', '(SELECT k, v FROM t) b', 'AND a.x > 1');
+SELECT sides('(SELECT k, v FROM t) a', '(SELECT k, v, id AS x FROM t) b', 'AND b.x > 1');
+SELECT try('WITH c AS (SELECT k, shaky(v) AS v FROM t)
+            SELECT id FROM o WHERE k IN (SELECT a.k FROM c a JOIN c b ON a.k = b.k AND a.v <> b.v)');
 SELECT sides('(SELECT k, shaky(v) AS v FROM t) a', '(SELECT k, shaky(v) AS v FROM t) b');
 SELECT sides('codes c, LATERAL (SELECT k, v FROM t WHERE k = c.k) a', 'LATERAL (SELECT k, v FROM t WHERE k = c.k) b');
 
+-- A column that nobody reads can decide which rows there are.
+SELECT source, sides(format(source, 'id') || ' a', format(source, 'k') || ' b')
+FROM unnest(ARRAY[
+  '(SELECT k, v, generate_series(7, %s) AS x FROM t)',
+  '(SELECT k, v, %s AS x FROM t GROUP BY 1, 2, 3 HAVING count(*) = 1)',
+  '(SELECT DISTINCT ON (x) k, v, %s AS x FROM (TABLE t ORDER BY id) t)',
+  '(SELECT k, v, -%s AS x FROM t ORDER BY x LIMIT 2)',
+  '(SELECT k, count(*) OVER (PARTITION BY %s + 0) AS v FROM t)']) source;
+
 -- A value that can fail is not computed for rows that the join may spare.
 SELECT joined('a.k = b.k AND a.v <> b.v', '(SELECT nullif(k, 8) AS k, code::int AS v FROM codes WHERE k <> 8)');
+SELECT joined('a.k = b.k AND a.v <> b.v', '(SELECT k, v FROM t UNION ALL SELECT k, code::int FROM codes WHERE k <> 8)');
 SELECT joined('a.k = b.k AND a.v <> b.v', '(SELECT k, lower(code) AS v FROM codes)');
 
 -- More than the key is read.
@@ -103,7 +119,9 @@ SELECT try('SELECT id FROM o WHERE (k, v) IN (SELECT k, v1 FROM pairs)');
 SELECT try('SELECT id FROM o WHERE EXISTS (SELECT FROM pairs p WHERE p.k = o.k AND p.v2 = o.v)');
 SELECT try('SELECT DISTINCT p FROM pairs p');
 SELECT try('SELECT DISTINCT a FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v');
-SELECT try('SELECT DISTINCT k FROM (SELECT k, generate_series(11, v1) FROM pairs) s');
+SELECT try('SELECT id FROM o WHERE EXISTS (SELECT FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v WHERE a.w = o.k)');
+CREATE FUNCTION from_11(int) RETURNS SETOF int IMMUTABLE LEAKPROOF LANGUAGE sql AS 'SELECT generate_series(11, $1)';
+SELECT try('SELECT DISTINCT k FROM (SELECT k, from_11(v1) FROM pairs) s');
 SELECT try('SELECT DISTINCT k FROM (SELECT k, v1 FROM pairs EXCEPT SELECT k, v FROM t) s');
 SELECT try('SELECT id FROM o WHERE EXISTS (SELECT (SELECT a.v) FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v)');
 SELECT why('SELECT DISTINCT k, v2 FROM pairs');
@@ -122,6 +140,31 @@ SELECT value, with_value(value)
 FROM unnest(ARRAY['v::text', 'v::varchar', 'v::numeric', 'v::float8', 'v::positive', 'ARRAY[v]', 'v > 10',
                   'md5(v::text)::uuid', 'to_jsonb(v)', 'int4range(0, v)', 'span(0::money, v::money)',
                   '(v, NULL)::pair', 'point(v, 0)', 'v::text::xid']) value;
+SELECT joined('a.k = b.k AND a.v <> b.v', '(SELECT k, ROW(v) AS v FROM t)');
+SELECT joined('a.k = b.k AND a.v <> b.v', '(SELECT k, ARRAY[ROW(v)] AS v FROM t)');
+
+-- Operators that may be true of NULL, which the aggregate ignores.
+CREATE TYPE grade AS ENUM ('a', 'b');
+CREATE TABLE grades (k grade, v grade);
+CREATE FUNCTION grade_order(grade, grade) RETURNS int IMMUTABLE STRICT LANGUAGE internal AS 'btoidcmp';
+CREATE FUNCTION grade_lt(grade, grade) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oidlt';
+CREATE FUNCTION grade_eq(grade, grade) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oideq';
+CREATE FUNCTION grade_gt(grade, grade) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oidgt';
+CREATE FUNCTION grade_is(grade, oid) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oideq';
+CREATE OPERATOR < (leftarg = grade, rightarg = grade, function = grade_lt);
+CREATE OPERATOR = (leftarg = grade, rightarg = grade, function = grade_eq);
+CREATE OPERATOR > (leftarg = grade, rightarg = grade, function = grade_gt);
+CREATE OPERATOR = (leftarg = grade, rightarg = oid, function = grade_is);
+CREATE OPERATOR CLASS grade_ops DEFAULT FOR TYPE grade USING btree AS
+  OPERATOR 1 <, OPERATOR 3 =, OPERATOR 5 >, OPERATOR 3 = (grade, oid), FUNCTION 1 grade_order(grade, grade);
+\set graded 'SELECT EXISTS (SELECT FROM grades a JOIN grades b ON a.k = 1::oid AND b.k = 1::oid AND a.v < b.v)'
+SELECT reason FROM decisions(:'graded', 'force');
+ALTER FUNCTION grade_is CALLED ON NULL INPUT;
+SELECT reason FROM decisions(:'graded', 'force');
+ALTER FUNCTION grade_lt CALLED ON NULL INPUT;
+SELECT reason FROM decisions(:'graded', 'force');
+ALTER FUNCTION grade_eq CALLED ON NULL INPUT;
+SELECT reason FROM decisions(:'graded', 'force');
 
 -- Keys that are equal but look different.
 CREATE TABLE looks (n numeric, c bpchar COLLATE "C", i interval, v int);
@@ -138,8 +181,10 @@ SELECT try($$WITH s AS (SELECT k::text, v FROM t) SELECT DISTINCT a.k FROM s a J
 
 -- 'a' and 'A' are two groups, but both equal one 'a' under a caseless collation.
 CREATE TABLE words AS SELECT w, v FROM unnest('{a, A}'::text[]) w, generate_series(1, 2) v;
-SELECT same_rows('SELECT w FROM words WHERE w COLLATE caseless IN
-                  (SELECT a.w FROM words a JOIN words b ON a.w = b.w AND a.v <> b.v)', 'force');
+\set loosely 'SELECT w FROM words WHERE w COLLATE caseless IN (SELECT a.w FROM words a JOIN words b ON a.w = b.w AND a.v <> b.v)'
+SELECT same_rows(:'loosely', 'force'), (reason = 'equal_keys_differ') = ('a' = 'A' COLLATE caseless) AS declined_with_icu
+FROM decisions(:'loosely', 'force');
+SELECT same_rows('SELECT DISTINCT a.w FROM words a JOIN words b ON a.w = b.w COLLATE caseless AND a.v <> b.v', 'force');
 
 -- Under a write, a correlation has to stay where it is.
 SELECT try('DELETE FROM o WHERE EXISTS (SELECT FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v AND a.k = o.k) RETURNING id');
@@ -165,5 +210,6 @@ FROM unnest(ARRAY['v', 'u']) value,
 WHERE line ~ 'Remote SQL';
 SELECT why('SELECT EXISTS (SELECT FROM (TABLE sharded) a JOIN (TABLE sharded) b
             ON a.name = b.name COLLATE "default" AND a.v <> b.v)');
+SELECT why('SELECT DISTINCT a.k FROM sharded a JOIN sharded b ON a.k::oid = b.k::oid AND a.v <> b.v');
 
 ROLLBACK;

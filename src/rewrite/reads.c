@@ -269,7 +269,7 @@ sj_add_read_use(SjLevel *level, const SjRead *read, SjUse *use)
 		}
 	}
 
-	if (read->consumer == NULL || read->column == InvalidAttrNumber)
+	if (read->consumer == NULL)
 		expose(use);
 	else if (IsA(read->consumer, OpExpr))
 		add_operator(use, ((OpExpr *) read->consumer)->opno,
@@ -329,7 +329,7 @@ find_output_use(SjLevel *level, const TargetEntry *output, SjUse *use)
 	Query *query = level->query;
 	ListCell *lc;
 
-	if (level->parent == NULL || level->in_recursion || output->resjunk ||
+	if (level->parent == NULL || output->resjunk ||
 		expression_returns_set((Node *) output->expr))
 	{
 		expose(use);

@@ -74,9 +74,9 @@ same_entry(Query *query_a, int a, Query *query_b, int b, bool same_outputs)
 static bool
 outputs_shape_rows(const Query *query)
 {
-	return query->hasAggs || query->hasTargetSRFs ||
-		   query->groupClause != NIL || query->distinctClause != NIL ||
-		   query->sortClause != NIL || query->windowClause != NIL;
+	return query->hasTargetSRFs || query->groupClause != NIL ||
+		   query->distinctClause != NIL || query->sortClause != NIL ||
+		   query->windowClause != NIL;
 }
 
 static Query

@@ -132,7 +132,7 @@ sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column)
 	ListCell *lc;
 
 	if (column < 0)
-		return rte->relkind == RELKIND_RELATION && !has_foreign_rows(rte);
+		return !has_foreign_rows(rte);
 
 	name = get_attname(rte->relid, column, false);
 	if (!has_valid_not_null(rte->relid, name))
