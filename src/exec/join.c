@@ -4,6 +4,8 @@
  *
  * A pass loads one side into the key table and streams the other:
  *
+ *						TEST_ONE_KEY
+ *							 |
  *	START -> BUILD -+-> STREAM_RIGHT -> TEST_WITNESSES -> EMIT_UNMATCHED -+
  *			   ^	+-> STREAM_LEFT --------------------------------------+
  *			   +------------------------ NEXT_BATCH <---------------------+
@@ -29,6 +31,12 @@
 #include "exec/null_aware.h"
 #include "exec/parallel.h"
 #include "exec/pushdown.h"
+
+/*
+ * A key's witnesses are tested whenever it has seen this many right rows for
+ * each of its left rows.  That adds little work, and lets the join stop early.
+ */
+#define RIGHT_ROWS_PER_TEST 4
 
 /* The first row always fits, so that every pass gets somewhere. */
 static bool
@@ -58,7 +66,7 @@ add_left_row(SjNode *node, uint32 hash)
 	row->number = join->nloaded++;
 	row->next = entry->rows;
 	entry->rows = row;
-	entry->nrows += entry->nrows <= SJ_FEW_ROWS;
+	entry->nrows += entry->nrows < PG_UINT32_MAX;
 	join->nmatchable += hash != SJ_NO_KEY;
 	return true;
 }
@@ -183,6 +191,7 @@ match_left_rows(SjNode *node, SjEntry *entry)
 		}
 
 		*link = row->next;
+		entry->nrows -= entry->nrows > 0;
 		join->nmatched++;
 		if (join->replicated && !sj_team_claim(node, row))
 			continue;
@@ -235,7 +244,14 @@ stream_right(SjNode *node)
 		if (join->summarise && entry->nrows > SJ_FEW_ROWS &&
 			sj_summary_add(&node->summary, &join->table, entry, right, hash,
 						   false))
-			continue;
+		{
+			if (++entry->untested / RIGHT_ROWS_PER_TEST < entry->nrows)
+				continue;
+			entry->untested = 0;
+			join->entry = entry;
+			join->witness = 0;
+			return SJ_TEST_ONE_KEY;
+		}
 
 		match_left_rows(node, entry);
 		if (entry->rows == NULL)
@@ -256,6 +272,26 @@ stream_right(SjNode *node)
 	return SJ_TEST_WITNESSES;
 }
 
+/* Go on testing the current entry's witnesses, until there are rows to emit. */
+static bool
+witness_matches(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	while (join->witness < node->summary.nwitnesses)
+	{
+		const SjRow *witness = join->entry->witnesses[join->witness++];
+
+		if (witness == NULL)
+			continue;
+		sj_tuple_unpack(&node->sides[SJ_RIGHT].tuple, witness);
+		match_left_rows(node, join->entry);
+		if (join->to_emit != NULL)
+			return true;
+	}
+	return false;
+}
+
 /* Returns when there are rows to emit, or all witnesses have been tested. */
 static SjJoinState
 test_witnesses(SjNode *node)
@@ -266,17 +302,8 @@ test_witnesses(SjNode *node)
 		 join->entry = join->entry->next, join->witness = 0)
 	{
 		CHECK_FOR_INTERRUPTS();
-		while (join->witness < node->summary.nwitnesses)
-		{
-			const SjRow *witness = join->entry->witnesses[join->witness++];
-
-			if (witness == NULL)
-				continue;
-			sj_tuple_unpack(&node->sides[SJ_RIGHT].tuple, witness);
-			match_left_rows(node, join->entry);
-			if (join->to_emit != NULL)
-				return SJ_TEST_WITNESSES;
-		}
+		if (witness_matches(node))
+			return SJ_TEST_WITNESSES;
 	}
 
 	if (!node->anti)
@@ -409,6 +436,10 @@ sj_join_next(SjNode *node)
 				break;
 			case SJ_STREAM_RIGHT:
 				join->state = stream_right(node);
+				break;
+			case SJ_TEST_ONE_KEY:
+				if (!witness_matches(node))
+					join->state = SJ_STREAM_RIGHT;
 				break;
 			case SJ_TEST_WITNESSES:
 				join->state = test_witnesses(node);

@@ -55,6 +55,7 @@ typedef enum SjJoinState
 	SJ_START,		   /* decide whether there is anything to do */
 	SJ_BUILD,		   /* load the table */
 	SJ_STREAM_RIGHT,   /* built left: match right rows, or summarise them */
+	SJ_TEST_ONE_KEY,   /* built left: match one key's witnesses so far */
 	SJ_TEST_WITNESSES, /* built left: match the witnesses */
 	SJ_EMIT_UNMATCHED, /* built left, anti: return what remains */
 	SJ_STREAM_LEFT,	   /* built right: decide each left row */
@@ -95,7 +96,7 @@ typedef struct SjJoin
 	uint64 nmatched;
 
 	SjLeftRow *to_emit;
-	SjEntry *entry; /* position in the table, after the right side ends */
+	SjEntry *entry; /* the one being tested or emitted */
 	int witness;
 } SjJoin;
 

@@ -88,7 +88,7 @@ enum
 
 /*
  * Up to this many left rows of one key are tested directly rather than against
- * witnesses.  That is as cheap, and lets the join stop early.
+ * witnesses.  That is as cheap, and takes no memory.
  */
 #define SJ_FEW_ROWS 4
 

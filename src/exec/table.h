@@ -19,11 +19,12 @@ typedef struct SjLeftRow
 
 typedef struct SjEntry
 {
-	struct SjEntry *next; /* in the order of creation */
-	const SjRow *key;	  /* any row of the build side with this key */
-	SjLeftRow *rows;	  /* those that have not matched yet */
-	uint32 nrows;		  /* stops counting past SJ_FEW_ROWS */
-	bool overflowed;	  /* some of its right rows were spilled */
+	struct SjEntry *next;  /* in the order of creation */
+	const SjRow *key;	   /* any row of the build side with this key */
+	SjLeftRow *rows;	   /* those that have not matched yet */
+	uint32 nrows;		   /* how many those are, if it can count that far */
+	uint32 untested : 31;  /* right rows since its witnesses were tested */
+	uint32 overflowed : 1; /* some of its right rows were spilled */
 	SjRow *witnesses[FLEXIBLE_ARRAY_MEMBER];
 } SjEntry;
 

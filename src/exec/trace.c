@@ -18,9 +18,13 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "exec/node.h"
 #include "exec/trace.h"
+
+#define SELECTIVE_QUALS 0.25 /* the share of rows that pass */
+#define WIDE_KEY 64
 
 /* What lies between the node that is being looked at and the join. */
 typedef struct SjAbove
@@ -209,6 +213,23 @@ trace_children(SjTrace *trace, PlanState **children, int nchildren,
 	return true;
 }
 
+/* Hashing some keys takes longer than the quals that would discard their rows.
+ */
+static bool
+quals_should_go_first(const SjTrace *trace, const ScanState *scan,
+					  const Var *var)
+{
+	SjKeyKind kind = trace->filter->key->kind;
+	Relation table = scan->ss_currentRelation;
+
+	if (scan->ps.qual == NULL ||
+		scan->ps.plan->plan_rows > table->rd_rel->reltuples * SELECTIVE_QUALS)
+		return false;
+	return kind == SJ_KIND_OTHER ||
+		   (kind == SJ_KIND_BYTES &&
+			get_attavgwidth(RelationGetRelid(table), var->varattno) > WIDE_KEY);
+}
+
 /* Take the filter to the input that a column comes from, if that is allowed. */
 static bool
 trace_input(SjTrace *trace, PlanState *node, const Var *var, SjAbove above)
@@ -218,6 +239,8 @@ trace_input(SjTrace *trace, PlanState *node, const Var *var, SjAbove above)
 	switch (nodeTag(plan))
 	{
 		case T_SeqScan:
+			if (quals_should_go_first(trace, (ScanState *) node, var))
+				return false;
 			add_target(trace, node, true, var->varattno, var->vartype, above);
 			return true;
 		case T_SubqueryScan:

@@ -31,6 +31,9 @@
 /* An estimate of up to this many left rows is too often a guess to loop on. */
 #define DOUBTFUL_ROWS 4
 
+/* A left side is slight with this many right rows to each of its own. */
+#define SLIGHT_RATIO 50
+
 /* Just outside the margin within which add_path() takes costs for equal. */
 #define UNDERCUT 0.98
 
@@ -95,8 +98,13 @@ sj_estimate_keys(SjCandidate *join)
 		distinct[SJ_LEFT] = clamp_row_est(join->rels[SJ_LEFT]->rows);
 	join->passing = Min(distinct[SJ_LEFT] / distinct[SJ_RIGHT], 1);
 
-	/* A bitmap drops each key after its first right row. */
-	if (join->residual == NIL && list_length(join->keys) == 1 &&
+	/*
+	 * A bitmap drops each key after its first right row.  That is too late for
+	 * the rows that a join or a subquery has read ahead.
+	 */
+	if (IS_SIMPLE_REL(join->rels[SJ_RIGHT]) &&
+		join->rels[SJ_RIGHT]->rtekind == RTE_RELATION &&
+		join->residual == NIL && list_length(join->keys) == 1 &&
 		!(info[SJ_RIGHT].flags & SELFLAG_USED_DEFAULT) &&
 		right_rows > 2 * distinct[SJ_RIGHT] && has_dense_key(join))
 		join->passing *= distinct[SJ_RIGHT] / right_rows;
@@ -209,6 +217,20 @@ sj_cost_path(SjPath *result, bool filtered)
 	path->total_cost = startup + run;
 	path->startup_cost =
 		build_left && join->jointype == JOIN_ANTI ? path->total_cost : startup;
+}
+
+/*
+ * Is the left side too small to matter?  Then the two build sides cost the same
+ * on paper, but only building the left can stop early.
+ */
+bool
+sj_left_is_slight(const SjCandidate *join)
+{
+	const RelOptInfo *left = join->rels[SJ_LEFT];
+
+	return left->rows * SLIGHT_RATIO <= join->rels[SJ_RIGHT]->rows &&
+		   left->rows * (left->reltarget->width + TABLE_ROW_OVERHEAD) <=
+			   (double) get_hash_memory_limit() / 2;
 }
 
 /* Does it read all of this right side again for each left row? */

@@ -10,6 +10,7 @@
 extern void sj_estimate_keys(SjCandidate *join);
 extern Cost sj_cost_saved_by_filter(const SjCandidate *join, Path *right);
 extern void sj_cost_path(SjPath *result, bool filtered);
+extern bool sj_left_is_slight(const SjCandidate *join);
 extern void sj_undercut_nested_loops(SjPath *path);
 
 #endif /* SJ_PLAN_COST_H */

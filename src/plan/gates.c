@@ -8,6 +8,7 @@
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/paths.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
@@ -110,17 +111,35 @@ sj_passes_gates(const SjCandidate *join)
 	return false;
 }
 
-static const Path *
-best_path_so_far(const RelOptInfo *joinrel)
+/* The share of the join's rows that a LIMIT or a cursor is expected to take. */
+static double
+wanted_share(const SjCandidate *join)
 {
-	ListCell *lc;
+	const PlannerInfo *root = join->root;
 
-	foreach (lc, joinrel->pathlist)
-	{
-		if (((Path *) lfirst(lc))->param_info == NULL)
-			return lfirst(lc);
-	}
-	return NULL;
+	if (root->limit_tuples > 0)
+		return Min(root->limit_tuples / join->joinrel->rows, 1);
+	return root->tuple_fraction > 0 && root->tuple_fraction < 1
+			   ? root->tuple_fraction
+			   : 1;
+}
+
+/* The path that is cheapest in full, unless an ordered one can stop early. */
+static const Path *
+best_path_so_far(const SjCandidate *join)
+{
+	List *paths = join->joinrel->pathlist;
+	double share = wanted_share(join);
+	Path *whole =
+		get_cheapest_path_for_pathkeys(paths, NIL, NULL, TOTAL_COST, false);
+	Path *part = get_cheapest_fractional_path_for_pathkeys(
+		paths, join->root->query_pathkeys, NULL, share);
+
+	if (whole == NULL || part == NULL ||
+		part->startup_cost + share * (part->total_cost - part->startup_cost) >
+			whole->total_cost)
+		return whole;
+	return part;
 }
 
 /*
@@ -140,7 +159,7 @@ sj_index_is_faster(const SjCandidate *join)
 
 		if (path->param_info != NULL &&
 			bms_is_subset(PATH_REQ_OUTER(path), sj_parent_relids(left)))
-			return left->rows * ROWS_PER_LOOKUP <
+			return left->rows * wanted_share(join) * ROWS_PER_LOOKUP <
 				   sj_scan_size(right->cheapest_total_path).rows;
 	}
 	return false;
@@ -149,7 +168,7 @@ sj_index_is_faster(const SjCandidate *join)
 bool
 sj_stock_uses_index(const SjCandidate *join)
 {
-	const Path *best = best_path_so_far(join->joinrel);
+	const Path *best = best_path_so_far(join);
 
 	return best != NULL && IsA(best, NestPath) &&
 		   ((JoinPath *) best)->innerjoinpath->param_info != NULL;
@@ -187,7 +206,7 @@ bool
 sj_stock_reuses_right(const SjCandidate *join)
 {
 	const RelOptInfo *right = join->rels[SJ_RIGHT];
-	const Path *best = best_path_so_far(join->joinrel);
+	const Path *best = best_path_so_far(join);
 	double kept =
 		join->residual == NIL ? join->distinct[SJ_RIGHT] : right->rows;
 

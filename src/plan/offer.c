@@ -155,7 +155,10 @@ offer_by_cost(const SjCandidate *join, bool either_side)
 			join, SJ_REFUSE_RESCANNED,
 			"the join runs repeatedly, and stock can hash the right side once for all runs");
 	else
+	{
 		offer(join, SJ_LEFT, false, !index_is_faster);
+		either_side &= !sj_left_is_slight(join);
+	}
 	if (either_side)
 		offer(join, SJ_RIGHT, false, false);
 }
