@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 # A result as psql prints it: a header, a rule, the rows, and their count.
-TABLE = re.compile(r"^(.*)\n-+(?:\+-+)*\n((?:.*\n)*?)\(\d+ rows?\)\n", re.MULTILINE)
+TABLE = re.compile(r"^( .*)\n-{3,}(?:\+-+)*\n((?:.*\n)*?)\(\d+ rows?\)\n", re.MULTILINE)
 # Some tests pass EXPLAIN through a function, to mask what varies.
 PLAN_HEADER = re.compile(r" *(QUERY PLAN|explain_\w+) *")
 PARENTHESES = re.compile(r"\([^()]*\)")

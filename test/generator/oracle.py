@@ -68,14 +68,16 @@ def run_stock(server: Server, cases: Sequence[Case], settings: Sequence[str]) ->
 
 
 def stock_does_it_too(server: Server, case: Case, settings: Sequence[str], ours: Reply) -> bool:
-    """Tell whether one of stock's other plans raises our data error, or is as slow.
+    """Tell whether one of stock's other plans gives our reply.
 
-    Which rows an expression meets depends on the plan, with us or without.
-    Different rows are never excused.
+    Which rows an expression meets depends on the plan, with us or without. And
+    where stock's plans disagree about the rows, one of them has a fault.
     """
-    if not ours.sqlstate.startswith((*DATA_ERRORS, TIMEOUT)):
+    if ours.sqlstate and not ours.sqlstate.startswith((*DATA_ERRORS, TIMEOUT)):
         return False
+    others = (run_stock(server, [case], [*settings, *plan])[0] for plan in OTHER_STOCK_PLANS)
     return any(
-        run_stock(server, [case], [*settings, *plan])[0].sqlstate == ours.sqlstate
-        for plan in OTHER_STOCK_PLANS
+        other.sqlstate == ours.sqlstate
+        and (ours.sqlstate or not _result_difference(case, other, ours))
+        for other in others
     )

@@ -94,6 +94,6 @@ class Run:
                     continue
                 failed.add(case)
                 if oracle.stock_does_it_too(self.server, case, settings, ours):
-                    self.coverage.queries["errors that another of stock's plans raises too"] += 1
+                    self.coverage.queries[f"as another of stock's plans: {kind}"] += 1
                 else:
                     yield Failure(kind, trial, case, settings, world.statements, stock, ours)

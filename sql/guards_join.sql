@@ -1,0 +1,136 @@
+-- Guards of the join that no other test needs; see "make test-guards".
+\set join `echo "$SJ_ROOT"`/test/join
+\i :join/begin.sql
+SET client_min_messages = warning;
+\set ON_ERROR_ROLLBACK on
+BEGIN;
+SET enable_mergejoin = off;
+SET join_collapse_limit = 1;
+SET from_collapse_limit = 1;
+
+CREATE TABLE l AS SELECT i AS k, i::text COLLATE "C" AS t, now() AS at FROM generate_series(1, 4) i;
+CREATE TABLE r AS
+  SELECT i / 2 AS k, i AS v, i::text COLLATE "POSIX" AS t, current_date - i AS day FROM generate_series(2, 201) i;
+CREATE TABLE big AS SELECT i AS k, i % 7 AS v FROM generate_series(1, 12000) i;
+CREATE TABLE once (k int PRIMARY KEY);
+INSERT INTO once VALUES (0), (2), (-3), (50);
+ANALYZE l, r, big, once;
+
+-- Operators on the magnitude of an integer, NULL counting as zero.
+CREATE FUNCTION size(n int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT abs(coalesce(n, 0))';
+CREATE FUNCTION compare(a int, b int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT btint4cmp(size(a), size(b))';
+CREATE FUNCTION same(a int, b int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN size(a) = size(b); END';
+CREATE FUNCTION less(a int, b int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN size(a) < size(b); END';
+CREATE FUNCTION odd(a int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN a % 2 = 1; END';
+CREATE OPERATOR |=| (function = same, leftarg = int, rightarg = int, commutator = |=|, hashes);
+CREATE OPERATOR |<| (function = less, leftarg = int, rightarg = int);
+CREATE OPERATOR |? (function = odd, rightarg = int);
+CREATE OPERATOR FAMILY size_ops USING btree;
+ALTER OPERATOR FAMILY size_ops USING btree ADD OPERATOR 1 |<| (int, int), OPERATOR 5 > (int, int);
+
+-- They serve only once their families are complete, and only while they are strict.
+\set by_size 'SELECT k FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v %s l.k + 1)'
+SELECT plan_lines(format(:'by_size', '|=|'), 'Residual'), joins(format(:'by_size', '|<|'));
+CREATE OPERATOR CLASS size_ops FOR TYPE int USING hash AS OPERATOR 1 |=|, FUNCTION 1 size(int);
+ALTER OPERATOR FAMILY size_ops USING btree ADD FUNCTION 1 compare(int, int);
+SELECT plan_lines(format(:'by_size', '|=|'), 'Residual'), joins(format(:'by_size', '|<|'));
+SAVEPOINT strict;
+ALTER FUNCTION same CALLED ON NULL INPUT;
+ALTER FUNCTION less CALLED ON NULL INPUT;
+SELECT plan_lines(format(:'by_size', '|=|'), 'Residual'), joins(format(:'by_size', '|<|'));
+ROLLBACK TO strict;
+ALTER OPERATOR FAMILY size_ops USING btree DROP OPERATOR 5 (int, int);
+
+-- Conditions that are no key and have no witnesses.
+\set wide '(SELECT *, ROW(k) AS rec, ARRAY[ROW(k)] AS recs, ARRAY[k::money] AS prices'
+\set tested 'SELECT k FROM ' :wide ' FROM l OFFSET 0) l WHERE EXISTS (SELECT FROM ' :wide ' FROM r OFFSET 0) r WHERE r.k = l.k AND (%s))'
+SELECT condition, try(format(:'tested', condition), 'exists($.Residual)') FROM unnest(ARRAY[
+  'r.prices = l.prices',
+  'r.v = (SELECT 2 * max(k) FROM once WHERE k <= l.k)',
+  'r.v = r.k + l.k',
+  'r.k + l.k >= r.v',
+  'r.day < l.at',
+  '|? (r.v + l.k)',
+  'r.rec > l.rec',
+  'r.recs > l.recs',
+  '(r.v, r.rec) > (l.k, l.rec)',
+  'r.t LIKE l.t COLLATE "C" || ''%''',
+  'r.t > l.t COLLATE "C" OR r.t = l.t COLLATE "POSIX" AND r.v > l.k',
+  'r.v > l.k + 4 OR r.v = l.k + 4 AND r.t <> l.t COLLATE "C"']) condition;
+
+-- With no collation to go by, stock fails only if it gets to compare.
+SELECT joins(q), plan_lines(q, 'Residual') FROM unnest('{r.t = l.t, r.t > l.t}'::text[]) c, format(:'tested', c) q;
+
+-- The key is not where its table's definition would put it.
+CREATE TABLE grown AS SELECT i AS v FROM generate_series(1, 9) i;
+ALTER TABLE grown ADD k int DEFAULT 3;
+CREATE TABLE sparse (a int, b int, c int, d int, e int, f int, g int, h int, k int, z int);
+INSERT INTO sparse SELECT NULL, 0, 0, 0, 0, 0, 0, 0, 3, 4 + i FROM generate_series(1, 9) i;
+SELECT try(format('SELECT k FROM l WHERE k NOT IN (SELECT k FROM %s)', name), '$."Build Side" == "Left"'),
+       try(format('SELECT k FROM l WHERE NOT EXISTS (SELECT FROM %s r WHERE r.k = l.k)', name))
+FROM unnest('{grown, sparse}'::text[]) name;
+
+-- Where a key filter has to stop on its way into the right side.
+SELECT try(query), plan_property(query, 'Key Filter') FROM unnest(ARRAY[
+  'SELECT k FROM l WHERE k IN (SELECT a.k FROM r a JOIN r b ON a.k < b.k AND b.k > 99 OFFSET 0)',
+  'SELECT k FROM l WHERE k IN (SELECT a.k FROM big a JOIN once b ON a.k |=| b.k OFFSET 0)',
+  'SELECT k FROM l WHERE k IN (SELECT b.k FROM big a JOIN once b ON a.k = b.k OFFSET 0)',
+  'SELECT k FROM l WHERE k NOT IN (SELECT b.k FROM r a LEFT JOIN r b ON b.v = a.v WHERE a.k > 2)',
+  'SELECT k FROM l WHERE k NOT IN (SELECT k FROM r GROUP BY k HAVING count(*) < 3)']) query;
+
+DO $$ BEGIN
+  CREATE COLLATION caseless (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+EXCEPTION WHEN feature_not_supported THEN
+  CREATE COLLATION caseless FROM "C";
+END $$;
+CREATE TABLE words (t text COLLATE caseless);
+INSERT INTO words VALUES ('a'), ('A');
+SELECT joins(q), rows_under(q, 'force') = rows_under(q, 'off') FROM format(
+  'SELECT k FROM (SELECT k, chr(96 + k) AS t FROM l OFFSET 0) l WHERE EXISTS
+   (SELECT FROM (SELECT t FROM words GROUP BY t HAVING count(*) = 2) w WHERE w.t = l.t COLLATE "C")') q;
+
+-- Which joins in the left side filter their own outer input.
+CREATE TABLE amounts AS SELECT k::numeric FROM big;
+ANALYZE amounts;
+SELECT try(query), plan_property(query, 'Left Input Filter')
+FROM unnest(ARRAY[
+  'big a JOIN l ON a.k = l.k',
+  'big a LEFT JOIN l ON a.k = l.k',
+  'big a JOIN l ON a.k + 0 = l.k',
+  'big a JOIN l ON a.k = l.k + 0',
+  'big a JOIN l ON a.k < l.k',
+  'amounts a JOIN (SELECT k::numeric FROM l OFFSET 0) l ON a.k = l.k',
+  'big a JOIN r ON r.v = a.v JOIN l ON r.k = l.k',
+  '(SELECT * FROM big WHERE v IN (SELECT v FROM r) OFFSET 0) a JOIN l ON a.k = l.k']) item,
+  format('SELECT count(*) FROM %s WHERE NOT EXISTS (SELECT FROM r WHERE r.v = (a.k + coalesce(l.k, 0))::int)', item) query;
+
+-- What the node cannot run.
+CREATE EXTENSION postgres_fdw;
+CREATE SERVER shard FOREIGN DATA WRAPPER postgres_fdw;
+CREATE USER MAPPING FOR PUBLIC SERVER shard;
+CREATE TABLE sharded (k int, v int) PARTITION BY LIST (k);
+CREATE FOREIGN TABLE far PARTITION OF sharded DEFAULT SERVER shard;
+SELECT joins('UPDATE sharded s SET v = 0 WHERE EXISTS (SELECT FROM r WHERE r.k = s.k)');
+SELECT try('SELECT r.k, c FROM r LEFT JOIN (SELECT coalesce(l.k, o.k) AS c FROM l JOIN once o ON o.k = l.k) q ON c = r.k');
+SELECT try('SELECT * FROM l LEFT JOIN LATERAL (SELECT * FROM once
+            WHERE NOT EXISTS (SELECT FROM generate_series(1, l.k) n WHERE n = once.k)) q ON q.k < l.k');
+
+-- Only the join that stands for a USING list is rechecked as one.
+SELECT plan_lines(query, 'Recheck: USING'), plan_lines(query, 'Rewritten by'), same_rows(query) FROM unnest(ARRAY[
+  'WITH x AS (DELETE FROM once WHERE k NOT IN (SELECT k FROM r)) DELETE FROM l WHERE k IN (SELECT k FROM r) RETURNING k',
+  'WITH x AS (DELETE FROM once WHERE k IN (SELECT k FROM r)) DELETE FROM l USING r WHERE r.k = l.k RETURNING l.k',
+  'DELETE FROM l USING once o WHERE o.k = l.k RETURNING l.k',
+  'DELETE FROM l USING r WHERE r.k = l.k AND false RETURNING l.k']) query;
+
+-- Nor is a join of two partitions, as another pair might go without.
+CREATE TABLE parted (k int, v int) PARTITION BY LIST (k);
+CREATE TABLE parted_1 PARTITION OF parted FOR VALUES IN (1);
+CREATE TABLE parted_2 PARTITION OF parted FOR VALUES IN (2);
+INSERT INTO parted SELECT 1 + k % 2, k FROM big;
+ANALYZE parted;
+SET enable_partitionwise_join = on;
+SET work_mem = '64kB';
+SELECT plan_lines('DELETE FROM parted a WHERE v NOT IN (SELECT v FROM parted b WHERE b.k = a.k)', 'Recheck') < 2;
+ROLLBACK;
+
+\i :join/end.sql
