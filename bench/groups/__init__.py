@@ -1,6 +1,6 @@
 """The groups of measurements, in the order in which they run."""
 
-from bench.groups import headline, losses, overhead, scaling, shapes, sweep
+from bench.groups import calibration, headline, losses, overhead, scaling, shapes, sweep
 
 GROUPS = [
     *headline.GROUPS,
@@ -9,4 +9,5 @@ GROUPS = [
     *losses.GROUPS,
     *overhead.GROUPS,
     *sweep.GROUPS,
+    *calibration.GROUPS,
 ]

@@ -100,8 +100,11 @@ can_run(const SjCandidate *join)
 		!bms_is_empty(join->rels[SJ_RIGHT]->lateral_relids))
 		return refuse(join, SJ_REFUSE_LATERAL_INPUT,
 					  "one side has a LATERAL reference");
-	if (!sj_candidate_can_output(join) ||
-		(!SJ_CUSTOM_JOINS_ARE_GATED && has_pseudoconstant(join)))
+	if (!SJ_CUSTOM_JOINS_ARE_GATED && has_pseudoconstant(join))
+		return refuse(
+			join, SJ_REFUSE_UNSUPPORTED_OUTPUT,
+			"before PostgreSQL 17, it cannot test a condition that reads no column");
+	if (!sj_candidate_can_output(join))
 		return refuse(
 			join, SJ_REFUSE_UNSUPPORTED_OUTPUT,
 			"it must pass up the whole row of a partition or a foreign table, or compute "
