@@ -20,7 +20,7 @@ check_files() {
 		'SET log_temp_files = 0' 'SET client_min_messages = log' "$join)"
 	check "$1 obeys temp_file_limit" 'ERROR:  temporary file size exceeds *temp_file_limit*' \
 		"SET temp_file_limit = '32kB'" "$join)"
-	check "$1 can be terminated" 't*terminating connection due to administrator command*' \
+	check "$1 can be terminated" 't*terminating * due to administrator command*' \
 		"SELECT plan_lines('$query', '$2') > 0" "$query"
 	wait_for "SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type ~ 'client|parallel'"
 	check "$1 leaves no file" '' "SELECT pg_ls_dir('base/pgsql_tmp')"
