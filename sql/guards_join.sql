@@ -47,7 +47,6 @@ ALTER OPERATOR FAMILY size_ops USING btree DROP OPERATOR 5 (int, int);
 SELECT condition, try(format(:'tested', condition), 'exists($.Residual)') FROM unnest(ARRAY[
   'r.prices = l.prices',
   'r.v = (SELECT 2 * max(k) FROM once WHERE k <= l.k)',
-  'r.v = r.k + l.k',
   'r.k + l.k >= r.v',
   'r.day < l.at',
   '|? (r.v + l.k)',
@@ -55,8 +54,9 @@ SELECT condition, try(format(:'tested', condition), 'exists($.Residual)') FROM u
   'r.recs > l.recs',
   '(r.v, r.rec) > (l.k, l.rec)',
   'r.t LIKE l.t COLLATE "C" || ''%''',
-  'r.t > l.t COLLATE "C" OR r.t = l.t COLLATE "POSIX" AND r.v > l.k',
+  'r.t COLLATE "C" > l.t OR r.t COLLATE "POSIX" = l.t AND r.v > l.k',
   'r.v > l.k + 4 OR r.v = l.k + 4 AND r.t <> l.t COLLATE "C"']) condition;
+SELECT try('SELECT k FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v = r.k + l.k)', 'exists($.Residual)');
 
 -- With no collation to go by, stock fails only if it gets to compare.
 SELECT joins(q), plan_lines(q, 'Residual') FROM unnest('{r.t = l.t, r.t > l.t}'::text[]) c, format(:'tested', c) q;
@@ -112,7 +112,7 @@ CREATE TABLE sharded (k int, v int) PARTITION BY LIST (k);
 CREATE FOREIGN TABLE far PARTITION OF sharded DEFAULT SERVER shard;
 SELECT joins('UPDATE sharded s SET v = 0 WHERE EXISTS (SELECT FROM r WHERE r.k = s.k)');
 SELECT try('SELECT r.k, c FROM r LEFT JOIN (SELECT coalesce(l.k, o.k) AS c FROM l JOIN once o ON o.k = l.k) q ON c = r.k');
-SELECT try('SELECT * FROM l LEFT JOIN LATERAL (SELECT * FROM once
+SELECT reason FROM pg_semijoin_explain('SELECT * FROM l LEFT JOIN LATERAL (SELECT * FROM once
             WHERE NOT EXISTS (SELECT FROM generate_series(1, l.k) n WHERE n = once.k)) q ON q.k < l.k');
 
 -- Only the join that stands for a USING list is rechecked as one.

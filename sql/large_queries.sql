@@ -30,8 +30,8 @@ FROM (VALUES
   ('IS NULL', 'SELECT t0.id FROM t t0 ' || times(50, 'LEFT JOIN t t# ON t#.k = t0.k + #') ||
    ' WHERE ' || times(50, 't#.id IS NULL', ' AND ')),
   ('keys', 'SELECT id FROM t WHERE EXISTS (SELECT FROM t r WHERE ' || times(100, 'r.k + # = t.k + #', ' AND ') || ')'),
-  ('NOT IN columns', 'SELECT id FROM t WHERE (' || times(70, 'k + # * v', ', ') || ') NOT IN (SELECT ' ||
-   times(70, 'k + #', ', ') || ' FROM t WHERE k = 1)'),
+  ('NOT IN columns', 'SELECT id FROM t WHERE (' || times(70, 'coalesce(v, #)', ', ') || ') NOT IN (SELECT ' ||
+   times(70, 'coalesce(k, #)', ', ') || ' FROM t WHERE k = 1)'),
   ('OR arms', 'SELECT id FROM t WHERE EXISTS (SELECT FROM t r WHERE r.k = t.k AND (' ||
    times(100, 'r.v > t.v + @', ' OR ') || '))'),
   ('nested sublinks', 'SELECT id FROM t WHERE ' || times(30, 'k NOT IN (SELECT k FROM t WHERE k > 0 AND') ||

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from generator.cases import Case
-from generator.server import CRASH, Server
+from generator.server import CRASH, TIMEOUT, Server
 from generator.wire import Reply
 
-TIMEOUT = "57014"
 # Data exceptions and constraint violations depend on which rows a plan meets, and when.
 DATA_ERRORS = ("22", "23")
 DENIED = "permission denied for "
@@ -21,6 +20,7 @@ OTHER_STOCK_PLANS = (
     ("enable_nestloop = on", "enable_hashjoin = off", "enable_mergejoin = off"),
     ("enable_nestloop = off", "enable_hashjoin = on", "enable_mergejoin = off"),
     ("enable_nestloop = off", "enable_hashjoin = off", "enable_mergejoin = on"),
+    ("enable_hashagg = off", "enable_sort = off"),
 )
 
 

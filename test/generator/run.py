@@ -8,7 +8,7 @@ from generator import oracle
 from generator.cases import Case, make_case
 from generator.coverage import Coverage
 from generator.oracle import Trial
-from generator.server import CRASH, Server
+from generator.server import CRASH, TIMEOUT, Server
 from generator.settings import choose_settings
 from generator.shrink import Failure
 from generator.tape import TAPE_LENGTH
@@ -60,7 +60,7 @@ class Run:
         counts = self.coverage.queries
         finished = []
         for case, stock in zip(cases, oracle.run_stock(self.server, cases, settings), strict=True):
-            if stock.sqlstate == oracle.TIMEOUT:
+            if stock.sqlstate == TIMEOUT:
                 counts["left out, as too slow for stock"] += 1
             elif stock.sqlstate == CRASH or stock.sqlstate.startswith("XX"):
                 counts["left out, as stock has a fault of its own"] += 1

@@ -10,6 +10,7 @@ from generator.wire import Connection, ConnectionLostError, Reply, row_values
 DATABASE = "regress_generator"
 PRELUDE = Path(__file__).with_name("prelude.sql")
 CRASH = "crash"
+TIMEOUT = "57014"
 RESTART_SECONDS = 120
 
 NEW_SCHEMA = (
@@ -65,13 +66,29 @@ class Server:
         while len(replies) < len(cases):
             scripts = [case.messages(prefix) for case in cases[len(replies) :]]
             try:
-                self._session.require(setup)
-                stream = self._session.pipeline([text for script in scripts for text in script])
-                for script in scripts:
-                    reply, *_cleanup = (next(stream) for _ in script)
-                    replies.append(reply)
+                if self._run_scripts(setup, scripts, replies):
+                    continue
             except ConnectionLostError as error:
                 replies.append(Reply(sqlstate=CRASH, error=str(error)))
-                self._session.close()
-                self._connect()
+            self._session.close()
+            self._connect()
         return replies
+
+    def _run_scripts(self, setup: str, scripts: list[list[str]], replies: list[Reply]) -> bool:
+        """Add a reply for each script, unless a timeout leaves the session in an unknown state.
+
+        On a busy machine, one can hit even the settings or a rollback.
+        """
+        ready = self._session.send(setup)
+        if ready.sqlstate == TIMEOUT:
+            return False
+        if ready.sqlstate:
+            raise RuntimeError(ready.error)
+
+        stream = self._session.pipeline([text for script in scripts for text in script])
+        for script in scripts:
+            reply, *cleanup = (next(stream) for _ in script)
+            replies.append(reply)
+            if any(step.sqlstate for step in cleanup):
+                return False
+        return True
