@@ -151,4 +151,11 @@ CREATE INDEX ON rising (k, v);
 SELECT joins('SELECT * FROM rising a WHERE NOT EXISTS (SELECT FROM rising b WHERE b.k = a.k AND b.pad > a.pad)');
 SELECT joins('SELECT * FROM rising a WHERE k = 1 AND v = 11 AND EXISTS (SELECT FROM rising b WHERE b.k = a.k AND b.v > a.v)');
 
+-- Where stock's nested loop would stop at its first match, a summary stops too.
+DROP INDEX rising_k_v_idx;
+ANALYZE pairs;
+SELECT try(format('SELECT * FROM pairs WHERE n <= %s AND NOT EXISTS (SELECT FROM rising r WHERE r.v > n)', most),
+           :'stops', '$."Right Rows Read" < 100')
+FROM unnest('{1, 9}'::int[]) most;
+
 \i :join/end.sql
