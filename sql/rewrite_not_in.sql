@@ -43,6 +43,10 @@ FROM unnest(ARRAY[
   'WITH c AS (TABLE t) SELECT v FROM c WHERE k = o.k',
   'SELECT v FROM (SELECT v FROM t WHERE k = o.k) s',
   'SELECT code::int FROM codes WHERE k = o.k',
+  'SELECT id FROM (SELECT * FROM codes WHERE code::int > 0) s WHERE k = o.k',
+  'SELECT n FROM (SELECT k, max(code::int) AS n FROM codes GROUP BY k) s WHERE k = o.k',
+  'SELECT k FROM (SELECT k FROM codes GROUP BY k HAVING 9 / (k - 8) < 0) s WHERE k = o.k',
+  'SELECT n FROM codes, generate_series(1, code::int) n WHERE k = o.k',
   'SELECT v FROM t WHERE k = o.k AND EXISTS (SELECT FROM codes c WHERE c.id = 9 / t.id)',
   'SELECT id FROM codes WHERE k = o.k AND code::int > o.k']) rest;
 
@@ -81,8 +85,15 @@ SELECT try('SELECT o.id FROM well_formed c JOIN o ON o.id = c.code::int');
 SELECT try('SELECT o.id FROM well_formed c LEFT JOIN o ON o.id = c.code::int');
 SELECT try('SELECT id FROM well_formed c WHERE EXISTS (SELECT FROM o WHERE o.id = c.code::int)');
 SELECT try('SELECT id FROM (SELECT id, code::int AS n FROM well_formed) s WHERE s IS NOT NULL');
+SELECT try('SELECT s.n FROM o LEFT JOIN (SELECT id, coalesce(code::int, 0) AS n FROM well_formed) s USING (id)');
+SELECT try('SELECT n FROM (SELECT coalesce(code::int, 0) AS n FROM well_formed) s GROUP BY ROLLUP (n)');
 SELECT try('SELECT id FROM well_formed c WHERE (SELECT v FROM o WHERE o.id = c.id) > 10');
 SELECT try('SELECT id FROM well_formed c WHERE (SELECT max(v) FROM o WHERE o.id = c.id GROUP BY k) > 10');
+SELECT rest, try('SELECT id FROM o WHERE k NOT IN (SELECT 8 UNION SELECT 0) AND ' || rest)
+FROM unnest(ARRAY[
+  'v > ALL (SELECT 9 / t.k FROM t WHERE t.k = o.k)',
+  '(v = 1 OR EXISTS (SELECT FROM t WHERE t.k = o.k AND t.id / t.k > o.id))',
+  'EXISTS (SELECT max(9 / t.k) FROM t WHERE t.k = o.k)']) rest;
 
 -- Nothing here can fail before it runs.
 SELECT try('SELECT id FROM well_formed c WHERE (SELECT max(v) FROM o WHERE o.id = c.id) > 10');

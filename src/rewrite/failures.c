@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -78,13 +79,13 @@ output_can_fail(SjLevel *level, AttrNumber column)
 	return false;
 }
 
-static bool
-column_can_fail(SjLevel *level, const Var *var)
+/* The Var is one of this level, wherever it stands. */
+bool
+sj_column_can_fail(SjLevel *level, const Var *var)
 {
 	RangeTblEntry *rte;
 
-	/* An enclosing level has computed its value already. */
-	if (var->varlevelsup > 0 || var->varattno < 0)
+	if (var->varattno < 0)
 		return false;
 
 	rte = rt_fetch(var->varno, level->query->rtable);
@@ -181,6 +182,8 @@ sj_node_can_fail(Node *node)
 			return function_can_fail(((FuncExpr *) node)->funcid);
 		case T_CoerceViaIO:
 			return ((CoerceViaIO *) node)->resulttype != TEXTOID;
+		case T_Aggref:
+			return ((Aggref *) node)->aggfnoid >= FirstNormalObjectId;
 		case T_SubLink:
 			return sublink_can_fail((SubLink *) node);
 		default:
@@ -191,11 +194,13 @@ sj_node_can_fail(Node *node)
 static bool
 can_fail_walker(Node *node, SjLevel *level)
 {
-	/* An aggregate is computed whether or not its result is looked at. */
-	if (node == NULL || IsA(node, Aggref))
+	if (node == NULL)
 		return false;
+
+	/* An enclosing level has computed its values already. */
 	if (IsA(node, Var))
-		return column_can_fail(level, (Var *) node);
+		return ((Var *) node)->varlevelsup == 0 &&
+			   sj_column_can_fail(level, (Var *) node);
 	if (IsA(node, SubLink) || sj_node_can_fail(node))
 		return reads_any_row(node, NULL);
 	return expression_tree_walker(node, can_fail_walker, level);
@@ -207,4 +212,27 @@ sj_can_fail(SjLevel *level, Node *expr)
 {
 	check_stack_depth();
 	return can_fail_walker(expr, level);
+}
+
+/* Could a level fail on rows that a condition pushed into it would spare? */
+bool
+sj_level_can_fail(SjLevel *level)
+{
+	Query *query = level->query;
+
+	check_stack_depth();
+	if (sj_can_fail(level, (Node *) query->targetList) ||
+		sj_can_fail(level, (Node *) query->jointree) ||
+		sj_can_fail(level, query->havingQual))
+		return true;
+
+	for (int i = 1; i <= list_length(query->rtable); i++)
+	{
+		SjLevel *input = level->inputs[i];
+
+		if (input == NULL ? rt_fetch(i, query->rtable)->lateral
+						  : !sj_is_stored(input) && sj_level_can_fail(input))
+			return true;
+	}
+	return false;
 }

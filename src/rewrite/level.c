@@ -152,6 +152,21 @@ sj_can_be_rechecked(const Query *query)
 									  query->commandType != CMD_INSERT);
 }
 
+/* Is it a CTE that is computed by itself, whatever its readers ask of it? */
+bool
+sj_is_stored(const SjLevel *level)
+{
+	const CommonTableExpr *cte = level->cte;
+
+	if (cte == NULL)
+		return false;
+	if (cte->cterecursive || level->query->commandType != CMD_SELECT)
+		return true;
+	return cte->ctematerialized == CTEMaterializeDefault
+			   ? cte->cterefcount > 1
+			   : cte->ctematerialized == CTEMaterializeAlways;
+}
+
 static SjLevel *
 make_level(Query *query, SjLevel *parent)
 {

@@ -90,6 +90,7 @@ extern List *sj_conjuncts(Node *clause);
 extern void sj_add_condition(SjLevel *level, Node *expr);
 extern void sj_store_conditions(SjLevel *level);
 extern Node *sj_nullable_side(const JoinExpr *join);
+extern bool sj_is_stored(const SjLevel *level);
 extern bool sj_can_be_rechecked(const Query *query);
 extern bool sj_level_has_effects(SjLevel *level);
 extern bool sj_has_effects(SjLevel *level, Node *node);

@@ -107,22 +107,6 @@ can_be_pulled_up(const Query *subquery, bool correlated)
 	return !correlated || !contain_vars_of_level((Node *) &rest, 1);
 }
 
-/* As a join, it is evaluated also on rows that belong to no outer row. */
-static bool
-correlated_can_fail(SjLevel *subquery)
-{
-	ListCell *lc;
-
-	foreach (lc, subquery->query->targetList)
-		if (sj_can_fail(subquery, (Node *) ((TargetEntry *) lfirst(lc))->expr))
-			return true;
-
-	foreach (lc, subquery->scope.conditions)
-		if (sj_can_fail(subquery, ((SjCondition *) lfirst(lc))->expr))
-			return true;
-	return false;
-}
-
 /*
  * As written, the left side is computed only if the subquery has a row, and a
  * later column only if the earlier ones equal that row's.
@@ -202,7 +186,9 @@ check_not_in(NotIn *not_in)
 	not_in->wrapped = !can_be_pulled_up(subquery, not_in->correlated);
 	if (not_in->correlated && not_in->wrapped)
 		return SJ_REFUSE_COMPLEX_CORRELATION;
-	if (not_in->correlated && correlated_can_fail(not_in->subquery))
+
+	/* As a join, it runs also on rows that belong to no outer row. */
+	if (not_in->correlated && sj_level_can_fail(not_in->subquery))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
 
 	verdict = check_left_side(not_in);

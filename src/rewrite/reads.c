@@ -110,6 +110,13 @@ find_reads(Node *node, Reader *reader)
 	}
 	else if (IsA(node, NullTest))
 		read_operand(reader, (Node *) ((NullTest *) node)->arg, node);
+	else if (IsA(node, SubLink) && reader->depth == 0)
+	{
+		find_reads(((SubLink *) node)->testexpr, reader);
+		reader->where.sublink = (SubLink *) node;
+		find_reads(((SubLink *) node)->subselect, reader);
+		reader->where.sublink = NULL;
+	}
 	else if (IsA(node, Query))
 	{
 		reader->depth++;
@@ -215,16 +222,6 @@ sj_read_outside_conditions(SjLevel *level, int rtindex)
 			return read;
 	}
 	return NULL;
-}
-
-/* Could computing the column, or what is done with it, raise an error? */
-bool
-sj_read_can_fail(SjLevel *level, const SjRead *read)
-{
-	Var own = *read->var;
-
-	own.varlevelsup = 0;
-	return read->under_failure || sj_can_fail(level, (Node *) &own);
 }
 
 static void

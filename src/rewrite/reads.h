@@ -24,6 +24,7 @@ typedef struct SjRead
 	SjCondition *condition; /* for SJ_IN_CONDITION */
 	TargetEntry *output;	/* for SJ_IN_OUTPUT */
 	Node *consumer;			/* an OpExpr or NullTest right above, or NULL */
+	SubLink *sublink;		/* the outermost whose subquery it is in, or NULL */
 	bool under_failure;		/* some operation on its value can raise an error */
 } SjRead;
 
@@ -38,7 +39,6 @@ typedef struct SjUse
 extern void sj_find_reads(SjLevel *level);
 extern List *sj_reads_of(SjLevel *level, int rtindex);
 extern const SjRead *sj_read_outside_conditions(SjLevel *level, int rtindex);
-extern bool sj_read_can_fail(SjLevel *level, const SjRead *read);
 extern void sj_add_read_use(SjLevel *level, const SjRead *read, SjUse *use);
 extern const SjUse *sj_output_use(SjLevel *level, const TargetEntry *output);
 

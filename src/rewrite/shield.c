@@ -15,6 +15,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
+#include "rewrite/failures.h"
 #include "rewrite/reads.h"
 #include "rewrite/shield.h"
 
@@ -30,6 +31,54 @@ reads_aggregate(const SjLevel *input, const SjRead *read)
 			: NULL;
 
 	return output != NULL && contain_aggs_of_level((Node *) output->expr, 0);
+}
+
+/*
+ * A subquery's column that an outer join or a grouping set can replace with
+ * NULL is computed early, in the scan of the table that it reads.
+ */
+static bool
+may_fail_in_scan(SjLevel *level, const SjRead *read)
+{
+	if (bms_is_member((int) read->var->varno, level->scope.tables) &&
+		level->query->groupingSets == NIL)
+		return false;
+	return sj_column_can_fail(level, read->var);
+}
+
+/* A plain EXISTS becomes a join, and then runs on any rows as written too. */
+static bool
+runs_per_row(const SjLevel *subquery)
+{
+	const Query *query = subquery->query;
+
+	return subquery->sublink->subLinkType != EXISTS_SUBLINK ||
+		   subquery->condition == NULL || query->hasAggs ||
+		   query->cteList != NIL || query->limitOffset != NULL;
+}
+
+/* The outer row decides which rows a correlated subquery meets. */
+static bool
+steers_failing_subquery(const SjLevel *level, const SjRead *read)
+{
+	ListCell *lc;
+
+	foreach (lc, read->sublink != NULL ? level->sublinks : NIL)
+	{
+		SjLevel *subquery = lfirst(lc);
+
+		if (subquery->sublink == read->sublink)
+			return runs_per_row(subquery) && sj_level_can_fail(subquery);
+	}
+	return false;
+}
+
+static bool
+may_fail_among_joins(SjLevel *level, const SjRead *read)
+{
+	return (read->place == SJ_IN_CONDITION || read->place == SJ_AMONG_JOINS) &&
+		   (read->under_failure || sj_column_can_fail(level, read->var) ||
+			steers_failing_subquery(level, read));
 }
 
 /* The reads of a table that could fail before the level's joins are done. */
@@ -49,9 +98,9 @@ fragile_reads(SjLevel *level, int rtindex)
 	{
 		SjRead *read = lfirst(lc);
 
-		if ((read->place == SJ_IN_CONDITION || read->place == SJ_AMONG_JOINS) &&
-			!reads_aggregate(level->inputs[rtindex], read) &&
-			sj_read_can_fail(level, read))
+		if (!reads_aggregate(level->inputs[rtindex], read) &&
+			(may_fail_among_joins(level, read) ||
+			 may_fail_in_scan(level, read)))
 			level->fragile_reads[rtindex] =
 				lappend(level->fragile_reads[rtindex], read);
 	}
@@ -77,11 +126,11 @@ shield_of_table(SjLevel *level, int rtindex, const SjCondition *filter)
 
 	foreach (lc, reads)
 	{
-		const SjCondition *condition = ((SjRead *) lfirst(lc))->condition;
+		const SjRead *read = lfirst(lc);
 
-		if (filter != NULL && condition == filter)
+		if (filter != NULL && read->condition == filter)
 			continue;
-		if (!is_scan_filter(condition))
+		if (!is_scan_filter(read->condition) || may_fail_in_scan(level, read))
 			return SJ_SHIELDS_JOIN;
 		result = Max(result, SJ_SHIELDS_FILTER);
 	}
@@ -92,11 +141,8 @@ shield_of_table(SjLevel *level, int rtindex, const SjCondition *filter)
 static bool
 is_fence(const SjLevel *level)
 {
-	const CommonTableExpr *cte = level->cte;
-
 	return level->query->limitCount != NULL ||
-		   level->query->limitOffset != NULL ||
-		   (cte != NULL && cte->ctematerialized == CTEMaterializeAlways);
+		   level->query->limitOffset != NULL || sj_is_stored(level);
 }
 
 static SjShield

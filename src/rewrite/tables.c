@@ -85,8 +85,7 @@ sj_reads_foreign_rows(const SjLevel *level, int rtindex)
 	check_stack_depth();
 	if (input == NULL)
 		return has_foreign_rows(rt_fetch(rtindex, level->query->rtable));
-	if (input->cte != NULL && input->cte->cterefcount > 1 &&
-		input->cte->ctematerialized != CTEMaterializeNever)
+	if (sj_is_stored(input))
 		return false;
 
 	for (int i = 1; i <= list_length(input->query->rtable); i++)
