@@ -1,4 +1,4 @@
-# make bench                        every group but the sweep
+# make bench                        every group but the sweep and calibration
 # make bench ONLY='q95 workloads'   some queries or groups; ONLY=list names them
 # make bench ONLY=sweep             all TPC-DS and TPC-H queries; resumes
 # make bench PG=18                  on that major version; or set PG_CONFIG
