@@ -19,6 +19,14 @@ SELECT why(:'indexed', 'on');
 SELECT try(:'tiny', 'on'), try(:'tiny', 'force');
 SELECT why(:'tiny', 'on');
 
+-- A self-join on a unique key is linear as written, unless one value is common.
+\set by_id 'SELECT id FROM o WHERE k IN (SELECT a.id FROM events a JOIN events b ON a.id = b.id AND a.v <> b.v)'
+SELECT try(:'by_id', 'on'), try(:'by_id', 'force');
+SELECT why(:'by_id', 'on');
+INSERT INTO events SELECT 1, 0, i % 2, 0 FROM generate_series(1, 500) i;
+ANALYZE events;
+SELECT reason <> 'unique_key' AS left_to_costs FROM decisions(:'by_id', 'on');
+
 -- Each feature has its own mode.
 \set both 'SELECT id FROM o WHERE v NOT IN (SELECT k FROM codes) AND k IN (SELECT k FROM pairs)'
 SELECT try(:'both');

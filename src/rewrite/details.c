@@ -67,6 +67,9 @@ static const struct
 	[SJ_REFUSE_FOREIGN_GROUPING] =
 		{"a foreign server might not group the key as the join compares it",
 		 "compare the key without a cast or COLLATE"},
+	[SJ_REFUSE_UNIQUE_KEY] =
+		{"the key has about one row per value, so the join is linear already",
+		 "run ANALYZE if that is no longer so"},
 	[SJ_REFUSE_VALUE_READ] =
 		{"a column other than the key is read above the join",
 		 "read only key columns"},

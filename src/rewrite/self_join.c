@@ -380,6 +380,30 @@ check_reads(SelfJoin *join)
 	return SJ_ACCEPT;
 }
 
+/*
+ * With one row per key the join is linear, and faster than the aggregate.  The
+ * costs miss that, as they expect it to return every row.
+ */
+static SjVerdict
+check_gain(SelfJoin *join)
+{
+	Query *query = join->match.level->query;
+	ListCell *lc;
+
+	if (sj_feature_mode(SJ_REWRITE_SELF_JOIN) == SJ_MODE_FORCE)
+		return SJ_ACCEPT;
+
+	foreach (lc, join->keys)
+	{
+		join->match.column = ((SjOrderedColumn *) lfirst(lc))->var;
+		if (sj_is_nearly_unique(rt_fetch(join->kept, query->rtable),
+								join->match.column->varattno))
+			return SJ_REFUSE_UNIQUE_KEY;
+	}
+	join->match.column = NULL;
+	return SJ_ACCEPT;
+}
+
 static SjVerdict
 check_self_join(SelfJoin *join)
 {
@@ -405,7 +429,9 @@ check_self_join(SelfJoin *join)
 
 	join->remote = sj_reads_foreign_rows(level, join->kept);
 	verdict = check_columns(join);
-	return verdict != SJ_ACCEPT ? verdict : check_reads(join);
+	if (verdict == SJ_ACCEPT)
+		verdict = check_reads(join);
+	return verdict != SJ_ACCEPT ? verdict : check_gain(join);
 }
 
 static bool

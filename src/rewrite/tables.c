@@ -7,16 +7,22 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "rewrite/tables.h"
+
+/* Distinct values per row, as pg_statistic.stadistinct has them negated. */
+#define NEARLY_UNIQUE 0.9
 
 /* The first table that a level selects from, as below, or NULL. */
 RangeTblEntry *
@@ -108,6 +114,30 @@ sj_is_large_table(const RangeTblEntry *rte)
 	bytes = (double) table->rd_rel->relpages * BLCKSZ;
 	table_close(table, NoLock);
 	return bytes > (double) get_hash_memory_limit();
+}
+
+/* Do the statistics give nearly each row its own value, and none many rows? */
+bool
+sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column)
+{
+	HeapTuple tuple;
+	AttStatsSlot common;
+	bool result;
+
+	if (rte->rtekind != RTE_RELATION)
+		return false;
+
+	tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(rte->relid),
+							Int16GetDatum(column),
+							BoolGetDatum(rte->inh && has_subclass(rte->relid)));
+	if (!HeapTupleIsValid(tuple))
+		return false;
+
+	result =
+		-((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct >= NEARLY_UNIQUE &&
+		!get_attstatsslot(&common, tuple, STATISTIC_KIND_MCV, InvalidOid, 0);
+	ReleaseSysCache(tuple);
+	return result;
 }
 
 static bool
