@@ -25,6 +25,11 @@ GROWING = {
         WHERE id NOT IN (SELECT parent_id FROM children_x{n})""",
 }
 
+# summary_x10 spills only at the larger size.  With less memory, it does at both.
+BOTH_SPILL = "summary_x10_at_512kB"
+SMALL_HASH_MEM_KB = 512 * HASH_MEM_MULTIPLIER
+GROWING[BOTH_SPILL] = GROWING["summary_x10"]
+
 
 def report_spread(bench: Context, timings: list[Timing], target: float) -> None:
     """Close a table with our slowest time over our fastest."""
@@ -111,11 +116,10 @@ def spill(bench: Context, _: list[str]) -> None:
 def ten_times(bench: Context, names: list[str]) -> None:
     """Time each kind of join over 400,000 and 4,000,000 right rows."""
     columns = ("Data x1", "Data x10", "Ratio", "Target", "Peak memory", "Target", "Rows")
-    bench.report.table("Ten times the data, work_mem = 4MB", "Query", *columns)
+    bench.report.table("Ten times the data, work_mem = 4MB unless stated", "Query", *columns)
     for name in names:
-        small, large = (
-            with_hash_mem(GROWING[name].format(n=n), "on", HASH_MEM_KB) for n in (1, 10)
-        )
+        limit = SMALL_HASH_MEM_KB if name == BOTH_SPILL else HASH_MEM_KB
+        small, large = (with_hash_mem(GROWING[name].format(n=n), "on", limit) for n in (1, 10))
         roomy_stock = large.reference().under(work_mem="1GB")
         once, tenfold, stock = bench.server.race(small, large, roomy_stock)
         ratio = tenfold.seconds / once.seconds
@@ -127,7 +131,7 @@ def ten_times(bench: Context, names: list[str]) -> None:
             times(ratio),
             at_most(ratio, 12, lower_bound=tenfold.timed_out),
             size(peak) if peak else "no SemiJoin",
-            (f"<= {size(HASH_MEM_KB)}", peak <= HASH_MEM_KB if peak else None),
+            (f"<= {size(limit)}", peak <= limit if peak else None),
             rows_verdict(tenfold, stock),
         )
 
