@@ -14,7 +14,7 @@
  * The planner prices index lookups as reads from disk, though repeated ones are
  * mostly cached.  A plan that gives them up has to be this much cheaper.
  */
-#define LOOKUP_MARGIN 2.0
+#define LOOKUP_MARGIN 5.0
 
 /* What the planner minimises: a cursor is expected to stop early. */
 Cost
