@@ -112,6 +112,11 @@ SELECT count(*) FROM codes WHERE false AND k NOT IN (SELECT 1 FROM o);
 RESET ROLE;
 DEALLOCATE reads_w;
 
+-- A false condition keeps the planner from evaluating a constant beside it.
+SELECT try('SELECT id FROM o WHERE 0 <> 0 AND k NOT IN (SELECT k + 10 / 0 FROM codes)');
+SELECT try('SELECT DISTINCT o.id FROM o, t WHERE false AND t.k = o.k AND t.v = 1 / 0');
+SELECT try('SELECT id FROM o WHERE 1 = 1 AND k NOT IN (SELECT k + 10 / 5 FROM codes)');
+
 -- Row security applies to both sides, or the sides differ.
 CREATE TABLE secured AS TABLE t;
 ALTER TABLE secured ENABLE ROW LEVEL SECURITY;

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/sysattr.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
@@ -13,6 +14,7 @@
 
 #include "compat.h"
 #include "plan/candidate.h"
+#include "plan/level.h"
 
 Expr *
 sj_strip_relabel(Expr *expr)
@@ -284,4 +286,37 @@ sj_candidate_can_output(const SjCandidate *join)
 			return false;
 	}
 	return true;
+}
+
+static bool
+has_semi_join(Node *node, Relids right)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (IsA(node, JoinExpr))
+	{
+		JoinExpr *join = (JoinExpr *) node;
+
+		return (join->jointype == JOIN_SEMI &&
+				bms_equal(sj_jointree_relids(join->rarg), right)) ||
+			   has_semi_join(join->larg, right) ||
+			   has_semi_join(join->rarg, right);
+	}
+
+	foreach (lc, IsA(node, FromExpr) ? ((FromExpr *) node)->fromlist : NIL)
+	{
+		if (has_semi_join(lfirst(lc), right))
+			return true;
+	}
+	return false;
+}
+
+/* Is it an inner join that was not made from a semi join? */
+bool
+sj_candidate_is_ordinary(const SjCandidate *join)
+{
+	return join->jointype == JOIN_INNER &&
+		   !has_semi_join((Node *) join->root->parse->jointree,
+						  sj_parent_relids(join->rels[SJ_RIGHT]));
 }

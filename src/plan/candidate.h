@@ -42,6 +42,7 @@ typedef struct SjCandidate
 
 extern void sj_candidate_split_clauses(SjCandidate *join, bool null_aware);
 extern bool sj_candidate_reads_only_keys(const SjCandidate *join);
+extern bool sj_candidate_is_ordinary(const SjCandidate *join);
 extern bool sj_candidate_can_output(const SjCandidate *join);
 extern List *sj_candidate_key_exprs(const SjCandidate *join, SjSideId side);
 extern bool sj_candidate_reads(const SjCandidate *join, SjSideId side,

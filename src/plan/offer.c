@@ -166,6 +166,17 @@ offer_by_cost(const SjCandidate *join, bool either_side)
 		offer(join, SJ_RIGHT, false, false);
 }
 
+/*
+ * An ordinary join of three or more tables may suit the node only in an order
+ * that is far worse than the others, so even force leaves it to its cost.
+ */
+static bool
+has_other_orders(const SjCandidate *join)
+{
+	return !IS_SIMPLE_REL(join->rels[SJ_LEFT]) &&
+		   sj_candidate_is_ordinary(join);
+}
+
 static void
 consider(SjCandidate *join)
 {
@@ -197,7 +208,8 @@ consider(SjCandidate *join)
 	sj_estimate_keys(join);
 
 	either_side = join->feature != SJ_BUILD_LEFT && join->witnesses != NIL;
-	if (!must && !(is_forced(SJ_BUILD_LEFT) && join->keys != NIL))
+	if ((!must && !(is_forced(SJ_BUILD_LEFT) && join->keys != NIL)) ||
+		has_other_orders(join))
 		offer_by_cost(join, either_side);
 	else
 	{

@@ -12,11 +12,9 @@
 
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
-#include "optimizer/prep.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "plan/level.h"
 #include "plan/report.h"
 
@@ -74,31 +72,6 @@ side_name(const SjCandidate *join, SjSideId side)
 	return name.data;
 }
 
-/* Core turns a semi join with a unique right side into an inner join. */
-static bool
-was_semi_join(Node *node, Relids right)
-{
-	ListCell *lc;
-
-	check_stack_depth();
-	if (IsA(node, JoinExpr))
-	{
-		JoinExpr *join = (JoinExpr *) node;
-
-		return (join->jointype == JOIN_SEMI &&
-				bms_equal(sj_jointree_relids(join->rarg), right)) ||
-			   was_semi_join(join->larg, right) ||
-			   was_semi_join(join->rarg, right);
-	}
-
-	foreach (lc, IsA(node, FromExpr) ? ((FromExpr *) node)->fromlist : NIL)
-	{
-		if (was_semi_join(lfirst(lc), right))
-			return true;
-	}
-	return false;
-}
-
 static SjReport *
 find_report(const SjPlanLevel *level, Relids right, SjFeature feature)
 {
@@ -143,8 +116,7 @@ sj_report(const SjCandidate *join, SjFeature feature, SjVerdict verdict,
 		return;
 
 	/* Nobody asks why an ordinary join stayed one. */
-	if (join->jointype == JOIN_INNER && verdict != SJ_ACCEPT &&
-		!was_semi_join((Node *) join->root->parse->jointree, right))
+	if (verdict != SJ_ACCEPT && sj_candidate_is_ordinary(join))
 		return;
 
 	level = sj_plan_level(join->root);

@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 
@@ -233,6 +234,58 @@ sj_level_can_fail(SjLevel *level)
 		if (input == NULL ? rt_fetch(i, query->rtable)->lateral
 						  : !sj_is_stored(input) && sj_level_can_fail(input))
 			return true;
+	}
+	return false;
+}
+
+/* Is there a call that the planner would evaluate, and that could fail? */
+static bool
+has_fragile_constant(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, has_fragile_constant, context,
+								 0);
+	if ((IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, CoerceViaIO)) &&
+		sj_node_can_fail(node) && !reads_any_row(node, NULL) &&
+		!contain_mutable_functions(node))
+		return true;
+	return expression_tree_walker(node, has_fragile_constant, context);
+}
+
+static bool
+may_fold_to_false(Node *condition)
+{
+	Node *folded;
+
+	if (condition == NULL || reads_any_row(condition, NULL))
+		return false;
+	if (has_fragile_constant(condition, NULL))
+		return true;
+
+	folded = eval_const_expressions(NULL, condition);
+	return !IsA(folded, Const) || !DatumGetBool(((Const *) folded)->constvalue);
+}
+
+/*
+ * In "$1 <> 0 AND k NOT IN (SELECT 10 / $1 ...)" the planner may find the first
+ * condition false and drop the second unseen.  It would not, once the two are
+ * in different clauses.
+ */
+bool
+sj_level_guards_constant(SjLevel *level)
+{
+	bool guarded = false;
+	ListCell *lc;
+
+	foreach (lc, level->scope.conditions)
+	{
+		Node *condition = ((SjCondition *) lfirst(lc))->expr;
+
+		if (guarded && has_fragile_constant(condition, NULL))
+			return true;
+		guarded |= may_fold_to_false(condition);
 	}
 	return false;
 }

@@ -12,5 +12,6 @@ extern bool sj_node_can_fail(Node *node);
 extern bool sj_column_can_fail(SjLevel *level, const Var *var);
 extern bool sj_can_fail(SjLevel *level, Node *expr);
 extern bool sj_level_can_fail(SjLevel *level);
+extern bool sj_level_guards_constant(SjLevel *level);
 
 #endif /* SJ_REWRITE_FAILURES_H */

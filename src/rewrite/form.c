@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "rewrite/details.h"
+#include "rewrite/failures.h"
 #include "rewrite/form.h"
 #include "rewrite/privileges.h"
 
@@ -41,6 +42,8 @@ check_match(const Rewriter *rewriter, const SjRewrite *rewrite,
 		return SJ_REFUSE_NO_PRIVILEGE;
 	if (new_joins + match->new_joins > SJ_MAX_NEW_JOINS)
 		return SJ_REFUSE_TOO_MANY_JOINS;
+	if (sj_level_guards_constant(match->level))
+		return SJ_REFUSE_MAY_RAISE_ERROR;
 	if (match->needs_unhashed && rewriter->limits.hashed)
 		return SJ_REFUSE_SHIELDS_CONDITION;
 	return match->needs_recheck ? rewriter->limits.recheck : SJ_ACCEPT;
