@@ -18,6 +18,11 @@ SELECT reason FROM decisions('SELECT id FROM o LEFT JOIN parent p USING (k) WHER
 SELECT try('SELECT id FROM filled a WHERE a NOT IN (SELECT b FROM filled b WHERE b.k = a.k AND b.id > 1)');
 SELECT try('SELECT id FROM o WHERE (SELECT max(9 / id) FROM t WHERE t.k = o.k) NOT IN (SELECT id FROM codes c WHERE c.k = o.k)');
 
+-- An EXISTS that stays a subplan runs only for the rows that NOT IN has let through.
+SELECT try(format('SELECT id FROM o WHERE v NOT IN (SELECT id FROM codes c WHERE c.k = o.k) AND EXISTS (%s)', subquery))
+FROM unnest(ARRAY['SELECT FROM t WHERE t.k = o.k AND 9 / t.id > 0 OFFSET 1',
+                  'WITH c AS (TABLE t) SELECT FROM c WHERE c.k = o.k AND 9 / c.id > 0']) subquery;
+
 -- The sides of a self-join differ in a column that nobody reads, or one is optional.
 SELECT try(format('SELECT id FROM o WHERE k IN (SELECT a.k FROM %s a JOIN %s b ON a.k = b.k AND a.v <> b.v)',
                   format(side, 'w'), format(side, '-w')))
