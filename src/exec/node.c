@@ -206,8 +206,7 @@ exec_node(CustomScanState *css)
 	return NULL;
 }
 
-/* Give up all files and memory, and return to the state before the first row.
- */
+/* Give up all files and memory, and go back to before the first row. */
 void
 sj_node_reset(SjNode *node)
 {

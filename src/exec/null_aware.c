@@ -90,8 +90,7 @@ sj_null_aware_reset(SjNode *node, bool keep_right)
 	nulls->nrights = 1;
 }
 
-/* Set right rows aside in shared stores, which the caller flushes and closes.
- */
+/* Set right rows aside in shared stores; the caller flushes and closes them. */
 void
 sj_null_aware_share(SjNode *node, SjStore **rights, int nrights, int own)
 {

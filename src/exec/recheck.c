@@ -139,8 +139,7 @@ copy_values(SjTuple *to, const SjTuple *from)
 	memcpy(to->nulls, from->nulls, from->ncolumns * sizeof(bool));
 }
 
-/* If there is such a right row, the new version is the current left row again.
- */
+/* If such a right row exists, the new version is the current left row again. */
 static bool
 some_row_matches_both(SjNode *node, const SjTuple *old)
 {

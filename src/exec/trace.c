@@ -213,8 +213,7 @@ trace_children(SjTrace *trace, PlanState **children, int nchildren,
 	return true;
 }
 
-/* Hashing some keys takes longer than the quals that would discard their rows.
- */
+/* Some keys take longer to hash than the quals take to discard their rows. */
 static bool
 quals_should_go_first(const SjTrace *trace, const ScanState *scan,
 					  const Var *var)

@@ -136,8 +136,7 @@ pages_of(double rows, const Path *path)
 				BLCKSZ);
 }
 
-/* Writing and reading back the share of both sides that the table cannot take.
- */
+/* Writing and reading back the share of both sides that does not fit. */
 static Cost
 spill_cost(const Path *build, double stored, const Path *stream,
 		   double streamed, bool parallel)
@@ -151,8 +150,7 @@ spill_cost(const Path *build, double stored, const Path *stream,
 		   (pages_of(build->rows, build) + pages_of(streamed, stream));
 }
 
-/* Without witnesses, a left row meets right rows of its key until one passes.
- */
+/* Without witnesses, a left row meets its key's right rows until one passes. */
 static double
 rows_compared(const SjCandidate *join)
 {

@@ -200,8 +200,7 @@ runs_repeatedly(const PlannerInfo *root)
 	return false;
 }
 
-/* Would stock hash the right side once, where we would scan it for every run?
- */
+/* Would stock hash the right side once, where we would scan it on every run? */
 bool
 sj_stock_reuses_right(const SjCandidate *join)
 {

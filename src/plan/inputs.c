@@ -139,8 +139,7 @@ joined_column(const JoinPath *path, Expr *key)
 	return NULL;
 }
 
-/* What the key is in one of a path's inputs, or NULL if it is not from there.
- */
+/* What the key is in one of a path's inputs, or NULL if it is from another. */
 static Expr *
 key_in_input(PlannerInfo *root, Path *path, Path *input, Var *key)
 {

@@ -18,8 +18,7 @@
 /* Shared CTEs are copied for at most this many references. */
 #define MAX_CTE_COPIES 4
 
-/* Inlining lets the planner push conditions down to rows that they never saw.
- */
+/* Inlining lets the planner push conditions down to rows they never saw. */
 static bool
 outputs_are_only_compared(SjLevel *level)
 {

@@ -59,8 +59,7 @@ output_can_fail(SjLevel *level, AttrNumber column)
 
 	check_stack_depth();
 
-	/* The rows of a writing or recursive CTE are stored before they are read.
-	 */
+	/* A writing or recursive CTE stores its rows before they are read. */
 	if (query->commandType != CMD_SELECT ||
 		(level->cte != NULL && level->cte->cterecursive) ||
 		bms_is_member(column, level->harmless_outputs))

@@ -162,8 +162,7 @@ check_not_in(NotIn *not_in)
 	{
 		OpExpr *op = lfirst(lc);
 
-		/* Without a collation it fails, and in words that depend on the plan.
-		 */
+		/* Without a collation it fails, in words that depend on the plan. */
 		if (!OidIsValid(op->inputcollid) &&
 			type_is_collatable(exprType(linitial(op->args))))
 			return SJ_REFUSE_UNHASHABLE_TYPE;

@@ -523,8 +523,7 @@ apply_self_join(SjMatch *match, SjNeeds *needs)
 
 	replace_sides(join);
 
-	/* What is left reads keys, and only at the top is the aggregate in reach.
-	 */
+	/* The rest reads keys, and only at the top is the aggregate in reach. */
 	foreach (lc, join->conditions)
 		((SjCondition *) lfirst(lc))->home =
 			&match->level->query->jointree->quals;
