@@ -39,7 +39,8 @@ SELECT residual, try_residual(residual) FROM unnest(ARRAY[
   'r.a > x OR r.b < y',
   'r.a <> x OR r.b IS DISTINCT FROM y OR (r.b, r.a) > (x, y)',
   'r.a > x AND y = 1',
-  'r.a <> x AND r.b = 2'
+  'r.a <> x AND r.b = 2',
+  'coalesce(r.a, 3) > x', 'nullif(r.a, 2) <> x'
 ]) residual;
 
 -- Near misses get no summary, and say why.
@@ -65,6 +66,13 @@ FROM unnest(ARRAY[
 SELECT plan_lines('SELECT * FROM short l WHERE EXISTS
                    (SELECT FROM r WHERE r.k = l.k AND r.a > x + random())', 'Witnesses');
 SET pg_semijoin.build_left = off;
+
+-- lower() takes any text, unless two collations conflict in it.
+CREATE TABLE words (k int, a text COLLATE "C", b text COLLATE "POSIX");
+INSERT INTO words VALUES (-1, 'Ab', 'c'), (-1, 'aB', 'c'), (-2, 'Ab', 'c'), (-2, 'Ac', 'c');
+SELECT try('SELECT * FROM words l WHERE EXISTS (SELECT FROM words r WHERE r.k = l.k AND lower(r.a) <> lower(l.a))');
+SELECT plan_lines(query, 'Witnesses'), same_rows(query) FROM unnest(ARRAY[
+  'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM words r WHERE r.k = l.k AND length(lower(r.a || r.b)) > x)']) query;
 
 -- One table, two keys, a filter on the left, and no key at all
 SELECT try('SELECT * FROM r x WHERE NOT EXISTS (SELECT FROM r WHERE r.k = x.k AND r.a < x.a)');

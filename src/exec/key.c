@@ -10,9 +10,9 @@
 #include "exec/key.h"
 
 SjKeyKind
-sj_key_kind(Oid operator, Oid collation)
+sj_key_kind(Oid opno, Oid collation)
 {
-	switch (get_opcode(operator))
+	switch (get_opcode(opno))
 	{
 		case F_INT2EQ:
 		case F_INT24EQ:
@@ -46,30 +46,29 @@ sj_key_kind(Oid operator, Oid collation)
 
 /* Set up all but the columns.  The planner has checked the operator. */
 void
-sj_key_init(SjKey *key, Oid operator, Oid collation, MemoryContext scratch)
+sj_key_init(SjKey *key, Oid opno, Oid collation, MemoryContext scratch)
 {
 	Oid types[SJ_NUM_SIDES];
 	Oid hashes[SJ_NUM_SIDES];
 	Oid within[SJ_NUM_SIDES];
 
-	key->kind = sj_key_kind(operator, collation);
-	key->operator= operator;
+	key->kind = sj_key_kind(opno, collation);
+	key->opno = opno;
 	key->collation = collation;
 	key->scratch = scratch;
 
-	op_input_types(operator, & types[SJ_LEFT], &types[SJ_RIGHT]);
+	op_input_types(opno, &types[SJ_LEFT], &types[SJ_RIGHT]);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 		key->widths[side] = get_typlen(types[side]);
 	if (key->kind != SJ_KIND_OTHER)
 		return;
 
-	if (!get_op_hash_functions(operator, & hashes[SJ_LEFT],
-							   &hashes[SJ_RIGHT]) ||
-		!get_compatible_hash_operators(operator, & within[SJ_LEFT],
+	if (!get_op_hash_functions(opno, &hashes[SJ_LEFT], &hashes[SJ_RIGHT]) ||
+		!get_compatible_hash_operators(opno, &within[SJ_LEFT],
 									   &within[SJ_RIGHT]))
-		elog(ERROR, "operator %u is not in a complete hash family", operator);
+		elog(ERROR, "operator %u is not in a complete hash family", opno);
 
-	fmgr_info(get_opcode(operator), &key->equal_across);
+	fmgr_info(get_opcode(opno), &key->equal_across);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 	{
 		fmgr_info(hashes[side], &key->hash[side]);

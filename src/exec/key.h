@@ -26,7 +26,7 @@ typedef enum SjKeyKind
 typedef struct SjKey
 {
 	SjKeyKind kind;
-	Oid operator;
+	Oid opno;
 	Oid collation;
 	bool null_aware;
 	int columns[SJ_NUM_SIDES];
@@ -38,8 +38,8 @@ typedef struct SjKey
 	FmgrInfo equal_across;
 } SjKey;
 
-extern SjKeyKind sj_key_kind(Oid operator, Oid collation);
-extern void sj_key_init(SjKey *key, Oid operator, Oid collation,
+extern SjKeyKind sj_key_kind(Oid opno, Oid collation);
+extern void sj_key_init(SjKey *key, Oid opno, Oid collation,
 						MemoryContext scratch);
 extern uint64 sj_key_hash_slow(SjKey *key, SjSideId side, Datum value);
 extern bool sj_key_equal_slow(SjKey *key, SjSideId a_side, Datum a,

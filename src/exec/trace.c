@@ -68,7 +68,7 @@ is_deterministic(Oid collation)
 
 /* Does the filter treat all values alike that this operator calls equal? */
 static bool
-agrees_with_filter(const SjTrace *trace, Oid operator, Oid collation)
+agrees_with_filter(const SjTrace *trace, Oid opno, Oid collation)
 {
 	const SjKey *key = trace->filter->key;
 	Oid hashes[2];
@@ -78,8 +78,8 @@ agrees_with_filter(const SjTrace *trace, Oid operator, Oid collation)
 		return false;
 
 	/* Sharing a btree family is not enough: so do "<" and "=". */
-	return get_op_hash_functions(operator, & hashes[0], &hashes[1]) &&
-		   equality_ops_are_compatible(operator, key->operator);
+	return get_op_hash_functions(opno, &hashes[0], &hashes[1]) &&
+		   equality_ops_are_compatible(opno, key->opno);
 }
 
 static bool

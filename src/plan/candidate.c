@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
+#include "fallible.h"
 #include "plan/candidate.h"
 #include "plan/level.h"
 
@@ -24,11 +25,21 @@ sj_strip_relabel(Expr *expr)
 	return expr;
 }
 
+static bool
+has_fallible_node(Node *node, void *context)
+{
+	if (node == NULL || IsA(node, Var) || IsA(node, Const) || IsA(node, Param))
+		return false;
+	return sj_node_can_fail(node) ||
+		   expression_tree_walker(node, has_fallible_node, context);
+}
+
 /* A leakproof function raises no error that depends on its arguments. */
 bool
 sj_may_fail(Expr *expr)
 {
-	return !sj_is_column(expr) && contain_leaked_vars((Node *) expr);
+	return !sj_is_column(expr) && contain_leaked_vars((Node *) expr) &&
+		   has_fallible_node((Node *) expr, NULL);
 }
 
 /* Where a column is in a list, whichever outer joins can null it, or -1. */
@@ -88,14 +99,14 @@ make_key(const SjCandidate *join, Expr *clause, Expr *equality)
 		sj_strip_relabel(list_nth(op->args, left_first ? 0 : 1));
 	key.exprs[SJ_RIGHT] =
 		sj_strip_relabel(list_nth(op->args, left_first ? 1 : 0));
-	key.operator= left_first ? op->opno : get_commutator(op->opno);
+	key.opno = left_first ? op->opno : get_commutator(op->opno);
 	key.collation = op->inputcollid;
 
 	/* The table also compares the keys of one side with each other. */
 	if (!is_of_side(join, SJ_LEFT, key.exprs[SJ_LEFT]) ||
 		!is_of_side(join, SJ_RIGHT, key.exprs[SJ_RIGHT]) ||
-		!OidIsValid(key.operator) ||
-		!get_compatible_hash_operators(key.operator, & within[SJ_LEFT],
+		!OidIsValid(key.opno) ||
+		!get_compatible_hash_operators(key.opno, &within[SJ_LEFT],
 									   &within[SJ_RIGHT]))
 		return NULL;
 

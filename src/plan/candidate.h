@@ -13,7 +13,7 @@
 typedef struct SjKeyClause
 {
 	Expr *clause;
-	Oid operator; /* takes the left value first */
+	Oid opno; /* takes the left value first */
 	Oid collation;
 	Expr *exprs[SJ_NUM_SIDES];
 } SjKeyClause;

@@ -47,7 +47,7 @@ has_dense_key(const SjCandidate *join)
 	AttStatsSlot bounds;
 	bool dense = false;
 
-	if (sj_key_kind(key->operator, key->collation) != SJ_KIND_INTEGER)
+	if (sj_key_kind(key->opno, key->collation) != SJ_KIND_INTEGER)
 		return false;
 
 	examine_variable(join->root, left, 0, &column);

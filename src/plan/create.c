@@ -155,8 +155,8 @@ encode_keys(SjLayout *layout, List **clauses)
 		int left = keep(layout, SJ_LEFT, key->exprs[SJ_LEFT]);
 		int right = keep(layout, SJ_RIGHT, key->exprs[SJ_RIGHT]);
 
-		keys = lappend(
-			keys, list_make4_oid(key->operator, key->collation, left, right));
+		keys = lappend(keys,
+					   list_make4_oid(key->opno, key->collation, left, right));
 		*clauses = lappend(*clauses, key->clause);
 	}
 	return keys;

@@ -40,7 +40,7 @@ typedef struct SjComparison
 {
 	Expr *right;
 	Expr *other;
-	Oid operator;
+	Oid opno;
 	Oid collation;
 	bool commuted; /* the operator takes the right value second */
 } SjComparison;
@@ -58,7 +58,7 @@ add_rule(List *rules, SjWitnessKind kind, List *fields)
 }
 
 static SjVerdict
-orient(const SjCandidate *join, Oid operator, Oid collation, Expr *a, Expr *b,
+orient(const SjCandidate *join, Oid opno, Oid collation, Expr *a, Expr *b,
 	   SjComparison *comparison)
 {
 	bool commuted = sj_candidate_reads(join, SJ_RIGHT, b);
@@ -67,7 +67,7 @@ orient(const SjCandidate *join, Oid operator, Oid collation, Expr *a, Expr *b,
 	if (commuted == sj_candidate_reads(join, SJ_RIGHT, a) ||
 		sj_candidate_reads(join, SJ_LEFT, right))
 		return SJ_REFUSE_NO_WITNESS;
-	if (op_volatile(operator) != PROVOLATILE_IMMUTABLE || !op_strict(operator))
+	if (op_volatile(opno) != PROVOLATILE_IMMUTABLE || !op_strict(opno))
 		return SJ_REFUSE_UNFIT_OPERATOR;
 
 	/* It is computed for right rows that stock might never look at. */
@@ -77,7 +77,7 @@ orient(const SjCandidate *join, Oid operator, Oid collation, Expr *a, Expr *b,
 		return SJ_REFUSE_RIGHT_EXPRESSION;
 
 	*comparison =
-		(SjComparison){right, commuted ? a : b, operator, collation, commuted};
+		(SjComparison){right, commuted ? a : b, opno, collation, commuted};
 	return SJ_ACCEPT;
 }
 
@@ -120,7 +120,7 @@ make_field(const SjComparison *comparison, CompareType *meaning)
 	if (!can_be_sorted(comparison))
 		return NULL;
 
-	foreach (lc, get_op_index_interpretation(comparison->operator))
+	foreach (lc, get_op_index_interpretation(comparison->opno))
 	{
 		const OpIndexInterpretation *role = lfirst(lc);
 		Oid type = comparison->commuted ? role->oprighttype : role->oplefttype;
@@ -237,9 +237,9 @@ is_tie_of(const SjCandidate *join, Expr *condition, const SjComparison *lead)
 		tie.collation != lead->collation)
 		return false;
 
-	foreach (lc, get_mergejoin_opfamilies(tie.operator))
+	foreach (lc, get_mergejoin_opfamilies(tie.opno))
 	{
-		if (op_in_opfamily(lead->operator, lfirst_oid(lc)))
+		if (op_in_opfamily(lead->opno, lfirst_oid(lc)))
 			return true;
 	}
 	return false;

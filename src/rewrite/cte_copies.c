@@ -10,9 +10,9 @@
 #include "miscadmin.h"
 
 #include "exec/spec.h"
+#include "fallible.h"
 #include "plan_tree.h"
 #include "rewrite/cte_copies.h"
-#include "rewrite/failures.h"
 #include "rewrite/reads.h"
 
 /* Shared CTEs are copied for at most this many references. */

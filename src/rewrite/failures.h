@@ -7,8 +7,6 @@
 
 #include "rewrite/level.h"
 
-extern bool sj_operator_can_fail(Oid opno);
-extern bool sj_node_can_fail(Node *node);
 extern bool sj_column_can_fail(SjLevel *level, const Var *var);
 extern bool sj_can_fail(SjLevel *level, Node *expr);
 extern bool sj_level_can_fail(SjLevel *level);

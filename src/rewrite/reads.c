@@ -13,6 +13,7 @@
 #include "parser/parsetree.h"
 
 #include "compat.h"
+#include "fallible.h"
 #include "rewrite/columns.h"
 #include "rewrite/failures.h"
 #include "rewrite/reads.h"
