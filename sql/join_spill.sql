@@ -32,6 +32,16 @@ SELECT try('SELECT * FROM wide a WHERE NOT EXISTS (SELECT FROM wide b WHERE b.pa
 SELECT try('SELECT id, md5(pad) FROM (SELECT id, repeat(pad, 400) AS pad FROM wide WHERE id < 6 OFFSET 0) w
             WHERE EXISTS (SELECT FROM t WHERE t.id = w.id * 5000)');
 
+-- By-value columns of each width, with NULLs and signs; up to eight are stored without padding.
+CREATE TABLE narrow AS
+  SELECT id, nullif(-id, -7)::int8 << 33 AS big, nullif(-id % 300, 0)::int2 AS small, nullif(id % 3, 2) = 1 AS flag,
+         (id % 256 - 128)::"char" AS letter, -id::float4 AS real, (4294967295 - id)::oid, nullif(v, 3) AS v, k
+  FROM t;
+ANALYZE narrow;
+SELECT try(format('SELECT %s FROM narrow a WHERE NOT EXISTS (SELECT FROM narrow b WHERE b.id = a.id AND b.small < a.small + a.id %% 2)',
+                  columns), :'spills', :'fits')
+FROM unnest(ARRAY['id, big, small, flag, letter, real, oid, v', '*']) columns;
+
 -- One key that alone exceeds the memory: no hashing can split it.
 CREATE TABLE hot AS SELECT id, CASE WHEN id % 10 > 0 THEN 7 ELSE id END AS k, name FROM t;
 ANALYZE hot;

@@ -48,12 +48,8 @@ sj_read_any_row(SjNode *node, SjSideId side, uint32 *hash)
 
 	if (!input->from_child)
 	{
-		const SjRow *row = sj_reader_next(&input->reader);
-
-		if (row == NULL)
+		if (!sj_reader_next(&input->reader, tuple, hash))
 			return false;
-		sj_tuple_unpack(tuple, row);
-		*hash = row->hash;
 		if (!input->rehash)
 			return true;
 	}

@@ -303,13 +303,10 @@ sj_null_aware_next(SjNode *node)
 
 	while (nulls->stage == SJ_STAGE_ROUNDS)
 	{
-		const SjRow *row = sj_reader_next(&nulls->output);
+		uint32 hash;
 
-		if (row != NULL)
-		{
-			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, row);
+		if (sj_reader_next(&nulls->output, &node->sides[SJ_LEFT].tuple, &hash))
 			return true;
-		}
 
 		if (nulls->left_pattern + 1 < 1 << nulls->nkeys)
 			run_rounds(node, nulls->left_pattern + 1);

@@ -90,27 +90,26 @@ sj_pushdown_attach(SjNode *node)
 }
 
 static void
-note_row(SjFilter *filter, const SjTuple *layout, const SjRow *row)
-{
-	if (row->hash != SJ_NO_KEY)
-		sj_filter_note(
-			filter, sj_row_value(layout, row, filter->key->columns[SJ_LEFT]));
-}
-
-static void
 note_left_keys(SjFilter *filter, void *arg)
 {
 	SjLeftRows *rows = arg;
-	const SjTuple *layout = &rows->node->sides[SJ_LEFT].tuple;
-	const SjRow *row;
+	SjTuple *left = &rows->node->sides[SJ_LEFT].tuple;
+	int column = filter->key->columns[SJ_LEFT];
+	uint32 hash;
 
 	for (SjEntry *entry = rows->node->join.table.first; entry != NULL;
 		 entry = entry->next)
-		note_row(filter, layout, entry->key);
+	{
+		if (entry->key->hash != SJ_NO_KEY)
+			sj_filter_note(filter, sj_row_value(left, entry->key, column));
+	}
 
 	sj_reader_rewind(&rows->spilled);
-	while ((row = sj_reader_next(&rows->spilled)) != NULL)
-		note_row(filter, layout, row);
+	while (sj_reader_next(&rows->spilled, left, &hash))
+	{
+		if (hash != SJ_NO_KEY)
+			sj_filter_note(filter, left->values[column]);
+	}
 }
 
 /*

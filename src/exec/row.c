@@ -9,7 +9,7 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
-#include "exec/row.h"
+#include "exec/record.h"
 
 /* Describe a run of the slot's columns, which become the current row. */
 void
@@ -33,6 +33,7 @@ sj_tuple_init(SjTuple *tuple, TupleTableSlot *slot, int first, int ncolumns)
 		tuple->by_value[i] = attribute->attbyval;
 		tuple->all_by_value &= attribute->attbyval;
 	}
+	tuple->narrow_size = sj_narrow_size(tuple);
 }
 
 /* An expanded object lives elsewhere in memory and has to be flattened. */

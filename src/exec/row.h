@@ -2,8 +2,8 @@
  * row.h
  *		Rows of one side, unpacked and packed.
  *
- * A packed row holds no pointers, so the same bytes serve in the key table, in
- * a temporary file and in shared memory.  Any column can be read without
+ * A packed row holds no pointers, so the same bytes can serve in the key table,
+ * in a temporary file and in shared memory.  Any column can be read without
  * looking at the others.
  */
 #ifndef SJ_EXEC_ROW_H
@@ -18,7 +18,8 @@ typedef struct SjTuple
 	int16 *lengths;
 	bool *by_value;
 	bool all_by_value;
-	Size fixed_size; /* of a packed row, up to its by-reference data */
+	Size fixed_size;  /* of a packed row, up to its by-reference data */
+	Size narrow_size; /* see record.h */
 
 	Datum *values;
 	bool *nulls;

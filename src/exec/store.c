@@ -1,6 +1,6 @@
 /*
  * store.c
- *		Packed rows set aside in partitions: in memory, shared memory or a file.
+ *		Rows set aside in partitions: in memory, shared memory or a file.
  *
  * A partition is a chain of blocks, each pointing to the one written before
  * it.  A store therefore needs one append-only file however many partitions it
@@ -22,7 +22,7 @@
 #include "compat.h"
 #include "exec/store.h"
 
-/* The packed rows follow. */
+/* The records follow. */
 typedef struct SjBlock
 {
 	SjBlockRef previous;		   /* in the partition */
@@ -209,7 +209,8 @@ void
 sj_store_put(SjStore *store, int number, const SjTuple *tuple, uint32 hash)
 {
 	SjPartition *partition = &store->directory->partitions[number];
-	Size size = sj_tuple_size(tuple);
+	Size packed_size = sj_tuple_size(tuple);
+	Size size = tuple->narrow_size > 0 ? tuple->narrow_size : packed_size;
 	bool oversized = HEADER_SIZE + size > store->shape.block_size;
 	SjBlock *block;
 
@@ -225,7 +226,7 @@ sj_store_put(SjStore *store, int number, const SjTuple *tuple, uint32 hash)
 	else if (block->size + size > store->shape.block_size)
 		append_block(store, partition, block);
 
-	sj_tuple_pack(tuple, (SjRow *) ((char *) block + block->size), size, hash);
+	sj_record_write(tuple, (char *) block + block->size, size, hash);
 	block->size += size;
 	if (oversized)
 	{
@@ -236,7 +237,7 @@ sj_store_put(SjStore *store, int number, const SjTuple *tuple, uint32 hash)
 	if (partition->rows++ == 0)
 		partition->hash = hash;
 	partition->mixed_hashes |= hash != partition->hash;
-	partition->bytes += size;
+	partition->bytes += packed_size;
 }
 
 static void

@@ -1,6 +1,6 @@
 /*
  * store.h
- *		Packed rows set aside in partitions: in memory, shared memory or a file.
+ *		Rows set aside in partitions: in memory, shared memory or a file.
  */
 #ifndef SJ_EXEC_STORE_H
 #define SJ_EXEC_STORE_H
@@ -8,7 +8,7 @@
 #include "storage/sharedfileset.h"
 #include "utils/dsa.h"
 
-#include "exec/row.h"
+#include "exec/record.h"
 
 typedef struct SjBlockRef
 {
@@ -21,7 +21,7 @@ typedef struct SjPartition
 {
 	SjBlockRef last;
 	uint64 rows;
-	uint64 bytes;
+	uint64 bytes;	   /* that the rows take when packed */
 	uint32 hash;	   /* of the first row */
 	bool mixed_hashes; /* can partitioning again split it? */
 } SjPartition;
@@ -102,19 +102,16 @@ extern void sj_reader_rewind(SjReader *reader);
 extern bool sj_reader_next_block(SjReader *reader);
 extern void sj_reader_close(SjReader *reader);
 
-/* The next row, valid until the following call, or NULL. */
-static inline const SjRow *
-sj_reader_next(SjReader *reader)
+/* Make the next row, if there is one, current until the following call. */
+static inline bool
+sj_reader_next(SjReader *reader, SjTuple *tuple, uint32 *hash)
 {
-	const SjRow *row;
-
 	if (reader->next_row == reader->end && !sj_reader_next_block(reader))
-		return NULL;
+		return false;
 
 	reader->last_row = reader->next_row;
-	row = (const SjRow *) reader->last_row;
-	reader->next_row += row->size;
-	return row;
+	reader->next_row = sj_record_read(tuple, reader->last_row, hash);
+	return true;
 }
 
 /* Have the next call return the same row again. */
