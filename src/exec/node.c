@@ -15,9 +15,12 @@
 #include "exec/recheck.h"
 
 #define MIN_PARTITIONS 8
-#define MAX_PARTITIONS 128
+#define MAX_PARTITIONS 64
 #define MIN_BLOCK_SIZE ((Size) 256)
 #define MAX_BLOCK_SIZE ((Size) 32 * 1024)
+
+/* Down to this, smaller writes cost less than partitioning a second time. */
+#define FAIR_BLOCK_SIZE ((Size) 2 * 1024)
 
 /* For directories of waiting batches and the allocator's own blocks. */
 #define MIN_RESERVE ((Size) 16 * 1024)
@@ -44,8 +47,8 @@ divide_memory(const SjNode *node, int null_aware_keys)
 	SjStoreShape *spill = &budget.spill;
 	Size taken = budget.filters + MIN_RESERVE + limit / 32;
 
-	spill->npartitions = (int) pg_prevpower2_32(
-		(uint32) Min(Max(eighth / BLCKSZ, MIN_PARTITIONS), MAX_PARTITIONS));
+	spill->npartitions = (int) pg_prevpower2_32((uint32) Min(
+		Max(eighth / FAIR_BLOCK_SIZE, MIN_PARTITIONS), MAX_PARTITIONS));
 	spill->block_size = block_size_for(eighth, spill->npartitions);
 	taken += (spill->npartitions + SJ_NUM_SIDES) * spill->block_size;
 

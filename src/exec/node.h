@@ -172,11 +172,7 @@ sj_side_read(SjNode *node, SjSideId id)
 	}
 
 	slot_getsomeattrs(slot, side->nfetched);
-	for (int i = 0; i < side->tuple.ncolumns; i++)
-	{
-		side->tuple.values[i] = slot->tts_values[side->sources[i]];
-		side->tuple.nulls[i] = slot->tts_isnull[side->sources[i]];
-	}
+	sj_tuple_fill(&side->tuple, slot, side->sources);
 	node->stats.rows_read[id]++;
 	return true;
 }

@@ -63,6 +63,7 @@ sj_read_value(const char *from, int length)
 static inline void
 sj_record_write(const SjTuple *tuple, char *record, Size size, uint32 hash)
 {
+	const SjTuple row = *tuple; /* a copy, which no store can alias */
 	char *to = record + SJ_NARROW_HEADER;
 	uint8 nulls = 0;
 
@@ -72,12 +73,12 @@ sj_record_write(const SjTuple *tuple, char *record, Size size, uint32 hash)
 		return;
 	}
 
-	for (int i = 0; i < tuple->ncolumns; i++)
+	for (int i = 0; i < row.ncolumns; i++)
 	{
-		int length = tuple->lengths[i];
+		int length = row.lengths[i];
 
-		nulls |= tuple->nulls[i] << i;
-		sj_write_value(to, tuple->values[i], length);
+		nulls |= row.nulls[i] << i;
+		sj_write_value(to, row.values[i], length);
 		to += length;
 	}
 	memcpy(record, &hash, sizeof(hash));
@@ -88,26 +89,27 @@ sj_record_write(const SjTuple *tuple, char *record, Size size, uint32 hash)
 static inline const char *
 sj_record_read(SjTuple *tuple, const char *record, uint32 *hash)
 {
+	const SjTuple row = *tuple;
 	const char *from = record + SJ_NARROW_HEADER;
 	uint8 nulls;
 
 	if (tuple->narrow_size == 0)
 	{
-		const SjRow *row = (const SjRow *) record;
+		const SjRow *packed = (const SjRow *) record;
 
-		sj_tuple_unpack(tuple, row);
-		*hash = row->hash;
-		return record + row->size;
+		sj_tuple_unpack(tuple, packed);
+		*hash = packed->hash;
+		return record + packed->size;
 	}
 
 	memcpy(hash, record, sizeof(*hash));
 	nulls = (uint8) record[sizeof(*hash)];
-	for (int i = 0; i < tuple->ncolumns; i++)
+	for (int i = 0; i < row.ncolumns; i++)
 	{
-		int length = tuple->lengths[i];
+		int length = row.lengths[i];
 
-		tuple->nulls[i] = (nulls >> i & 1) != 0;
-		tuple->values[i] = sj_read_value(from, length);
+		row.nulls[i] = (nulls >> i & 1) != 0;
+		row.values[i] = sj_read_value(from, length);
 		from += length;
 	}
 	return from;

@@ -55,6 +55,25 @@ sj_row_value(const SjTuple *layout, const SjRow *row, int column)
 	return PointerGetDatum((const char *) row + row->values[column]);
 }
 
+/* Make some of a slot's columns the current row. */
+static inline void
+sj_tuple_fill(SjTuple *tuple, const TupleTableSlot *slot, const int *sources)
+{
+	/* In locals, or each store would make the compiler load them again. */
+	const Datum *from_values = slot->tts_values;
+	const bool *from_nulls = slot->tts_isnull;
+	Datum *values = tuple->values;
+	bool *nulls = tuple->nulls;
+
+	for (int i = 0, count = tuple->ncolumns; i < count; i++)
+	{
+		int source = sources[i];
+
+		values[i] = from_values[source];
+		nulls[i] = from_nulls[source];
+	}
+}
+
 /* The size of the current row when packed; a multiple of MAXALIGN. */
 static inline Size
 sj_tuple_size(const SjTuple *tuple)

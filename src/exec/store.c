@@ -228,6 +228,7 @@ sj_store_put(SjStore *store, int number, const SjTuple *tuple, uint32 hash)
 
 	sj_record_write(tuple, (char *) block + block->size, size, hash);
 	block->size += size;
+	sj_prefetch((char *) block + block->size + PG_CACHE_LINE_SIZE);
 	if (oversized)
 	{
 		append_block(store, partition, block);

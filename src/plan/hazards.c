@@ -153,6 +153,8 @@ inspect_relations(PlannerInfo *root, Relids relids)
 {
 	SjPlanLevel *level = sj_plan_level(root);
 
+	if (bms_is_subset(relids, level->inspected))
+		return level;
 	for (int relid = -1; (relid = bms_next_member(relids, relid)) >= 0;)
 	{
 		if (!bms_is_member(relid, level->inspected))
