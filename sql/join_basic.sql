@@ -74,6 +74,13 @@ SELECT try('SELECT * FROM l WHERE v < 0 AND EXISTS (SELECT FROM r WHERE r.k = l.
 SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM nothing n WHERE n.k = l.k)');
 SELECT try('SELECT * FROM l WHERE NOT EXISTS (SELECT FROM nothing n WHERE n.k = l.k)');
 
+-- With either side empty, the other's expressions raise no error.
+SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM nothing n WHERE n.k = 10 / l.j)');
+SELECT try('SELECT * FROM nothing n WHERE EXISTS (SELECT FROM r WHERE r.k = n.k + 1 AND 10 / (r.id - 1) > 0)');
+-- Such a left key is computed by the node, and has to last while a residual runs.
+SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k::text = (l.k + 1)::text AND r.j = l.j
+                                                          AND r.v::text LIKE l.v || ''%'')');
+
 -- Rescans with a parameter on the left, on the right, in the residual, and
 -- only above the join; each also cut short by a LIMIT.
 SELECT condition, try(format(

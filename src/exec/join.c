@@ -381,17 +381,22 @@ stream_left(SjNode *node)
 /*
  * Like core's hash join, leave one side alone when the other is empty, so that
  * its expressions raise no error that stock would not.  Looking at the right
- * side first costs the key filter its head start, so that is done only for a
+ * side early costs the key filter its head start, so that is done only for a
  * left key that can fail.
  */
 bool
 sj_join_is_needless(SjNode *node)
 {
-	if (!node->anti && (node->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
-		return node->join.build == SJ_LEFT &&
-			   sj_side_is_empty(&node->sides[SJ_RIGHT]);
-	return node->join.build == SJ_RIGHT &&
-		   sj_side_is_empty(&node->sides[SJ_LEFT]);
+	SjSide *left = &node->sides[SJ_LEFT];
+
+	if (node->join.build == SJ_RIGHT)
+		return sj_side_is_empty(left);
+	if (!(node->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
+		return false;
+
+	/* In parallel, whoever takes a share of the build side has to load it. */
+	return (node->team == NULL && sj_side_is_empty(left)) ||
+		   sj_side_is_empty(&node->sides[SJ_RIGHT]);
 }
 
 static SjJoinState

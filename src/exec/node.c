@@ -117,6 +117,36 @@ init_keys(SjNode *node, int null_aware_keys, MemoryContext scratch)
 	}
 }
 
+/* They have their own context, as they must outlast the residual's tests. */
+static void
+init_left_keys(SjNode *node, List *exprs)
+{
+	PlanState *ps = &node->css.ss.ps;
+
+	if (exprs == NIL)
+		return;
+	node->left_keys = ExecInitExprList(exprs, ps);
+	node->left_keys_context = CreateExprContext(ps->state);
+	node->left_keys_context->ecxt_scantuple = node->css.ss.ss_ScanTupleSlot;
+}
+
+void
+sj_compute_left_keys(SjNode *node)
+{
+	SjTuple *left = &node->sides[SJ_LEFT].tuple;
+
+	ResetExprContext(node->left_keys_context);
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		int column = node->keys[i].columns[SJ_LEFT];
+		bool isnull;
+
+		left->values[column] = ExecEvalExprSwitchContext(
+			list_nth(node->left_keys, i), node->left_keys_context, &isnull);
+		left->nulls[column] = isnull;
+	}
+}
+
 /*
  * The two sides keep their current rows right in the scan slot, so that stays
  * filled for good and is never handed to the parent, which might clear it.
@@ -152,6 +182,7 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 	init_side(node, SJ_LEFT, 0, eflags);
 	init_side(node, SJ_RIGHT, node->sides[SJ_LEFT].tuple.ncolumns, eflags);
 	init_keys(node, null_aware_keys, scratch);
+	init_left_keys(node, list_nth(plan->custom_exprs, SJ_EXPRS_LEFT_KEYS));
 	node->residual = ExecInitQual(
 		list_nth(plan->custom_exprs, SJ_EXPRS_RESIDUAL), &css->ss.ps);
 	sj_summary_init(&node->summary, sj_private(node, SJ_PRIVATE_WITNESSES),

@@ -110,6 +110,8 @@ typedef struct SjNode
 	SjSide sides[SJ_NUM_SIDES];
 	SjKey *keys;
 	int nkeys;
+	List *left_keys; /* ExprState; NIL unless the node computes them */
+	ExprContext *left_keys_context;
 	ExprState *residual;
 	SjSummary summary;
 
@@ -127,6 +129,7 @@ typedef struct SjNode
 extern void sj_node_reset(SjNode *node);
 extern void sj_note_memory(SjNode *node);
 extern bool sj_side_is_empty(SjSide *side);
+extern void sj_compute_left_keys(SjNode *node);
 
 static inline SjSideId
 sj_other_side(SjSideId side)
@@ -173,6 +176,8 @@ sj_side_read(SjNode *node, SjSideId id)
 
 	slot_getsomeattrs(slot, side->nfetched);
 	sj_tuple_fill(&side->tuple, slot, side->sources);
+	if (id == SJ_LEFT && node->left_keys != NIL)
+		sj_compute_left_keys(node);
 	node->stats.rows_read[id]++;
 	return true;
 }

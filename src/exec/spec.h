@@ -6,6 +6,9 @@
  * columns of its child that the join needs, among them the keys and summarised
  * values, which the child computes.  "Column" below means a position in such a
  * row, counted from zero.
+ *
+ * A semi join computes left keys that may fail itself, so that it can see
+ * whether there is a left row before it knows that there is a right one.
  */
 #ifndef SJ_EXEC_SPEC_H
 #define SJ_EXEC_SPEC_H
@@ -36,13 +39,14 @@ enum
 	SJ_PRIVATE_COUNT
 };
 
-/* The members of custom_exprs.  Only the residual is ever evaluated. */
+/* The members of custom_exprs.  The keys and fields are only for EXPLAIN. */
 enum
 {
 	SJ_EXPRS_KEYS,
 	SJ_EXPRS_NULL_AWARE_KEYS,
 	SJ_EXPRS_RESIDUAL,
-	SJ_EXPRS_FIELDS, /* the fields of all witness rules, in order */
+	SJ_EXPRS_FIELDS,	/* the fields of all witness rules, in order */
+	SJ_EXPRS_LEFT_KEYS, /* of each key, if the node computes them */
 	SJ_EXPRS_COUNT
 };
 
@@ -51,7 +55,7 @@ enum
 #define SJ_FLAG_PARTIAL_BUILD 0x04	   /* each participant reads a share */
 #define SJ_FLAG_FILTER_LEFT 0x08	   /* key filters may enter this side */
 #define SJ_FLAG_FILTER_RIGHT 0x10	   /* likewise */
-#define SJ_FLAG_LEFT_KEY_MAY_FAIL 0x20 /* computing it may raise an error */
+#define SJ_FLAG_LEFT_KEY_MAY_FAIL 0x20 /* so the node computes it */
 #define SJ_FLAG_RECHECK_NOT_IN 0x40	   /* see recheck.c */
 #define SJ_FLAG_RECHECK_USING 0x80
 

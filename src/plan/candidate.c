@@ -210,7 +210,8 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 	join->keys = list_concat(join->keys, null_aware_keys);
 	foreach (lc, join->keys)
 	{
-		if (sj_may_fail(((SjKeyClause *) lfirst(lc))->exprs[SJ_LEFT]))
+		if (join->jointype != JOIN_ANTI &&
+			sj_may_fail(((SjKeyClause *) lfirst(lc))->exprs[SJ_LEFT]))
 			join->flags |= SJ_FLAG_LEFT_KEY_MAY_FAIL;
 	}
 }

@@ -207,6 +207,18 @@ child_exprs(PlannerInfo *root, const Path *path, Plan *child)
 	return get_tlist_exprs(tlist, true);
 }
 
+/* A column that the node computes has any of the child's as its source. */
+static List *
+left_sources(const SjLayout *layout, int child_columns)
+{
+	List *sources = list_copy(layout->positions[SJ_LEFT]);
+	ListCell *lc;
+
+	foreach (lc, sources)
+		lfirst_int(lc) = Min(lfirst_int(lc), child_columns - 1);
+	return sources;
+}
+
 /* The target list that is passed may be empty, and replaced later. */
 Plan *
 sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
@@ -219,9 +231,11 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	SjLayout layout = {.join = join};
 	List *key_clauses = NIL;
 	List *fields = NIL;
+	List *left_keys = NIL;
 	List *keys;
 	List *witnesses;
 	List *residual;
+	int child_columns;
 	int compared;
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
@@ -229,7 +243,14 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 			child_exprs(root, list_nth(custom->custom_paths, side),
 						list_nth(children, side));
 
+	child_columns = list_length(layout.offered[SJ_LEFT]);
+	if (path->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL)
+		left_keys = sj_candidate_key_exprs(join, SJ_LEFT);
+	layout.offered[SJ_LEFT] =
+		list_concat_copy(layout.offered[SJ_LEFT], left_keys);
+
 	keys = encode_keys(&layout, &key_clauses);
+	left_keys = use_list(&layout, left_keys);
 	witnesses = encode_witnesses(&layout, &fields);
 	residual = use_list(&layout, join->residual);
 	compared = list_length(layout.positions[SJ_LEFT]);
@@ -245,12 +266,12 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	plan->methods = &sj_scan_methods;
 	plan->custom_plans = children;
 	plan->custom_scan_tlist = scan_tlist(&layout);
-	plan->custom_exprs =
-		list_make4(list_truncate(list_copy(key_clauses), strict_keys),
-				   list_copy_tail(key_clauses, strict_keys), residual, fields);
-	plan->custom_private =
-		list_make4(makeInteger(path->flags), layout.positions[SJ_LEFT],
-				   layout.positions[SJ_RIGHT], makeInteger(compared));
+	plan->custom_exprs = list_make5(
+		list_truncate(list_copy(key_clauses), strict_keys),
+		list_copy_tail(key_clauses, strict_keys), residual, fields, left_keys);
+	plan->custom_private = list_make4(
+		makeInteger(path->flags), left_sources(&layout, child_columns),
+		layout.positions[SJ_RIGHT], makeInteger(compared));
 	plan->custom_private =
 		lappend(lappend(plan->custom_private, keys), witnesses);
 

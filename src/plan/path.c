@@ -31,6 +31,9 @@ with_computed_columns(const SjCandidate *join, SjSideId side, Path *input)
 	ListCell *rule;
 	ListCell *lc;
 
+	if (side == SJ_LEFT && (join->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
+		return input;
+
 	foreach (rule, side == SJ_RIGHT ? join->witnesses : NIL)
 	{
 		foreach (lc, ((SjWitnessRule *) lfirst(rule))->fields)
