@@ -1,6 +1,6 @@
 """Decides whether a reply keeps the promise: stock's rows, columns, tags and errors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from generator.cases import Case
@@ -22,6 +22,10 @@ OTHER_STOCK_PLANS = (
     ("enable_nestloop = off", "enable_hashjoin = off", "enable_mergejoin = on"),
     ("enable_hashagg = off", "enable_sort = off"),
 )
+# The genetic optimizer, given no time to search, picks a join order by its seed.
+GUESS = ("geqo = on", "geqo_threshold = 2", "geqo_pool_size = 2", "geqo_generations = 1")
+JOIN_ORDERS = 20
+SELF_JOIN_ELIMINATION_SINCE = 18
 
 
 class Trial(NamedTuple):
@@ -67,6 +71,15 @@ def run_stock(server: Server, cases: Sequence[Case], settings: Sequence[str]) ->
     return server.run(cases, [*settings, *STOCK])
 
 
+def _other_stock_plans(version: int) -> Iterator[tuple[str, ...]]:
+    yield from OTHER_STOCK_PLANS
+    if version >= SELF_JOIN_ELIMINATION_SINCE:
+        yield ("enable_self_join_elimination = off",)
+    for order in range(JOIN_ORDERS):
+        for methods in OTHER_STOCK_PLANS:
+            yield (*methods, *GUESS, f"geqo_seed = {order / JOIN_ORDERS}")
+
+
 def stock_does_it_too(server: Server, case: Case, settings: Sequence[str], ours: Reply) -> bool:
     """Tell whether one of stock's other plans gives our reply.
 
@@ -75,7 +88,8 @@ def stock_does_it_too(server: Server, case: Case, settings: Sequence[str], ours:
     """
     if ours.sqlstate and not ours.sqlstate.startswith((*DATA_ERRORS, TIMEOUT)):
         return False
-    others = (run_stock(server, [case], [*settings, *plan])[0] for plan in OTHER_STOCK_PLANS)
+    plans = _other_stock_plans(server.version)
+    others = (run_stock(server, [case], [*settings, *plan])[0] for plan in plans)
     return any(
         other.sqlstate == ours.sqlstate
         and (ours.sqlstate or not _result_difference(case, other, ours))
