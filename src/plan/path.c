@@ -85,6 +85,18 @@ cheapest_input(const SjCandidate *join, List *paths, bool filtered,
 	return best;
 }
 
+/* A partial path can be far dearer than a whole one that starts from an index.
+ */
+static bool
+is_better_shared(const RelOptInfo *rel)
+{
+	Path *whole = get_cheapest_parallel_safe_total_inner(rel->pathlist);
+
+	return rel->partial_pathlist != NIL &&
+		   (whole == NULL || compare_path_costs(linitial(rel->partial_pathlist),
+												whole, TOTAL_COST) <= 0);
+}
+
 /*
  * In parallel, the side that is streamed must be partial.  The other need not
  * be; then one participant reads it for all.  Returns NULL for want of inputs.
@@ -112,8 +124,7 @@ sj_path_create(const SjCandidate *join, SjSideId build, bool parallel,
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 	{
 		const RelOptInfo *rel = join->rels[side];
-		bool partial =
-			parallel && (side != build || rel->partial_pathlist != NIL);
+		bool partial = parallel && (side != build || is_better_shared(rel));
 		Path *input = cheapest_input(
 			join, partial ? rel->partial_pathlist : rel->pathlist,
 			filtered && side == SJ_RIGHT, parallel);
@@ -122,8 +133,10 @@ sj_path_create(const SjCandidate *join, SjSideId build, bool parallel,
 			return NULL;
 		if (partial && side == build)
 			result->flags |= SJ_FLAG_PARTIAL_BUILD;
-		else if (partial)
-			path->parallel_workers = input->parallel_workers;
+
+		/* Either side may be the larger, and each is priced for its workers. */
+		path->parallel_workers =
+			Max(path->parallel_workers, partial ? input->parallel_workers : 0);
 
 		input = with_computed_columns(join, side, input);
 		path->parallel_safe &= input->parallel_safe;
