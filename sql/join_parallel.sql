@@ -88,4 +88,11 @@ ANALYZE few_keys;
 SELECT plan_lines(query, 'Partial \w*Aggregate'), plan_lines(query, 'min\('), same_rows(query)
 FROM (VALUES ('SELECT DISTINCT a.k FROM few_keys a JOIN few_keys b ON a.k = b.k AND a.v <> b.v')) q(query);
 
+-- A left side that an index serves is read by one participant, not scanned by all.
+CREATE INDEX ON r (id);
+SET enable_bitmapscan = off;
+SELECT plan_lines(query, 'Parallel Custom Scan'), plan_lines(query, 'Index Scan .* r a'), same_rows(query)
+FROM (VALUES ('SELECT id FROM r a WHERE id < 20 AND EXISTS (SELECT FROM r b WHERE b.name = a.name)')) q(query);
+RESET enable_bitmapscan;
+
 \i :join/end.sql
