@@ -95,4 +95,12 @@ SELECT plan_lines(query, 'Parallel Custom Scan'), plan_lines(query, 'Index Scan 
 FROM (VALUES ('SELECT id FROM r a WHERE id < 20 AND EXISTS (SELECT FROM r b WHERE b.name = a.name)')) q(query);
 RESET enable_bitmapscan;
 
+-- Under on, a right side that costs little next to the left is not worth the risk in parallel.
+CREATE FUNCTION dear(n int) RETURNS bool IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql AS 'BEGIN RETURN n < 9; END';
+SET pg_semijoin.build_left_min_right_size = 0;
+\set dear_left 'SELECT id FROM l WHERE dear(v) AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)'
+SELECT plan_lines(:'dear_left', 'Parallel Custom Scan', 'on'), same_rows(:'dear_left', 'on');
+ALTER FUNCTION dear COST 100000;
+SELECT plan_lines(:'dear_left', 'Parallel Custom Scan', 'on'), same_rows(:'dear_left', 'on');
+
 \i :join/end.sql

@@ -34,6 +34,10 @@
 /* A left side is slight with this many right rows to each of its own. */
 #define SLIGHT_RATIO 50
 
+/* A right side that costs less than this share of the left is a minor matter.
+ */
+#define MINOR_SHARE 0.1
+
 /* Just outside the margin within which add_path() takes costs for equal. */
 #define UNDERCUT 0.98
 
@@ -229,6 +233,21 @@ sj_left_is_slight(const SjCandidate *join)
 	return left->rows * SLIGHT_RATIO <= join->rels[SJ_RIGHT]->rows &&
 		   left->rows * (left->reltarget->width + TABLE_ROW_OVERHEAD) <=
 			   (double) get_hash_memory_limit() / 2;
+}
+
+/*
+ * In parallel every participant loads all left rows, so too low an estimate of
+ * them costs more than in stock's plan.  Is there too little to gain for that?
+ */
+bool
+sj_gains_little_in_parallel(const SjPath *path)
+{
+	const Path *left = linitial(path->custom.custom_paths);
+	const Path *right = lsecond(path->custom.custom_paths);
+
+	return path->join->feature == SJ_BUILD_LEFT &&
+		   path->join->rels[SJ_LEFT]->rows > DOUBTFUL_ROWS &&
+		   right->total_cost < MINOR_SHARE * left->total_cost;
 }
 
 /* Does it read all of this right side again for each left row? */

@@ -126,7 +126,9 @@ offer(const SjCandidate *join, SjSideId build, bool claim, bool count_on_filter)
 
 	for (int i = 0; i < (int) lengthof(paths) && paths[0] != NULL; i++)
 	{
-		if (paths[i] == NULL)
+		if (paths[i] == NULL ||
+			(!claim && paths[i]->custom.path.parallel_aware &&
+			 sj_gains_little_in_parallel(paths[i])))
 			continue;
 		if (build == SJ_LEFT)
 			sj_undercut_nested_loops(paths[i]);
