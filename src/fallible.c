@@ -81,13 +81,19 @@ sublink_can_fail(const SubLink *sublink)
 	return !subquery->hasAggs || subquery->groupClause != NIL;
 }
 
-/* Text of two different collations has none, which lower() reports. */
+/* Text of two different collations has none, which fails where one is used. */
+bool
+sj_lacks_collation(const Node *operand, Oid collation)
+{
+	return !OidIsValid(collation) && type_is_collatable(exprType(operand));
+}
+
+/* lower() uses one; length() does not. */
 static bool
-lacks_collation(const FuncExpr *call)
+call_lacks_collation(const FuncExpr *call)
 {
 	return type_is_collatable(call->funcresulttype) && call->args != NIL &&
-		   type_is_collatable(exprType(linitial(call->args))) &&
-		   !OidIsValid(call->inputcollid);
+		   sj_lacks_collation(linitial(call->args), call->inputcollid);
 }
 
 /* Can this node itself fail, given the values of those below it? */
@@ -124,7 +130,7 @@ sj_node_can_fail(Node *node)
 			return sj_operator_can_fail(((ScalarArrayOpExpr *) node)->opno);
 		case T_FuncExpr:
 			return function_can_fail(((FuncExpr *) node)->funcid) ||
-				   lacks_collation((FuncExpr *) node);
+				   call_lacks_collation((FuncExpr *) node);
 		case T_CoerceViaIO:
 			return ((CoerceViaIO *) node)->resulttype != TEXTOID;
 		case T_Aggref:

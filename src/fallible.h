@@ -8,6 +8,7 @@
 #include "nodes/nodes.h"
 
 extern bool sj_operator_can_fail(Oid opno);
+extern bool sj_lacks_collation(const Node *operand, Oid collation);
 extern bool sj_node_can_fail(Node *node);
 
 #endif /* SJ_FALLIBLE_H */

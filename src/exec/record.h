@@ -58,8 +58,7 @@ sj_read_value(const char *from, int length)
 	return CharGetDatum(*from);
 }
 
-/* Write the current row.  The size is its narrow one, or else its packed one.
- */
+/* Write the current row, given its narrow size or else its packed one. */
 static inline void
 sj_record_write(const SjTuple *tuple, char *record, Size size, uint32 hash)
 {

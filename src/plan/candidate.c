@@ -111,8 +111,7 @@ make_key(const SjCandidate *join, Expr *clause, Expr *equality)
 		return NULL;
 
 	/* Stock reports an ambiguous collation only if it gets to compare. */
-	if (!OidIsValid(key.collation) &&
-		type_is_collatable(exprType((Node *) key.exprs[SJ_RIGHT])))
+	if (sj_lacks_collation((Node *) key.exprs[SJ_RIGHT], key.collation))
 		return NULL;
 
 	return memcpy(palloc(sizeof(key)), &key, sizeof(key));

@@ -34,8 +34,7 @@
 /* A left side is slight with this many right rows to each of its own. */
 #define SLIGHT_RATIO 50
 
-/* A right side that costs less than this share of the left is a minor matter.
- */
+/* A right side is minor if it costs less than this share of the left. */
 #define MINOR_SHARE 0.1
 
 /* Just outside the margin within which add_path() takes costs for equal. */

@@ -85,8 +85,7 @@ cheapest_input(const SjCandidate *join, List *paths, bool filtered,
 	return best;
 }
 
-/* A partial path can be far dearer than a whole one that starts from an index.
- */
+/* A partial path can be far dearer than a whole one that uses an index. */
 static bool
 is_better_shared(const RelOptInfo *rel)
 {

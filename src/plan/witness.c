@@ -30,6 +30,7 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
+#include "fallible.h"
 #include "plan/witness.h"
 
 /* Every right row is compared once for each rule. */
@@ -98,7 +99,7 @@ can_be_sorted(const SjComparison *comparison)
 {
 	Oid type = getBaseType(exprType((Node *) comparison->right));
 
-	if (type_is_collatable(type) && !OidIsValid(comparison->collation))
+	if (sj_lacks_collation((Node *) comparison->right, comparison->collation))
 		return false;
 	if (type == RECORDOID || type == RECORDARRAYOID)
 		return false;

@@ -25,6 +25,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
+#include "fallible.h"
 #include "rewrite/build.h"
 #include "rewrite/columns.h"
 #include "rewrite/failures.h"
@@ -163,8 +164,7 @@ check_not_in(NotIn *not_in)
 		OpExpr *op = lfirst(lc);
 
 		/* Without a collation it fails, in words that depend on the plan. */
-		if (!OidIsValid(op->inputcollid) &&
-			type_is_collatable(exprType(linitial(op->args))))
+		if (sj_lacks_collation(linitial(op->args), op->inputcollid))
 			return SJ_REFUSE_UNHASHABLE_TYPE;
 		if (!op_strict(op->opno) ||
 			!op_hashjoinable(op->opno, exprType(linitial(op->args))))
