@@ -88,7 +88,9 @@ def stock_does_it_too(server: Server, case: Case, settings: Sequence[str], ours:
     """
     if ours.sqlstate and not ours.sqlstate.startswith((*DATA_ERRORS, TIMEOUT)):
         return False
-    plans = _other_stock_plans(server.version)
+    # Only a data error depends on the join order; a bad order would excuse any timeout.
+    is_data_error = ours.sqlstate.startswith(DATA_ERRORS)
+    plans = _other_stock_plans(server.version) if is_data_error else OTHER_STOCK_PLANS
     others = (run_stock(server, [case], [*settings, *plan])[0] for plan in plans)
     return any(
         other.sqlstate == ours.sqlstate
