@@ -3,6 +3,7 @@
 #
 #   find_server MAJOR              print the path of a usable pg_config
 #   need_program PROGRAM PACKAGE   make sure of a program from a Debian package
+#   find_python MODULE...          print the path of a Python that has them
 #   conda_env NAME SPEC...         print the directory of conda-forge packages
 
 # shellcheck source=scripts/lib/common.sh
@@ -43,6 +44,27 @@ conda_env() {
 		) || exit
 	fi
 	echo "$prefix"
+}
+
+# Each MODULE is the package of that name on conda-forge, and python3-MODULE on
+# Debian.  Debian's packages are for /usr/bin/python3, which another Python on
+# the PATH may hide.
+find_python() {
+	local python prefix name="python $*"
+	name=${name// /-}
+	for python in python3 /usr/bin/python3; do
+		if "$python" -c "$(printf 'import %s\n' "$@")" 2>/dev/null; then
+			command -v "$python"
+			return
+		fi
+	done
+	if have micromamba || [[ -d $SJ_CACHE/$name ]]; then
+		prefix=$(conda_env "$name" python "$@") || exit
+		echo "$prefix/bin/python3"
+	else
+		apt_install "${@/#/python3-}"
+		echo /usr/bin/python3
+	fi
 }
 
 # server_major PG_CONFIG
