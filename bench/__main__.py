@@ -13,9 +13,9 @@ from bench.context import Context, Group
 from bench.datasets import DATABASES, Datasets
 from bench.duck import DUCKDB_DATABASES, DuckDB
 from bench.groups import GROUPS
-from bench.measure import Server
-from bench.psql import BenchError, Session, SqlError
 from bench.report import Report, progress
+from bench.server import Server
+from bench.session import BenchError, Session, SqlError
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,11 +29,18 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--limit", type=float, help="seconds before stock and DuckDB are stopped")
     parser.add_argument("--no-duckdb", action="store_true", help="leave DuckDB out")
+    parser.add_argument("--seed", type=int, default=1, help="of the search for losses")
+    parser.add_argument("--start", type=int, default=0, help="the number of its first case")
+    parser.add_argument("--count", type=int, default=500, help="how many cases it tries")
+    parser.add_argument("--scale", type=int, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--data", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--output", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.limit is not None and not arguments.limit >= 0.1:
         parser.error("the limit must be at least 0.1 seconds")
+    if arguments.start < 0 or arguments.count < 1:
+        parser.error("the start must be at least 0, and the count at least 1")
     return arguments
 
 
@@ -61,7 +68,7 @@ def list_groups() -> None:
     """Print each group with its cases, or the first and last of very many."""
     for group in GROUPS:
         cases = [case for case in group.cases if case != group.name]
-        shown = cases if group.by_default else [cases[0], "...", cases[-1]]
+        shown = cases if group.by_default or len(cases) < 4 else [cases[0], "...", cases[-1]]
         print(group.name, *shown, sep="\n    ")
 
 
@@ -88,7 +95,10 @@ def run(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> bo
     session.close()
 
     duckdb = None if arguments.no_duckdb else DuckDB(datasets, server)
-    bench = Context(datasets, server, duckdb, report, arguments.output, major_version)
+    numbers = range(arguments.start, arguments.start + arguments.count)
+    bench = Context(
+        datasets, server, duckdb, report, arguments.output, major_version, arguments.seed, numbers
+    )
     bench.output.mkdir(parents=True, exist_ok=True)
     for group, cases in selection:
         start, started = len(report.lines), time.monotonic()
@@ -116,8 +126,8 @@ def load(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> N
 def main() -> int:
     """Return the exit status: a missed target is no failure, but different rows and errors are."""
     arguments = parse_arguments()
-    datasets = Datasets(arguments.data)
-    server = Server(datasets, arguments.limit)
+    datasets = Datasets(arguments.data, arguments.scale)
+    server = Server(datasets, arguments.library, arguments.limit)
     try:
         if arguments.names == ["list"]:
             list_groups()

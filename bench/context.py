@@ -6,8 +6,9 @@ from pathlib import Path
 
 from bench.datasets import Datasets, named_queries
 from bench.duck import DuckDB
-from bench.measure import Query, Server
+from bench.measure import Query
 from bench.report import Report
+from bench.server import Server
 
 WORKLOADS = named_queries("workloads/queries.sql")
 VARIANTS = named_queries("data/variants.sql")
@@ -23,11 +24,13 @@ class Context:
     report: Report
     output: Path
     major_version: int
+    seed: int
+    generated_cases: range
 
     def query(self, name: str) -> Query:
         """Return a workload by name, or a TPC query such as tpch_indexed_q20."""
         if sql := (WORKLOADS | VARIANTS).get(name):
-            return Query("workloads", sql)
+            return Query("workloads", sql, outcome="id")
         database, _, number = name.rpartition("_q")
         sql = self.datasets.tpc_query(database.removesuffix("_indexed"), int(number))
         return Query(database, sql).under(work_mem="64MB")

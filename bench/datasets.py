@@ -4,10 +4,11 @@ import hashlib
 import re
 import shutil
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
-from bench.psql import BenchError, Session, run_script
 from bench.report import progress
+from bench.session import BenchError, Session, run_script
 
 BENCH = Path(__file__).parent
 TPC_QUERY_COUNTS = {"tpcds": 99, "tpch": 22}
@@ -18,15 +19,40 @@ SCRIPTED = {
     "workloads": (None, "workloads/schema.sql"),
     "cases": ("workloads", "data/cases.sql"),
     "pgbench": (None, "data/pgbench.sql"),
+    "orm": (None, "cases/orm/schema.sql"),
+    "orm_no_fk": ("orm", "cases/orm/drop_fk_indexes.sql"),
+    "reports": (None, "cases/reports/schema.sql"),
+    "losses": (None, "cases/losses/schema.sql"),
+    "faults": (None, "cases/faults/schema.sql"),
 }
 DATABASES = [*TPC_QUERY_COUNTS, *SCRIPTED]
 
 
-def named_queries(path: str) -> dict[str, str]:
+@dataclass(frozen=True)
+class Block:
+    """A statement, and the values of its "-- feature:", "-- setup:" and "-- rival:" lines."""
+
+    sql: str
+    feature: str = ""
+    setup: str = ""
+    rival: str = ""
+
+
+def named_blocks(path: str) -> dict[str, Block]:
     """Read the blocks that follow "-- name: NAME" lines in a file under bench/."""
     _, *parts = re.split(r"^-- name: (\w+)\n", (BENCH / path).read_text(), flags=re.MULTILINE)
-    blocks = (re.sub(r"^--.*\n", "", block, flags=re.MULTILINE).strip() for block in parts[1::2])
-    return dict(zip(parts[::2], blocks, strict=True))
+    return {
+        name: Block(
+            re.sub(r"^--.*\n", "", text, flags=re.MULTILINE).strip(),
+            **dict(re.findall(r"^-- (feature|setup|rival): (.*)", text, flags=re.MULTILINE)),
+        )
+        for name, text in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+def named_queries(path: str) -> dict[str, str]:
+    """Read only the statements of a file's blocks."""
+    return {name: block.sql for name, block in named_blocks(path).items()}
 
 
 def conda_program(environment: str, package: str, program: str) -> Path:
@@ -41,8 +67,9 @@ def conda_program(environment: str, package: str, program: str) -> Path:
 class Datasets:
     """The generated files in a directory, and the databases in the cluster."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, scale: int) -> None:
         self.directory = directory
+        self.scale = scale
 
     def tpc_query(self, benchmark: str, number: int) -> str:
         """Return a query exactly as the generator wrote it."""
@@ -58,10 +85,12 @@ class Datasets:
             progress(f"Loading the {database} database, once")
             run_script(
                 "postgres",
-                f"""DROP DATABASE IF EXISTS {database};
+                f"""SET statement_timeout = 0;
+                DROP DATABASE IF EXISTS {database};
                 CREATE DATABASE {database} TEMPLATE {template or "template0"};
                 \\connect {database}
                 CREATE EXTENSION IF NOT EXISTS pg_prewarm;
+                SET statement_timeout = 0;
                 SET maintenance_work_mem = '512MB';
                 {script}
                 CHECKPOINT;
@@ -85,11 +114,12 @@ class Datasets:
         files = self.directory / benchmark
         if not files.exists():
             python = conda_program("tpc-generator", "python-duckdb=0.10.3", "python")
-            progress(f"Generating {benchmark} at scale 1, once")
+            progress(f"Generating {benchmark} at scale {self.scale}, once")
             partial = files.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
-            subprocess.run([python, BENCH / "generate_tpc.py", benchmark, partial], check=True)
+            arguments = [benchmark, str(self.scale), str(partial)]
+            subprocess.run([python, BENCH / "generate_tpc.py", *arguments], check=True)
             partial.rename(files)
         return files
 

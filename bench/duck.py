@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from bench.datasets import Datasets, conda_program
-from bench.measure import MIN_RUNS, SLOW_SECONDS, TIME_LIMIT, Query, Server, Timing
-from bench.psql import BenchError, run_script
+from bench.measure import Query, Timing
 from bench.report import progress
+from bench.server import THOROUGH, Effort, Server
+from bench.session import BenchError, run_script
 
 DUCKDB_DATABASES = ["tpcds", "tpch", "workloads"]
 SETTINGS = "SET threads = 1; SET autoinstall_known_extensions = false;"
@@ -40,16 +41,16 @@ class DuckDB:
         """The version, such as "v1.5.1"."""
         return subprocess.check_output([self._program, "--version"], text=True).split()[0]
 
-    def time(self, query: Query, *, once: bool = False) -> Timing:
+    def time(self, query: Query, effort: Effort = THOROUGH, limit: float | None = None) -> Timing:
         """Run a query once if it is slow, else take the best of several warm runs.
 
-        "once" is for when only its rows are wanted, whatever the user's limit.
+        Unless a limit is given, it is stock's.
         """
         file = self.ensure(query.database.removesuffix("_indexed"))
-        limit = TIME_LIMIT if once else self._server.limit(query.stock())
+        limit = limit or self._server.limit(query.stock())
         # DuckDB has no empty select list.
         sql = query.sql.strip().rstrip(";").replace("SELECT FROM", "SELECT 1 FROM")
-        remains = f"SELECT id FROM {query.deletes_from};" if query.deletes_from else ""
+        remains = f"SELECT {query.outcome} FROM {query.writes} t;" if query.writes else ""
         script = f"BEGIN;\n.timer on\n{sql};\n.timer off\n{remains}\nROLLBACK;\n"
 
         start = time.monotonic()
@@ -58,8 +59,8 @@ class DuckDB:
         except subprocess.TimeoutExpired:
             return Timing(limit, None)
         rows = sorted(TIMER.sub("", output).splitlines())
-        if not once and time.monotonic() - start < SLOW_SECONDS:
-            output += self._shell(file, script * (MIN_RUNS + 1))
+        if time.monotonic() - start < effort.slow_seconds:
+            output += self._shell(file, script * (effort.min_runs + 1))
         return Timing(min(map(float, TIMER.findall(output))), rows)
 
     def _shell(self, file: Path, script: str, limit: float | None = None) -> str:

@@ -1,14 +1,12 @@
-"""Timing queries against each other, and reading their plans."""
+"""A query, its timing and its plan, and the verdicts on them."""
 
-import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from bench.datasets import Datasets
-from bench.psql import Session, StatementTimeoutError
+from bench.datasets import Block
 from bench.report import ROWS_DIFFER, Cell, at_least, at_most, duration, times
 
 PlanNode = dict[str, Any]
@@ -16,23 +14,15 @@ PlanNode = dict[str, Any]
 TIME_LIMIT = 20.0
 REFERENCE_LIMIT = 120.0
 
-# A query runs once if it is slow, else three times, or as often as fits a second.
-SLOW_SECONDS = 2.5
-MIN_RUNS = 3
-MAX_RUNS = 50
-SECONDS_PER_QUERY = 1.0
-
-# Until its two best times agree this closely, a query runs on for a while.
-AGREEMENT = 1.03
-SECONDS_TO_AGREE = 5.0
-
-# One slow run can make a tie look like a loss, so a loss is raced up to this often.
-MAX_RACES = 3
-
 
 @dataclass(frozen=True)
 class Query:
-    """A query and the conditions under which it runs."""
+    """A query and the conditions under which it runs.
+
+    "setup" runs first, in the same transaction.  "rival" is an update that another session
+    commits once the query waits for it, and that undoes itself when run again.  A write's rows
+    are the "outcome" of its table, which has the alias t.
+    """
 
     database: str
     sql: str
@@ -40,6 +30,18 @@ class Query:
     settings: dict[str, str] = field(default_factory=dict)
     limit: float = TIME_LIMIT
     user_may_limit: bool = False
+    setup: str = ""
+    rival: str = ""
+    outcome: str = "count(*), sum(hashtext(t::text))"
+
+    @staticmethod
+    def of(database: str, block: Block) -> "Query":
+        """Return the query for a block of a file."""
+        return Query(database, block.sql, setup=block.setup, rival=block.rival)
+
+    def within(self, seconds: float) -> "Query":
+        """Return the query with another time limit."""
+        return replace(self, limit=seconds)
 
     def under(self, **settings: str) -> "Query":
         """Return the query with more settings."""
@@ -58,9 +60,9 @@ class Query:
         return replace(self, mode="off", limit=REFERENCE_LIMIT, user_may_limit=False)
 
     @property
-    def deletes_from(self) -> str | None:
-        """The table that a DELETE changes.  What remains of it counts as its rows."""
-        match = re.match(r"DELETE FROM (\w+)", self.sql)
+    def writes(self) -> str | None:
+        """The table that a DELETE or UPDATE changes."""
+        match = re.match(r"(?:DELETE FROM|UPDATE) (\w+)", self.sql)
         return match[1] if match else None
 
 
@@ -79,6 +81,33 @@ class Timing:
     def __str__(self) -> str:
         """Format the time, after ">" if it is a lower bound."""
         return ("> " if self.timed_out else "") + duration(self.seconds)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """So many times another's time, plus so many seconds."""
+
+    factor: float
+    plus: float = 0.0
+
+    def over(self, seconds: float) -> float:
+        """Return the most that the bound allows, given the other's time."""
+        return self.factor * seconds + self.plus
+
+    def judge(self, ours: Timing, other: Timing) -> Cell:
+        """Return the verdict, which is unknown where a time limit hides it."""
+        met = ours.seconds <= self.over(other.seconds)
+        hidden = ours.timed_out if met else other.timed_out
+        return str(self), None if hidden else met
+
+    def __str__(self) -> str:
+        """Format the bound as a target."""
+        return f"<= {self.factor:g}x" + (f" + {self.plus * 1000:g} ms" if self.plus else "")
+
+
+# The most that we may lose to stock, where the planner's estimates are right and where not.
+RIGHT_ESTIMATES = Bound(1.1, 0.0001)
+WRONG_ESTIMATES = Bound(2, 0.001)
 
 
 def speedup(other: Timing, ours: Timing, target: float | None = None) -> tuple[str, Cell]:
@@ -122,7 +151,7 @@ def rows_verdict(ours: Timing, stock: Timing, **stand_ins: Timing | None) -> str
         return "equal" if ours.rows == stock.rows else ROWS_DIFFER
     for name, other in stand_ins.items():
         if other is not None and other.rows is not None:
-            same = _comparable(ours.rows) == _comparable(other.rows)
+            same = ours.rows == other.rows or _comparable(ours.rows) == _comparable(other.rows)
             return f"equal to {name}'s" if same else ROWS_DIFFER
     return "unchecked"
 
@@ -132,118 +161,3 @@ def plan_nodes(node: PlanNode) -> Iterator[PlanNode]:
     yield node
     for child in node.get("Plans", []):
         yield from plan_nodes(child)
-
-
-def _wants_another_run(runs: list[Timing]) -> bool:
-    if not runs:
-        return True
-    seconds = sorted(run.seconds for run in runs)
-    if runs[-1].timed_out or seconds[0] > SLOW_SECONDS or len(runs) >= MAX_RUNS:
-        return False
-    if len(runs) < MIN_RUNS:
-        return True
-    settled = seconds[1] <= seconds[0] * AGREEMENT
-    return sum(seconds) < (SECONDS_PER_QUERY if settled else SECONDS_TO_AGREE)
-
-
-def _best(timings: Iterable[Timing]) -> Timing:
-    return min(timings, key=lambda timing: (timing.timed_out, timing.seconds))
-
-
-class Server:
-    """Runs queries in the benchmark's cluster, with a session for each database."""
-
-    def __init__(self, datasets: Datasets, stock_limit: float | None) -> None:
-        self._datasets = datasets
-        self._stock_limit = stock_limit
-        self._database = ""
-        self._session: Session | None = None
-
-    def session(self, database: str) -> Session:
-        """Return a session; only one stays open, so that its database can be copied."""
-        if self._session is None or database != self._database:
-            self.close()
-            self._datasets.ensure(database)
-            self._database, self._session = database, Session(database)
-            self._session.execute("LOAD 'pg_semijoin'")
-        return self._session
-
-    def close(self) -> None:
-        """Disconnect."""
-        if self._session is not None:
-            self._session.close()
-            self._session = None
-
-    def limit(self, query: Query) -> float:
-        """Return the query's time limit, which the user may have set for stock."""
-        return (self._stock_limit if query.user_may_limit else None) or query.limit
-
-    def race(self, *queries: Query) -> list[Timing]:
-        """Time the queries in turns, with their tables in shared buffers."""
-        for query in queries:
-            self._prewarm(query)
-        runs: list[list[Timing]] = [[] for _ in queries]
-        while pending := [i for i, done in enumerate(runs) if _wants_another_run(done)]:
-            for i in pending:
-                runs[i].append(self._run(queries[i]))
-        return [_best(done) for done in runs]
-
-    def duel(self, query: Query, stock: Query, allowed: float) -> tuple[Timing, Timing]:
-        """Race two queries, and both again while the first seems too many times slower."""
-        ours, theirs = self.race(query, stock)
-        for _ in range(MAX_RACES - 1):
-            if theirs.timed_out or not allowed < ours.seconds / theirs.seconds < 2 * allowed:
-                break
-            ours, theirs = map(_best, zip((ours, theirs), self.race(query, stock), strict=True))
-        return ours, theirs
-
-    def explain(self, query: Query, options: str) -> PlanNode:
-        """Return the top of EXPLAIN's JSON for a query, or for a cursor's."""
-        session = self._begin(query)
-        try:
-            statement = query.sql.partition(";\nFETCH")[0]
-            top: PlanNode = session.json(f"EXPLAIN ({options}, FORMAT JSON) {statement}")[0]
-            return top
-        finally:
-            session.execute("ROLLBACK")
-
-    def analyze(self, query: Query) -> PlanNode:
-        """Run a query and return its plan with the nodes' counters."""
-        plan: PlanNode = self.explain(query, "ANALYZE, BUFFERS, TIMING OFF")["Plan"]
-        return plan
-
-    def plan_changes(self, query: Query) -> bool:
-        """Tell whether the query's plan differs from stock's."""
-        return self.explain(query, "COSTS OFF") != self.explain(query.reference(), "COSTS OFF")
-
-    def _begin(self, query: Query) -> Session:
-        session = self.session(query.database)
-        settings = query.settings | {
-            "pg_semijoin.mode": query.mode,
-            "statement_timeout": str(math.ceil(self.limit(query) * 1000)),
-        }
-        calls = (f"set_config('{name}', '{value}', true)" for name, value in settings.items())
-        session.execute(f"BEGIN; SELECT {', '.join(calls)}")
-        return session
-
-    def _prewarm(self, query: Query) -> None:
-        nodes = plan_nodes(self.explain(query, "COSTS OFF")["Plan"])
-        names = {n[key] for n in nodes for key in ("Relation Name", "Index Name") if key in n}
-        self.session(query.database).execute(
-            "SELECT pg_prewarm(oid) FROM pg_class"
-            f" WHERE relname = ANY ('{{{','.join(names)}}}') AND relkind IN ('r', 'i')"
-        )
-
-    def _run(self, query: Query) -> Timing:
-        session = self._begin(query)
-        table = query.deletes_from
-        try:
-            reply = session.execute(query.sql)
-            rows = session.execute(f"SELECT id FROM {table}").rows if table else reply.rows
-            return Timing(reply.seconds, sorted(rows))
-        except StatementTimeoutError:
-            return Timing(self.limit(query), None)
-        finally:
-            session.execute("ROLLBACK")
-            if table:
-                session.execute(f"VACUUM (FREEZE) {table}")

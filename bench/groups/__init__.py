@@ -1,9 +1,10 @@
 """The groups of measurements, in the order in which they run."""
 
-from bench.groups import calibration, headline, losses, overhead, scaling, shapes, sweep
+from bench.groups import blocks, calibration, headline, losses, overhead, scaling, shapes, sweep
 
 GROUPS = [
     *headline.GROUPS,
+    *blocks.GROUPS,
     *shapes.GROUPS,
     *scaling.GROUPS,
     *losses.GROUPS,

@@ -1,4 +1,4 @@
-"""What it costs to leave the extension on: planning time, and pgbench -S."""
+"""What it costs to leave the extension on: planning time, and short statements in pgbench."""
 
 import math
 import os
@@ -11,13 +11,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from bench.context import WORKLOADS, Context, Group
+from bench.datasets import named_queries
 from bench.groups.headline import TPC_TARGETS
-from bench.measure import MAX_RUNS, MIN_RUNS, Query
+from bench.measure import Query
 from bench.report import at_most, duration, times
+from bench.server import MAX_RUNS, THOROUGH
 
 PLANNING_SECONDS = 0.5
 PGBENCH_PAIRS = 100
 PGBENCH_TRANSACTIONS = 2000
+
+SHORT_STATEMENTS = named_queries("cases/faults/short_statements.sql")
+SHORT_PAIRS = 20
+SHORT_TRANSACTIONS = 1000
 
 SELF_JOIN = """SELECT a.account_id AS id FROM events a JOIN events b
     ON a.account_id = b.account_id AND a.region <> b.region"""
@@ -69,7 +75,7 @@ def report_planning(bench: Context, name: str, query: Query, target: float) -> N
     runs: dict[str, list[float]] = {"off": [], "on": []}
     deadline = time.monotonic() + PLANNING_SECONDS
     for run in range(MAX_RUNS):
-        if run >= MIN_RUNS and time.monotonic() > deadline:
+        if run >= THOROUGH.min_runs and time.monotonic() > deadline:
             break
         for mode, seconds in runs.items():
             summary = bench.server.explain(replace(query, mode=mode), "COSTS OFF, SUMMARY")
@@ -95,21 +101,27 @@ def large_queries(bench: Context, names: list[str]) -> None:
         report_planning(bench, name, Query("workloads", LARGE[name]), 3)
 
 
-def transactions_per_second(options: str) -> float:
-    """Run pgbench -S with one client."""
-    command = ["pgbench", "-S", "-n", "-t", str(PGBENCH_TRANSACTIONS), "pgbench"]
-    output = subprocess.check_output(command, env=os.environ | {"PGOPTIONS": options}, text=True)
+def transactions_per_second(arguments: list[str], options: str) -> float:
+    """Run pgbench with one client."""
+    command = ["pgbench", "--no-vacuum", "--random-seed=1", *arguments]
+    output = subprocess.check_output(
+        command, env=os.environ | {"PGOPTIONS": options}, text=True, stderr=subprocess.STDOUT
+    )
     return float(re.findall(r"^tps = ([0-9.]+)", output, re.MULTILINE)[-1])
 
 
 @contextmanager
-def on_one_core(bench: Context) -> Iterator[None]:
+def on_one_core(bench: Context, database: str) -> Iterator[None]:
     """Keep new clients and backends on one core.
 
     Waking a process on another core takes a time that varies by far more than the
-    overhead that we look for, and would dilute it.
+    overhead that we look for, and would dilute it.  A server that others may be
+    using is left as it is.
     """
-    pid_file = bench.server.session("pgbench").value("SELECT pg_read_file('postmaster.pid')")
+    if os.environ.get("BENCH_HOST"):
+        yield
+        return
+    pid_file = bench.server.session(database).value("SELECT pg_read_file('postmaster.pid')")
     before = {pid: os.sched_getaffinity(pid) for pid in (os.getpid(), int(pid_file.split()[0]))}
     try:
         for pid in before:
@@ -127,34 +139,64 @@ def median_interval(values: list[float]) -> tuple[float, float]:
     return ordered[outside - 1], ordered[-outside]
 
 
-def pgbench(bench: Context, _: list[str]) -> None:
-    """Compare a server without the library to one with mode = on, in short pairs of runs."""
-    bench.server.session("pgbench").execute(
-        "SELECT pg_prewarm('pgbench_accounts'), pg_prewarm('pgbench_accounts_pkey')"
-    )
-    loaded = "-c session_preload_libraries=pg_semijoin -c pg_semijoin.mode=on"
+def begin_pgbench_table(bench: Context, title: str) -> None:
+    """Begin a table of report_pgbench()'s rows."""
+    columns = ("Pairs", "Not loaded", "mode = on", "Median loss", "95% interval  ", "Target")
+    bench.report.table(f"{title}, one client and its backend on one core", "Script", *columns)
+
+
+def report_pgbench(
+    bench: Context, name: str, arguments: list[str], pairs: int, target: float
+) -> None:
+    """Compare a server without the library to one with mode = on, in short pairs of runs.
+
+    The last of pgbench's arguments is the database.
+    """
+    loaded = f"-c session_preload_libraries={bench.server.library} -c pg_semijoin.mode=on"
     rates: dict[str, list[float]] = {"": [], loaded: []}
-    with on_one_core(bench):
-        for pair in range(PGBENCH_PAIRS):
+    with on_one_core(bench, arguments[-1]):
+        for pair in range(pairs):
             for options in sorted(rates, reverse=pair % 2 == 1):
-                rates[options].append(transactions_per_second(options))
+                rates[options].append(transactions_per_second(arguments, options))
     losses = [1 - ours / stock for stock, ours in zip(rates[""], rates[loaded], strict=True)]
     loss = statistics.median(losses)
     low, high = median_interval(losses)
-
-    columns = ("Not loaded", "mode = on", "Median loss", "95% interval ", "Target")
-    bench.report.table("pgbench -S, one client and its backend on one core", "Pairs", *columns)
     bench.report.row(
-        str(PGBENCH_PAIRS),
+        name,
+        str(pairs),
         *(f"{statistics.median(rate):,.0f} tps" for rate in rates.values()),
         f"{loss:.1%}",
         f"{low:.1%} to {high:.1%}",
-        ("< 2%", loss < 0.02),
+        (f"< {target:.0%}", loss < target),
     )
 
 
+def pgbench(bench: Context, _: list[str]) -> None:
+    """Measure what a statement loses that has nothing for us in it."""
+    bench.server.prewarm("pgbench", ["pgbench_accounts", "pgbench_accounts_pkey"])
+    begin_pgbench_table(bench, "pgbench")
+    arguments = ["--select-only", f"--transactions={PGBENCH_TRANSACTIONS}", "pgbench"]
+    report_pgbench(bench, "-S", arguments, PGBENCH_PAIRS, 0.02)
+
+
+def short_statements(bench: Context, names: list[str]) -> None:
+    """Measure what a short statement loses that we could rewrite, prepared or not."""
+    bench.server.prewarm("faults", ["orders", "customers"])
+    begin_pgbench_table(bench, "Short statements")
+    script = bench.output / "short_statement.sql"
+    for name in names:
+        statement, _, protocol = name.rpartition("_")
+        script.write_text(f"\\set id random(1, 3000)\n{SHORT_STATEMENTS[statement]}\n")
+        arguments = [f"--file={script}", f"--protocol={protocol}"]
+        arguments += [f"--transactions={SHORT_TRANSACTIONS}", "faults"]
+        report_pgbench(bench, name, arguments, SHORT_PAIRS, 0.05)
+    script.unlink()
+
+
+SHORT_NAMES = [f"{name}_{how}" for name in SHORT_STATEMENTS for how in ("simple", "prepared")]
 GROUPS = [
     Group("planning", ["planning"], planning),
     Group("large_queries", LARGE, large_queries),
     Group("pgbench", ["pgbench"], pgbench),
+    Group("short_statements", SHORT_NAMES, short_statements),
 ]

@@ -1,7 +1,7 @@
 """How time moves with rows per key, with memory, and with the size of the data."""
 
 from bench.context import VARIANTS, WORKLOADS, Context, Group
-from bench.measure import Query, Timing, plan_nodes, rows_verdict, time_ratio
+from bench.measure import Bound, Query, Timing, plan_nodes, rows_verdict, time_ratio
 from bench.plot import log_log_svg
 from bench.report import at_most, size, times
 
@@ -107,7 +107,7 @@ def spill(bench: Context, _: list[str]) -> None:
         sql = SPILLING.format(test=test)
         wants = join_counter(bench, with_hash_mem(sql, "force", 1024 * 1024), "Peak Memory")
         query = with_hash_mem(sql, "force", wants // 10)
-        ours, stock = bench.server.duel(query, query.stock(), SPILL_TARGET)
+        ours, stock = bench.server.duel(query, query.stock(), Bound(SPILL_TARGET))
         memory = (size(wants), size(wants // 10), str(join_counter(bench, query, "Batches")))
         against = (*time_ratio(ours, stock, SPILL_TARGET), rows_verdict(ours, stock))
         bench.report.row(name, *memory, str(stock), str(ours), *against)

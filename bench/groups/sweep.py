@@ -14,9 +14,9 @@ from pathlib import Path
 from bench.context import Context, Group
 from bench.datasets import TPC_QUERY_COUNTS
 from bench.groups.losses import NO_SLOWER
-from bench.measure import Query, rows_verdict, time_ratio
-from bench.psql import SqlError
+from bench.measure import Bound, Query, rows_verdict, time_ratio
 from bench.report import Cell, progress
+from bench.session import SqlError
 
 STOCK_LIMIT = 10.0
 
@@ -47,9 +47,9 @@ def measure(bench: Context, query: Query) -> list[Cell]:
     """Time a query off and on; ours is stopped once it is clearly past stock's limit."""
     stock_query = query.stock(STOCK_LIMIT)
     limited = replace(query, limit=bench.server.limit(stock_query) * NO_SLOWER * 1.1)
-    ours, stock = bench.server.duel(limited, stock_query, NO_SLOWER)
+    ours, stock = bench.server.duel(limited, stock_query, Bound(NO_SLOWER))
     needs_stand_in = stock.timed_out and not ours.timed_out
-    duck = bench.duckdb.time(query, once=True) if needs_stand_in and bench.duckdb else None
+    duck = bench.duckdb.time(query, limit=20) if needs_stand_in and bench.duckdb else None
     rows = rows_verdict(ours, stock, DuckDB=duck)
     return [str(stock), str(ours), *time_ratio(ours, stock, NO_SLOWER), rows]
 
