@@ -63,7 +63,7 @@ unsupported-server:
 endif
 
 # PGXS tracks no header dependencies.
-$(OBJS) $(OBJS:.o=.bc): $(wildcard $(addprefix $(SJ_ROOT)/src/,*.h */*.h */*.def)) | $(SJ_OBJ_DIRS)
+$(OBJS) $(OBJS:.o=.bc): $(wildcard $(addprefix $(SJ_ROOT)/src/,*.h */*.h *.def)) | $(SJ_OBJ_DIRS)
 
 # Tells regression tests where test/ is.
 installcheck: export SJ_ROOT := $(SJ_ROOT)

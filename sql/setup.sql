@@ -20,7 +20,8 @@ CREATE EXTENSION pg_semijoin;
 -- Lasts until the (sub)transaction ends.  'off' overrides each feature's mode.
 CREATE FUNCTION use_mode(mode text) RETURNS void LANGUAGE sql AS $$
   SELECT set_config('pg_semijoin.' || setting, mode, true)
-  FROM unnest('{mode, rewrite_self_join, build_left, summary_join, rewrite_to_semijoin}'::text[]) setting
+  FROM unnest('{mode, rewrite_self_join, build_left, summary_join, rewrite_to_semijoin,
+                subquery_lookup, join_filter, keys_to_index}'::text[]) setting
   WHERE mode = 'off' OR (mode IS NOT NULL AND setting = 'mode')
 $$;
 

@@ -8,56 +8,30 @@
 
 #include "decision.h"
 
-SjLog *sj_log = NULL;
 List **sj_log_reader = NULL;
 
-static const char *const verdict_names[] = {
-	[SJ_ACCEPT] = "applied",
-	[SJ_REFUSE_SETTING_OFF] = "setting_off",
-	[SJ_REFUSE_COSTLIER] = "not_cheaper",
-	[SJ_REFUSE_VOLATILE] = "volatile_function",
-#define SJ_REASON(id, name) [SJ_REFUSE_##id] = (name),
-#include "plan/reasons.def"
-#include "rewrite/reasons.def"
-#undef SJ_REASON
-};
-
-const char *
-sj_verdict_name(SjVerdict verdict)
+/* Start the current context's log.  Returns its reader, or NULL. */
+List **
+sj_log_open(void)
 {
-	return verdict_names[verdict];
-}
+	List **reader = sj_log_reader;
 
-/* Start a statement's log.  The caller closes it, also on error. */
-void
-sj_log_open(SjLog *log)
-{
-	log->outer = sj_log;
-	log->context = CurrentMemoryContext;
-	log->reader = sj_log_reader;
-	log->active = log->reader != NULL || message_level_is_interesting(DEBUG1);
-	log->decisions = NIL;
-	log->plan_levels = NIL;
-	sj_log = log;
+	sj_context->logging =
+		reader != NULL || message_level_is_interesting(DEBUG1);
 	sj_log_reader = NULL;
-}
-
-void
-sj_log_close(SjLog *log)
-{
-	sj_log = log->outer;
+	return reader;
 }
 
 /* Hand the final decisions to whoever asked for them. */
 void
-sj_log_report(const SjLog *log)
+sj_log_report(List *decisions, List **reader)
 {
 	ListCell *lc;
 
-	if (log->reader != NULL)
-		*log->reader = log->decisions;
+	if (reader != NULL)
+		*reader = decisions;
 
-	foreach (lc, log->decisions)
+	foreach (lc, decisions)
 	{
 		const SjDecision *decision = lfirst(lc);
 		const char *feature = sj_feature_name(decision->feature);
@@ -66,7 +40,7 @@ sj_log_report(const SjLog *log)
 				(decision->verdict == SJ_ACCEPT
 					 ? errmsg_internal("pg_semijoin: %s applied", feature)
 					 : errmsg_internal("pg_semijoin: %s declined: %s", feature,
-									   sj_verdict_name(decision->verdict)),
+									   sj_reason(decision->verdict)->code),
 				 errdetail_internal("%s", decision->detail)));
 	}
 }
@@ -82,7 +56,7 @@ static void pg_attribute_printf(2, 0)
 
 	length = Min(length, MAX_DETAIL - 1);
 	text[pg_mbcliplen(text, length, length)] = '\0';
-	decision->detail = MemoryContextStrdup(sj_log->context, text);
+	decision->detail = MemoryContextStrdup(sj_context->memory, text);
 }
 
 /* Record a decision.  Returns NULL when no log is being kept. */
@@ -97,9 +71,9 @@ sj_decide(SjFeature feature, SjVerdict verdict, const char *fmt, ...)
 		return NULL;
 
 	/* The genetic optimizer plans joins in a short-lived context. */
-	old = MemoryContextSwitchTo(sj_log->context);
+	old = MemoryContextSwitchTo(sj_context->memory);
 	decision = palloc0(sizeof(SjDecision));
-	sj_log->decisions = lappend(sj_log->decisions, decision);
+	sj_context->decisions = lappend(sj_context->decisions, decision);
 	MemoryContextSwitchTo(old);
 
 	decision->feature = feature;

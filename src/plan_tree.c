@@ -23,6 +23,61 @@ sj_plan_children(Plan *plan)
 	return list_make2(outerPlan(plan), innerPlan(plan));
 }
 
+static List *
+list_slots(List *plans)
+{
+	List *slots = NIL;
+	ListCell *lc;
+
+	foreach (lc, plans)
+		slots = lappend(slots, &lfirst(lc));
+	return slots;
+}
+
+/* Where each of those inputs is stored, as a Plan **, so as to replace it. */
+List *
+sj_plan_child_slots(Plan *plan)
+{
+	if (IsA(plan, CustomScan) || IsA(plan, Append) || IsA(plan, MergeAppend))
+		return list_slots(sj_plan_children(plan));
+	if (IsA(plan, SubqueryScan))
+		return list_make1(&((SubqueryScan *) plan)->subplan);
+	return list_make2(&outerPlan(plan), &innerPlan(plan));
+}
+
+static int
+last_node_id(List *plans)
+{
+	int last = 0;
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, plans)
+	{
+		Plan *plan = lfirst(lc);
+		int below;
+
+		if (plan == NULL)
+			continue;
+		below = last_node_id(
+			IsA(plan, BitmapAnd)  ? ((BitmapAnd *) plan)->bitmapplans
+			: IsA(plan, BitmapOr) ? ((BitmapOr *) plan)->bitmapplans
+								  : sj_plan_children(plan));
+		last = Max(last, Max(below, plan->plan_node_id));
+	}
+	return last;
+}
+
+/*
+ * The first plan_node_id from which on all are unused.  Parallel query finds a
+ * node's shared memory and its counters by that number.
+ */
+int
+sj_unused_node_id(PlannedStmt *stmt)
+{
+	return last_node_id(lcons(stmt->planTree, list_copy(stmt->subplans))) + 1;
+}
+
 static int
 count_nodes(List *plans, bool (*test)(Plan *plan))
 {

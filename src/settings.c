@@ -25,8 +25,9 @@ double sj_skew_factor = DEFAULT_SKEW_FACTOR;
 int sj_skew_threshold = DEFAULT_SKEW_THRESHOLD;
 
 static int mode = SJ_MODE_OFF;
-static int feature_modes[SJ_NUM_FEATURES] = {SJ_MODE_INHERIT, SJ_MODE_INHERIT,
-											 SJ_MODE_INHERIT, SJ_MODE_INHERIT};
+static int feature_modes[SJ_NUM_FEATURES] = {
+	SJ_MODE_INHERIT, SJ_MODE_INHERIT, SJ_MODE_INHERIT, SJ_MODE_INHERIT,
+	SJ_MODE_INHERIT, SJ_MODE_INHERIT, SJ_MODE_INHERIT};
 
 /* The tail of this list, without "inherit", serves pg_semijoin.mode. */
 static const struct config_enum_entry mode_options[] = {
@@ -77,6 +78,9 @@ MODE_HOOK(assign_self_join, feature_modes[SJ_REWRITE_SELF_JOIN])
 MODE_HOOK(assign_build_left, feature_modes[SJ_BUILD_LEFT])
 MODE_HOOK(assign_summary_join, feature_modes[SJ_SUMMARY_JOIN])
 MODE_HOOK(assign_to_semijoin, feature_modes[SJ_REWRITE_TO_SEMIJOIN])
+MODE_HOOK(assign_lookup, feature_modes[SJ_SUBQUERY_LOOKUP])
+MODE_HOOK(assign_join_filter, feature_modes[SJ_JOIN_FILTER])
+MODE_HOOK(assign_keys, feature_modes[SJ_KEYS_TO_INDEX])
 GATE_HOOK(assign_min_right_size, int, sj_min_right_size)
 GATE_HOOK(assign_min_ratio, double, sj_min_ratio)
 GATE_HOOK(assign_skew_factor, double, sj_skew_factor)
@@ -105,6 +109,18 @@ static const struct
 		{PREFIX ".rewrite_to_semijoin",
 		 "Runs NOT IN, LEFT JOIN with IS NULL, DISTINCT over a join and DELETE USING as semi and anti joins.",
 		 assign_to_semijoin},
+	[SJ_SUBQUERY_LOOKUP] =
+		{PREFIX ".subquery_lookup",
+		 "Answers a subquery that keeps being rerun from a key table or a cache.",
+		 assign_lookup},
+	[SJ_JOIN_FILTER] =
+		{PREFIX ".join_filter",
+		 "Filters the scans below a hash join by the keys of its other side.",
+		 assign_join_filter},
+	[SJ_KEYS_TO_INDEX] =
+		{PREFIX ".keys_to_index",
+		 "Sends the few keys of a subquery to an index, a partition or a shard.",
+		 assign_keys},
 };
 
 void

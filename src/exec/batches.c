@@ -17,16 +17,16 @@
 #include "exec/join.h"
 
 /* The batches that one pass left behind. */
-typedef struct SjLevel
+typedef struct SjBatchSet
 {
-	struct SjLevel *parent;
+	struct SjBatchSet *parent;
 	int depth;
 	SjStore **stores[SJ_NUM_SIDES];
 	int nstores;
 	SjStore *own[SJ_NUM_SIDES]; /* NULL if the stores are shared */
 	uint32 next;
 	pg_atomic_uint32 *shared_next;
-} SjLevel;
+} SjBatchSet;
 
 static SjStore *
 spill_store(SjNode *node, SjSideId side)
@@ -76,10 +76,11 @@ sj_spill_table(SjNode *node)
 	join->full = true;
 }
 
-static SjLevel *
+static SjBatchSet *
 push_level(SjNode *node)
 {
-	SjLevel *level = MemoryContextAllocZero(node->memory, sizeof(SjLevel));
+	SjBatchSet *level =
+		MemoryContextAllocZero(node->memory, sizeof(SjBatchSet));
 
 	level->parent = node->join.levels;
 	level->depth = node->join.depth + 1;
@@ -90,7 +91,7 @@ push_level(SjNode *node)
 static void
 pop_level(SjJoin *join)
 {
-	SjLevel *level = join->levels;
+	SjBatchSet *level = join->levels;
 
 	join->levels = level->parent;
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
@@ -103,7 +104,7 @@ void
 sj_add_shared_batches(SjNode *node, SjStore **left, SjStore **right,
 					  int nstores, pg_atomic_uint32 *next)
 {
-	SjLevel *level = push_level(node);
+	SjBatchSet *level = push_level(node);
 
 	level->stores[SJ_LEFT] = left;
 	level->stores[SJ_RIGHT] = right;
@@ -114,7 +115,7 @@ sj_add_shared_batches(SjNode *node, SjStore **left, SjStore **right,
 static void
 add_spilled_batches(SjNode *node)
 {
-	SjLevel *level = push_level(node);
+	SjBatchSet *level = push_level(node);
 
 	level->nstores = 1;
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
@@ -140,7 +141,7 @@ sj_cheaper_to_build(const SjNode *node, SjPartition left, SjPartition right)
 
 /* Returns false if the batch can produce no row. */
 static bool
-begin_batch(SjNode *node, SjLevel *level, int partition)
+begin_batch(SjNode *node, SjBatchSet *level, int partition)
 {
 	SjPartition left =
 		sj_stores_total(level->stores[SJ_LEFT], level->nstores, partition, 1);
@@ -178,7 +179,7 @@ begin_next_pass(SjNode *node)
 
 	while (join->levels != NULL)
 	{
-		SjLevel *level = join->levels;
+		SjBatchSet *level = join->levels;
 		uint32 partition = level->shared_next != NULL
 							   ? pg_atomic_fetch_add_u32(level->shared_next, 1)
 							   : level->next++;

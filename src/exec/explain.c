@@ -12,7 +12,7 @@
 #include "exec/explain.h"
 #include "exec/node.h"
 #include "exec/pushdown.h"
-#include "exec/scan_filter.h"
+#include "filter/scan_filter.h"
 
 static char *
 deparse(Node *expr, List *context)

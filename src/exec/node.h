@@ -7,11 +7,11 @@
 
 #include "executor/executor.h"
 
-#include "exec/key.h"
-#include "exec/spec.h"
-#include "exec/store.h"
-#include "exec/summary.h"
-#include "exec/table.h"
+#include "table/key.h"
+#include "spec/join.h"
+#include "table/store.h"
+#include "table/witnesses.h"
+#include "table/table.h"
 
 /*
  * Small blocks, so that a large request gets one of its own and is not rounded
@@ -77,8 +77,8 @@ typedef struct SjJoin
 	SjJoinState state;
 	SjKey **keys;
 	int nkeys;
-	struct SjLevel *levels; /* batches that wait their turn */
-	bool reusable;			/* the table summarises the whole right child */
+	struct SjBatchSet *levels; /* batches that wait their turn */
+	bool reusable;			   /* the table summarises the whole right child */
 
 	/* The current pass: */
 	SjSideId build;

@@ -5,7 +5,7 @@
 #ifndef SJ_EXEC_TRACE_H
 #define SJ_EXEC_TRACE_H
 
-#include "exec/scan_filter.h"
+#include "filter/scan_filter.h"
 
 /* What a filter may pass on its way down. */
 typedef enum SjReach

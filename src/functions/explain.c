@@ -133,7 +133,7 @@ explain_query(FuncCallContext *call, const SjStatement *statement, Query *query)
 
 		add_row(call, sj_feature_name(decision->feature),
 				decision->verdict == SJ_ACCEPT,
-				sj_verdict_name(decision->verdict), decision->detail);
+				sj_reason(decision->verdict)->code, decision->detail);
 	}
 }
 

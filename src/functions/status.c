@@ -19,12 +19,15 @@
 PG_FUNCTION_INFO_V1(pg_semijoin_status);
 PG_FUNCTION_INFO_V1(pg_semijoin_install_notice);
 
+/* The features that have a column. */
+#define NUM_FEATURE_COLUMNS (SJ_REWRITE_TO_SEMIJOIN + 1)
+
 enum
 {
 	COLUMN_VERSION,
 	COLUMN_MODE,
 	COLUMN_FEATURES, /* one column each, in the order of SjFeature */
-	COLUMN_PRELOADED = COLUMN_FEATURES + SJ_NUM_FEATURES,
+	COLUMN_PRELOADED = COLUMN_FEATURES + NUM_FEATURE_COLUMNS,
 	COLUMN_DETAIL,
 	NUM_COLUMNS
 };
@@ -76,7 +79,7 @@ pg_semijoin_status(PG_FUNCTION_ARGS)
 
 	values[COLUMN_VERSION] = SJ_VERSION;
 	values[COLUMN_MODE] = GetConfigOption("pg_semijoin.mode", false, false);
-	for (int i = 0; i < SJ_NUM_FEATURES; i++)
+	for (int i = 0; i < NUM_FEATURE_COLUMNS; i++)
 		values[COLUMN_FEATURES + i] =
 			sj_mode_name(sj_feature_mode((SjFeature) i));
 	values[COLUMN_PRELOADED] =

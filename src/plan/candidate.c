@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "fallible.h"
+#include "analyze/fallible.h"
 #include "plan/candidate.h"
 #include "plan/level.h"
 

@@ -8,7 +8,7 @@
 #include "nodes/pathnodes.h"
 
 #include "decision.h"
-#include "exec/spec.h"
+#include "spec/join.h"
 
 typedef struct SjKeyClause
 {

@@ -21,7 +21,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "exec/filter.h"
+#include "filter/key_filter.h"
 #include "plan/cost.h"
 #include "plan/inputs.h"
 

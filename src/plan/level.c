@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "decision.h"
+#include "context.h"
 #include "plan/level.h"
 
 SjPlanLevel *
@@ -14,9 +14,9 @@ sj_plan_level(PlannerInfo *root)
 	SjPlanLevel *level;
 
 	/* Levels are planned one after another, so it is usually the last. */
-	for (int i = list_length(sj_log->plan_levels) - 1; i >= 0; i--)
+	for (int i = list_length(sj_context->planning.join_levels) - 1; i >= 0; i--)
 	{
-		level = list_nth(sj_log->plan_levels, i);
+		level = list_nth(sj_context->planning.join_levels, i);
 		if (level->root == root)
 			return level;
 	}
@@ -24,7 +24,8 @@ sj_plan_level(PlannerInfo *root)
 	old = MemoryContextSwitchTo(root->planner_cxt);
 	level = palloc0(sizeof(SjPlanLevel));
 	level->root = root;
-	sj_log->plan_levels = lappend(sj_log->plan_levels, level);
+	sj_context->planning.join_levels =
+		lappend(sj_context->planning.join_levels, level);
 	MemoryContextSwitchTo(old);
 	return level;
 }

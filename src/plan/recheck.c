@@ -15,8 +15,6 @@
 
 #define FIRST_MARK (-2)
 
-const SjRechecks *sj_rechecks = NULL;
-
 void
 sj_mark_not_in(SjRechecks *rechecks, List *conjuncts)
 {
@@ -43,8 +41,8 @@ is_using_join(const SjCandidate *join)
 {
 	const PlannerInfo *root = join->root;
 
-	return sj_rechecks->delete_using && root->parent_root == NULL &&
-		   join->jointype == JOIN_SEMI &&
+	return sj_context->planning.rechecks->delete_using &&
+		   root->parent_root == NULL && join->jointype == JOIN_SEMI &&
 		   (int) join->rels[SJ_LEFT]->relid == root->parse->resultRelation &&
 		   bms_is_subset(root->all_baserels, join->joinrel->relids);
 }
@@ -55,7 +53,7 @@ sj_flag_recheck(SjCandidate *join)
 	ListCell *lc;
 
 	/* The check below could not tell whether every partition got the node. */
-	if (sj_rechecks == NULL || IS_OTHER_REL(join->joinrel))
+	if (sj_context->planning.rechecks == NULL || IS_OTHER_REL(join->joinrel))
 		return false;
 
 	if (is_using_join(join))

@@ -20,9 +20,6 @@ typedef struct SjRechecks
 	bool delete_using; /* the top DELETE's only sublink was its USING list */
 } SjRechecks;
 
-/* What the form being planned needs, or NULL.  The driver sets it. */
-extern const SjRechecks *sj_rechecks;
-
 /*
  * Mark the "(x = y) IS NOT FALSE" conjuncts that stand for one NOT IN at a
  * query level that can be rechecked.

@@ -30,7 +30,7 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
-#include "fallible.h"
+#include "analyze/fallible.h"
 #include "plan/witness.h"
 
 /* Every right row is compared once for each rule. */

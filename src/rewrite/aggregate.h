@@ -5,7 +5,7 @@
 #ifndef SJ_REWRITE_AGGREGATE_H
 #define SJ_REWRITE_AGGREGATE_H
 
-#include "rewrite/ordering.h"
+#include "analyze/ordering.h"
 
 extern Query *sj_make_aggregate(Query *scan, List *keys,
 								const SjOrderedColumn *value, bool remote);

@@ -5,12 +5,9 @@
 #ifndef SJ_REWRITE_CTE_COPIES_H
 #define SJ_REWRITE_CTE_COPIES_H
 
-#include "nodes/plannodes.h"
+#include "analyze/query_level.h"
 
-#include "rewrite/level.h"
-
-extern CommonTableExpr *sj_find_copyable_cte(SjLevel *level);
+extern CommonTableExpr *sj_find_copyable_cte(SjQueryLevel *level);
 extern Query *sj_copy_ctes(Query *statement, List *ctes);
-extern bool sj_copies_are_filtered(PlannedStmt *stmt, List *ctes);
 
 #endif /* SJ_REWRITE_CTE_COPIES_H */

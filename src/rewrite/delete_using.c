@@ -22,10 +22,11 @@
 #include "utils/reltrigger.h"
 
 #include "compat.h"
+#include "analyze/effects.h"
 #include "rewrite/build.h"
-#include "rewrite/match.h"
-#include "rewrite/reads.h"
-#include "rewrite/tables.h"
+#include "rewrite/join_rewrites.h"
+#include "analyze/reads.h"
+#include "analyze/tables.h"
 
 typedef struct DeleteUsing
 {
@@ -99,7 +100,7 @@ find_returned_column(const DeleteUsing *delete)
 static SjVerdict
 check_delete_using(DeleteUsing *delete)
 {
-	SjLevel *level = delete->match.level;
+	SjQueryLevel *level = delete->match.level;
 	Query *query = level->query;
 
 	/* Our node knows the join to recheck as the statement's only sublink. */
@@ -120,7 +121,7 @@ check_delete_using(DeleteUsing *delete)
 
 /* The cursor's position can be tested only at the level of its table. */
 static bool
-has_current_of(const SjLevel *level)
+has_current_of(const SjQueryLevel *level)
 {
 	ListCell *lc;
 
@@ -131,7 +132,7 @@ has_current_of(const SjLevel *level)
 }
 
 static List *
-find_delete_using(SjLevel *level)
+find_delete_using(SjQueryLevel *level)
 {
 	Query *query = level->query;
 	DeleteUsing *delete;
@@ -171,7 +172,7 @@ static void
 apply_delete_using(SjMatch *match, SjNeeds *needs)
 {
 	DeleteUsing *delete = (DeleteUsing *) match;
-	SjLevel *level = match->level;
+	SjQueryLevel *level = match->level;
 	Query *query = level->query;
 	Query *exists = sj_make_select();
 	int ntables = list_length(query->rtable);
@@ -199,7 +200,7 @@ apply_delete_using(SjMatch *match, SjNeeds *needs)
 
 const SjRewrite sj_delete_using_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
-	.form = "DELETE USING",
+	.spelling = "DELETE USING",
 	.result = "semi join",
 	.find = find_delete_using,
 	.apply = apply_delete_using,

@@ -19,11 +19,11 @@
 #include "parser/parsetree.h"
 
 #include "rewrite/build.h"
-#include "rewrite/duplicates.h"
-#include "rewrite/match.h"
-#include "rewrite/ordering.h"
-#include "rewrite/reads.h"
-#include "rewrite/tables.h"
+#include "analyze/duplicates.h"
+#include "rewrite/join_rewrites.h"
+#include "analyze/ordering.h"
+#include "analyze/reads.h"
+#include "analyze/tables.h"
 
 typedef struct DistinctJoin
 {
@@ -34,7 +34,7 @@ typedef struct DistinctJoin
 static void
 find_tested_tables(DistinctJoin *join)
 {
-	SjLevel *level = join->match.level;
+	SjQueryLevel *level = join->match.level;
 	int rtindex = -1;
 
 	while ((rtindex = bms_next_member(level->scope.tables, rtindex)) >= 0)
@@ -56,7 +56,7 @@ find_tested_tables(DistinctJoin *join)
 static SjVerdict
 check_distinct_join(DistinctJoin *join)
 {
-	SjLevel *level = join->match.level;
+	SjQueryLevel *level = join->match.level;
 
 	find_tested_tables(join);
 	if (bms_is_empty(join->tested))
@@ -75,7 +75,7 @@ check_distinct_join(DistinctJoin *join)
 }
 
 static List *
-find_distinct_joins(SjLevel *level)
+find_distinct_joins(SjQueryLevel *level)
 {
 	Query *query = level->query;
 	DistinctJoin *join;
@@ -99,7 +99,7 @@ find_distinct_joins(SjLevel *level)
 
 /* The tested tables that conditions link to the first of them. */
 static Bitmapset *
-first_group(const SjLevel *level, const Bitmapset *tested)
+first_group(const SjQueryLevel *level, const Bitmapset *tested)
 {
 	Bitmapset *group = bms_make_singleton(bms_next_member(tested, -1));
 	int size;
@@ -148,7 +148,7 @@ pin_collations(Node *node, void *context)
 }
 
 static void
-move_to_exists(SjLevel *level, const Bitmapset *group)
+move_to_exists(SjQueryLevel *level, const Bitmapset *group)
 {
 	List *conditions = NIL;
 	ListCell *lc;
@@ -185,7 +185,7 @@ apply_distinct_join(SjMatch *match, SjNeeds *needs)
 
 const SjRewrite sj_distinct_join_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
-	.form = "join under DISTINCT or GROUP BY",
+	.spelling = "join under DISTINCT or GROUP BY",
 	.result = "semi join",
 	.find = find_distinct_joins,
 	.apply = apply_distinct_join,

@@ -20,11 +20,12 @@
 #include "parser/parsetree.h"
 
 #include "compat.h"
+#include "analyze/effects.h"
 #include "rewrite/build.h"
-#include "rewrite/columns.h"
-#include "rewrite/failures.h"
-#include "rewrite/match.h"
-#include "rewrite/tables.h"
+#include "analyze/columns.h"
+#include "analyze/failures.h"
+#include "rewrite/join_rewrites.h"
+#include "analyze/tables.h"
 
 typedef struct LeftJoin
 {
@@ -36,7 +37,7 @@ typedef struct LeftJoin
 
 /* The conditions that are "column IS NULL", as NullTests. */
 static List *
-find_null_tests(const SjLevel *level)
+find_null_tests(const SjQueryLevel *level)
 {
 	List *tests = NIL;
 	ListCell *lc;
@@ -67,7 +68,7 @@ find_join_columns(const JoinExpr *join)
 }
 
 static bool
-tables_have_effects(SjLevel *level, Node *jointree)
+tables_have_effects(SjQueryLevel *level, Node *jointree)
 {
 	Query side = {.type = T_Query};
 	Bitmapset *members = sj_jointree_members(jointree);
@@ -83,7 +84,7 @@ tables_have_effects(SjLevel *level, Node *jointree)
 static SjVerdict
 check_left_join(LeftJoin *left_join)
 {
-	SjLevel *level = left_join->match.level;
+	SjQueryLevel *level = left_join->match.level;
 	SjScope side = {0};
 
 	sj_find_scope(sj_nullable_side(left_join->join), &side);
@@ -102,7 +103,7 @@ check_left_join(LeftJoin *left_join)
 
 /* The planner cannot follow a column that a subquery computes. */
 static Var *
-choose_join_column(SjLevel *level, const Var *tested, List *join_columns)
+choose_join_column(SjQueryLevel *level, const Var *tested, List *join_columns)
 {
 	ListCell *lc;
 
@@ -118,7 +119,8 @@ choose_join_column(SjLevel *level, const Var *tested, List *join_columns)
 }
 
 static SjMatch *
-match_test(SjLevel *level, JoinExpr *join, NullTest *test, List *join_columns)
+match_test(SjQueryLevel *level, JoinExpr *join, NullTest *test,
+		   List *join_columns)
 {
 	LeftJoin *left_join = palloc0(sizeof(LeftJoin));
 	Var *tested = (Var *) test->arg;
@@ -136,7 +138,7 @@ match_test(SjLevel *level, JoinExpr *join, NullTest *test, List *join_columns)
 
 /* One test that can be used is enough.  Returns NULL if there is no need. */
 static SjMatch *
-match_left_join(SjLevel *level, JoinExpr *join, List *tests)
+match_left_join(SjQueryLevel *level, JoinExpr *join, List *tests)
 {
 	Bitmapset *nulled = sj_jointree_members(sj_nullable_side(join));
 	List *join_columns = find_join_columns(join);
@@ -159,7 +161,7 @@ match_left_join(SjLevel *level, JoinExpr *join, List *tests)
 }
 
 static List *
-find_left_joins(SjLevel *level)
+find_left_joins(SjQueryLevel *level)
 {
 	List *tests = level->scope.outer_joins ? find_null_tests(level) : NIL;
 	List *matches = NIL;
@@ -210,7 +212,7 @@ apply_left_join(SjMatch *match, SjNeeds *needs)
 
 const SjRewrite sj_left_join_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
-	.form = "LEFT JOIN with IS NULL",
+	.spelling = "LEFT JOIN with IS NULL",
 	.result = "anti join",
 	.find = find_left_joins,
 	.apply = apply_left_join,

@@ -10,7 +10,7 @@
 #define SJ_REWRITE_MATCH_H
 
 #include "plan/recheck.h"
-#include "rewrite/level.h"
+#include "analyze/query_level.h"
 
 /* The time to plan a join search grows exponentially with its joins. */
 #define SJ_MAX_NEW_JOINS 6
@@ -18,7 +18,7 @@
 /* A candidate.  Each rewrite extends this with what it needs to apply it. */
 typedef struct SjMatch
 {
-	SjLevel *level;
+	SjQueryLevel *level;
 	SjVerdict verdict;
 	bool needs_recheck;	 /* only our join node can run it safely */
 	bool needs_unhashed; /* safe only if stock would not hash its subquery */
@@ -41,17 +41,17 @@ typedef struct SjNeeds
 typedef struct SjRewrite
 {
 	SjFeature feature;
-	const char *form;	/* how it is written */
-	const char *result; /* how it is run */
-	List *(*find)(SjLevel *level);
+	const char *spelling; /* how it is written */
+	const char *result;	  /* how it is run */
+	List *(*find)(SjQueryLevel *level);
 	void (*apply)(SjMatch *match, SjNeeds *needs);
 } SjRewrite;
 
-extern const SjRewrite sj_self_join_rewrite;
-extern const SjRewrite sj_not_in_rewrite;
-extern const SjRewrite sj_left_join_rewrite;
-extern const SjRewrite sj_distinct_join_rewrite;
-extern const SjRewrite sj_delete_using_rewrite;
+/* In the order in which they run.  Each list ends with NULL. */
+extern const SjRewrite *const sj_early_rewrites[];
+extern const SjRewrite *const sj_join_rewrites[];
+extern const SjRewrite *const sj_late_rewrites[];
+extern const SjRewrite *const sj_key_rewrites[];
 
 extern SjVerdict sj_check_deleted_tables(const PlannedStmt *stmt);
 

@@ -25,19 +25,20 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "fallible.h"
+#include "analyze/effects.h"
+#include "analyze/fallible.h"
 #include "rewrite/build.h"
-#include "rewrite/columns.h"
-#include "rewrite/failures.h"
-#include "rewrite/match.h"
-#include "rewrite/reads.h"
-#include "rewrite/shield.h"
-#include "rewrite/tables.h"
+#include "analyze/columns.h"
+#include "analyze/failures.h"
+#include "rewrite/sublink_rewrites.h"
+#include "analyze/reads.h"
+#include "analyze/protection.h"
+#include "analyze/tables.h"
 
 typedef struct NotIn
 {
 	SjMatch match;
-	SjLevel *subquery;
+	SjQueryLevel *subquery;
 	SjCondition *condition;
 	List *equalities;	   /* OpExpr; each compares with one Param, in order */
 	Bitmapset *never_null; /* positions of those that are true or false */
@@ -48,7 +49,7 @@ typedef struct NotIn
 
 /* The comparisons of a NOT IN or <> ALL as equalities, else NIL. */
 static List *
-find_equalities(const SjLevel *subquery)
+find_equalities(const SjQueryLevel *subquery)
 {
 	const SubLink *sublink = subquery->sublink;
 	bool all = sublink->subLinkType == ALL_SUBLINK;
@@ -135,21 +136,22 @@ check_left_side(NotIn *not_in)
 static SjVerdict
 check_other_conditions(NotIn *not_in)
 {
-	SjShield shield = sj_find_shield(not_in->match.level, not_in->condition);
+	SjProtection protection =
+		sj_find_protection(not_in->match.level, not_in->condition);
 
-	if (shield == SJ_SHIELDS_JOIN)
+	if (protection == SJ_PROTECTS_JOIN)
 		return SJ_REFUSE_SHIELDS_CONDITION;
 
 	/* A correlated subquery is never hashed. */
 	not_in->match.needs_unhashed =
-		shield == SJ_SHIELDS_FILTER && !not_in->correlated;
+		protection == SJ_PROTECTS_FILTER && !not_in->correlated;
 	return SJ_ACCEPT;
 }
 
 static SjVerdict
 check_not_in(NotIn *not_in)
 {
-	SjLevel *level = not_in->match.level;
+	SjQueryLevel *level = not_in->match.level;
 	Query *subquery = not_in->subquery->query;
 	SjCondition *condition = not_in->condition;
 	SjVerdict verdict;
@@ -197,7 +199,7 @@ check_not_in(NotIn *not_in)
 static Bitmapset *
 find_never_null(const NotIn *not_in)
 {
-	SjLevel *level = not_in->match.level;
+	SjQueryLevel *level = not_in->match.level;
 	Bitmapset *positions = NULL;
 	ListCell *lc;
 
@@ -215,7 +217,8 @@ find_never_null(const NotIn *not_in)
 }
 
 static SjMatch *
-match_not_in(SjLevel *level, SjLevel *subquery, List *equalities, int joins)
+match_not_in(SjQueryLevel *level, SjQueryLevel *subquery, List *equalities,
+			 int joins)
 {
 	NotIn *not_in = palloc0(sizeof(NotIn));
 	SjMatch *match = &not_in->match;
@@ -240,7 +243,7 @@ match_not_in(SjLevel *level, SjLevel *subquery, List *equalities, int joins)
 
 /* Once a level has all the joins that it may get, no more are checked. */
 static List *
-find_not_ins(SjLevel *level)
+find_not_ins(SjQueryLevel *level)
 {
 	List *matches = NIL;
 	int joins = 0;
@@ -368,7 +371,7 @@ apply_not_in(SjMatch *match, SjNeeds *needs)
 
 const SjRewrite sj_not_in_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
-	.form = "NOT IN",
+	.spelling = "NOT IN",
 	.result = "anti join",
 	.find = find_not_ins,
 	.apply = apply_not_in,

@@ -23,17 +23,17 @@
 
 #include "rewrite/aggregate.h"
 #include "rewrite/build.h"
-#include "rewrite/columns.h"
+#include "analyze/columns.h"
 #include "rewrite/cte_copies.h"
-#include "rewrite/duplicates.h"
-#include "rewrite/failures.h"
-#include "rewrite/match.h"
-#include "rewrite/ordering.h"
-#include "rewrite/pairs.h"
-#include "rewrite/privileges.h"
-#include "rewrite/reads.h"
-#include "rewrite/same_rows.h"
-#include "rewrite/tables.h"
+#include "analyze/duplicates.h"
+#include "analyze/failures.h"
+#include "rewrite/join_rewrites.h"
+#include "analyze/ordering.h"
+#include "analyze/pairs.h"
+#include "analyze/privileges.h"
+#include "analyze/reads.h"
+#include "analyze/same_rows.h"
+#include "analyze/tables.h"
 
 typedef struct SelfJoin
 {
@@ -194,7 +194,7 @@ find_keys_and_value(SelfJoin *join)
 static SjVerdict
 check_columns(SelfJoin *join)
 {
-	SjLevel *level = join->match.level;
+	SjQueryLevel *level = join->match.level;
 	List *columns = lappend(list_copy(join->keys), join->value);
 	ListCell *lc;
 
@@ -266,7 +266,7 @@ is_in_filter(const SjRead *read)
 static SjVerdict
 check_other_read(SelfJoin *join, const SjRead *read)
 {
-	SjLevel *level = join->match.level;
+	SjQueryLevel *level = join->match.level;
 
 	if (is_in_filter(read))
 	{
@@ -308,7 +308,7 @@ compares_more_loosely(const SjUse *use, const SjOrderedColumn *key)
 static SjVerdict
 check_key_read(SelfJoin *join, const SjRead *read)
 {
-	SjLevel *level = join->match.level;
+	SjQueryLevel *level = join->match.level;
 	SjUse use = {0};
 	ListCell *lc;
 
@@ -345,7 +345,7 @@ check_key_read(SelfJoin *join, const SjRead *read)
 static SjVerdict
 check_reads(SelfJoin *join)
 {
-	SjLevel *level = join->match.level;
+	SjQueryLevel *level = join->match.level;
 	List *reads = list_concat_copy(sj_reads_of(level, join->kept),
 								   sj_reads_of(level, join->dropped));
 	SjVerdict verdict = SJ_ACCEPT;
@@ -407,7 +407,7 @@ check_gain(SelfJoin *join)
 static SjVerdict
 check_self_join(SelfJoin *join)
 {
-	SjLevel *level = join->match.level;
+	SjQueryLevel *level = join->match.level;
 	SjVerdict verdict;
 
 	if (!bms_is_member(join->kept, level->scope.tables) ||
@@ -435,7 +435,7 @@ check_self_join(SelfJoin *join)
 }
 
 static bool
-is_read_among_joins(SjLevel *level, int rtindex)
+is_read_among_joins(SjQueryLevel *level, int rtindex)
 {
 	List *reads = sj_reads_of(level, rtindex);
 	ListCell *lc;
@@ -447,7 +447,7 @@ is_read_among_joins(SjLevel *level, int rtindex)
 }
 
 static SjMatch *
-match_pair(SjLevel *level, const Bitmapset *pair)
+match_pair(SjQueryLevel *level, const Bitmapset *pair)
 {
 	SelfJoin *join = palloc0(sizeof(SelfJoin));
 	int first = bms_next_member(pair, -1);
@@ -470,7 +470,7 @@ match_pair(SjLevel *level, const Bitmapset *pair)
 }
 
 static List *
-find_self_joins(SjLevel *level)
+find_self_joins(SjQueryLevel *level)
 {
 	List *pairs = sj_find_unequal_pairs(level);
 	List *matches = NIL;
@@ -555,7 +555,7 @@ apply_self_join(SjMatch *match, SjNeeds *needs)
 
 const SjRewrite sj_self_join_rewrite = {
 	.feature = SJ_REWRITE_SELF_JOIN,
-	.form = "self-join",
+	.spelling = "self-join",
 	.result = "aggregate",
 	.find = find_self_joins,
 	.apply = apply_self_join,

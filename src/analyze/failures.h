@@ -1,0 +1,15 @@
+/*
+ * failures.h
+ *		Can an expression raise an error on some rows but not on others?
+ */
+#ifndef SJ_ANALYZE_FAILURES_H
+#define SJ_ANALYZE_FAILURES_H
+
+#include "analyze/query_level.h"
+
+extern bool sj_column_can_fail(SjQueryLevel *level, const Var *var);
+extern bool sj_can_fail(SjQueryLevel *level, Node *expr);
+extern bool sj_level_can_fail(SjQueryLevel *level);
+extern bool sj_level_guards_constant(SjQueryLevel *level);
+
+#endif /* SJ_ANALYZE_FAILURES_H */

@@ -1,0 +1,131 @@
+/*
+ * ordering.c
+ *		What an operator means, going by its type's default btree family.
+ *
+ * Only the default family will do, because it is what GROUP BY means to a
+ * foreign server.
+ */
+#include "postgres.h"
+
+#include "access/nbtree.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "analyze/columns.h"
+#include "analyze/ordering.h"
+
+/* Is this an operator between two plain columns? */
+bool
+sj_compares_columns(Node *expr)
+{
+	return is_opclause(expr) && list_length(((OpExpr *) expr)->args) == 2 &&
+		   sj_plain_column(get_leftop(expr)) != NULL &&
+		   sj_plain_column(get_rightop(expr)) != NULL;
+}
+
+/* Describe an operand that is a plain column. */
+SjOrderedColumn *
+sj_ordered_column(const OpExpr *op, Node *operand)
+{
+	SjOrderedColumn *column = palloc(sizeof(SjOrderedColumn));
+
+	column->var = copyObject(sj_plain_column(operand));
+	column->collation = op->inputcollid;
+	column->type = lookup_type_cache(
+		getBaseType(exprType(operand)),
+		TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR | TYPECACHE_GT_OPR |
+			TYPECACHE_HASH_PROC | TYPECACHE_BTREE_OPFAMILY);
+	return column;
+}
+
+/* An anonymous record only shows at run time whether its fields sort. */
+bool
+sj_has_ordering(const SjOrderedColumn *column)
+{
+	const TypeCacheEntry *type = column->type;
+
+	return OidIsValid(type->eq_opr) && OidIsValid(type->lt_opr) &&
+		   OidIsValid(type->gt_opr) && op_strict(type->eq_opr) &&
+		   type->type_id != RECORDOID && type->type_id != RECORDARRAYOID;
+}
+
+/* Equality, possibly with another type of the same family. */
+bool
+sj_means_equal(Oid opno, const SjOrderedColumn *column)
+{
+	return op_strict(opno) &&
+		   get_op_opfamily_strategy(opno, column->type->btree_opf) ==
+			   BTEqualStrategyNumber;
+}
+
+/* Does it hold, one way round, for just the pairs of different values? */
+bool
+sj_means_different(Oid opno, const SjOrderedColumn *column)
+{
+	const TypeCacheEntry *type = column->type;
+
+	return op_strict(opno) && (opno == type->lt_opr || opno == type->gt_opr ||
+							   get_negator(opno) == type->eq_opr);
+}
+
+/* Would a plain GROUP BY on the column group as the join compares? */
+bool
+sj_groups_as_compared(const SjOrderedColumn *column)
+{
+	return column->var->varcollid == column->collation &&
+		   lookup_type_cache(column->var->vartype, TYPECACHE_EQ_OPR)->eq_opr ==
+			   column->type->eq_opr;
+}
+
+/* Could one collation call strings equal that the other tells apart? */
+bool
+sj_collation_merges_more(Oid collation, Oid other)
+{
+	return collation != other && OidIsValid(collation) &&
+		   !get_collation_isdeterministic(collation);
+}
+
+/* Are equal values always the same bytes? */
+static bool
+equal_means_identical(const SjOrderedColumn *column)
+{
+	Oid type = column->type->btree_opintype;
+	Oid proc = get_opfamily_proc(column->type->btree_opf, type, type,
+								 BTEQUALIMAGE_PROC);
+	int32 typmod = column->var->vartypmod;
+
+	/* char claims so, but is padded alike only when it has a length. */
+	if (type == BPCHAROID &&
+		(getBaseTypeAndTypmod(column->var->vartype, &typmod) != BPCHAROID ||
+		 typmod < 0))
+		return false;
+
+	/* So does interval, in a cluster that an early minor release created. */
+	return type != INTERVALOID && OidIsValid(proc) &&
+		   DatumGetBool(OidFunctionCall1Coll(proc, column->collation,
+											 ObjectIdGetDatum(type)));
+}
+
+/* Could it matter to a use which of a column's equal values it gets? */
+bool
+sj_tells_equal_values_apart(const SjUse *use, const SjOrderedColumn *column)
+{
+	Oid family = column->type->btree_opf;
+	ListCell *lc;
+
+	if (equal_means_identical(column))
+		return false;
+
+	foreach (lc, use->operators)
+	{
+		const OpExpr *op = lfirst(lc);
+
+		if (op->inputcollid != column->collation)
+			return true;
+		if (!op_in_opfamily(op->opno, family) &&
+			!op_in_opfamily(get_negator(op->opno), family))
+			return true;
+	}
+	return use->exposed;
+}

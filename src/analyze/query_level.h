@@ -1,0 +1,96 @@
+/*
+ * query_level.h
+ *		A statement seen as a tree of query levels.
+ */
+#ifndef SJ_ANALYZE_QUERY_LEVEL_H
+#define SJ_ANALYZE_QUERY_LEVEL_H
+
+#include "nodes/parsenodes.h"
+
+#include "decision.h"
+
+/* One conjunct of a WHERE clause or of an inner join's ON clause. */
+typedef struct SjCondition
+{
+	Node *expr;	 /* NULL once a rewrite has taken it */
+	Node **home; /* the clause that it belongs to */
+
+	/* Set by sj_find_reads(). */
+	Bitmapset *tables; /* range table indexes that it reads */
+	bool correlated;   /* does it read an enclosing level? */
+} SjCondition;
+
+/*
+ * The part of a join tree that no outer join in it fills with NULLs.  Its
+ * conditions hold for every row that comes out, so they can all move to the
+ * top.
+ */
+typedef struct SjScope
+{
+	Bitmapset *tables;
+	List *conditions;  /* SjCondition */
+	List *outer_joins; /* JoinExpr, where the scope ends */
+	List *clauses;	   /* every Node ** that can be a condition's home */
+} SjScope;
+
+/* What a filter keeps its rejected rows from; see protection.c. */
+typedef enum SjProtection
+{
+	SJ_PROTECTS_NOTHING,
+	SJ_PROTECTS_FILTER, /* another filter of the same scan, which could fail */
+	SJ_PROTECTS_JOIN	/* a join condition that could fail */
+} SjProtection;
+
+/* An entry of some level's range table. */
+typedef struct SjReference
+{
+	struct SjQueryLevel *level;
+	int rtindex;
+} SjReference;
+
+typedef struct SjQueryLevel
+{
+	Query *query;
+	struct SjQueryLevel *parent;
+	SjScope scope;
+
+	/* Who takes the rows: a sublink, range table entries, or the client. */
+	SubLink *sublink;
+	bool negated; /* the sublink stands directly under NOT */
+	SjCondition
+		*condition;		  /* the parent's that is just this sublink, or NULL */
+	CommonTableExpr *cte; /* set if this is the body of a CTE */
+	List *references;	  /* SjReference; several for a shared CTE */
+
+	struct SjQueryLevel **inputs; /* by range table index; NULL for a table */
+	List *ctes;					  /* SjQueryLevel */
+	List *sublinks;				  /* SjQueryLevel */
+	bool reads_cte;				  /* here or at any level below */
+	bool in_recursion;			  /* inside a recursive CTE */
+	bool under_recheck;			  /* an enclosing level can be rechecked */
+
+	/* Answers kept so that no question is asked twice. */
+	List **reads;				 /* see reads.c */
+	struct SjUse **output_uses;	 /* see reads.c */
+	Bitmapset *harmless_outputs; /* see columns.c */
+	bool duplicates_known;		 /* see duplicates.c */
+	SjVerdict duplicates;
+	List **fragile_reads; /* see protection.c */
+	Bitmapset *fragile_known;
+	bool protection_known;
+	SjProtection protection_above;
+	bool effects_known;
+	bool own_effects;
+	bool cte_effects;
+} SjQueryLevel;
+
+extern List *sj_collect_levels(Query *statement);
+extern void sj_find_scope(Node *jointree, SjScope *scope);
+extern List *sj_conjuncts(Node *clause);
+extern void sj_add_condition(SjQueryLevel *level, Node *expr);
+extern void sj_store_conditions(SjQueryLevel *level);
+extern Node *sj_nullable_side(const JoinExpr *join);
+extern bool sj_is_stored(const SjQueryLevel *level);
+extern bool sj_can_be_rechecked(const Query *query);
+
+#endif /* SJ_ANALYZE_QUERY_LEVEL_H */

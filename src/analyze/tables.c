@@ -1,0 +1,183 @@
+/*
+ * tables.c
+ *		What the catalogs say about a table and its children.
+ *
+ * A plan is invalidated by any change to a table that it scans, so a cached
+ * plan does not outlive these facts.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "analyze/tables.h"
+
+/* Distinct values per row, as pg_statistic.stadistinct has them negated. */
+#define NEARLY_UNIQUE 0.9
+
+/* The first table that a level selects from, as below, or NULL. */
+RangeTblEntry *
+sj_level_table(const SjQueryLevel *level)
+{
+	Node *first = level->query->setOperations;
+
+	if (first == NULL)
+		return bms_is_empty(level->scope.tables)
+				   ? NULL
+				   : sj_first_table(level,
+									bms_next_member(level->scope.tables, -1));
+
+	while (IsA(first, SetOperationStmt))
+		first = ((SetOperationStmt *) first)->larg;
+	return sj_first_table(level, castNode(RangeTblRef, first)->rtindex);
+}
+
+/*
+ * Follow views and subqueries down to the first thing that they select from.
+ * A CTE counts as a table.
+ */
+RangeTblEntry *
+sj_first_table(const SjQueryLevel *level, int rtindex)
+{
+	RangeTblEntry *rte = rt_fetch(rtindex, level->query->rtable);
+	RangeTblEntry *below = NULL;
+
+	check_stack_depth();
+	if (rte->rtekind == RTE_SUBQUERY && level->inputs[rtindex] != NULL)
+		below = sj_level_table(level->inputs[rtindex]);
+	return below != NULL ? below : rte;
+}
+
+static List *
+scanned_tables(const RangeTblEntry *rte, LOCKMODE lock)
+{
+	return rte->inh ? find_all_inheritors(rte->relid, lock, NULL)
+					: list_make1_oid(rte->relid);
+}
+
+/* Does scanning this entry read a foreign table? */
+static bool
+has_foreign_rows(const RangeTblEntry *rte)
+{
+	List *tables;
+	ListCell *lc;
+
+	if (rte->rtekind != RTE_RELATION)
+		return false;
+
+	/* No locks: the planner takes none on the partitions that it prunes. */
+	tables = scanned_tables(rte, NoLock);
+	foreach (lc, tables)
+		if (get_rel_relkind(lfirst_oid(lc)) == RELKIND_FOREIGN_TABLE)
+			return true;
+	return false;
+}
+
+/* The same through views, subqueries and the CTEs that may be inlined. */
+bool
+sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex)
+{
+	const SjQueryLevel *input = level->inputs[rtindex];
+
+	check_stack_depth();
+	if (input == NULL)
+		return has_foreign_rows(rt_fetch(rtindex, level->query->rtable));
+	if (sj_is_stored(input))
+		return false;
+
+	for (int i = 1; i <= list_length(input->query->rtable); i++)
+		if (sj_reads_foreign_rows(input, i))
+			return true;
+	return false;
+}
+
+/* Was it larger than a hash table may be, when it was last measured? */
+bool
+sj_is_large_table(const RangeTblEntry *rte)
+{
+	Relation table;
+	double bytes;
+
+	if (rte == NULL || rte->rtekind != RTE_RELATION)
+		return false;
+
+	table = table_open(rte->relid, NoLock);
+	bytes = (double) table->rd_rel->relpages * BLCKSZ;
+	table_close(table, NoLock);
+	return bytes > (double) get_hash_memory_limit();
+}
+
+/* Do the statistics give nearly each row its own value, and none many rows? */
+bool
+sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column)
+{
+	HeapTuple tuple;
+	AttStatsSlot common;
+	bool result;
+
+	if (rte->rtekind != RTE_RELATION)
+		return false;
+
+	tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(rte->relid),
+							Int16GetDatum(column),
+							BoolGetDatum(rte->inh && has_subclass(rte->relid)));
+	if (!HeapTupleIsValid(tuple))
+		return false;
+
+	result =
+		-((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct >= NEARLY_UNIQUE &&
+		!get_attstatsslot(&common, tuple, STATISTIC_KIND_MCV, InvalidOid, 0);
+	ReleaseSysCache(tuple);
+	return result;
+}
+
+static bool
+has_valid_not_null(Oid relid, const char *name)
+{
+	Relation table = table_open(relid, NoLock);
+	AttrNumber column = get_attnum(relid, name);
+	bool result = column > 0 &&
+				  sj_attr_has_valid_not_null(RelationGetDescr(table), column);
+
+	table_close(table, NoLock);
+	return result;
+}
+
+/* Does a constraint keep NULLs out of a column, in every row scanned? */
+bool
+sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column)
+{
+	char *name;
+	List *tables;
+	ListCell *lc;
+
+	if (column < 0)
+		return !has_foreign_rows(rte);
+
+	name = get_attname(rte->relid, column, false);
+	if (!has_valid_not_null(rte->relid, name))
+		return false;
+
+	/* Nothing enforces a foreign table's constraints. */
+	if (has_foreign_rows(rte))
+		return false;
+
+	/* A partition cannot drop the constraint, but an inheritance child can. */
+	if (rte->relkind == RELKIND_PARTITIONED_TABLE)
+		return true;
+
+	tables = scanned_tables(rte, rte->rellockmode);
+	foreach (lc, tables)
+		if (!has_valid_not_null(lfirst_oid(lc), name))
+			return false;
+	return true;
+}

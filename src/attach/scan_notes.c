@@ -1,0 +1,102 @@
+/*
+ * scan_notes.c
+ *		What the finished plan no longer says about its scans.
+ *
+ * Finishing a plan drops the policies from its range table, and the Subquery
+ * Scan of many a security-barrier view.  The entries are flat copies of the
+ * planner's, though, so the address of an entry's name leads back to it.
+ */
+#include "postgres.h"
+
+#include "parser/parsetree.h"
+#include "utils/hsearch.h"
+
+#include "attach/scan_notes.h"
+#include "context.h"
+
+typedef struct SjScanNotes
+{
+	HTAB *by_name;
+	List *barriers; /* the PlannerInfo of each security-barrier subquery */
+} SjScanNotes;
+
+static SjScanNotes *
+new_notes(void)
+{
+	SjScanNotes *notes = palloc0(sizeof(SjScanNotes));
+	HASHCTL control = {.keysize = sizeof(Alias *),
+					   .entrysize = sizeof(SjScanNote),
+					   .hcxt = CurrentMemoryContext};
+
+	notes->by_name = hash_create("pg_semijoin scans", 8, &control,
+								 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	return notes;
+}
+
+/* Called for each relation once the planner has made its paths. */
+void
+sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
+{
+	SjScanNotes *notes = sj_context->planning.scans;
+	SjScanNote *note;
+
+	if (notes == NULL)
+		notes = sj_context->planning.scans = new_notes();
+
+	note = hash_search(notes->by_name, &entry->eref, HASH_ENTER, NULL);
+	note->root = root;
+	note->rel = rel;
+	if (entry->security_barrier && rel->subroot != NULL)
+		notes->barriers = lappend(notes->barriers, rel->subroot);
+}
+
+/* NULL if the planner was not seen to make the scan. */
+const SjScanNote *
+sj_scan_note(const PlannedStmt *stmt, Index scanrelid)
+{
+	const SjScanNotes *notes = sj_context->planning.scans;
+
+	if (notes == NULL || scanrelid == 0)
+		return NULL;
+	return hash_search(notes->by_name, &rt_fetch(scanrelid, stmt->rtable)->eref,
+					   HASH_FIND, NULL);
+}
+
+/*
+ * A policy's conditions rank below the statement's own.  Unlike the entry's
+ * list of policies, that rank is inherited by partitions, and is kept when the
+ * planner merges the two sides of a self-join.
+ */
+static bool
+has_policy(const SjScanNote *note)
+{
+	ListCell *lc;
+
+	foreach (lc, note->rel->baserestrictinfo)
+	{
+		if (lfirst_node(RestrictInfo, lc)->security_level <
+			note->root->qual_security_level)
+			return true;
+	}
+	return planner_rt_fetch(note->rel->relid, note->root)->securityQuals != NIL;
+}
+
+/*
+ * May the scan read rows that a policy or a security-barrier view hides?  Only
+ * leakproof functions may be called on those.
+ */
+bool
+sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid)
+{
+	const SjScanNote *note = sj_scan_note(stmt, scanrelid);
+
+	if (note == NULL || has_policy(note))
+		return true;
+
+	for (PlannerInfo *root = note->root; root != NULL; root = root->parent_root)
+	{
+		if (list_member_ptr(sj_context->planning.scans->barriers, root))
+			return true;
+	}
+	return false;
+}

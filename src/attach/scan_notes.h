@@ -1,0 +1,24 @@
+/*
+ * scan_notes.h
+ *		What the finished plan no longer says about its scans.
+ */
+#ifndef SJ_ATTACH_SCAN_NOTES_H
+#define SJ_ATTACH_SCAN_NOTES_H
+
+#include "nodes/pathnodes.h"
+#include "nodes/plannodes.h"
+
+/* The planner's view of what a scan node reads. */
+typedef struct SjScanNote
+{
+	const Alias *name; /* of its range table entry; the key of the notes */
+	PlannerInfo *root;
+	RelOptInfo *rel;
+} SjScanNote;
+
+extern void sj_note_relation(PlannerInfo *root, RelOptInfo *rel,
+							 const RangeTblEntry *entry);
+extern const SjScanNote *sj_scan_note(const PlannedStmt *stmt, Index scanrelid);
+extern bool sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid);
+
+#endif /* SJ_ATTACH_SCAN_NOTES_H */

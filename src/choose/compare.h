@@ -1,0 +1,17 @@
+/*
+ * compare.h
+ *		Which of two finished plans is the better?
+ */
+#ifndef SJ_CHOOSE_COMPARE_H
+#define SJ_CHOOSE_COMPARE_H
+
+#include "nodes/plannodes.h"
+
+/* Costs this close are a tie, which goes to the query as written. */
+#define SJ_COST_FUZZ 1.01
+
+extern Cost sj_statement_cost(const PlannedStmt *stmt, int cursor_options);
+extern bool sj_is_clearly_cheaper(PlannedStmt *challenger, PlannedStmt *holder,
+								  int cursor_options);
+
+#endif /* SJ_CHOOSE_COMPARE_H */

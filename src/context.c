@@ -1,0 +1,24 @@
+/*
+ * context.c
+ *		What the stages of planning one statement tell each other.
+ */
+#include "postgres.h"
+
+#include "context.h"
+
+SjContext *sj_context = NULL;
+
+/* The caller leaves it again, also on error. */
+void
+sj_enter_context(SjContext *context)
+{
+	*context = (SjContext){.outer = sj_context, .memory = CurrentMemoryContext};
+	sj_context = context;
+}
+
+void
+sj_leave_context(SjContext *context)
+{
+	Assert(sj_context == context);
+	sj_context = context->outer;
+}

@@ -1,0 +1,114 @@
+/*
+ * join.h
+ *		What the plan node carries from the planner to the executor.
+ *
+ * The node's scan tuple is a left row followed by a right row.  Each holds the
+ * columns of its child that the join needs, among them the keys and summarised
+ * values, which the child computes.  "Column" below means a position in such a
+ * row, counted from zero.
+ *
+ * A semi join computes left keys that may fail itself, so that it can see
+ * whether there is a left row before it knows that there is a right one.
+ */
+#ifndef SJ_SPEC_JOIN_H
+#define SJ_SPEC_JOIN_H
+
+#include "nodes/extensible.h"
+#include "nodes/plannodes.h"
+
+#define SJ_NODE_NAME "SemiJoin"
+
+typedef enum SjSideId
+{
+	SJ_LEFT,
+	SJ_RIGHT,
+	SJ_NUM_SIDES
+} SjSideId;
+
+/* The members of custom_private. */
+enum
+{
+	SJ_PRIVATE_FLAGS,		  /* Integer: SJ_FLAG_* */
+	SJ_PRIVATE_LEFT_COLUMNS,  /* per column, its position in the child's row */
+	SJ_PRIVATE_RIGHT_COLUMNS, /* likewise */
+	SJ_PRIVATE_COMPARED,	  /* Integer: how many leading left columns the
+							   * join condition reads */
+	SJ_PRIVATE_KEYS,		  /* per key, an OID list of SJ_KEY_* */
+	SJ_PRIVATE_WITNESSES,	  /* per rule, its Integer SjWitnessKind, then an
+							   * OID list of SJ_FIELD_* per field */
+	SJ_PRIVATE_COUNT
+};
+
+/* The members of custom_exprs.  The keys and fields are only for EXPLAIN. */
+enum
+{
+	SJ_EXPRS_KEYS,
+	SJ_EXPRS_NULL_AWARE_KEYS,
+	SJ_EXPRS_RESIDUAL,
+	SJ_EXPRS_FIELDS,	/* the fields of all witness rules, in order */
+	SJ_EXPRS_LEFT_KEYS, /* of each key, if the node computes them */
+	SJ_EXPRS_COUNT
+};
+
+#define SJ_FLAG_ANTI 0x01
+#define SJ_FLAG_BUILD_LEFT 0x02
+#define SJ_FLAG_PARTIAL_BUILD 0x04	   /* each participant reads a share */
+#define SJ_FLAG_FILTER_LEFT 0x08	   /* key filters may enter this side */
+#define SJ_FLAG_FILTER_RIGHT 0x10	   /* likewise */
+#define SJ_FLAG_LEFT_KEY_MAY_FAIL 0x20 /* so the node computes it */
+#define SJ_FLAG_RECHECK_NOT_IN 0x40	   /* see recheck.c */
+#define SJ_FLAG_RECHECK_USING 0x80
+
+/* Strict keys come first, then the NULL-aware ones. */
+enum
+{
+	SJ_KEY_OPERATOR, /* takes the left value first */
+	SJ_KEY_COLLATION,
+	SJ_KEY_LEFT_COLUMN,
+	SJ_KEY_RIGHT_COLUMN,
+	SJ_KEY_COUNT
+};
+
+/* The work of a NULL-aware join can quadruple with each such key. */
+#define SJ_MAX_NULL_AWARE_KEYS 4
+
+/* Which right rows of a key to keep. */
+typedef enum SjWitnessKind
+{
+	SJ_WITNESS_ANY,			 /* one row */
+	SJ_WITNESS_EXTREME,		 /* the last in the order of the fields */
+	SJ_WITNESS_TWO_VALUES,	 /* two with different non-NULL values */
+	SJ_WITNESS_TWO_WITH_NULL /* likewise, NULL counting as a value */
+} SjWitnessKind;
+
+enum
+{
+	SJ_FIELD_COLUMN,
+	SJ_FIELD_SORT_OPERATOR, /* sorts the most helpful value last */
+	SJ_FIELD_COLLATION,
+	SJ_FIELD_GREATEST, /* is that the greatest value? */
+	SJ_FIELD_COUNT
+};
+
+/*
+ * Up to this many left rows of one key are tested directly rather than against
+ * witnesses.  That is as cheap, and takes no memory.
+ */
+#define SJ_FEW_ROWS 4
+
+extern const CustomScanMethods sj_scan_methods;
+
+static inline bool
+sj_is_join_plan(const Plan *plan)
+{
+	return IsA(plan, CustomScan) &&
+		   ((const CustomScan *) plan)->methods == &sj_scan_methods;
+}
+
+static inline int
+sj_plan_flags(const CustomScan *plan)
+{
+	return intVal(list_nth(plan->custom_private, SJ_PRIVATE_FLAGS));
+}
+
+#endif /* SJ_SPEC_JOIN_H */
