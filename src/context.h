@@ -13,7 +13,7 @@
 typedef struct SjPlanning
 {
 	const struct SjRechecks *rechecks; /* see plan/recheck.h; may be NULL */
-	List *join_levels;				   /* see plan/level.h */
+	List *join_notes;				   /* see plan/join_notes.h */
 	struct SjScanNotes *scans;		   /* see attach/scan_notes.h */
 } SjPlanning;
 

@@ -15,7 +15,7 @@
 #include "compat.h"
 #include "analyze/fallible.h"
 #include "plan/candidate.h"
-#include "plan/level.h"
+#include "plan/join_notes.h"
 
 Expr *
 sj_strip_relabel(Expr *expr)

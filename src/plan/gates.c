@@ -15,7 +15,7 @@
 
 #include "plan/gates.h"
 #include "plan/inputs.h"
-#include "plan/level.h"
+#include "plan/join_notes.h"
 #include "plan/report.h"
 
 /* A cached index lookup takes about as long as filtering this many rows. */

@@ -17,7 +17,7 @@
 #include "utils/syscache.h"
 
 #include "plan/hazards.h"
-#include "plan/level.h"
+#include "plan/join_notes.h"
 
 typedef struct SjHazards
 {
@@ -121,9 +121,9 @@ inspect_ctes(SjHazards *found)
 }
 
 static void
-inspect_relation(SjPlanLevel *level, int relid)
+inspect_relation(SjJoinNotes *notes, int relid)
 {
-	PlannerInfo *root = level->root;
+	PlannerInfo *root = notes->root;
 	RelOptInfo *rel = root->simple_rel_array[relid];
 	SjHazards found = {.root = root};
 	MemoryContext old;
@@ -140,27 +140,27 @@ inspect_relation(SjPlanLevel *level, int relid)
 	}
 
 	old = MemoryContextSwitchTo(root->planner_cxt);
-	level->inspected = bms_add_member(level->inspected, relid);
+	notes->inspected = bms_add_member(notes->inspected, relid);
 	if (found.effects)
-		level->volatile_rels = bms_add_member(level->volatile_rels, relid);
+		notes->volatile_rels = bms_add_member(notes->volatile_rels, relid);
 	if (found.barrier)
-		level->barrier_rels = bms_add_member(level->barrier_rels, relid);
+		notes->barrier_rels = bms_add_member(notes->barrier_rels, relid);
 	MemoryContextSwitchTo(old);
 }
 
-static const SjPlanLevel *
+static const SjJoinNotes *
 inspect_relations(PlannerInfo *root, Relids relids)
 {
-	SjPlanLevel *level = sj_plan_level(root);
+	SjJoinNotes *notes = sj_join_notes(root);
 
-	if (bms_is_subset(relids, level->inspected))
-		return level;
+	if (bms_is_subset(relids, notes->inspected))
+		return notes;
 	for (int relid = -1; (relid = bms_next_member(relids, relid)) >= 0;)
 	{
-		if (!bms_is_member(relid, level->inspected))
-			inspect_relation(level, relid);
+		if (!bms_is_member(relid, notes->inspected))
+			inspect_relation(notes, relid);
 	}
-	return level;
+	return notes;
 }
 
 /* In either side, or in a clause that joins them to anything. */

@@ -15,7 +15,7 @@
 #include "optimizer/cost.h"
 
 #include "compat.h"
-#include "plan/claim.h"
+#include "plan/exclusive.h"
 #include "plan/cost.h"
 #include "plan/gates.h"
 #include "plan/hazards.h"
@@ -117,7 +117,8 @@ can_run(const SjCandidate *join)
 }
 
 static void
-offer(const SjCandidate *join, SjSideId build, bool claim, bool count_on_filter)
+offer(const SjCandidate *join, SjSideId build, bool exclusive,
+	  bool count_on_filter)
 {
 	bool parallel = join->joinrel->consider_parallel && enable_parallel_hash;
 	SjPath *paths[] = {
@@ -127,13 +128,13 @@ offer(const SjCandidate *join, SjSideId build, bool claim, bool count_on_filter)
 	for (int i = 0; i < (int) lengthof(paths) && paths[0] != NULL; i++)
 	{
 		if (paths[i] == NULL ||
-			(!claim && paths[i]->custom.path.parallel_aware &&
+			(!exclusive && paths[i]->custom.path.parallel_aware &&
 			 sj_gains_little_in_parallel(paths[i])))
 			continue;
 		if (build == SJ_LEFT)
 			sj_undercut_nested_loops(paths[i]);
-		if (claim)
-			sj_claim(paths[i]);
+		if (exclusive)
+			sj_add_exclusive_path(paths[i]);
 		else
 			sj_path_add(paths[i]);
 	}
@@ -241,5 +242,5 @@ sj_offer_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *left,
 							  .restrictlist = extra->restrictlist};
 		consider(join);
 	}
-	sj_enforce_claim(root, joinrel);
+	sj_keep_only_exclusive_paths(root, joinrel);
 }

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include <limits.h>
 #include <math.h>
 
 #include "lib/stringinfo.h"
@@ -15,7 +14,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "plan/level.h"
+#include "plan/join_notes.h"
 #include "plan/report.h"
 
 typedef struct SjReport
@@ -24,13 +23,16 @@ typedef struct SjReport
 	SjDecision *decision;
 } SjReport;
 
-/* Later refusals in reasons.def are those of later checks. */
-static int
-progress(SjVerdict verdict)
+/* Did one attempt get further than another?  Costing a path comes last. */
+static bool
+got_further(SjVerdict verdict, SjVerdict other)
 {
-	if (verdict == SJ_ACCEPT)
-		return INT_MAX;
-	return verdict == SJ_REFUSE_COSTLIER ? INT_MAX - 1 : (int) verdict;
+	SjReasonKind kind = sj_reason(verdict)->kind;
+	SjReasonKind other_kind = sj_reason(other)->kind;
+
+	if (kind != other_kind)
+		return kind > other_kind;
+	return verdict == SJ_REFUSE_COSTLIER && other != SJ_REFUSE_COSTLIER;
 }
 
 /* A subquery's made-up name says nothing, so name the first table in it. */
@@ -73,11 +75,11 @@ side_name(const SjCandidate *join, SjSideId side)
 }
 
 static SjReport *
-find_report(const SjPlanLevel *level, Relids right, SjFeature feature)
+find_report(const SjJoinNotes *notes, Relids right, SjFeature feature)
 {
 	ListCell *lc;
 
-	foreach (lc, level->reports)
+	foreach (lc, notes->reports)
 	{
 		SjReport *report = lfirst(lc);
 
@@ -89,14 +91,14 @@ find_report(const SjPlanLevel *level, Relids right, SjFeature feature)
 }
 
 static SjReport *
-add_report(SjPlanLevel *level, Relids right, SjFeature feature)
+add_report(SjJoinNotes *notes, Relids right, SjFeature feature)
 {
-	MemoryContext old = MemoryContextSwitchTo(level->root->planner_cxt);
+	MemoryContext old = MemoryContextSwitchTo(notes->root->planner_cxt);
 	SjReport *report = palloc(sizeof(SjReport));
 
 	report->right = bms_copy(right);
 	report->decision = sj_decide(feature, SJ_REFUSE_SETTING_OFF, "%s", "");
-	level->reports = lappend(level->reports, report);
+	notes->reports = lappend(notes->reports, report);
 	MemoryContextSwitchTo(old);
 	return report;
 }
@@ -106,7 +108,7 @@ sj_report(const SjCandidate *join, SjFeature feature, SjVerdict verdict,
 		  const char *fmt, ...)
 {
 	Relids right = sj_parent_relids(join->rels[SJ_RIGHT]);
-	SjPlanLevel *level;
+	SjJoinNotes *notes;
 	SjReport *report;
 	char text[256];
 	va_list args;
@@ -119,10 +121,10 @@ sj_report(const SjCandidate *join, SjFeature feature, SjVerdict verdict,
 	if (verdict != SJ_ACCEPT && sj_candidate_is_ordinary(join))
 		return;
 
-	level = sj_plan_level(join->root);
-	if ((report = find_report(level, right, feature)) == NULL)
-		report = add_report(level, right, feature);
-	else if (progress(verdict) <= progress(report->decision->verdict))
+	notes = sj_join_notes(join->root);
+	if ((report = find_report(notes, right, feature)) == NULL)
+		report = add_report(notes, right, feature);
+	else if (!got_further(verdict, report->decision->verdict))
 		return;
 
 	va_start(args, fmt);

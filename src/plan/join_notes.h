@@ -1,14 +1,14 @@
 /*
- * level.h
+ * join_notes.h
  *		What is remembered about one query level while its joins are planned.
  */
-#ifndef SJ_PLAN_LEVEL_H
-#define SJ_PLAN_LEVEL_H
+#ifndef SJ_PLAN_JOIN_NOTES_H
+#define SJ_PLAN_JOIN_NOTES_H
 
 #include "nodes/pathnodes.h"
 #include "utils/hsearch.h"
 
-typedef struct SjPlanLevel
+typedef struct SjJoinNotes
 {
 	PlannerInfo *root;
 
@@ -20,11 +20,11 @@ typedef struct SjPlanLevel
 	/* report.c */
 	List *reports;
 
-	/* claim.c */
-	struct SjClaims *claims;
-} SjPlanLevel;
+	/* exclusive.c */
+	struct SjExclusiveJoins *exclusive;
+} SjJoinNotes;
 
-extern SjPlanLevel *sj_plan_level(PlannerInfo *root);
+extern SjJoinNotes *sj_join_notes(PlannerInfo *root);
 
 /* The relations that a partition, or a join of partitions, is part of. */
 static inline Relids
@@ -33,4 +33,4 @@ sj_parent_relids(const RelOptInfo *rel)
 	return IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids;
 }
 
-#endif /* SJ_PLAN_LEVEL_H */
+#endif /* SJ_PLAN_JOIN_NOTES_H */

@@ -1,0 +1,14 @@
+/*
+ * exclusive.h
+ *		Keeping all other paths out of a join that the node must run.
+ */
+#ifndef SJ_PLAN_EXCLUSIVE_H
+#define SJ_PLAN_EXCLUSIVE_H
+
+#include "plan/path.h"
+
+extern void sj_add_exclusive_path(SjPath *path);
+extern void sj_keep_only_exclusive_paths(PlannerInfo *root,
+										 RelOptInfo *joinrel);
+
+#endif /* SJ_PLAN_EXCLUSIVE_H */
