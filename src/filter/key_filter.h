@@ -5,10 +5,8 @@
 #ifndef SJ_FILTER_KEY_FILTER_H
 #define SJ_FILTER_KEY_FILTER_H
 
+#include "spec/filter.h"
 #include "table/key.h"
-
-/* Integers get a bitmap if it takes at most this many bits for each. */
-#define SJ_BITMAP_BITS_PER_VALUE 128
 
 typedef struct SjFilter
 {
