@@ -13,9 +13,10 @@
 #include "parser/parsetree.h"
 
 #include "compat.h"
-#include "analyze/fallible.h"
 #include "analyze/columns.h"
 #include "analyze/failures.h"
+#include "analyze/fallible.h"
+#include "analyze/search.h"
 
 static bool
 output_can_fail(SjQueryLevel *level, AttrNumber column)
@@ -78,19 +79,75 @@ reads_any_row(Node *node, void *context)
 	return expression_tree_walker(node, reads_any_row, context);
 }
 
+/*
+ * Is the value unknown while planning?  The planner computes the others, such
+ * as now() - interval '1 day', for its estimates, and so meets their errors
+ * however the statement is written.
+ */
 static bool
-can_fail_walker(Node *node, SjQueryLevel *level)
+is_unknown_to_planner(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var) || IsA(node, Param) || IsA(node, SubLink) ||
+		IsA(node, CaseTestExpr) || IsA(node, Aggref) || IsA(node, WindowFunc) ||
+		(IsA(node, FuncExpr) && ((FuncExpr *) node)->funcretset))
+		return true;
+	return expression_tree_walker(node, is_unknown_to_planner, context);
+}
+
+/* A view's expressions are computed where a subquery refers to its columns. */
+static bool
+subquery_can_fail(SjQueryLevel *level, const SubLink *sublink)
+{
+	List *correlation = pull_vars_of_level(sublink->subselect, 1);
+	ListCell *lc;
+
+	foreach (lc, correlation)
+		if (sj_column_can_fail(level, lfirst_node(Var, lc)))
+			return true;
+
+	foreach (lc, level->sublinks)
+		if (((SjQueryLevel *) lfirst(lc))->sublink == sublink)
+			return sj_level_can_fail(lfirst(lc));
+	return true;
+}
+
+/* An expression has a level before planning, and a root afterwards. */
+typedef struct Place
+{
+	SjQueryLevel *level;
+	PlannerInfo *root;
+} Place;
+
+static bool
+can_fail(Node *node, Place *place)
 {
 	if (node == NULL)
 		return false;
 
-	/* An enclosing level has computed its values already. */
-	if (IsA(node, Var))
-		return ((Var *) node)->varlevelsup == 0 &&
-			   sj_column_can_fail(level, (Var *) node);
-	if (IsA(node, SubLink) || sj_node_can_fail(node))
-		return reads_any_row(node, NULL);
-	return expression_tree_walker(node, can_fail_walker, level);
+	switch (nodeTag(node))
+	{
+		case T_Var:
+			/* An enclosing level, or a plan below, has computed the others. */
+			return place->level != NULL && ((Var *) node)->varlevelsup == 0 &&
+				   sj_column_can_fail(place->level, (Var *) node);
+		case T_PlaceHolderVar:
+			return false;
+		case T_Param:
+			return sj_initplan_of(place->root, (Param *) node) != NULL;
+		case T_RestrictInfo:
+			return can_fail((Node *) ((RestrictInfo *) node)->clause, place);
+		case T_SubLink:
+			return place->level == NULL || sj_node_can_fail(node) ||
+				   subquery_can_fail(place->level, (SubLink *) node) ||
+				   can_fail(((SubLink *) node)->testexpr, place);
+		default:
+			if (sj_node_can_fail(node))
+				return place->level == NULL ||
+					   is_unknown_to_planner(node, NULL);
+			return expression_tree_walker(node, can_fail, place);
+	}
 }
 
 /* Columns are followed down through views, subqueries and CTEs. */
@@ -98,29 +155,74 @@ bool
 sj_can_fail(SjQueryLevel *level, Node *expr)
 {
 	check_stack_depth();
-	return can_fail_walker(expr, level);
+	return can_fail(expr, &(Place){.level = level});
 }
 
-/* Could a level fail on rows that a condition pushed into it would spare? */
+/* A SubPlan counts as able to fail, and so does the result of an InitPlan. */
 bool
-sj_level_can_fail(SjQueryLevel *level)
+sj_planned_can_fail(PlannerInfo *root, Node *expr)
+{
+	return can_fail(expr, &(Place){.root = root});
+}
+
+static bool
+limit_can_fail(const Node *limit)
+{
+	return limit != NULL && sj_literal_limit(limit) < 0;
+}
+
+static bool
+clauses_can_fail(SjQueryLevel *level)
 {
 	Query *query = level->query;
 
-	check_stack_depth();
-	if (sj_can_fail(level, (Node *) query->targetList) ||
-		sj_can_fail(level, (Node *) query->jointree) ||
-		sj_can_fail(level, query->havingQual))
+	return sj_can_fail(level, (Node *) query->targetList) ||
+		   sj_can_fail(level, (Node *) query->jointree) ||
+		   sj_can_fail(level, query->havingQual) ||
+		   sj_sorting_can_fail(query->sortClause, query->targetList) ||
+		   sj_sorting_can_fail(query->groupClause, query->targetList) ||
+		   sj_sorting_can_fail(query->distinctClause, query->targetList) ||
+		   limit_can_fail(query->limitCount) ||
+		   limit_can_fail(query->limitOffset);
+}
+
+static bool
+input_can_fail(SjQueryLevel *level, int rtindex)
+{
+	RangeTblEntry *rte = rt_fetch(rtindex, level->query->rtable);
+	SjQueryLevel *input = level->inputs[rtindex];
+
+	/* A recursive CTE may have no end, where only a part of it is read. */
+	if (input != NULL && input->cte != NULL && input->cte->cterecursive)
 		return true;
+	if (input != NULL)
+		return input->query->commandType == CMD_SELECT &&
+			   sj_level_can_fail(input);
 
-	for (int i = 1; i <= list_length(query->rtable); i++)
-	{
-		SjQueryLevel *input = level->inputs[i];
+	return rte->tablefunc != NULL || rte->tablesample != NULL ||
+		   sj_can_fail(level, (Node *) rte->securityQuals) ||
+		   sj_can_fail(level, (Node *) rte->values_lists) ||
+		   can_fail((Node *) rte->functions, &(Place){0}) ||
+		   sj_can_fail(level, (Node *) rte->functions);
+}
 
-		if (input == NULL ? rt_fetch(i, query->rtable)->lateral
-						  : !sj_is_stored(input) && sj_level_can_fail(input))
+/* Could a level fail if it is run on more rows, or further, than as written? */
+bool
+sj_level_can_fail(SjQueryLevel *level)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+
+	/* Attribute number zero stands for the whole level. */
+	if (bms_is_member(0, level->harmless_outputs))
+		return false;
+	if (clauses_can_fail(level))
+		return true;
+	for (int i = 1; i <= list_length(level->query->rtable); i++)
+		if (input_can_fail(level, i))
 			return true;
-	}
+
+	level->harmless_outputs = bms_add_member(level->harmless_outputs, 0);
 	return false;
 }
 

@@ -2,15 +2,26 @@
  * fallible.c
  *		Which operations can raise an error on some values but not on others.
  *
- * Whatever is not known to be safe can fail.
+ * Whatever is not known to be safe can fail.  Each entry here was checked in
+ * the server's source.  Running out of memory or stack does not count.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "regex/regex.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
 #include "analyze/fallible.h"
@@ -34,51 +45,98 @@ function_can_fail(Oid function)
 		case F_JSONB_OBJECT_FIELD_TEXT:
 		case F_JSONB_CONTAINS:
 		case F_JSONB_EXISTS:
+		case F_NOW:
+		case F_GENERATE_SERIES_INT4_INT4:
+		case F_GENERATE_SERIES_INT8_INT8:
+		case F_UNNEST_ANYARRAY:
 			return false;
 		default:
 			return !get_func_leakproof(function);
 	}
 }
 
-/* A btree operator class compares any two values. */
+/* Is a comparison function the server's own, or that of contrib's citext? */
+static bool
+is_known_comparison(Oid function)
+{
+	HeapTuple tuple;
+	Datum library;
+	bool isnull;
+	bool result;
+
+	if (function < FirstNormalObjectId)
+		return OidIsValid(function);
+
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	library = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &isnull);
+	result =
+		!isnull && strcmp(TextDatumGetCString(library), "$libdir/citext") == 0;
+	ReleaseSysCache(tuple);
+	return result;
+}
+
+/* Arrays, rows and ranges are compared by their parts: think of a json field.
+ */
+bool
+sj_comparing_can_fail(Oid type)
+{
+	TypeCacheEntry *entry;
+
+	check_stack_depth();
+	type = getBaseType(type);
+	if (type == RECORDOID || type == OIDVECTOROID)
+		return true;
+	if (type_is_array(type))
+		return sj_comparing_can_fail(get_element_type(type));
+	if (type_is_multirange(type))
+		return sj_comparing_can_fail(get_multirange_range(type));
+
+	entry = lookup_type_cache(type, TYPECACHE_CMP_PROC | TYPECACHE_RANGE_INFO);
+	if (entry->typtype == TYPTYPE_RANGE)
+		return !is_known_comparison(entry->rng_cmp_proc_finfo.fn_oid) ||
+			   sj_comparing_can_fail(entry->rngelemtype->type_id);
+	if (entry->typtype == TYPTYPE_COMPOSITE)
+	{
+		TupleDesc row = lookup_rowtype_tupdesc_copy(type, -1);
+
+		for (int i = 0; i < row->natts; i++)
+			if (!TupleDescAttr(row, i)->attisdropped &&
+				sj_comparing_can_fail(TupleDescAttr(row, i)->atttypid))
+				return true;
+	}
+	return !is_known_comparison(entry->cmp_proc);
+}
+
+/* The types are those of the operands. */
+static bool
+comparison_can_fail(Oid opno, Oid left, Oid right)
+{
+	Oid function = get_opcode(opno);
+	Oid declared;
+	Oid unused;
+
+	if (!function_can_fail(function))
+		return false;
+	if (!is_known_comparison(function) ||
+		get_op_index_interpretation(opno) == NIL)
+		return true;
+
+	op_input_types(opno, &declared, &unused);
+	if (declared == ANYENUMOID)
+		return false;
+	if (get_typtype(declared) != TYPTYPE_PSEUDO)
+		return declared == OIDVECTOROID;
+	return !OidIsValid(left) || getBaseType(left) != getBaseType(right) ||
+		   sj_comparing_can_fail(left);
+}
+
+/* Whatever the types of its operands. */
 bool
 sj_operator_can_fail(Oid opno)
 {
-	return function_can_fail(get_opcode(opno)) &&
-		   get_op_index_interpretation(opno) == NIL;
-}
-
-/* A match fails only on a bad pattern, whatever it is matched against. */
-static bool
-matches_fixed_pattern(const OpExpr *op)
-{
-	switch (get_opcode(op->opno))
-	{
-		case F_TEXTLIKE:
-		case F_TEXTNLIKE:
-		case F_TEXTICLIKE:
-		case F_TEXTICNLIKE:
-		case F_BPCHARLIKE:
-		case F_BPCHARNLIKE:
-		case F_TEXTREGEXEQ:
-		case F_TEXTREGEXNE:
-			return IsA(lsecond(op->args), Const);
-		default:
-			return false;
-	}
-}
-
-/* A subquery that stands for a value must not return a second row. */
-static bool
-sublink_can_fail(const SubLink *sublink)
-{
-	const Query *subquery = castNode(Query, sublink->subselect);
-
-	if (sublink->subLinkType == EXISTS_SUBLINK ||
-		sublink->subLinkType == ANY_SUBLINK ||
-		sublink->subLinkType == ALL_SUBLINK)
-		return false;
-	return !subquery->hasAggs || subquery->groupClause != NIL;
+	return comparison_can_fail(opno, InvalidOid, InvalidOid);
 }
 
 /* Text of two different collations has none, which fails where one is used. */
@@ -88,12 +146,224 @@ sj_lacks_collation(const Node *operand, Oid collation)
 	return !OidIsValid(collation) && type_is_collatable(exprType(operand));
 }
 
-/* lower() uses one; length() does not. */
 static bool
-call_lacks_collation(const FuncExpr *call)
+ends_in_escape(const char *pattern)
 {
-	return type_is_collatable(call->funcresulttype) && call->args != NIL &&
-		   sj_lacks_collation(linitial(call->args), call->inputcollid);
+	for (; *pattern != '\0'; pattern++)
+		if (*pattern == '\\' && *++pattern == '\0')
+			return true;
+	return false;
+}
+
+static bool
+is_valid_regex(const char *pattern, Oid collation)
+{
+	pg_wchar *wide = palloc((strlen(pattern) + 1) * sizeof(pg_wchar));
+	int length = pg_mb2wchar(pattern, wide);
+	regex_t regex;
+
+	if (pg_regcomp(&regex, wide, length, REG_ADVANCED, collation) != REG_OKAY)
+		return false;
+	pg_regfree(&regex);
+	return true;
+}
+
+/* A match fails only on a bad pattern or a nondeterministic collation. */
+static bool
+matches_valid_pattern(const OpExpr *op)
+{
+	const Const *pattern = llast(op->args);
+
+	if (!IsA(pattern, Const) || pattern->constisnull ||
+		!OidIsValid(op->inputcollid) ||
+		!get_collation_isdeterministic(op->inputcollid))
+		return false;
+
+	switch (get_opcode(op->opno))
+	{
+		case F_TEXTLIKE:
+		case F_TEXTNLIKE:
+		case F_TEXTICLIKE:
+		case F_TEXTICNLIKE:
+		case F_BPCHARLIKE:
+		case F_BPCHARNLIKE:
+			return !ends_in_escape(TextDatumGetCString(pattern->constvalue));
+		case F_TEXTREGEXEQ:
+		case F_TEXTREGEXNE:
+			return is_valid_regex(TextDatumGetCString(pattern->constvalue),
+								  op->inputcollid);
+		default:
+			return false;
+	}
+}
+
+static bool
+operation_can_fail(const OpExpr *op)
+{
+	return sj_lacks_collation(linitial(op->args), op->inputcollid) ||
+		   (comparison_can_fail(op->opno, exprType(linitial(op->args)),
+								exprType(llast(op->args))) &&
+			!matches_valid_pattern(op));
+}
+
+static bool
+array_operation_can_fail(const ScalarArrayOpExpr *op)
+{
+	return sj_lacks_collation(linitial(op->args), op->inputcollid) ||
+		   comparison_can_fail(
+			   op->opno, exprType(linitial(op->args)),
+			   get_base_element_type(exprType(lsecond(op->args))));
+}
+
+static bool
+row_comparison_can_fail(const RowCompareExpr *rows)
+{
+	for (int i = 0; i < list_length(rows->opnos); i++)
+	{
+		Node *left = list_nth(rows->largs, i);
+
+		if (sj_lacks_collation(left, list_nth_oid(rows->inputcollids, i)) ||
+			comparison_can_fail(list_nth_oid(rows->opnos, i), exprType(left),
+								exprType(list_nth(rows->rargs, i))))
+			return true;
+	}
+	return false;
+}
+
+/* Takes the SortGroupClauses of ORDER BY, GROUP BY or DISTINCT. */
+bool
+sj_sorting_can_fail(List *clauses, List *targets)
+{
+	ListCell *lc;
+
+	foreach (lc, clauses)
+	{
+		SortGroupClause *clause = lfirst(lc);
+		Node *key = get_sortgroupclause_expr(clause, targets);
+
+		if (sj_lacks_collation(key, exprCollation(key)) ||
+			comparison_can_fail(clause->eqop, exprType(key), exprType(key)))
+			return true;
+	}
+	return false;
+}
+
+/* Or bool_and or bool_or, which are the same for booleans. */
+bool
+sj_is_min_or_max(Oid aggregate)
+{
+	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
+	bool result;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for aggregate %u", aggregate);
+	result = OidIsValid(((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop);
+	ReleaseSysCache(tuple);
+	return result;
+}
+
+static bool
+aggregate_can_fail(const Aggref *call)
+{
+	Node *value = call->args != NIL
+					  ? (Node *) linitial_node(TargetEntry, call->args)->expr
+					  : NULL;
+
+	if (sj_sorting_can_fail(call->aggorder, call->args) ||
+		sj_sorting_can_fail(call->aggdistinct, call->args))
+		return true;
+
+	switch (call->aggfnoid)
+	{
+		case F_COUNT_:
+		case F_COUNT_ANY:
+		case F_SUM_INT2:
+		case F_SUM_INT4:
+		case F_SUM_INT8:
+		case F_AVG_INT2:
+		case F_AVG_INT4:
+		case F_AVG_INT8:
+		case F_ARRAY_AGG_ANYNONARRAY:
+		case F_STRING_AGG_TEXT_TEXT:
+			return false;
+		case F_SUM_NUMERIC:
+		case F_AVG_NUMERIC:
+			/* Without a declared precision, two values can overflow. */
+			return exprTypmod(value) < 0;
+		default:
+			return !is_known_comparison(call->aggfnoid) ||
+				   !sj_is_min_or_max(call->aggfnoid) ||
+				   sj_lacks_collation(value, call->inputcollid) ||
+				   sj_comparing_can_fail(exprType(value));
+	}
+}
+
+/* The value of a LIMIT or OFFSET that is a literal, or else -1. */
+int64
+sj_literal_limit(const Node *limit)
+{
+	const Const *literal = (const Const *) limit;
+
+	if (limit != NULL && IsA(limit, FuncExpr) &&
+		((const FuncExpr *) limit)->funcid == F_INT8_INT4)
+		literal = linitial(((const FuncExpr *) limit)->args);
+	if (literal == NULL || !IsA(literal, Const) || literal->constisnull)
+		return -1;
+	return Max(-1, literal->consttype == INT4OID
+					   ? DatumGetInt32(literal->constvalue)
+					   : DatumGetInt64(literal->constvalue));
+}
+
+static bool
+returns_one_row_at_most(const Query *query)
+{
+	if (sj_literal_limit(query->limitCount) == 1 &&
+		query->limitOption != LIMIT_OPTION_WITH_TIES)
+		return true;
+	return query->hasAggs && query->groupClause == NIL &&
+		   query->groupingSets == NIL && !query->hasTargetSRFs;
+}
+
+/* A subquery that stands for a value must not return a second row. */
+static bool
+sublink_can_fail(const SubLink *sublink)
+{
+	const Query *subquery = castNode(Query, sublink->subselect);
+
+	switch (sublink->subLinkType)
+	{
+		case EXISTS_SUBLINK:
+		case ANY_SUBLINK:
+		case ALL_SUBLINK:
+			return false;
+		case ARRAY_SUBLINK:
+			/* Arrays must have the same dimensions to be stacked. */
+			return type_is_array_domain(exprType(
+				(Node *) linitial_node(TargetEntry, subquery->targetList)
+					->expr));
+		default:
+			return !returns_one_row_at_most(subquery);
+	}
+}
+
+/* lower() uses a collation; length() does not. */
+static bool
+call_can_fail(const FuncExpr *call)
+{
+	return function_can_fail(call->funcid) ||
+		   (call->args != NIL && call->funcid != F_LENGTH_TEXT &&
+			sj_lacks_collation(linitial(call->args), call->inputcollid));
+}
+
+static bool
+cast_via_text_can_fail(const CoerceViaIO *cast)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(exprType((Node *) cast->arg), &output, &is_varlena);
+	return (cast->resulttype != TEXTOID && cast->resulttype != VARCHAROID) ||
+		   output >= FirstNormalObjectId;
 }
 
 /* Can this node itself fail, given the values of those below it? */
@@ -102,39 +372,50 @@ sj_node_can_fail(Node *node)
 {
 	switch (nodeTag(node))
 	{
+		case T_Var:
+		case T_Const:
+		case T_Param:
 		case T_List:
 		case T_Query:
 		case T_FromExpr:
 		case T_JoinExpr:
+		case T_RangeTblRef:
+		case T_RangeTblFunction:
 		case T_TargetEntry:
+		case T_SortGroupClause:
+		case T_PlaceHolderVar:
 		case T_BoolExpr:
 		case T_NullTest:
 		case T_BooleanTest:
 		case T_RelabelType:
 		case T_CollateExpr:
 		case T_CoalesceExpr:
-		case T_MinMaxExpr:
 		case T_CaseExpr:
 		case T_CaseWhen:
 		case T_CaseTestExpr:
 		case T_FieldSelect:
 		case T_RowExpr:
-		case T_RowCompareExpr:
+		case T_SQLValueFunction:
 			return false;
+		case T_ArrayExpr:
+			return ((ArrayExpr *) node)->multidims;
+		case T_MinMaxExpr:
+			return sj_comparing_can_fail(exprType(node)) ||
+				   sj_lacks_collation(node, ((MinMaxExpr *) node)->inputcollid);
 		case T_OpExpr:
 		case T_DistinctExpr:
 		case T_NullIfExpr:
-			return sj_operator_can_fail(((OpExpr *) node)->opno) &&
-				   !matches_fixed_pattern((OpExpr *) node);
+			return operation_can_fail((OpExpr *) node);
 		case T_ScalarArrayOpExpr:
-			return sj_operator_can_fail(((ScalarArrayOpExpr *) node)->opno);
+			return array_operation_can_fail((ScalarArrayOpExpr *) node);
+		case T_RowCompareExpr:
+			return row_comparison_can_fail((RowCompareExpr *) node);
 		case T_FuncExpr:
-			return function_can_fail(((FuncExpr *) node)->funcid) ||
-				   call_lacks_collation((FuncExpr *) node);
+			return call_can_fail((FuncExpr *) node);
 		case T_CoerceViaIO:
-			return ((CoerceViaIO *) node)->resulttype != TEXTOID;
+			return cast_via_text_can_fail((CoerceViaIO *) node);
 		case T_Aggref:
-			return ((Aggref *) node)->aggfnoid >= FirstNormalObjectId;
+			return aggregate_can_fail((Aggref *) node);
 		case T_SubLink:
 			return sublink_can_fail((SubLink *) node);
 		default:

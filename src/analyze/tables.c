@@ -65,14 +65,17 @@ scanned_tables(const RangeTblEntry *rte, LOCKMODE lock)
 }
 
 /* Does scanning this entry read a foreign table? */
-static bool
-has_foreign_rows(const RangeTblEntry *rte)
+bool
+sj_has_foreign_rows(const RangeTblEntry *rte)
 {
 	List *tables;
 	ListCell *lc;
 
 	if (rte->rtekind != RTE_RELATION)
 		return false;
+
+	if (rte->relkind == RELKIND_FOREIGN_TABLE)
+		return true;
 
 	/* No locks: the planner takes none on the partitions that it prunes. */
 	tables = scanned_tables(rte, NoLock);
@@ -90,7 +93,7 @@ sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex)
 
 	check_stack_depth();
 	if (input == NULL)
-		return has_foreign_rows(rt_fetch(rtindex, level->query->rtable));
+		return sj_has_foreign_rows(rt_fetch(rtindex, level->query->rtable));
 	if (sj_is_stored(input))
 		return false;
 
@@ -161,14 +164,14 @@ sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column)
 	ListCell *lc;
 
 	if (column < 0)
-		return !has_foreign_rows(rte);
+		return !sj_has_foreign_rows(rte);
 
 	name = get_attname(rte->relid, column, false);
 	if (!has_valid_not_null(rte->relid, name))
 		return false;
 
 	/* Nothing enforces a foreign table's constraints. */
-	if (has_foreign_rows(rte))
+	if (sj_has_foreign_rows(rte))
 		return false;
 
 	/* A partition cannot drop the constraint, but an inheritance child can. */

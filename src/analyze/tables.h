@@ -9,6 +9,7 @@
 
 extern RangeTblEntry *sj_level_table(const SjQueryLevel *level);
 extern RangeTblEntry *sj_first_table(const SjQueryLevel *level, int rtindex);
+extern bool sj_has_foreign_rows(const RangeTblEntry *rte);
 extern bool sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex);
 extern bool sj_is_large_table(const RangeTblEntry *rte);
 extern bool sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column);
