@@ -169,7 +169,7 @@ may_be_inlined(HeapTuple tuple)
 		   !(function->proretset && function->proisstrict) &&
 		   (function->proretset || function->prorettype != RECORDOID) &&
 		   heap_attisnull(tuple, Anum_pg_proc_proconfig, NULL) &&
-		   sj_user_may_call(function->oid);
+		   sj_role_may_call(GetUserId(), function->oid);
 }
 
 /* The analyzed body of an SQL function, if that is one statement. */

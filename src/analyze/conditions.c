@@ -1,0 +1,304 @@
+/*
+ * conditions.c
+ *		Brings conditions to one form, for matching.
+ *
+ *		NOT (a = b OR c IS NULL)	a <> b AND c IS NOT NULL
+ *		p IS TRUE, p = true			p
+ *		p IS FALSE, p = false		NOT p
+ *		a < b OR a > b				a <> b
+ *
+ * The result is true exactly where the condition is, but may be NULL where that
+ * is false, or the reverse.  So it suits WHERE and ON, and not a select list.
+ * Nothing is evaluated or changed: the result shares what it leaves as it is.
+ */
+#include "postgres.h"
+
+#include "access/nbtree.h"
+#include "access/transam.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "compat_sublinks.h"
+#include "analyze/conditions.h"
+
+static Node *normalize(Node *condition, bool negate);
+
+/* Only a built-in function is known not to hide a volatile default. */
+static bool
+may_be_volatile(Oid function, void *unused)
+{
+	return function >= FirstNormalObjectId ||
+		   func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
+static bool
+may_differ_from_copy(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	return IsA(node, SubLink) || IsA(node, SubPlan) ||
+		   check_functions_in_node(node, may_be_volatile, NULL) ||
+		   expression_tree_walker(node, may_differ_from_copy, NULL);
+}
+
+/* The <> of the btree family in which two operators are < and >. */
+static Oid
+inequality_of(Oid one, Oid other)
+{
+	List *roles = get_op_index_interpretation(one);
+	ListCell *lc;
+
+	foreach (lc, roles)
+	{
+		OpIndexInterpretation *role = lfirst(lc);
+		CompareType type = sj_interpretation_type(role);
+		Oid equality;
+
+		if ((type != COMPARE_LT && type != COMPARE_GT) ||
+			!sj_is_btree_family(role->opfamily_id) ||
+			other != get_opfamily_member(
+						 role->opfamily_id, role->oplefttype, role->oprighttype,
+						 type == COMPARE_LT ? BTGreaterStrategyNumber
+											: BTLessStrategyNumber))
+			continue;
+
+		equality =
+			get_opfamily_member(role->opfamily_id, role->oplefttype,
+								role->oprighttype, BTEqualStrategyNumber);
+		if (OidIsValid(equality))
+			return get_negator(equality);
+	}
+	return InvalidOid;
+}
+
+/* Replacing any other operator would change who may run the statement. */
+static bool
+is_strict_and_public(Oid opno)
+{
+	return OidIsValid(opno) && op_strict(opno) &&
+		   sj_role_may_call(ACL_ID_PUBLIC, get_opcode(opno));
+}
+
+/* "a <> b" for "a < b" and either "a > b" or "b < a", else NULL. */
+static Node *
+merge_inequalities(Node *first, Node *second)
+{
+	OpExpr *one = (OpExpr *) first;
+	OpExpr *other = (OpExpr *) second;
+	OpExpr *merged;
+	Oid opno;
+
+	if (!is_opclause(first) || !is_opclause(second) ||
+		list_length(one->args) != 2 || list_length(other->args) != 2 ||
+		one->inputcollid != other->inputcollid)
+		return NULL;
+
+	if (equal(one->args, other->args))
+		opno = inequality_of(one->opno, other->opno);
+	else if (equal(linitial(one->args), lsecond(other->args)) &&
+			 equal(lsecond(one->args), linitial(other->args)))
+		opno = inequality_of(one->opno, get_commutator(other->opno));
+	else
+		return NULL;
+
+	if (!is_strict_and_public(opno) || !is_strict_and_public(one->opno) ||
+		!is_strict_and_public(other->opno) ||
+		type_is_rowtype(exprType(linitial(one->args))) ||
+		may_differ_from_copy((Node *) one->args, NULL))
+		return NULL;
+
+	merged = (OpExpr *) make_opclause(opno, BOOLOID, false, linitial(one->args),
+									  lsecond(one->args), InvalidOid,
+									  one->inputcollid);
+	set_opfuncid(merged);
+	return (Node *) merged;
+}
+
+/* Only neighbours are merged, which keeps the order of evaluation. */
+static List *
+append_arm(List *arms, Node *arm)
+{
+	Node *merged = arms != NIL ? merge_inequalities(llast(arms), arm) : NULL;
+
+	if (merged == NULL)
+		return lappend(arms, arm);
+	llast(arms) = merged;
+	return arms;
+}
+
+static Node *
+normalize_and_or(BoolExpr *expr, bool negate)
+{
+	BoolExprType type =
+		(expr->boolop == AND_EXPR) != negate ? AND_EXPR : OR_EXPR;
+	List *args = NIL;
+	bool changed = negate;
+	ListCell *lc;
+
+	foreach (lc, expr->args)
+	{
+		Node *arg = normalize(lfirst(lc), negate);
+
+		changed |= arg != lfirst(lc);
+		if (IsA(arg, BoolExpr) && ((BoolExpr *) arg)->boolop == type)
+		{
+			args = list_concat(args, ((BoolExpr *) arg)->args);
+			changed = true;
+		}
+		else
+			args = type == OR_EXPR ? append_arm(args, arg) : lappend(args, arg);
+	}
+
+	if (list_length(args) == 1)
+		return linitial(args);
+	if (!changed && list_length(args) == list_length(expr->args))
+		return (Node *) expr;
+	return (Node *) makeBoolExpr(type, args, -1);
+}
+
+/* In "p = true" and the like, return p, and flip *negate if it means NOT p. */
+static Node *
+compared_with_boolean(const OpExpr *op, bool *negate)
+{
+	if (op->opno != BooleanEqualOperator && op->opno != BooleanNotEqualOperator)
+		return NULL;
+
+	for (int side = 0; side < 2; side++)
+	{
+		const Const *value = list_nth(op->args, side);
+
+		if (!IsA(value, Const) || value->constisnull)
+			continue;
+		*negate ^= DatumGetBool(value->constvalue) !=
+				   (op->opno == BooleanEqualOperator);
+		return list_nth(op->args, 1 - side);
+	}
+	return NULL;
+}
+
+static Node *
+normalize(Node *condition, bool negate)
+{
+	Node *operand;
+
+	check_stack_depth();
+	if (is_notclause(condition))
+	{
+		operand = (Node *) get_notclausearg(condition);
+		if (!negate && IsA(operand, SubLink))
+			return condition;
+		return normalize(operand, !negate);
+	}
+	if (IsA(condition, BoolExpr))
+		return normalize_and_or((BoolExpr *) condition, negate);
+	if (is_opclause(condition) && (operand = compared_with_boolean(
+									   (OpExpr *) condition, &negate)) != NULL)
+		return normalize(operand, negate);
+
+	if (negate)
+	{
+		condition = negate_clause(condition);
+		if (is_opclause(condition))
+			set_opfuncid((OpExpr *) condition);
+		else if (IsA(condition, ScalarArrayOpExpr))
+			set_sa_opfuncid((ScalarArrayOpExpr *) condition);
+	}
+
+	if (IsA(condition, BooleanTest))
+	{
+		BooleanTest *test = (BooleanTest *) condition;
+
+		if (test->booltesttype == IS_TRUE || test->booltesttype == IS_FALSE)
+			return normalize((Node *) test->arg,
+							 test->booltesttype == IS_FALSE);
+	}
+	return condition;
+}
+
+/* Takes an expression before or after planning, but no RestrictInfo. */
+Node *
+sj_normalize_condition(Node *condition)
+{
+	return normalize(condition, false);
+}
+
+/* The normal form of NOT condition. */
+Node *
+sj_negate_condition(Node *condition)
+{
+	return normalize(condition, true);
+}
+
+/*
+ * The same, but a condition with a subquery stays as it is.  In normal form the
+ * planner might make a join of it, which a rewrite must first prove safe.
+ */
+Node *
+sj_normalize_plain_condition(Node *condition)
+{
+	Node *normal = normalize(condition, false);
+
+	return normal == condition || checkExprHasSubLink(condition) ? condition
+																 : normal;
+}
+
+/*
+ * Does a condition above a left or right join drop every row that the join has
+ * filled with NULLs?  Then it is an inner join, as the planner will find too.
+ */
+bool
+sj_rejects_null_rows(Node *condition, const JoinExpr *join)
+{
+	if (join->jointype != JOIN_LEFT && join->jointype != JOIN_RIGHT)
+		return false;
+	return bms_overlap(find_nonnullable_rels(condition),
+					   sj_jointree_members(join->jointype == JOIN_LEFT
+											   ? join->rarg
+											   : join->larg));
+}
+
+typedef struct InnerJoin
+{
+	int rtindex;
+	Index depth;
+} InnerJoin;
+
+static bool
+forget_nulling(Node *node, InnerJoin *join)
+{
+	if (node == NULL)
+		return false;
+
+	if (IsA(node, Var))
+	{
+		if (((Var *) node)->varlevelsup == join->depth)
+			sj_forget_nulling_join((Var *) node, join->rtindex);
+	}
+	else if (IsA(node, Query))
+	{
+		join->depth++;
+		query_tree_walker((Query *) node, forget_nulling, join, 0);
+		join->depth--;
+	}
+	else
+		expression_tree_walker(node, forget_nulling, join);
+	return false;
+}
+
+/* Turn an outer join into an inner one, in place. */
+void
+sj_make_join_inner(Query *query, JoinExpr *join)
+{
+	join->jointype = JOIN_INNER;
+	rt_fetch(join->rtindex, query->rtable)->jointype = JOIN_INNER;
+	query_tree_walker(query, forget_nulling, &(InnerJoin){join->rtindex}, 0);
+}

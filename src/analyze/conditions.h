@@ -1,0 +1,17 @@
+/*
+ * conditions.h
+ *		Brings conditions to one form, for matching.
+ */
+#ifndef SJ_ANALYZE_CONDITIONS_H
+#define SJ_ANALYZE_CONDITIONS_H
+
+#include "nodes/parsenodes.h"
+
+extern Node *sj_normalize_condition(Node *condition);
+extern Node *sj_negate_condition(Node *condition);
+extern Node *sj_normalize_plain_condition(Node *condition);
+
+extern bool sj_rejects_null_rows(Node *condition, const JoinExpr *join);
+extern void sj_make_join_inner(Query *query, JoinExpr *join);
+
+#endif /* SJ_ANALYZE_CONDITIONS_H */
