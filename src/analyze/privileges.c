@@ -5,15 +5,21 @@
  * Which of several denied tables an error names depends on the plan, so a
  * statement that is going to be denied is left as written.  A cached plan can
  * be run by another role, so a rewritten one still has every check.
+ *
+ * The executor checks EXECUTE on each function and operator that a plan calls.
+ * A rewrite may add or drop only those that PUBLIC may execute, so that it
+ * does not matter which role runs the plan, or what that role is a member of.
  */
 #include "postgres.h"
 
 #include "access/sysattr.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
-#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
-#include "compat.h"
+#include "compat_sets.h"
 #include "analyze/query_level.h"
 #include "analyze/privileges.h"
 
@@ -98,4 +104,131 @@ void
 sj_keep_privilege_checks(Query *query, int rtindex)
 {
 	keep_checks(query, query, rt_fetch(rtindex, query->rtable));
+}
+
+bool
+sj_anyone_may_execute(Oid function)
+{
+	return sj_function_aclcheck(function, ACL_ID_PUBLIC) == ACLCHECK_OK;
+}
+
+static bool
+add_function(Oid function, void *functions)
+{
+	*(List **) functions =
+		list_append_unique_oid(*(List **) functions, function);
+	return false;
+}
+
+static void
+add_groupings(List *clauses, List **functions)
+{
+	ListCell *lc;
+
+	foreach (lc, clauses)
+		add_function(get_opcode(lfirst_node(SortGroupClause, lc)->eqop),
+					 functions);
+}
+
+static bool
+find_functions(Node *node, List **functions)
+{
+	if (node == NULL)
+		return false;
+
+	if (IsA(node, Query))
+	{
+		add_groupings(((Query *) node)->groupClause, functions);
+		add_groupings(((Query *) node)->distinctClause, functions);
+		return query_tree_walker((Query *) node, find_functions, functions,
+								 QTW_IGNORE_JOINALIASES);
+	}
+
+	if (IsA(node, Aggref))
+		add_groupings(((Aggref *) node)->aggdistinct, functions);
+	else if (IsA(node, SetOperationStmt))
+		add_groupings(((SetOperationStmt *) node)->groupClauses, functions);
+	check_functions_in_node(node, add_function, functions);
+	return expression_tree_walker(node, find_functions, functions);
+}
+
+/* The OIDs of the functions behind a statement's calls, operators and groups.
+ */
+List *
+sj_called_functions(Query *statement)
+{
+	List *functions = NIL;
+
+	find_functions((Node *) statement, &functions);
+	return functions;
+}
+
+static List *
+added_or_dropped(List *written, List *rewritten)
+{
+	return list_concat(list_difference_oid(written, rewritten),
+					   list_difference_oid(rewritten, written));
+}
+
+/* Given sj_called_functions() of both, do they need the same privileges? */
+bool
+sj_keeps_function_privileges(List *written, List *rewritten)
+{
+	List *changed = added_or_dropped(written, rewritten);
+	ListCell *lc;
+
+	foreach (lc, changed)
+		if (!sj_anyone_may_execute(lfirst_oid(lc)))
+			return false;
+	return true;
+}
+
+static bool
+has_check(const PlannedStmt *plan, const SjPermissions *check)
+{
+	ListCell *lc;
+
+	foreach (lc, sj_plan_permissions(plan))
+	{
+		const SjPermissions *other = lfirst(lc);
+
+		if (other->relid == check->relid &&
+			other->checkAsUser == check->checkAsUser &&
+			(check->requiredPerms & ~other->requiredPerms) == 0 &&
+			bms_is_subset(check->selectedCols, other->selectedCols))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Have a cached plan of a rewritten statement made again once its privileges
+ * may no longer be those of the statement as written.
+ */
+void
+sj_depend_on_privileges(PlannedStmt *plan, const PlannedStmt *as_written,
+						List *written, List *rewritten)
+{
+	List *changed = added_or_dropped(written, rewritten);
+	ListCell *lc;
+
+	/* The planner records no dependency on a built-in function. */
+	foreach (lc, changed)
+	{
+		PlanInvalItem *item = makeNode(PlanInvalItem);
+
+		item->cacheId = PROCOID;
+		item->hashValue =
+			GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(lfirst_oid(lc)));
+		plan->invalItems = lappend(plan->invalItems, item);
+	}
+
+	/* In "false AND EXISTS (...)" it drops the subquery, with its checks. */
+	foreach (lc, sj_plan_permissions(as_written))
+	{
+		const SjPermissions *check = lfirst(lc);
+
+		if (check->requiredPerms != 0 && !has_check(plan, check))
+			plan->dependsOnRole = true;
+	}
 }
