@@ -48,4 +48,21 @@ SELECT plan_lines('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k
                      AND r.j * l.j < (SELECT count(*) FROM l x WHERE x.v > l.v + r.j))', 'Residual: .*SubPlan');
 SELECT plan_lines('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) ORDER BY v + 1', 'Sort Key: \(*l.v \+ 1');
 
+-- The fields of an anonymous record keep their names, as such a join is left to stock.
+SELECT joins(query), plan_lines(query, '\)\.n\M') > 0 FROM unnest(ARRAY[
+  'SELECT * FROM (SELECT information_schema._pg_expandarray(ARRAY[k]) AS x FROM l) s
+   WHERE EXISTS (SELECT FROM r WHERE r.k = (s.x).n)',
+  'WITH s AS MATERIALIZED (SELECT information_schema._pg_expandarray(ARRAY[k]) AS x, k FROM l)
+   SELECT 1 FROM s WHERE EXISTS (SELECT FROM r WHERE r.k = s.k) ORDER BY (s.x).n'
+]) query;
+
+-- Spills are timed, from version 15 on.
+SET work_mem = '64kB';
+SET track_io_timing = on;
+SELECT node @@ :'spills',
+       current_setting('server_version_num')::int < 150000
+       OR node @@ '$."Temp I/O Read Time" > 0 && $."Temp I/O Write Time" > 0'
+FROM jsonb_extract_path((explain_under('ANALYZE, BUFFERS, FORMAT JSON',
+       'SELECT * FROM r a WHERE NOT EXISTS (SELECT FROM r b WHERE b."V 1" = a."V 1")', NULL))[1]::jsonb, '0', 'Plan') node;
+
 \i :join/end.sql

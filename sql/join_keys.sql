@@ -95,6 +95,34 @@ CREATE OPERATOR |=| (LEFTARG = int, RIGHTARG = int, FUNCTION = same_abs, COMMUTA
 CREATE OPERATOR CLASS abs_ops FOR TYPE int USING hash AS OPERATOR 1 |=|, FUNCTION 1 hash_abs(int);
 SELECT try_keys('int4', '{1, 2}', 'int4', '{-1, 3}', 'r.k |=| l.k');
 
+-- EXECUTE is needed on the equality as written, and on nothing else that the join calls.
+CREATE TABLE signed AS SELECT i - 3 AS k FROM generate_series(1, 5) i;
+CREATE ROLE regress_sj_keys;
+GRANT USAGE ON SCHEMA join_test TO regress_sj_keys;
+GRANT SELECT ON signed TO regress_sj_keys;
+\set same_abs 'SELECT count(*) FROM signed a WHERE EXISTS (SELECT FROM signed b WHERE b.k |=| a.k AND b.k > 0)'
+REVOKE EXECUTE ON FUNCTION hash_abs FROM PUBLIC;
+SET ROLE regress_sj_keys;
+SELECT try(:'same_abs');
+RESET ROLE;
+REVOKE EXECUTE ON FUNCTION same_abs FROM PUBLIC;
+PREPARE planned_by_owner AS :same_abs;
+SELECT joins('EXECUTE planned_by_owner');
+SET ROLE regress_sj_keys;
+EXECUTE planned_by_owner;
+:same_abs;
+RESET ROLE;
+DROP OWNED BY regress_sj_keys;
+DROP ROLE regress_sj_keys;
+
+-- A polymorphic equality is told the types of its arguments.
+CREATE TYPE hue AS ENUM ('red', 'green');
+CREATE FUNCTION same_label(anyenum, anyenum) RETURNS boolean IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $1 = $2; END';
+CREATE OPERATOR === (LEFTARG = anyenum, RIGHTARG = anyenum, FUNCTION = same_label, COMMUTATOR = ===, HASHES);
+CREATE OPERATOR CLASS label_ops FOR TYPE anyenum USING hash AS OPERATOR 1 ===, FUNCTION 1 hashenum(anyenum);
+CREATE TABLE hues AS SELECT unnest('{red, red, green}'::hue[]) AS k;
+SELECT try('SELECT * FROM hues a WHERE NOT EXISTS (SELECT FROM hues b WHERE b.k === a.k AND b.k < ''green'')');
+
 -- Keys stored plain, compressed and out of line are the same key.
 CREATE TABLE l (k text);
 CREATE TABLE r (k text);

@@ -55,7 +55,7 @@ FROM unnest(ARRAY[
   'r.a > x OR r.b = y',
   'r.a > x OR (r.a = y AND r.b > y)',
   'r.a > x OR (r.b = x AND r.b > y)',
-  'r.a IS NOT DISTINCT FROM x',
+  'r.a IS NOT DISTINCT FROM x + r.b',
   'r.a - x > 0',
   'r.a > x * r.b',
   '(r.a > x) IS NOT FALSE',

@@ -474,10 +474,11 @@ sj_join_begin_pass(SjNode *node, SjSideId build, int depth)
 
 	join->build = build;
 	join->depth = depth;
-	join->integer_key =
-		join->nkeys == 1 && join->keys[0]->kind == SJ_KIND_INTEGER
-			? join->keys[0]
-			: NULL;
+	join->integer_key = join->nkeys == 1 &&
+								join->keys[0]->kind == SJ_KIND_INTEGER &&
+								join->keys[0]->nulls != SJ_NULL_MATCHES_NULL
+							? join->keys[0]
+							: NULL;
 	join->summarise = node->summary.nrules > 0 &&
 					  (build == SJ_RIGHT || node->residual != NULL);
 	join->full = join->replicated = join->in_chunks = join->reusable = false;

@@ -13,6 +13,7 @@
 #include "exec/null_aware.h"
 
 #define SJ_NO_BUCKET (-1)
+#define SJ_HASH_OF_NULL UINT64CONST(0x5851F42D4C957F2D)
 
 static pg_attribute_always_inline uint32
 sj_hash_row(const SjJoin *join, SjSideId side, const SjTuple *tuple)
@@ -33,9 +34,12 @@ sj_hash_row(const SjJoin *join, SjSideId side, const SjTuple *tuple)
 		SjKey *key = join->keys[i];
 		int column = key->columns[side];
 
-		if (tuple->nulls[column])
+		if (!tuple->nulls[column])
+			hash = hash * 31 + sj_key_hash(key, side, tuple->values[column]);
+		else if (key->nulls == SJ_NULL_MATCHES_NULL)
+			hash = hash * 31 + SJ_HASH_OF_NULL;
+		else
 			return SJ_NO_KEY;
-		hash = hash * 31 + sj_key_hash(key, side, tuple->values[column]);
 	}
 	return (uint32) hash == SJ_NO_KEY ? 1 : (uint32) hash;
 }
@@ -92,8 +96,13 @@ sj_entry_has_key(const SjNode *node, const SjEntry *entry, SjSideId side)
 	for (int i = 0; i < join->nkeys; i++)
 	{
 		SjKey *key = join->keys[i];
+		bool isnull = node->sides[side].tuple.nulls[key->columns[side]];
 
-		if (!sj_key_equal(
+		if (isnull !=
+			sj_row_nulls(layout, entry->key)[key->columns[join->build]])
+			return false;
+		if (!isnull &&
+			!sj_key_equal(
 				key, side, values[key->columns[side]], join->build,
 				sj_row_value(layout, entry->key, key->columns[join->build])))
 			return false;
@@ -101,7 +110,7 @@ sj_entry_has_key(const SjNode *node, const SjEntry *entry, SjSideId side)
 	return true;
 }
 
-/* The bucket for the key, not NULL, of a side's current row. */
+/* The bucket for the key of a side's current row. */
 static pg_attribute_always_inline int64
 sj_find_bucket(const SjNode *node, SjSideId side, uint32 hash)
 {

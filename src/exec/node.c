@@ -97,7 +97,7 @@ init_side(SjNode *node, SjSideId id, int first_column, int eflags)
 }
 
 static void
-init_keys(SjNode *node, int null_aware_keys, MemoryContext scratch)
+init_keys(SjNode *node, MemoryContext scratch)
 {
 	List *keys = sj_private(node, SJ_PRIVATE_KEYS);
 
@@ -113,7 +113,11 @@ init_keys(SjNode *node, int null_aware_keys, MemoryContext scratch)
 					list_nth_oid(spec, SJ_KEY_COLLATION), scratch);
 		key->columns[SJ_LEFT] = (int) list_nth_oid(spec, SJ_KEY_LEFT_COLUMN);
 		key->columns[SJ_RIGHT] = (int) list_nth_oid(spec, SJ_KEY_RIGHT_COLUMN);
-		key->null_aware = i >= node->nkeys - null_aware_keys;
+		key->nulls = (SjNullPolicy) list_nth_oid(spec, SJ_KEY_NULLS);
+		sj_key_replace_equality(key,
+								list_nth_oid(spec, SJ_KEY_WRITTEN_OPERATOR),
+								list_nth_oid(spec, SJ_KEY_LEFT_TYPE),
+								list_nth_oid(spec, SJ_KEY_RIGHT_TYPE));
 	}
 }
 
@@ -181,7 +185,7 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 	init_scan_slot(node);
 	init_side(node, SJ_LEFT, 0, eflags);
 	init_side(node, SJ_RIGHT, node->sides[SJ_LEFT].tuple.ncolumns, eflags);
-	init_keys(node, null_aware_keys, scratch);
+	init_keys(node, scratch);
 	init_left_keys(node, list_nth(plan->custom_exprs, SJ_EXPRS_LEFT_KEYS));
 	node->residual = ExecInitQual(
 		list_nth(plan->custom_exprs, SJ_EXPRS_RESIDUAL), &css->ss.ps);

@@ -131,12 +131,6 @@ extern void sj_note_memory(SjNode *node);
 extern bool sj_side_is_empty(SjSide *side);
 extern void sj_compute_left_keys(SjNode *node);
 
-static inline SjSideId
-sj_other_side(SjSideId side)
-{
-	return side == SJ_LEFT ? SJ_RIGHT : SJ_LEFT;
-}
-
 static inline List *
 sj_private(const SjNode *node, int member)
 {

@@ -100,14 +100,15 @@ note_left_keys(SjFilter *filter, void *arg)
 	for (SjEntry *entry = rows->node->join.table.first; entry != NULL;
 		 entry = entry->next)
 	{
-		if (entry->key->hash != SJ_NO_KEY)
+		if (entry->key->hash != SJ_NO_KEY &&
+			!sj_row_nulls(left, entry->key)[column])
 			sj_filter_note(filter, sj_row_value(left, entry->key, column));
 	}
 
 	sj_reader_rewind(&rows->spilled);
 	while (sj_reader_next(&rows->spilled, left, &hash))
 	{
-		if (hash != SJ_NO_KEY)
+		if (hash != SJ_NO_KEY && !left->nulls[column])
 			sj_filter_note(filter, left->values[column]);
 	}
 }
@@ -155,7 +156,8 @@ sj_pushdown_retire(SjNode *node)
 	SjFilter *filter = &node->pushdown->filters[0];
 
 	if (node->pushdown->can_shrink && filter->ready && filter->exact &&
-		node->join.inputs[SJ_RIGHT].from_child)
+		node->join.inputs[SJ_RIGHT].from_child &&
+		!right->nulls[filter->key->columns[SJ_RIGHT]])
 		sj_filter_remove(
 			filter, sj_integer(right->values[filter->key->columns[SJ_RIGHT]],
 							   filter->key->widths[SJ_RIGHT]));

@@ -124,9 +124,10 @@ rows_match(SjNode *node)
 		int l = key->columns[SJ_LEFT];
 		int r = key->columns[SJ_RIGHT];
 
-		if (left->nulls[l] || right->nulls[r] ||
-			!sj_key_equal(key, SJ_LEFT, left->values[l], SJ_RIGHT,
-						  right->values[r]))
+		if (left->nulls[l] || right->nulls[r]
+				? !sj_key_nulls_match(key, left->nulls[l], right->nulls[r])
+				: !sj_key_equal(key, SJ_LEFT, left->values[l], SJ_RIGHT,
+								right->values[r]))
 			return false;
 	}
 	return sj_residual_holds(node);

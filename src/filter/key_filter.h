@@ -83,7 +83,7 @@ static inline bool
 sj_filter_passes(const SjFilter *filter, Datum value, bool isnull, int width)
 {
 	if (isnull)
-		return filter->key->null_aware;
+		return filter->key->nulls != SJ_NULL_MATCHES_NOTHING;
 	if (filter->key->kind == SJ_KIND_INTEGER)
 		return sj_filter_has_integer(filter, sj_integer(value, width));
 	return sj_filter_has_hash(

@@ -5,14 +5,17 @@
 #include "postgres.h"
 
 #include "access/sysattr.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
+#include "compat_exec.h"
 #include "analyze/fallible.h"
 #include "plan/candidate.h"
 #include "plan/join_notes.h"
@@ -80,51 +83,146 @@ is_of_side(const SjCandidate *join, SjSideId side, Expr *expr)
 		   bms_is_subset(relids, join->rels[side]->relids);
 }
 
-/* The key that an equality makes, or NULL. */
-static SjKeyClause *
-make_key(const SjCandidate *join, Expr *clause, Expr *equality)
+/*
+ * Will hashing work?  A range or an array may have elements that cannot be
+ * hashed, and the table also compares the keys of one side with each other.
+ */
+static bool
+can_be_hashed(const SjKeyClause *key)
 {
-	OpExpr *op = (OpExpr *) equality;
-	SjKeyClause key = {.clause = clause};
-	Oid within[SJ_NUM_SIDES];
+	Oid found[SJ_NUM_SIDES];
+	Oid type = getBaseType(key->types[SJ_RIGHT]);
+
+	if ((type_is_range(type) || type_is_multirange(type)) &&
+		!OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc))
+		return false;
+
+	return op_hashjoinable(key->written_opno, type) &&
+		   get_op_hash_functions(key->opno, &found[SJ_LEFT],
+								 &found[SJ_RIGHT]) &&
+		   get_compatible_hash_operators(key->opno, &found[SJ_LEFT],
+										 &found[SJ_RIGHT]);
+}
+
+/* The key that a clause's OpExpr or DistinctExpr makes, or NULL. */
+static SjKeyClause *
+make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
+		 SjNullPolicy nulls)
+{
+	SjKeyClause key = {.clause = clause,
+					   .collation = op->inputcollid,
+					   .nulls = nulls,
+					   .written_opno = op->opno};
 	bool left_first;
 
-	if (!IsA(equality, OpExpr) || list_length(op->args) != 2 ||
-		!op_hashjoinable(op->opno, exprType(linitial(op->args))) ||
-		!op_strict(op->opno) || contain_subplans((Node *) equality))
+	if (list_length(op->args) != 2 || !op_strict(op->opno) ||
+		contain_subplans((Node *) op))
 		return NULL;
 
 	left_first = is_of_side(join, SJ_LEFT, linitial(op->args));
-	key.exprs[SJ_LEFT] =
-		sj_strip_relabel(list_nth(op->args, left_first ? 0 : 1));
-	key.exprs[SJ_RIGHT] =
-		sj_strip_relabel(list_nth(op->args, left_first ? 1 : 0));
-	key.opno = left_first ? op->opno : get_commutator(op->opno);
-	key.collation = op->inputcollid;
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		Expr *operand =
+			list_nth(op->args, left_first ? side : sj_other_side(side));
 
-	/* The table also compares the keys of one side with each other. */
-	if (!is_of_side(join, SJ_LEFT, key.exprs[SJ_LEFT]) ||
-		!is_of_side(join, SJ_RIGHT, key.exprs[SJ_RIGHT]) ||
-		!OidIsValid(key.opno) ||
-		!get_compatible_hash_operators(key.opno, &within[SJ_LEFT],
-									   &within[SJ_RIGHT]))
+		if (!is_of_side(join, side, operand))
+			return NULL;
+		key.exprs[side] = sj_strip_relabel(operand);
+		key.types[side] = exprType((Node *) operand);
+	}
+
+	key.opno = left_first ? op->opno : get_commutator(op->opno);
+	if (!OidIsValid(key.opno) || !can_be_hashed(&key))
 		return NULL;
 
 	/* Stock reports an ambiguous collation only if it gets to compare. */
 	if (sj_lacks_collation((Node *) key.exprs[SJ_RIGHT], key.collation))
 		return NULL;
 
+	/* Whether a missing privilege is an error depends on stock's own plan. */
+	if (sj_check_execute(get_opcode(op->opno)) != ACLCHECK_OK)
+		return NULL;
+
 	return memcpy(palloc(sizeof(key)), &key, sizeof(key));
 }
 
-/* "(x = y) IS NOT FALSE" is how NOT IN compares. */
-static SjKeyClause *
-make_null_aware_key(const SjCandidate *join, Expr *clause)
+/* IS NULL of a composite value looks at its fields, so it does not count. */
+static bool
+tests_for_null(const Node *node, Expr *operand)
 {
-	if (!IsA(clause, BooleanTest) ||
-		((BooleanTest *) clause)->booltesttype != IS_NOT_FALSE)
+	const NullTest *test = (const NullTest *) node;
+
+	return IsA(node, NullTest) && test->nulltesttype == IS_NULL &&
+		   !test->argisrow &&
+		   equal(sj_strip_relabel(test->arg), sj_strip_relabel(operand));
+}
+
+/* Is the first "a = b", and the second "a IS NULL AND b IS NULL"? */
+static bool
+is_equal_or_both_null(const Node *first, const Node *second)
+{
+	List *operands;
+	List *tests;
+
+	if (!IsA(first, OpExpr) || !is_andclause(second))
+		return false;
+	operands = ((const OpExpr *) first)->args;
+	tests = ((const BoolExpr *) second)->args;
+	if (list_length(operands) != 2 || list_length(tests) != 2)
+		return false;
+
+	return (tests_for_null(linitial(tests), linitial(operands)) &&
+			tests_for_null(lsecond(tests), lsecond(operands))) ||
+		   (tests_for_null(linitial(tests), lsecond(operands)) &&
+			tests_for_null(lsecond(tests), linitial(operands)));
+}
+
+/* The equality of a clause in which NULL equals NULL, or else NULL. */
+static OpExpr *
+null_safe_equality(Expr *clause)
+{
+	List *arms;
+
+	/* The parser turns IS NOT DISTINCT FROM into this. */
+	if (is_notclause(clause) && IsA(get_notclausearg(clause), DistinctExpr))
+		return (OpExpr *) get_notclausearg(clause);
+
+	if (!is_orclause(clause) || list_length(((BoolExpr *) clause)->args) != 2)
 		return NULL;
-	return make_key(join, clause, ((BooleanTest *) clause)->arg);
+	arms = ((BoolExpr *) clause)->args;
+	if (is_equal_or_both_null(linitial(arms), lsecond(arms)))
+		return linitial(arms);
+	if (is_equal_or_both_null(lsecond(arms), linitial(arms)))
+		return lsecond(arms);
+	return NULL;
+}
+
+/* The key that a clause makes under any of the NULL policies, or NULL. */
+static SjKeyClause *
+key_of_clause(const SjCandidate *join, Expr *clause, bool null_aware)
+{
+	const BooleanTest *test = (BooleanTest *) clause;
+	OpExpr *equality;
+
+	if (IsA(clause, OpExpr))
+		return make_key(join, clause, (OpExpr *) clause,
+						SJ_NULL_MATCHES_NOTHING);
+
+	if (null_aware && IsA(clause, BooleanTest) &&
+		test->booltesttype == IS_NOT_FALSE && IsA(test->arg, OpExpr))
+		return make_key(join, clause, (OpExpr *) test->arg,
+						SJ_NULL_MATCHES_ALL);
+
+	if (join->jointype == JOIN_INNER ||
+		sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_OFF ||
+		(equality = null_safe_equality(clause)) == NULL)
+		return NULL;
+
+	/* Stock computes these operands only for the pairs that it gets to. */
+	if (sj_may_fail(linitial(equality->args)) ||
+		sj_may_fail(lsecond(equality->args)))
+		return NULL;
+	return make_key(join, clause, equality, SJ_NULL_MATCHES_NULL);
 }
 
 static Cost
@@ -194,15 +292,23 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 
 		if (join->jointype == JOIN_ANTI &&
 			RINFO_IS_PUSHED_DOWN(info, join->joinrel->relids))
+		{
 			join->output_quals = lappend(join->output_quals, info->clause);
-		else if ((key = make_key(join, info->clause, info->clause)) != NULL)
-			join->keys = lappend(join->keys, key);
-		else if (null_aware &&
-				 list_length(null_aware_keys) < SJ_MAX_NULL_AWARE_KEYS &&
-				 (key = make_null_aware_key(join, info->clause)) != NULL)
+			continue;
+		}
+
+		key = key_of_clause(join, info->clause,
+							null_aware && list_length(null_aware_keys) <
+											  SJ_MAX_NULL_AWARE_KEYS);
+		if (key == NULL)
+			join->residual = lappend(join->residual, info->clause);
+		else if (key->nulls == SJ_NULL_MATCHES_ALL)
 			null_aware_keys = lappend(null_aware_keys, key);
 		else
-			join->residual = lappend(join->residual, info->clause);
+		{
+			join->keys = lappend(join->keys, key);
+			join->null_safe_keys += key->nulls == SJ_NULL_MATCHES_NULL;
+		}
 	}
 
 	join->null_aware_keys = list_length(null_aware_keys);
@@ -255,13 +361,29 @@ sj_candidate_reads_only_keys(const SjCandidate *join)
 	return true;
 }
 
+/*
+ * To name a field of an anonymous record that a subquery or a CTE returns,
+ * EXPLAIN looks for the plan beneath the column.  It cannot look through a
+ * custom scan, and would print a wrong name or fail.
+ */
+static bool
+has_anonymous_record(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->vartype == RECORDOID &&
+			   ((Var *) node)->varattno != InvalidAttrNumber;
+	return expression_tree_walker(node, has_anonymous_record, context);
+}
+
 static bool
 can_pass_up(const SjCandidate *join, const Expr *expr)
 {
 	const RowIdentityVarInfo *identity;
 
 	/* A partition's whole row comes wrapped in a conversion. */
-	if (!sj_is_column(expr))
+	if (!sj_is_column(expr) || has_anonymous_record((Node *) expr, NULL))
 		return false;
 	if (!IsA(expr, Var) || ((Var *) expr)->varno != ROWID_VAR)
 		return true;
@@ -273,7 +395,10 @@ can_pass_up(const SjCandidate *join, const Expr *expr)
 		   identity->rowidvar->varattno == TableOidAttributeNumber;
 }
 
-/* Can the node supply all that is read above it?  Later is too late to ask. */
+/*
+ * Can the node supply all that is read above it?  Once its path has been
+ * chosen, there is no way back to another.
+ */
 bool
 sj_candidate_can_output(const SjCandidate *join)
 {

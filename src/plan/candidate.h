@@ -15,6 +15,9 @@ typedef struct SjKeyClause
 	Expr *clause;
 	Oid opno; /* takes the left value first */
 	Oid collation;
+	SjNullPolicy nulls;
+	Oid written_opno;
+	Oid types[SJ_NUM_SIDES]; /* as the operator receives them */
 	Expr *exprs[SJ_NUM_SIDES];
 } SjKeyClause;
 
@@ -28,8 +31,9 @@ typedef struct SjCandidate
 	PathTarget *target; /* the joinrel's, which the planner may replace */
 	List *restrictlist;
 
-	List *keys; /* SjKeyClause, the NULL-aware ones last */
-	int null_aware_keys;
+	List *keys;			 /* SjKeyClause, the NULL-aware ones last */
+	int null_aware_keys; /* those in which a NULL matches all */
+	int null_safe_keys;	 /* those in which a NULL matches a NULL */
 	List *residual;
 	List *output_quals; /* of an anti join: tested on the rows that come out */
 	List *witnesses;	/* SjWitnessRule, or NIL if all right rows are needed */

@@ -1,6 +1,6 @@
 /*
  * create.c
- *		From the chosen path to the plan node; see exec/spec.h.
+ *		From the chosen path to the plan node; see spec/join.h.
  */
 #include "postgres.h"
 
@@ -155,8 +155,12 @@ encode_keys(SjLayout *layout, List **clauses)
 		int left = keep(layout, SJ_LEFT, key->exprs[SJ_LEFT]);
 		int right = keep(layout, SJ_RIGHT, key->exprs[SJ_RIGHT]);
 
-		keys = lappend(keys,
-					   list_make4_oid(key->opno, key->collation, left, right));
+		keys = lappend(
+			keys,
+			list_concat(list_make4_oid(key->opno, key->collation, left, right),
+						list_make4_oid(key->nulls, key->written_opno,
+									   key->types[SJ_LEFT],
+									   key->types[SJ_RIGHT])));
 		*clauses = lappend(*clauses, key->clause);
 	}
 	return keys;
@@ -273,7 +277,7 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 		makeInteger(path->flags), left_sources(&layout, child_columns),
 		layout.positions[SJ_RIGHT], makeInteger(compared));
 	plan->custom_private =
-		lappend(lappend(plan->custom_private, keys), witnesses);
+		list_concat(plan->custom_private, list_make3(keys, witnesses, NIL));
 
 	sj_report(join, join->feature, SJ_ACCEPT, "%s",
 			  join->feature == SJ_BUILD_LEFT ? "hashes the left side"

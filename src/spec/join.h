@@ -16,14 +16,9 @@
 #include "nodes/extensible.h"
 #include "nodes/plannodes.h"
 
-#define SJ_NODE_NAME "SemiJoin"
+#include "spec/key.h"
 
-typedef enum SjSideId
-{
-	SJ_LEFT,
-	SJ_RIGHT,
-	SJ_NUM_SIDES
-} SjSideId;
+#define SJ_NODE_NAME "SemiJoin"
 
 /* The members of custom_private. */
 enum
@@ -36,6 +31,8 @@ enum
 	SJ_PRIVATE_KEYS,		  /* per key, an OID list of SJ_KEY_* */
 	SJ_PRIVATE_WITNESSES,	  /* per rule, its Integer SjWitnessKind, then an
 							   * OID list of SJ_FIELD_* per field */
+	SJ_PRIVATE_FILTERS, /* per key, where its filter applies; see spec/filter.h
+						 */
 	SJ_PRIVATE_COUNT
 };
 
@@ -59,13 +56,17 @@ enum
 #define SJ_FLAG_RECHECK_NOT_IN 0x40	   /* see recheck.c */
 #define SJ_FLAG_RECHECK_USING 0x80
 
-/* Strict keys come first, then the NULL-aware ones. */
+/* The NULL-aware keys, in which a NULL matches all, come last. */
 enum
 {
 	SJ_KEY_OPERATOR, /* takes the left value first */
 	SJ_KEY_COLLATION,
 	SJ_KEY_LEFT_COLUMN,
 	SJ_KEY_RIGHT_COLUMN,
+	SJ_KEY_NULLS, /* SjNullPolicy */
+	SJ_KEY_WRITTEN_OPERATOR,
+	SJ_KEY_LEFT_TYPE,
+	SJ_KEY_RIGHT_TYPE,
 	SJ_KEY_COUNT
 };
 

@@ -4,47 +4,18 @@
  */
 #include "postgres.h"
 
-#include "utils/fmgroids.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
 
+#include "compat_exec.h"
 #include "table/key.h"
 
-SjKeyKind
-sj_key_kind(Oid opno, Oid collation)
-{
-	switch (get_opcode(opno))
-	{
-		case F_INT2EQ:
-		case F_INT24EQ:
-		case F_INT28EQ:
-		case F_INT42EQ:
-		case F_INT4EQ:
-		case F_INT48EQ:
-		case F_INT82EQ:
-		case F_INT84EQ:
-		case F_INT8EQ:
-		case F_OIDEQ:
-		case F_ENUM_EQ:
-		case F_DATE_EQ:
-		case F_TIME_EQ:
-		case F_TIMESTAMP_EQ:
-		case F_TIMESTAMPTZ_EQ:
-			return SJ_KIND_INTEGER;
-		case F_UUID_EQ:
-			return SJ_KIND_UUID;
-		case F_BYTEAEQ:
-			return SJ_KIND_BYTES;
-		case F_TEXTEQ:
-			if (OidIsValid(collation) &&
-				get_collation_isdeterministic(collation))
-				return SJ_KIND_BYTES;
-			return SJ_KIND_OTHER;
-		default:
-			return SJ_KIND_OTHER;
-	}
-}
-
-/* Set up all but the columns.  The planner has checked the operator. */
+/*
+ * Set a key up for hashing, all but its columns and its NULL policy.  The
+ * planner has checked the operator, which takes the left value first.
+ */
 void
 sj_key_init(SjKey *key, Oid opno, Oid collation, MemoryContext scratch)
 {
@@ -74,6 +45,45 @@ sj_key_init(SjKey *key, Oid opno, Oid collation, MemoryContext scratch)
 		fmgr_info(hashes[side], &key->hash[side]);
 		fmgr_info(get_opcode(within[side]), &key->equal_within[side]);
 	}
+}
+
+/* A polymorphic function learns the types of its arguments from this. */
+static void
+describe_call(FmgrInfo *function, Oid collation, Oid first, Oid second)
+{
+	List *args = list_make2(makeNullConst(first, -1, collation),
+							makeNullConst(second, -1, collation));
+
+	fmgr_info_set_expr((Node *) makeFuncExpr(function->fn_oid, BOOLOID, args,
+											 InvalidOid, collation,
+											 COERCE_EXPLICIT_CALL),
+					   function);
+}
+
+/*
+ * Let a key stand in for an equality of the query, whose operands have these
+ * types.  As in any expression, the user must be allowed to execute the
+ * operator that was written, which may be the commutator of the key's.  The
+ * query names neither the hash functions nor the equalities within one side,
+ * so those need no privilege.
+ */
+void
+sj_key_replace_equality(SjKey *key, Oid written, Oid left_type, Oid right_type)
+{
+	Oid function = get_opcode(written);
+	AclResult allowed = sj_check_execute(function);
+
+	if (allowed != ACLCHECK_OK)
+		aclcheck_error(allowed, OBJECT_FUNCTION, get_func_name(function));
+	InvokeFunctionExecuteHook(function);
+
+	if (key->kind != SJ_KIND_OTHER)
+		return;
+	describe_call(&key->equal_across, key->collation, left_type, right_type);
+	describe_call(&key->equal_within[SJ_LEFT], key->collation, left_type,
+				  left_type);
+	describe_call(&key->equal_within[SJ_RIGHT], key->collation, right_type,
+				  right_type);
 }
 
 uint64

@@ -13,22 +13,14 @@
 #include "utils/uuid.h"
 
 #include "compat.h"
-#include "spec/join.h"
-
-typedef enum SjKeyKind
-{
-	SJ_KIND_INTEGER, /* of any width; also dates and the like */
-	SJ_KIND_BYTES,	 /* bytea, and text under a deterministic collation */
-	SJ_KIND_UUID,
-	SJ_KIND_OTHER
-} SjKeyKind;
+#include "spec/key.h"
 
 typedef struct SjKey
 {
 	SjKeyKind kind;
 	Oid opno;
 	Oid collation;
-	bool null_aware;
+	SjNullPolicy nulls;
 	int columns[SJ_NUM_SIDES];
 	int16 widths[SJ_NUM_SIDES]; /* of an integer */
 
@@ -38,9 +30,10 @@ typedef struct SjKey
 	FmgrInfo equal_across;
 } SjKey;
 
-extern SjKeyKind sj_key_kind(Oid opno, Oid collation);
 extern void sj_key_init(SjKey *key, Oid opno, Oid collation,
 						MemoryContext scratch);
+extern void sj_key_replace_equality(SjKey *key, Oid written, Oid left_type,
+									Oid right_type);
 extern uint64 sj_key_hash_slow(SjKey *key, SjSideId side, Datum value);
 extern bool sj_key_equal_slow(SjKey *key, SjSideId a_side, Datum a,
 							  SjSideId b_side, Datum b);
@@ -132,6 +125,15 @@ sj_key_equal(SjKey *key, SjSideId a_side, Datum a, SjSideId b_side, Datum b)
 	if (key->kind == SJ_KIND_BYTES && !sj_is_toasted(a) && !sj_is_toasted(b))
 		return sj_varlenas_equal(DatumGetPointer(a), DatumGetPointer(b));
 	return sj_key_equal_slow(key, a_side, a, b_side, b);
+}
+
+/* Do two values match of which at least one is NULL? */
+static inline bool
+sj_key_nulls_match(const SjKey *key, bool a_isnull, bool b_isnull)
+{
+	Assert(a_isnull || b_isnull);
+	return key->nulls == SJ_NULL_MATCHES_ALL ||
+		   (key->nulls == SJ_NULL_MATCHES_NULL && a_isnull == b_isnull);
 }
 
 #endif /* SJ_TABLE_KEY_H */

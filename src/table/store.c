@@ -16,10 +16,12 @@
 #include "commands/tablespace.h"
 #include "executor/instrument.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "storage/fd.h"
 #include "utils/wait_event.h"
 
 #include "compat.h"
+#include "compat_exec.h"
 #include "table/store.h"
 
 /* The records follow. */
@@ -87,15 +89,38 @@ open_file(SjStore *store, bool create)
 				 errmsg("could not open temporary file \"%s\": %m", name)));
 }
 
+/* The clock if track_io_timing is on, and otherwise zero. */
+static instr_time
+io_clock(void)
+{
+	instr_time now;
+
+	INSTR_TIME_SET_ZERO(now);
+	if (track_io_timing)
+		INSTR_TIME_SET_CURRENT(now);
+	return now;
+}
+
+static instr_time
+io_time_since(instr_time start)
+{
+	instr_time elapsed = io_clock();
+
+	INSTR_TIME_SUBTRACT(elapsed, start);
+	return elapsed;
+}
+
 static uint64
 write_to_file(SjStore *store, SjBlock *block)
 {
 	uint64 offset = store->file_size;
 	Size done = 0;
+	instr_time time;
 
 	if (store->file == NO_FILE)
 		open_file(store, true);
 
+	time = io_clock();
 	while (done < block->size)
 	{
 		int written = (int) FileWrite(
@@ -108,6 +133,8 @@ write_to_file(SjStore *store, SjBlock *block)
 								   FilePathName(store->file))));
 		done += written;
 	}
+	time = io_time_since(time);
+	sj_add_temp_io_time(temp_blk_write_time, time);
 
 	store->file_size += block->size;
 	store->usage->disk += block->size;
@@ -122,10 +149,12 @@ static void
 read_from_file(SjStore *store, SjBlockRef ref, char *buffer)
 {
 	Size done = 0;
+	instr_time time;
 
 	if (store->file == NO_FILE)
 		open_file(store, false);
 
+	time = io_clock();
 	while (done < ref.size)
 	{
 		int got = (int) FileRead(
@@ -142,6 +171,9 @@ read_from_file(SjStore *store, SjBlockRef ref, char *buffer)
 								   FilePathName(store->file))));
 		done += got;
 	}
+	time = io_time_since(time);
+	sj_add_temp_io_time(temp_blk_read_time, time);
+
 	pgBufferUsage.temp_blks_read +=
 		(int64) ((ref.address + ref.size + BLCKSZ - 1) / BLCKSZ -
 				 (ref.address + BLCKSZ - 1) / BLCKSZ);
