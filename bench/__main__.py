@@ -9,7 +9,7 @@ import time
 from fnmatch import fnmatch
 from pathlib import Path
 
-from bench.context import Context, Group
+from bench.context import Context, Group, Search
 from bench.datasets import DATABASES, Datasets
 from bench.duck import DUCKDB_DATABASES, DuckDB
 from bench.groups import GROUPS
@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1, help="of the search for losses")
     parser.add_argument("--start", type=int, default=0, help="the number of its first case")
     parser.add_argument("--count", type=int, default=500, help="how many cases it tries")
+    parser.add_argument("--pieces", default="", help="try only the cases that have all of these")
     parser.add_argument("--scale", type=int, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--data", type=Path, required=True, help=argparse.SUPPRESS)
@@ -96,9 +97,8 @@ def run(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> bo
 
     duckdb = None if arguments.no_duckdb else DuckDB(datasets, server)
     numbers = range(arguments.start, arguments.start + arguments.count)
-    bench = Context(
-        datasets, server, duckdb, report, arguments.output, major_version, arguments.seed, numbers
-    )
+    search = Search(arguments.seed, numbers, set(arguments.pieces.split()))
+    bench = Context(datasets, server, duckdb, report, arguments.output, major_version, search)
     bench.output.mkdir(parents=True, exist_ok=True)
     for group, cases in selection:
         start, started = len(report.lines), time.monotonic()
@@ -116,10 +116,12 @@ def run(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> bo
 
 def load(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> None:
     """Prepare all the data, so that a later run only measures."""
-    for database in DATABASES:
+    # Only the TPC data grows with the scale.
+    wanted = [name for name in DATABASES if arguments.scale == 1 or name.startswith("tpc")]
+    for database in wanted:
         datasets.ensure(database)
     if not arguments.no_duckdb:
-        for database in DUCKDB_DATABASES:
+        for database in filter(wanted.__contains__, DUCKDB_DATABASES):
             DuckDB(datasets, server).ensure(database)
 
 

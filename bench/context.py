@@ -15,6 +15,15 @@ VARIANTS = named_queries("data/variants.sql")
 
 
 @dataclass(frozen=True)
+class Search:
+    """Which generated cases to try: those of these numbers that have all these pieces."""
+
+    seed: int
+    numbers: range
+    pieces: set[str]
+
+
+@dataclass(frozen=True)
 class Context:
     """One run of the benchmark."""
 
@@ -24,8 +33,7 @@ class Context:
     report: Report
     output: Path
     major_version: int
-    seed: int
-    generated_cases: range
+    search: Search
 
     def query(self, name: str) -> Query:
         """Return a workload by name, or a TPC query such as tpch_indexed_q20."""

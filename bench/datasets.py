@@ -24,6 +24,9 @@ SCRIPTED = {
     "reports": (None, "cases/reports/schema.sql"),
     "losses": (None, "cases/losses/schema.sql"),
     "faults": (None, "cases/faults/schema.sql"),
+    "keys": (None, "data/keys.sql"),
+    "ranges": (None, "data/ranges.sql"),
+    "search": (None, "search/tables.sql"),
 }
 DATABASES = [*TPC_QUERY_COUNTS, *SCRIPTED]
 

@@ -13,7 +13,7 @@ from bench.report import progress
 from bench.server import THOROUGH, Effort, Server
 from bench.session import BenchError, run_script
 
-DUCKDB_DATABASES = ["tpcds", "tpch", "workloads"]
+DUCKDB_DATABASES = ["tpcds", "tpch", "workloads", "ranges"]
 SETTINGS = "SET threads = 1; SET autoinstall_known_extensions = false;"
 TIMER = re.compile(r"^Run Time \(s\): real ([0-9.]+).*\n", re.MULTILINE)
 
@@ -61,7 +61,8 @@ class DuckDB:
         rows = sorted(TIMER.sub("", output).splitlines())
         if time.monotonic() - start < effort.slow_seconds:
             output += self._shell(file, script * (effort.min_runs + 1))
-        return Timing(min(map(float, TIMER.findall(output))), rows)
+        # The shell rounds to milliseconds.
+        return Timing(max(min(map(float, TIMER.findall(output))), 0.001), rows)
 
     def _shell(self, file: Path, script: str, limit: float | None = None) -> str:
         options = ["-init", "/dev/null", "-batch", "-bail", "-list", "-noheader"]

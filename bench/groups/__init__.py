@@ -1,14 +1,33 @@
 """The groups of measurements, in the order in which they run."""
 
-from bench.groups import blocks, calibration, headline, losses, overhead, scaling, shapes, sweep
+from bench.groups import (
+    blocks,
+    calibration,
+    headline,
+    keys,
+    lookups,
+    losses,
+    overhead,
+    ranges,
+    scaling,
+    search,
+    shapes,
+    shards,
+    sweep,
+)
 
 GROUPS = [
     *headline.GROUPS,
     *blocks.GROUPS,
     *shapes.GROUPS,
     *scaling.GROUPS,
+    *lookups.GROUPS,
+    *keys.GROUPS,
+    *shards.GROUPS,
+    *ranges.GROUPS,
     *losses.GROUPS,
     *overhead.GROUPS,
+    *search.GROUPS,
     *sweep.GROUPS,
     *calibration.GROUPS,
 ]

@@ -1,0 +1,1 @@
+"""The generator of cases in which we might lose to stock."""
