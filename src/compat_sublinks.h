@@ -5,6 +5,8 @@
 #ifndef SJ_COMPAT_SUBLINKS_H
 #define SJ_COMPAT_SUBLINKS_H
 
+#include "access/htup_details.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -26,5 +28,25 @@
 	((var)->varnullingrels =                                                   \
 		 bms_del_member(bms_copy((var)->varnullingrels), rtindex))
 #endif
+
+/* The catalog row that vouches for a column's attnotnull, or NULL. */
+static inline HeapTuple
+sj_valid_not_null_row(HeapTuple column)
+{
+#if PG_VERSION_NUM < 180000
+	return column;
+#else
+	Form_pg_attribute attribute = (Form_pg_attribute) GETSTRUCT(column);
+	HeapTuple row =
+		findNotNullConstraintAttnum(attribute->attrelid, attribute->attnum);
+
+	return row != NULL && ((Form_pg_constraint) GETSTRUCT(row))->convalidated
+			   ? row
+			   : NULL;
+#endif
+}
+
+/* From version 17, the planner makes a join of a correlated IN. */
+#define SJ_CORE_JOINS_CORRELATED_IN (PG_VERSION_NUM >= 170000)
 
 #endif /* SJ_COMPAT_SUBLINKS_H */

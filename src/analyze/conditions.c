@@ -16,6 +16,7 @@
 #include "access/nbtree.h"
 #include "access/transam.h"
 #include "catalog/pg_operator.h"
+#include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -24,6 +25,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "compat.h"
@@ -185,6 +187,56 @@ compared_with_boolean(const OpExpr *op, bool *negate)
 	return NULL;
 }
 
+static bool
+is_exists(const Node *node)
+{
+	while (is_notclause(node))
+		node = (Node *) get_notclausearg(node);
+	return IsA(node, SubLink) &&
+		   ((const SubLink *) node)->subLinkType == EXISTS_SUBLINK;
+}
+
+/* EXISTS is never NULL, so that for it IS NOT TRUE means IS FALSE. */
+static Node *
+normalize_test(BooleanTest *test)
+{
+	BoolTestType type = test->booltesttype;
+	Node *arg = (Node *) test->arg;
+
+	if (type == IS_TRUE || type == IS_FALSE)
+		return normalize(arg, type == IS_FALSE);
+	if ((type == IS_NOT_TRUE || type == IS_NOT_FALSE) && is_exists(arg))
+		return normalize(arg, type == IS_NOT_TRUE);
+	return (Node *) test;
+}
+
+/*
+ * In "CASE WHEN EXISTS (...) THEN 1 ELSE 0 END = 1", as written for servers
+ * without booleans, return the EXISTS, and flip *negate if it means NOT EXISTS.
+ */
+static Node *
+compared_with_flag(const OpExpr *op, bool *negate)
+{
+	CaseExpr *flag = linitial(op->args);
+	CaseWhen *when;
+	bool is_then;
+
+	if (op->opno != Int4EqualOperator || !IsA(flag, CaseExpr) ||
+		flag->arg != NULL || list_length(flag->args) != 1)
+		return NULL;
+
+	when = linitial(flag->args);
+	is_then = equal(when->result, lsecond(op->args));
+	if (!is_exists((Node *) when->expr) || !IsA(when->result, Const) ||
+		!IsA(flag->defresult, Const) || ((Const *) when->result)->constisnull ||
+		((Const *) flag->defresult)->constisnull ||
+		is_then == equal(flag->defresult, lsecond(op->args)))
+		return NULL;
+
+	*negate ^= !is_then;
+	return (Node *) when->expr;
+}
+
 static Node *
 normalize(Node *condition, bool negate)
 {
@@ -200,9 +252,14 @@ normalize(Node *condition, bool negate)
 	}
 	if (IsA(condition, BoolExpr))
 		return normalize_and_or((BoolExpr *) condition, negate);
-	if (is_opclause(condition) && (operand = compared_with_boolean(
-									   (OpExpr *) condition, &negate)) != NULL)
-		return normalize(operand, negate);
+	if (is_opclause(condition))
+	{
+		operand = compared_with_boolean((OpExpr *) condition, &negate);
+		if (operand == NULL)
+			operand = compared_with_flag((OpExpr *) condition, &negate);
+		if (operand != NULL)
+			return normalize(operand, negate);
+	}
 
 	if (negate)
 	{
@@ -213,15 +270,9 @@ normalize(Node *condition, bool negate)
 			set_sa_opfuncid((ScalarArrayOpExpr *) condition);
 	}
 
-	if (IsA(condition, BooleanTest))
-	{
-		BooleanTest *test = (BooleanTest *) condition;
-
-		if (test->booltesttype == IS_TRUE || test->booltesttype == IS_FALSE)
-			return normalize((Node *) test->arg,
-							 test->booltesttype == IS_FALSE);
-	}
-	return condition;
+	return IsA(condition, BooleanTest)
+			   ? normalize_test((BooleanTest *) condition)
+			   : condition;
 }
 
 /* Takes an expression before or after planning, but no RestrictInfo. */
@@ -238,17 +289,123 @@ sj_negate_condition(Node *condition)
 	return normalize(condition, true);
 }
 
+/* The EXISTS, IN or the like that a condition is, with or without NOT. */
+SubLink *
+sj_bare_sublink(Node *condition, bool *negated)
+{
+	*negated = is_notclause(condition);
+	if (*negated)
+		condition = (Node *) get_notclausearg(condition);
+	return IsA(condition, SubLink) ? (SubLink *) condition : NULL;
+}
+
+Node *
+sj_make_boolean_test(Node *arg, BoolTestType type)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	test->arg = (Expr *) arg;
+	test->booltesttype = type;
+	test->location = -1;
+	return (Node *) test;
+}
+
 /*
- * The same, but a condition with a subquery stays as it is.  In normal form the
- * planner might make a join of it, which a rewrite must first prove safe.
+ * The normal form, but for IS TRUE around each subquery that it would lay bare,
+ * as in NOT (EXISTS a OR EXISTS b).  The planner would make a join of a bare
+ * one, which a rewrite must first prove safe.
  */
 Node *
 sj_normalize_plain_condition(Node *condition)
 {
 	Node *normal = normalize(condition, false);
+	List *conjuncts = NIL;
+	bool negated;
+	ListCell *lc;
 
-	return normal == condition || checkExprHasSubLink(condition) ? condition
-																 : normal;
+	if (normal == condition)
+		return condition;
+
+	foreach (lc, is_andclause(normal) ? ((BoolExpr *) normal)->args
+									  : list_make1(normal))
+		conjuncts =
+			lappend(conjuncts, sj_bare_sublink(lfirst(lc), &negated) != NULL
+								   ? sj_make_boolean_test(lfirst(lc), IS_TRUE)
+								   : lfirst(lc));
+	return (Node *) make_ands_explicit(conjuncts);
+}
+
+/* The value of an integer literal, also under a cast to bigint. */
+static bool
+is_integer_literal(const Node *node, int64 *value)
+{
+	const Const *literal = (const Const *) node;
+
+	if (IsA(node, FuncExpr) && ((const FuncExpr *) node)->funcid == F_INT8_INT4)
+		literal = linitial(((const FuncExpr *) node)->args);
+	if (!IsA(literal, Const) || literal->constisnull)
+		return false;
+
+	switch (literal->consttype)
+	{
+		case INT2OID:
+			*value = DatumGetInt16(literal->constvalue);
+			return true;
+		case INT4OID:
+			*value = DatumGetInt32(literal->constvalue);
+			return true;
+		case INT8OID:
+			*value = DatumGetInt64(literal->constvalue);
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* How an operator compares integers, as a btree strategy or COMPARE_NE; or 0.
+ */
+static int
+integer_comparison(Oid opno)
+{
+	Oid negator = get_negator(opno);
+
+	if (OidIsValid(negator) &&
+		get_op_opfamily_strategy(negator, INTEGER_BTREE_FAM_OID) ==
+			BTEqualStrategyNumber)
+		return COMPARE_NE;
+	return get_op_opfamily_strategy(opno, INTEGER_BTREE_FAM_OID);
+}
+
+/*
+ * If a condition asks whether a count is zero, as do "n = 0" and "1 > n", or
+ * whether it is not, return the count.  The caller checks that it is one.
+ */
+Node *
+sj_compared_with_zero(Node *condition, bool *is_zero)
+{
+	OpExpr *op = (OpExpr *) condition;
+	bool commuted;
+	int comparison;
+	int64 bound;
+
+	if (!is_opclause(condition) || list_length(op->args) != 2)
+		return NULL;
+
+	commuted = !is_integer_literal(lsecond(op->args), &bound);
+	if (commuted && !is_integer_literal(linitial(op->args), &bound))
+		return NULL;
+	if (bound != 0 && bound != 1)
+		return NULL;
+
+	comparison =
+		integer_comparison(commuted ? get_commutator(op->opno) : op->opno);
+	*is_zero = bound == 0 ? comparison == COMPARE_EQ || comparison == COMPARE_LE
+						  : comparison == COMPARE_LT;
+	if (*is_zero ||
+		(bound == 0 ? comparison == COMPARE_NE || comparison == COMPARE_GT
+					: comparison == COMPARE_GE))
+		return list_nth(op->args, commuted ? 1 : 0);
+	return NULL;
 }
 
 /*

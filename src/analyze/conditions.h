@@ -11,6 +11,10 @@ extern Node *sj_normalize_condition(Node *condition);
 extern Node *sj_negate_condition(Node *condition);
 extern Node *sj_normalize_plain_condition(Node *condition);
 
+extern SubLink *sj_bare_sublink(Node *condition, bool *negated);
+extern Node *sj_compared_with_zero(Node *condition, bool *is_zero);
+extern Node *sj_make_boolean_test(Node *arg, BoolTestType type);
+
 extern bool sj_rejects_null_rows(Node *condition, const JoinExpr *join);
 extern void sj_make_join_inner(Query *query, JoinExpr *join);
 

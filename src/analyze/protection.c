@@ -12,6 +12,7 @@
 
 #include "access/htup_details.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
@@ -118,7 +119,7 @@ is_scan_filter(const SjCondition *condition)
 }
 
 static SjProtection
-shield_of_table(SjQueryLevel *level, int rtindex, const SjCondition *filter)
+protection_of_table(SjQueryLevel *level, int rtindex, const SjCondition *filter)
 {
 	List *reads = fragile_reads(level, rtindex);
 	SjProtection result = protection_above(level);
@@ -158,9 +159,12 @@ protection_above(SjQueryLevel *level)
 	{
 		const SjReference *reference = lfirst(lc);
 		SjProtection protection =
-			shield_of_table(reference->level, reference->rtindex, NULL);
+			protection_of_table(reference->level, reference->rtindex, NULL);
 
-		/* One item up there can be a join down here. */
+		/*
+		 * What is a filter on one FROM item in the level above becomes a join
+		 * condition, if this level is merged into it and has several tables.
+		 */
 		if (protection == SJ_PROTECTS_FILTER &&
 			(bms_membership(level->scope.tables) == BMS_MULTIPLE ||
 			 level->scope.outer_joins != NIL))
@@ -171,16 +175,89 @@ protection_above(SjQueryLevel *level)
 	return level->protection_above;
 }
 
-/* The most that a condition of this level shields, here or further up. */
+static bool
+sorted_aggregate_can_fail(Node *node, SjQueryLevel *level)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Aggref))
+	{
+		Aggref *call = (Aggref *) node;
+
+		return (call->aggorder != NIL || call->aggdistinct != NIL) &&
+			   sj_can_fail(level, (Node *) call->args);
+	}
+	return expression_tree_walker(node, sorted_aggregate_can_fail, level);
+}
+
+static bool
+is_union_all(const Node *node)
+{
+	const SetOperationStmt *operation = (const SetOperationStmt *) node;
+
+	check_stack_depth();
+	return !IsA(node, SetOperationStmt) ||
+		   (operation->op == SETOP_UNION && operation->all &&
+			is_union_all(operation->larg) && is_union_all(operation->rarg));
+}
+
+/* Every output is a sort key of a set operation that compares its rows. */
+static bool
+is_sorted_from_above(const SjQueryLevel *level)
+{
+	const Query *parent =
+		level->references != NIL ? level->parent->query : NULL;
+
+	return parent != NULL && parent->setOperations != NULL &&
+		   !is_fence(level) &&
+		   (parent->sortClause != NIL || !is_union_all(parent->setOperations));
+}
+
+/*
+ * In a parallel plan, or over partitions, the planner may sort a table before
+ * it joins it.  So ORDER BY code::int can meet the rows that a join removes.
+ */
+bool
+sj_sort_keys_can_fail(SjQueryLevel *level)
+{
+	Query *query = level->query;
+	bool all_are_keys = is_sorted_from_above(level);
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, query->targetList)
+	{
+		TargetEntry *output = lfirst(lc);
+		Node *expr = (Node *) output->expr;
+
+		if ((all_are_keys || output->ressortgroupref != 0) &&
+			!contain_aggs_of_level(expr, 0) && !contain_windowfuncs(expr) &&
+			sj_can_fail(level, expr))
+			return true;
+	}
+	if (query->hasAggs)
+		return sorted_aggregate_can_fail((Node *) query->targetList, level) ||
+			   sorted_aggregate_can_fail(query->havingQual, level);
+
+	foreach (lc, is_fence(level) ? NIL : level->references)
+		if (sj_sort_keys_can_fail(((SjReference *) lfirst(lc))->level))
+			return true;
+	return false;
+}
+
+/* What a condition of this level protects, here or further up. */
 SjProtection
 sj_find_protection(SjQueryLevel *level, const SjCondition *filter)
 {
 	SjProtection result = SJ_PROTECTS_NOTHING;
 	int rtindex = -1;
 
+	if (sj_sort_keys_can_fail(level))
+		return SJ_PROTECTS_JOIN;
+
 	while ((rtindex = bms_next_member(filter->tables, rtindex)) >= 0)
 	{
-		SjProtection protection = shield_of_table(level, rtindex, filter);
+		SjProtection protection = protection_of_table(level, rtindex, filter);
 
 		result = Max(result, protection);
 	}
@@ -198,7 +275,7 @@ sj_fits_hashed_subplan(const Plan *plan)
 
 /*
  * A subplan that is not hashed is so dear that it runs after every other filter
- * of its scan, and shields none of them.
+ * of its scan, and so protects none of them.
  */
 bool
 sj_may_hash_subplan(const PlannedStmt *stmt)

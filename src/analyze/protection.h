@@ -11,6 +11,7 @@
 
 extern SjProtection sj_find_protection(SjQueryLevel *level,
 									   const SjCondition *filter);
+extern bool sj_sort_keys_can_fail(SjQueryLevel *level);
 extern bool sj_fits_hashed_subplan(const Plan *plan);
 extern bool sj_may_hash_subplan(const PlannedStmt *stmt);
 

@@ -8,7 +8,9 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/sysattr.h"
 #include "access/table.h"
+#include "access/xact.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
@@ -16,9 +18,12 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "compat.h"
+#include "compat_sublinks.h"
+#include "context.h"
 #include "analyze/tables.h"
 
 /* Distinct values per row, as pg_statistic.stadistinct has them negated. */
@@ -143,16 +148,62 @@ sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column)
 	return result;
 }
 
+/* A row that CREATE TABLE writes, and that only a GRANT on it replaces. */
+static TransactionId
+creating_transaction(Oid relid)
+{
+	HeapTuple tuple = SearchSysCache2(ATTNUM, ObjectIdGetDatum(relid),
+									  Int16GetDatum(TableOidAttributeNumber));
+	TransactionId xid = InvalidTransactionId;
+
+	if (!HeapTupleIsValid(tuple))
+		return xid;
+	if (heap_attisnull(tuple, Anum_pg_attribute_attacl, NULL))
+		xid = HeapTupleHeaderGetXmin(tuple->t_data);
+	ReleaseSysCache(tuple);
+	return xid;
+}
+
+/*
+ * Does a constraint, given by its row in a catalog, hold for all the rows that
+ * this plan can come to see?  Adding one checks only the rows that are live,
+ * and an older snapshot still sees those that were deleted to make way for it.
+ */
+bool
+sj_holds_for_snapshots(Oid relid, HeapTuple catalog_row)
+{
+	TransactionId added = HeapTupleHeaderGetXmin(catalog_row->t_data);
+	TransactionId created = creating_transaction(relid);
+
+	if (TransactionIdIsCurrentTransactionId(added))
+	{
+		if (TransactionIdIsCurrentTransactionId(created) &&
+			ActiveSnapshotSet() &&
+			HeapTupleHeaderGetCmin(catalog_row->t_data) <
+				GetActiveSnapshot()->curcid)
+			return true;
+	}
+	else if (!TransactionIdIsNormal(added) || added == created ||
+			 (TransactionIdPrecedes(added, TransactionXmin) &&
+			  GlobalVisCheckRemovableXid(NULL, added)))
+		return true;
+
+	return TransactionIdPrecedes(added, TransactionXmin);
+}
+
+/* It needs no lock on the table. */
 static bool
 has_valid_not_null(Oid relid, const char *name)
 {
-	Relation table = table_open(relid, NoLock);
-	AttrNumber column = get_attnum(relid, name);
-	bool result = column > 0 &&
-				  sj_attr_has_valid_not_null(RelationGetDescr(table), column);
+	HeapTuple column = SearchSysCacheCopyAttName(relid, name);
+	HeapTuple constraint;
 
-	table_close(table, NoLock);
-	return result;
+	if (column == NULL || !((Form_pg_attribute) GETSTRUCT(column))->attnotnull)
+		return false;
+
+	constraint = sj_valid_not_null_row(column);
+	return constraint != NULL && sj_holds_for_snapshots(relid, constraint) &&
+		   sj_holds_for_snapshots(relid, column);
 }
 
 /* Does a constraint keep NULLs out of a column, in every row scanned? */
@@ -174,13 +225,42 @@ sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column)
 	if (sj_has_foreign_rows(rte))
 		return false;
 
-	/* A partition cannot drop the constraint, but an inheritance child can. */
-	if (rte->relkind == RELKIND_PARTITIONED_TABLE)
-		return true;
-
-	tables = scanned_tables(rte, rte->rellockmode);
-	foreach (lc, tables)
+	/*
+	 * An inheritance child can drop the constraint.  A partition cannot, but it
+	 * may have been given it lately, in order to be attached.
+	 */
+	tables = scanned_tables(rte, rte->relkind == RELKIND_PARTITIONED_TABLE
+									 ? NoLock
+									 : rte->rellockmode);
+	for_each_from (lc, tables, 1)
 		if (!has_valid_not_null(lfirst_oid(lc), name))
 			return false;
 	return true;
+}
+
+/* Does an index begin with this column? */
+bool
+sj_is_indexed(const RangeTblEntry *rte, AttrNumber column)
+{
+	Relation table;
+	List *indexes;
+	ListCell *lc;
+
+	if (rte->rtekind != RTE_RELATION)
+		return false;
+
+	table = table_open(rte->relid, NoLock);
+	indexes = RelationGetIndexList(table);
+	table_close(table, NoLock);
+
+	foreach (lc, indexes)
+	{
+		HeapTuple index =
+			SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(lc)));
+
+		if (index != NULL &&
+			((Form_pg_index) GETSTRUCT(index))->indkey.values[0] == column)
+			return true;
+	}
+	return false;
 }

@@ -5,6 +5,8 @@
 #ifndef SJ_ANALYZE_TABLES_H
 #define SJ_ANALYZE_TABLES_H
 
+#include "access/htup.h"
+
 #include "analyze/query_level.h"
 
 extern RangeTblEntry *sj_level_table(const SjQueryLevel *level);
@@ -13,6 +15,8 @@ extern bool sj_has_foreign_rows(const RangeTblEntry *rte);
 extern bool sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex);
 extern bool sj_is_large_table(const RangeTblEntry *rte);
 extern bool sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column);
+extern bool sj_is_indexed(const RangeTblEntry *rte, AttrNumber column);
+extern bool sj_holds_for_snapshots(Oid relid, HeapTuple catalog_row);
 extern bool sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column);
 
 #endif /* SJ_ANALYZE_TABLES_H */

@@ -122,7 +122,9 @@ check_left_side(NotIn *not_in)
 	{
 		if (!sj_can_fail(not_in->match.level, get_leftop(lfirst(lc))))
 			continue;
-		if (not_in->correlated || foreach_current_index(lc) > 0)
+		if (not_in->correlated || foreach_current_index(lc) > 0 ||
+			!sj_is_repeatable(not_in->match.level,
+							  (Node *) not_in->subquery->query))
 			return SJ_REFUSE_MAY_RAISE_ERROR;
 
 		/* The subquery is planned once more; see only_if_any_row(). */
