@@ -1,4 +1,4 @@
--- Which form of a statement is planned and kept.
+-- Which variant of a statement is planned and kept.
 \set ECHO none
 \set root `echo "${SJ_ROOT:-.}"`
 \i :root/test/rewrite/prelude.sql
@@ -9,7 +9,7 @@ CREATE INDEX ON events (id);
 CREATE INDEX ON events (pair);
 ANALYZE events;
 \set costly 'SELECT id FROM o WHERE v IN (SELECT a.k FROM events a JOIN events b ON a.k = b.k AND a.v <> b.v WHERE a.k < 3)'
-\set indexed 'SELECT id FROM events e WHERE id < 30 AND EXISTS (SELECT FROM events a JOIN events b ON a.pair = b.pair AND a.v <> b.v WHERE a.pair = e.id)'
+\set indexed 'SELECT id FROM events e WHERE id < 3000 AND EXISTS (SELECT FROM events a JOIN events b ON a.pair = b.pair AND a.v <> b.v WHERE a.pair = e.id)'
 \set tiny 'SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes)'
 
 -- Under "on" the cheaper plan is kept, and a cheap statement is planned once.
@@ -65,16 +65,8 @@ SELECT cte_scans('WITH m AS MATERIALIZED ' || :'body' || :'twice');
 SELECT cte_scans('WITH m AS ' || :'body' || 'SELECT DISTINCT x.k, y.k FROM m x JOIN m y ON x.k = y.k');
 SELECT cte_scans('WITH m AS ' || :'body' || 'SELECT id FROM o WHERE k IN (SELECT k FROM m WHERE 9 / (k + 1) > 1) AND v IN (SELECT k FROM m)');
 
--- The plain form is not even planned if a part of it would cost more than the whole rewritten one.
+-- A match is planned twice, unless it is cheap, and a near miss once.
 CREATE FUNCTION planned() RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RAISE WARNING 'planned'; RETURN true; END$$;
-SET LOCAL pg_semijoin.build_left = force;
-SELECT why('WITH m AS ' || :'body' || :'twice' || ' AND planned()', 'on');
-RESET pg_semijoin.build_left;
-SET LOCAL work_mem = '64kB';
-SELECT why('SELECT id FROM o WHERE planned() AND k NOT IN (SELECT pair FROM events)', 'on');
-RESET work_mem;
-
--- Otherwise a match is planned twice, unless it is cheap, and a near miss once.
 SELECT why(:'costly' || ' AND planned()', 'on');
 SELECT why(:'tiny' || ' AND planned()', 'on');
 SELECT why('SELECT k FROM pairs WHERE planned()', 'on');
@@ -89,6 +81,10 @@ UPDATE o SET v = v WHERE CURRENT OF positioned RETURNING id;
 SELECT why('DECLARE c CURSOR FOR ' || :'tiny');
 SELECT why('DECLARE c CURSOR FOR SELECT DISTINCT k FROM pairs');
 SELECT why('DECLARE c CURSOR FOR ' || :'tiny' || ' FOR UPDATE');
+SELECT why('DECLARE c NO SCROLL CURSOR WITH HOLD FOR ' || :'tiny');
+DECLARE held NO SCROLL CURSOR WITH HOLD FOR :tiny;
+FETCH held;
+UPDATE o SET v = v WHERE CURRENT OF held RETURNING id;
 CLOSE ALL;
 
 -- A statement that is planned while another is has rechecks of its own.

@@ -28,6 +28,35 @@
 #define sj_is_merge(stmt) IsA(stmt, MergeStmt)
 #endif
 
+/* Version 14 takes requests for shared memory at once, and has no hook. */
+#include "miscadmin.h"
+
+#if PG_VERSION_NUM < 150000
+typedef void (*shmem_request_hook_type)(void);
+#endif
+
+/* Returns the hook that came before. */
+static inline shmem_request_hook_type
+sj_hook_shmem_request(shmem_request_hook_type hook)
+{
+#if PG_VERSION_NUM < 150000
+	hook();
+	return NULL;
+#else
+	shmem_request_hook_type previous = shmem_request_hook;
+
+	shmem_request_hook = hook;
+	return previous;
+#endif
+}
+
+#if PG_VERSION_NUM < 160000
+#include "utils/queryjumble.h"
+#define guc_malloc(level, size) malloc(size)
+#else
+#include "nodes/queryjumble.h"
+#endif
+
 /* The record of a built-in setting. */
 static inline struct config_generic *
 sj_find_setting(const char *name)
@@ -66,6 +95,7 @@ typedef RangeTblEntry SjPermissions;
 #define sj_copy_permissions(rte, from, to) ((void) 0)
 #define sj_forget_query_permissions(query) ((void) 0)
 #define sj_forget_permissions(rte) ((rte)->selectedCols = NULL)
+#define sj_require_no_privilege(rte) ((rte)->requiredPerms = 0)
 #else
 typedef RTEPermissionInfo SjPermissions;
 #define sj_permissions_of(query) ((query)->rteperminfos)
@@ -74,6 +104,7 @@ typedef RTEPermissionInfo SjPermissions;
 #define sj_has_permissions(rte) ((rte)->perminfoindex != 0)
 #define sj_forget_query_permissions(query) ((query)->rteperminfos = NIL)
 #define sj_forget_permissions(rte) ((rte)->perminfoindex = 0)
+#define sj_require_no_privilege(rte) sj_forget_permissions(rte)
 
 static inline Oid
 sj_checking_role(const Query *query, RangeTblEntry *rte)

@@ -9,12 +9,23 @@
 
 #include "nodes/pg_list.h"
 
+#include "reasons.h"
+#include "settings.h"
+
+/* What was decided, in brief.  Unlike the decision log, it is always kept. */
+typedef struct SjTally
+{
+	bits32 applied; /* SJ_FEATURE_BIT() of each feature that is in the plan */
+	SjVerdict refusals[SJ_NUM_FEATURES]; /* the last, or else SJ_ACCEPT */
+} SjTally;
+
 /* What lasts for one call of the server's planner, on one variant. */
 typedef struct SjPlanning
 {
 	const struct SjRechecks *rechecks; /* see plan/recheck.h; may be NULL */
 	List *join_notes;				   /* see plan/join_notes.h */
-	struct SjScanNotes *scans;		   /* see attach/scan_notes.h */
+	int steps;		   /* how many relations and joins it has made paths for */
+	bool switched_off; /* a hook further down has turned us off */
 } SjPlanning;
 
 typedef struct SjContext
@@ -22,7 +33,11 @@ typedef struct SjContext
 	struct SjContext *outer; /* planning may run a function that plans */
 	MemoryContext memory;	 /* outlasts the genetic optimizer's contexts */
 	SjPlanning planning;
+	struct SjScanNotes *scans; /* of every planning; see attach/scan_notes.h */
+	bool transient_plan;	   /* it depends on how old the snapshots are */
 
+	bool trial; /* for pg_semijoin_explain(); the plan will not run */
+	SjTally tally;
 	bool logging;	 /* will anyone read the decisions? */
 	List *decisions; /* SjDecision */
 } SjContext;

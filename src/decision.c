@@ -18,6 +18,7 @@ sj_log_open(void)
 
 	sj_context->logging =
 		reader != NULL || message_level_is_interesting(DEBUG1);
+	sj_context->trial = reader != NULL;
 	sj_log_reader = NULL;
 	return reader;
 }
@@ -59,6 +60,16 @@ static void pg_attribute_printf(2, 0)
 	decision->detail = MemoryContextStrdup(sj_context->memory, text);
 }
 
+/* For a caller that skips sj_decide() because no log is being kept. */
+void
+sj_count_verdict(SjFeature feature, SjVerdict verdict)
+{
+	if (verdict == SJ_ACCEPT)
+		sj_context->tally.applied |= SJ_FEATURE_BIT(feature);
+	else if (verdict != SJ_REFUSE_SETTING_OFF)
+		sj_context->tally.refusals[feature] = verdict;
+}
+
 /* Record a decision.  Returns NULL when no log is being kept. */
 SjDecision *
 sj_decide(SjFeature feature, SjVerdict verdict, const char *fmt, ...)
@@ -67,6 +78,7 @@ sj_decide(SjFeature feature, SjVerdict verdict, const char *fmt, ...)
 	SjDecision *decision;
 	va_list args;
 
+	sj_count_verdict(feature, verdict);
 	if (!sj_log_active())
 		return NULL;
 
@@ -97,4 +109,29 @@ sj_revise(SjDecision *decision, SjVerdict verdict, const char *fmt, ...)
 	va_start(args, fmt);
 	set_detail(decision, fmt, args);
 	va_end(args);
+}
+
+/* Empty the log, since what is in it may be about a plan that is not kept. */
+List *
+sj_take_decisions(SjTally *tally)
+{
+	List *decisions = sj_context->decisions;
+
+	*tally = sj_context->tally;
+	sj_context->tally = (SjTally){0};
+	sj_context->decisions = NIL;
+	return decisions;
+}
+
+/* Put back what sj_take_decisions() took. */
+void
+sj_add_decisions(List *decisions, const SjTally *tally)
+{
+	sj_context->decisions = list_concat(sj_context->decisions, decisions);
+	sj_context->tally.applied |= tally->applied;
+	for (int i = 0; i < SJ_NUM_FEATURES; i++)
+	{
+		if (tally->refusals[i] != SJ_ACCEPT)
+			sj_count_verdict((SjFeature) i, tally->refusals[i]);
+	}
 }

@@ -16,8 +16,7 @@ typedef struct SjDecision
 {
 	SjFeature feature;
 	SjVerdict verdict;
-	const char *subject; /* of a rewrite: its spelling and table */
-	char *detail;		 /* names the table, column or setting */
+	char *detail; /* names the table, column or setting */
 } SjDecision;
 
 /*
@@ -35,6 +34,9 @@ sj_log_active(void)
 	return sj_context != NULL && sj_context->logging;
 }
 
+extern List *sj_take_decisions(SjTally *tally);
+extern void sj_add_decisions(List *decisions, const SjTally *tally);
+extern void sj_count_verdict(SjFeature feature, SjVerdict verdict);
 extern SjDecision *sj_decide(SjFeature feature, SjVerdict verdict,
 							 const char *fmt, ...) pg_attribute_printf(3, 4);
 extern void sj_revise(SjDecision *decision, SjVerdict verdict, const char *fmt,

@@ -4,31 +4,47 @@
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
 #include "fmgr.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
+#include "tcop/utility.h"
 
 #include "attach/scan_notes.h"
+#include "choose/driver.h"
+#include "choose/portal.h"
 #include "compat.h"
 #include "decision.h"
-#include "spec/join.h"
 #include "plan/offer.h"
-#include "choose/driver.h"
 #include "settings.h"
+#include "skip_list.h"
+#include "spec/join.h"
+#include "spec/nodes.h"
+#include "stats.h"
 
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
 
 static planner_hook_type next_planner;
-static set_join_pathlist_hook_type next_join_pathlist;
 static set_rel_pathlist_hook_type next_rel_pathlist;
+static set_join_pathlist_hook_type next_join_pathlist;
+static ExecutorStart_hook_type next_executor_start;
+static ProcessUtility_hook_type next_utility;
 
-/* There is no context if something has gone round the planner hook. */
+/*
+ * Count a step of the planner, and say whether we may act in it.  There is no
+ * context if something has gone round the planner hook.
+ */
 static bool
-is_planning(void)
+may_act(void)
 {
-	return sj_enabled && sj_context != NULL;
+	if (sj_context == NULL)
+		return false;
+
+	sj_context->planning.steps++;
+	sj_context->planning.switched_off |= !sj_enabled;
+	return !sj_context->planning.switched_off;
 }
 
 static void
@@ -38,7 +54,7 @@ sj_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index relid,
 	if (next_rel_pathlist != NULL)
 		next_rel_pathlist(root, rel, relid, entry);
 
-	if (is_planning())
+	if (may_act())
 		sj_note_relation(root, rel, entry);
 }
 
@@ -49,8 +65,37 @@ sj_join_pathlist(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer,
 	if (next_join_pathlist != NULL)
 		next_join_pathlist(root, joinrel, outer, inner, jointype, extra);
 
-	if (is_planning())
+	if (may_act())
 		sj_offer_paths(root, joinrel, outer, inner, jointype, extra);
+}
+
+/* Has it at most one table, and no subquery?  Then no feature can apply. */
+static bool
+is_trivial(const Query *query)
+{
+	return !query->hasSubLinks && query->cteList == NIL &&
+		   (query->rtable == NIL ||
+			(list_length(query->rtable) == 1 &&
+			 linitial_node(RangeTblEntry, query->rtable)->rtekind ==
+				 RTE_RELATION));
+}
+
+static PlannedStmt *
+plan_in_context(Query *parse, const char *query_string, int cursor_options,
+				ParamListInfo params)
+{
+	if (sj_enabled && !sj_is_skipped(parse->queryId))
+		return sj_plan_best_variant(next_planner, parse, query_string,
+									cursor_options, params);
+
+	for (int i = 0; i < SJ_NUM_FEATURES; i++)
+	{
+		if (sj_feature_mode((SjFeature) i) != SJ_MODE_OFF)
+			sj_decide((SjFeature) i, SJ_REFUSE_SKIPPED, "%s",
+					  sj_reason_text(SJ_REFUSE_SKIPPED));
+	}
+	sj_context->planning.switched_off = true;
+	return next_planner(parse, query_string, cursor_options, params);
 }
 
 static PlannedStmt *
@@ -61,15 +106,19 @@ sj_planner(Query *parse, const char *query_string, int cursor_options,
 	SjContext context;
 	List **reader;
 
-	if (!sj_enabled)
+	if (sj_plan_cache_is_stale && !is_trivial(parse))
+		sj_reset_plan_cache();
+
+	/* A statement that is planned within another must not act in its name. */
+	if (sj_context == NULL && sj_log_reader == NULL &&
+		(!sj_enabled || is_trivial(parse)))
 		return next_planner(parse, query_string, cursor_options, params);
 
 	sj_enter_context(&context);
 	reader = sj_log_open();
 	PG_TRY();
 	{
-		result = sj_plan_best_variant(next_planner, parse, query_string,
-									  cursor_options, params);
+		result = plan_in_context(parse, query_string, cursor_options, params);
 	}
 	PG_FINALLY();
 	{
@@ -77,20 +126,65 @@ sj_planner(Query *parse, const char *query_string, int cursor_options,
 	}
 	PG_END_TRY();
 
+	if (!context.trial)
+		sj_stats_count_plan(result->queryId, &context.tally);
 	sj_log_report(context.decisions, reader);
 	return result;
+}
+
+static void
+sj_executor_start(QueryDesc *query, int flags)
+{
+	if (sj_plan_cache_is_stale && list_length(query->plannedstmt->rtable) > 1)
+		sj_reset_plan_cache();
+
+	sj_choose_portal_plan(query);
+	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
+		sj_stats_count_execution(query->plannedstmt);
+	next_executor_start(query, flags);
+}
+
+/* These may come before the SET LOCAL of a transaction, and use no plan. */
+static bool
+is_session_command(const Node *stmt)
+{
+	return IsA(stmt, TransactionStmt) || IsA(stmt, VariableSetStmt) ||
+		   IsA(stmt, VariableShowStmt) || IsA(stmt, PrepareStmt) ||
+		   IsA(stmt, DeallocateStmt);
+}
+
+static void
+sj_utility(PlannedStmt *stmt, const char *query_string, bool read_only_tree,
+		   ProcessUtilityContext context, ParamListInfo params,
+		   QueryEnvironment *environment, DestReceiver *dest,
+		   QueryCompletion *completion)
+{
+	if (sj_plan_cache_is_stale && !is_session_command(stmt->utilityStmt))
+		sj_reset_plan_cache();
+
+	next_utility(stmt, query_string, read_only_tree, context, params,
+				 environment, dest, completion);
 }
 
 void
 _PG_init(void)
 {
 	sj_define_settings();
+	sj_stats_init();
+
+	sj_register_node(&sj_scan_methods);
+	sj_register_node(&sj_portal_plan_methods);
 
 	next_planner = planner_hook ? planner_hook : standard_planner;
 	planner_hook = sj_planner;
-	next_join_pathlist = set_join_pathlist_hook;
-	set_join_pathlist_hook = sj_join_pathlist;
 	next_rel_pathlist = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = sj_rel_pathlist;
-	RegisterCustomScanMethods(&sj_scan_methods);
+	next_join_pathlist = set_join_pathlist_hook;
+	set_join_pathlist_hook = sj_join_pathlist;
+	next_executor_start =
+		ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
+	ExecutorStart_hook = sj_executor_start;
+	next_utility =
+		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
+	ProcessUtility_hook = sj_utility;
 }

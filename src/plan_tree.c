@@ -8,11 +8,18 @@
 
 #include "plan_tree.h"
 
+/* Those of our nodes that wrap one input keep it where core's nodes do. */
+static bool
+has_custom_inputs(const Plan *plan)
+{
+	return IsA(plan, CustomScan) && outerPlan(plan) == NULL;
+}
+
 /* A node's inputs, without its subplans.  Some members may be NULL. */
 List *
 sj_plan_children(Plan *plan)
 {
-	if (IsA(plan, CustomScan))
+	if (has_custom_inputs(plan))
 		return ((CustomScan *) plan)->custom_plans;
 	if (IsA(plan, Append))
 		return ((Append *) plan)->appendplans;
@@ -38,7 +45,7 @@ list_slots(List *plans)
 List *
 sj_plan_child_slots(Plan *plan)
 {
-	if (IsA(plan, CustomScan) || IsA(plan, Append) || IsA(plan, MergeAppend))
+	if (has_custom_inputs(plan) || IsA(plan, Append) || IsA(plan, MergeAppend))
 		return list_slots(sj_plan_children(plan));
 	if (IsA(plan, SubqueryScan))
 		return list_make1(&((SubqueryScan *) plan)->subplan);

@@ -1,17 +1,24 @@
 /*
  * settings.c
  *		The pg_semijoin.* settings.
+ *
+ * A cached plan suits only the settings that it was made under, so a change
+ * resets the plan cache.  But behind a pooler each transaction repeats one SET
+ * LOCAL, and its end undoes it.  So that undoing resets nothing until a plan is
+ * wanted without the SET LOCAL, and returning to the old values resets nothing.
  */
 #include "postgres.h"
 
 #include <float.h>
 #include <limits.h>
 
+#include "access/xact.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
 #include "compat.h"
 #include "settings.h"
+#include "skip_list.h"
 
 #define DEFAULT_MIN_RIGHT_SIZE (8 * 1024)
 #define DEFAULT_MIN_RATIO 10.0
@@ -19,15 +26,33 @@
 #define DEFAULT_SKEW_THRESHOLD (256 * 1024)
 
 bool sj_enabled = false;
+bool sj_plan_cache_is_stale = false;
 int sj_min_right_size = DEFAULT_MIN_RIGHT_SIZE;
 double sj_min_ratio = DEFAULT_MIN_RATIO;
 double sj_skew_factor = DEFAULT_SKEW_FACTOR;
 int sj_skew_threshold = DEFAULT_SKEW_THRESHOLD;
 
+static bool enabled = true;
 static int mode = SJ_MODE_OFF;
 static int feature_modes[SJ_NUM_FEATURES] = {
 	SJ_MODE_INHERIT, SJ_MODE_INHERIT, SJ_MODE_INHERIT, SJ_MODE_INHERIT,
 	SJ_MODE_INHERIT, SJ_MODE_INHERIT, SJ_MODE_INHERIT};
+
+/* The settings that shape plans.  Each feature's mode goes by its number. */
+enum
+{
+	SETTING_ENABLED = SJ_NUM_FEATURES,
+	SETTING_MODE,
+	SETTING_MIN_RIGHT_SIZE,
+	SETTING_MIN_RATIO,
+	SETTING_SKEW_FACTOR,
+	SETTING_SKEW_THRESHOLD,
+	NUM_SETTINGS
+};
+
+/* Their values now, and those that the cached plans were made under. */
+static double current_values[NUM_SETTINGS];
+static double cached_values[NUM_SETTINGS];
 
 /* The tail of this list, without "inherit", serves pg_semijoin.mode. */
 static const struct config_enum_entry mode_options[] = {
@@ -43,48 +68,59 @@ static const struct config_enum_entry mode_options[] = {
 	{"1", SJ_MODE_ON, true},
 	{NULL, 0, false}};
 
-/*
- * Store a mode ahead of the settings machinery, which does so only after the
- * assign hook, and bring everything that depends on it up to date.
- */
-static void
-assign_any_mode(int *setting, int value)
+void
+sj_reset_plan_cache(void)
 {
-	if (*setting == value)
-		return;
-
-	*setting = value;
-	sj_enabled = false;
-	for (int i = 0; i < SJ_NUM_FEATURES; i++)
-		sj_enabled |= sj_feature_mode((SjFeature) i) != SJ_MODE_OFF;
+	memcpy(cached_values, current_values, sizeof(cached_values));
+	sj_plan_cache_is_stale = false;
 	ResetPlanCache();
 }
 
-#define MODE_HOOK(name, setting)                                               \
-	static void name(int value, void *extra)                                   \
-	{                                                                          \
-		assign_any_mode(&(setting), value);                                    \
-	}
+static void
+note_change(int setting, double value)
+{
+	bool ends_transaction =
+		GetCurrentTransactionNestLevel() == 1 && !IsTransactionState();
 
-#define GATE_HOOK(name, type, setting)                                         \
+	sj_enabled = false;
+	for (int i = 0; i < SJ_NUM_FEATURES; i++)
+		sj_enabled |= sj_feature_mode((SjFeature) i) != SJ_MODE_OFF;
+
+	current_values[setting] = value;
+	if (value != cached_values[setting] && !ends_transaction)
+		sj_reset_plan_cache();
+
+	sj_plan_cache_is_stale = false;
+	for (int i = 0; i < NUM_SETTINGS; i++)
+		sj_plan_cache_is_stale |= current_values[i] != cached_values[i];
+}
+
+/* The server stores a value only after the hook, which needs it in place. */
+#define ASSIGN_HOOK(name, type, variable, setting)                             \
 	static void name(type value, void *extra)                                  \
 	{                                                                          \
-		if (value != (setting))                                                \
-			ResetPlanCache();                                                  \
+		(variable) = value;                                                    \
+		note_change(setting, value);                                           \
 	}
 
-MODE_HOOK(assign_mode, mode)
-MODE_HOOK(assign_self_join, feature_modes[SJ_REWRITE_SELF_JOIN])
-MODE_HOOK(assign_build_left, feature_modes[SJ_BUILD_LEFT])
-MODE_HOOK(assign_summary_join, feature_modes[SJ_SUMMARY_JOIN])
-MODE_HOOK(assign_to_semijoin, feature_modes[SJ_REWRITE_TO_SEMIJOIN])
-MODE_HOOK(assign_lookup, feature_modes[SJ_SUBQUERY_LOOKUP])
-MODE_HOOK(assign_join_filter, feature_modes[SJ_JOIN_FILTER])
-MODE_HOOK(assign_keys, feature_modes[SJ_KEYS_TO_INDEX])
-GATE_HOOK(assign_min_right_size, int, sj_min_right_size)
-GATE_HOOK(assign_min_ratio, double, sj_min_ratio)
-GATE_HOOK(assign_skew_factor, double, sj_skew_factor)
-GATE_HOOK(assign_skew_threshold, int, sj_skew_threshold)
+#define FEATURE_HOOK(name, feature)                                            \
+	ASSIGN_HOOK(name, int, feature_modes[feature], feature)
+
+FEATURE_HOOK(assign_self_join, SJ_REWRITE_SELF_JOIN)
+FEATURE_HOOK(assign_build_left, SJ_BUILD_LEFT)
+FEATURE_HOOK(assign_summary_join, SJ_SUMMARY_JOIN)
+FEATURE_HOOK(assign_to_semijoin, SJ_REWRITE_TO_SEMIJOIN)
+FEATURE_HOOK(assign_lookup, SJ_SUBQUERY_LOOKUP)
+FEATURE_HOOK(assign_join_filter, SJ_JOIN_FILTER)
+FEATURE_HOOK(assign_keys, SJ_KEYS_TO_INDEX)
+ASSIGN_HOOK(assign_enabled, bool, enabled, SETTING_ENABLED)
+ASSIGN_HOOK(assign_mode, int, mode, SETTING_MODE)
+ASSIGN_HOOK(assign_min_right_size, int, sj_min_right_size,
+			SETTING_MIN_RIGHT_SIZE)
+ASSIGN_HOOK(assign_min_ratio, double, sj_min_ratio, SETTING_MIN_RATIO)
+ASSIGN_HOOK(assign_skew_factor, double, sj_skew_factor, SETTING_SKEW_FACTOR)
+ASSIGN_HOOK(assign_skew_threshold, int, sj_skew_threshold,
+			SETTING_SKEW_THRESHOLD)
 
 #define PREFIX "pg_semijoin"
 
@@ -126,6 +162,19 @@ static const struct
 void
 sj_define_settings(void)
 {
+	static char *skip_query_ids = NULL;
+
+	DefineCustomBoolVariable(
+		PREFIX ".enabled", "Allows pg_semijoin to act.",
+		"\"off\" overrides the mode of every role, database and session.",
+		&enabled, true, PGC_SIGHUP, GUC_EXPLAIN, NULL, assign_enabled, NULL);
+
+	DefineCustomStringVariable(
+		PREFIX ".skip_query_ids",
+		"Lists the query ids of statements that pg_semijoin leaves alone.",
+		NULL, &skip_query_ids, "", PGC_USERSET, GUC_EXPLAIN | GUC_LIST_INPUT,
+		sj_check_skip_list, sj_assign_skip_list, NULL);
+
 	DefineCustomEnumVariable(
 		PREFIX ".mode",
 		"Sets the mode that each feature of pg_semijoin inherits.",
@@ -167,12 +216,21 @@ sj_define_settings(void)
 	MarkGUCPrefixReserved(PREFIX);
 }
 
+/* Is pg_semijoin.enabled off? */
+bool
+sj_is_stopped(void)
+{
+	return !enabled;
+}
+
 /* The mode in effect for a feature; never SJ_MODE_INHERIT. */
 SjMode
 sj_feature_mode(SjFeature feature)
 {
 	int own = feature_modes[feature];
 
+	if (!enabled)
+		return SJ_MODE_OFF;
 	return (SjMode) (own == SJ_MODE_INHERIT ? mode : own);
 }
 

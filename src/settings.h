@@ -25,8 +25,13 @@ typedef enum SjFeature
 	SJ_NUM_FEATURES
 } SjFeature;
 
+#define SJ_FEATURE_BIT(feature) (1U << (feature))
+
 /* Is any feature on or forced?  The one test that a hook pays while off. */
 extern bool sj_enabled;
+
+/* If so, call sj_reset_plan_cache() before a plan is made or used. */
+extern bool sj_plan_cache_is_stale;
 
 /* The build-left gates.  Sizes are in kilobytes. */
 extern int sj_min_right_size;
@@ -35,6 +40,8 @@ extern double sj_skew_factor;
 extern int sj_skew_threshold;
 
 extern void sj_define_settings(void);
+extern void sj_reset_plan_cache(void);
+extern bool sj_is_stopped(void);
 extern SjMode sj_feature_mode(SjFeature feature);
 extern const char *sj_feature_name(SjFeature feature);
 extern const char *sj_mode_name(SjMode value);

@@ -23,10 +23,11 @@ typedef struct SjScanNotes
 static SjScanNotes *
 new_notes(void)
 {
-	SjScanNotes *notes = palloc0(sizeof(SjScanNotes));
+	SjScanNotes *notes =
+		MemoryContextAllocZero(sj_context->memory, sizeof(SjScanNotes));
 	HASHCTL control = {.keysize = sizeof(Alias *),
 					   .entrysize = sizeof(SjScanNote),
-					   .hcxt = CurrentMemoryContext};
+					   .hcxt = sj_context->memory};
 
 	notes->by_name = hash_create("pg_semijoin scans", 8, &control,
 								 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
@@ -37,11 +38,11 @@ new_notes(void)
 void
 sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
 {
-	SjScanNotes *notes = sj_context->planning.scans;
+	SjScanNotes *notes = sj_context->scans;
 	SjScanNote *note;
 
 	if (notes == NULL)
-		notes = sj_context->planning.scans = new_notes();
+		notes = sj_context->scans = new_notes();
 
 	note = hash_search(notes->by_name, &entry->eref, HASH_ENTER, NULL);
 	note->root = root;
@@ -54,7 +55,7 @@ sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
 const SjScanNote *
 sj_scan_note(const PlannedStmt *stmt, Index scanrelid)
 {
-	const SjScanNotes *notes = sj_context->planning.scans;
+	const SjScanNotes *notes = sj_context->scans;
 
 	if (notes == NULL || scanrelid == 0)
 		return NULL;
@@ -95,7 +96,7 @@ sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid)
 
 	for (PlannerInfo *root = note->root; root != NULL; root = root->parent_root)
 	{
-		if (list_member_ptr(sj_context->planning.scans->barriers, root))
+		if (list_member_ptr(sj_context->scans->barriers, root))
 			return true;
 	}
 	return false;

@@ -10,12 +10,6 @@
 #include "plan_tree.h"
 #include "choose/compare.h"
 
-/*
- * The planner prices index lookups as reads from disk, though repeated ones are
- * mostly cached.  A plan that gives them up has to be this much cheaper.
- */
-#define LOOKUP_MARGIN 5.0
-
 /* What the planner minimises: a cursor is expected to stop early. */
 Cost
 sj_statement_cost(const PlannedStmt *stmt, int cursor_options)
@@ -29,13 +23,18 @@ sj_statement_cost(const PlannedStmt *stmt, int cursor_options)
 		   fraction * (plan->total_cost - plan->startup_cost);
 }
 
+bool
+sj_reads_index(Plan *plan)
+{
+	return IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
+		   IsA(plan, BitmapHeapScan);
+}
+
 /* An index scan that is run again for each row of something else. */
 static bool
-is_lookup(Plan *plan)
+probes_index(Plan *plan)
 {
-	return (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
-			IsA(plan, BitmapHeapScan)) &&
-		   !bms_is_empty(plan->extParam);
+	return sj_reads_index(plan) && !bms_is_empty(plan->extParam);
 }
 
 bool
@@ -49,9 +48,9 @@ sj_is_clearly_cheaper(PlannedStmt *challenger, PlannedStmt *holder,
 	if (disabled != 0)
 		return disabled < 0;
 
-	if (sj_count_plan_nodes(challenger, is_lookup) <
-		sj_count_plan_nodes(holder, is_lookup))
-		margin = LOOKUP_MARGIN;
+	if (sj_count_plan_nodes(challenger, probes_index) <
+		sj_count_plan_nodes(holder, probes_index))
+		margin = SJ_CACHED_READ_FACTOR;
 	return sj_statement_cost(challenger, cursor_options) * margin <
 		   sj_statement_cost(holder, cursor_options);
 }

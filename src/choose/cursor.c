@@ -7,18 +7,13 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "tcop/pquery.h"
 
 #include "choose/cursor.h"
-
-/* With row locks a cursor never scrolls, and always knows its current row. */
-bool
-sj_cursor_depends_on_plan(const Query *statement, int cursor_options)
-{
-	return (cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL)) != 0 &&
-		   statement->commandType == CMD_SELECT && statement->rowMarks == NIL;
-}
+#include "context.h"
 
 /* How many scans are sure to stand on the row that the plan last returned. */
 static int
@@ -59,12 +54,42 @@ count_positioned_scans(const Plan *plan)
 	}
 }
 
+/* With row locks a cursor never scrolls, and always knows its current row. */
+bool
+sj_loses_current_row(const PlannedStmt *written, const PlannedStmt *rewritten)
+{
+	return written->commandType == CMD_SELECT && written->rowMarks == NIL &&
+		   count_positioned_scans(rewritten->planTree) <
+			   count_positioned_scans(written->planTree);
+}
+
+/*
+ * Outside a transaction block, DECLARE ... WITH HOLD stores all its rows at
+ * once, and so never has a current row in a table.  Django's iterator() does
+ * that.  Inside a function, further statements could run before the commit.
+ */
+static bool
+is_stored_at_once(int cursor_options)
+{
+	if ((cursor_options & CURSOR_OPT_HOLD) == 0)
+		return false;
+	if (sj_context->trial)
+		return true;
+	return !IsTransactionBlock() && ActivePortal != NULL &&
+		   (ActivePortal->commandTag == CMDTAG_DECLARE_CURSOR ||
+			ActivePortal->commandTag == CMDTAG_EXPLAIN);
+}
+
+/* Is this a declared cursor that could do less with the rewritten plan? */
 bool
 sj_cursor_loses_ability(const PlannedStmt *written,
 						const PlannedStmt *rewritten, int cursor_options)
 {
-	if (count_positioned_scans(rewritten->planTree) <
-		count_positioned_scans(written->planTree))
+	if ((cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL)) == 0 ||
+		written->rowMarks != NIL)
+		return false;
+	if (sj_loses_current_row(written, rewritten) &&
+		!is_stored_at_once(cursor_options))
 		return true;
 
 	return (cursor_options & CURSOR_OPT_NO_SCROLL) == 0 &&

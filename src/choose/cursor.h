@@ -8,8 +8,8 @@
 #include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
-extern bool sj_cursor_depends_on_plan(const Query *statement,
-									  int cursor_options);
+extern bool sj_loses_current_row(const PlannedStmt *written,
+								 const PlannedStmt *rewritten);
 extern bool sj_cursor_loses_ability(const PlannedStmt *written,
 									const PlannedStmt *rewritten,
 									int cursor_options);

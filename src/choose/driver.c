@@ -2,336 +2,205 @@
  * driver.c
  *		Plans a statement in its best variant.
  *
- * A statement that no rewrite matches is neither copied nor planned twice.
- * Otherwise the rewritten variant competes with the plain one, which has only
- *the rewrites that are forced.
+ * A statement that no rewrite matches is neither copied nor planned twice.  Any
+ * other is planned as written, which shows what more planning is worth.  Then
+ * it is planned with every match, and without each match in turn.  A match that
+ * is not forced stays only if the plan is clearly cheaper for it.
  */
 #include "postgres.h"
 
-#include "optimizer/optimizer.h"
-
-#include "compat.h"
-#include "choose/compare.h"
-#include "rewrite/cte_copies.h"
-#include "choose/cursor.h"
-#include "rewrite/describe.h"
-#include "choose/driver.h"
-#include "choose/lower_bound.h"
-#include "rewrite/variant.h"
-#include "choose/filtered_ctes.h"
-#include "choose/label.h"
-#include "rewrite/cte_copies.h"
 #include "analyze/protection.h"
-
-/* A second planning takes about as long as reading this many rows. */
-#define ROWS_PER_PLANNING 5000
-
-/* A variant and its plan. */
-typedef struct Planned
-{
-	SjVariant *variant;
-	PlannedStmt *stmt;
-	List *decisions; /* about its joins */
-	struct SjScanNotes *scans;
-} Planned;
-
-typedef struct Request
-{
-	/* The arguments of the planner hook. */
-	planner_hook_type next;
-	Query *statement;
-	const char *query_string;
-	int cursor_options;
-	ParamListInfo params;
-
-	SjLimits limits;
-	bool keep_statement; /* more variants may have to be made from it */
-	bool counted;		 /* it has gone down the chain with its queryId */
-	Planned written;	 /* the statement as written, once it is planned */
-} Request;
-
-static bits32
-features_in_mode(SjMode mode)
-{
-	bits32 features = 0;
-
-	for (int i = 0; i < SJ_NUM_FEATURES; i++)
-		if (sj_feature_mode((SjFeature) i) == mode)
-			features |= SJ_FEATURE_BIT(i);
-	return features & (SJ_FEATURE_BIT(SJ_REWRITE_SELF_JOIN) |
-					   SJ_FEATURE_BIT(SJ_REWRITE_TO_SEMIJOIN) |
-					   SJ_FEATURE_BIT(SJ_KEYS_TO_INDEX));
-}
-
-static PlannedStmt *
-call_next(const Request *request, Query *query, const SjRechecks *rechecks)
-{
-	sj_context->planning = (SjPlanning){.rechecks = rechecks};
-	return request->next(query, request->query_string, request->cursor_options,
-						 request->params);
-}
-
-/* The planner scribbles on the query. */
-static Planned
-plan_query(Request *request, SjVariant *variant, Query *query)
-{
-	Planned planned = {variant};
-
-	/* pg_stat_statements counts a plan for each call with an id. */
-	if (request->counted)
-		query->queryId = 0;
-	request->counted = true;
-
-	planned.stmt =
-		call_next(request, query,
-				  sj_needs_recheck(variant) ? &variant->needs.rechecks : NULL);
-	planned.decisions = sj_context->decisions;
-	sj_context->decisions = NIL;
-	planned.scans = sj_context->planning.scans;
-	return planned;
-}
-
-/* Variants in which nothing applied share one plan. */
-static Planned
-plan_unchanged(Request *request, SjVariant *variant)
-{
-	Query *statement = request->statement;
-
-	if (request->written.stmt == NULL)
-		request->written = plan_query(
-			request, variant,
-			request->keep_statement ? copyObject(statement) : statement);
-	request->written.variant = variant;
-	return request->written;
-}
+#include "attach/attach.h"
+#include "choose/compare.h"
+#include "choose/cursor.h"
+#include "choose/driver.h"
+#include "choose/label.h"
+#include "choose/neighbours.h"
+#include "choose/portal.h"
+#include "choose/trial.h"
+#include "stats.h"
 
 static Cost
-plan_cost(const Request *request, const Planned *planned)
+cost_of(const SjRequest *request, const SjTrial *trial)
 {
-	return sj_statement_cost(planned->stmt, request->cursor_options);
+	return sj_statement_cost(trial->stmt, request->cursor_options);
 }
 
 static bool
-beats(const Request *request, const Planned *challenger, const Planned *holder)
+can_afford_more(const SjRequest *request, const SjTrial *best)
 {
-	return sj_is_clearly_cheaper(challenger->stmt, holder->stmt,
-								 request->cursor_options);
+	return sj_can_afford_planning(&request->budget, best->stmt,
+								  request->cursor_options);
 }
 
-/* Plan a variant that differs from the statement, with its CTEs shared or not.
- */
-static Planned
-plan_changed(Request *request, SjVariant *variant)
+static SjVeto
+not_cheaper(const SjRequest *request, const SjTrial *with,
+			const SjTrial *without)
 {
-	List *ctes = variant->needs.copyable_ctes;
-	Planned copied;
-	Planned shared;
-
-	if (ctes == NIL)
-		return plan_query(request, variant, variant->query);
-
-	copied = plan_query(request, variant, sj_copy_ctes(variant->query, ctes));
-	if (sj_copies_are_filtered(copied.stmt, ctes))
-		return copied;
-
-	shared = plan_query(request, variant, variant->query);
-	return beats(request, &copied, &shared) ? copied : shared;
+	return (SjVeto){
+		SJ_REFUSE_COSTLIER,
+		psprintf("its cost of %.2f is not clearly below %.2f as written",
+				 cost_of(request, with), cost_of(request, without))};
 }
 
-static SjVerdict
-check_rechecks(const Planned *planned)
+static int
+count_unforced(const SjVariant *variant)
 {
-	const SjRechecks *rechecks = &planned->variant->needs.rechecks;
-
-	if (!sj_needs_recheck(planned->variant))
-		return SJ_ACCEPT;
-	if (!sj_plan_rechecks(rechecks, planned->stmt))
-		return SJ_REFUSE_CONCURRENT_UPDATE;
-	return rechecks->delete_using ? sj_check_deleted_tables(planned->stmt)
-								  : SJ_ACCEPT;
-}
-
-static SjVariant *
-make_variant(const Request *request, bits32 features)
-{
-	return sj_make_variant(request->statement, features, request->limits);
-}
-
-/*
- * Plan a variant.  If the plan would not be safe under concurrent updates, make
- * the variant again without the rewrites that need a recheck.
- */
-static Planned
-plan_variant(Request *request, SjVariant *variant)
-{
-	for (;;)
-	{
-		Planned planned;
-		SjVerdict verdict;
-
-		if (variant->matches == 0)
-			return plan_unchanged(request, variant);
-
-		planned = plan_changed(request, variant);
-		verdict = check_rechecks(&planned);
-		if (verdict == SJ_ACCEPT)
-			return planned;
-
-		request->limits.recheck = verdict;
-		variant = make_variant(request, variant->allowed);
-	}
-}
-
-/* Use the plain plan, and say why for each rewrite that it goes without. */
-static Planned
-fall_back(Planned plain, const SjVariant *loser, SjVerdict verdict,
-		  const char *why)
-{
-	List *decisions = NIL;
+	int count = 0;
 	ListCell *lc;
 
-	foreach (lc, plain.variant->decisions)
-	{
-		SjDecision *decision = lfirst(lc);
-
-		if ((plain.variant->allowed & SJ_FEATURE_BIT(decision->feature)) != 0)
-			decisions = lappend(decisions, decision);
-	}
-
-	foreach (lc, loser->decisions)
-	{
-		SjDecision *decision = lfirst(lc);
-
-		if ((plain.variant->allowed & SJ_FEATURE_BIT(decision->feature)) != 0)
-			continue;
-		if (decision->verdict == SJ_ACCEPT)
-			sj_record_loss(decision, verdict, why);
-		decisions = lappend(decisions, decision);
-	}
-
-	plain.variant->decisions = decisions;
-	return plain;
-}
-
-static bool
-is_worth_planning_twice(Cost cost)
-{
-	return cost >= ROWS_PER_PLANNING * cpu_tuple_cost;
-}
-
-/* What a shared CTE that the variant rewrote costs as written, or zero. */
-static Cost
-cost_of_shared_cte(const Request *request, const SjVariant *variant)
-{
-	Query *body = sj_shared_cte_as_written(request->statement, variant);
-	Request alone = *request;
-
-	if (body == NULL)
-		return 0;
-
-	alone.cursor_options &= CURSOR_OPT_PARALLEL_OK;
-	return plan_query(&alone, &(SjVariant){0}, copyObject(body))
-		.stmt->planTree->total_cost;
+	foreach (lc, variant->matches)
+		count += sj_is_forced(((SjMatchId *) lfirst(lc))->rewrite) ? 0 : 1;
+	return count;
 }
 
 /*
- * Where the rewritten variant may win without a contest, plan it first. Returns
- * whether it has won.  If it was planned, that plan is in *rewritten.
+ * While another match still ruins the plan, the gain of this one may be lost in
+ * the total.  It then goes only if it does clear harm.
  */
 static bool
-wins_outright(Request *request, SjVariant *variant, Planned *rewritten)
+earns_its_place(const SjRequest *request, const SjTrial *with,
+				const SjTrial *without)
 {
-	Cost floor = cost_of_shared_cte(request, variant);
-
-	if (!is_worth_planning_twice(floor) && !variant->needs.large_not_in)
-		return false;
-
-	*rewritten = plan_variant(request, variant);
-	if ((request->cursor_options & CURSOR_OPT_FAST_PLAN) == 0)
-		floor += sj_cost_of_rescans(rewritten->stmt->planTree);
-	return sj_disabled_nodes(rewritten->stmt->planTree) == 0 &&
-		   plan_cost(request, rewritten) * SJ_COST_FUZZ < floor;
+	if (sj_beats(request, with, &request->written))
+		return sj_beats(request, with, without);
+	return !sj_beats(request, without, with);
 }
 
-/* Plan the variant with and without the rewrites that have to pay their way. */
-static Planned
-plan_cheaper(Request *request, SjVariant *variant)
+/* Try the plan without each match, the outer ones first. */
+static SjTrial
+drop_losing_matches(SjRequest *request, SjLimits *limits, SjTrial best)
 {
-	bits32 forced = features_in_mode(SJ_MODE_FORCE);
-	Planned rewritten = {0};
-	Planned plain;
-	Cost cost;
+	List *matches = best.variant->matches;
 
-	if ((variant->features & ~forced) == 0)
-		return plan_variant(request, variant);
-	if (forced == 0 && wins_outright(request, variant, &rewritten))
-		return rewritten;
-
-	plain = plan_variant(request, make_variant(request, forced));
-	cost = plan_cost(request, &plain);
-	if (rewritten.stmt == NULL)
+	for (int i = list_length(matches) - 1; i >= 0; i--)
 	{
-		if (!is_worth_planning_twice(cost))
-			return fall_back(
-				plain, variant, SJ_REFUSE_ALREADY_CHEAP,
-				psprintf("at a cost of %.2f, a second planning would not pay",
-						 cost));
-		rewritten = plan_variant(request, variant);
+		SjMatchId *id = list_nth(matches, i);
+		SjLimits fewer = *limits;
+		SjTrial without;
+
+		if (count_unforced(best.variant) < 2 ||
+			!can_afford_more(request, &best) ||
+			!can_afford_more(request, &request->written))
+			break;
+		if (sj_is_forced(id->rewrite))
+			continue;
+
+		id->veto = (SjVeto){SJ_REFUSE_COSTLIER,
+							"the plan is not clearly cheaper for it"};
+		fewer.vetoed = lappend(list_copy(limits->vetoed), id);
+		without = sj_plan_variant(request, &fewer);
+		if (!earns_its_place(request, &best, &without))
+		{
+			best = without;
+			*limits = fewer;
+		}
 	}
-
-	if (rewritten.stmt == plain.stmt || beats(request, &rewritten, &plain))
-		return rewritten;
-
-	return fall_back(
-		plain, rewritten.variant, SJ_REFUSE_COSTLIER,
-		psprintf("its cost of %.2f is not clearly below %.2f as written",
-				 plan_cost(request, &rewritten), cost));
-}
-
-static Planned
-plan_as_written(Request *request)
-{
-	return plan_unchanged(request, make_variant(request, 0));
-}
-
-/* Some guards need the plan of the statement as written, even under force. */
-static Planned
-plan_best(Request *request, SjVariant *variant)
-{
-	bool is_cursor =
-		sj_cursor_depends_on_plan(request->statement, request->cursor_options);
-	Planned best;
-	Planned written;
-
-	request->keep_statement =
-		is_cursor || variant->needs.unhashed || sj_needs_recheck(variant);
-
-	if (variant->needs.unhashed &&
-		sj_may_hash_subplan(plan_as_written(request).stmt))
-	{
-		request->limits.hashed = true;
-		variant = make_variant(request, variant->allowed);
-	}
-
-	best = plan_cheaper(request, variant);
-	if (!is_cursor || best.variant->matches == 0)
-		return best;
-
-	written = plan_as_written(request);
-	if (sj_cursor_loses_ability(written.stmt, best.stmt,
-								request->cursor_options))
-		return fall_back(written, best.variant, SJ_REFUSE_CURSOR, NULL);
 	return best;
 }
 
-/* Every rewrite needs a sublink, a join, or a query in FROM or WITH. */
-static bool
-is_trivial(const Query *query)
+static SjTrial
+plan_best(SjRequest *request, SjLimits *limits)
 {
-	return !query->hasSubLinks && query->cteList == NIL &&
-		   (query->rtable == NIL ||
-			(list_length(query->rtable) == 1 &&
-			 linitial_node(RangeTblEntry, query->rtable)->subquery == NULL));
+	SjTrial best = sj_plan_variant(request, limits);
+	SjTrial plain;
+
+	if (count_unforced(best.variant) == 0)
+		return best;
+
+	best = drop_losing_matches(request, limits, best);
+	limits->unforced = not_cheaper(request, &best, &request->written);
+	if (count_unforced(best.variant) == list_length(best.variant->matches) &&
+		sj_beats(request, &best, &request->written))
+		return best;
+
+	plain = sj_plan_variant(request, limits);
+	return sj_beats(request, &best, &plain) ? best : plain;
+}
+
+/* What the plan of the statement as written says about rewriting it. */
+static SjLimits
+find_limits(const SjRequest *request, bool forced)
+{
+	const SjTrial *written = &request->written;
+	SjLimits limits = {.written = written->stmt,
+					   .max_new_joins = SJ_MAX_NEW_JOINS};
+
+	if (!can_afford_more(request, written))
+	{
+		limits.unforced.verdict = SJ_REFUSE_ALREADY_CHEAP;
+		if (!forced && !sj_log_active())
+			return (SjLimits){.all = limits.unforced};
+		limits.unforced.why =
+			psprintf("at a cost of %.2f, a second planning would not pay",
+					 cost_of(request, written));
+	}
+
+	if (written->planning.switched_off || sj_has_hints(request->query_string))
+		limits.all.verdict = SJ_REFUSE_HINTED;
+	else if (sj_planned_by_another(written->stmt))
+		limits.all.verdict = SJ_REFUSE_OTHER_PLANNER;
+
+	limits.hashed = sj_may_hash_subplan(written->stmt);
+	if (!forced)
+		limits.max_new_joins = sj_affordable_joins(
+			&request->budget, written->stmt, request->cursor_options);
+	return limits;
+}
+
+static bool
+any_rewrite_is_forced(void)
+{
+	return sj_feature_mode(SJ_REWRITE_SELF_JOIN) == SJ_MODE_FORCE ||
+		   sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_FORCE ||
+		   sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_FORCE;
+}
+
+/* The first match that was found decides whether the statement is cheap. */
+static SjTrial
+choose_among_matches(SjRequest *request, SjVariant *first)
+{
+	const SjMatchId *id = linitial(first->matches);
+	Plan *top = request->written.stmt->planTree;
+	Cost estimate = top->total_cost;
+	SjTrial best = request->written;
+	SjLimits limits;
+
+	if (id->rewrite->unseen_cost != NULL)
+		top->total_cost +=
+			id->rewrite->unseen_cost(id->match, request->written.stmt);
+	limits = find_limits(request, any_rewrite_is_forced());
+
+	/* Only the log needs the other matches, to refuse each. */
+	if (limits.all.verdict == SJ_ACCEPT || sj_log_active())
+		best = plan_best(request, &limits);
+	else
+		first->tally.refusals[id->rewrite->feature] = limits.all.verdict;
+
+	top->total_cost = estimate;
+	return best;
+}
+
+static SjTrial
+choose(SjRequest *request)
+{
+	SjVariant *first =
+		sj_make_variant(request->statement, &(SjLimits){.first_only = true});
+
+	sj_plan_as_written(request, first->matches != NIL);
+	request->written.variant = first;
+	return first->matches != NIL ? choose_among_matches(request, first)
+								 : request->written;
+}
+
+/* Make a trial's plan ready to run, and leave its decisions in the log. */
+static void
+finish(const SjTrial *trial)
+{
+	sj_add_decisions(trial->decisions, &trial->tally);
+	if (!trial->planning.switched_off)
+		sj_attach(trial->stmt);
+	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
 
 PlannedStmt *
@@ -339,24 +208,29 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 					 const char *query_string, int cursor_options,
 					 ParamListInfo params)
 {
-	Request request = {next, parse, query_string, cursor_options, params};
-	uint64 query_id = parse->queryId;
-	SjVariant *variant;
-	Planned best;
+	SjRequest request = {next, parse, query_string, cursor_options, params};
+	SjTrial best = choose(&request);
+	PlannedStmt *written = request.written.stmt;
+	bool needs_portal_plan = (cursor_options & CURSOR_OPT_FAST_PLAN) == 0 &&
+							 best.stmt != written &&
+							 sj_loses_current_row(written, best.stmt);
 
-	if (is_trivial(parse))
-		return call_next(&request, parse, NULL);
+	if (needs_portal_plan)
+	{
+		finish(&request.written);
+		sj_take_decisions(&request.written.tally);
+		sj_stats_mark_plan(written, request.written.tally.applied);
+	}
 
-	variant = make_variant(&request, features_in_mode(SJ_MODE_ON) |
-										 features_in_mode(SJ_MODE_FORCE));
-	best = variant->matches > 0 ? plan_best(&request, variant)
-								: plan_unchanged(&request, variant);
-
-	if (best.variant->matches > 0)
+	sj_add_decisions(best.variant->decisions, &best.variant->tally);
+	finish(&best);
+	sj_stats_mark_plan(best.stmt, sj_context->tally.applied);
+	if (best.stmt != written)
+	{
+		best.stmt->queryId = written->queryId;
 		sj_label_plan(best.stmt, best.variant->rewrites);
-	sj_context->planning = (SjPlanning){.scans = best.scans};
-	best.stmt->queryId = parse->queryId = query_id;
-	sj_context->decisions =
-		list_concat(best.variant->decisions, best.decisions);
+	}
+	if (needs_portal_plan)
+		sj_add_portal_plan(best.stmt, written);
 	return best.stmt;
 }

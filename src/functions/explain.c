@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "funcapi.h"
+#include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
@@ -23,6 +24,7 @@
 #include "decision.h"
 #include "functions/statement.h"
 #include "settings.h"
+#include "skip_list.h"
 
 PG_FUNCTION_INFO_V1(pg_semijoin_explain);
 
@@ -98,6 +100,9 @@ null_params(const SjStatement *statement)
 /*
  * Start the executor as EXPLAIN does, for its checks on tables, columns and
  * functions.  Start-up may prune partitions, which needs parameter values.
+ *
+ * Other extensions are not told, since the statement will not run: pgaudit
+ * would log the trial of a DELETE as a write.
  */
 static void
 check_privileges(const SjStatement *statement, PlannedStmt *plan)
@@ -105,27 +110,59 @@ check_privileges(const SjStatement *statement, PlannedStmt *plan)
 	QueryDesc *desc = CreateQueryDesc(
 		plan, statement->text, GetActiveSnapshot(), InvalidSnapshot,
 		None_Receiver, null_params(statement), NULL, 0);
+	ExecutorCheckPerms_hook_type hook = ExecutorCheckPerms_hook;
 
-	ExecutorStart(desc, EXEC_FLAG_EXPLAIN_ONLY);
-	ExecutorEnd(desc);
+	ExecutorCheckPerms_hook = NULL;
+	PG_TRY();
+	{
+		standard_ExecutorStart(desc, EXEC_FLAG_EXPLAIN_ONLY);
+	}
+	PG_FINALLY();
+	{
+		ExecutorCheckPerms_hook = hook;
+	}
+	PG_END_TRY();
+	standard_ExecutorEnd(desc);
 	FreeQueryDesc(desc);
+}
+
+/* Would a reader expect a verdict on this statement? */
+static bool
+tests_existence(Node *node, void *context)
+{
+	const Query *query = (const Query *) node;
+
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, tests_existence, context);
+	return query->hasSubLinks ||
+		   (query->distinctClause != NIL && list_length(query->rtable) > 1) ||
+		   query_tree_walker((Query *) node, tests_existence, context, 0);
 }
 
 static void
 explain_query(FuncCallContext *call, const SjStatement *statement, Query *query)
 {
+	bool owes_answer = sj_enabled && tests_existence((Node *) query, NULL);
 	List *decisions = NIL;
 	PlannedStmt *plan;
 	ListCell *lc;
 
 	/* A trial is not one of the plans that pg_stat_statements counts. */
-	query->queryId = 0;
+	if (!sj_is_skipped(query->queryId))
+		query->queryId = 0;
 
 	sj_log_reader = &decisions;
 	plan =
 		pg_plan_query(query, statement->text, statement->cursor_options, NULL);
 	sj_log_reader = NULL;
 	check_privileges(statement, plan);
+
+	if (decisions == NIL && owes_answer)
+		add_row(call, sj_feature_name(SJ_REWRITE_TO_SEMIJOIN), false,
+				sj_reason(SJ_REFUSE_NOTHING_TO_IMPROVE)->code,
+				sj_reason_text(SJ_REFUSE_NOTHING_TO_IMPROVE));
 
 	foreach (lc, decisions)
 	{

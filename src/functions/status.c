@@ -15,6 +15,7 @@
 #include "compat.h"
 #include "functions/libraries.h"
 #include "settings.h"
+#include "stats.h"
 
 PG_FUNCTION_INFO_V1(pg_semijoin_status);
 PG_FUNCTION_INFO_V1(pg_semijoin_install_notice);
@@ -84,6 +85,13 @@ pg_semijoin_status(PG_FUNCTION_ARGS)
 			sj_mode_name(sj_feature_mode((SjFeature) i));
 	values[COLUMN_PRELOADED] =
 		is_preloaded(schema, &values[COLUMN_DETAIL]) ? "t" : "f";
+	values[COLUMN_DETAIL] = psprintf(
+		"%s%s pg_semijoin_stats covers %s.",
+		sj_is_stopped()
+			? "pg_semijoin.enabled is off, which overrides every mode. "
+			: "",
+		values[COLUMN_DETAIL],
+		sj_stats_are_shared() ? "the cluster" : "this session only");
 
 	return HeapTupleGetDatum(BuildTupleFromCStrings(
 		TupleDescGetAttInMetadata(columns), (char **) values));

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "analyze/effects.h"
 #include "analyze/fallible.h"
 #include "rewrite/cte_copies.h"
 #include "analyze/reads.h"
@@ -47,6 +48,7 @@ sj_find_copyable_cte(SjQueryLevel *level)
 		level->cte->cterefcount < 2 ||
 		level->cte->cterefcount > MAX_CTE_COPIES ||
 		level->query->commandType != CMD_SELECT ||
+		!sj_is_repeatable(level, (Node *) level->query) ||
 		!outputs_are_only_compared(level))
 		return NULL;
 	return level->cte;

@@ -36,27 +36,32 @@ append_column(StringInfo text, const SjQueryLevel *level, const Var *column)
 					 get_rte_attribute_name(rte, column->varattno));
 }
 
-/* Record the verdict on a match.  Call this before applying anything. */
-SjDecision *
-sj_record_match(const SjRewrite *rewrite, const SjMatch *match)
+/*
+ * Record the verdict on a match, before anything is applied.  "why" gives the
+ * figures behind a verdict on cost, or is NULL.
+ */
+void
+sj_record_match(const SjRewrite *rewrite, const SjMatch *match, const char *why)
 {
 	const SjReason *reason = sj_reason(match->verdict);
-	SjDecision *decision;
+	const char *feature = sj_feature_name(rewrite->feature);
 	StringInfoData text;
-	char *subject;
 
 	if (!sj_log_active())
-		return NULL;
+	{
+		sj_count_verdict(rewrite->feature, match->verdict);
+		return;
+	}
 
 	initStringInfo(&text);
 	append_subject(&text, rewrite, match->table);
-	subject = pstrdup(text.data);
-
 	if (match->verdict == SJ_ACCEPT)
 		appendStringInfo(&text, " runs as %s", rewrite->result);
 	else if (match->verdict == SJ_REFUSE_SETTING_OFF)
-		appendStringInfo(&text, ": pg_semijoin.%s is off",
-						 sj_feature_name(rewrite->feature));
+		appendStringInfo(&text, ": pg_semijoin.%s is off", feature);
+	else if (why != NULL)
+		appendStringInfo(&text, ": %s; pg_semijoin.%s = force would rewrite it",
+						 why, feature);
 	else
 	{
 		appendStringInfo(&text, ": %s", reason->obstacle);
@@ -65,21 +70,5 @@ sj_record_match(const SjRewrite *rewrite, const SjMatch *match)
 		if (reason->remedy != NULL)
 			appendStringInfo(&text, "; %s", reason->remedy);
 	}
-
-	decision = sj_decide(rewrite->feature, match->verdict, "%s", text.data);
-	decision->subject = subject;
-	return decision;
-}
-
-/* An accepted match is not used after all.  A loss on cost says why. */
-void
-sj_record_loss(SjDecision *decision, SjVerdict verdict, const char *why)
-{
-	if (why == NULL)
-		sj_revise(decision, verdict, "%s: %s", decision->subject,
-				  sj_reason_text(verdict));
-	else
-		sj_revise(decision, verdict,
-				  "%s: %s; pg_semijoin.%s = force would rewrite it",
-				  decision->subject, why, sj_feature_name(decision->feature));
+	sj_decide(rewrite->feature, match->verdict, "%s", text.data);
 }

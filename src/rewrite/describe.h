@@ -7,9 +7,7 @@
 
 #include "rewrite/match.h"
 
-extern SjDecision *sj_record_match(const SjRewrite *rewrite,
-								   const SjMatch *match);
-extern void sj_record_loss(SjDecision *decision, SjVerdict verdict,
-						   const char *why);
+extern void sj_record_match(const SjRewrite *rewrite, const SjMatch *match,
+							const char *why);
 
 #endif /* SJ_REWRITE_DESCRIBE_H */

@@ -12,8 +12,8 @@
 #include "plan/recheck.h"
 #include "analyze/query_level.h"
 
-/* The time to plan a join search grows exponentially with its joins. */
-#define SJ_MAX_NEW_JOINS 6
+/* Even if forced.  Pulling many subqueries up takes core quadratic time. */
+#define SJ_MAX_NEW_JOINS 32
 
 /* A candidate.  Each rewrite extends this with what it needs to apply it. */
 typedef struct SjMatch
@@ -45,6 +45,26 @@ typedef struct SjRewrite
 	const char *result;	  /* how it is run */
 	List *(*find)(SjQueryLevel *level);
 	void (*apply)(SjMatch *match, SjNeeds *needs);
+
+	/*
+	 * What can be seen only in the finished plan; may be NULL.  A refusal is
+	 * for the matches that need a recheck, or for all if none does.
+	 */
+	SjVerdict (*check_plan)(const SjNeeds *needs, PlannedStmt *written,
+							PlannedStmt *rewritten);
+
+	/*
+	 * These two may be NULL, and are asked only of a match that is not forced.
+	 * Its Query may have been planned by then, so they must not read that.
+	 *
+	 * Does the match gain, in ways that costs do not show?  It is asked first
+	 * with no rewritten plan, where a refusal saves the planning.
+	 */
+	SjVerdict (*check_gain)(const SjMatch *match, PlannedStmt *written,
+							PlannedStmt *rewritten);
+
+	/* What it costs as written, beyond what the planner has counted. */
+	Cost (*unseen_cost)(const SjMatch *match, PlannedStmt *written);
 } SjRewrite;
 
 /* In the order in which they run.  Each list ends with NULL. */

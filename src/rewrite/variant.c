@@ -6,10 +6,10 @@
 
 #include "miscadmin.h"
 
-#include "rewrite/describe.h"
 #include "analyze/failures.h"
-#include "rewrite/variant.h"
 #include "analyze/privileges.h"
+#include "rewrite/describe.h"
+#include "rewrite/variant.h"
 
 static const SjRewrite *const *const stages[] = {
 	sj_early_rewrites, sj_join_rewrites, sj_late_rewrites, sj_key_rewrites};
@@ -18,34 +18,87 @@ typedef struct Rewriter
 {
 	SjVariant *variant;
 	const Query *statement;
-	SjLimits limits;
+	const SjLimits *limits;
 	List *levels; /* of variant->query, or NIL since it changed */
 	int new_joins;
 	bool denied; /* the role lacks a privilege */
 } Rewriter;
 
+static bool
+is_alike(const SjMatchId *a, const SjMatchId *b)
+{
+	return a->rewrite == b->rewrite && strcmp(a->table, b->table) == 0;
+}
+
+static SjMatchId *
+name_match(const SjRewrite *rewrite, SjMatch *match, const List *earlier)
+{
+	SjMatchId *id = palloc0(sizeof(SjMatchId));
+
+	id->rewrite = rewrite;
+	id->table = match->table != NULL ? match->table->eref->aliasname : "";
+	id->match = match;
+	for (int i = list_length(earlier) - 1; i >= 0 && id->nth == 0; i--)
+	{
+		const SjMatchId *other = list_nth(earlier, i);
+
+		if (is_alike(id, other))
+			id->nth = other->nth + 1;
+	}
+	return id;
+}
+
+static SjVeto
+find_veto(const SjLimits *limits, const SjMatchId *id)
+{
+	ListCell *lc;
+
+	foreach (lc, limits->vetoed)
+	{
+		const SjMatchId *vetoed = lfirst(lc);
+
+		if (is_alike(id, vetoed) && id->nth == vetoed->nth)
+			return vetoed->veto;
+	}
+	if (limits->all.verdict != SJ_ACCEPT || sj_is_forced(id->rewrite))
+		return limits->all;
+	if (limits->unforced.verdict != SJ_ACCEPT ||
+		id->rewrite->check_gain == NULL)
+		return limits->unforced;
+	return (SjVeto){id->rewrite->check_gain(id->match, limits->written, NULL)};
+}
+
 /* The checks that depend on the variant being made, not on the match. */
 static SjVerdict
-check_match(const Rewriter *rewriter, const SjRewrite *rewrite,
-			const SjMatch *match, int new_joins)
+check_candidate(const Rewriter *rewriter, SjMatchId *candidate, int new_joins)
 {
-	if ((rewriter->variant->allowed & SJ_FEATURE_BIT(rewrite->feature)) == 0)
+	const SjLimits *limits = rewriter->limits;
+	const SjMatch *match = candidate->match;
+
+	if (sj_feature_mode(candidate->rewrite->feature) == SJ_MODE_OFF)
 		return SJ_REFUSE_SETTING_OFF;
+	if (limits->first_only)
+		return SJ_ACCEPT;
 	if (rewriter->denied)
 		return SJ_REFUSE_NO_PRIVILEGE;
-	if (new_joins + match->new_joins > SJ_MAX_NEW_JOINS)
-		return SJ_REFUSE_TOO_MANY_JOINS;
 	if (sj_level_guards_constant(match->level))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
-	if (match->needs_unhashed && rewriter->limits.hashed)
+	if (match->needs_unhashed && limits->hashed)
 		return SJ_REFUSE_SHIELDS_CONDITION;
-	return match->needs_recheck ? rewriter->limits.recheck : SJ_ACCEPT;
+
+	candidate->veto = find_veto(limits, candidate);
+	if (candidate->veto.verdict != SJ_ACCEPT)
+		return candidate->veto.verdict;
+	return new_joins + match->new_joins > limits->max_new_joins
+			   ? SJ_REFUSE_TOO_MANY_JOINS
+			   : SJ_ACCEPT;
 }
 
 /* Every candidate, with its verdict.  Returns those that are accepted. */
 static List *
-find_matches(Rewriter *rewriter, const SjRewrite *rewrite, List **candidates)
+find_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List **candidates)
 {
+	List *matches = NIL;
 	List *accepted = NIL;
 	int new_joins = rewriter->new_joins;
 	ListCell *lc;
@@ -53,22 +106,25 @@ find_matches(Rewriter *rewriter, const SjRewrite *rewrite, List **candidates)
 	if (rewriter->levels == NIL)
 		rewriter->levels = sj_collect_levels(rewriter->variant->query);
 
-	*candidates = NIL;
 	foreach (lc, rewriter->levels)
 	{
 		CHECK_FOR_INTERRUPTS();
-		*candidates = list_concat(*candidates, rewrite->find(lfirst(lc)));
+		matches = list_concat(matches, rewrite->find(lfirst(lc)));
 	}
 
-	foreach (lc, *candidates)
+	*candidates = NIL;
+	foreach (lc, matches)
 	{
 		SjMatch *match = lfirst(lc);
+		SjMatchId *candidate = name_match(rewrite, match, *candidates);
 
+		CHECK_FOR_INTERRUPTS();
+		*candidates = lappend(*candidates, candidate);
 		if (match->verdict == SJ_ACCEPT)
-			match->verdict = check_match(rewriter, rewrite, match, new_joins);
+			match->verdict = check_candidate(rewriter, candidate, new_joins);
 		if (match->verdict == SJ_ACCEPT)
 		{
-			accepted = lappend(accepted, match);
+			accepted = lappend(accepted, candidate);
 			new_joins += match->new_joins;
 		}
 	}
@@ -76,86 +132,97 @@ find_matches(Rewriter *rewriter, const SjRewrite *rewrite, List **candidates)
 }
 
 static void
-apply_matches(Rewriter *rewriter, const SjRewrite *rewrite, List *matches)
+apply_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List *accepted)
 {
 	SjVariant *variant = rewriter->variant;
 	ListCell *lc;
 
-	foreach (lc, matches)
+	foreach (lc, accepted)
 	{
-		SjMatch *match = lfirst(lc);
-		ListCell *next = lnext(matches, lc);
+		SjMatchId *candidate = lfirst(lc);
+		SjMatch *match = candidate->match;
+		ListCell *next = lnext(accepted, lc);
 
 		CHECK_FOR_INTERRUPTS();
 		rewrite->apply(match, &variant->needs);
 		rewriter->new_joins += match->new_joins;
-		if (next == NULL || ((SjMatch *) lfirst(next))->level != match->level)
+		variant->matches = lappend(variant->matches, candidate);
+		if (next == NULL ||
+			((SjMatchId *) lfirst(next))->match->level != match->level)
 			sj_store_conditions(match->level);
 	}
 
-	variant->rewrites = lappend(variant->rewrites, (void *) rewrite);
-	variant->features |= SJ_FEATURE_BIT(rewrite->feature);
-	variant->matches += list_length(matches);
+	variant->rewrites =
+		list_append_unique_ptr(variant->rewrites, (void *) rewrite);
 	rewriter->levels = NIL;
 }
 
-static void
+/* Returns whether the rewrites after it should run. */
+static bool
 run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
 {
 	SjVariant *variant = rewriter->variant;
 	List *candidates;
-	List *accepted = find_matches(rewriter, rewrite, &candidates);
+	List *accepted = find_candidates(rewriter, rewrite, &candidates);
 	ListCell *lc;
+
+	if (accepted != NIL && rewriter->limits->first_only)
+	{
+		variant->matches = list_make1(linitial(accepted));
+		return false;
+	}
 
 	if (accepted != NIL && variant->query == rewriter->statement)
 	{
-		/* The first match is what pays for a copy; find it again in there. */
+		/* Only a match is worth a copy; find it again in there. */
 		rewriter->denied = !sj_may_select_all(rewriter->levels);
 		if (!rewriter->denied)
 		{
 			variant->query = copyObject(variant->query);
 			rewriter->levels = NIL;
 		}
-		accepted = find_matches(rewriter, rewrite, &candidates);
+		accepted = find_candidates(rewriter, rewrite, &candidates);
 	}
 
 	foreach (lc, candidates)
-		sj_record_match(rewrite, lfirst(lc));
+	{
+		const SjMatchId *candidate = lfirst(lc);
+
+		/* A veto is not the fault of any column. */
+		if (candidate->veto.verdict != SJ_ACCEPT)
+			candidate->match->column = NULL;
+		sj_record_match(rewrite, candidate->match, candidate->veto.why);
+	}
 	if (accepted != NIL)
-		apply_matches(rewriter, rewrite, accepted);
+		apply_candidates(rewriter, rewrite, accepted);
+	return true;
 }
 
-/*
- * Apply the rewrites of some features, leaving the statement itself as it is.
- */
+static void
+run_rewrites(Rewriter *rewriter)
+{
+	for (size_t i = 0; i < lengthof(stages); i++)
+	{
+		for (const SjRewrite *const *next = stages[i]; *next != NULL; next++)
+		{
+			/* The log also says what a feature that is off could do. */
+			if ((sj_feature_mode((*next)->feature) != SJ_MODE_OFF ||
+				 sj_log_active()) &&
+				!run_rewrite(rewriter, *next))
+				return;
+		}
+	}
+}
+
+/* Apply what the limits allow, leaving the statement itself as it is. */
 SjVariant *
-sj_make_variant(Query *statement, bits32 features, SjLimits limits)
+sj_make_variant(Query *statement, const SjLimits *limits)
 {
 	SjVariant *variant = palloc0(sizeof(SjVariant));
 	Rewriter rewriter = {variant, statement, limits};
 
 	variant->query = statement;
-	variant->allowed = features;
-	for (size_t i = 0; i < lengthof(stages); i++)
-	{
-		for (const SjRewrite *const *next = stages[i]; *next != NULL; next++)
-		{
-			SjFeature feature = (*next)->feature;
-
-			if ((features & SJ_FEATURE_BIT(feature)) != 0 ||
-				(sj_log_active() && sj_feature_mode(feature) == SJ_MODE_OFF))
-				run_rewrite(&rewriter, *next);
-		}
-	}
-
-	variant->decisions = sj_context->decisions;
-	sj_context->decisions = NIL;
+	run_rewrites(&rewriter);
+	variant->decisions = sj_take_decisions(&variant->tally);
 	return variant;
-}
-
-bool
-sj_needs_recheck(const SjVariant *variant)
-{
-	return variant->needs.rechecks.not_ins > 0 ||
-		   variant->needs.rechecks.delete_using;
 }

@@ -5,30 +5,54 @@
 #ifndef SJ_REWRITE_VARIANT_H
 #define SJ_REWRITE_VARIANT_H
 
+#include "context.h"
 #include "rewrite/match.h"
 
-#define SJ_FEATURE_BIT(feature) (1U << (feature))
+/* Why a match that is safe in itself is left out. */
+typedef struct SjVeto
+{
+	SjVerdict verdict; /* SJ_ACCEPT for no veto */
+	const char *why;   /* the figures behind a verdict on cost, or NULL */
+} SjVeto;
 
-/* What the plans made so far have shown about a statement. */
+/* Names a match in a way that holds in each variant of the statement. */
+typedef struct SjMatchId
+{
+	const SjRewrite *rewrite;
+	const char *table; /* its alias, or an empty string */
+	int nth;		   /* among the matches that agree in those two */
+	SjVeto veto;
+	SjMatch *match; /* in the variant that it was found in */
+} SjMatchId;
+
+/* Which matches a variant may use. */
 typedef struct SjLimits
 {
-	SjVerdict recheck; /* for a match that only our node can run safely */
-	bool hashed;	   /* stock may hash a NOT IN */
+	SjVeto all;
+	SjVeto unforced;
+	List *vetoed;		  /* SjMatchId */
+	PlannedStmt *written; /* the plan of the statement as written */
+	int max_new_joins;
+	bool hashed;	 /* stock may hash a NOT IN */
+	bool first_only; /* stop at the first match, and apply nothing */
 } SjLimits;
 
 typedef struct SjVariant
 {
-	Query *query;	 /* the statement itself if nothing applied, else a copy */
-	bits32 allowed;	 /* the features that it was made with */
-	List *rewrites;	 /* the SjRewrites that applied */
-	bits32 features; /* and their features */
-	int matches;	 /* how many times they did */
+	Query *query;	/* the statement itself if nothing applied, else a copy */
+	List *matches;	/* SjMatchId of each match that applied */
+	List *rewrites; /* their SjRewrites, each once */
 	SjNeeds needs;
+	SjTally tally;
 	List *decisions;
 } SjVariant;
 
-extern SjVariant *sj_make_variant(Query *statement, bits32 features,
-								  SjLimits limits);
-extern bool sj_needs_recheck(const SjVariant *variant);
+static inline bool
+sj_is_forced(const SjRewrite *rewrite)
+{
+	return sj_feature_mode(rewrite->feature) == SJ_MODE_FORCE;
+}
+
+extern SjVariant *sj_make_variant(Query *statement, const SjLimits *limits);
 
 #endif /* SJ_REWRITE_VARIANT_H */

@@ -1,0 +1,12 @@
+/*
+ * attach.h
+ *		Adds the run-time features to a finished plan.
+ */
+#ifndef SJ_ATTACH_ATTACH_H
+#define SJ_ATTACH_ATTACH_H
+
+#include "nodes/plannodes.h"
+
+extern void sj_attach(PlannedStmt *stmt);
+
+#endif /* SJ_ATTACH_ATTACH_H */

@@ -1,0 +1,79 @@
+/*
+ * budget.c
+ *		How much more planning a statement is worth.
+ *
+ * A trial planning may find nothing better, so together they may take only a
+ * share of the time that the best plan so far is expected to run.
+ */
+#include "postgres.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "optimizer/optimizer.h"
+
+#include "choose/budget.h"
+#include "choose/compare.h"
+#include "plan_tree.h"
+#include "rewrite/match.h"
+
+#define PLANNING_SHARE 0.1
+
+/* In microseconds: to process a row; to make the paths of a table or join. */
+#define ROW_TIME 0.05
+#define STEP_TIME 8.0
+
+/*
+ * A session's first planning also fills the catalog caches, which the next one
+ * need not do.  So the clock is believed only beyond this many microseconds.
+ */
+#define COLD_CACHE_TIME 3000.0
+
+/* So few joins always fit, and core searches so many at a time. */
+#define FEW_JOINS 3
+#define JOINS_PER_SEARCH 8
+
+/* Count a planning that began at "start".  The first one is stock's own. */
+void
+sj_charge_planning(SjBudget *budget, clock_t start, int steps)
+{
+	double measured = (double) (clock() - start) * 1e6 / CLOCKS_PER_SEC;
+	double time = Max((steps + 1) * STEP_TIME, measured - COLD_CACHE_TIME);
+
+	if (budget->last > 0)
+		budget->spent += time;
+	budget->last = time;
+}
+
+static double
+time_left(const SjBudget *budget, PlannedStmt *stmt, int cursor_options)
+{
+	Cost cost = sj_statement_cost(stmt, cursor_options);
+
+	if (sj_count_plan_nodes(stmt, sj_reads_index) > 0)
+		cost /= SJ_CACHED_READ_FACTOR;
+	return PLANNING_SHARE * ROW_TIME * cost / Max(cpu_tuple_cost, DBL_MIN) -
+		   budget->spent;
+}
+
+bool
+sj_can_afford_planning(const SjBudget *budget, PlannedStmt *best,
+					   int cursor_options)
+{
+	return budget->last <= time_left(budget, best, cursor_options);
+}
+
+/* Each join doubles the time of the search, until that is split in two. */
+int
+sj_affordable_joins(const SjBudget *budget, PlannedStmt *written,
+					int cursor_options)
+{
+	double left = time_left(budget, written, cursor_options);
+
+	for (int joins = FEW_JOINS; joins < JOINS_PER_SEARCH; joins++)
+	{
+		if (ldexp(budget->last, joins + 1) > left)
+			return joins;
+	}
+	return SJ_MAX_NEW_JOINS;
+}

@@ -1,0 +1,25 @@
+/*
+ * budget.h
+ *		How much more planning a statement is worth.
+ */
+#ifndef SJ_CHOOSE_BUDGET_H
+#define SJ_CHOOSE_BUDGET_H
+
+#include <time.h>
+
+#include "nodes/plannodes.h"
+
+/* In microseconds. */
+typedef struct SjBudget
+{
+	double last;  /* what the latest planning took */
+	double spent; /* by all but the first */
+} SjBudget;
+
+extern void sj_charge_planning(SjBudget *budget, clock_t start, int steps);
+extern bool sj_can_afford_planning(const SjBudget *budget, PlannedStmt *best,
+								   int cursor_options);
+extern int sj_affordable_joins(const SjBudget *budget, PlannedStmt *written,
+							   int cursor_options);
+
+#endif /* SJ_CHOOSE_BUDGET_H */

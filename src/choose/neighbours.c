@@ -1,0 +1,69 @@
+/*
+ * neighbours.c
+ *		What other extensions that plan ask of us.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/guc.h"
+
+#include "attach/scan_notes.h"
+#include "choose/neighbours.h"
+#include "plan_tree.h"
+#include "spec/nodes.h"
+
+static bool
+is_on(const char *setting)
+{
+	const char *value = GetConfigOption(setting, true, false);
+
+	return value != NULL && strcmp(value, "on") == 0;
+}
+
+/* pg_hint_plan reads them from a comment. */
+bool
+sj_has_hints(const char *query_string)
+{
+	return query_string != NULL && is_on("pg_hint_plan.enable_hint") &&
+		   strstr(query_string, "/*+") != NULL;
+}
+
+/* Or from a table, in which it looks up the id of the query being planned. */
+bool
+sj_hints_go_by_query_id(void)
+{
+	return is_on("pg_hint_plan.enable_hint_table");
+}
+
+static bool
+has_foreign_node(PlannedStmt *stmt, List *plans)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, plans)
+	{
+		Plan *plan = lfirst(lc);
+
+		if (plan == NULL)
+			continue;
+		if (IsA(plan, CustomScan) && !sj_is_our_node(plan) &&
+			sj_scan_note(stmt, ((Scan *) plan)->scanrelid) == NULL)
+			return true;
+		if (has_foreign_node(stmt, sj_plan_children(plan)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Does the plan have another extension's node that is more than a way to scan
+ * a table?  Citus, for one, puts a node in the place of the whole query.  It
+ * plans only some shapes of query, so a rewritten one could be an error.
+ */
+bool
+sj_planned_by_another(PlannedStmt *stmt)
+{
+	return has_foreign_node(stmt,
+							lcons(stmt->planTree, list_copy(stmt->subplans)));
+}

@@ -1,0 +1,41 @@
+/*
+ * trial.h
+ *		Planning one variant of a statement.
+ */
+#ifndef SJ_CHOOSE_TRIAL_H
+#define SJ_CHOOSE_TRIAL_H
+
+#include "optimizer/planner.h"
+
+#include "choose/budget.h"
+#include "rewrite/variant.h"
+
+/* A variant with its plan, and what was noted while that was made. */
+typedef struct SjTrial
+{
+	SjVariant *variant;
+	PlannedStmt *stmt;
+	SjPlanning planning;
+	SjTally tally;
+	List *decisions;
+} SjTrial;
+
+typedef struct SjRequest
+{
+	/* The arguments of the planner hook. */
+	planner_hook_type next;
+	Query *statement;
+	const char *query_string;
+	int cursor_options;
+	ParamListInfo params;
+
+	SjTrial written;
+	SjBudget budget;
+} SjRequest;
+
+extern void sj_plan_as_written(SjRequest *request, bool keep_statement);
+extern SjTrial sj_plan_variant(SjRequest *request, SjLimits *limits);
+extern bool sj_beats(const SjRequest *request, const SjTrial *challenger,
+					 const SjTrial *holder);
+
+#endif /* SJ_CHOOSE_TRIAL_H */
