@@ -104,6 +104,35 @@ FROM unnest(ARRAY[
   '(SELECT * FROM big WHERE v IN (SELECT v FROM r) OFFSET 0) a JOIN l ON a.k = l.k']) item,
   format('SELECT count(*) FROM %s WHERE NOT EXISTS (SELECT FROM r WHERE r.v = (a.k + coalesce(l.k, 0))::int)', item) query;
 
+-- A volatile condition counts even after the planner has moved it into a subquery.
+CREATE SEQUENCE calls;
+CREATE FUNCTION calls_under(query text, mode text) RETURNS bigint LANGUAGE sql AS $$
+  SELECT setval('calls', 1), rows_under(query, mode);
+  SELECT currval('calls') - 1
+$$;
+SELECT joins(query), calls_under(query, 'off'), calls_under(query, 'force') FROM unnest(ARRAY[
+  'SELECT l.k FROM l JOIN (SELECT k FROM r GROUP BY k) g ON g.k = l.k WHERE nextval(''calls'') + g.k > 0',
+  'SELECT k FROM l WHERE EXISTS (SELECT FROM (SELECT k FROM r GROUP BY k) g WHERE g.k = l.k AND g.k + (SELECT nextval(''calls'')) > 0)',
+  'SELECT l.k FROM l JOIN (SELECT k FROM (SELECT k FROM r GROUP BY k) i GROUP BY k) g ON g.k = l.k WHERE nextval(''calls'') + g.k > 0',
+  'SELECT l.k FROM l JOIN (SELECT k FROM r GROUP BY k) g ON g.k = l.k WHERE g.k > 0']) query;
+
+-- No key filter goes under a policy, even where version 18 merges its table with another.
+CREATE TABLE guarded (id int PRIMARY KEY, k int);
+INSERT INTO guarded SELECT i, i FROM generate_series(1, 6) i;
+ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+CREATE POLICY even ON guarded USING (k % 2 = 0);
+CREATE VIEW exempt AS SELECT id FROM guarded;
+CREATE ROLE regress_join_reader;
+GRANT USAGE ON SCHEMA join_test TO regress_join_reader;
+GRANT SELECT ON l, guarded, exempt TO regress_join_reader;
+SET ROLE regress_join_reader;
+SELECT joins(query) ~ '^anti, build left', same_rows(query), plan_lines(query, 'Key Filter: .*\.k') FROM unnest(ARRAY[
+  'guarded g JOIN exempt e ON e.id = g.id',
+  'exempt e JOIN guarded g ON e.id = g.id',
+  '(SELECT k FROM guarded JOIN exempt USING (id) OFFSET 0) g']) item,
+  format('SELECT k FROM l WHERE NOT EXISTS (SELECT FROM %s WHERE g.k |=| l.k)', item) query;
+RESET ROLE;
+
 -- What the node cannot run.
 CREATE EXTENSION postgres_fdw;
 CREATE SERVER shard FOREIGN DATA WRAPPER postgres_fdw;

@@ -1,6 +1,7 @@
 -- Why the join declines, beside the nearest case that it takes.  The gates are
--- in join_gates, the residuals without a summary in join_summary, and
--- unsupported_output, which takes a foreign table, in test/clusters/shards.sh.
+-- in join_gates, the risks of being slower in join_risks, the residuals without
+-- a summary in join_summary, and unsupported_output, which takes a foreign
+-- table, in test/clusters/shards.sh.
 \set join `echo "$SJ_ROOT"`/test/join
 \i :join/begin.sql
 
@@ -44,23 +45,6 @@ SET pg_semijoin.build_left_min_right_size = 0;
 SET pg_semijoin.build_left_min_ratio = 0;
 SELECT why(:'exists');
 SELECT why('SELECT * FROM r WHERE EXISTS (SELECT FROM l WHERE l.k = r.k)');
-
--- Stock hashes the right side once for all runs, unless that has the parameter.
-\set repeated 'SELECT (SELECT count(*) FROM l WHERE %s AND EXISTS (SELECT FROM r WHERE r.k = l.k AND %s)) FROM generate_series(1, 3) n'
-SELECT why(format(:'repeated', 'l.k > n', 'true'));
-SELECT why(format(:'repeated', 'true', 'r.v > n'));
-
-CREATE INDEX ON r (k);
-SELECT why(:'exists');
-SET pg_semijoin.mode = force;
-SELECT why(:'exists');
-SELECT why(format(:'repeated', 'l.k > n', 'true'));
-SET pg_semijoin.mode = on;
-DROP INDEX r_k_idx;
-
--- For a left side estimated at one row, stock may loop over the right table.
-SELECT try('SELECT * FROM l WHERE k + 0 = k AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)',
-           '$.Plans[0]."Plan Rows" == 1', '$.Plans[1]."Actual Loops" == 1');
 
 -- An ordinary join that is left alone gets no row.
 SELECT why('SELECT * FROM l JOIN r USING (k)');

@@ -21,24 +21,25 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "filter/key_filter.h"
 #include "plan/cost.h"
 #include "plan/inputs.h"
+#include "spec/filter.h"
 
-/* What the key table takes for a row beyond its width; see exec/table.h. */
+/* What the key table takes for a row beyond its width; see table/table.h. */
 #define TABLE_ROW_OVERHEAD 96
 
-/* An estimate of up to this many left rows is too often a guess to loop on. */
-#define DOUBTFUL_ROWS 4
+/* The filters and the buffers for spilling take the rest of the memory. */
+#define TABLE_SHARE 0.68
 
-/* A left side is slight with this many right rows to each of its own. */
-#define SLIGHT_RATIO 50
+static double
+integer_value(Datum value, Oid type)
+{
+	int width = get_typlen(type);
 
-/* A right side is minor if it costs less than this share of the left. */
-#define MINOR_SHARE 0.1
-
-/* Just outside the margin within which add_path() takes costs for equal. */
-#define UNDERCUT 0.98
+	return width == sizeof(int16)	? DatumGetInt16(value)
+		   : width == sizeof(int32) ? DatumGetInt32(value)
+									: (double) DatumGetInt64(value);
+}
 
 /* Do the statistics promise that a bitmap of the left keys will be made? */
 static bool
@@ -58,10 +59,9 @@ has_dense_key(const SjCandidate *join)
 		get_attstatsslot(&bounds, column.statsTuple, STATISTIC_KIND_HISTOGRAM,
 						 InvalidOid, ATTSTATSSLOT_VALUES))
 	{
-		int width = get_typlen(bounds.valuetype);
 		double range =
-			(double) sj_integer(bounds.values[bounds.nvalues - 1], width) -
-			(double) sj_integer(bounds.values[0], width);
+			integer_value(bounds.values[bounds.nvalues - 1], bounds.valuetype) -
+			integer_value(bounds.values[0], bounds.valuetype);
 
 		dense = range <= Min(join->distinct[SJ_LEFT] * SJ_BITMAP_BITS_PER_VALUE,
 							 (double) get_hash_memory_limit() / 2);
@@ -71,8 +71,7 @@ has_dense_key(const SjCandidate *join)
 	return dense;
 }
 
-/* Before version 17, a grouping key has no statistics to show that it is
- * unique. */
+/* Before version 17, no statistics show that a grouping key is unique. */
 static bool
 right_is_unique(const SjCandidate *join)
 {
@@ -122,12 +121,34 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 
 	foreach (lc, join->keys)
 	{
-		Expr *key = ((SjKeyClause *) lfirst(lc))->exprs[SJ_RIGHT];
+		const SjKeyClause *key = lfirst(lc);
+		SjFilterEstimate filter = {
+			.reach = sj_right_filter_reach(key->nulls == SJ_NULL_MATCHES_ALL, join->flags),
+			.passing = join->passing};
+		Cost saving = sj_filter_saving(
+			join->root, right, key->exprs[SJ_RIGHT],
+			filter);
 
-		best =
-			Max(best, sj_filter_saving(join->root, right, key, join->passing));
+		best = Max(best, saving);
 	}
 	return best;
+}
+
+/* The key table holds every left row, or else one entry per right key. */
+static double
+stored_rows(const SjCandidate *join, SjSideId build)
+{
+	return build == SJ_LEFT ? join->rels[SJ_LEFT]->rows
+							: join->distinct[SJ_RIGHT];
+}
+
+/* Would the node build this side without spilling? */
+bool
+sj_side_fits(const SjCandidate *join, SjSideId build)
+{
+	return stored_rows(join, build) *
+			   (join->rels[build]->reltarget->width + TABLE_ROW_OVERHEAD) <=
+		   TABLE_SHARE * (double) get_hash_memory_limit();
 }
 
 static double
@@ -177,8 +198,7 @@ sj_cost_path(SjPath *result, bool filtered)
 	Cost hashing = cpu_operator_cost * Max(list_length(join->keys), 1);
 	Cost saving = filtered ? sj_cost_saved_by_filter(join, right) : 0;
 	double streamed = stream->rows * (saving > 0 ? join->passing : 1);
-	double stored =
-		build_left ? join->rels[SJ_LEFT]->rows : join->distinct[SJ_RIGHT];
+	double stored = stored_rows(join, build_left ? SJ_LEFT : SJ_RIGHT);
 	double left_rows = join->rels[SJ_LEFT]->rows / sj_parallel_divisor(path);
 	double matched = left_rows * join->factors.outer_match_frac;
 	double passing =
@@ -218,89 +238,4 @@ sj_cost_path(SjPath *result, bool filtered)
 	path->total_cost = startup + run;
 	path->startup_cost =
 		build_left && join->jointype == JOIN_ANTI ? path->total_cost : startup;
-}
-
-/*
- * Is the left side too small to matter?  Then the two build sides cost the same
- * on paper, but only building the left can stop early.
- */
-bool
-sj_left_is_slight(const SjCandidate *join)
-{
-	const RelOptInfo *left = join->rels[SJ_LEFT];
-
-	return left->rows * SLIGHT_RATIO <= join->rels[SJ_RIGHT]->rows &&
-		   left->rows * (left->reltarget->width + TABLE_ROW_OVERHEAD) <=
-			   (double) get_hash_memory_limit() / 2;
-}
-
-/*
- * In parallel every participant loads all left rows, so too low an estimate of
- * them costs more than in stock's plan.  Is there too little to gain for that?
- */
-bool
-sj_gains_little_in_parallel(const SjPath *path)
-{
-	const Path *left = linitial(path->custom.custom_paths);
-	const Path *right = lsecond(path->custom.custom_paths);
-
-	return path->join->feature == SJ_BUILD_LEFT &&
-		   path->join->rels[SJ_LEFT]->rows > DOUBTFUL_ROWS &&
-		   right->total_cost < MINOR_SHARE * left->total_cost;
-}
-
-/* Does it read all of this right side again for each left row? */
-static bool
-is_plain_nested_loop(const Path *path, const SjCandidate *join)
-{
-	const JoinPath *loop = (const JoinPath *) path;
-
-	return IsA(path, NestPath) && path->param_info == NULL &&
-		   loop->innerjoinpath->parent == join->rels[SJ_RIGHT] &&
-		   loop->innerjoinpath->param_info == NULL;
-}
-
-static List *
-without_nested_loops(List *paths, SjPath *ours, bool undercut)
-{
-	Path *path = &ours->custom.path;
-	ListCell *lc;
-
-	foreach (lc, paths)
-	{
-		const Path *other = lfirst(lc);
-
-		if (!is_plain_nested_loop(other, ours->join))
-			continue;
-		if (undercut)
-		{
-			path->total_cost =
-				Min(path->total_cost, other->total_cost * UNDERCUT);
-			path->startup_cost = Min(path->startup_cost, path->total_cost);
-		}
-		paths = foreach_delete_current(paths, lc);
-	}
-	return paths;
-}
-
-/*
- * For one left row, core prices a nested loop at little more than the scan.
- * The node is as fast if that estimate is right, and linear if it is wrong, so
- * it takes the loop's place and at most its cost.
- */
-void
-sj_undercut_nested_loops(SjPath *path)
-{
-	RelOptInfo *joinrel = path->join->joinrel;
-	bool parallel = path->custom.path.parallel_aware;
-
-	if (path->join->rels[SJ_LEFT]->rows > DOUBTFUL_ROWS)
-		return;
-
-	if (!parallel)
-		joinrel->pathlist = without_nested_loops(joinrel->pathlist, path, true);
-
-	/* A parallel loop shares out the left rows, but not the scans. */
-	joinrel->partial_pathlist =
-		without_nested_loops(joinrel->partial_pathlist, path, parallel);
 }

@@ -3,7 +3,7 @@
  *		Looking inside the path of one side.
  *
  * These are estimates only.  Where a key filter may really go is decided on
- * the finished plan, by exec/trace.c.
+ * the finished plan, by the same rule; see attach/filter_reach.h.
  */
 #include "postgres.h"
 
@@ -85,6 +85,7 @@ sj_scan_size(Path *path)
 
 		size.bytes += input.bytes;
 		size.rows += input.rows;
+		size.sequential += input.sequential;
 	}
 	if (inputs != NIL)
 		return size;
@@ -98,9 +99,14 @@ sj_scan_size(Path *path)
 		cost_bitmap_tree_node(((BitmapHeapPath *) path)->bitmapqual, &cost,
 							  &share);
 	}
-	else if (path->pathtype != T_SeqScan)
+	else if (path->pathtype == T_SeqScan)
+		size.sequential = rel->tuples;
+	else
 		return (SjScanSize){rows * path->pathtarget->width, rows};
-	return (SjScanSize){share * rel->pages * BLCKSZ, share * rel->tuples};
+
+	size.bytes = share * rel->pages * BLCKSZ;
+	size.rows = share * rel->tuples;
+	return size;
 }
 
 /* A skipped row still costs its page, and about one operator for the test. */
@@ -167,18 +173,27 @@ key_in_input(PlannerInfo *root, Path *path, Path *input, Var *key)
 						1);
 }
 
+/* May a filter on a path's output move down to one of its inputs? */
 static bool
-lets_filter_in(const Path *path)
+filter_enters(const Path *path, const Path *input, SjReach reach)
 {
-	return !IsA(path, GatherPath) && !IsA(path, GatherMergePath) &&
-		   !IsA(path, WindowAggPath) && !IsA(path, GroupingSetsPath) &&
-		   !IsA(path, ProjectSetPath) &&
-		   (!IsA(path, CustomPath) || sj_is_join_path(path));
+	const JoinPath *join = (const JoinPath *) path;
+
+	if (sj_reach_to_pass(path->pathtype) > reach || IsA(path, GroupingSetsPath))
+		return false;
+	if (IsA(path, CustomPath))
+		return sj_is_join_path(path) &&
+			   input == linitial(((const CustomPath *) path)->custom_paths);
+	if (IsA(path, HashPath) || IsA(path, MergePath) || IsA(path, NestPath))
+		return sj_filter_enters_join(join->jointype,
+									 input == join->outerjoinpath, reach);
+	return true;
 }
 
 /* How much less a path costs if a filter passes only this share of a key. */
 Cost
-sj_filter_saving(PlannerInfo *root, Path *path, Expr *key, Selectivity passing)
+sj_filter_saving(PlannerInfo *root, Path *path, Expr *key,
+				 SjFilterEstimate filter)
 {
 	Var *var = key != NULL ? (Var *) sj_strip_relabel(key) : NULL;
 	List *inputs = inputs_of(path);
@@ -191,23 +206,23 @@ sj_filter_saving(PlannerInfo *root, Path *path, Expr *key, Selectivity passing)
 		path->total_cost >= disable_cost)
 		return 0;
 	if (path->pathtype == T_SeqScan)
-		return var->varno == path->parent->relid ? scan_saving(path, passing)
-												 : 0;
-	if (!lets_filter_in(path))
-		return 0;
+		return var->varno == path->parent->relid
+				   ? scan_saving(path, filter.passing)
+				   : 0;
 
 	foreach (lc, inputs)
 	{
 		Path *input = lfirst(lc);
 
 		inputs_cost += input->total_cost;
-		saving += sj_filter_saving(
-			IsA(path, SubqueryScanPath) ? path->parent->subroot : root, input,
-			key_in_input(root, path, input, var), passing);
+		if (filter_enters(path, input, filter.reach))
+			saving += sj_filter_saving(
+				IsA(path, SubqueryScanPath) ? path->parent->subroot : root,
+				input, key_in_input(root, path, input, var), filter);
 	}
 
 	/* A parallel Append costs less than the sum of its inputs. */
 	if (saving == 0 || inputs_cost > path->total_cost)
 		return saving == 0 ? 0 : saving * path->total_cost / inputs_cost;
-	return saving + (path->total_cost - inputs_cost) * (1 - passing);
+	return saving + (path->total_cost - inputs_cost) * (1 - filter.passing);
 }

@@ -7,15 +7,24 @@
 
 #include "nodes/pathnodes.h"
 
+#include "attach/filter_reach.h"
+
 typedef struct SjScanSize
 {
 	double bytes;
-	double rows; /* before any qual */
+	double rows;	   /* before any qual */
+	double sequential; /* those of them that Seq Scans read */
 } SjScanSize;
+
+typedef struct SjFilterEstimate
+{
+	SjReach reach;
+	Selectivity passing; /* the share of rows that it lets by */
+} SjFilterEstimate;
 
 extern SjScanSize sj_scan_size(Path *path);
 extern Cost sj_filter_saving(PlannerInfo *root, Path *path, Expr *key,
-							 Selectivity passing);
+							 SjFilterEstimate filter);
 extern double sj_parallel_divisor(const Path *path);
 
 #endif /* SJ_PLAN_INPUTS_H */

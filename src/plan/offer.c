@@ -4,7 +4,7 @@
  *
  * A join is offered for the first of these features that wants it:
  *
- *	rewrite_to_semijoin		it has NULL-aware keys, or needs our recheck
+ *	rewrite_to_semijoin		it has keys that match NULLs, or needs our recheck
  *	summary_join			its residual has witnesses
  *	build_left				it has a key, and passes the gates
  *
@@ -15,13 +15,15 @@
 #include "optimizer/cost.h"
 
 #include "compat.h"
-#include "plan/exclusive.h"
 #include "plan/cost.h"
+#include "plan/exclusive.h"
 #include "plan/gates.h"
 #include "plan/hazards.h"
 #include "plan/offer.h"
 #include "plan/recheck.h"
 #include "plan/report.h"
+#include "plan/risks.h"
+#include "plan/stock_path.h"
 #include "plan/witness.h"
 
 static bool
@@ -107,8 +109,8 @@ can_run(const SjCandidate *join)
 	if (!sj_candidate_can_output(join))
 		return refuse(
 			join, SJ_REFUSE_UNSUPPORTED_OUTPUT,
-			"it must pass up the whole row of a partition or a foreign table, or compute "
-			"a value for an outer join above it");
+			"it must pass up the whole row of a partition or a foreign table, or a record of no "
+			"named type, or compute a value for an outer join above it");
 	if (sj_has_side_effects(join))
 		return refuse(
 			join, SJ_REFUSE_VOLATILE,
@@ -116,57 +118,102 @@ can_run(const SjCandidate *join)
 	return true;
 }
 
-static void
-offer(const SjCandidate *join, SjSideId build, bool exclusive,
-	  bool count_on_filter)
+static SjPath *
+parallel_path(const SjCandidate *join, SjSideId build, bool count_on_filter)
 {
-	bool parallel = join->joinrel->consider_parallel && enable_parallel_hash;
-	SjPath *paths[] = {
-		sj_path_create(join, build, false, count_on_filter),
-		parallel ? sj_path_create(join, build, true, count_on_filter) : NULL};
+	if (!join->joinrel->consider_parallel || !enable_parallel_hash)
+		return NULL;
+	return sj_path_create(join, build, true, count_on_filter);
+}
 
-	for (int i = 0; i < (int) lengthof(paths) && paths[0] != NULL; i++)
-	{
-		if (paths[i] == NULL ||
-			(!exclusive && paths[i]->custom.path.parallel_aware &&
-			 sj_gains_little_in_parallel(paths[i])))
-			continue;
-		if (build == SJ_LEFT)
-			sj_undercut_nested_loops(paths[i]);
-		if (exclusive)
-			sj_add_exclusive_path(paths[i]);
-		else
-			sj_path_add(paths[i]);
-	}
+/* The paths were costed.  If one ends up in the plan, it reports that itself.
+ */
+static void
+report_offered(const SjCandidate *join)
+{
 	refuse(
 		join, SJ_REFUSE_COSTLIER,
 		"another plan is estimated to be cheaper; force would override that");
 }
 
 static void
+offer_exclusively(const SjCandidate *join, SjSideId build)
+{
+	SjPath *path = sj_path_create(join, build, false, true);
+
+	if (path != NULL)
+	{
+		sj_add_exclusive_path(path);
+		if ((path = parallel_path(join, build, true)) != NULL)
+			sj_add_exclusive_path(path);
+	}
+	report_offered(join);
+}
+
+static List *
+without_nested_loops(List *paths, const SjCandidate *join)
+{
+	ListCell *lc;
+
+	foreach (lc, paths)
+	{
+		if (sj_is_plain_nested_loop(lfirst(lc), join))
+			paths = foreach_delete_current(paths, lc);
+	}
+	return paths;
+}
+
+static bool
+accepts(const SjCandidate *join, SjVerdict risk)
+{
+	return risk == SJ_ACCEPT || refuse(join, risk, sj_reason(risk)->obstacle);
+}
+
+/* Make the serial and the parallel path of one build side, unless too risky. */
+static List *
+safe_paths(const SjCandidate *join, SjSideId build)
+{
+	bool count_on_filter = build == SJ_LEFT && sj_may_count_on_filter(join);
+	SjPath *serial = sj_path_create(join, build, false, count_on_filter);
+	SjPath *parallel;
+
+	if (serial == NULL || !accepts(join, sj_risk_of_path(serial)))
+		return NIL;
+
+	parallel = parallel_path(join, build, count_on_filter);
+	if (parallel == NULL || sj_gains_little_in_parallel(parallel))
+		return list_make1(serial);
+	return list_make2(serial, parallel);
+}
+
+/* All is judged against core's paths before any of ours can displace them. */
+static void
 offer_by_cost(const SjCandidate *join, bool either_side)
 {
-	bool index_is_faster = sj_index_is_faster(join);
+	RelOptInfo *joinrel = join->joinrel;
+	List *left;
+	List *right = NIL;
+	ListCell *lc;
 
-	if (index_is_faster && sj_stock_uses_index(join))
-	{
-		refuse(
-			join, SJ_REFUSE_INDEX_SERVES,
-			"the left rows are few enough to look up in an index on the right side");
+	if (!accepts(join, sj_risk_of_join(join)))
 		return;
+
+	left = safe_paths(join, SJ_LEFT);
+	if (either_side && (left == NIL || !sj_prefers_left(join)))
+		right = safe_paths(join, SJ_RIGHT);
+
+	if (left != NIL && sj_beats_nested_loops(join))
+	{
+		joinrel->pathlist = without_nested_loops(joinrel->pathlist, join);
+		joinrel->partial_pathlist =
+			without_nested_loops(joinrel->partial_pathlist, join);
 	}
 
-	if (sj_stock_reuses_right(join))
-		refuse(
-			join, SJ_REFUSE_RESCANNED,
-			"the join runs repeatedly, and stock can hash the right side once for all runs");
-	else
+	foreach (lc, list_concat(left, right))
 	{
-		offer(join, SJ_LEFT, false, !index_is_faster);
-		either_side &= !sj_left_is_slight(join);
+		sj_path_add(lfirst(lc));
+		report_offered(join);
 	}
-	if (either_side)
-		offer(join, SJ_RIGHT, false, false);
 }
 
 /*
@@ -178,6 +225,13 @@ has_other_orders(const SjCandidate *join)
 {
 	return !IS_SIMPLE_REL(join->rels[SJ_LEFT]) &&
 		   sj_candidate_is_ordinary(join);
+}
+
+/* Core cannot hash such keys. */
+static bool
+matches_nulls(const SjCandidate *join)
+{
+	return join->null_aware_keys > 0 || join->null_safe_keys > 0;
 }
 
 static void
@@ -195,13 +249,13 @@ consider(SjCandidate *join)
 	summarised = summarise(join);
 	must = sj_flag_recheck(join);
 	join->feature = summarised							? SJ_SUMMARY_JOIN
-					: must || join->null_aware_keys > 0 ? SJ_REWRITE_TO_SEMIJOIN
+					: must || matches_nulls(join) ? SJ_REWRITE_TO_SEMIJOIN
 														: SJ_BUILD_LEFT;
 	if (!can_run(join))
 		return;
 
 	must |= is_forced(join->feature) ||
-			(join->null_aware_keys > 0 && is_forced(SJ_REWRITE_TO_SEMIJOIN));
+			(matches_nulls(join) && is_forced(SJ_REWRITE_TO_SEMIJOIN));
 	if (join->feature == SJ_BUILD_LEFT && !must && !sj_passes_gates(join))
 		return;
 
@@ -216,9 +270,11 @@ consider(SjCandidate *join)
 		offer_by_cost(join, either_side);
 	else
 	{
-		offer(join, SJ_LEFT, true, true);
-		if (must && either_side)
-			offer(join, SJ_RIGHT, true, false);
+		offer_exclusively(join, SJ_LEFT);
+
+		/* A few left rows need no witnesses, and can stop the scan early. */
+		if (must && either_side && join->rels[SJ_LEFT]->rows > SJ_FEW_ROWS)
+			offer_exclusively(join, SJ_RIGHT);
 	}
 }
 

@@ -113,8 +113,11 @@ sj_report(const SjCandidate *join, SjFeature feature, SjVerdict verdict,
 	char text[256];
 	va_list args;
 
+	if (!sj_log_active())
+		return;
+
 	/* A rewrite reports on the joins that it makes. */
-	if (!sj_log_active() || feature == SJ_REWRITE_TO_SEMIJOIN)
+	if (feature == SJ_REWRITE_TO_SEMIJOIN && join->null_safe_keys == 0)
 		return;
 
 	/* Nobody asks why an ordinary join stayed one. */

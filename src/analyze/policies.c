@@ -1,0 +1,27 @@
+/*
+ * policies.c
+ *		Does row security hide some rows of a table that is being planned?
+ */
+#include "postgres.h"
+
+#include "analyze/policies.h"
+
+/*
+ * A policy's conditions rank below the statement's own.  Unlike the entry's
+ * list of policies, that rank is inherited by partitions, and is kept when the
+ * planner merges the two sides of a self-join.
+ */
+bool
+sj_rel_has_policy(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	ListCell *lc;
+
+	Assert(IS_SIMPLE_REL(rel));
+	foreach (lc, rel->baserestrictinfo)
+	{
+		if (lfirst_node(RestrictInfo, lc)->security_level <
+			root->qual_security_level)
+			return true;
+	}
+	return root->simple_rte_array[rel->relid]->securityQuals != NIL;
+}

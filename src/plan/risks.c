@@ -1,0 +1,210 @@
+/*
+ * risks.c
+ *		Where the node looks cheaper than stock's plan, but may be far slower.
+ *
+ * A cost is that of one whole run with the estimated rows.  Stock's plan can
+ * take much less than its cost in four ways, and each has a rule:
+ *
+ *	It probes an index.		The fewest probes must pay for the scan.
+ *	It is stopped early.	The node may do no more before its first row.
+ *	It is run again.		The node must keep the right side if stock does.
+ *	It meets a match soon.	The node's most comparisons must cost no more than
+ *							hashing the right side.
+ *
+ * Force overrides them all.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+
+#include "plan/cost.h"
+#include "plan/probes.h"
+#include "plan/risks.h"
+#include "plan/row_bounds.h"
+#include "plan/stock_path.h"
+
+/* Hashing a right row takes stock as long as this many tests of a residual. */
+#define TESTS_PER_HASHED_ROW 4
+
+/* With this many right rows to each left row, loading the left side is free. */
+#define SLIGHT_RATIO 50
+
+/* A right side is minor if it costs less than this share of the left. */
+#define MINOR_SHARE 0.1
+
+/* The join is the form that a rewrite gave to a subquery, such as NOT IN. */
+static bool
+stands_for_subplan(const SjCandidate *join)
+{
+	return join->null_aware_keys > 0;
+}
+
+static bool
+stock_loops(const SjCandidate *join)
+{
+	return !stands_for_subplan(join) &&
+		   sj_is_plain_nested_loop(sj_stock_path(join, false), join);
+}
+
+/*
+ * Without witnesses, each right row meets all unmatched left rows of its key.
+ * A hash join may find each left row's match at once, as it tries the right
+ * rows in the opposite order.  A nested loop tries them in ours.
+ */
+static bool
+compares_too_many_pairs(const SjCandidate *join)
+{
+	double left_rows;
+	double keys;
+
+	if (join->residual == NIL || join->witnesses != NIL ||
+		stands_for_subplan(join) || stock_loops(join))
+		return false;
+
+	left_rows = sj_row_bounds(join->root, join->rels[SJ_LEFT]).most;
+	keys = Max(join->distinct[SJ_LEFT], join->distinct[SJ_RIGHT]);
+	return left_rows > keys * TESTS_PER_HASHED_ROW;
+}
+
+/* What rules the node out, whichever side it builds. */
+SjVerdict
+sj_risk_of_join(const SjCandidate *join)
+{
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		if (sj_stock_probes(join, side) && sj_probes_may_win(join, side))
+			return SJ_REFUSE_INDEX_SERVES;
+	}
+	return compares_too_many_pairs(join) ? SJ_REFUSE_FEW_KEYS : SJ_ACCEPT;
+}
+
+/* The least that stock's path costs if it is left after a few rows. */
+static Cost
+cost_of_first_rows(const SjCandidate *join, const Path *stock)
+{
+	const Path *right = join->rels[SJ_RIGHT]->cheapest_total_path;
+	double rows = sj_is_last_join(join) ? Max(join->root->limit_tuples, 1) : 1;
+
+	if (join->jointype != JOIN_ANTI || !sj_is_plain_nested_loop(stock, join))
+		return stock->startup_cost;
+
+	/* Each row that comes out has been compared with the whole right side. */
+	return stock->startup_cost + right->total_cost +
+		   rows * right->rows * cpu_operator_cost;
+}
+
+/*
+ * Built left, the node may find its first row at the very end.  Built right, it
+ * has that row once the table is loaded, unless a sort must restore the order.
+ */
+static bool
+reads_too_far_ahead(const SjPath *path)
+{
+	const SjCandidate *join = path->join;
+	const Path *ours = &path->custom.path;
+	const Path *stock = sj_stock_path(join, false);
+	bool streams;
+
+	if (stock == NULL || !sj_may_stop_early(join, stock))
+		return false;
+
+	streams = !(path->flags & SJ_FLAG_BUILD_LEFT) && stock->pathkeys == NIL;
+
+	/* A subplan, too, stores its rows before it returns one. */
+	if (streams && stands_for_subplan(join))
+		return false;
+	return (streams ? ours->startup_cost : ours->total_cost) >
+		   SJ_LOSS_IF_RIGHT * cost_of_first_rows(join, stock);
+}
+
+/* Does stock's hash table of the right side fit in memory, and so last? */
+static bool
+stock_keeps_right(const SjCandidate *join)
+{
+	const RelOptInfo *right = join->rels[SJ_RIGHT];
+	double rows =
+		join->residual == NIL ? join->distinct[SJ_RIGHT] : right->rows;
+
+	/* A lookup takes over from the scan in a nested loop, and spills well. */
+	if (stock_loops(join))
+		return join->keys != NIL &&
+			   sj_feature_mode(SJ_SUBQUERY_LOOKUP) != SJ_MODE_OFF;
+	return rows * (right->reltarget->width + SizeofMinimalTupleHeader) <=
+		   (double) get_hash_memory_limit();
+}
+
+static bool
+rereads_what_stock_keeps(const SjPath *path)
+{
+	const SjCandidate *join = path->join;
+
+	if (!sj_reruns_with_same_right(join) || !stock_keeps_right(join))
+		return false;
+	return (path->flags & SJ_FLAG_BUILD_LEFT) || stock_loops(join) ||
+		   !sj_side_fits(join, SJ_RIGHT);
+}
+
+/* What rules out one build side, given its serial path. */
+SjVerdict
+sj_risk_of_path(const SjPath *path)
+{
+	Assert(!path->custom.path.parallel_aware);
+
+	if (rereads_what_stock_keeps(path))
+		return SJ_REFUSE_RESCANNED;
+	return reads_too_far_ahead(path) ? SJ_REFUSE_STOPS_EARLY : SJ_ACCEPT;
+}
+
+/*
+ * Where the right side has an index, another order of the joins may probe it
+ * with fewer rows.  The node must not draw the planner away from that order, so
+ * it then competes without what its filter saves.
+ */
+bool
+sj_may_count_on_filter(const SjCandidate *join)
+{
+	return sj_probing_path(join, SJ_RIGHT) == NULL ||
+		   (sj_is_last_join(join) && !sj_probes_may_win(join, SJ_RIGHT));
+}
+
+/*
+ * Built left, the node reads the right side once, in a nested loop's order, and
+ * no further than the loop would.  It is as fast if few left rows arrive, and
+ * linear if many do, though core prices the loop at little more than one scan.
+ */
+bool
+sj_beats_nested_loops(const SjCandidate *join)
+{
+	return join->rels[SJ_LEFT]->rows <= join->rels[SJ_RIGHT]->rows &&
+		   sj_side_fits(join, SJ_LEFT);
+}
+
+/*
+ * The two build sides can cost the same on paper, but only building the left
+ * stops reading the right side once every left row has its match.
+ */
+bool
+sj_prefers_left(const SjCandidate *join)
+{
+	return sj_beats_nested_loops(join) &&
+		   (stock_loops(join) || join->rels[SJ_LEFT]->rows * SLIGHT_RATIO <=
+									 join->rels[SJ_RIGHT]->rows);
+}
+
+/*
+ * In parallel every participant loads all left rows, so too low an estimate of
+ * them costs more than in a parallel hash join.  Is there too little to gain?
+ */
+bool
+sj_gains_little_in_parallel(const SjPath *path)
+{
+	const Path *left = linitial(path->custom.custom_paths);
+	const Path *right = lsecond(path->custom.custom_paths);
+
+	return path->join->feature == SJ_BUILD_LEFT &&
+		   right->total_cost < MINOR_SHARE * left->total_cost &&
+		   !sj_is_plain_nested_loop(sj_stock_path(path->join, true),
+									path->join);
+}

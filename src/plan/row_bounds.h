@@ -1,0 +1,19 @@
+/*
+ * row_bounds.h
+ *		How wrong a relation's row estimate may be.
+ */
+#ifndef SJ_PLAN_ROW_BOUNDS_H
+#define SJ_PLAN_ROW_BOUNDS_H
+
+#include "nodes/pathnodes.h"
+
+typedef struct SjRowBounds
+{
+	double certain; /* holds even if the statistics are stale */
+	double fewest;	/* these two hold if they are fresh */
+	double most;
+} SjRowBounds;
+
+extern SjRowBounds sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel);
+
+#endif /* SJ_PLAN_ROW_BOUNDS_H */
