@@ -1,5 +1,7 @@
 """Subqueries that core runs for each outer row: in TPC queries, and against memory and size."""
 
+from dataclasses import replace
+
 from bench.context import Context, Group
 from bench.groups.scaling import WORK_MEMS, report_spread
 from bench.measure import TIME_LIMIT, Bound, Query, Timing, rows_verdict, speedup, time_ratio
@@ -101,41 +103,46 @@ def lookup_memory(bench: Context, names: list[str]) -> None:
         report_spread(bench, timings, MEMORY_SPREAD)
 
 
-def report_tenfold(bench: Context, name: str, database: str, sql: str, by_hand: str) -> None:
+def report_tenfold(bench: Context, name: str, query: Query, by_hand: str) -> None:
     """Print the row for a query at its two sizes."""
-    small, large = Query(database, sql.format(n=1)), Query(database, sql.format(n=10))
+    small, large = (replace(query, sql=query.sql.format(n=n)) for n in (1, 10))
     [once] = bench.server.race(small.within(SMALL_LIMIT), effort=BRIEF)
     if once.timed_out:
         bench.report.row(name, str(once), "not run", "", (f"<= {TENFOLD}x", False), "", "")
         return
     limit = max(1, once.seconds * TENFOLD_IF_ONLY_IT_SPILLS * 2)
-    bound = Bound(TENFOLD)
-    tenfold, once = bench.server.duel(large.within(limit), small, bound, BRIEF)
+    tenfold, once = bench.server.duel(large.within(limit), small, Bound(TENFOLD), BRIEF)
     ratio, target, spilled = tenfold.seconds / once.seconds, TENFOLD, ""
     if ratio > TENFOLD and not tenfold.timed_out:
-        blocks = [bench.server.analyze(query)["Temp Written Blocks"] for query in (small, large)]
+        blocks = [bench.server.analyze(each)["Temp Written Blocks"] for each in (small, large)]
         spilled = "; ".join(size(count * 8) for count in blocks)
         if blocks[1] and not blocks[0]:
             target = TENFOLD_IF_ONLY_IT_SPILLS
     verdict = at_most(ratio, target, lower_bound=tenfold.timed_out)
-    rows = rows_verdict(tenfold, expected_rows(bench, database, by_hand.format(n=10)))
+    rows = rows_verdict(tenfold, expected_rows(bench, query.database, by_hand.format(n=10)))
     bench.report.row(name, str(once), str(tenfold), times(ratio), verdict, spilled, rows)
 
 
 def lookup_growth(bench: Context, names: list[str]) -> None:
     """Time each lookup, and a wide NOT IN, on ten times the data."""
     columns = ("Data x1", "Data x10", "Ratio", "Target        ", "Spilled, if slow", "Rows")
-    bench.report.table("Lookups on ten times the data, work_mem = 4MB", "Query", *columns)
+    bench.report.table(
+        "Lookups on ten times the data, work_mem = 4MB unless stated", "Query", *columns
+    )
     for name in names:
         if forms := GROWING.get(name.removesuffix("_x10")):
-            report_tenfold(bench, name, "cases", *forms)
+            report_tenfold(bench, name, Query("cases", forms[0]), forms[1])
         else:
-            report_tenfold(bench, name, "faults", FIVE_COLUMNS, FIVE_COLUMNS_BY_HAND)
+            # With more memory, stock would hash the subquery.
+            query = Query("faults", FIVE_COLUMNS).under(work_mem="64kB")
+            report_tenfold(bench, name, query, FIVE_COLUMNS_BY_HAND)
 
 
 GROUPS = [
     Group("tpc_correlated", CORRELATED, correlated),
     Group("tpc_nested_loops", NESTED_LOOPS, nested_loops),
     Group("lookup_memory", [f"{name}_memory" for name in GROWING], lookup_memory),
-    Group("lookup_growth", [f"{name}_x10" for name in [*GROWING, "five_columns"]], lookup_growth),
+    Group(
+        "lookup_growth", [f"{name}_x10" for name in [*GROWING, "wide_not_in_64kB"]], lookup_growth
+    ),
 ]

@@ -53,7 +53,8 @@ def add_shard(coordinator: Session, number: int) -> None:
     coordinator.execute(
         f"""CREATE SERVER {name} FOREIGN DATA WRAPPER postgres_fdw
             OPTIONS (host '127.0.0.1', port '{port}', dbname 'postgres');
-        CREATE USER MAPPING FOR CURRENT_USER SERVER {name} OPTIONS (password '{password}');
+        CREATE USER MAPPING FOR CURRENT_USER SERVER {name}
+            OPTIONS (user 'postgres', password '{password}');
         CREATE FOREIGN TABLE orders_on_{name} PARTITION OF sharded_orders
             FOR VALUES FROM ({first}) TO ({first + CUSTOMERS_PER_SHARD})
             SERVER {name} OPTIONS (table_name 'orders')"""
@@ -63,12 +64,11 @@ def add_shard(coordinator: Session, number: int) -> None:
 def rows_received(bench: Context, query: Query) -> int:
     """Run a query, and count the rows that came from the shards."""
     scans = (n for n in plan_nodes(bench.server.analyze(query)) if n["Node Type"] == "Foreign Scan")
-    return round(
-        sum(
-            (scan["Actual Rows"] + scan.get("Rows Removed by Filter", 0)) * scan["Actual Loops"]
-            for scan in scans
-        )
+    received: float = sum(
+        (scan["Actual Rows"] + scan.get("Rows Removed by Filter", 0)) * scan["Actual Loops"]
+        for scan in scans
     )
+    return round(received)
 
 
 def shards(bench: Context, names: list[str]) -> None:
