@@ -1,5 +1,31 @@
 \echo Use "ALTER EXTENSION pg_semijoin UPDATE" to load this file. \quit
 
+-- A function cannot gain columns, and dropping it would fail if a user's view
+-- calls it.  Such a view follows the function to its new name.
+ALTER FUNCTION pg_semijoin_status() RENAME TO pg_semijoin_status_1_0;
+
+COMMENT ON FUNCTION pg_semijoin_status_1_0() IS
+'pg_semijoin_status() with the columns of version 1.0, for views that were made then';
+
+CREATE FUNCTION pg_semijoin_status(
+    OUT version pg_catalog.text,
+    OUT mode pg_catalog.text,
+    OUT rewrite_self_join pg_catalog.text,
+    OUT build_left pg_catalog.text,
+    OUT summary_join pg_catalog.text,
+    OUT rewrite_to_semijoin pg_catalog.text,
+    OUT preloaded boolean,
+    OUT detail pg_catalog.text,
+    OUT subquery_lookup pg_catalog.text,
+    OUT join_filter pg_catalog.text,
+    OUT keys_to_index pg_catalog.text,
+    OUT enabled boolean,
+    OUT stats_scope pg_catalog.text)
+AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION pg_semijoin_status() IS
+'the mode of each feature, and whether new sessions will load pg_semijoin';
+
 CREATE FUNCTION pg_semijoin_stats(
     OUT userid pg_catalog.oid,
     OUT dbid pg_catalog.oid,

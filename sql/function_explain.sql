@@ -54,6 +54,18 @@ FROM (VALUES
 SELECT * FROM pg_semijoin_explain('SELECT * FROM big;');
 SELECT * FROM pg_semijoin_explain(NULL);
 
+-- A subquery or a join under DISTINCT always gets an answer.
+SELECT query, (SELECT count(*) > 0 FROM pg_semijoin_explain(query)) AS answered FROM (VALUES
+  ('SELECT (SELECT max(v) FROM big)'),
+  ('SELECT * FROM small WHERE false AND k IN (SELECT v FROM big)'),
+  ('SELECT k, (SELECT sum(v) FROM big b WHERE b.k > s.k) FROM small s'),
+  ('SELECT DISTINCT s.k, b.v FROM small s, big b WHERE s.k < b.k')
+) q(query);
+
+-- Django's LIMIT 1, as pg_stat_statements shows it.
+SELECT verdicts('SELECT k FROM small s WHERE EXISTS (SELECT $1 AS a FROM big b WHERE b.k = s.k LIMIT $2)')
+     = verdicts(:'exists') AS as_without_it;
+
 -- Parameters, also where pg_stat_statements puts them and the grammar does not.
 SELECT tail, verdicts(:'exists' || ' ' || tail) FROM (VALUES
   ('AND k > $1 LIMIT $2'),

@@ -216,13 +216,6 @@ sj_define_settings(void)
 	MarkGUCPrefixReserved(PREFIX);
 }
 
-/* Is pg_semijoin.enabled off? */
-bool
-sj_is_stopped(void)
-{
-	return !enabled;
-}
-
 /* The mode in effect for a feature; never SJ_MODE_INHERIT. */
 SjMode
 sj_feature_mode(SjFeature feature)

@@ -41,7 +41,6 @@ extern int sj_skew_threshold;
 
 extern void sj_define_settings(void);
 extern void sj_reset_plan_cache(void);
-extern bool sj_is_stopped(void);
 extern SjMode sj_feature_mode(SjFeature feature);
 extern const char *sj_feature_name(SjFeature feature);
 extern const char *sj_mode_name(SjMode value);

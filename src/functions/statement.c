@@ -9,7 +9,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/analyze.h"
 #include "parser/parse_type.h"
@@ -186,6 +188,31 @@ require_plannable(Node *stmt)
 			 "Pass the text of a SELECT, INSERT, UPDATE, DELETE or MERGE.")));
 }
 
+/*
+ * pg_stat_statements shows Django's EXISTS (... LIMIT 1) with a parameter for
+ * the 1.  Core makes a join of it only if it knows that the limit is positive.
+ */
+static bool
+fix_exists_limits(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, fix_exists_limits, context, 0);
+
+	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXISTS_SUBLINK)
+	{
+		Query *subquery = castNode(Query, ((SubLink *) node)->subselect);
+
+		if (subquery->limitCount != NULL &&
+			IsA(strip_implicit_coercions(subquery->limitCount), Param))
+			subquery->limitCount =
+				(Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+								   Int64GetDatum(1), false, FLOAT8PASSBYVAL);
+	}
+	return expression_tree_walker(node, fix_exists_limits, context);
+}
+
 SjStatement
 sj_parse_statement(const char *text)
 {
@@ -207,5 +234,7 @@ sj_parse_statement(const char *text)
 	/* Analysis turns SELECT INTO into CREATE TABLE AS. */
 	if (result.query->commandType == CMD_UTILITY)
 		result.query = UtilityContainsQuery(result.query->utilityStmt);
+
+	fix_exists_limits((Node *) result.query, NULL);
 	return result;
 }

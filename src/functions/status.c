@@ -20,16 +20,21 @@
 PG_FUNCTION_INFO_V1(pg_semijoin_status);
 PG_FUNCTION_INFO_V1(pg_semijoin_install_notice);
 
-/* The features that have a column. */
-#define NUM_FEATURE_COLUMNS (SJ_REWRITE_TO_SEMIJOIN + 1)
+/* Version 1.0 of the extension has a column for these first features only. */
+#define FIRST_FEATURES (SJ_REWRITE_TO_SEMIJOIN + 1)
 
+/* The features go in the order of SjFeature. */
 enum
 {
 	COLUMN_VERSION,
 	COLUMN_MODE,
-	COLUMN_FEATURES, /* one column each, in the order of SjFeature */
-	COLUMN_PRELOADED = COLUMN_FEATURES + NUM_FEATURE_COLUMNS,
+	COLUMN_FIRST_FEATURES,
+	COLUMN_PRELOADED = COLUMN_FIRST_FEATURES + FIRST_FEATURES,
 	COLUMN_DETAIL,
+	NUM_COLUMNS_1_0,
+	COLUMN_MORE_FEATURES = NUM_COLUMNS_1_0,
+	COLUMN_ENABLED = COLUMN_MORE_FEATURES + SJ_NUM_FEATURES - FIRST_FEATURES,
+	COLUMN_STATS_SCOPE,
 	NUM_COLUMNS
 };
 
@@ -75,23 +80,24 @@ pg_semijoin_status(PG_FUNCTION_ARGS)
 	TupleDesc columns;
 
 	if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE ||
-		columns->natts != NUM_COLUMNS)
+		(columns->natts != NUM_COLUMNS && columns->natts != NUM_COLUMNS_1_0))
 		elog(ERROR, "pg_semijoin_status has the wrong result type");
 
 	values[COLUMN_VERSION] = SJ_VERSION;
 	values[COLUMN_MODE] = GetConfigOption("pg_semijoin.mode", false, false);
-	for (int i = 0; i < NUM_FEATURE_COLUMNS; i++)
-		values[COLUMN_FEATURES + i] =
-			sj_mode_name(sj_feature_mode((SjFeature) i));
+	for (int i = 0; i < SJ_NUM_FEATURES; i++)
+	{
+		int column = i < FIRST_FEATURES
+						 ? COLUMN_FIRST_FEATURES + i
+						 : COLUMN_MORE_FEATURES + i - FIRST_FEATURES;
+
+		values[column] = sj_mode_name(sj_feature_mode((SjFeature) i));
+	}
 	values[COLUMN_PRELOADED] =
 		is_preloaded(schema, &values[COLUMN_DETAIL]) ? "t" : "f";
-	values[COLUMN_DETAIL] = psprintf(
-		"%s%s pg_semijoin_stats covers %s.",
-		sj_is_stopped()
-			? "pg_semijoin.enabled is off, which overrides every mode. "
-			: "",
-		values[COLUMN_DETAIL],
-		sj_stats_are_shared() ? "the cluster" : "this session only");
+	values[COLUMN_ENABLED] =
+		GetConfigOption("pg_semijoin.enabled", false, false);
+	values[COLUMN_STATS_SCOPE] = sj_stats_are_shared() ? "cluster" : "session";
 
 	return HeapTupleGetDatum(BuildTupleFromCStrings(
 		TupleDescGetAttInMetadata(columns), (char **) values));
