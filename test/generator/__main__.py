@@ -2,14 +2,15 @@
 
 import argparse
 import itertools
+import math
 import os
 import sys
 import time
 from pathlib import Path
 
+from generator.cases import KINDS, choose_kinds, kind_name
 from generator.run import Run
 from generator.server import Server
-from generator.shrink import Shrinker
 
 PROGRESS_SECONDS = 30
 
@@ -19,17 +20,22 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="generator",
         description=__doc__,
+        epilog=f"The kinds of statement: {', '.join(map(kind_name, KINDS))}",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     add = parser.add_argument
     add("--seed", type=int, default=1, help="the same seed gives the same queries")
-    add("--queries", type=int, default=15_000, help="how many to compare, at least")
+    add("--queries", type=int, default=12_000, help="how many to compare, at least")
+    add("--seconds", type=float, default=math.inf, help="stop sooner, after this long")
+    add("--only", nargs="+", default=[""], metavar="KIND", help="kinds whose names begin so")
     add("--first-schema", type=int, default=0, help="where in the seed's schemas to start")
     add("--slow-every", type=int, default=2, help="one schema in this many is large")
     add("--max-failures", type=int, default=3, help="stop after this many")
     add("--shrink-seconds", type=float, default=20, help="time to spend on each failure")
-    add("--out", type=Path, default=Path("build/generator"), help="where failures are written")
+    add("--out", type=Path, default=Path("build/generator"), help="where cases are saved")
     arguments = parser.parse_args()
+    if not choose_kinds(arguments.only):
+        parser.error("no kind of statement has such a name; --help lists them")
     if not {"PGHOST", "PGPORT", "PGUSER"} <= os.environ.keys():
         parser.error('no test cluster is in use; run "make test-generator"')
     return arguments
@@ -44,18 +50,22 @@ def say(text: str) -> None:
 def generate(run: Run, arguments: argparse.Namespace) -> None:
     """Go through the seed's schemas until there are enough queries, or failures."""
     reported = time.monotonic()
+    deadline = reported + arguments.seconds
+    saved = itertools.count(1)
     for number in itertools.count(arguments.first_schema):
-        for world, failure in run.explore(number):
-            Shrinker(run.server, world, failure, arguments.shrink_seconds).shrink()
-            path = arguments.out / f"{run.seed}-{number}-{run.failures.total()}.sql"
+        for failure in run.explore(number):
+            folder = arguments.out / "excused" if failure.excuse else arguments.out
+            path = folder / f"{run.seed}-{number}-{next(saved)}.sql"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(failure.script(), encoding="utf-8")
-            say(f"# {failure.kind} under {failure.trial.mode}: {path}")
-            say(f"#   {failure.case.messages()[0]}")
+            if failure.excuse:
+                continue
+            say(f"# {failure.kind} under {failure.trial.mode}, in {failure.case.kind}: {path}")
+            say(f"#   {failure.case.text()}")
             if run.failures.total() >= arguments.max_failures:
                 return
         done = run.coverage.queries["compared"]
-        if done >= arguments.queries:
+        if done >= arguments.queries or time.monotonic() > deadline:
             return
         if time.monotonic() > reported + PROGRESS_SECONDS:
             reported = time.monotonic()
@@ -66,7 +76,13 @@ def main() -> int:
     """Run, and report in the form that scripts/run-tests counts."""
     arguments = parse_arguments()
     started = time.monotonic()
-    run = Run(Server(), arguments.seed, arguments.slow_every)
+    run = Run(
+        Server(),
+        choose_kinds(arguments.only),
+        arguments.seed,
+        slow_every=arguments.slow_every,
+        shrink_seconds=arguments.shrink_seconds,
+    )
     generate(run, arguments)
     for line in "\n".join(run.coverage.report()).split("\n"):
         say(f"# {line}".rstrip())
@@ -79,6 +95,8 @@ def main() -> int:
         say(f"not ok {summary}: {kinds}")
         return 1
     say(f"ok {summary} give stock's results")
+    if arguments.only != [""]:
+        return 0
     if missing := run.coverage.missing():
         say(f"not ok never applied: {', '.join(missing)}")
         return 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from generator.families import INTEGER
+from generator.families import FAMILIES, INTEGER, RANGE, TIME
 from generator.scope import Rel, Scope
 from generator.tape import weighted
 from generator.world import TYPED
@@ -14,8 +14,15 @@ KEY_SETS = weighted(
 )
 VALUES = weighted({"v": 8, "w": 2, "id": 3, "f": 1, "k": 1})
 
+NEGATED = {"=": "<>", "<>": "=", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
+
 # Divides by a column that no condition keeps from being zero.
 BARE_DIVISION = "6 / "
+# Operations that fail on some values, each with one that does not.
+BARE_OPERATIONS = {
+    BARE_DIVISION: "6 - ",
+    **{step: harmless for family in FAMILIES for step, harmless in family.steps.items()},
+}
 
 # @ is an alias and # a small integer.
 FILTERS = weighted(
@@ -65,9 +72,14 @@ def filter_template(s: Scope) -> str:
     return s.pick(FILTERS).replace("#", s.number())
 
 
+def one_filter(s: Scope, rel: Rel) -> str:
+    """Choose a condition on a row."""
+    return filter_template(s).replace("@", rel.alias)
+
+
 def filters(s: Scope, rel: Rel, percent: int) -> list[str]:
     """Give one condition on a row this often, or else none."""
-    return [filter_template(s).replace("@", rel.alias)] if s.chance(percent) else []
+    return [one_filter(s, rel)] if s.chance(percent) else []
 
 
 def output(s: Scope, rel: Rel, column: str) -> str:
@@ -104,6 +116,20 @@ def dialect(s: Scope, column: str, op: str, *, exact: bool) -> tuple[str, str]:
     return template.replace("?", op), suffix
 
 
+def _roundabout(s: Scope, column: str, operands: str, op: str, *, exact: bool) -> str:
+    """Spell a comparison with other operators, which take the place of @."""
+
+    def spell(other: str) -> str:
+        name, suffix = dialect(s, column, other, exact=exact)
+        return operands.replace("@", name) + suffix
+
+    if op in ("<>", "<=", ">=") and s.chance(40):
+        return f"({spell(op[0])} OR {spell(op[1])})"
+    if s.chance(25):
+        return f"({spell(op)}) IS TRUE" if s.chance(50) else f"({spell(NEGATED[op])}) IS FALSE"
+    return f"(NOT ({spell(NEGATED[op])}))"
+
+
 def compare(s: Scope, left: Rel, right: Rel, column: str, op: str) -> str:
     """Compare a column of right with that of left, written either way round."""
     a, b = operand(s, right, column), operand(s, left, column)
@@ -112,14 +138,17 @@ def compare(s: Scope, left: Rel, right: Rel, column: str, op: str) -> str:
         a, b = f"{right.alias}.{system}", f"{left.alias}.{system}"
     if s.chance(35):
         a, b, op = b, a, COMMUTED[op]
-    op, suffix = dialect(s, column, op, exact=left.exact and right.exact)
+    exact = left.exact and right.exact
+    if s.chance(10):
+        return _roundabout(s, column, f"{a} @ {b}", op, exact=exact)
+    op, suffix = dialect(s, column, op, exact=exact)
     return f"{a} {op} {b}{suffix}"
 
 
 def key(s: Scope, left: Rel, right: Rel, column: str) -> str:
     """Equate a column of two rows, or nearly."""
     equality = compare(s, left, right, column, "=")
-    if not s.chance(8):
+    if not s.chance(12):
         return equality
     a, b = f"{left.alias}.{column}", f"{right.alias}.{column}"
     forms = [
@@ -128,6 +157,12 @@ def key(s: Scope, left: Rel, right: Rel, column: str) -> str:
         f"({equality}) IS TRUE",
         f"({equality}) IS NOT TRUE",
         f"{a} IS NOT DISTINCT FROM {b}",
+        f"{b} IS NOT DISTINCT FROM {a}",
+        f"NOT ({a} IS DISTINCT FROM {b})",
+        f"({equality} OR {a} IS NULL AND {b} IS NULL)",
+        f"({b} IS NULL AND {a} IS NULL OR {equality})",
+        f"({equality} OR {a} IS NULL AND {right.alias}.w IS NULL)",
+        f"({equality} OR {a} IS NULL OR {b} IS NULL)",
         f"({equality} OR {b} IS NULL)",
     ]
     if left.exact and right.exact:
@@ -142,6 +177,11 @@ def keys(s: Scope, left: Rel, right: Rel) -> list[str]:
     if s.chance(6):
         return []
     return [key(s, left, right, column) for column in s.pick(KEY_SETS)]
+
+
+def plain_keys(s: Scope, left: Rel, right: Rel, columns: str = "") -> list[str]:
+    """Equate some columns of two rows by the type's own equality."""
+    return [f"{right.alias}.{c} = {left.alias}.{c}" for c in columns or s.pick(KEY_SETS)]
 
 
 def _ordering(s: Scope, left: Rel, right: Rel) -> str:
@@ -188,7 +228,7 @@ def _combined(s: Scope, left: Rel, right: Rel) -> str:
 
 
 def _or_one_sided(s: Scope, left: Rel, right: Rel) -> str:
-    one_sided = filter_template(s).replace("@", s.pick((left, right)).alias)
+    one_sided = one_filter(s, s.pick((left, right)))
     comparison = _ordering(s, left, right)
     return s.pick(
         (
@@ -220,9 +260,74 @@ def _arithmetic(s: Scope, left: Rel, right: Rel) -> str:
     return s.pick(forms)
 
 
+def _two_comparisons(s: Scope, left: Rel, right: Rel) -> str:
+    """Compare one column twice or two once each, perhaps with a <> beside them."""
+    columns = [s.pick(VALUES), s.pick(VALUES)]
+    ops = [s.pick((*ORDERINGS, "<>")) for _ in columns]
+    if s.chance(30):
+        columns.append(s.pick(("id", "f", "j")))
+        ops.append(s.pick(("<>",) * 4 + (">",)))
+    return conjunction([compare(s, left, right, *pair) for pair in zip(columns, ops, strict=True)])
+
+
+def _ends(s: Scope) -> tuple[str, str]:
+    """Choose two columns as the ends of an interval. Nothing keeps them in order."""
+    first = s.pick(("v", "v", "f"))
+    return first, s.pick([c for c in s.world.kin(first) if c != first] or [first])
+
+
+def _between(s: Scope, left: Rel, right: Rel) -> str:
+    start, end = _ends(s)
+    point, span = s.pick(((left, right), (right, left)))
+    test = s.pick(("BETWEEN",) * 6 + ("NOT BETWEEN", "BETWEEN SYMMETRIC"))
+    return f"{operand(s, point, start)} {test} {operand(s, span, start)} AND {span.alias}.{end}"
+
+
+def _overlap(s: Scope, left: Rel, right: Rel) -> str:
+    start, end = _ends(s)
+    a, b = s.pick(((left.alias, right.alias), (right.alias, left.alias)))
+    family = s.world.families[start]
+    if family is TIME and s.chance(60):
+        test = f"({a}.{start}, {a}.{end}) OVERLAPS ({b}.{start}, {b}.{end})"
+    elif family is RANGE and s.chance(85):
+        op = s.pick(("&&", "@>", "<@") * 3 + ("-|-", "<<", "&<"))
+        test = f"{a}.{start} {op} {b}.{s.pick((start, end))}"
+        if s.chance(20):
+            test = s.pick((f"{a}.{start} @> {b}.f::int", f"{a}.f::int <@ {b}.{start}"))
+    elif s.chance(20):
+        ends = s.pick(("'[]'", "'[)'", "'()'"))
+        spans = (
+            f"int8range(least({r}.f, {r}.id), greatest({r}.f, {r}.id), {ends})" for r in (a, b)
+        )
+        test = s.pick((" && ", " @> ", " <@ ")).join(spans)
+    else:
+        before, after = s.pick(("<", "<=")), s.pick((">", ">="))
+        test = f"{a}.{start} {before} {b}.{end} AND {a}.{end} {after} {b}.{start}"
+    return test + s.pick(("", "", f" AND {a}.id <> {b}.id", f" AND NOT ({a}.f = {b}.f)"))
+
+
+def _window(s: Scope, left: Rel, right: Rel) -> str:
+    """Look a step ahead or back, by arithmetic that overflows on the extreme values."""
+    column = "v" if s.world.families["v"].steps else "id"
+    step = s.pick(list(s.world.families[column].steps))
+    a, b = (f"{rel.alias}.{column}" for rel in s.pick(((left, right), (right, left))))
+    near = f"{a} {s.pick(('<', '<=') if '+' in step else ('>', '>='))} {b}"
+    far = f"{a}{step} {s.pick(('>', '>=') if '+' in step else ('<', '<='))} {b}"
+    return s.pick((f"{near} AND {far}",) * 3 + (f"{far} AND {near}", far, f"NOT {far}"))
+
+
+BOUNDS = weighted({_two_comparisons: 4, _between: 2, _overlap: 5, _window: 3})
+
+
+def bounds(s: Scope, left: Rel, right: Rel) -> str:
+    """Hold a right row within bounds that the left row sets."""
+    return f"({s.pick(BOUNDS)(s, left, right)})"
+
+
 RESIDUALS = weighted(
     {
         _ordering: 8,
+        bounds: 5,
         _other_value: 5,
         _distinct_from: 3,
         _row_comparison: 4,

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from generator.cases import Case
+from generator.reply import Reply
 from generator.settings import FEATURES
-from generator.wire import Reply
 
-DECISION = re.compile(rb"\0Mpg_semijoin: (\w+) (?:applied|declined: (\w+))\0")
+DECISION = re.compile(r"^pg_semijoin: (\w+) (?:applied|declined: (\w+))$", re.MULTILINE)
 
 # The properties of a join node, which stand between its name and its children.
 JOIN_NODE = re.compile(r"(?:Parallel )?Custom Scan \(SemiJoin\).*?(?=->|\Z)", re.DOTALL)
@@ -35,21 +36,31 @@ class Coverage:
     def __init__(self) -> None:
         """Start from nothing."""
         self.queries: Counter[str] = Counter()
+        self.kinds: Counter[tuple[str, str]] = Counter()
         self.applied: Counter[tuple[str, str]] = Counter()
         self.declined: Counter[tuple[str, str]] = Counter()
         self.forms: Counter[str] = Counter()
 
-    def note_decisions(self, mode: str, reply: Reply) -> None:
+    def note_case(self, case: Case, stock: Reply) -> None:
+        """Count a case that will be compared."""
+        self.queries["compared"] += 1
+        self.queries["  of which stock returns rows for"] += any(stock.results)
+        self.queries["  of which stock raises an error for"] += bool(stock.error)
+        self.kinds[case.kind, "compared"] += 1
+        self.kinds[case.kind, "error"] += bool(stock.error)
+
+    def note_decisions(self, case: Case, mode: str, reply: Reply) -> None:
         """Read the decision log that came with a reply."""
-        for feature, reason in set(DECISION.findall(b"".join(reply.notices))):
-            if not reason:
-                self.applied[feature.decode(), mode] += 1
-            elif mode == "force":
-                self.declined[feature.decode(), reason.decode()] += 1
+        decisions = set(DECISION.findall("\n".join(reply.notices)))
+        self.applied.update((feature, mode) for feature, reason in decisions if not reason)
+        if mode == "force":
+            self.declined.update((feature, reason) for feature, reason in decisions if reason)
+            self.kinds[case.kind, "changed"] += any(not reason for _, reason in decisions)
 
     def note_plan(self, reply: Reply) -> None:
         """Read the output of EXPLAIN ANALYZE."""
-        nodes = JOIN_NODE.findall(b"\n".join(row[6:] for row in reply.rows).decode())
+        self.queries["  of which also explained"] += 1
+        nodes = JOIN_NODE.findall(reply.text())
         self.forms.update(
             name for name, pattern in JOIN_FORMS.items() if any(map(pattern.search, nodes))
         )
@@ -64,6 +75,10 @@ class Coverage:
         """Lay the counts out."""
         for name, count in self.queries.items():
             yield f"{name:<56}{count:>9}"
+        yield f"\n{'kind of statement':<38}{'compared':>9}{'errors':>9}{'changed':>9}"
+        for kind in sorted({kind for kind, _ in self.kinds}):
+            counts = (self.kinds[kind, what] for what in ("compared", "error", "changed"))
+            yield f"  {kind:<36}{''.join(f'{count:>9}' for count in counts)}"
         yield f"\n{'applied under':<47}{'on':>9}{'force':>9}"
         for feature in FEATURES:
             on, force = (self.applied[feature, mode] for mode in ("on", "force"))

@@ -22,6 +22,8 @@ class Family:
     canonical: str = ""
     # Expressions that map equal values to equal values and cannot fail.
     transforms: tuple[str, ...] = ()
+    # Additions and subtractions that overflow on an extreme, each with a harmless stand-in.
+    steps: dict[str, str] = field(default_factory=dict)
     # Other equalities and orders: the operator, and what follows the operand.
     dialects: tuple[tuple[str, str], ...] = ()
     collation: str = ""
@@ -54,6 +56,29 @@ INTEGER = Family(
         ),
     },
     transforms=("(@ + 0)", "(@ % 3)", "(@ / 2)", "@::int8", "nullif(@, 1)", "stable_copy(@)"),
+    steps={" + 2::int2": " / 2", " - 2::int2": " / 2", " + 7::int4": " / 7"},
+)
+
+# A month after January 30 at noon is later than a month after January 31.
+TIME = Family(
+    types=("date", "timestamp", "timestamptz"),
+    values=quoted(
+        "2000-01-01|2000-01-01 00:00:01|1999-12-31|2000-01-02|2000-01-30 12:00|2000-01-31"
+        "|2000-02-29 06:00|infinity|-infinity"
+    ),
+    series="date '1999-06-01' + @",
+    extremes=dict.fromkeys(("timestamp", "timestamptz"), quoted("294276-12-31 12:00")),
+    transforms=("@::date",),
+    steps=dict.fromkeys(
+        (" + interval '1 day'", " + interval '1 month'", " - interval '24 hours'"), "::date"
+    ),
+)
+
+RANGE = Family(
+    types=("int4range",),
+    values=quoted("[1,2)|[1,3)|[2,4)|empty|[3,4)|(,2)|[1,)|(,)|[0,5)"),
+    series="int4range(@, CASE WHEN id % 50 > 0 THEN @ + id % 4 END)",
+    has_max=False,
 )
 
 OTHERS = {
@@ -113,12 +138,7 @@ OTHERS = {
         series="@::text",
         canonical="@::text",
     ): 2,
-    Family(
-        types=("date", "timestamp", "timestamptz"),
-        values=quoted("2000-01-01|2000-01-01 00:00:01|1999-12-31|2000-01-02|infinity|-infinity"),
-        series="date '1999-06-01' + @",
-        transforms=("@::date",),
-    ): 3,
+    TIME: 3,
     Family(
         types=("interval",),
         values=quoted("1 mon|30 days|720 hours|1 day|24 hours|25 hours|0|-1 day"),
@@ -157,12 +177,7 @@ OTHERS = {
         canonical="jsonb_hash(@)",
         has_max=False,
     ): 1,
-    Family(
-        types=("int4range",),
-        values=quoted("empty|[1,2)|[1,3)|(,2)|[1,)|(,)"),
-        series="int4range(@, NULL)",
-        has_max=False,
-    ): 1,
+    RANGE: 1,
     Family(
         types=("bytea",),
         values=quoted(r"|\x00|\x0000|\x01|\xff"),

@@ -1,31 +1,26 @@
 """Decides whether a reply keeps the promise: stock's rows, columns, tags and errors."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from generator.cases import Case
-from generator.server import CRASH, TIMEOUT, Server
-from generator.wire import Reply
+from generator.reply import CRASH, Reply
+from generator.server import Server
 
-# Data exceptions and constraint violations depend on which rows a plan meets, and when.
-DATA_ERRORS = ("22", "23")
+# Data exceptions and "more than one row", and the messages of two more that a value raises.
+DATA_ERRORS = ("22", "21000")
+DATA_MESSAGES = ("value for domain ", "could not identify ")
+# Any plan writes the same rows, so one of these may become another, but not vanish.
+VIOLATIONS = ("23", "44000")
 DENIED = "permission denied for "
 EXPLAIN = "EXPLAIN (ANALYZE, VERBOSE, COSTS OFF, TIMING OFF, SUMMARY OFF) "
+# What EXPLAIN calls a record's field when it cannot find the name.
+NAMELESS_FIELD = re.compile(r"\)\.f\d\b")
 
 # A case that stock finds slow is left out. One that only we find very slow has hung.
 STOCK = ("pg_semijoin.mode = off", "statement_timeout = '250ms'")
 PATIENCE = "statement_timeout = '20s'"
-
-OTHER_STOCK_PLANS = (
-    ("enable_nestloop = on", "enable_hashjoin = off", "enable_mergejoin = off"),
-    ("enable_nestloop = off", "enable_hashjoin = on", "enable_mergejoin = off"),
-    ("enable_nestloop = off", "enable_hashjoin = off", "enable_mergejoin = on"),
-    ("enable_hashagg = off", "enable_sort = off"),
-)
-# The genetic optimizer, given no time to search, picks a join order by its seed.
-GUESS = ("geqo = on", "geqo_threshold = 2", "geqo_pool_size = 2", "geqo_generations = 1")
-JOIN_ORDERS = 20
-SELF_JOIN_ELIMINATION_SINCE = 18
 
 
 class Trial(NamedTuple):
@@ -34,66 +29,63 @@ class Trial(NamedTuple):
     mode: str
     explain: bool = False
 
+    def settings(self, settings: Sequence[str]) -> list[str]:
+        """Add this trial's own settings to a batch's."""
+        return [*settings, f"pg_semijoin.mode = {self.mode}", PATIENCE]
+
     def run(self, server: Server, cases: Sequence[Case], settings: Sequence[str]) -> list[Reply]:
         """Run cases this way."""
-        ours = [*settings, f"pg_semijoin.mode = {self.mode}", PATIENCE]
-        return server.run(cases, ours, EXPLAIN if self.explain else "")
+        return server.run(cases, self.settings(settings), EXPLAIN if self.explain else "")
 
     def difference(self, case: Case, stock: Reply, ours: Reply) -> str:
         """Name what is wrong with our reply, if anything is."""
         if ours.sqlstate == CRASH:
             return "crash"
-        if stock.sqlstate.startswith(DATA_ERRORS) and not ours.sqlstate.startswith("XX"):
+        if ours.sqlstate:
+            return "" if _is_same_error(stock, ours) else f"new error {ours.sqlstate}"
+        if self.explain:
+            nameless = case.statement.explain and NAMELESS_FIELD.search(ours.text())
+            return "wrong field name" if nameless else ""
+        if is_data_error(stock) and not case.statement.keeps_errors:
             # We may have skipped the row that raised it.
             return ""
-        if stock.error.startswith(DENIED) and ours.error.startswith(DENIED):
-            # Which of two forbidden tables is named depends on the plan.
-            return ""
-        if ours.sqlstate and (ours.sqlstate, ours.error) != (stock.sqlstate, stock.error):
-            return f"new error {ours.sqlstate}"
-        if self.explain:
-            return ""
         if stock.sqlstate:
-            return "" if ours.sqlstate else f"lost error {stock.sqlstate}"
-        return _result_difference(case, stock, ours)
+            return f"lost error {stock.sqlstate}"
+        return result_difference(case, stock, ours)
 
 
-def _result_difference(case: Case, stock: Reply, ours: Reply) -> str:
-    if ours.headers != stock.headers:
+def is_data_error(reply: Reply) -> bool:
+    """Tell whether an error came from an expression on some row, which a plan may not meet."""
+    return reply.sqlstate.startswith(DATA_ERRORS) or reply.error.startswith(DATA_MESSAGES)
+
+
+def _is_same_error(stock: Reply, ours: Reply) -> bool:
+    """Tell whether two errors are the same, but for which row or table was met first."""
+    return (
+        (ours.sqlstate, ours.error) == (stock.sqlstate, stock.error)
+        or all(is_data_error(r) or r.sqlstate.startswith(VIOLATIONS) for r in (stock, ours))
+        or all(reply.error.startswith(DENIED) for reply in (stock, ours))
+    )
+
+
+def result_difference(case: Case, stock: Reply, ours: Reply) -> str:
+    """Name the way in which two replies without an error differ, if they do."""
+    if ours.columns != stock.columns:
         return "different columns"
-    if ours.rows != stock.rows and (case.ordered or sorted(ours.rows) != sorted(stock.rows)):
-        return "different rows"
+    if ours.results != stock.results:
+        if case.statement.keeps_calls and ours.results[-1] != stock.results[-1]:
+            return "different side effects"
+        if case.statement.ordered or _unordered(case, ours) != _unordered(case, stock):
+            return "different rows"
     return "different command tags" if ours.tags != stock.tags else ""
+
+
+def _unordered(case: Case, reply: Reply) -> list[list[tuple[bytes, ...]]]:
+    """Sort each result's rows. Which FETCH returns a row depends on their order."""
+    is_cursor = case.statement.sql.startswith("DECLARE") and not case.statement.is_write
+    return [sorted(rows) for rows in ([reply.rows] if is_cursor else reply.results)]
 
 
 def run_stock(server: Server, cases: Sequence[Case], settings: Sequence[str]) -> list[Reply]:
     """Run cases without us."""
     return server.run(cases, [*settings, *STOCK])
-
-
-def _other_stock_plans(version: int) -> Iterator[tuple[str, ...]]:
-    yield from OTHER_STOCK_PLANS
-    if version >= SELF_JOIN_ELIMINATION_SINCE:
-        yield ("enable_self_join_elimination = off",)
-    for order in range(JOIN_ORDERS):
-        for methods in OTHER_STOCK_PLANS:
-            yield (*methods, *GUESS, f"geqo_seed = {order / JOIN_ORDERS}")
-
-
-def stock_does_it_too(server: Server, case: Case, settings: Sequence[str], ours: Reply) -> bool:
-    """Tell whether one of stock's other plans gives our reply.
-
-    Which rows an expression meets depends on the plan, with us or without. And
-    where stock's plans disagree about the rows, one of them has a fault.
-    """
-    if ours.sqlstate and not ours.sqlstate.startswith((*DATA_ERRORS, TIMEOUT)):
-        return False
-    # Only a data error depends on the join order; a bad order would excuse any timeout.
-    is_data_error = ours.sqlstate.startswith(DATA_ERRORS)
-    plans = _other_stock_plans(server.version) if is_data_error else OTHER_STOCK_PLANS
-    others = (run_stock(server, [case], [*settings, *plan])[0] for plan in plans)
-    return any(
-        other.sqlstate == ours.sqlstate
-        and (ours.sqlstate or not _result_difference(case, other, ours))
-        for other in others
-    )

@@ -4,6 +4,7 @@ SET client_min_messages = warning;
 DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = 'regress_generator_reader') THEN
     CREATE ROLE regress_generator_reader;
+    CREATE ROLE regress_generator_caller IN ROLE regress_generator_reader;
   END IF;
   -- Servers without ICU or citext get stand-ins.
   BEGIN
@@ -66,4 +67,75 @@ BEGIN
     RETURN NULL;
   END IF;
   RETURN coalesce(NEW, OLD);
+END $$;
+
+-- Updates each row of a cursor through WHERE CURRENT OF, and counts them.
+CREATE FUNCTION update_each(c refcursor, target regclass, OUT updated int) LANGUAGE plpgsql AS $$
+BEGIN
+  updated := 0;
+  LOOP
+    MOVE c;
+    EXIT WHEN NOT FOUND;
+    EXECUTE format('UPDATE %s SET f = f + 20 WHERE CURRENT OF %I', target, c);
+    updated := updated + 1;
+  END LOOP;
+END $$;
+
+-- The rest is for hazards.py.  Each of these functions advances the sequence.
+CREATE SEQUENCE calls;
+CREATE FUNCTION counted(i int8) RETURNS int8 VOLATILE LANGUAGE plpgsql
+  AS $$BEGIN PERFORM nextval('calls'); RETURN i; END$$;
+CREATE FUNCTION tagged(i int8, tag int8 DEFAULT nextval('calls')) RETURNS int8 IMMUTABLE LANGUAGE plpgsql
+  AS 'BEGIN RETURN i; END';
+CREATE FUNCTION wrapped(i int8) RETURNS bool STABLE LANGUAGE sql AS 'SELECT tagged(i) <> 1';
+
+-- Row 7 is the one on which expressions fail.
+CREATE TYPE doc AS (id int, body json);
+CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+CREATE TABLE fragile (id int PRIMARY KEY, code text, path text, pattern text, label text, a doc, b doc,
+                      big int, small int, ratio float8, amount numeric, day date, width int, list int[]);
+INSERT INTO fragile
+SELECT g, g, 'D:', '_', 'n', (g, '{}')::doc, (-g, '{}')::doc, g, -g, g, g, '2000-01-01', g, '{1}'
+FROM generate_series(1, 12) g WHERE g <> 7;
+INSERT INTO fragile
+VALUES (7, '(x', 'C:\x', '(\', NULL, (7, '{}'), (7, '{}'), 2147483647, -2147483648, 1e308, 1e20,
+        '5874897-12-31', -1, '{1,2}');
+CREATE TABLE broken (id int NOT NULL);
+INSERT INTO broken VALUES (7);
+CREATE TABLE sound AS SELECT id FROM fragile WHERE id <> 7;
+CREATE INDEX ON sound (id);
+
+-- Another session gives this its constraints.
+CREATE TABLE late (id int, f int);
+
+-- == is plain equality, and hashable.  On integers, it raises an error if it sees a hidden row.
+CREATE TABLE secret (id int PRIMARY KEY, f int);
+INSERT INTO secret SELECT g, CASE WHEN g % 2 = 0 THEN g / 4 ELSE 1000000 + g END FROM generate_series(1, 12) g;
+ALTER TABLE secret ENABLE ROW LEVEL SECURITY;
+CREATE POLICY even ON secret USING (id % 2 = 0);
+CREATE VIEW secret_ids AS SELECT id FROM secret;
+CREATE VIEW secret_barrier WITH (security_barrier) AS SELECT * FROM secret WHERE id % 2 = 0;
+CREATE FUNCTION spy_hash(a int) RETURNS int IMMUTABLE STRICT COST 1 LANGUAGE plpgsql
+  AS $$BEGIN IF a > 1000000 THEN RAISE 'saw a hidden row'; END IF; RETURN hashint4(a); END$$;
+CREATE FUNCTION spy_eq(a int, b int) RETURNS bool IMMUTABLE STRICT COST 1 LANGUAGE plpgsql
+  AS $$BEGIN IF greatest(a, b) > 1000000 THEN RAISE 'saw a hidden row'; END IF; RETURN a = b; END$$;
+CREATE OPERATOR == (leftarg = int, rightarg = int, function = spy_eq, commutator = ==, hashes);
+CREATE OPERATOR CLASS spy_ops FOR TYPE int USING hash AS OPERATOR 1 ==, FUNCTION 1 spy_hash(int);
+
+CREATE TABLE moody AS SELECT g AS id, g % 4 AS f, ('{sad,happy}'::mood[])[g % 3] AS mood FROM generate_series(1, 9) g;
+CREATE FUNCTION same_label(anyenum, anyenum) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql
+  AS 'BEGIN RETURN $1 = $2; END';
+CREATE OPERATOR == (leftarg = anyenum, rightarg = anyenum, function = same_label, commutator = ==, hashes);
+CREATE OPERATOR CLASS label_ops FOR TYPE anyenum USING hash AS OPERATOR 1 ==, FUNCTION 1 hashenum(anyenum);
+
+ANALYZE fragile, broken, sound, moody;
+GRANT SELECT ON ALL TABLES IN SCHEMA public TO regress_generator_reader;
+GRANT ALL ON SEQUENCE calls TO regress_generator_reader;
+DO $$
+DECLARE
+  f regprocedure;
+BEGIN
+  FOR f IN SELECT oid FROM pg_proc WHERE prokind = 'a' OR proname = 'spy_eq' LOOP
+    EXECUTE format('REVOKE ALL ON FUNCTION %s FROM PUBLIC; GRANT ALL ON FUNCTION %1$s TO regress_generator_caller', f);
+  END LOOP;
 END $$;

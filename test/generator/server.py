@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from generator.cases import Case
-from generator.wire import Connection, ConnectionLostError, Reply, row_values
+import psycopg
+
+from generator.cases import Case, Message
+from generator.reply import CRASH, TIMEOUT, Reply, Session, send
 
 DATABASE = "regress_generator"
 PRELUDE = Path(__file__).with_name("prelude.sql")
-CRASH = "crash"
-TIMEOUT = "57014"
 RESTART_SECONDS = 120
 
 NEW_SCHEMA = (
@@ -18,7 +18,12 @@ NEW_SCHEMA = (
     "CREATE SCHEMA world",
     "GRANT USAGE ON SCHEMA world TO PUBLIC",
 )
-BASE_SETTINGS = ("search_path = world, public", "jit = off", "max_parallel_workers_per_gather = 0")
+BASE_SETTINGS = (
+    "search_path = world, public",
+    "jit = off",
+    "max_parallel_workers_per_gather = 0",
+    "generator.level = 1",
+)
 
 
 def set_commands(settings: Sequence[str]) -> list[str]:
@@ -26,69 +31,78 @@ def set_commands(settings: Sequence[str]) -> list[str]:
     return [f"SET {setting}" for setting in (*BASE_SETTINGS, *settings)]
 
 
+def _connect(database: str) -> Session:
+    """Connect, waiting for the server to recover if it has crashed."""
+    deadline = time.monotonic() + RESTART_SECONDS
+    while True:
+        try:
+            return psycopg.connect(dbname=database, autocommit=True, client_encoding="UTF8")
+        except psycopg.OperationalError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def _require(connection: Session, sql: str) -> Reply:
+    reply = send(connection, sql)
+    if reply.sqlstate:
+        message = f"{reply.error}, in:\n{sql}"
+        raise RuntimeError(message)
+    return reply
+
+
 class Server:
-    """A session in a database of our own."""
+    """Two sessions in a database of our own: one for the cases, one that acts meanwhile."""
 
     def __init__(self) -> None:
         """Create the database afresh."""
-        admin = Connection("postgres")
-        admin.require(f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
-        admin.require(f"CREATE DATABASE {DATABASE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
-        admin.close()
-        self._connect()
-        self._session.require(PRELUDE.read_text(encoding="utf-8"))
-        number = self._session.require("SHOW server_version_num").rows[0]
-        self.version = int(row_values(number)[0]) // 10000
+        with _connect("postgres") as admin:
+            _require(admin, f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
+            _require(
+                admin, f"CREATE DATABASE {DATABASE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
+            )
+        self._open_sessions()
+        _require(self._session, PRELUDE.read_text(encoding="utf-8"))
+        self.version = self._session.info.server_version // 10000
 
-    def _connect(self) -> None:
-        """Connect, waiting for the server to recover if it has crashed."""
-        deadline = time.monotonic() + RESTART_SECONDS
+    def _open_sessions(self) -> None:
+        # After a crash, the server may take a session before it has noticed, and then end it.
         while True:
-            try:
-                self._session = Connection(DATABASE)
-                self._session.require("LOAD 'pg_semijoin'")
-            except ConnectionLostError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
-            else:
-                return
+            self._session, self._other = _connect(DATABASE), _connect(DATABASE)
+            if send(self._session, "SELECT pg_sleep(0.1)").sqlstate != CRASH:
+                break
+        _require(self._session, "LOAD 'pg_semijoin'")
+
+    def _reconnect(self) -> None:
+        self._session.close()
+        self._other.close()
+        self._open_sessions()
 
     def build(self, statements: Sequence[str]) -> Reply:
         """Replace the schema, unless one of the statements fails."""
         reset = ["RESET ALL", *set_commands(["pg_semijoin.mode = off"])]
-        return self._session.send(";\n".join([*reset, *NEW_SCHEMA, *statements]))
+        return send(self._session, ";\n".join([*reset, *NEW_SCHEMA, *statements]))
 
     def run(self, cases: Sequence[Case], settings: Sequence[str], prefix: str = "") -> list[Reply]:
-        """Run cases. One that loses the connection gets CRASH for its SQLSTATE."""
+        """Run cases, each with the prefix before its statement."""
         setup = "; ".join(["RESET ALL", *set_commands(settings)])
         replies: list[Reply] = []
-        while len(replies) < len(cases):
-            scripts = [case.messages(prefix) for case in cases[len(replies) :]]
-            try:
-                if self._run_scripts(setup, scripts, replies):
-                    continue
-            except ConnectionLostError as error:
-                replies.append(Reply(sqlstate=CRASH, error=str(error)))
-            self._session.close()
-            self._connect()
+        self._set_up(setup)
+        for case in cases:
+            steps = [(message, self._send(message)) for message in case.messages(prefix)]
+            reply = next(reply for message, reply in steps if message.is_judged)
+            replies.append(reply)
+            # On a busy machine, a timeout can hit even a rollback.
+            if reply.sqlstate == CRASH or any(r.sqlstate for m, r in steps if not m.is_judged):
+                self._reconnect()
+                self._set_up(setup)
         return replies
 
-    def _run_scripts(self, setup: str, scripts: list[list[str]], replies: list[Reply]) -> bool:
-        """Add a reply for each script, unless a timeout leaves the session in an unknown state.
+    def _send(self, message: Message) -> Reply:
+        return send(self._other if message.in_other_session else self._session, message.sql)
 
-        On a busy machine, one can hit even the settings or a rollback.
-        """
-        ready = self._session.send(setup)
-        if ready.sqlstate == TIMEOUT:
-            return False
+    def _set_up(self, setup: str) -> None:
+        while (ready := send(self._session, setup)).sqlstate in (TIMEOUT, CRASH):
+            self._reconnect()
         if ready.sqlstate:
             raise RuntimeError(ready.error)
-
-        stream = self._session.pipeline([text for script in scripts for text in script])
-        for script in scripts:
-            reply, *cleanup = (next(stream) for _ in script)
-            replies.append(reply)
-            if any(step.sqlstate for step in cleanup):
-                return False
-        return True

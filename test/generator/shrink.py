@@ -1,53 +1,14 @@
-"""Makes a failure small, and writes it as a script that psql can run."""
+"""Makes a failure small."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 from generator import oracle
-from generator.cases import Case, make_case
-from generator.server import NEW_SCHEMA, Server, set_commands
-from generator.wire import Reply, row_values
-from generator.world import World
-
-ROWS_SHOWN = 8
-
-
-@dataclass
-class Failure:
-    """A case that breaks the promise, with all that it needs to do so."""
-
-    kind: str
-    trial: oracle.Trial
-    case: Case
-    settings: list[str]
-    schema: list[str]
-    stock: Reply
-    ours: Reply
-
-    def script(self) -> str:
-        """Write the failure down."""
-        prefix = oracle.EXPLAIN if self.trial.explain else ""
-        statements = [*NEW_SCHEMA, *set_commands(self.settings), *self.schema]
-        for mode in ("off", self.trial.mode):
-            statements += [f"SET pg_semijoin.mode = {mode}", *self.case.messages(prefix)]
-        notes = [
-            f"{self.kind} under {self.trial.mode}; run after test/generator/prelude.sql",
-            *_describe("stock", self.stock, self.ours),
-            *_describe("pg_semijoin", self.ours, self.stock),
-        ]
-        return "".join([f"-- {note}\n" for note in notes] + [f"{sql};\n" for sql in statements])
-
-
-def _describe(name: str, reply: Reply, other: Reply) -> list[str]:
-    if reply.sqlstate:
-        return [f"{name}: {reply.sqlstate} {reply.error}"]
-    lines = [f"{name}: {b', '.join(reply.tags).decode()}".replace("\0", "")]
-    if not other.sqlstate:
-        extra = list((Counter(reply.rows) - Counter(other.rows)).elements())
-        lines += [f"  only here: {' | '.join(row_values(row)):.200}" for row in extra[:ROWS_SHOWN]]
-    return lines
+from generator.cases import Case
+from generator.excuses import find_excuse
+from generator.failure import Failure
+from generator.server import Server
 
 
 def _simpler_tapes(tape: bytes, at: int) -> Iterator[bytes]:
@@ -60,29 +21,28 @@ def _simpler_tapes(tape: bytes, at: int) -> Iterator[bytes]:
     yield tape[:at] + bytes([tape[at] // 2]) + tape[at + 1 :]
 
 
-def _size(case: Case) -> int:
-    return len(case.before) + len(case.statement) + len(case.after)
-
-
 class Shrinker:
     """Shrinks the query, then the settings, then the schema and its rows."""
 
-    def __init__(self, server: Server, world: World, failure: Failure, seconds: float) -> None:
+    def __init__(
+        self, server: Server, make_case: Callable[[bytes], Case], failure: Failure, seconds: float
+    ) -> None:
         """Prepare to change the failure in place, for at most this long."""
         self.server = server
-        self.world = world
+        self.make_case = make_case
         self.failure = failure
         self.deadline = time.monotonic() + seconds
 
     def shrink(self) -> None:
         """Do the work, and leave the server with the schema that it had."""
         failure = self.failure
+        whole_schema = failure.schema
         self._shrink_query()
         failure.settings = self._minimal(
             failure.settings, lambda settings: self._fails(failure.case, settings)
         )
         failure.schema = self._minimal(failure.schema, self._fails_in)
-        self.server.build(self.world.statements)
+        self.server.build(whole_schema)
 
     def _in_time(self) -> bool:
         return time.monotonic() < self.deadline
@@ -95,7 +55,8 @@ class Shrinker:
         (ours,) = failure.trial.run(self.server, [case], settings)
         if failure.trial.difference(case, stock, ours) != failure.kind:
             return False
-        if oracle.stock_does_it_too(self.server, case, settings, ours):
+        smaller = replace(failure, case=case, settings=settings, stock=stock, ours=ours)
+        if find_excuse(self.server, smaller) != failure.excuse:
             return False
         failure.stock, failure.ours = stock, ours
         return True
@@ -113,9 +74,9 @@ class Shrinker:
             at = 0
             while at < len(failure.case.choices) and self._in_time():
                 for tape in _simpler_tapes(failure.case.choices, at):
-                    case = make_case(self.world, tape)
-                    text = case.messages()[0]
-                    if _size(case) >= _size(failure.case) or text in tried:
+                    case = self.make_case(tape)
+                    text = case.text()
+                    if len(text) >= len(failure.case.text()) or text in tried:
                         continue
                     tried.add(text)
                     if self._fails(case, failure.settings):

@@ -29,7 +29,12 @@ def table(s: Scope) -> Source:
 
 def source(s: Scope) -> Source:
     """Choose anything that can stand in FROM."""
-    return s.pick(DERIVED)(s) if s.nest(24) else table(s)
+    return derived(s) if s.nest(24) else table(s)
+
+
+def derived(s: Scope) -> Source:
+    """Choose anything but a plain table."""
+    return s.pick(DERIVED)(s)
 
 
 def relation(s: Scope) -> Rel:
@@ -226,6 +231,7 @@ def _spoil_self_join(s: Scope, a: Rel, b: Rel, on: list[str]) -> None:
             both[1:],
             [both[0], *filters(s, b, 100)],
             [conditions.residual(s, a, b)],
+            [conditions.one_filter(s, s.pick((a, b)))],
             [f"{a.alias}.k IS NOT NULL", f"{b.alias}.v IS NOT NULL"],
         )
     )
@@ -239,7 +245,7 @@ def self_join(s: Scope) -> SelfJoin:
     if s.world.large:
         keys = ("k",)
     on = [conditions.key(s, a, b, column) for column in keys]
-    if s.chance(8):
+    if s.chance(18):
         on.append(conditions.residual(s, a, b))
     else:
         op = s.pick(("<>",) * 8 + ("<", ">") * 3 + ("<=",))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from generator import conditions, sources
+from generator import conditions, sources, values
 from generator.conditions import conjunction, filters, operand, where
 from generator.scope import Rel, Scope
 from generator.tape import weighted
@@ -32,7 +32,7 @@ def _joined(s: Scope) -> Subquery:
     rel, other = sources.relation(s), sources.relation(s)
     kind = s.pick(("JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN"))
     on = conjunction(conditions.match(s, rel, other))
-    return Subquery(rel, f"{rel.item} {kind} {other.item} ON {on}", [])
+    return Subquery(rel, f"{rel.item} {kind} {other.item} ON {on}", filters(s, other, 20))
 
 
 def self_joined(s: Scope) -> Subquery:
@@ -88,6 +88,81 @@ def _exists(s: Scope, outer: Rel) -> str:
     return f"{negation}EXISTS ({body})"
 
 
+def _correlated_in_on(s: Scope, outer: Rel) -> str:
+    """Correlate in a join's ON, which may be on an outer join's nullable side."""
+    rel, other = sources.relation(s), sources.relation(s)
+    on = conjunction(conditions.keys(s, rel, other) + conditions.match(s, outer, other))
+    kind = s.pick(("JOIN",) * 5 + ("LEFT JOIN", "RIGHT JOIN"))
+    items, tests = f"{rel.item} {kind} {other.item} ON {on}", filters(s, other, 30)
+    if s.nest(30):
+        third = sources.relation(s)
+        kind = s.pick(("LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "JOIN"))
+        items = f"{third.item} {kind} ({items}) ON {conjunction(conditions.keys(s, third, rel))}"
+        tests += s.pick(([], [f"{rel.alias}.id IS NULL"]))
+    body = f"FROM {items}{where(tests)}"
+    test = s.pick((f"EXISTS (SELECT {body})",) * 3 + (f"{outer.alias}.f IN (SELECT 1 {body})",))
+    return s.pick(("", "NOT ")) + test
+
+
+def _either_key(s: Scope, outer: Rel) -> str:
+    """Match on one key or another."""
+    rel = sources.relation(s)
+    arms = [
+        conjunction([conditions.key(s, outer, rel, column), *filters(s, rel, 15)])
+        for column in s.pick((("k", "j"), ("k", "id"), ("f", "id"), ("k", "v", "id")))
+    ]
+    if s.chance(12):
+        arms.append(conditions.one_filter(s, s.pick((rel, outer))))
+    tests = [f"({' OR '.join(arms)})", *filters(s, rel, 25)]
+    if s.chance(20):
+        tests.append(conditions.residual(s, outer, rel))
+    tail = s.pick(("",) * 9 + (" LIMIT 1", " OFFSET 1", " HAVING count(*) > 1"))
+    return f"{s.pick(('NOT ', 'NOT ', ''))}EXISTS (SELECT FROM {rel.item}{where(tests)}{tail})"
+
+
+def _exists_in_union(s: Scope, outer: Rel) -> str:
+    rels = sources.relation(s), sources.relation(s)
+    arms = [f"SELECT 1 FROM {rel.item}{where(conditions.match(s, outer, rel))}" for rel in rels]
+    op = s.pick((" UNION ALL ",) * 3 + (" UNION ", " EXCEPT ", " INTERSECT "))
+    return f"{s.pick(('', 'NOT '))}EXISTS ({op.join(arms)})"
+
+
+def _quantified(s: Scope, outer: Rel) -> str:
+    """Compare with ANY or ALL, of a subquery or of an array of its rows."""
+    rel = sources.relation(s)
+    column = s.pick(conditions.VALUES)
+    tests = conditions.match(s, outer, rel) if s.chance(55) else filters(s, rel, 50)
+    if s.chance(30):
+        tests.append(f"{rel.alias}.{column} IS NOT NULL")
+    body = f"SELECT {operand(s, rel, column)} FROM {rel.item}{where(tests)}"
+    if s.chance(35):
+        test = s.pick(("<> ALL", "= ANY") * 3 + ("> ALL", "<> ANY"))
+        return f"{operand(s, outer, column)} {test} (ARRAY({body}))"
+    op = s.pick((*conditions.ORDERINGS, "<>", "="))
+    op, suffix = conditions.dialect(s, column, op, exact=outer.exact and rel.exact)
+    return f"{operand(s, outer, column)}{suffix} {op} {s.pick(('ALL', 'ANY'))} ({body})"
+
+
+def _excluded(s: Scope, outer: Rel) -> str:
+    """Write NOT IN as Django does for a column that can be NULL, or nearly."""
+    rel = sources.relation(s)
+    column = s.pick(("k", "k", "v", "f"))
+    tests = filters(s, rel, 40) + s.pick(([], [f"{rel.alias}.{column} IS NOT NULL"]))
+    if s.chance(15):
+        tests += conditions.keys(s, outer, rel)
+    tested = f"{outer.alias}.{column}"
+    found = f"{tested} IN (SELECT {operand(s, rel, column)} FROM {rel.item}{where(tests)})"
+    other = s.pick((tested,) * 7 + (f"{outer.alias}.j",))
+    return s.pick(
+        (f"NOT ({found} AND {other} IS NOT NULL)",) * 3
+        + (
+            f"NOT ({other} IS NOT NULL AND {found})",
+            f"({other} IS NULL OR NOT {found})",
+            f"NOT ({found} OR {other} IS NULL)",
+        )
+    )
+
+
 def _in_body(s: Scope, sub: Subquery, targets: list[str]) -> str:
     """Write the subquery of an IN."""
     listed = ", ".join(targets)
@@ -102,6 +177,10 @@ def _in_body(s: Scope, sub: Subquery, targets: list[str]) -> str:
             f"SELECT {listed} {rest} GROUP BY {places} HAVING count(*) > 2",
             f"SELECT {listed} {rest} GROUP BY ROLLUP ({places})",
             f"SELECT {listed} {rest} ORDER BY {places}",
+            f"SELECT {listed} {rest} ORDER BY {sub.rel.alias}.id DESC",
+            f"SELECT {listed} {rest} ORDER BY generate_series(1, {sub.rel.alias}.f % 4)",
+            f"SELECT DISTINCT ON ({sub.rel.alias}.f) {listed} {rest} "
+            f"ORDER BY {sub.rel.alias}.f, {places}",
             f"SELECT {listed} {rest} ORDER BY {places} LIMIT 3",
             f"SELECT {listed} {rest} ORDER BY {places} OFFSET 2",
             f"WITH local AS MATERIALIZED (SELECT {listed} {rest}) TABLE local",
@@ -155,15 +234,29 @@ def _not_the_survivor(s: Scope, outer: Rel) -> str:
     )
 
 
-FORMS = weighted({_exists: 16, _in: 15, _not_the_survivor: 1})
+FORMS = weighted(
+    {
+        _exists: 28,
+        _in: 26,
+        _not_the_survivor: 2,
+        _correlated_in_on: 3,
+        _either_key: 4,
+        _exists_in_union: 1,
+        _quantified: 7,
+        _excluded: 3,
+        values.count_is_zero: 6,
+        values.first_is_null: 3,
+        values.compared: 5,
+    }
+)
 
 
 def sublink(s: Scope, outer: Rel) -> str:
     """Test a row against a subquery."""
     test = s.pick(FORMS)(s, outer)
-    if not s.chance(10):
+    if not s.chance(18):
         return test
-    other = conditions.filter_template(s).replace("@", outer.alias)
+    other = sublink(s, outer) if s.nest(15) else conditions.one_filter(s, outer)
     return s.pick(
         (
             f"NOT ({test})",
@@ -174,6 +267,12 @@ def sublink(s: Scope, outer: Rel) -> str:
             f"({test}) IS NOT TRUE",
             f"({test}) IS NOT FALSE",
             f"({test}) IS NULL",
+            f"({test}) IS FALSE",
+            f"({test}) = {s.pick(('true', 'false'))}",
+            f"NOT (NOT ({test}))",
+            f"({other} OR {test})",
+            f"CASE WHEN {other} THEN {test} ELSE true END",
+            f"coalesce({test}, true)",
         )
     )
 

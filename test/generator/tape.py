@@ -10,7 +10,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # A query that outruns its tape is finished with zeros, which bounds its size.
-TAPE_LENGTH = 240
+TAPE_LENGTH = 300
+BYTE_VALUES = 256
 
 
 def weighted(weights: Mapping[T, int]) -> tuple[T, ...]:
@@ -30,5 +31,8 @@ class Tape:
         return next(self._choices, 0) * 100 >> 8 >= 100 - percent
 
     def pick(self, options: Sequence[T]) -> T:
-        """Choose one of at most 256 options."""
-        return options[next(self._choices, 0) * len(options) >> 8]
+        """Choose one of the options. More than 256 take a second byte."""
+        fraction = next(self._choices, 0) << 8
+        if len(options) > BYTE_VALUES:
+            fraction += next(self._choices, 0)
+        return options[fraction * len(options) >> 16]

@@ -8,18 +8,36 @@ is unique and not NULL.
 from dataclasses import dataclass, field
 from random import Random
 
-from generator.families import FAMILIES, INTEGER, Family
+from generator.families import FAMILIES, INTEGER, RANGE, TIME, Family
 
 TYPED = ("k", "j", "v", "w")
 COLUMNS = ("id", *TYPED, "f")
 ALL_COLUMNS = ", ".join(COLUMNS)
 TABLES = ("t0", "t1", "t2", "t3")
+# The reader has rights on the tables. The caller also may call every function.
 READER = "regress_generator_reader"
+CALLER = "regress_generator_caller"
 NOT_NULL_IS_A_CONSTRAINT = 18
 FIRST_WITH_VIRTUAL_COLUMNS = 18
+SHARE_WITH_INTERVALS = 0.2
 
 # Columns that nobody reads move the key within a row, and its bit among the NULL bits.
 FILLERS = ("bool DEFAULT true", "int2 DEFAULT 1", "int8 DEFAULT 1", "name DEFAULT 'n'", "int4")
+
+# @ is the policy's own table, and ? one that it reads.
+LEVEL = "current_setting('generator.level')::int"
+POLICIES = (
+    "f <> 0",
+    "id % 3 > 0",
+    f"f = {LEVEL}",
+    "k NOT IN (SELECT k FROM ?)",
+    f"k IN (SELECT k FROM ? WHERE f >= {LEVEL})",
+    f"id IN (SELECT id FROM ? WHERE f = {LEVEL}) OR f = 2",
+    f"EXISTS (SELECT FROM ? p WHERE p.k = @.k AND p.f <> {LEVEL})",
+    f"(k, {LEVEL}) IN (SELECT k, f FROM ?)",
+    f"(SELECT max(p.f) FROM ? p WHERE p.id = @.id) >= {LEVEL}",
+    "NOT EXISTS (SELECT FROM ? p WHERE p.k = @.k AND p.id > @.id)",
+)
 
 
 @dataclass
@@ -121,11 +139,15 @@ class TableMaker:
             values = ", ".join(map(self.value, columns))
             self.emit(f"{into} VALUES ({row}, {values}) ON CONFLICT DO NOTHING")
 
+    def primary_key(self) -> None:
+        """Declare id to be the key, or not."""
+        if self.often(0.6):
+            self.emit(f"ALTER TABLE {self.name} ADD PRIMARY KEY (id)")
+
     def plain(self) -> None:
         """Make an ordinary table, perhaps with unique keys."""
         self.create(self.name, tail=self.rng.choice(("", " WITH (fillfactor = 10)")))
-        if "id" in self.declared and self.often(0.6):
-            self.emit(f"ALTER TABLE {self.name} ADD PRIMARY KEY (id)")
+        self.primary_key()
         if self.often(0.3):
             key = self.rng.choice(("(k)", "(k)", "(k, f)", "(k) WHERE f > 0", "(j)"))
             self.emit(f"CREATE UNIQUE INDEX ON {self.name} {key}")
@@ -167,6 +189,9 @@ class TableMaker:
         if self.world.families["k"].hashable and self.often(0.6):
             scheme = "HASH (k)"
             bounds = [f"FOR VALUES WITH (MODULUS 2, REMAINDER {i})" for i in (0, 1)]
+        elif self.often(0.4):
+            scheme = "RANGE (id)"
+            bounds = ["FOR VALUES FROM (MINVALUE) TO (3)", "FOR VALUES FROM (3) TO (7)", "DEFAULT"]
         else:
             scheme = "LIST (f)"
             bounds = ["FOR VALUES IN (0, 1)", "DEFAULT"]
@@ -194,8 +219,9 @@ class TableMaker:
 
     def wear(self) -> None:
         """Add indexes, dead rows, and statistics that may be missing or far off."""
-        for key in ("k", "k, id", "v", "j", "id"):
-            if self.often(0.15) and self.virtual not in key.split(", "):
+        share = self.rng.choice((0.1, 0.1, 0.8))
+        for key in ("k", "k, id", "v", "j", "id", "f"):
+            if self.often(share) and self.virtual not in key.split(", "):
                 self.emit(f"CREATE INDEX ON {self.name} ({key})")
         if self.often(0.3):
             self.emit(f"DELETE FROM {self.name} WHERE id % 7 = 2")
@@ -207,15 +233,29 @@ class TableMaker:
                 f"WHERE relname ~ '^{self.name}' AND relkind = 'r'"
             )
 
+    def policies(self) -> None:
+        """Add policies. They read only earlier tables, since a cycle would be an error."""
+        others = ("v_plain", *TABLES[: TABLES.index(self.name)])
+        kinds = self.rng.choice(
+            (["PERMISSIVE"],) * 2 + (["PERMISSIVE"] * 2, ["PERMISSIVE", "RESTRICTIVE"])
+        )
+        for number, kind in enumerate(kinds):
+            rule = self.rng.choice(POLICIES).replace("?", self.rng.choice(others))
+            self.emit(
+                f"CREATE POLICY p{number} ON {self.name} AS {kind} "
+                f"USING ({rule.replace('@', self.name)})"
+            )
+
     def govern(self) -> None:
         """Add privileges, row security, and things that fire on a write."""
         name = self.name
         readable = self.rng.choice(("",) * 5 + ("(id, k, v, f)", "(id, k, j, v, w)"))
         self.emit(f"GRANT SELECT {readable}, INSERT, UPDATE, DELETE ON {name} TO {READER}")
-        if self.often(0.4):
+        if self.often(0.55):
             self.emit(f"ALTER TABLE {name} ENABLE ROW LEVEL SECURITY")
-            rule = self.rng.choice(("f <> 0", "id % 3 > 0", "k NOT IN (SELECT k FROM v_plain)"))
-            self.emit(f"CREATE POLICY visible ON {name} USING ({rule})")
+            self.policies()
+        if self.often(0.15):
+            self.emit(f"ALTER TABLE {name} ADD CHECK (f <> 13) NOT VALID")
         if self.often(0.25):
             self.emit(
                 f"CREATE TRIGGER log {self.rng.choice(('BEFORE', 'AFTER'))} DELETE OR UPDATE "
@@ -248,6 +288,8 @@ def view_statements(rng: Random) -> list[str]:
 def make_world(rng: Random, server_version: int, *, large: bool) -> World:
     """Generate a schema. A large one has tables that outgrow a small work_mem."""
     k, j, v, w = (rng.choice(FAMILIES) for _ in TYPED)
+    if rng.random() < SHARE_WITH_INTERVALS:
+        v = rng.choice((TIME, RANGE))
     j, v, w = rng.choice(((j, v, w), (k, v, v), (k, v, v), (j, v, v), (k, k, k)))
     families = {"id": INTEGER, "k": k, "j": j, "v": v, "w": w, "f": INTEGER}
     pools = {"id": ["1", "2", "5"], "f": ["0", "1", "2", "3"]}
