@@ -29,6 +29,16 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: make test COPT=-Werror
 
+  assertions:
+    runs-on: ubuntu-24.04
+    container: debian:12 # the server is built from Debian's source package
+    timeout-minutes: 40
+    steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates gcc git make
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: make test-memory SERVER=assert COPT=-Werror
+
   lint:
     runs-on: ubuntu-24.04
     container: debian:12 # other releases of clang-format lay code out differently

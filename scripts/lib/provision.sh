@@ -12,38 +12,49 @@
 SJ_OLDEST_MAJOR=14
 SJ_NEWEST_MAJOR=18
 
+# one_at_a_time COMMAND...: wait until no other script is installing something.
+one_at_a_time() (
+	(umask 022 && mkdir -p "$SJ_CACHE") || exit
+	exec 8>"$SJ_CACHE/install.lock" && flock 8 && "$@"
+)
+
+apt_get_install() {
+	say "Installing $*"
+	quietly apt-get update &&
+		DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "$@" 8>&-
+}
+
 # apt_install PACKAGE...: install as root, or else stop and print the command.
 apt_install() {
 	have apt-get || die "Install your system's equivalent of these Debian packages: $*"
 	((EUID == 0)) ||
 		die "Something is missing. Install it with:" \
 			"    sudo apt-get update && sudo apt-get install $*"
-	say "Installing $*"
-	quietly apt-get update || exit
-	DEBIAN_FRONTEND=noninteractive quietly \
-		apt-get install -y --no-install-recommends "$@" || exit
+	one_at_a_time apt_get_install "$@" || exit
 }
 
 need_program() {
 	have "$1" || apt_install "${@:2}"
 }
 
-conda_env() {
-	local prefix=$SJ_CACHE/$1
+# conda_create PREFIX SPEC...: unless it is there.
+conda_create() (
+	prefix=$1
 	shift
-	if [[ ! -s $prefix/conda-meta/history ]]; then
-		have micromamba ||
-			die "This needs $* from conda-forge. Install micromamba, then try again or run:" \
-				"    micromamba create -y -p $prefix -c conda-forge $*"
-		say "Installing $* from conda-forge into $prefix"
-		(
-			umask 022
-			rm -rf "$prefix"
-			trap 'rm -rf "$prefix"' EXIT
-			quietly micromamba create -y -q -p "$prefix" -c conda-forge "$@" && trap - EXIT
-		) || exit
-	fi
-	echo "$prefix"
+	[[ ! -s $prefix/conda-meta/history ]] || exit 0
+	have micromamba ||
+		die "This needs $* from conda-forge. Install micromamba, then try again or run:" \
+			"    micromamba create -y -p $prefix -c conda-forge $*"
+	say "Installing $* from conda-forge into $prefix"
+	umask 022
+	rm -rf "$prefix"
+	trap 'rm -rf "$prefix"' EXIT
+	quietly micromamba create -y -q -p "$prefix" -c conda-forge "$@" && trap - EXIT
+)
+
+conda_env() {
+	one_at_a_time conda_create "$SJ_CACHE/$1" "${@:2}" || exit
+	echo "$SJ_CACHE/$1"
 }
 
 # Each MODULE is the package of that name on conda-forge, and python3-MODULE on
