@@ -147,7 +147,8 @@ class Server:
         """Race two queries, and both again while the first narrowly misses its bound."""
         ours, theirs = self.race(query, other, effort=effort)
         for _ in range(MAX_RACES - 1):
-            if theirs.timed_out or not 1 < ours.seconds / bound.over(theirs.seconds) < 2:
+            narrow_miss = 1 < ours.seconds / bound.over(theirs.seconds) < 2
+            if ours.timed_out or theirs.timed_out or not narrow_miss:
                 break
             again = self.race(query, other, effort=effort)
             ours, theirs = map(best, zip((ours, theirs), again, strict=True))

@@ -37,6 +37,7 @@ class _Builder:
         self.misleads = False
         # Most losses take several things at once, which free choices seldom bring together.
         self.focused = self.chance(0.5)
+        self.focused_keys = words.FOCUSED_KEYS
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -78,7 +79,7 @@ class _Builder:
     ) -> dict[str, str]:
         """Choose what a template needs to know of the right side."""
         table = self.table(words.FOCUSED_RIGHT_TABLES if self.focused else words.RIGHT_TABLES, but)
-        x, y = ("id", "k") if self.focused and self.chance(0.4) else self.pick(keys)
+        x, y = self.pick(self.focused_keys if self.focused and self.chance(0.6) else keys)
         on = key = f"r.{y} = {left}.{x}"
         if x == "few":
             self.traits.append("few_keys")
@@ -131,7 +132,10 @@ class _Builder:
 
     def rerun(self) -> str:
         template, tie = self.any_of(words.RERUNS)
-        self.misleads |= "in_nested_loop" in self.traits
+        if "in_nested_loop" in self.traits:
+            self.misleads = True
+            # Few left rows match on this key, so nothing ends a rerun early.
+            self.focused_keys = {("id", "few"): 1}
         table = self.table({"small": 1, "mid": 1, "mid_indexed": 4, "big_indexed": 4})
         return template.format(rows=self.rows(table, tie), n=self.random.choice([1, 2, 30, 300]))
 

@@ -21,9 +21,9 @@ LEFT_TABLES = {
 RIGHT_TABLES = LEFT_TABLES | {"mid": 2, "mid_indexed": 2, "big": 6, "big_indexed": 8}
 MISLEADING_TABLES = {"stale", "unanalyzed"}
 
-# A left and a right column.  A plain join on the last two would have too many rows.
+# A left and a right column.  A plain join on the keys that KEYS adds would have too many rows.
 JOIN_KEYS = {("id", "k"): 6, ("k", "id"): 3, ("k", "k"): 2, ("t", "t"): 2, ("id", "k8"): 1}
-KEYS = JOIN_KEYS | {("few", "few"): 3, ("hot", "hot"): 0.5}
+KEYS = JOIN_KEYS | {("few", "few"): 3, ("id", "few"): 2, ("hot", "hot"): 0.5}
 
 # Each has a template for a table with the alias {t}, and values for {n}.
 FILTERS = {
@@ -107,6 +107,7 @@ TESTS = {
 
 # A focused case takes these instead: the plainest tests, where there is most to gain and to lose.
 FOCUSED_TESTS = dict(list(TESTS.items())[:4])
+FOCUSED_KEYS = {("id", "k"): 2, ("id", "few"): 1}
 FOCUSED_LEFT_TABLES = {"small": 2, "mid_indexed": 4, "big": 2, "big_indexed": 4, "daily": 0.5}
 FOCUSED_RIGHT_TABLES = {"big": 3, "big_indexed": 3, "small": 0.5}
 
@@ -172,9 +173,9 @@ RERUNS = {
         "l.k = d.id",
     ),
     "in_nested_loop": (
-        "SELECT count(*) FROM small d JOIN ({rows}) s ON s.v > d.id"
-        " WHERE d.a = 1 AND d.b = 1 AND d.c = 1 AND d.id <= 200",
-        "l.id <= 1000",
+        "SELECT count(*) FROM small d JOIN ({rows}) s ON s.v > d.id + 900"
+        " WHERE d.a = 1 AND d.b = 1 AND d.c = 1 AND d.id <= 400",
+        "l.id <= 3000",
     ),
 }
 
