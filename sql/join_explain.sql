@@ -11,7 +11,7 @@ CREATE FUNCTION shown(options text, query text) RETURNS SETOF text LANGUAGE sql 
   SELECT regexp_replace(regexp_replace(line, ' \(actual.*', ''), '(Peak\D+)\d+', '\1N')
   FROM unnest(explain_under('COSTS OFF, ' || options, query, NULL)) chunk,
        regexp_split_to_table(chunk, '\n *') indented, ltrim(indented) line
-  WHERE line ~ ('SemiJoin|Join.Type|Build.Side|Cond|Residual|Witnesses|Key.Filter|Input.Filter|Recheck'
+  WHERE line ~ ('SemiJoin|Join.Type|Build.Side|Cond|Residual|Sorted.By|Witnesses|Key.Filter|Input.Filter|Recheck'
                 '|Keys.Built|Batches|Peak.Memory|Disk.Usage|Right.Rows|Stopped')
 $$;
 
@@ -28,12 +28,20 @@ SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k =
 SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) LIMIT 0');
 
 -- Each kind of witness
+ALTER TABLE l ADD t time;
+ALTER TABLE r ADD t time, ADD u time;
 SELECT shown('FORMAT TEXT', format('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND (%s))', residual))
 FROM unnest(ARRAY[
   'r."V 1" > l.v',
   '(r.j, r."V 1") <= (l.j, l.v)',
-  'r.j <> l.j OR r."V 1" IS DISTINCT FROM l.v'
+  'r.j <> l.j OR r."V 1" IS DISTINCT FROM l.v',
+  'r.j <> l.j AND r."V 1" + 1 < l.v',
+  'r.j <> l.j AND r."V 1" <> l.v',
+  'r.j > l.j AND r."V 1" < l.v',
+  'int4range(r.j, r."V 1") && int4range(l.j, l.v)',
+  '(r.t, r.u) OVERLAPS (l.t, interval ''1 hour'')'
 ]) residual;
+ALTER TABLE l DROP t;
 SELECT (explain_under('FORMAT JSON', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.j <> l.j OR r.k < l.k)',
                       NULL))[1]::jsonb #> '{0, Plan, Witnesses}';
 

@@ -46,6 +46,20 @@ SELECT try('SELECT * FROM few WHERE a NOT IN (SELECT k FROM r WHERE id > 1 GROUP
 SELECT try('SELECT n, (SELECT count(*) FROM few WHERE a NOT IN (SELECT k FROM r WHERE id <= n))
             FROM unnest(''{5000, 0, 1, 5000, 4999}''::int[]) n');
 
+-- Every column of a wide NOT IN is a key, and those beyond the fifth share a bit of the pattern.
+CREATE TABLE wide AS
+  SELECT i, nullif(i % 2, h % 23) AS a, nullif(i % 3, h % 29) AS b, i / 7 % 2 AS c, nullif(i / 5 % 3, h % 31) AS d,
+         nullif(i % 190, h % 1900) AS e, nullif(i / 11 % 2, h % 19) AS f, nullif(i / 3 % 2, h % 17) AS g, i / 13 % 2 AS h
+  FROM generate_series(1, 900) i, abs(hashint4(i)) h;
+ANALYZE wide;
+SELECT columns, regexp_replace(try(format('SELECT i FROM wide WHERE (%s) NOT IN (SELECT %1$s FROM wide WHERE i %% 7 < 2)', columns),
+                                   format('$."Null-Aware Cond" like_regex "(IS NOT FALSE.*){%s}"', n)), '( summary)?, build \w+', '')
+FROM (VALUES ('a, b, c, d, e', 5), ('a, b, c, d, f, e', 6), ('a, b, c, d, f, g, h, e', 8), ('a, b, c, d, f, g, h', 7)) t(columns, n);
+
+-- Django's exclude(): a condition on the left row alone still lets a right NULL end the scan.
+SELECT try('SELECT * FROM few WHERE NOT EXISTS (SELECT FROM many_triples r WHERE few.a IS NOT NULL AND (few.a = r.a) IS NOT FALSE)',
+           '$."Right Rows Read" < 300') ~ '^anti null-aware.*same rows: 10; yes';
+
 -- Spilled: a row with a NULL has to meet the rows of every batch.
 CREATE TABLE big AS
   SELECT i AS id, CASE WHEN i % 1000 > 0 THEN i END AS a, CASE WHEN i % 701 > 0 THEN i % 3000 END AS b,

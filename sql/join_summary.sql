@@ -40,6 +40,12 @@ SELECT residual, try_residual(residual) FROM unnest(ARRAY[
   'r.a <> x OR r.b IS DISTINCT FROM y OR (r.b, r.a) > (x, y)',
   'r.a > x AND y = 1',
   'r.a <> x AND r.b = 2',
+  'r.a > x AND r.b <> y', 'r.b IS DISTINCT FROM y AND r.a <= x', 'r.a > x AND (r.b <> y OR x = 1)',
+  'r.a <> x AND r.b <> y', 'r.a IS DISTINCT FROM x AND r.b <> y',
+  '(r.a > x) IS NOT FALSE', '(r.a > x) IS NOT TRUE', '(r.a = x) IS NOT TRUE', '(r.a > x OR r.b = y) IS NOT TRUE',
+  'r.a IS NULL OR r.a <= x OR x IS NULL',
+  'NOT (r.a = x)', '(r.a > x) IS TRUE', '(r.a < x OR r.a > x) AND r.b > y',
+  '10 / r.a > x * 5',
   'coalesce(r.a, 3) > x', 'nullif(r.a, 2) <> x'
 ]) residual;
 
@@ -50,17 +56,18 @@ CREATE OPERATOR >>> (LEFTARG = int, RIGHTARG = int, FUNCTION = unsteady_gt);
 SELECT residual, try(query),
        (SELECT string_agg(reason, ', ') FROM pg_semijoin_explain(query) WHERE feature = 'summary_join')
 FROM unnest(ARRAY[
-  'r.a > x AND r.b > y',
-  'r.a <> x AND r.b <> y',
+  'r.a > x AND r.b > y AND r.a < y + 2',
+  'r.a <> x AND r.b <> y AND r.b <> x',
+  'r.a > x AND r.b > y OR r.a < y',
   'r.a > x OR r.b = y',
   'r.a > x OR (r.a = y AND r.b > y)',
   'r.a > x OR (r.b = x AND r.b > y)',
   'r.a IS NOT DISTINCT FROM x + r.b',
   'r.a - x > 0',
   'r.a > x * r.b',
-  '(r.a > x) IS NOT FALSE',
+  '(r.a > x) IS UNKNOWN',
   'r.a >>> x',
-  '10 / r.a > x'
+  'sqrt(r.a) > x'
 ]) residual,
      format('SELECT * FROM short l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND (%s))', residual) query;
 SELECT plan_lines('SELECT * FROM short l WHERE EXISTS

@@ -5,16 +5,14 @@
  * A pass spills both sides into partitions by hash.  Each pair of partitions
  * is a batch: the input of a later pass, which may spill in its turn.
  *
- * Left rows that all have one hash cannot be split that way.  If the right
- * side can be summarised, their batch builds that instead.  Otherwise they are
- * loaded a chunk at a time, and the right partition is read for each chunk.
+ * Rows that all have one hash cannot be split that way.  If the right side has
+ * witnesses, their batch builds those.  If it is sorted, it is split by value;
+ * see split.c.  Otherwise the left rows are loaded a chunk at a time, and the
+ * right partition is read for each chunk.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "exec/batches.h"
-#include "exec/join.h"
 
 /* The batches that one pass left behind. */
 typedef struct SjBatchSet
@@ -31,72 +29,50 @@ typedef struct SjBatchSet
 static SjStore *
 spill_store(SjNode *node, SjSideId side)
 {
-	if (node->join.spills[side] == NULL)
-		node->join.spills[side] =
+	SjStore **store = &node->batches.spills[side];
+
+	if (*store == NULL)
+		*store =
 			sj_store_create(node->memory, node->budget.spill, &node->usage);
-	return node->join.spills[side];
+	return *store;
 }
 
-/* Leave a side's current row to a later pass. */
 void
-sj_spill(SjNode *node, SjSideId side, uint32 hash)
+sj_spill_to(SjNode *node, SjSideId side, int partition, uint32 hash)
 {
-	sj_store_put(spill_store(node, side), sj_partition_of(node, hash),
-				 &node->sides[side].tuple, hash);
+	Assert(partition >= 0 && partition < node->budget.spill.npartitions);
+	sj_store_put(spill_store(node, side), partition, &node->sides[side].tuple,
+				 hash);
 }
 
-static void
-spill_packed(SjNode *node, SjSideId side, const SjRow *row)
-{
-	CHECK_FOR_INTERRUPTS();
-	sj_tuple_unpack(&node->sides[side].tuple, row);
-	sj_spill(node, side, row->hash);
-}
-
-/* Leave all that has been loaded to later passes, and empty the table. */
+/* Spill a side to a store of the caller's, until called again with NULL. */
 void
-sj_spill_table(SjNode *node)
+sj_redirect_spills(SjNode *node, SjSideId side, SjStore *store)
 {
-	SjJoin *join = &node->join;
-
-	for (SjEntry *entry = join->table.first; entry != NULL; entry = entry->next)
-	{
-		for (SjLeftRow *row = entry->rows; row != NULL; row = row->next)
-			spill_packed(node, SJ_LEFT, sj_left_row(row));
-		for (int i = 0; join->build == SJ_RIGHT && i < node->summary.nwitnesses;
-			 i++)
-		{
-			if (entry->witnesses[i] != NULL)
-				spill_packed(node, SJ_RIGHT, entry->witnesses[i]);
-		}
-	}
-
-	sj_note_memory(node);
-	sj_join_begin_pass(node, join->build, join->depth);
-	join->full = true;
+	Assert((store == NULL) != (node->batches.spills[side] == NULL));
+	node->batches.spills[side] = store;
 }
 
 static SjBatchSet *
-push_level(SjNode *node)
+push_set(SjNode *node)
 {
-	SjBatchSet *level =
-		MemoryContextAllocZero(node->memory, sizeof(SjBatchSet));
+	SjBatchSet *set = MemoryContextAllocZero(node->memory, sizeof(SjBatchSet));
 
-	level->parent = node->join.levels;
-	level->depth = node->join.depth + 1;
-	node->join.levels = level;
-	return level;
+	set->parent = node->batches.waiting;
+	set->depth = node->join.pass.depth + 1;
+	node->batches.waiting = set;
+	return set;
 }
 
 static void
-pop_level(SjJoin *join)
+pop_set(SjBatches *batches)
 {
-	SjBatchSet *level = join->levels;
+	SjBatchSet *set = batches->waiting;
 
-	join->levels = level->parent;
+	batches->waiting = set->parent;
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
-		sj_store_close(level->own[side]);
-	pfree(level);
+		sj_store_close(set->own[side]);
+	pfree(set);
 }
 
 /* Batches that all participants wrote, and take in turn by counting up. */
@@ -104,115 +80,135 @@ void
 sj_add_shared_batches(SjNode *node, SjStore **left, SjStore **right,
 					  int nstores, pg_atomic_uint32 *next)
 {
-	SjBatchSet *level = push_level(node);
+	SjBatchSet *set = push_set(node);
 
-	level->stores[SJ_LEFT] = left;
-	level->stores[SJ_RIGHT] = right;
-	level->nstores = nstores;
-	level->shared_next = next;
+	set->stores[SJ_LEFT] = left;
+	set->stores[SJ_RIGHT] = right;
+	set->nstores = nstores;
+	set->shared_next = next;
 }
 
 static void
 add_spilled_batches(SjNode *node)
 {
-	SjBatchSet *level = push_level(node);
+	SjBatchSet *set = push_set(node);
 
-	level->nstores = 1;
+	set->nstores = 1;
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 	{
-		level->own[side] = spill_store(node, side);
-		level->stores[side] = &level->own[side];
-		node->join.spills[side] = NULL;
-		sj_store_flush(level->own[side]);
+		set->own[side] = spill_store(node, side);
+		set->stores[side] = &set->own[side];
+		node->batches.spills[side] = NULL;
+		sj_store_flush(set->own[side]);
 	}
+}
+
+/* Left rows must leave room for what is kept of the right rows. */
+Size
+sj_room_for_left_rows(const SjNode *node)
+{
+	Size budget = node->join.table.budget;
+
+	if (node->join.strategy == SJ_RESIDUAL_SORTED)
+		return budget / 2;
+	return node->join.strategy == SJ_RESIDUAL_WITNESSES ? budget / 4 * 3
+														: budget;
+}
+
+/* What right rows take once sorted, apart from their entries. */
+static double
+sorted_size(const SjNode *node, SjPartition rows)
+{
+	return (double) rows.bytes +
+		   (double) rows.rows * (double) sj_right_row_overhead(node->search);
+}
+
+/* Would the table take these rows of a side even if all their keys differ? */
+bool
+sj_surely_fits(const SjNode *node, SjSideId side, SjPartition rows)
+{
+	const SjJoin *join = &node->join;
+	bool sorted = join->strategy == SJ_RESIDUAL_SORTED;
+	double bytes = sorted && side == SJ_RIGHT ? sorted_size(node, rows)
+											  : (double) rows.bytes;
+	Size room = sorted && side == SJ_LEFT ? sj_room_for_left_rows(node)
+										  : join->table.budget;
+
+	return sj_table_bound(&join->table, (double) rows.rows, bytes) <=
+		   (double) room;
+}
+
+static SjSideId
+cheaper_to_build(const SjNode *node, SjPartition left, SjPartition right)
+{
+	SjResidualStrategy strategy = node->join.strategy;
+
+	if (right.rows == 0)
+		return SJ_RIGHT;
+	if (strategy == SJ_RESIDUAL_PAIRWISE)
+		return SJ_LEFT;
+	if (strategy == SJ_RESIDUAL_SORTED)
+		return 2 * left.rows < right.rows && sj_surely_fits(node, SJ_LEFT, left)
+				   ? SJ_LEFT
+				   : SJ_RIGHT;
+	return !left.mixed_hashes || right.bytes <= left.bytes ? SJ_RIGHT : SJ_LEFT;
 }
 
 /* Unlike the planner, a later pass knows the sizes of its inputs. */
-SjSideId
-sj_cheaper_to_build(const SjNode *node, SjPartition left, SjPartition right)
+SjPass
+sj_plan_pass(const SjNode *node, SjSource left, SjSource right, int depth)
 {
-	if (right.rows == 0)
-		return SJ_RIGHT;
-	if (node->summary.nrules > 0 &&
-		(!left.mixed_hashes || right.bytes <= left.bytes))
-		return SJ_RIGHT;
-	return SJ_LEFT;
+	SjPartition totals[] = {sj_source_total(left), sj_source_total(right)};
+	SjSideId build = cheaper_to_build(node, totals[SJ_LEFT], totals[SJ_RIGHT]);
+	SjPass pass = {.build = build, .sources = {left, right}, .depth = depth};
+
+	pass.one_hash = !totals[build].mixed_hashes;
+	pass.too_large =
+		build == SJ_RIGHT && node->join.strategy == SJ_RESIDUAL_SORTED &&
+		sorted_size(node, totals[build]) > (double) node->join.table.budget;
+	return pass;
 }
 
-/* Returns false if the batch can produce no row. */
-static bool
-begin_batch(SjNode *node, SjBatchSet *level, int partition)
+/* End the current pass's spills, and find the next pass if there is one. */
+bool
+sj_next_batch(SjNode *node, bool wants_unmatched, SjPass *pass)
 {
-	SjPartition left =
-		sj_stores_total(level->stores[SJ_LEFT], level->nstores, partition, 1);
-	SjPartition right =
-		sj_stores_total(level->stores[SJ_RIGHT], level->nstores, partition, 1);
-	SjJoin *join = &node->join;
+	SjBatchSet *set;
 
-	if (left.rows == 0 || (right.rows == 0 && !node->anti))
-		return false;
-
-	sj_join_begin_pass(node, sj_cheaper_to_build(node, left, right),
-					   level->depth);
-	join->in_chunks = join->build == SJ_LEFT && !left.mixed_hashes;
-	for (int side = 0; side < SJ_NUM_SIDES; side++)
-		sj_join_read_from(node, side, level->stores[side], level->nstores,
-						  partition, 1);
-	return true;
-}
-
-static bool
-begin_next_pass(SjNode *node)
-{
-	SjJoin *join = &node->join;
-
-	if (join->in_chunks && join->full)
-	{
-		sj_join_begin_pass(node, SJ_LEFT, join->depth);
-		join->in_chunks = true;
-		sj_reader_rewind(&join->inputs[SJ_RIGHT].reader);
-		return true;
-	}
-
-	if (join->spills[join->build] != NULL)
+	if (node->batches.spills[node->join.pass.build] != NULL)
 		add_spilled_batches(node);
+	Assert(node->batches.spills[SJ_LEFT] == NULL &&
+		   node->batches.spills[SJ_RIGHT] == NULL);
 
-	while (join->levels != NULL)
+	while ((set = node->batches.waiting) != NULL)
 	{
-		SjBatchSet *level = join->levels;
-		uint32 partition = level->shared_next != NULL
-							   ? pg_atomic_fetch_add_u32(level->shared_next, 1)
-							   : level->next++;
+		int partition =
+			(int) (set->shared_next != NULL
+					   ? pg_atomic_fetch_add_u32(set->shared_next, 1)
+					   : set->next++);
+		SjSource left = {set->stores[SJ_LEFT], set->nstores, partition, 1};
+		SjSource right = {set->stores[SJ_RIGHT], set->nstores, partition, 1};
 
-		if (partition >= (uint32) node->budget.spill.npartitions)
-			pop_level(join);
-		else if (begin_batch(node, level, (int) partition))
+		if (partition >= node->budget.spill.npartitions)
+			pop_set(&node->batches);
+		else if (sj_source_total(left).rows > 0 &&
+				 (wants_unmatched || sj_source_total(right).rows > 0))
+		{
+			*pass = sj_plan_pass(node, left, right, set->depth);
 			return true;
+		}
 	}
 	return false;
-}
-
-/* End the current pass and set up the next, if there is one. */
-bool
-sj_next_batch(SjNode *node)
-{
-	if (!begin_next_pass(node))
-		return false;
-
-	node->stats.extra_batches++;
-	return true;
 }
 
 void
 sj_drop_batches(SjNode *node)
 {
-	SjJoin *join = &node->join;
-
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 	{
-		sj_store_close(join->spills[side]);
-		join->spills[side] = NULL;
+		sj_store_close(node->batches.spills[side]);
+		node->batches.spills[side] = NULL;
 	}
-	while (join->levels != NULL)
-		pop_level(join);
+	while (node->batches.waiting != NULL)
+		pop_set(&node->batches);
 }

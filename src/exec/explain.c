@@ -29,42 +29,72 @@ show_condition(const char *label, List *clauses, List *context,
 			label, deparse((Node *) make_ands_explicit(clauses), context), es);
 }
 
+/* Describe a field, and take its expressions off the front of the list. */
 static char *
-describe_rule(const SjRule *rule, List *fields, List *context)
+describe_field(const SjField *field, List **fields, List *context)
+{
+	List *exprs = linitial(*fields);
+	char *first = deparse(linitial(exprs), context);
+
+	*fields = list_copy_tail(*fields, 1);
+	switch (field->kind)
+	{
+		case SJ_TAKE_VALUE:
+			return psprintf("%s%s", first,
+							field->null_passes ? " (NULL counts)" : "");
+		case SJ_TAKE_LOWER_BOUND:
+			return psprintf("lower bound of %s", first);
+		case SJ_TAKE_UPPER_BOUND:
+			return psprintf("upper bound of %s", first);
+		case SJ_TAKE_PERIOD_START:
+		case SJ_TAKE_PERIOD_END:
+			break;
+	}
+	return psprintf("%s of (%s, %s)",
+					field->kind == SJ_TAKE_PERIOD_START ? "start" : "end",
+					first, deparse(lsecond(exprs), context));
+}
+
+static char *
+describe_rule(const SjRule *rule, List **fields, List *context)
 {
 	StringInfoData text;
 
-	if (rule->kind == SJ_WITNESS_ANY)
-		return "any row";
-	if (rule->kind != SJ_WITNESS_EXTREME)
-		return psprintf(
-			"two different %s%s", deparse(linitial(fields), context),
-			rule->kind == SJ_WITNESS_TWO_WITH_NULL ? " (NULL counts)" : "");
-
 	initStringInfo(&text);
-	for (int i = 0; i < rule->nfields; i++)
+	for (int i = 0; i < rule->norder; i++)
 		appendStringInfo(&text, "%s%s %s", i > 0 ? " then " : "",
-						 rule->fields[i].greatest ? "greatest" : "least",
-						 deparse(list_nth(fields, i), context));
-	return text.data;
+						 rule->order[i].greatest ? "greatest" : "least",
+						 describe_field(&rule->order[i], fields, context));
+
+	for (int i = 0; i < rule->ndistinct; i++)
+		appendStringInfo(&text, "%s %s",
+						 i > 0					? " and"
+						 : rule->norder > 0		? " for two different"
+						 : rule->ndistinct == 1 ? "two different"
+												: "four that differ in",
+						 describe_field(&rule->distinct[i], fields, context));
+	return text.len > 0 ? text.data : "any row";
 }
 
-/* Without a residual any row will do, which goes without saying. */
 static void
-show_witnesses(const SjNode *node, List *fields, List *context,
-			   ExplainState *es)
+show_summary(const SjNode *node, List *context, ExplainState *es)
 {
+	List *fields = sj_exprs(node, SJ_EXPRS_FIELDS);
 	List *rules = NIL;
 
-	if (node->residual == NULL || node->summary.nrules == 0)
+	if (node->strategy == SJ_RESIDUAL_SORTED)
+		ExplainPropertyText(
+			"Sorted By",
+			psprintf("%s%s",
+					 describe_field(&node->search->right, &fields, context),
+					 node->search->right.greatest ? " DESC" : ""),
+			es);
+	else if (node->strategy != SJ_RESIDUAL_WITNESSES)
 		return;
 
 	for (int i = 0; i < node->summary.nrules; i++)
-	{
 		rules = lappend(
-			rules, describe_rule(&node->summary.rules[i], fields, context));
-		fields = list_copy_tail(fields, node->summary.rules[i].nfields);
-	}
+			rules, describe_rule(&node->summary.rules[i], &fields, context));
 	ExplainPropertyList("Witnesses", rules, es);
 }
 
@@ -123,6 +153,12 @@ show_counters(const SjNode *node, ExplainState *es)
 		ExplainPropertyUInteger("Rows Skipped by Left Input Filter", NULL,
 								stats->rows_skipped[SJ_LEFT], es);
 	ExplainPropertyBool("Stopped Early", stats->stopped_early, es);
+	if (node->unproven != NULL)
+		ExplainPropertyUInteger("Right Rows Tested Pairwise", NULL,
+								stats->rows_unproven, es);
+	if (stats->tables_reused > 0)
+		ExplainPropertyUInteger("Runs Reusing Table", NULL,
+								stats->tables_reused, es);
 }
 
 void
@@ -142,7 +178,7 @@ sj_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 	show_condition("Null-Aware Cond", list_nth(exprs, SJ_EXPRS_NULL_AWARE_KEYS),
 				   context, es);
 	show_condition("Residual", list_nth(exprs, SJ_EXPRS_RESIDUAL), context, es);
-	show_witnesses(node, list_nth(exprs, SJ_EXPRS_FIELDS), context, es);
+	show_summary(node, context, es);
 	show_targets("Key Filter", sj_pushdown_targets(node, SJ_RIGHT), es);
 	show_targets("Left Input Filter", sj_pushdown_targets(node, SJ_LEFT), es);
 	if (flags & (SJ_FLAG_RECHECK_NOT_IN | SJ_FLAG_RECHECK_USING))

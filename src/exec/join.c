@@ -1,210 +1,92 @@
 /*
  * join.c
- *		The hash semi and anti join.
+ *		The hash semi and anti join.  No other file changes its state.
  *
  * A pass loads one side into the key table and streams the other:
  *
- *						TEST_ONE_KEY
- *							 |
- *	START -> BUILD -+-> STREAM_RIGHT -> TEST_WITNESSES -> EMIT_UNMATCHED -+
+ *			RESTORE --+	  TEST_ONE_KEY
+ *					  v		  |
+ *	START -> BUILD -+-> STREAM_RIGHT <-> TEST_ALL_KEYS -> EMIT_UNMATCHED -+
  *			   ^	+-> STREAM_LEFT --------------------------------------+
  *			   +------------------------ NEXT_BATCH <---------------------+
  *
  * Built left, an entry chains its left rows, and a row leaves the chain when
- * it matches.  Built right, an entry holds only witnesses.
+ * it matches.  A key with few left rows tests each right row at once.  Another
+ * collects witnesses, or rows to sort, and is tested now and then.
  *
  * Once the table is full, the remaining build rows are spilled; see
  * batches.c.  A left row is then in exactly one place, and meets every right
  * row that could match it either in this pass or in a later one.
  *
- * NULLs: a right row with a NULL key is ignored, and a left row with one is
- * unmatched.  Rows with a NULL in a NULL-aware key never get this far; see
- * null_aware.c.
+ * NULLs: where a NULL matches nothing, a right row with one in its key is
+ * ignored, and a left row is unmatched.  Where it matches a NULL, it is hashed
+ * like a value.  Where it matches all, the row is set aside; see null_aware.c.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
 #include "exec/batches.h"
+#include "exec/input.h"
 #include "exec/join.h"
-#include "exec/lookup.h"
-#include "exec/null_aware.h"
-#include "exec/parallel.h"
-#include "exec/pushdown.h"
+#include "exec/load.h"
+#include "exec/residual.h"
+#include "exec/team.h"
 
 /*
- * A key's witnesses are tested whenever it has seen this many right rows for
- * each of its left rows.  That adds little work, and lets the join stop early.
+ * Collected right rows are tested whenever there have been this many for each
+ * left row.  That adds little work, and lets the join stop early.
  */
 #define RIGHT_ROWS_PER_TEST 4
 
-/* The first row always fits, so that every pass gets somewhere. */
-static bool
-add_left_row(SjNode *node, uint32 hash)
+static inline bool
+wants_unmatched(const SjNode *node)
+{
+	return node->anti || node->join.defers_unmatched;
+}
+
+/* ---- Built left ---- */
+
+/* Take a row off its entry's chain.  Returns whether it is ours to count. */
+static inline bool
+take_matched(SjNode *node, SjEntry *entry, SjLeftRow **link)
 {
 	SjJoin *join = &node->join;
-	SjTuple *left = &node->sides[SJ_LEFT].tuple;
-	SjEntry *entry = sj_find_entry(node, SJ_LEFT, hash);
-	Size size = sj_tuple_size(left);
-	Size room = MAXALIGN(sizeof(SjLeftRow)) + size;
-	bool must = join->replicated || join->nloaded == 0;
-	SjLeftRow *row;
+	SjLeftRow *row = *link;
 
-	if (entry != NULL)
-		row = sj_table_alloc(&join->table, room, must);
-	else if ((entry = sj_table_insert(&join->table, hash, room, must)) != NULL)
-	{
-		row = sj_entry_extra(&join->table, entry);
-		entry->key = sj_left_row(row);
-	}
-	else
-		row = NULL;
-	if (row == NULL)
+	*link = row->next;
+	entry->nrows -= entry->nrows > 0;
+	join->nmatched++;
+	if (join->pass.replicated && !sj_team_claim(node, row))
 		return false;
 
-	sj_tuple_pack(left, sj_left_row(row), size, hash);
-	row->number = join->nloaded++;
-	row->next = entry->rows;
-	entry->rows = row;
-	entry->nrows += entry->nrows < PG_UINT32_MAX;
-	join->nmatchable += hash != SJ_NO_KEY;
+	if (!node->anti)
+	{
+		row->next = join->to_emit;
+		join->to_emit = row;
+	}
 	return true;
 }
 
-/* Likewise the first key's witnesses always fit. */
-static bool
-add_right_row(SjNode *node, uint32 hash)
-{
-	SjJoin *join = &node->join;
-	SjTable *table = &join->table;
-	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
-	SjEntry *entry = sj_find_entry(node, SJ_RIGHT, hash);
-
-	if (entry == NULL)
-	{
-		Size size = sj_tuple_size(right);
-
-		if (join->full)
-			return false;
-		entry = sj_table_insert(table, hash, sj_witness_room(size),
-								table->first == NULL);
-		if (entry == NULL)
-			return false;
-		entry->key = entry->witnesses[0] =
-			sj_witness_create(sj_entry_extra(table, entry), right, size, hash);
-		if (node->summary.nrules == 1)
-			return true;
-	}
-
-	if (sj_summary_add(&node->summary, table, entry, right, hash,
-					   entry == table->first))
-		return true;
-	entry->overflowed = true;
-	return false;
-}
-
-/* Read the build side into the table, and spill what does not fit. */
-void
-sj_join_load(SjNode *node)
-{
-	SjJoin *join = &node->join;
-	bool may_evict = join->inputs[join->build].from_child;
-	uint64 nkept = 0;
-	uint64 nspilled = 0;
-	uint32 hash;
-
-	/* Left rows must leave room for the witnesses that come later. */
-	if (join->build == SJ_LEFT && join->summarise)
-		join->table.budget = node->budget.table / 4 * 3;
-
-	while (sj_read_row(node, join->build, &hash))
-	{
-		if (join->build == SJ_RIGHT ? add_right_row(node, hash)
-									: !join->full && add_left_row(node, hash))
-		{
-			nkept++;
-			continue;
-		}
-
-		join->full = true;
-		if (join->in_chunks)
-		{
-			sj_reader_unread(&join->inputs[SJ_LEFT].reader);
-			break;
-		}
-		sj_spill(node, join->build, hash);
-
-		/* Looking up every row costs more than a small share of hits saves. */
-		if (may_evict && ++nspilled > 2 * nkept)
-		{
-			sj_spill_table(node);
-			may_evict = false;
-		}
-	}
-	join->table.budget = node->budget.table;
-	sj_note_memory(node);
-}
-
-static SjJoinState
-build(SjNode *node)
-{
-	SjJoin *join = &node->join;
-	SjStore **spill = &join->spills[join->build];
-
-	sj_join_load(node);
-	if (*spill != NULL)
-		sj_store_flush(*spill);
-	if (node->team == NULL || sj_team_counts_keys(node))
-		node->stats.keys_built += join->table.nkeys;
-
-	if (join->build == SJ_RIGHT)
-	{
-		join->reusable = join->inputs[SJ_RIGHT].from_child && !join->full;
-		return SJ_STREAM_LEFT;
-	}
-
-	if (join->inputs[SJ_RIGHT].from_child)
-		sj_pushdown_build(node, spill, *spill != NULL);
-	return SJ_STREAM_RIGHT;
-}
-
-/* Take the entry's left rows that match the current right row off its chain. */
+/* Take the entry's left rows that match the current right row. */
 static void
 match_left_rows(SjNode *node, SjEntry *entry)
 {
-	SjJoin *join = &node->join;
 	SjLeftRow **link = &entry->rows;
-	SjLeftRow *row;
 	uint64 claimed = 0;
 
-	while ((row = *link) != NULL)
+	while (*link != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (node->residual != NULL)
-		{
-			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, sj_left_row(row));
-			if (!sj_residual_holds(node))
-			{
-				link = &row->next;
-				continue;
-			}
-		}
-
-		*link = row->next;
-		entry->nrows -= entry->nrows > 0;
-		join->nmatched++;
-		if (join->replicated && !sj_team_claim(node, row))
-			continue;
-
-		claimed++;
-		if (!node->anti)
-		{
-			row->next = join->to_emit;
-			join->to_emit = row;
-		}
+			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, sj_left_row(*link));
+		if (sj_residual_holds(node))
+			claimed += take_matched(node, entry, link);
+		else
+			link = &(*link)->next;
 	}
 
-	if (join->replicated && claimed > 0)
+	if (node->join.pass.replicated && claimed > 0)
 		sj_team_add_matches(node, claimed);
 }
 
@@ -213,18 +95,64 @@ static inline bool
 needs_right_rows(SjNode *node)
 {
 	SjJoin *join = &node->join;
-	uint64 nmatched = join->replicated ? sj_team_matches(node) : join->nmatched;
+	uint64 nmatched =
+		join->pass.replicated ? sj_team_matches(node) : join->nmatched;
 
-	return nmatched < join->nmatchable || join->spills[SJ_LEFT] != NULL ||
+	return nmatched < join->loaded.nmatchable ||
+		   node->batches.spills[SJ_LEFT] != NULL ||
 		   (node->null_aware != NULL && sj_null_aware_needs_right_rows(node));
 }
 
-/* Returns when there are rows to emit, or the right side is finished with. */
+static SjJoinState
+begin_testing(SjJoin *join, SjEntry *entry, SjJoinState state)
+{
+	join->entry = entry;
+	join->witness = 0;
+	join->link = NULL;
+	return state;
+}
+
+/*
+ * Keep the current right row for a later test, if that pays and there is room.
+ * Sets *next to what should follow.
+ */
+static inline bool
+collect(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
+{
+	SjJoin *join = &node->join;
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	bool kept;
+
+	if (join->strategy == SJ_RESIDUAL_WITNESSES)
+	{
+		kept = sj_summary_add(&node->summary, &join->table, entry->witnesses,
+							  right, hash, false);
+		if (kept && ++entry->untested / RIGHT_ROWS_PER_TEST >= entry->nrows)
+		{
+			entry->untested = 0;
+			*next = begin_testing(join, entry, SJ_TEST_ONE_KEY);
+		}
+		return kept;
+	}
+
+	if (join->strategy != SJ_RESIDUAL_SORTED)
+		return false;
+	if (!sj_search_can_find(node->search, right))
+		return true;
+
+	kept = sj_keep_right_row(node->search, &join->table, entry, right, hash,
+							 join->nunsorted == 0);
+	if (!kept || ++join->nunsorted / RIGHT_ROWS_PER_TEST >= join->loaded.nrows)
+		*next = begin_testing(join, join->table.first, SJ_TEST_ALL_KEYS);
+	return kept;
+}
+
+/* Returns when there are rows to emit or to test, or at the end. */
 static SjJoinState
 stream_right(SjNode *node)
 {
 	SjJoin *join = &node->join;
-	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	SjJoinState next = SJ_STREAM_RIGHT;
 	uint32 hash;
 
 	while (needs_right_rows(node) && sj_read_row(node, SJ_RIGHT, &hash))
@@ -234,47 +162,35 @@ stream_right(SjNode *node)
 
 		if (sj_has_spilled(node, hash) && sj_pushdown_passes(node))
 			sj_spill(node, SJ_RIGHT, hash);
-		if (node->residual == NULL)
+		if (join->strategy == SJ_RESIDUAL_NONE)
 			sj_pushdown_retire(node);
 		if (bucket == SJ_NO_BUCKET)
 			continue;
+
 		entry = join->table.buckets[bucket];
-
-		/* A would-be witness that there is no room for is tested at once. */
-		if (join->summarise && entry->nrows > SJ_FEW_ROWS &&
-			sj_summary_add(&node->summary, &join->table, entry, right, hash,
-						   false))
-		{
-			if (++entry->untested / RIGHT_ROWS_PER_TEST < entry->nrows)
-				continue;
-			entry->untested = 0;
-			join->entry = entry;
-			join->witness = 0;
-			return SJ_TEST_ONE_KEY;
-		}
-
-		match_left_rows(node, entry);
+		if (entry->nrows <= SJ_FEW_ROWS || !collect(node, entry, hash, &next))
+			match_left_rows(node, entry);
 		if (entry->rows == NULL)
 		{
 			sj_table_retire(&join->table, bucket);
-			if (join->spills[SJ_LEFT] == NULL)
+			if (node->batches.spills[SJ_LEFT] == NULL)
 				sj_pushdown_retire(node);
 		}
-		if (join->to_emit != NULL)
-			return SJ_STREAM_RIGHT;
+		if (join->to_emit != NULL || next != SJ_STREAM_RIGHT)
+			return next;
 	}
 
 	if (join->inputs[SJ_RIGHT].from_child && !node->sides[SJ_RIGHT].exhausted)
 		node->stats.stopped_early = true;
-	sj_note_memory(node);
-	join->entry = join->summarise ? join->table.first : NULL;
-	join->witness = 0;
-	return SJ_TEST_WITNESSES;
+	join->right_is_done = true;
+	return begin_testing(
+		join, join->table.since_mark != NULL ? join->table.first : NULL,
+		SJ_TEST_ALL_KEYS);
 }
 
 /* Go on testing the current entry's witnesses, until there are rows to emit. */
 static bool
-witness_matches(SjNode *node)
+test_witnesses(SjNode *node)
 {
 	SjJoin *join = &node->join;
 
@@ -292,25 +208,59 @@ witness_matches(SjNode *node)
 	return false;
 }
 
-/* Returns when there are rows to emit, or all witnesses have been tested. */
+/* Likewise search its sorted rows for each of its left rows. */
+static bool
+test_sorted_rows(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	SjEntry *entry = join->entry;
+	int gap;
+
+	if (sj_right_rows(entry)->count == 0)
+		return false;
+	if (join->link == NULL)
+		join->link = &entry->rows;
+
+	while (*join->link != NULL && join->to_emit == NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, sj_left_row(*join->link));
+		if (!sj_matches_kept_row(node, &join->table, entry, &gap))
+			join->link = &(*join->link)->next;
+		else if (take_matched(node, entry, join->link) && join->pass.replicated)
+			sj_team_add_matches(node, 1);
+	}
+	return join->to_emit != NULL;
+}
+
+/* Returns when there are rows to emit, or all keys have been tested. */
 static SjJoinState
-test_witnesses(SjNode *node)
+test_all_keys(SjNode *node)
 {
 	SjJoin *join = &node->join;
 
-	for (; join->entry != NULL;
-		 join->entry = join->entry->next, join->witness = 0)
+	while (join->entry != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (witness_matches(node))
-			return SJ_TEST_WITNESSES;
+		if (join->strategy == SJ_RESIDUAL_SORTED ? test_sorted_rows(node)
+												 : test_witnesses(node))
+			return SJ_TEST_ALL_KEYS;
+		begin_testing(join, join->entry->next, SJ_TEST_ALL_KEYS);
 	}
 
-	if (!node->anti)
-		return SJ_NEXT_BATCH;
-	if (join->replicated)
+	sj_note_memory(node);
+	if (!join->right_is_done)
+	{
+		Assert(join->strategy == SJ_RESIDUAL_SORTED);
+		sj_table_release(&join->table);
+		join->nunsorted = 0;
+		return SJ_STREAM_RIGHT;
+	}
+
+	if (join->pass.replicated && node->anti)
 		sj_team_finish_matching(node);
-	join->entry = join->table.first;
+	join->defers_unmatched = sj_unproven_rows_wait(node);
+	join->entry = wants_unmatched(node) ? join->table.first : NULL;
 	return SJ_EMIT_UNMATCHED;
 }
 
@@ -327,30 +277,42 @@ collect_unmatched(SjNode *node)
 		CHECK_FOR_INTERRUPTS();
 		while ((row = join->entry->rows) != NULL)
 		{
+			CHECK_FOR_INTERRUPTS();
 			join->entry->rows = row->next;
-			if (join->replicated && !sj_team_claim(node, row))
+			if (join->pass.replicated && !sj_team_claim(node, row))
 				continue;
 
-			row->next = NULL;
-			join->to_emit = row;
-			return SJ_EMIT_UNMATCHED;
+			if (!join->defers_unmatched)
+			{
+				row->next = NULL;
+				join->to_emit = row;
+				return SJ_EMIT_UNMATCHED;
+			}
+			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, sj_left_row(row));
+			sj_unproven_put(node, SJ_LEFT, sj_left_row(row)->hash);
 		}
 	}
 	return SJ_NEXT_BATCH;
 }
 
-/* If a witness matches the current left row, it is left as the right row. */
+/* ---- Built right ---- */
+
+/* If not, *partition is the batch that may still hold a match, or SJ_NO_GAP. */
 static inline bool
-matches_witness(SjNode *node, const SjEntry *entry)
+left_row_matches(SjNode *node, uint32 hash, int *partition)
 {
-	for (int i = 0; i < node->summary.nwitnesses; i++)
-	{
-		if (entry->witnesses[i] == NULL)
-			continue;
-		sj_tuple_unpack(&node->sides[SJ_RIGHT].tuple, entry->witnesses[i]);
-		if (sj_residual_holds(node))
-			return true;
-	}
+	SjJoin *join = &node->join;
+	SjEntry *entry = sj_find_entry(node, SJ_LEFT, hash);
+
+	*partition = SJ_NO_GAP;
+	if (entry != NULL && sj_keeps_right_rows(join))
+		return sj_matches_kept_row(node, &join->table, entry, partition);
+	if (entry != NULL && sj_matches_witness(node, entry->witnesses))
+		return true;
+
+	if (join->loaded.full && hash != SJ_NO_KEY &&
+		(entry == NULL || entry->overflowed))
+		*partition = join->loaded.sampled ? 0 : sj_partition_of(node, hash);
 	return false;
 }
 
@@ -358,55 +320,129 @@ matches_witness(SjNode *node, const SjEntry *entry)
 static bool
 stream_left(SjNode *node)
 {
+	SjJoin *join = &node->join;
+	int partition;
 	uint32 hash;
 
-	if (!node->anti && node->join.table.nkeys == 0 && !node->join.full)
+	if (!wants_unmatched(node) && join->table.nkeys == 0 && !join->loaded.full)
 		return false;
 
 	while (sj_read_row(node, SJ_LEFT, &hash))
 	{
-		SjEntry *entry = sj_find_entry(node, SJ_LEFT, hash);
-		bool matched = entry != NULL && matches_witness(node, entry);
-
-		if (!matched && (entry == NULL || entry->overflowed) &&
-			sj_has_spilled(node, hash))
-			sj_spill(node, SJ_LEFT, hash);
-		else if (matched != node->anti)
+		if (left_row_matches(node, hash, &partition))
+		{
+			if (!node->anti)
+				return true;
+		}
+		else if (partition != SJ_NO_GAP && sj_has_spilled_to(node, partition))
+			sj_spill_to(node, SJ_LEFT, partition, hash);
+		else if (join->defers_unmatched)
+			sj_unproven_put(node, SJ_LEFT, hash);
+		else if (node->anti)
 			return true;
 	}
 	sj_note_memory(node);
 	return false;
 }
 
-/*
- * Like core's hash join, leave one side alone when the other is empty, so that
- * its expressions raise no error that stock would not.  Looking at the right
- * side early costs the key filter its head start, so that is done only for a
- * left key that can fail.
- */
-bool
-sj_join_is_needless(SjNode *node)
+/* ---- Passes ---- */
+
+static void
+empty_table(SjNode *node)
 {
-	SjSide *left = &node->sides[SJ_LEFT];
+	SjJoin *join = &node->join;
+	Size parked = join->kept.parked ? join->kept.table.used : 0;
+	int nwitnesses = node->summary.nwitnesses;
 
-	if (node->join.build == SJ_RIGHT)
-		return sj_side_is_empty(left);
-	if (!(node->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
-		return false;
+	if (join->pass.build == SJ_LEFT && (join->strategy == SJ_RESIDUAL_NONE ||
+										join->strategy == SJ_RESIDUAL_PAIRWISE))
+		nwitnesses = 0;
+	else if (sj_keeps_right_rows(join))
+		nwitnesses = SJ_RIGHT_ROWS_PLACES;
 
-	/* In parallel, whoever takes a share of the build side has to load it. */
-	return (node->team == NULL && sj_side_is_empty(left)) ||
-		   sj_side_is_empty(&node->sides[SJ_RIGHT]);
+	join->kept.valid &= join->kept.parked;
+	join->loaded = (SjLoaded){0};
+	sj_table_reset(&join->table, node->budget.table - parked, nwitnesses);
+}
+
+static void
+set_pass(SjNode *node, SjPass pass)
+{
+	SjJoin *join = &node->join;
+
+	join->pass = pass;
+	for (int side = 0; side < SJ_NUM_SIDES; side++)
+	{
+		const SjSource *source = &pass.sources[side];
+		SjInput *input = &join->inputs[side];
+
+		input->from_child = source->stores == NULL;
+		input->rehash = source->rehash;
+		sj_reader_open(&input->reader, source->stores, source->nstores,
+					   source->first_partition, source->npartitions);
+	}
+}
+
+/* The table is complete; go on to the other side. */
+static SjJoinState
+begin_streaming(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	SjStore **spill = &node->batches.spills[SJ_LEFT];
+
+	if (join->pass.build == SJ_RIGHT)
+	{
+		join->defers_unmatched = sj_unproven_rows_wait(node);
+		return SJ_STREAM_LEFT;
+	}
+
+	join->nmatched = join->nunsorted = 0;
+	join->right_is_done = false;
+	if (join->inputs[SJ_RIGHT].from_child)
+		sj_pushdown_build(node, spill, *spill != NULL);
+	return SJ_STREAM_RIGHT;
 }
 
 static SjJoinState
-start(SjNode *node)
+build(SjNode *node)
 {
-	sj_join_begin_pass(
-		node, node->flags & SJ_FLAG_BUILD_LEFT ? SJ_LEFT : SJ_RIGHT, 0);
-	if (node->team != NULL)
-		return sj_team_start(node);
-	return sj_join_is_needless(node) ? SJ_DONE : SJ_BUILD;
+	SjJoin *join = &node->join;
+	SjSideId side = join->pass.build;
+
+	join->loaded = sj_load(node, &join->table);
+	if (node->team == NULL || sj_team_counts_keys(node))
+		node->stats.keys_built += join->table.nkeys;
+	if (side == SJ_LEFT && (join->strategy == SJ_RESIDUAL_WITNESSES ||
+							join->strategy == SJ_RESIDUAL_SORTED))
+		sj_table_mark(&join->table);
+
+	if (join->inputs[side].from_child && !join->loaded.full)
+	{
+		Assert(node->team == NULL && !join->kept.parked);
+		join->kept.valid = true;
+		join->kept.side = side;
+		join->kept.loaded = join->loaded;
+	}
+	return begin_streaming(node);
+}
+
+static SjJoinState
+next_batch(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	SjPass pass;
+
+	join->defers_unmatched = sj_unproven_rows_wait(node);
+	if (join->pass.build == SJ_LEFT && join->pass.one_hash && join->loaded.full)
+		sj_rewind_input(node, SJ_RIGHT); /* for the next chunk of left rows */
+	else if (sj_next_batch(node, wants_unmatched(node), &pass))
+		set_pass(node, pass);
+	else
+		return SJ_DONE;
+
+	empty_table(node);
+	node->stats.extra_batches++;
+	return SJ_BUILD;
 }
 
 /*
@@ -434,20 +470,24 @@ sj_join_next(SjNode *node)
 		switch (join->state)
 		{
 			case SJ_START:
-				join->state = start(node);
+				elog(ERROR, "semi join was not begun");
 				break;
 			case SJ_BUILD:
 				join->state = build(node);
+				break;
+			case SJ_RESTORE:
+				sj_table_restore(&join->table);
+				join->state = begin_streaming(node);
 				break;
 			case SJ_STREAM_RIGHT:
 				join->state = stream_right(node);
 				break;
 			case SJ_TEST_ONE_KEY:
-				if (!witness_matches(node))
+				if (!test_witnesses(node))
 					join->state = SJ_STREAM_RIGHT;
 				break;
-			case SJ_TEST_WITNESSES:
-				join->state = test_witnesses(node);
+			case SJ_TEST_ALL_KEYS:
+				join->state = test_all_keys(node);
 				break;
 			case SJ_EMIT_UNMATCHED:
 				join->state = collect_unmatched(node);
@@ -458,7 +498,7 @@ sj_join_next(SjNode *node)
 				join->state = SJ_NEXT_BATCH;
 				break;
 			case SJ_NEXT_BATCH:
-				join->state = sj_next_batch(node) ? SJ_BUILD : SJ_DONE;
+				join->state = next_batch(node);
 				break;
 			case SJ_DONE:
 				return false;
@@ -466,64 +506,172 @@ sj_join_next(SjNode *node)
 	}
 }
 
-/* Empty the table for a pass.  The inputs stay as they are. */
-void
-sj_join_begin_pass(SjNode *node, SjSideId build, int depth)
-{
-	SjJoin *join = &node->join;
+/* ---- Ways to begin ---- */
 
-	join->build = build;
-	join->depth = depth;
-	join->integer_key = join->nkeys == 1 &&
-								join->keys[0]->kind == SJ_KIND_INTEGER &&
-								join->keys[0]->nulls != SJ_NULL_MATCHES_NULL
-							? join->keys[0]
-							: NULL;
-	join->summarise = node->summary.nrules > 0 &&
-					  (build == SJ_RIGHT || node->residual != NULL);
-	join->full = join->replicated = join->in_chunks = join->reusable = false;
-	join->nloaded = join->nmatchable = join->nmatched = 0;
-	sj_table_reset(&join->table, node->budget.table,
-				   join->summarise ? node->summary.nwitnesses : 0);
+void
+sj_join_begin(SjNode *node, SjPass pass)
+{
+	Assert(node->join.state == SJ_START);
+	Assert(!pass.replicated || (pass.build == SJ_LEFT && node->team != NULL));
+	set_pass(node, pass);
+	empty_table(node);
+	node->join.state = SJ_BUILD;
+}
+
+/* Go straight to the batches that are waiting. */
+void
+sj_join_begin_batches(SjNode *node)
+{
+	Assert(node->join.state == SJ_START && node->batches.waiting != NULL);
+	node->join.state = SJ_NEXT_BATCH;
 }
 
 void
-sj_join_read_from(SjNode *node, SjSideId side, SjStore **stores, int nstores,
-				  int first_partition, int npartitions)
+sj_join_skip(SjNode *node)
 {
-	SjInput *input = &node->join.inputs[side];
-
-	input->from_child = input->rehash = false;
-	sj_reader_open(&input->reader, stores, nstores, first_partition,
-				   npartitions);
+	Assert(node->join.state == SJ_START);
+	node->join.state = SJ_DONE;
 }
 
-/* Get ready to join the two children on all keys. */
+/*
+ * Like core's hash join, leave one side alone when the other is empty, so that
+ * its expressions raise no error that stock would not.  Looking at the right
+ * side early costs the key filter its head start, so that is done only for a
+ * left key that can fail.
+ */
+bool
+sj_join_is_needless(SjNode *node, SjSideId build)
+{
+	SjSide *left = &node->sides[SJ_LEFT];
+
+	if (build == SJ_RIGHT)
+		return sj_side_is_empty(left);
+	if (!(node->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
+		return false;
+
+	/* In parallel, whoever takes a share of the build side has to load it. */
+	return (node->team == NULL && sj_side_is_empty(left)) ||
+		   sj_side_is_empty(&node->sides[SJ_RIGHT]);
+}
+
+/*
+ * In parallel, before any pass: put this participant's share of the build side
+ * in a store, or with none only get ready to read the other side.
+ */
 void
-sj_join_reset(SjNode *node)
+sj_join_pool(SjNode *node, SjSideId build, SjStore *store)
+{
+	Assert(node->join.state == SJ_START && node->team != NULL);
+	set_pass(node, (SjPass){.build = build});
+	empty_table(node);
+	if (store == NULL)
+		return;
+
+	sj_redirect_spills(node, build, store);
+	sj_load_for_others(node, &node->join.table);
+	sj_redirect_spills(node, build, NULL);
+}
+
+/* Drop all passes, and hash every key but the NULL-aware ones in a mask. */
+static void
+restart(SjNode *node, uint64 unknown_keys, SjResidualStrategy strategy)
 {
 	SjJoin *join = &node->join;
 
 	sj_drop_batches(node);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
-	{
 		sj_reader_close(&join->inputs[side].reader);
-		join->inputs[side].from_child = true;
+
+	join->nkeys = 0;
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		bool null_aware = node->keys[i].nulls == SJ_NULL_MATCHES_ALL;
+
+		if (!null_aware || !(unknown_keys & 1))
+			join->keys[join->nkeys++] = &node->keys[i];
+		unknown_keys >>= null_aware;
 	}
 
-	join->nkeys = node->nkeys;
-	for (int i = 0; i < node->nkeys; i++)
-		join->keys[i] = &node->keys[i];
+	join->integer_key = join->nkeys == 1 &&
+								join->keys[0]->kind == SJ_KIND_INTEGER &&
+								join->keys[0]->nulls != SJ_NULL_MATCHES_NULL
+							? join->keys[0]
+							: NULL;
+	join->strategy = strategy;
 	join->to_emit = NULL;
-	join->reusable = false;
 	join->state = SJ_START;
+}
+
+/* Put the kept table out of the way, or bring it back. */
+static void
+swap_tables(SjJoin *join)
+{
+	SjTable other = join->kept.table;
+
+	join->kept.table = join->table;
+	join->table = other;
+	join->kept.parked = !join->kept.parked;
+	if (!join->kept.parked)
+		MemoryContextReset(join->kept.table.context);
+}
+
+/* Once the join is done, join rows that were set aside. */
+void
+sj_join_begin_round(SjNode *node, SjSource left, SjSource right,
+					uint64 unknown_keys, SjResidualStrategy strategy)
+{
+	SjJoin *join = &node->join;
+
+	Assert(join->state == SJ_DONE);
+	if (join->kept.valid && !join->kept.parked &&
+		join->table.used <= node->budget.table / 4 * 3)
+		swap_tables(join);
+
+	restart(node, unknown_keys, strategy);
+	empty_table(node);
+	sj_join_begin(node, sj_plan_pass(node, left, right, 0));
+}
+
+/* Run again with the kept table, and the other child from its beginning. */
+void
+sj_join_reuse(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	Assert(join->kept.valid);
+	restart(node, 0, node->strategy);
+	if (join->kept.parked)
+		swap_tables(join);
+
+	set_pass(node, (SjPass){.build = join->kept.side});
+	join->loaded = join->kept.loaded;
+	join->state =
+		join->kept.side == SJ_LEFT ? SJ_RESTORE : begin_streaming(node);
+	node->stats.tables_reused++;
+}
+
+/* Go back to before the first pass, and keep nothing. */
+void
+sj_join_reset(SjNode *node)
+{
+	SjJoin *join = &node->join;
+
+	restart(node, 0, node->strategy);
+	if (join->kept.parked)
+		swap_tables(join);
+	join->kept.valid = false;
 }
 
 void
 sj_join_init(SjNode *node)
 {
-	node->join.keys = palloc(node->nkeys * sizeof(SjKey *));
-	node->join.table.context = AllocSetContextCreate(
+	SjJoin *join = &node->join;
+
+	join->keys = palloc(node->nkeys * sizeof(SjKey *));
+	join->table.context = AllocSetContextCreate(
 		node->memory, "pg_semijoin key table", SJ_CONTEXT_SIZES);
+	if (node->null_aware != NULL || node->unproven != NULL)
+		join->kept.table.context = AllocSetContextCreate(
+			node->memory, "pg_semijoin key table", SJ_CONTEXT_SIZES);
 	sj_join_reset(node);
 }

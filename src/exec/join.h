@@ -11,11 +11,16 @@ extern void sj_join_init(SjNode *node);
 extern void sj_join_reset(SjNode *node);
 extern bool sj_join_next(SjNode *node);
 
-extern void sj_join_begin_pass(SjNode *node, SjSideId build, int depth);
-extern void sj_join_read_from(SjNode *node, SjSideId side, SjStore **stores,
-							  int nstores, int first_partition,
-							  int npartitions);
-extern bool sj_join_is_needless(SjNode *node);
-extern void sj_join_load(SjNode *node);
+/* From SJ_START, one of these leads on: */
+extern void sj_join_begin(SjNode *node, SjPass pass);
+extern void sj_join_begin_batches(SjNode *node);
+extern void sj_join_skip(SjNode *node);
+
+extern bool sj_join_is_needless(SjNode *node, SjSideId build);
+extern void sj_join_pool(SjNode *node, SjSideId build, SjStore *store);
+extern void sj_join_begin_round(SjNode *node, SjSource left, SjSource right,
+								uint64 unknown_keys,
+								SjResidualStrategy strategy);
+extern void sj_join_reuse(SjNode *node);
 
 #endif /* SJ_EXEC_JOIN_H */

@@ -1,30 +1,50 @@
 /*
  * node.h
- *		The run-time state of the join node, shared by its parts.
+ *		The run-time state of the join node, and reading its two children.
+ *
+ * Each part of the state is changed by the one file that is named beside it.
+ * From the bottom up, where a file calls only those before it:
+ *
+ *	node				the children's rows
+ *	null_aware, unproven	rows that are set aside for later rounds
+ *	pushdown, team		key filters; what parallel participants share
+ *	batches				rows that are spilled for later passes
+ *	input, residual		a pass's rows, their entries, and testing them
+ *	load, split			filling the key table
+ *	join				the states of a pass
+ *	rounds, parallel, rerun	what runs the join more than once, or in step
+ *	lifecycle			the executor's callbacks
  */
 #ifndef SJ_EXEC_NODE_H
 #define SJ_EXEC_NODE_H
 
 #include "executor/executor.h"
 
-#include "table/key.h"
 #include "spec/join.h"
+#include "table/key.h"
+#include "table/sorted.h"
 #include "table/store.h"
-#include "table/witnesses.h"
-#include "table/table.h"
 
-/*
- * Small blocks, so that a large request gets one of its own and is not rounded
- * up.  With no minimum size, a recycled context might have other limits.
- */
-#define SJ_CONTEXT_SIZES 1024, 1024, 8192
+/* Columns of one side that the node computes as it reads each row. */
+typedef struct SjComputed
+{
+	int ncolumns;
+	int *columns;
+	ExprState **exprs;
+	List *prechecks;
+	ExprContext *context; /* its own, to outlast the tests of the residual */
+	Bitmapset *parameters;
+} SjComputed;
 
 typedef struct SjSide
 {
 	PlanState *child;
-	int *sources; /* per column, its position in the child's row */
-	int nfetched; /* how many of the child's columns that takes */
+	int *sources;		  /* per column, its position in the child's row */
+	int nfetched;		  /* how many of the child's columns that takes */
+	SjComputed *computed; /* or NULL */
 	SjTuple tuple;
+	bool unproven; /* the current row failed a precheck, and lacks its operands
+					*/
 	TupleTableSlot *peeked; /* fetched from the child but not yet read */
 	bool exhausted;
 } SjSide;
@@ -36,7 +56,7 @@ typedef struct SjBudget
 	Size filters;
 	SjStoreShape spill;
 	SjStoreShape shared_build;
-	SjStoreShape null_rows;
+	SjStoreShape set_aside;
 } SjBudget;
 
 typedef struct SjStats
@@ -45,6 +65,8 @@ typedef struct SjStats
 	uint64 extra_batches;
 	uint64 rows_read[SJ_NUM_SIDES];
 	uint64 rows_skipped[SJ_NUM_SIDES];
+	uint64 rows_unproven;
+	uint64 tables_reused;
 	uint64 peak_memory;
 	uint64 peak_disk;
 	bool stopped_early;
@@ -52,90 +74,181 @@ typedef struct SjStats
 
 typedef enum SjJoinState
 {
-	SJ_START,		   /* decide whether there is anything to do */
+	SJ_START,		   /* no pass has been set up */
 	SJ_BUILD,		   /* load the table */
+	SJ_RESTORE,		   /* built left: ready the last run's table for this one */
 	SJ_STREAM_RIGHT,   /* built left: match right rows, or summarise them */
 	SJ_TEST_ONE_KEY,   /* built left: match one key's witnesses so far */
-	SJ_TEST_WITNESSES, /* built left: match the witnesses */
-	SJ_EMIT_UNMATCHED, /* built left, anti: return what remains */
+	SJ_TEST_ALL_KEYS,  /* built left: match what each key has collected */
+	SJ_EMIT_UNMATCHED, /* built left: deal with what remains */
 	SJ_STREAM_LEFT,	   /* built right: decide each left row */
 	SJ_NEXT_BATCH,
 	SJ_DONE
 } SjJoinState;
 
-/* Where a pass gets one side's rows. */
+/* Some partitions of some stores; with no stores, the side's child. */
+typedef struct SjSource
+{
+	SjStore **stores;
+	int nstores;
+	int first_partition;
+	int npartitions;
+	bool rehash; /* the stored hashes are of other keys */
+} SjSource;
+
+/* What one pass has to do. */
+typedef struct SjPass
+{
+	SjSideId build;
+	SjSource sources[SJ_NUM_SIDES];
+	int depth;		 /* how often its rows have been partitioned */
+	bool replicated; /* every participant loads these same left rows */
+	bool one_hash;	 /* so partitioning by hash cannot split the build side */
+	bool too_large;	 /* the build side is known not to fit */
+} SjPass;
+
+/* Where a pass is in one side's rows. */
 typedef struct SjInput
 {
 	bool from_child;
-	bool rehash; /* the stored hashes are of other keys */
+	bool rehash;
 	SjReader reader;
 } SjInput;
 
-/* One hash join on some of the node's keys; see join.c. */
+/* What came of loading the table. */
+typedef struct SjLoaded
+{
+	bool full;		   /* there are rows that it did not take */
+	bool sampled;	   /* it holds a sample of the right rows; see split.c */
+	uint64 nrows;	   /* left rows in the table */
+	uint64 nmatchable; /* those that have a key */
+} SjLoaded;
+
+/* A table that holds all of one child, and so can serve another run. */
+typedef struct SjKept
+{
+	bool valid;
+	SjSideId side;
+	SjLoaded loaded;
+	bool parked;   /* while later rounds use a table of their own */
+	SjTable table; /* if parked; else only its context, which is spare */
+} SjKept;
+
+/* One hash join on some of the node's keys. */
 typedef struct SjJoin
 {
 	SjJoinState state;
 	SjKey **keys;
 	int nkeys;
-	struct SjBatchSet *levels; /* batches that wait their turn */
-	bool reusable;			   /* the table summarises the whole right child */
+	const SjKey *integer_key; /* the only key, if it is a plain integer */
+	SjResidualStrategy strategy;
+	SjKept kept;
 
 	/* The current pass: */
-	SjSideId build;
-	const SjKey *integer_key; /* the only key, if it is an integer */
+	SjPass pass;
 	SjInput inputs[SJ_NUM_SIDES];
 	SjTable table;
-	bool summarise;
-	int depth;		 /* how often its rows have been partitioned */
-	bool full;		 /* the table takes no more keys or left rows */
-	bool replicated; /* every participant loads these same left rows */
-	bool in_chunks;
-	SjStore *spills[SJ_NUM_SIDES];
-	uint64 nloaded;	   /* left rows in the table */
-	uint64 nmatchable; /* those that have a key */
-	uint64 nmatched;
+	SjLoaded loaded;
+	bool defers_unmatched; /* they have yet to meet the unproven right rows */
 
+	/* Built left: */
+	uint64 nmatched;
+	uint64 nunsorted; /* right rows collected since all keys were tested */
+	bool right_is_done;
 	SjLeftRow *to_emit;
-	SjEntry *entry; /* the one being tested or emitted */
-	int witness;
+	SjEntry *entry;	  /* the one being tested or emitted */
+	int witness;	  /* its next witness to test */
+	SjLeftRow **link; /* or its next left row to search for, if begun */
 } SjJoin;
+
+typedef struct SjBatches
+{
+	SjStore *spills[SJ_NUM_SIDES]; /* of the current pass, once it needs them */
+	struct SjBatchSet *waiting;
+} SjBatches;
+
+typedef struct SjReruns
+{
+	SjSideId build; /* the side that a run begins by building */
+	uint64
+		right_rows_before; /* read or skipped before the right side changed */
+	bool right_too_large;
+} SjReruns;
 
 typedef struct SjNode
 {
 	CustomScanState css;
+
+	/* Set at the start: */
 	int flags;
 	bool anti;
 	bool started;
-
-	SjSide sides[SJ_NUM_SIDES];
 	SjKey *keys;
 	int nkeys;
-	List *left_keys; /* ExprState; NIL unless the node computes them */
-	ExprContext *left_keys_context;
+	SjResidualStrategy strategy;
 	ExprState *residual;
 	SjSummary summary;
-
+	SjSearch *search;		 /* for SJ_RESIDUAL_SORTED */
+	List *search_operands;	 /* ExprState */
+	ExprState *search_guard; /* or NULL */
 	SjBudget budget;
 	MemoryContext memory; /* holds all that counts against the budget */
+
 	SjStoreUsage usage;
 	SjStats stats;
 
-	SjJoin join;
-	struct SjPushdown *pushdown;
-	struct SjNullAware *null_aware; /* NULL without such keys */
-	struct SjTeam *team;			/* NULL unless running in parallel */
+	SjSide sides[SJ_NUM_SIDES];		/* node.c */
+	SjJoin join;					/* join.c */
+	SjBatches batches;				/* batches.c */
+	SjReruns reruns;				/* rerun.c */
+	struct SjPushdown *pushdown;	/* pushdown.c */
+	struct SjNullAware *null_aware; /* null_aware.c; NULL without such keys */
+	struct SjUnproven *unproven;	/* unproven.c; NULL without prechecks */
+	struct SjRounds *rounds;		/* rounds.c; NULL without either */
+	struct SjTeam *team;			/* team.c; NULL unless in parallel */
 } SjNode;
 
-extern void sj_node_reset(SjNode *node);
-extern void sj_note_memory(SjNode *node);
+extern void sj_side_init(SjNode *node, SjSideId id, int eflags);
+extern void sj_side_compute(SjNode *node, SjSideId id, List *columns,
+							List *exprs, bool precheck);
+extern void sj_side_fill_computed(SjSide *side);
 extern bool sj_side_is_empty(SjSide *side);
-extern void sj_compute_left_keys(SjNode *node);
+extern void sj_side_rescan(SjSide *side);
+extern void sj_note_memory(SjNode *node);
 
 static inline List *
 sj_private(const SjNode *node, int member)
 {
 	return list_nth(((CustomScan *) node->css.ss.ps.plan)->custom_private,
 					member);
+}
+
+static inline List *
+sj_exprs(const SjNode *node, int member)
+{
+	return list_nth(((CustomScan *) node->css.ss.ps.plan)->custom_exprs,
+					member);
+}
+
+static inline SjSideId
+sj_planned_build(const SjNode *node)
+{
+	return node->flags & SJ_FLAG_BUILD_LEFT ? SJ_LEFT : SJ_RIGHT;
+}
+
+static inline SjPartition
+sj_source_total(SjSource source)
+{
+	return sj_stores_total(source.stores, source.nstores,
+						   source.first_partition, source.npartitions);
+}
+
+/* Built right, does the table keep all rows rather than witnesses? */
+static inline bool
+sj_keeps_right_rows(const SjJoin *join)
+{
+	return join->strategy == SJ_RESIDUAL_SORTED ||
+		   join->strategy == SJ_RESIDUAL_PAIRWISE;
 }
 
 static inline void
@@ -170,8 +283,8 @@ sj_side_read(SjNode *node, SjSideId id)
 
 	slot_getsomeattrs(slot, side->nfetched);
 	sj_tuple_fill(&side->tuple, slot, side->sources);
-	if (id == SJ_LEFT && node->left_keys != NIL)
-		sj_compute_left_keys(node);
+	if (side->computed != NULL)
+		sj_side_fill_computed(side);
 	node->stats.rows_read[id]++;
 	return true;
 }

@@ -1,91 +1,61 @@
 /*
  * null_aware.c
- *		The anti join that NOT IN needs, where a NULL matches everything.
+ *		Setting aside the rows of NOT IN that have NULLs in their keys.
  *
- * A row's pattern says which of its NULL-aware keys are NULL.  Two rows match
- * on the keys that are NULL in neither, so each pair of patterns is an
- * ordinary anti join on those keys, and a left row must survive all the right
- * patterns.
+ * In NOT IN a NULL matches everything.  A row's pattern says which of its
+ * NULL-aware keys are NULL.  The main join handles pattern zero on both sides,
+ * and hashes all keys.  Other rows are set aside as they are read, for the
+ * rounds that follow; see rounds.c.  Left rows with NULLs have to meet the
+ * right rows without, so then those are set aside too.
  *
- * The main join handles pattern zero on both sides.  Other rows are set aside
- * as they are read, and joined afterwards, one round per pair of patterns.
- * Left rows with NULLs have to meet the right rows without, so then those are
- * set aside too.
- *
- * With one key and no other condition, NOT IN's usual case, the rounds have no
- * keys, and a single right row of each pattern stands for all.
+ * With one key and no other condition on the right rows, NOT IN's usual case,
+ * the rounds have no keys, and a single right row of each pattern is enough.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
-#include "exec/batches.h"
-#include "exec/join.h"
 #include "exec/null_aware.h"
-#include "exec/pushdown.h"
 
-typedef enum SjStage
-{
-	SJ_STAGE_MAIN_JOIN,
-	SJ_STAGE_ROUNDS,
-	SJ_STAGE_DONE
-} SjStage;
-
-typedef struct SjNullAware
-{
-	const SjKey *keys; /* the node's NULL-aware keys */
-	int nkeys;
-	bool one_row_is_enough;
-
-	SjStage stage;
-	bool left_has_nulls; /* in any participant's rows */
-	SjStore *left;		 /* partitioned by pattern, like the right */
-	SjStore *right;
-	SjStore **rights; /* every participant's */
-	int nrights;
-
-	/* The rounds: */
-	int left_pattern;
-	SjStore *survivors; /* of that pattern, so far */
-	SjReader output;
-} SjNullAware;
-
-static SjStore *
-new_store(SjNode *node)
-{
-	return sj_store_create(node->memory, node->budget.null_rows, &node->usage);
-}
+#define SHARED_BIT (SJ_PATTERN_BITS - 1)
 
 void
-sj_null_aware_init(SjNode *node, int nkeys)
+sj_null_aware_init(SjNode *node)
 {
 	SjNullAware *nulls = palloc0(sizeof(SjNullAware));
 
-	nulls->keys = node->keys + node->nkeys - nkeys;
-	nulls->nkeys = nkeys;
-	nulls->one_row_is_enough = node->nkeys == 1 && node->residual == NULL;
+	nulls->nkeys = list_length(sj_exprs(node, SJ_EXPRS_NULL_AWARE_KEYS));
+	nulls->keys = node->keys + node->nkeys - nulls->nkeys;
+	nulls->npatterns = node->budget.set_aside.npartitions;
+	nulls->one_row_per_pattern = node->nkeys == 1 && node->search == NULL &&
+								 sj_summary_takes_any_row(&node->summary);
+	Assert(node->anti && nulls->keys[0].nulls == SJ_NULL_MATCHES_ALL);
+	Assert(nulls->npatterns == 1 << Min(nulls->nkeys, SJ_PATTERN_BITS));
+
 	node->null_aware = nulls;
-	sj_null_aware_reset(node, false);
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+		sj_null_aware_reset(node, side);
 }
 
+/* Forget one side's rows. */
 void
-sj_null_aware_reset(SjNode *node, bool keep_right)
+sj_null_aware_reset(SjNode *node, SjSideId side)
 {
 	SjNullAware *nulls = node->null_aware;
+	SjStore *empty =
+		sj_store_create(node->memory, node->budget.set_aside, &node->usage);
 
-	nulls->stage = SJ_STAGE_MAIN_JOIN;
-	nulls->left_has_nulls = false;
-	sj_reader_close(&nulls->output);
-	sj_store_close(nulls->survivors);
-	nulls->survivors = NULL;
-	sj_store_close(nulls->left);
-	nulls->left = new_store(node);
-	if (keep_right)
+	if (side == SJ_LEFT)
+	{
+		sj_store_close(nulls->left);
+		nulls->left = empty;
+		nulls->left_has_nulls = false;
 		return;
+	}
 
 	if (nulls->rights == &nulls->right)
 		sj_store_close(nulls->right);
-	nulls->right = new_store(node);
+	nulls->right = empty;
 	nulls->rights = &nulls->right;
 	nulls->nrights = 1;
 }
@@ -96,28 +66,17 @@ sj_null_aware_share(SjNode *node, SjStore **rights, int nrights, int own)
 {
 	SjNullAware *nulls = node->null_aware;
 
+	Assert(nulls->rights == &nulls->right);
 	sj_store_close(nulls->right);
 	nulls->right = rights[own];
 	nulls->rights = rights;
 	nulls->nrights = nrights;
 }
 
-bool
-sj_null_aware_left_has_nulls(const SjNode *node)
-{
-	return node->null_aware->left_has_nulls;
-}
-
 void
 sj_null_aware_assume_left_nulls(SjNode *node)
 {
 	node->null_aware->left_has_nulls = true;
-}
-
-static inline uint64
-rows_of(const SjStore *store, int pattern)
-{
-	return store->directory->partitions[pattern].rows;
 }
 
 /* Must right rows without NULLs be set aside, whether they match or not? */
@@ -128,11 +87,11 @@ sj_null_aware_needs_right_rows(const SjNode *node)
 
 	if (!node->join.inputs[SJ_RIGHT].from_child)
 		return false;
-	if (nulls->one_row_is_enough && rows_of(nulls->right, 0) > 0)
+	if (nulls->one_row_per_pattern && sj_store_rows(nulls->right, 0) > 0)
 		return false;
 
 	/* When the right side is built, the left is yet to be seen. */
-	return nulls->left_has_nulls || node->join.build == SJ_RIGHT;
+	return nulls->left_has_nulls || node->join.pass.build == SJ_RIGHT;
 }
 
 static inline int
@@ -141,177 +100,91 @@ pattern_of(const SjNullAware *nulls, SjSideId side, const SjTuple *tuple)
 	int pattern = 0;
 
 	for (int i = 0; i < nulls->nkeys; i++)
-		pattern |= tuple->nulls[nulls->keys[i].columns[side]] << i;
+		pattern |= tuple->nulls[nulls->keys[i].columns[side]]
+				   << Min(i, SHARED_BIT);
 	return pattern;
 }
 
-/*
- * The rounds rehash their input.  The hash stored here only tells them that
- * the keys may differ.
- */
-static void
-set_aside(SjNode *node, SjStore *store, SjSideId side, int pattern)
-{
-	sj_store_put(store, pattern, &node->sides[side].tuple,
-				 (uint32) rows_of(store, pattern));
-}
-
 /* Read the child's next row of pattern zero, setting others aside. */
-bool
+SjNullAwareRead
 sj_null_aware_read(SjNode *node, SjSideId side)
 {
 	SjNullAware *nulls = node->null_aware;
+	const SjTuple *tuple = &node->sides[side].tuple;
 
 	while (sj_side_read(node, side))
 	{
-		int pattern = pattern_of(nulls, side, &node->sides[side].tuple);
+		int pattern = pattern_of(nulls, side, tuple);
 
 		if (side == SJ_LEFT && pattern != 0)
 		{
-			set_aside(node, nulls->left, side, pattern);
+			sj_store_put_unhashed(nulls->left, pattern, tuple);
 			nulls->left_has_nulls = true;
 		}
 		else if (side == SJ_RIGHT &&
 				 (pattern != 0 || sj_null_aware_needs_right_rows(node)))
 		{
-			set_aside(node, nulls->right, side, pattern);
+			sj_store_put_unhashed(nulls->right, pattern, tuple);
 
-			/* This NULL matches every left row, so read no further. */
-			if (nulls->one_row_is_enough && pattern != 0)
-				return false;
-			if (nulls->one_row_is_enough)
-				sj_pushdown_release(node);
+			/* A NULL matches whatever any other row could, so read no more. */
+			if (nulls->one_row_per_pattern)
+				return pattern != 0 ? SJ_READ_NO_ROW : SJ_READ_LAST_NEEDED_ROW;
 		}
 
 		if (pattern == 0)
-			return true;
+			return SJ_READ_ROW;
 		CHECK_FOR_INTERRUPTS();
 	}
-	return false;
+	return SJ_READ_NO_ROW;
 }
 
-/* Only for use once the whole right side has been read. */
-static bool
-right_has_nulls(const SjNullAware *nulls)
+/* The rows of one pattern.  Only for use once that side has been read. */
+SjSource
+sj_null_aware_rows(const SjNode *node, SjSideId side, int pattern)
 {
+	SjNullAware *nulls = node->null_aware;
+
+	sj_store_flush(side == SJ_LEFT ? nulls->left : nulls->right);
+	if (side == SJ_LEFT)
+		return (SjSource){&nulls->left, 1, pattern, 1, true};
+	return (SjSource){nulls->rights, nulls->nrights, pattern, 1, true};
+}
+
+/* Likewise. */
+bool
+sj_null_aware_right_has_nulls(const SjNode *node)
+{
+	const SjNullAware *nulls = node->null_aware;
+
 	return sj_stores_total(nulls->rights, nulls->nrights, 1,
-						   (1 << nulls->nkeys) - 1)
+						   nulls->npatterns - 1)
 			   .rows > 0;
 }
 
-/* Anti join the survivors so far with the right rows of one pattern. */
-static void
-run_round(SjNode *node, int right_pattern, SjPartition right)
+/*
+ * A bit for each NULL-aware key that is NULL in any of these rows of a pattern.
+ * For the keys that share a bit of the pattern, only the rows can tell.
+ */
+uint64
+sj_null_aware_unknown_keys(SjNode *node, SjSideId side, SjSource rows,
+						   int pattern)
 {
-	SjNullAware *nulls = node->null_aware;
-	SjJoin *join = &node->join;
-	int pattern = nulls->left_pattern;
-	int unknown = pattern | right_pattern;
-	SjStore *input = nulls->survivors != NULL ? nulls->survivors : nulls->left;
-	SjStore *output;
+	const SjNullAware *nulls = node->null_aware;
+	SjTuple *tuple = &node->sides[side].tuple;
+	SjReader reader = {0};
+	uint64 unknown = 0;
+	uint32 hash;
 
-	if (rows_of(input, pattern) == 0)
-		return;
+	if (nulls->nkeys <= SJ_PATTERN_BITS || !(pattern & 1 << SHARED_BIT))
+		return pattern;
 
-	sj_join_reset(node);
-	join->nkeys = node->nkeys - nulls->nkeys;
-	for (int i = 0; i < nulls->nkeys; i++)
+	sj_reader_open(&reader, rows.stores, rows.nstores, rows.first_partition,
+				   rows.npartitions);
+	while (sj_reader_next(&reader, tuple, &hash))
 	{
-		if (!(unknown & 1 << i))
-			join->keys[join->nkeys++] =
-				&node->keys[node->nkeys - nulls->nkeys + i];
+		for (int i = 0; i < nulls->nkeys; i++)
+			unknown |= (uint64) tuple->nulls[nulls->keys[i].columns[side]] << i;
 	}
-
-	sj_join_begin_pass(
-		node,
-		sj_cheaper_to_build(node, input->directory->partitions[pattern], right),
-		0);
-	sj_join_read_from(node, SJ_LEFT, &input, 1, pattern, 1);
-	sj_join_read_from(node, SJ_RIGHT, nulls->rights, nulls->nrights,
-					  right_pattern, 1);
-	join->inputs[SJ_LEFT].rehash = join->inputs[SJ_RIGHT].rehash = true;
-	join->state = SJ_BUILD;
-
-	output = new_store(node);
-	while (sj_join_next(node))
-		set_aside(node, output, SJ_LEFT, pattern);
-	sj_store_flush(output);
-
-	sj_store_close(nulls->survivors);
-	nulls->survivors = output;
-}
-
-/* Run the rounds of one left pattern, and get ready to emit the survivors. */
-static void
-run_rounds(SjNode *node, int left_pattern)
-{
-	SjNullAware *nulls = node->null_aware;
-
-	nulls->left_pattern = left_pattern;
-	sj_store_close(nulls->survivors);
-	nulls->survivors = NULL;
-
-	/* The more NULLs, the more left rows a pattern is likely to rule out. */
-	for (int pattern = (1 << nulls->nkeys) - 1; pattern >= 0; pattern--)
-	{
-		SjPartition right =
-			sj_stores_total(nulls->rights, nulls->nrights, pattern, 1);
-
-		if (right.rows > 0 && (pattern != 0 || left_pattern != 0))
-			run_round(node, pattern, right);
-	}
-
-	sj_reader_open(&nulls->output,
-				   nulls->survivors != NULL ? &nulls->survivors : &nulls->left,
-				   1, left_pattern, 1);
-}
-
-/* Returns true with a row that passes, or false with the next stage set. */
-static bool
-next_of_main_join(SjNode *node)
-{
-	SjNullAware *nulls = node->null_aware;
-
-	/* An anti join returns nothing before it has read the right side. */
-	while (sj_join_next(node))
-	{
-		if (!right_has_nulls(nulls))
-			return true;
-		if (nulls->one_row_is_enough)
-		{
-			nulls->stage = SJ_STAGE_DONE;
-			return false;
-		}
-		set_aside(node, nulls->left, SJ_LEFT, 0);
-	}
-
-	sj_store_flush(nulls->left);
-	sj_store_flush(nulls->right);
-	nulls->stage = SJ_STAGE_ROUNDS;
-	run_rounds(node, 0);
-	return false;
-}
-
-/* Make the next left row that passes the join the current one. */
-bool
-sj_null_aware_next(SjNode *node)
-{
-	SjNullAware *nulls = node->null_aware;
-
-	if (nulls->stage == SJ_STAGE_MAIN_JOIN && next_of_main_join(node))
-		return true;
-
-	while (nulls->stage == SJ_STAGE_ROUNDS)
-	{
-		uint32 hash;
-
-		if (sj_reader_next(&nulls->output, &node->sides[SJ_LEFT].tuple, &hash))
-			return true;
-
-		if (nulls->left_pattern + 1 < 1 << nulls->nkeys)
-			run_rounds(node, nulls->left_pattern + 1);
-		else
-			nulls->stage = SJ_STAGE_DONE;
-	}
-	return false;
+	sj_reader_close(&reader);
+	return unknown;
 }

@@ -12,10 +12,13 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
 #include "utils/typcache.h"
 
 #include "compat.h"
 #include "compat_exec.h"
+#include "analyze/conditions.h"
+#include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "plan/candidate.h"
 #include "plan/join_notes.h"
@@ -26,23 +29,6 @@ sj_strip_relabel(Expr *expr)
 	while (IsA(expr, RelabelType))
 		expr = ((RelabelType *) expr)->arg;
 	return expr;
-}
-
-static bool
-has_fallible_node(Node *node, void *context)
-{
-	if (node == NULL || IsA(node, Var) || IsA(node, Const) || IsA(node, Param))
-		return false;
-	return sj_node_can_fail(node) ||
-		   expression_tree_walker(node, has_fallible_node, context);
-}
-
-/* A leakproof function raises no error that depends on its arguments. */
-bool
-sj_may_fail(Expr *expr)
-{
-	return !sj_is_column(expr) && contain_leaked_vars((Node *) expr) &&
-		   has_fallible_node((Node *) expr, NULL);
 }
 
 /* Where a column is in a list, whichever outer joins can null it, or -1. */
@@ -202,11 +188,14 @@ static SjKeyClause *
 key_of_clause(const SjCandidate *join, Expr *clause, bool null_aware)
 {
 	const BooleanTest *test = (BooleanTest *) clause;
+	SjKeyClause *key;
+	Expr *normal;
 	OpExpr *equality;
 
-	if (IsA(clause, OpExpr))
-		return make_key(join, clause, (OpExpr *) clause,
-						SJ_NULL_MATCHES_NOTHING);
+	if (IsA(clause, OpExpr) &&
+		(key = make_key(join, clause, (OpExpr *) clause,
+						SJ_NULL_MATCHES_NOTHING)) != NULL)
+		return key;
 
 	if (null_aware && IsA(clause, BooleanTest) &&
 		test->booltesttype == IS_NOT_FALSE && IsA(test->arg, OpExpr))
@@ -214,15 +203,54 @@ key_of_clause(const SjCandidate *join, Expr *clause, bool null_aware)
 						SJ_NULL_MATCHES_ALL);
 
 	if (join->jointype == JOIN_INNER ||
-		sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_OFF ||
-		(equality = null_safe_equality(clause)) == NULL)
+		sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_OFF)
 		return NULL;
 
+	normal = (Expr *) sj_normalize_condition((Node *) clause);
+	equality =
+		IsA(normal, OpExpr) ? (OpExpr *) normal : null_safe_equality(normal);
+
 	/* Stock computes these operands only for the pairs that it gets to. */
-	if (sj_may_fail(linitial(equality->args)) ||
-		sj_may_fail(lsecond(equality->args)))
+	if (equality == NULL || equality == (OpExpr *) clause ||
+		sj_planned_can_fail(join->root, (Node *) equality->args))
 		return NULL;
-	return make_key(join, clause, equality, SJ_NULL_MATCHES_NULL);
+	return make_key(join, clause, equality,
+					IsA(normal, OpExpr) ? SJ_NULL_MATCHES_NOTHING
+										: SJ_NULL_MATCHES_NULL);
+}
+
+static int
+more_values_first(const ListCell *a, const ListCell *b)
+{
+	double first = ((const SjKeyClause *) lfirst(a))->right_values;
+	double second = ((const SjKeyClause *) lfirst(b))->right_values;
+
+	return (first < second) - (first > second);
+}
+
+/*
+ * A round for rows with NULLs hashes a key that shares its bit of the pattern
+ * only if none of those rows has a NULL in it, and leaves it to the residual
+ * otherwise.  So the keys that tell most rows apart get bits of their own.
+ */
+static void
+share_last_bit(SjCandidate *join, List *keys)
+{
+	ListCell *lc;
+
+	foreach (lc, keys)
+	{
+		SjKeyClause *key = lfirst(lc);
+
+		key->right_values =
+			estimate_num_groups(join->root, list_make1(key->exprs[SJ_RIGHT]),
+								join->rels[SJ_RIGHT]->rows, NULL, NULL);
+	}
+	list_sort(keys, more_values_first);
+
+	for_each_from (lc, keys, SJ_PATTERN_BITS - 1)
+		join->residual =
+			lappend(join->residual, ((SjKeyClause *) lfirst(lc))->clause);
 }
 
 static Cost
@@ -312,11 +340,15 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 	}
 
 	join->null_aware_keys = list_length(null_aware_keys);
+	if (join->null_aware_keys > SJ_PATTERN_BITS)
+		share_last_bit(join, null_aware_keys);
 	join->keys = list_concat(join->keys, null_aware_keys);
 	foreach (lc, join->keys)
 	{
 		if (join->jointype != JOIN_ANTI &&
-			sj_may_fail(((SjKeyClause *) lfirst(lc))->exprs[SJ_LEFT]))
+			sj_planned_can_fail(
+				join->root,
+				(Node *) ((SjKeyClause *) lfirst(lc))->exprs[SJ_LEFT]))
 			join->flags |= SJ_FLAG_LEFT_KEY_MAY_FAIL;
 	}
 }

@@ -19,6 +19,7 @@ typedef struct SjKeyClause
 	Oid written_opno;
 	Oid types[SJ_NUM_SIDES]; /* as the operator receives them */
 	Expr *exprs[SJ_NUM_SIDES];
+	double right_values; /* estimated, only for a wide NOT IN */
 } SjKeyClause;
 
 typedef struct SjCandidate
@@ -37,7 +38,10 @@ typedef struct SjCandidate
 	List *residual;
 	List *output_quals; /* of an anti join: tested on the rows that come out */
 	List *witnesses;	/* SjWitnessRule, or NIL if all right rows are needed */
-	int flags;			/* the SJ_FLAG_* that all its paths share */
+	struct SjSearchClause
+		*search;			   /* if the rows must also be sorted; else NULL */
+	bool has_checked_operands; /* a summarised value can fail on some rows */
+	int flags;				   /* the SJ_FLAG_* that all its paths share */
 
 	double distinct[SJ_NUM_SIDES]; /* estimated number of keys */
 	Selectivity passing; /* share of right rows that a key filter lets by */
@@ -53,7 +57,6 @@ extern bool sj_candidate_reads(const SjCandidate *join, SjSideId side,
 							   Expr *expr);
 
 extern Expr *sj_strip_relabel(Expr *expr);
-extern bool sj_may_fail(Expr *expr);
 extern int sj_column_position(const List *exprs, const Expr *column);
 
 /* Is this something that a child passes up, rather than computes? */

@@ -22,6 +22,9 @@ typedef struct SjLayout
 	List *positions[SJ_NUM_SIDES]; /* those of them that the node keeps */
 	List *displayed;			   /* columns that only EXPLAIN refers to */
 	bool for_display;
+	List *operands; /* the right values that the node computes */
+	List *operand_columns;
+	List *fields; /* for EXPLAIN, the expressions of each */
 } SjLayout;
 
 /* Where a side's child has an expression, or -1. */
@@ -166,8 +169,61 @@ encode_keys(SjLayout *layout, List **clauses)
 	return keys;
 }
 
+/* The column for a summarised value, which the node computes if need be. */
+static int
+keep_operand(SjLayout *layout, Expr *operand)
+{
+	if (child_position(layout, SJ_RIGHT, operand) < 0)
+	{
+		layout->offered[SJ_RIGHT] =
+			lappend(list_copy(layout->offered[SJ_RIGHT]), operand);
+		layout->operands = lappend(layout->operands, operand);
+		layout->operand_columns = lappend_int(layout->operand_columns,
+											  keep(layout, SJ_RIGHT, operand));
+	}
+	return keep(layout, SJ_RIGHT, operand);
+}
+
 static List *
-encode_witnesses(SjLayout *layout, List **exprs)
+encode_field(const SjFieldClause *field, int column, int second_column)
+{
+	return list_concat(
+		list_make4_oid(field->kind, column, second_column, field->range_type),
+		list_make5_oid(field->comparator, field->less_operator,
+					   field->collation, field->greatest, field->null_passes));
+}
+
+static List *
+encode_right_fields(SjLayout *layout, List *fields)
+{
+	List *encoded = NIL;
+	ListCell *lc;
+
+	foreach (lc, fields)
+	{
+		const SjFieldClause *field = lfirst(lc);
+		int first = keep_operand(layout, linitial(field->exprs));
+		int second = keep_operand(layout, llast(field->exprs));
+
+		encoded = lappend(encoded, encode_field(field, first, second));
+		layout->fields = lappend(layout->fields, field->exprs);
+	}
+	return encoded;
+}
+
+static List *
+encode_search(SjLayout *layout, const SjSearchClause *search)
+{
+	if (search == NULL)
+		return NIL;
+	return list_make3(
+		linitial(encode_right_fields(layout, list_make1(search->right))),
+		encode_field(search->left, 0, list_length(search->left->exprs) - 1),
+		makeInteger(search->inclusive));
+}
+
+static List *
+encode_witnesses(SjLayout *layout)
 {
 	List *rules = NIL;
 	ListCell *lc;
@@ -175,19 +231,10 @@ encode_witnesses(SjLayout *layout, List **exprs)
 	foreach (lc, layout->join->witnesses)
 	{
 		const SjWitnessRule *rule = lfirst(lc);
-		List *encoded = list_make1(makeInteger(rule->kind));
+		List *order = encode_right_fields(layout, rule->order);
+		List *distinct = encode_right_fields(layout, rule->distinct);
 
-		for (int i = 0; i < list_length(rule->fields); i++)
-		{
-			const SjWitnessField *field = list_nth(rule->fields, i);
-			int column = keep(layout, SJ_RIGHT, field->expr);
-
-			encoded = lappend(
-				encoded, list_make4_oid(column, field->sort_operator,
-										field->collation, field->greatest));
-			*exprs = lappend(*exprs, field->expr);
-		}
-		rules = lappend(rules, encoded);
+		rules = lappend(rules, list_make2(order, distinct));
 	}
 	return rules;
 }
@@ -213,14 +260,79 @@ child_exprs(PlannerInfo *root, const Path *path, Plan *child)
 
 /* A column that the node computes has any of the child's as its source. */
 static List *
-left_sources(const SjLayout *layout, int child_columns)
+sources_of(const SjLayout *layout, SjSideId side, int child_columns)
 {
-	List *sources = list_copy(layout->positions[SJ_LEFT]);
+	List *sources = list_copy(layout->positions[side]);
 	ListCell *lc;
 
 	foreach (lc, sources)
 		lfirst_int(lc) = Min(lfirst_int(lc), child_columns - 1);
 	return sources;
+}
+
+static List *
+list_of(void *const *members, int count)
+{
+	List *list = NIL;
+
+	for (int i = 0; i < count; i++)
+		list = lappend(list, members[i]);
+	return list;
+}
+
+/* Fill in the members that come from the join condition. */
+static void
+encode_condition(SjLayout *layout, int flags, void **members, void **exprs)
+{
+	const SjCandidate *join = layout->join;
+	const SjSearchClause *search = join->witnesses != NIL ? join->search : NULL;
+	int first_null_aware = list_length(join->keys) - join->null_aware_keys;
+	List *key_clauses = NIL;
+	List *left_keys = flags & SJ_FLAG_LEFT_KEY_MAY_FAIL
+						  ? sj_candidate_key_exprs(join, SJ_LEFT)
+						  : NIL;
+
+	layout->offered[SJ_LEFT] =
+		list_concat_copy(layout->offered[SJ_LEFT], left_keys);
+	members[SJ_PRIVATE_KEYS] = encode_keys(layout, &key_clauses);
+	members[SJ_PRIVATE_SEARCH] = encode_search(layout, search);
+	members[SJ_PRIVATE_WITNESSES] = encode_witnesses(layout);
+	members[SJ_PRIVATE_OPERANDS] = layout->operand_columns;
+
+	exprs[SJ_EXPRS_LEFT_KEYS] = use_list(layout, left_keys);
+	exprs[SJ_EXPRS_OPERANDS] = use_list(layout, layout->operands);
+	exprs[SJ_EXPRS_RESIDUAL] = use_list(layout, join->residual);
+	if (search != NULL)
+	{
+		exprs[SJ_EXPRS_SEARCH_OPERANDS] = use_list(layout, search->left->exprs);
+		exprs[SJ_EXPRS_SEARCH_GUARD] = use_list(layout, search->guard);
+	}
+	members[SJ_PRIVATE_COMPARED] =
+		makeInteger(list_length(layout->positions[SJ_LEFT]));
+
+	exprs[SJ_EXPRS_KEYS] =
+		list_truncate(list_copy(key_clauses), first_null_aware);
+	exprs[SJ_EXPRS_NULL_AWARE_KEYS] =
+		list_copy_tail(key_clauses, first_null_aware);
+	exprs[SJ_EXPRS_FIELDS] = layout->fields;
+}
+
+static void
+report_applied(const SjPath *path)
+{
+	const SjCandidate *join = path->join;
+	bool sorts = join->witnesses != NIL && join->search != NULL;
+	const char *detail;
+
+	if (join->feature == SJ_BUILD_LEFT)
+		detail = "hashes the left side";
+	else if (path->flags & SJ_FLAG_BUILD_LEFT)
+		detail = sorts ? "hashes the left side, and sorts its keys' right rows"
+					   : "hashes the left side, and summarises its keys";
+	else
+		detail = sorts ? "sorts the right rows of each key"
+					   : "summarises the right side";
+	sj_report(join, join->feature, SJ_ACCEPT, "%s", detail);
 }
 
 /* The target list that is passed may be empty, and replaced later. */
@@ -230,59 +342,48 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 {
 	const SjPath *path = (SjPath *) custom;
 	const SjCandidate *join = path->join;
-	int strict_keys = list_length(join->keys) - join->null_aware_keys;
 	CustomScan *plan = makeNode(CustomScan);
 	SjLayout layout = {.join = join};
-	List *key_clauses = NIL;
-	List *fields = NIL;
-	List *left_keys = NIL;
-	List *keys;
-	List *witnesses;
-	List *residual;
-	int child_columns;
-	int compared;
+	void *members[SJ_PRIVATE_COUNT] = {0};
+	void *exprs[SJ_EXPRS_COUNT] = {0};
+	int child_columns[SJ_NUM_SIDES];
+	int flags = path->flags;
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
 		layout.offered[side] =
 			child_exprs(root, list_nth(custom->custom_paths, side),
 						list_nth(children, side));
+		child_columns[side] = list_length(layout.offered[side]);
+	}
+	if (join->witnesses != NIL && join->has_checked_operands)
+		flags |= SJ_FLAG_PRECHECK_OPERANDS;
 
-	child_columns = list_length(layout.offered[SJ_LEFT]);
-	if (path->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL)
-		left_keys = sj_candidate_key_exprs(join, SJ_LEFT);
-	layout.offered[SJ_LEFT] =
-		list_concat_copy(layout.offered[SJ_LEFT], left_keys);
-
-	keys = encode_keys(&layout, &key_clauses);
-	left_keys = use_list(&layout, left_keys);
-	witnesses = encode_witnesses(&layout, &fields);
-	residual = use_list(&layout, join->residual);
-	compared = list_length(layout.positions[SJ_LEFT]);
+	encode_condition(&layout, flags, members, exprs);
 	plan->scan.plan.qual = use_list(&layout, join->output_quals);
 	use_list(&layout, join->target->exprs);
 
+	/* These come last, as they add nothing to the rows that the node keeps. */
 	layout.for_display = true;
-	key_clauses = use_list(&layout, key_clauses);
-	fields = use_list(&layout, fields);
+	exprs[SJ_EXPRS_KEYS] = use_list(&layout, exprs[SJ_EXPRS_KEYS]);
+	exprs[SJ_EXPRS_NULL_AWARE_KEYS] =
+		use_list(&layout, exprs[SJ_EXPRS_NULL_AWARE_KEYS]);
+	exprs[SJ_EXPRS_FIELDS] = use_list(&layout, exprs[SJ_EXPRS_FIELDS]);
+
+	members[SJ_PRIVATE_FLAGS] = makeInteger(flags);
+	members[SJ_PRIVATE_LEFT_COLUMNS] =
+		sources_of(&layout, SJ_LEFT, child_columns[SJ_LEFT]);
+	members[SJ_PRIVATE_RIGHT_COLUMNS] =
+		sources_of(&layout, SJ_RIGHT, child_columns[SJ_RIGHT]);
 
 	plan->scan.plan.targetlist = tlist;
 	plan->flags = custom->flags;
 	plan->methods = &sj_scan_methods;
 	plan->custom_plans = children;
 	plan->custom_scan_tlist = scan_tlist(&layout);
-	plan->custom_exprs = list_make5(
-		list_truncate(list_copy(key_clauses), strict_keys),
-		list_copy_tail(key_clauses, strict_keys), residual, fields, left_keys);
-	plan->custom_private = list_make4(
-		makeInteger(path->flags), left_sources(&layout, child_columns),
-		layout.positions[SJ_RIGHT], makeInteger(compared));
-	plan->custom_private =
-		list_concat(plan->custom_private, list_make3(keys, witnesses, NIL));
+	plan->custom_exprs = list_of(exprs, SJ_EXPRS_COUNT);
+	plan->custom_private = list_of(members, SJ_PRIVATE_COUNT);
 
-	sj_report(join, join->feature, SJ_ACCEPT, "%s",
-			  join->feature == SJ_BUILD_LEFT ? "hashes the left side"
-			  : path->flags & SJ_FLAG_BUILD_LEFT
-				  ? "hashes the left side, and summarises its keys"
-				  : "summarises the right side");
+	report_applied(path);
 	return &plan->scan.plan;
 }

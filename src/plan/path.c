@@ -15,30 +15,22 @@
 #include "plan/cost.h"
 #include "plan/create.h"
 #include "plan/inputs.h"
-#include "plan/witness.h"
 
 const CustomPathMethods sj_path_methods = {
 	.CustomName = SJ_NODE_NAME,
 	.PlanCustomPath = sj_create_plan,
 };
 
-/* Have an input also compute the keys and summarised values that it lacks. */
+/* Have an input also compute the keys that it lacks. */
 static Path *
 with_computed_columns(const SjCandidate *join, SjSideId side, Path *input)
 {
 	List *exprs = sj_candidate_key_exprs(join, side);
 	PathTarget *target = NULL;
-	ListCell *rule;
 	ListCell *lc;
 
 	if (side == SJ_LEFT && (join->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
 		return input;
-
-	foreach (rule, side == SJ_RIGHT ? join->witnesses : NIL)
-	{
-		foreach (lc, ((SjWitnessRule *) lfirst(rule))->fields)
-			exprs = lappend(exprs, ((SjWitnessField *) lfirst(lc))->expr);
-	}
 
 	foreach (lc, exprs)
 	{

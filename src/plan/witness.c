@@ -3,181 +3,94 @@
  *		Which right rows of a key can stand for all of them.
  *
  * A set of witnesses is sound for a condition if, for any left row, some
- * witness passes whenever some right row does.  With r a right value and x
- * anything that does not read the right side:
+ * witness passes whenever some right row does.  With r, s and c right values,
+ * and x, y and z anything that does not read the right side:
  *
  *	r > x, r >= x				the greatest r
- *	r <> x						two different r; x cannot equal both
- *	r IS DISTINCT FROM x		the same, NULL counting as a value
+ *	(r > x) IS NOT FALSE		the same, but a NULL r is greater still
+ *	c <> z						two different c; z cannot equal both
+ *	c IS DISTINCT FROM z		the same, NULL counting as a value
  *	(r, s) > (x, y)				the greatest r, and among those the greatest s
  *	r > x OR (r = x AND C)		the greatest r, and among those C's extremes
+ *	r > x AND c <> z			the greatest r, and the greatest with another c
+ *	c <> z AND s <> y			up to four; see table/witnesses.c
  *	A OR B						those of A and those of B
- *	A AND L, A OR L				those of A, if L does not read the right side
  *
- * "A AND B" has none: the row that passes both may be extreme in neither.
+ * "r > x AND s > y" has none: the row that passes both may be extreme in
+ * neither.  But if a condition has witnesses, then with one more ordering
+ * beside it the rows can be sorted and searched; see table/sorted.c.
  */
 #include "postgres.h"
 
-#include "access/nbtree.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
-#include "compat.h"
-#include "analyze/fallible.h"
+#include "analyze/conditions.h"
+#include "analyze/failures.h"
 #include "plan/witness.h"
 
 /* Every right row is compared once for each rule. */
 #define MAX_RULES 16
 
-/* "right <operator> other", however it was written. */
-typedef struct SjComparison
-{
-	Expr *right;
-	Expr *other;
-	Oid opno;
-	Oid collation;
-	bool commuted; /* the operator takes the right value second */
-} SjComparison;
-
+/*
+ * Sets *rules to one rule for each way in which a row can pass.  The condition
+ * has to be true, or with null_passes, not false.
+ */
 static SjVerdict rules_of(const SjCandidate *join, Expr *condition,
-						  List **rules);
+						  bool null_passes, List **rules);
 
 static List *
-add_rule(List *rules, SjWitnessKind kind, List *fields)
+one_rule(List *order, List *distinct)
 {
 	SjWitnessRule *rule = palloc(sizeof(SjWitnessRule));
 
-	*rule = (SjWitnessRule){kind, fields};
-	return lappend(rules, rule);
-}
-
-static SjVerdict
-orient(const SjCandidate *join, Oid opno, Oid collation, Expr *a, Expr *b,
-	   SjComparison *comparison)
-{
-	bool commuted = sj_candidate_reads(join, SJ_RIGHT, b);
-	Expr *right = sj_strip_relabel(commuted ? b : a);
-
-	if (commuted == sj_candidate_reads(join, SJ_RIGHT, a) ||
-		sj_candidate_reads(join, SJ_LEFT, right))
-		return SJ_REFUSE_NO_WITNESS;
-	if (op_volatile(opno) != PROVOLATILE_IMMUTABLE || !op_strict(opno))
-		return SJ_REFUSE_UNFIT_OPERATOR;
-
-	/* It is computed for right rows that stock might never look at. */
-	if (!sj_is_column(right) &&
-		(sj_may_fail(right) || contain_mutable_functions((Node *) right) ||
-		 contain_subplans((Node *) right)))
-		return SJ_REFUSE_RIGHT_EXPRESSION;
-
-	*comparison =
-		(SjComparison){right, commuted ? a : b, opno, collation, commuted};
-	return SJ_ACCEPT;
+	*rule = (SjWitnessRule){order, distinct};
+	return list_make1(rule);
 }
 
 /* Takes an OpExpr or a DistinctExpr. */
 static SjVerdict
-orient_operator(const SjCandidate *join, const OpExpr *op,
-				SjComparison *comparison)
+match_operator(const SjCandidate *join, const OpExpr *op,
+			   SjComparison *comparison)
 {
 	if (list_length(op->args) != 2)
 		return SJ_REFUSE_NO_WITNESS;
-	return orient(join, op->opno, op->inputcollid, linitial(op->args),
-				  lsecond(op->args), comparison);
-}
-
-/* Comparing two right values must not fail where stock compares none. */
-static bool
-can_be_sorted(const SjComparison *comparison)
-{
-	Oid type = getBaseType(exprType((Node *) comparison->right));
-
-	if (sj_lacks_collation((Node *) comparison->right, comparison->collation))
-		return false;
-	if (type == RECORDOID || type == RECORDARRAYOID)
-		return false;
-	if (type_is_rowtype(type) || type_is_array(type))
-		return OidIsValid(
-			lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc);
-	return true;
-}
-
-/*
- * Find the operator in a btree family that can also sort the right values.
- * Returns NULL if there is none; else *meaning is the operator's role.
- */
-static SjWitnessField *
-make_field(const SjComparison *comparison, CompareType *meaning)
-{
-	ListCell *lc;
-
-	if (!can_be_sorted(comparison))
-		return NULL;
-
-	foreach (lc, get_op_index_interpretation(comparison->opno))
-	{
-		const OpIndexInterpretation *role = lfirst(lc);
-		Oid type = comparison->commuted ? role->oprighttype : role->oplefttype;
-		CompareType compare = sj_interpretation_type(role);
-		bool less = compare == COMPARE_LT || compare == COMPARE_LE;
-		bool greater = compare == COMPARE_GT || compare == COMPARE_GE;
-		SjWitnessField field = {.expr = comparison->right,
-								.collation = comparison->collation,
-								.greatest =
-									comparison->commuted ? !greater : !less};
-
-		if (!sj_is_btree_family(role->opfamily_id) ||
-			!OidIsValid(
-				get_opfamily_proc(role->opfamily_id, type, type, BTORDER_PROC)))
-			continue;
-
-		field.sort_operator = get_opfamily_member(
-			role->opfamily_id, type, type,
-			field.greatest ? BTLessStrategyNumber : BTGreaterStrategyNumber);
-		if (OidIsValid(field.sort_operator))
-		{
-			*meaning = compare;
-			return memcpy(palloc(sizeof(field)), &field, sizeof(field));
-		}
-	}
-	return NULL;
+	return sj_match_comparison(join, op->opno, op->inputcollid,
+							   linitial(op->args), lsecond(op->args),
+							   comparison);
 }
 
 static bool
-is_ordering(CompareType meaning)
+match_ordering(const SjCandidate *join, Expr *condition,
+			   SjComparison *comparison)
 {
-	return meaning != COMPARE_EQ && meaning != COMPARE_NE;
+	return IsA(condition, OpExpr) &&
+		   match_operator(join, (OpExpr *) condition, comparison) ==
+			   SJ_ACCEPT &&
+		   sj_is_ordering(comparison);
 }
 
 static SjVerdict
-rules_of_operator(const SjCandidate *join, const OpExpr *op, List **rules)
+rules_of_operator(const SjCandidate *join, const OpExpr *op, bool null_passes,
+				  List **rules)
 {
 	SjComparison comparison;
-	SjVerdict verdict = orient_operator(join, op, &comparison);
-	SjWitnessField *field;
-	CompareType meaning;
+	SjVerdict verdict = match_operator(join, op, &comparison);
 
 	if (verdict != SJ_ACCEPT)
 		return verdict;
-	if ((field = make_field(&comparison, &meaning)) == NULL)
-		return SJ_REFUSE_UNFIT_OPERATOR;
 
 	/* IS DISTINCT FROM names the equality operator. */
-	if ((meaning == COMPARE_EQ) != IsA(op, DistinctExpr))
+	if ((comparison.meaning == COMPARE_EQ) != IsA(op, DistinctExpr))
 		return SJ_REFUSE_NO_WITNESS;
 
-	*rules = add_rule(*rules,
-					  meaning == COMPARE_EQ	  ? SJ_WITNESS_TWO_WITH_NULL
-					  : meaning == COMPARE_NE ? SJ_WITNESS_TWO_VALUES
-											  : SJ_WITNESS_EXTREME,
-					  list_make1(field));
+	comparison.right->null_passes = null_passes || IsA(op, DistinctExpr);
+	*rules = sj_is_ordering(&comparison)
+				 ? one_rule(list_make1(comparison.right), NIL)
+				 : one_rule(NIL, list_make1(comparison.right));
 	return SJ_ACCEPT;
 }
 
@@ -190,39 +103,67 @@ rules_of_row_comparison(const SjCandidate *join, const RowCompareExpr *rows,
 	for (int i = 0; i < list_length(rows->opnos); i++)
 	{
 		SjComparison comparison;
-		SjVerdict verdict = orient(join, list_nth_oid(rows->opnos, i),
-								   list_nth_oid(rows->inputcollids, i),
-								   list_nth(rows->largs, i),
-								   list_nth(rows->rargs, i), &comparison);
-		SjWitnessField *field;
-		CompareType meaning;
+		SjVerdict verdict = sj_match_comparison(
+			join, list_nth_oid(rows->opnos, i),
+			list_nth_oid(rows->inputcollids, i), list_nth(rows->largs, i),
+			list_nth(rows->rargs, i), &comparison);
 
 		if (verdict != SJ_ACCEPT)
 			return verdict;
-		if ((field = make_field(&comparison, &meaning)) == NULL)
-			return SJ_REFUSE_UNFIT_OPERATOR;
-		fields = lappend(fields, field);
+		fields = lappend(fields, comparison.right);
 	}
 
-	*rules = add_rule(*rules, SJ_WITNESS_EXTREME, fields);
+	*rules = one_rule(fields, NIL);
 	return SJ_ACCEPT;
 }
 
+/* A row passes "A AND B" by one of the ways of A and one of those of B. */
 static SjVerdict
-rules_of_conjuncts(const SjCandidate *join, List *conjuncts, List **rules)
+combine(List **rules, List *others)
 {
-	Expr *comparing = NULL;
+	List *pairs = NIL;
+
+	if (list_length(*rules) * list_length(others) > MAX_RULES)
+		return SJ_REFUSE_SEVERAL_COMPARISONS;
+
+	for (int i = 0; i < list_length(*rules) * list_length(others); i++)
+	{
+		const SjWitnessRule *a = list_nth(*rules, i / list_length(others));
+		const SjWitnessRule *b = list_nth(others, i % list_length(others));
+		int norderings = (a->order != NIL) + (b->order != NIL);
+		List *distinct = list_concat_copy(a->distinct, b->distinct);
+
+		if (norderings > 1 || norderings + list_length(distinct) > 2)
+			return SJ_REFUSE_SEVERAL_COMPARISONS;
+		pairs = list_concat(
+			pairs, one_rule(list_concat_copy(a->order, b->order), distinct));
+	}
+	*rules = pairs;
+	return SJ_ACCEPT;
+}
+
+/* Sorting might mend too many comparisons, so any other refusal comes first. */
+static SjVerdict
+rules_of_conjuncts(const SjCandidate *join, List *conjuncts, bool null_passes,
+				   List **rules)
+{
+	SjVerdict result = SJ_ACCEPT;
 	ListCell *lc;
 
+	*rules = one_rule(NIL, NIL);
 	foreach (lc, conjuncts)
 	{
-		if (!sj_candidate_reads(join, SJ_RIGHT, lfirst(lc)))
-			continue;
-		if (comparing != NULL)
-			return SJ_REFUSE_SEVERAL_COMPARISONS;
-		comparing = lfirst(lc);
+		List *own;
+		SjVerdict verdict = rules_of(join, lfirst(lc), null_passes, &own);
+
+		if (verdict == SJ_ACCEPT)
+			verdict = combine(rules, own);
+		if (verdict == SJ_REFUSE_SEVERAL_COMPARISONS)
+			result = verdict;
+		else if (verdict != SJ_ACCEPT)
+			return verdict;
 	}
-	return comparing != NULL ? rules_of(join, comparing, rules) : SJ_ACCEPT;
+	return result;
 }
 
 /* Does the condition hold exactly when the two sides of "lead" tie? */
@@ -233,9 +174,10 @@ is_tie_of(const SjCandidate *join, Expr *condition, const SjComparison *lead)
 	ListCell *lc;
 
 	if (!IsA(condition, OpExpr) ||
-		orient_operator(join, (OpExpr *) condition, &tie) != SJ_ACCEPT ||
-		!equal(tie.right, lead->right) || !equal(tie.other, lead->other) ||
-		tie.collation != lead->collation)
+		match_operator(join, (OpExpr *) condition, &tie) != SJ_ACCEPT ||
+		!equal(tie.right->exprs, lead->right->exprs) ||
+		!equal(tie.left->exprs, lead->left->exprs) ||
+		tie.right->collation != lead->right->collation)
 		return false;
 
 	foreach (lc, get_mergejoin_opfamilies(tie.opno))
@@ -272,34 +214,33 @@ take_tiebreaks(const SjCandidate *join, const SjComparison *lead, List **arms)
 	return tiebreaks;
 }
 
-/* The rules for "lead OR (tie AND (any of the tiebreaks))". */
+/* Add the rules for "lead OR (tie AND (any of the tiebreaks))". */
 static SjVerdict
-rules_of_tiebreaks(const SjCandidate *join, SjWitnessField *lead,
+add_tiebreak_rules(const SjCandidate *join, SjFieldClause *lead,
 				   List *tiebreaks, List **rules)
 {
-	List *inner = NIL;
-	SjVerdict verdict = rules_of(join, make_orclause(tiebreaks), &inner);
+	List *inner;
+	SjVerdict verdict = rules_of(join, make_orclause(tiebreaks), false, &inner);
 	ListCell *lc;
 
 	if (verdict != SJ_ACCEPT)
 		return verdict;
-	if (inner == NIL)
-		inner = add_rule(NIL, SJ_WITNESS_EXTREME, NIL);
 
 	foreach (lc, inner)
 	{
-		SjWitnessRule *rule = lfirst(lc);
+		const SjWitnessRule *rule = lfirst(lc);
 
-		if (rule->kind != SJ_WITNESS_EXTREME)
+		if (rule->distinct != NIL)
 			return SJ_REFUSE_SEVERAL_COMPARISONS;
-		*rules =
-			add_rule(*rules, SJ_WITNESS_EXTREME, lcons(lead, rule->fields));
+		*rules = list_concat(
+			*rules, one_rule(lcons(lead, list_copy(rule->order)), NIL));
 	}
 	return SJ_ACCEPT;
 }
 
 static SjVerdict
-rules_of_alternatives(const SjCandidate *join, List *arms, List **rules)
+rules_of_alternatives(const SjCandidate *join, List *arms, bool null_passes,
+					  List **rules)
 {
 	List *remaining = list_copy(arms);
 	SjVerdict verdict = SJ_ACCEPT;
@@ -309,66 +250,207 @@ rules_of_alternatives(const SjCandidate *join, List *arms, List **rules)
 		return SJ_REFUSE_NO_WITNESS;
 
 	/* Each inequality takes care of the arms that break its ties. */
-	foreach (lc, arms)
+	*rules = NIL;
+	foreach (lc, null_passes ? NIL : arms)
 	{
 		SjComparison lead;
-		SjWitnessField *field;
-		CompareType meaning;
 
-		if (verdict != SJ_ACCEPT || !IsA(lfirst(lc), OpExpr) ||
-			orient_operator(join, lfirst(lc), &lead) != SJ_ACCEPT ||
-			(field = make_field(&lead, &meaning)) == NULL ||
-			!is_ordering(meaning))
+		if (verdict != SJ_ACCEPT || !match_ordering(join, lfirst(lc), &lead))
 			continue;
-
 		remaining = list_delete_ptr(remaining, lfirst(lc));
-		verdict = rules_of_tiebreaks(
-			join, field, take_tiebreaks(join, &lead, &remaining), rules);
+		verdict = add_tiebreak_rules(
+			join, lead.right, take_tiebreaks(join, &lead, &remaining), rules);
 	}
 
 	foreach (lc, remaining)
 	{
+		List *own = NIL;
+
 		if (verdict == SJ_ACCEPT)
-			verdict = rules_of(join, lfirst(lc), rules);
+			verdict = rules_of(join, lfirst(lc), null_passes, &own);
+		*rules = list_concat(*rules, own);
 	}
+	return list_length(*rules) > MAX_RULES ? SJ_REFUSE_NO_WITNESS : verdict;
+}
+
+static SjVerdict
+rules_of_right_condition(const SjCandidate *join, Expr *condition,
+						 bool null_passes, List **rules)
+{
+	SjFieldClause *field;
+	SjVerdict verdict = sj_match_right_condition(join, condition, &field);
+
+	field->null_passes = null_passes;
+	*rules = one_rule(list_make1(field), NIL);
 	return verdict;
 }
 
-/* Adds no rule for a condition that any right row satisfies equally well. */
+/*
+ * The normal form of a condition may be NULL where that is false, so it cannot
+ * serve beneath these tests.  negate_clause() keeps the two apart.
+ */
 static SjVerdict
-rules_of(const SjCandidate *join, Expr *condition, List **rules)
+rules_of_boolean_test(const SjCandidate *join, const BooleanTest *test,
+					  List **rules)
 {
+	BoolTestType type = test->booltesttype;
+	bool negate = type == IS_FALSE || type == IS_NOT_TRUE;
+
+	if (type == IS_UNKNOWN || type == IS_NOT_UNKNOWN)
+		return SJ_REFUSE_NO_WITNESS;
+	return rules_of(
+		join, negate ? (Expr *) negate_clause((Node *) test->arg) : test->arg,
+		type == IS_NOT_TRUE || type == IS_NOT_FALSE, rules);
+}
+
+static SjVerdict
+rules_of(const SjCandidate *join, Expr *condition, bool null_passes,
+		 List **rules)
+{
+	SjComparison first;
+	SjFieldClause *second;
+	SjVerdict verdict;
+
 	check_stack_depth();
+	*rules = one_rule(NIL, NIL);
 	if (!sj_candidate_reads(join, SJ_RIGHT, condition))
 		return SJ_ACCEPT;
+	if (!sj_candidate_reads(join, SJ_LEFT, condition) &&
+		rules_of_right_condition(join, condition, null_passes, rules) ==
+			SJ_ACCEPT)
+		return SJ_ACCEPT;
+
+	verdict = sj_match_interval_test(join, condition, &first, &second);
+	if (verdict != SJ_REFUSE_NO_WITNESS)
+		return verdict == SJ_ACCEPT ? SJ_REFUSE_SEVERAL_COMPARISONS : verdict;
+
 	if (IsA(condition, OpExpr) || IsA(condition, DistinctExpr))
-		return rules_of_operator(join, (OpExpr *) condition, rules);
-	if (IsA(condition, RowCompareExpr))
+		return rules_of_operator(join, (OpExpr *) condition, null_passes,
+								 rules);
+	if (IsA(condition, RowCompareExpr) && !null_passes)
 		return rules_of_row_comparison(join, (RowCompareExpr *) condition,
 									   rules);
+	if (IsA(condition, BooleanTest))
+		return rules_of_boolean_test(join, (BooleanTest *) condition, rules);
 	if (is_andclause(condition))
-		return rules_of_conjuncts(join, ((BoolExpr *) condition)->args, rules);
+		return rules_of_conjuncts(join, ((BoolExpr *) condition)->args,
+								  null_passes, rules);
 	if (is_orclause(condition))
 		return rules_of_alternatives(join, ((BoolExpr *) condition)->args,
-									 rules);
+									 null_passes, rules);
 	return SJ_REFUSE_NO_WITNESS;
 }
 
-/* Sets *rules to those of the residual, or to NIL with a refusal. */
-SjVerdict
-sj_find_witnesses(const SjCandidate *join, List **rules)
+/* The residual's conjuncts in normal form, in the order of their evaluation. */
+static List *
+normal_conjuncts(const SjCandidate *join)
 {
-	SjVerdict verdict;
+	List *conjuncts = NIL;
+	ListCell *lc;
 
-	*rules = NIL;
-	verdict = rules_of_conjuncts(join, join->residual, rules);
-	if (verdict == SJ_ACCEPT && list_length(*rules) > MAX_RULES)
-		verdict = SJ_REFUSE_NO_WITNESS;
+	foreach (lc, join->residual)
+		conjuncts = list_concat(
+			conjuncts,
+			make_ands_implicit((Expr *) sj_normalize_condition(lfirst(lc))));
+	return conjuncts;
+}
 
-	if (verdict != SJ_ACCEPT)
-		*rules = NIL;
-	else if (*rules == NIL)
-		*rules = add_rule(NIL, SJ_WITNESS_ANY, NIL);
+/*
+ * Can the rows be sorted for one conjunct, and the others left to witnesses?
+ *
+ * The search computes its left operand before the residual is tested.  If that
+ * can fail, the conjuncts before it are its guard.  A subquery cannot be
+ * evaluated from two places.
+ */
+static SjSearchClause *
+try_search(const SjCandidate *join, List *conjuncts, int position, List **rules)
+{
+	Expr *conjunct = list_nth(conjuncts, position);
+	List *others = list_delete_nth_cell(list_copy(conjuncts), position);
+	SjFieldClause *second = NULL;
+	SjComparison first;
+	SjSearchClause search = {0};
+
+	if (sj_match_interval_test(join, conjunct, &first, &second) != SJ_ACCEPT &&
+		!match_ordering(join, conjunct, &first))
+		return NULL;
+	if (!OidIsValid(first.left->comparator) ||
+		rules_of_conjuncts(join, others, false, rules) != SJ_ACCEPT ||
+		(second != NULL &&
+		 combine(rules, one_rule(list_make1(second), NIL)) != SJ_ACCEPT))
+		return NULL;
+
+	search.right = first.right;
+	search.left = first.left;
+	search.inclusive =
+		first.meaning == COMPARE_LE || first.meaning == COMPARE_GE;
+	if (sj_planned_can_fail(join->root, (Node *) search.left->exprs))
+		search.guard = list_truncate(others, position);
+	if (contain_subplans((Node *) search.left->exprs) ||
+		contain_subplans((Node *) search.guard))
+		return NULL;
+	return memcpy(palloc(sizeof(search)), &search, sizeof(search));
+}
+
+/* Every rule keeps some row, so one that takes any row is needed only alone. */
+static List *
+without_idle_rules(List *rules)
+{
+	ListCell *lc;
+
+	foreach (lc, rules)
+	{
+		const SjWitnessRule *rule = lfirst(lc);
+
+		if (rule->order == NIL && rule->distinct == NIL &&
+			list_length(rules) > 1)
+			rules = foreach_delete_current(rules, lc);
+	}
+	return rules;
+}
+
+static bool
+needs_precheck(const SjSearchClause *search, List *rules)
+{
+	List *fields = search != NULL ? list_make1(search->right) : NIL;
+	ListCell *lc;
+
+	foreach (lc, rules)
+	{
+		fields = list_concat(fields, ((SjWitnessRule *) lfirst(lc))->order);
+		fields = list_concat(fields, ((SjWitnessRule *) lfirst(lc))->distinct);
+	}
+
+	foreach (lc, fields)
+	{
+		if (((SjFieldClause *) lfirst(lc))->needs_precheck)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Sets *rules to those of the residual, or to NIL with a refusal.  Also sets
+ * the join's search and has_checked_operands, which hold only with those rules.
+ */
+SjVerdict
+sj_find_witnesses(SjCandidate *join, List **rules)
+{
+	List *conjuncts = normal_conjuncts(join);
+	SjVerdict verdict = rules_of_conjuncts(join, conjuncts, false, rules);
+
+	join->search = NULL;
+	for (int i = 0;
+		 i < list_length(conjuncts) && verdict == SJ_REFUSE_SEVERAL_COMPARISONS;
+		 i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if ((join->search = try_search(join, conjuncts, i, rules)) != NULL)
+			verdict = SJ_ACCEPT;
+	}
+
+	*rules = verdict == SJ_ACCEPT ? without_idle_rules(*rules) : NIL;
+	join->has_checked_operands = needs_precheck(join->search, *rules);
 	return verdict;
 }
 
@@ -378,7 +460,8 @@ sj_witness_advice(SjVerdict verdict)
 	switch (verdict)
 	{
 		case SJ_REFUSE_SEVERAL_COMPARISONS:
-			return "one right row must pass several comparisons at once; only one can be summarised";
+			return "one right row must pass too many comparisons at once; two can be "
+				   "summarised, or three if one is an ordering and one a <>";
 		case SJ_REFUSE_UNFIT_OPERATOR:
 			return "the comparison is not an immutable operator of a btree family that can sort "
 				   "the right values";

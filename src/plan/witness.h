@@ -5,23 +5,26 @@
 #ifndef SJ_PLAN_WITNESS_H
 #define SJ_PLAN_WITNESS_H
 
-#include "plan/candidate.h"
+#include "plan/comparison.h"
 
-typedef struct SjWitnessField
-{
-	Expr *expr;
-	Oid sort_operator; /* sorts the most helpful value last */
-	Oid collation;
-	bool greatest;
-} SjWitnessField;
-
+/* Two lists of SjFieldClause; see spec/summary.h. */
 typedef struct SjWitnessRule
 {
-	SjWitnessKind kind;
-	List *fields; /* SjWitnessField */
+	List *order;
+	List *distinct;
 } SjWitnessRule;
 
-extern SjVerdict sj_find_witnesses(const SjCandidate *join, List **rules);
+/* The comparison that a key's right rows are sorted for. */
+typedef struct SjSearchClause
+{
+	SjFieldClause *right;
+	SjFieldClause *left;
+	bool inclusive;
+	List
+		*guard; /* some right row must pass these before the left is computed */
+} SjSearchClause;
+
+extern SjVerdict sj_find_witnesses(SjCandidate *join, List **rules);
 extern const char *sj_witness_advice(SjVerdict verdict);
 
 #endif /* SJ_PLAN_WITNESS_H */

@@ -3,9 +3,9 @@
  *		What the plan node carries from the planner to the executor.
  *
  * The node's scan tuple is a left row followed by a right row.  Each holds the
- * columns of its child that the join needs, among them the keys and summarised
- * values, which the child computes.  "Column" below means a position in such a
- * row, counted from zero.
+ * columns of its child that the join needs, among them the keys, which the
+ * child computes, and the summarised operands, which the node does.  "Column"
+ * below means a position in such a row, counted from zero.
  *
  * A semi join computes left keys that may fail itself, so that it can see
  * whether there is a left row before it knows that there is a right one.
@@ -17,6 +17,7 @@
 #include "nodes/plannodes.h"
 
 #include "spec/key.h"
+#include "spec/summary.h"
 
 #define SJ_NODE_NAME "SemiJoin"
 
@@ -29,8 +30,9 @@ enum
 	SJ_PRIVATE_COMPARED,	  /* Integer: how many leading left columns the
 							   * join condition reads */
 	SJ_PRIVATE_KEYS,		  /* per key, an OID list of SJ_KEY_* */
-	SJ_PRIVATE_WITNESSES,	  /* per rule, its Integer SjWitnessKind, then an
-							   * OID list of SJ_FIELD_* per field */
+	SJ_PRIVATE_WITNESSES,	  /* a list of rules; see spec/summary.h */
+	SJ_PRIVATE_SEARCH,		  /* SJ_SEARCH_*, or NIL */
+	SJ_PRIVATE_OPERANDS,	  /* the columns of SJ_EXPRS_OPERANDS */
 	SJ_PRIVATE_FILTERS, /* per key, where its filter applies; see spec/filter.h
 						 */
 	SJ_PRIVATE_COUNT
@@ -42,8 +44,11 @@ enum
 	SJ_EXPRS_KEYS,
 	SJ_EXPRS_NULL_AWARE_KEYS,
 	SJ_EXPRS_RESIDUAL,
-	SJ_EXPRS_FIELDS,	/* the fields of all witness rules, in order */
+	SJ_EXPRS_FIELDS,	/* a list per field: the search's, then the rules' */
 	SJ_EXPRS_LEFT_KEYS, /* of each key, if the node computes them */
+	SJ_EXPRS_OPERANDS,	/* the right values that the node computes */
+	SJ_EXPRS_SEARCH_OPERANDS, /* the left values that the search compares */
+	SJ_EXPRS_SEARCH_GUARD, /* quals that stock tests before it computes those */
 	SJ_EXPRS_COUNT
 };
 
@@ -55,6 +60,8 @@ enum
 #define SJ_FLAG_LEFT_KEY_MAY_FAIL 0x20 /* so the node computes it */
 #define SJ_FLAG_RECHECK_NOT_IN 0x40	   /* see recheck.c */
 #define SJ_FLAG_RECHECK_USING 0x80
+#define SJ_FLAG_PRECHECK_OPERANDS 0x100 /* some can fail; see spec/precheck.h  \
+										 */
 
 /* The NULL-aware keys, in which a NULL matches all, come last. */
 enum
@@ -70,32 +77,14 @@ enum
 	SJ_KEY_COUNT
 };
 
-/* The work of a NULL-aware join can quadruple with each such key. */
-#define SJ_MAX_NULL_AWARE_KEYS 4
-
-/* Which right rows of a key to keep. */
-typedef enum SjWitnessKind
-{
-	SJ_WITNESS_ANY,			 /* one row */
-	SJ_WITNESS_EXTREME,		 /* the last in the order of the fields */
-	SJ_WITNESS_TWO_VALUES,	 /* two with different non-NULL values */
-	SJ_WITNESS_TWO_WITH_NULL /* likewise, NULL counting as a value */
-} SjWitnessKind;
-
-enum
-{
-	SJ_FIELD_COLUMN,
-	SJ_FIELD_SORT_OPERATOR, /* sorts the most helpful value last */
-	SJ_FIELD_COLLATION,
-	SJ_FIELD_GREATEST, /* is that the greatest value? */
-	SJ_FIELD_COUNT
-};
+#define SJ_MAX_NULL_AWARE_KEYS 64
 
 /*
- * Up to this many left rows of one key are tested directly rather than against
- * witnesses.  That is as cheap, and takes no memory.
+ * The work for rows with NULLs can quadruple with each bit of their pattern.
+ * If there are more NULL-aware keys than bits, the further ones share the last
+ * bit, and all that share it are in the residual too.
  */
-#define SJ_FEW_ROWS 4
+#define SJ_PATTERN_BITS 6
 
 extern const CustomScanMethods sj_scan_methods;
 

@@ -12,22 +12,6 @@
 
 #include "table/row.h"
 
-#define SJ_MAX_NARROW_COLUMNS BITS_PER_BYTE
-#define SJ_NARROW_HEADER (sizeof(uint32) + sizeof(uint8))
-
-/* The size of each record of this layout if it is a narrow one, else zero. */
-static inline Size
-sj_narrow_size(const SjTuple *layout)
-{
-	Size size = SJ_NARROW_HEADER;
-
-	if (!layout->all_by_value || layout->ncolumns > SJ_MAX_NARROW_COLUMNS)
-		return 0;
-	for (int i = 0; i < layout->ncolumns; i++)
-		size += layout->lengths[i];
-	return size;
-}
-
 static inline void
 sj_write_value(char *to, Datum value, int length)
 {

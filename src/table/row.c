@@ -9,7 +9,20 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
-#include "table/record.h"
+#include "table/row.h"
+
+/* The size of each record of this layout if it is a narrow one, else zero. */
+static Size
+narrow_size(const SjTuple *layout)
+{
+	Size size = SJ_NARROW_HEADER;
+
+	if (!layout->all_by_value || layout->ncolumns > SJ_MAX_NARROW_COLUMNS)
+		return 0;
+	for (int i = 0; i < layout->ncolumns; i++)
+		size += layout->lengths[i];
+	return size;
+}
 
 /* Describe a run of the slot's columns, which become the current row. */
 void
@@ -33,7 +46,7 @@ sj_tuple_init(SjTuple *tuple, TupleTableSlot *slot, int first, int ncolumns)
 		tuple->by_value[i] = attribute->attbyval;
 		tuple->all_by_value &= attribute->attbyval;
 	}
-	tuple->narrow_size = sj_narrow_size(tuple);
+	tuple->narrow_size = narrow_size(tuple);
 }
 
 /* An expanded object lives elsewhere in memory and has to be flattened. */

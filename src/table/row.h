@@ -11,6 +11,10 @@
 
 #include "executor/tuptable.h"
 
+/* A narrow record begins with its hash and a byte of NULL flags. */
+#define SJ_MAX_NARROW_COLUMNS BITS_PER_BYTE
+#define SJ_NARROW_HEADER (sizeof(uint32) + sizeof(uint8))
+
 /* The layout of one side's rows, and its current row. */
 typedef struct SjTuple
 {

@@ -102,6 +102,20 @@ extern void sj_reader_rewind(SjReader *reader);
 extern bool sj_reader_next_block(SjReader *reader);
 extern void sj_reader_close(SjReader *reader);
 
+static inline uint64
+sj_store_rows(const SjStore *store, int partition)
+{
+	return store->directory->partitions[partition].rows;
+}
+
+/* For a row that will be hashed when read.  The keys then count as mixed. */
+static inline void
+sj_store_put_unhashed(SjStore *store, int partition, const SjTuple *tuple)
+{
+	sj_store_put(store, partition, tuple,
+				 (uint32) sj_store_rows(store, partition));
+}
+
 /* Make the next row, if there is one, current until the following call. */
 static inline bool
 sj_reader_next(SjReader *reader, SjTuple *tuple, uint32 *hash)

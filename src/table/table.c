@@ -21,10 +21,16 @@
 /* What the allocator adds to a request that gets a block of its own. */
 #define BLOCK_OVERHEAD 64
 
+static inline bool
+has_room(const SjTable *table, Size size)
+{
+	return table->used + table->reserved + size <= table->budget;
+}
+
 static bool
 charge(SjTable *table, Size size, bool must)
 {
-	if (!must && table->used + size > table->budget)
+	if (!must && !has_room(table, size))
 		return false;
 
 	table->used += size;
@@ -80,18 +86,25 @@ resize(SjTable *table, Size count, bool must)
 	return true;
 }
 
+/* Empty the table, keeping its budget and the size of its entries. */
+void
+sj_table_clear(SjTable *table)
+{
+	MemoryContextReset(table->context);
+	*table = (SjTable){.context = table->context,
+					   .budget = table->budget,
+					   .entry_size = table->entry_size};
+	resize(table, MIN_BUCKETS, true);
+}
+
 /* Empty the table, of which only the context has to be valid. */
 void
 sj_table_reset(SjTable *table, Size budget, int nwitnesses)
 {
-	MemoryContextReset(table->context);
-	*table = (SjTable){
-		.context = table->context,
-		.budget = budget,
-		.entry_size = MAXALIGN(offsetof(SjEntry, witnesses) +
-							   nwitnesses * sizeof(SjRow *)),
-	};
-	resize(table, MIN_BUCKETS, true);
+	table->budget = budget;
+	table->entry_size =
+		MAXALIGN(offsetof(SjEntry, witnesses) + nwitnesses * sizeof(SjRow *));
+	sj_table_clear(table);
 }
 
 /* Returns NULL if there is no room.  The size is a multiple of MAXALIGN. */
@@ -114,7 +127,9 @@ sj_table_alloc(SjTable *table, Size size, bool must)
 					must))
 			return NULL;
 
-		result = MemoryContextAllocHuge(table->context, block);
+		result = MemoryContextAllocHuge(
+			table->since_mark != NULL ? table->since_mark : table->context,
+			block);
 		if (alone)
 			return result;
 		table->free = result;
@@ -137,6 +152,7 @@ sj_table_insert(SjTable *table, uint32 hash, Size extra, bool must)
 	Size nbuckets = (Size) table->mask + 1;
 	SjEntry *entry;
 
+	Assert(table->since_mark == NULL);
 	if (table->nkeys >= nbuckets / 8 * 5 && !resize(table, nbuckets * 2, must))
 		return NULL;
 
@@ -159,6 +175,77 @@ sj_table_insert(SjTable *table, uint32 hash, Size extra, bool must)
 		table->nkeys++;
 	}
 	return entry;
+}
+
+/*
+ * Set room aside for a later request that must be granted.  The caller lowers
+ * table->reserved again when it makes that request.
+ */
+bool
+sj_table_reserve(SjTable *table, Size size, bool must)
+{
+	if (!must && !has_room(table, size))
+		return false;
+	table->reserved += size;
+	return true;
+}
+
+/* The table has all its entries.  What is allocated from now on is their
+ * witnesses'. */
+void
+sj_table_mark(SjTable *table)
+{
+	Assert(table->since_mark == NULL);
+	table->since_mark = AllocSetContextCreate(
+		table->context, "pg_semijoin witnesses", SJ_CONTEXT_SIZES);
+	table->used_at_mark = table->used;
+	table->nfree = 0;
+}
+
+/* Free what was allocated since the mark, and empty all places for witnesses.
+ */
+void
+sj_table_release(SjTable *table)
+{
+	Size places = table->entry_size - offsetof(SjEntry, witnesses);
+
+	Assert(table->since_mark != NULL);
+	MemoryContextReset(table->since_mark);
+	table->used = table->used_at_mark;
+	table->reserved = table->nfree = 0;
+
+	for (SjEntry *entry = table->first; entry != NULL; entry = entry->next)
+	{
+		CHECK_FOR_INTERRUPTS();
+		memset(entry->witnesses, 0, places);
+	}
+}
+
+/* Make all left rows unmatched again.  They must know their siblings. */
+void
+sj_table_restore(SjTable *table)
+{
+	if (table->since_mark != NULL)
+		sj_table_release(table);
+
+	for (Size i = 0; i <= table->mask; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (table->hashes[i] != SJ_NO_KEY)
+			table->hashes[i] = table->buckets[i]->key->hash;
+	}
+
+	for (SjEntry *entry = table->first; entry != NULL; entry = entry->next)
+	{
+		entry->rows = sj_first_left_row(entry);
+		entry->nrows = entry->untested = 0;
+		for (SjLeftRow *row = entry->rows; row != NULL; row = row->next)
+		{
+			CHECK_FOR_INTERRUPTS();
+			row->next = row->sibling;
+			entry->nrows += entry->nrows < PG_UINT32_MAX;
+		}
+	}
 }
 
 /* The most memory that so many packed left rows can take, all keys distinct. */

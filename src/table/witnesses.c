@@ -13,23 +13,24 @@
 /* The largest row that fits in a witness's place is stored just before it. */
 #define CAPACITY(witness) (*(Size *) ((char *) (witness) -sj_witness_room(0)))
 
+/* Places among a rule's witnesses, beside their indexes. */
+#define NO_PLACE (-1)
+#define NEW_BEST (-2) /* replace the second, which then becomes the first */
+
 static inline int
-witnesses_of(SjWitnessKind kind)
+witnesses_of(const SjRule *rule)
 {
-	return kind == SJ_WITNESS_ANY || kind == SJ_WITNESS_EXTREME ? 1 : 2;
+	return 1 << rule->ndistinct;
 }
 
-static void
-init_field(SjField *field, List *spec)
+static SjField *
+init_fields(List *specs)
 {
-	Assert(list_length(spec) == SJ_FIELD_COUNT);
-	field->column = (int) list_nth_oid(spec, SJ_FIELD_COLUMN);
-	field->greatest = list_nth_oid(spec, SJ_FIELD_GREATEST) != 0;
-	field->order.ssup_cxt = CurrentMemoryContext;
-	field->order.ssup_collation = list_nth_oid(spec, SJ_FIELD_COLLATION);
-	field->order.ssup_nulls_first = true;
-	PrepareSortSupportFromOrderingOp(list_nth_oid(spec, SJ_FIELD_SORT_OPERATOR),
-									 &field->order);
+	SjField *fields = palloc(list_length(specs) * sizeof(SjField));
+
+	for (int i = 0; i < list_length(specs); i++)
+		sj_field_init(&fields[i], list_nth(specs, i));
+	return fields;
 }
 
 void
@@ -42,59 +43,148 @@ sj_summary_init(SjSummary *summary, List *rules, MemoryContext scratch)
 
 	for (int i = 0; i < summary->nrules; i++)
 	{
-		List *spec = list_nth(rules, i);
-		SjRule *rule = &summary->rules[i];
+		List *order = list_nth(list_nth(rules, i), SJ_RULE_ORDER);
+		List *distinct = list_nth(list_nth(rules, i), SJ_RULE_DISTINCT);
 
-		rule->kind = (SjWitnessKind) intVal(linitial(spec));
-		rule->nfields = list_length(spec) - 1;
-		rule->fields = palloc0(rule->nfields * sizeof(SjField));
-		for (int j = 0; j < rule->nfields; j++)
-			init_field(&rule->fields[j], list_nth(spec, j + 1));
-		summary->nwitnesses += witnesses_of(rule->kind);
+		Assert(list_length(distinct) <= (order != NIL ? 1 : 2));
+		summary->rules[i] = (SjRule){list_length(order), list_length(distinct),
+									 init_fields(order), init_fields(distinct)};
+		summary->nwitnesses += witnesses_of(&summary->rules[i]);
 	}
 }
 
-/* Positive if the current right row is more helpful than the witness. */
-static inline int
-compare(const SjRule *rule, const SjTuple *right, const SjRow *witness)
+/* Does the current right row rank above the witness? */
+static pg_attribute_always_inline bool
+is_better(const SjRule *rule, const SjTuple *right, const SjRow *witness)
 {
-	for (int i = 0; i < rule->nfields; i++)
+	for (int i = 0; i < rule->norder; i++)
 	{
-		int column = rule->fields[i].column;
-		int order = ApplySortComparator(
-			right->values[column], right->nulls[column],
-			sj_row_value(right, witness, column),
-			sj_row_nulls(right, witness)[column], &rule->fields[i].order);
+		const SjField *field = &rule->order[i];
+		int order = sj_compare_merit(field, sj_tuple_point(field, right),
+									 sj_row_point(field, right, witness));
 
 		if (order != 0)
-			return order;
+			return order > 0;
 	}
-	return 0;
+	return false;
+}
+
+static pg_attribute_always_inline bool
+has_value(const SjField *field, const SjTuple *layout, const SjRow *witness,
+		  SjPoint value)
+{
+	return sj_compare_points(field, value,
+							 sj_row_point(field, layout, witness)) == 0;
+}
+
+/* Do these NULLs make one of the rule's "<>" fail for every left row? */
+static inline bool
+never_differs(const SjRule *rule, const bool *nulls)
+{
+	for (int i = 0; i < rule->ndistinct; i++)
+	{
+		if (nulls[rule->distinct[i].column] && !rule->distinct[i].null_passes)
+			return true;
+	}
+	return false;
+}
+
+static inline int
+place_among_two(const SjRule *rule, SjRow **witnesses, const SjTuple *right)
+{
+	const SjField *field = &rule->distinct[0];
+	bool best;
+
+	if (witnesses[1] != NULL && !is_better(rule, right, witnesses[1]))
+		return NO_PLACE;
+
+	best = is_better(rule, right, witnesses[0]);
+	if (has_value(field, right, witnesses[0], sj_tuple_point(field, right)))
+		return best ? 0 : NO_PLACE;
+	return best ? NEW_BEST : 1;
+}
+
+/*
+ * For "c <> x AND d <> y": is there a y that rules out all witnesses that x
+ * leaves, but not the current row?  Without an x, all are left.
+ */
+static bool
+survives_alone(const SjRule *rule, SjRow **witnesses, int count,
+			   const SjTuple *right, const SjPoint *x)
+{
+	const SjField *c = &rule->distinct[0];
+	const SjField *d = &rule->distinct[1];
+	const SjRow *first = NULL;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (x != NULL && has_value(c, right, witnesses[i], *x))
+			continue;
+		if (first == NULL)
+			first = witnesses[i];
+		else if (!has_value(d, right, witnesses[i],
+							sj_row_point(d, right, first)))
+			return false;
+	}
+	return first == NULL ||
+		   !has_value(d, right, first, sj_tuple_point(d, right));
+}
+
+/*
+ * Keep a row if it passes for some left row for which no witness does.  That
+ * cannot happen a fifth time.  Give the row the matrix entry (c - x) * (d - y)
+ * for each such (x, y): the matrix is triangular with no zero on its diagonal,
+ * yet each of its rows is a combination of 1, x, y and x * y.
+ */
+static int
+place_among_four(const SjRule *rule, SjRow **witnesses, const SjTuple *right)
+{
+	const SjField *c = &rule->distinct[0];
+	SjPoint own = sj_tuple_point(c, right);
+	int count = 1;
+
+	if (witnesses[3] != NULL)
+		return NO_PLACE;
+	while (witnesses[count] != NULL)
+		count++;
+
+	for (int i = 0; i < count; i++)
+	{
+		SjPoint x = sj_row_point(c, right, witnesses[i]);
+
+		if (sj_compare_points(c, x, own) != 0 &&
+			survives_alone(rule, witnesses, count, right, &x))
+			return count;
+	}
+	return survives_alone(rule, witnesses, count, right, NULL) ? count
+															   : NO_PLACE;
 }
 
 /* Which of the rule's witnesses should the current right row become? */
-static inline SjRow **
+static pg_attribute_always_inline int
 place_for(const SjRule *rule, SjRow **witnesses, const SjTuple *right)
 {
 	if (witnesses[0] == NULL)
-		return &witnesses[0];
-	if (rule->kind == SJ_WITNESS_ANY)
-		return NULL;
-	if (rule->kind == SJ_WITNESS_EXTREME)
-		return compare(rule, right, witnesses[0]) > 0 ? &witnesses[0] : NULL;
+		return 0;
+	if (rule->ndistinct == 0)
+		return is_better(rule, right, witnesses[0]) ? 0 : NO_PLACE;
 
-	if (witnesses[1] != NULL)
-		return NULL;
-	if (rule->kind == SJ_WITNESS_TWO_VALUES)
-	{
-		int column = rule->fields[0].column;
+	if (never_differs(rule, right->nulls))
+		return NO_PLACE;
+	if (witnesses[1] == NULL &&
+		never_differs(rule, sj_row_nulls(right, witnesses[0])))
+		return 0;
+	return rule->ndistinct == 1 ? place_among_two(rule, witnesses, right)
+								: place_among_four(rule, witnesses, right);
+}
 
-		if (right->nulls[column])
-			return NULL;
-		if (sj_row_nulls(right, witnesses[0])[column])
-			return &witnesses[0];
-	}
-	return compare(rule, right, witnesses[0]) != 0 ? &witnesses[1] : NULL;
+static inline void
+swap_first_two(SjRow **witnesses)
+{
+	SjRow *first = witnesses[0];
+
+	witnesses[0] = witnesses[1];
+	witnesses[1] = first;
 }
 
 /* Pack the current right row into sj_witness_room(size) bytes of memory. */
@@ -134,27 +224,56 @@ keep(SjTable *table, SjRow **witness, const SjTuple *right, uint32 hash,
 }
 
 /*
- * Account for the current right row in the entry's witnesses.  Returns false
- * if it should have become one but there was no room.
+ * Account for the current right row in a key's witnesses, which are copies in
+ * the table.  Returns false if it should have become one but there was no room.
  */
 bool
-sj_summary_add(const SjSummary *summary, SjTable *table, SjEntry *entry,
+sj_summary_add(const SjSummary *summary, SjTable *table, SjRow **witnesses,
 			   const SjTuple *right, uint32 hash, bool must)
 {
 	MemoryContext old = MemoryContextSwitchTo(summary->scratch);
-	SjRow **witnesses = entry->witnesses;
 	bool kept = true;
 
 	for (int i = 0; i < summary->nrules && kept; i++)
 	{
 		const SjRule *rule = &summary->rules[i];
-		SjRow **place = place_for(rule, witnesses, right);
+		int place = place_for(rule, witnesses, right);
 
-		if (place != NULL)
-			kept = keep(table, place, right, hash, must);
-		witnesses += witnesses_of(rule->kind);
+		if (place != NO_PLACE)
+			kept = keep(table, &witnesses[place == NEW_BEST ? 1 : place], right,
+						hash, must);
+		if (place == NEW_BEST && kept)
+			swap_first_two(witnesses);
+		witnesses += witnesses_of(rule);
 	}
 
 	MemoryContextSwitchTo(old);
 	return kept;
+}
+
+/*
+ * Likewise for a packed row, which becomes the current one, and for witnesses
+ * that only point to such rows.  Returns whether they changed.
+ */
+bool
+sj_summary_refer(const SjSummary *summary, SjRow **witnesses, SjTuple *right,
+				 SjRow *row)
+{
+	bool changed = false;
+
+	Assert(CurrentMemoryContext == summary->scratch);
+	sj_tuple_unpack(right, row);
+	for (int i = 0; i < summary->nrules; i++)
+	{
+		const SjRule *rule = &summary->rules[i];
+		int place = place_for(rule, witnesses, right);
+
+		if (place == NEW_BEST)
+			witnesses[1] = witnesses[0];
+		if (place != NO_PLACE)
+			witnesses[place == NEW_BEST ? 0 : place] = row;
+		changed |= place != NO_PLACE;
+		witnesses += witnesses_of(rule);
+	}
+	return changed;
 }

@@ -5,30 +5,23 @@
 #ifndef SJ_TABLE_WITNESSES_H
 #define SJ_TABLE_WITNESSES_H
 
-#include "utils/sortsupport.h"
-
-#include "spec/join.h"
+#include "table/field.h"
 #include "table/table.h"
 
-typedef struct SjField
-{
-	int column;
-	bool greatest;
-	SortSupportData order;
-} SjField;
-
+/* See spec/summary.h. */
 typedef struct SjRule
 {
-	SjWitnessKind kind;
-	int nfields;
-	SjField *fields;
+	int norder;
+	int ndistinct;
+	SjField *order;
+	SjField *distinct;
 } SjRule;
 
 typedef struct SjSummary
 {
 	int nrules;
 	SjRule *rules;
-	int nwitnesses; /* per entry; zero if there is no summary */
+	int nwitnesses; /* of all rules together */
 	MemoryContext scratch;
 } SjSummary;
 
@@ -39,12 +32,21 @@ sj_witness_room(Size size)
 	return MAXALIGN(sizeof(Size)) + size;
 }
 
+/* Will any row do, as the residual does not read the right side? */
+static inline bool
+sj_summary_takes_any_row(const SjSummary *summary)
+{
+	return summary->nwitnesses == 1 && summary->rules[0].norder == 0;
+}
+
 extern SjRow *sj_witness_create(void *memory, const SjTuple *right, Size size,
 								uint32 hash);
 extern void sj_summary_init(SjSummary *summary, List *rules,
 							MemoryContext scratch);
 extern bool sj_summary_add(const SjSummary *summary, SjTable *table,
-						   SjEntry *entry, const SjTuple *right, uint32 hash,
+						   SjRow **witnesses, const SjTuple *right, uint32 hash,
 						   bool must);
+extern bool sj_summary_refer(const SjSummary *summary, SjRow **witnesses,
+							 SjTuple *right, SjRow *row);
 
 #endif /* SJ_TABLE_WITNESSES_H */

@@ -1,16 +1,18 @@
 /*
- * lookup.h
+ * input.h
  *		Reading a pass's rows and finding their keys in the table.
  *
  * This runs for every row, so it is inlined into each loop, and the usual case
  * of a single integer key goes first.
  */
-#ifndef SJ_EXEC_LOOKUP_H
-#define SJ_EXEC_LOOKUP_H
+#ifndef SJ_EXEC_INPUT_H
+#define SJ_EXEC_INPUT_H
 
 #include "miscadmin.h"
 
 #include "exec/null_aware.h"
+#include "exec/pushdown.h"
+#include "exec/unproven.h"
 
 #define SJ_NO_BUCKET (-1)
 #define SJ_HASH_OF_NULL UINT64CONST(0x5851F42D4C957F2D)
@@ -45,38 +47,68 @@ sj_hash_row(const SjJoin *join, SjSideId side, const SjTuple *tuple)
 }
 
 static pg_attribute_always_inline bool
-sj_read_any_row(SjNode *node, SjSideId side, uint32 *hash)
+sj_read_from_child(SjNode *node, SjSideId side)
+{
+	SjNullAwareRead outcome;
+
+	if (node->null_aware == NULL)
+		return sj_side_read(node, side);
+
+	outcome = sj_null_aware_read(node, side);
+	if (outcome == SJ_READ_LAST_NEEDED_ROW)
+		sj_pushdown_release(node);
+	return outcome != SJ_READ_NO_ROW;
+}
+
+/*
+ * Make the pass's next row of a side current.  This passes over rows that can
+ * match nothing, unless an anti join returns them, and those that it sets
+ * aside.
+ */
+static pg_attribute_always_inline bool
+sj_read_row(SjNode *node, SjSideId side, uint32 *hash)
 {
 	SjInput *input = &node->join.inputs[side];
 	SjTuple *tuple = &node->sides[side].tuple;
 
-	if (!input->from_child)
-	{
-		if (!sj_reader_next(&input->reader, tuple, hash))
-			return false;
-		if (!input->rehash)
-			return true;
-	}
-	else if (node->null_aware != NULL ? !sj_null_aware_read(node, side)
-									  : !sj_side_read(node, side))
-		return false;
-
-	*hash = sj_hash_row(&node->join, side, tuple);
-	return true;
-}
-
-/* Make the pass's next row of a side current, unless it is of no account. */
-static pg_attribute_always_inline bool
-sj_read_row(SjNode *node, SjSideId side, uint32 *hash)
-{
-	do
+	*hash = SJ_NO_KEY;
+	for (;;)
 	{
 		CHECK_FOR_INTERRUPTS();
 		sj_reset_scratch(node);
-		if (!sj_read_any_row(node, side, hash))
+		if (input->from_child ? !sj_read_from_child(node, side)
+							  : !sj_reader_next(&input->reader, tuple, hash))
 			return false;
-	} while (*hash == SJ_NO_KEY && !(side == SJ_LEFT && node->anti));
-	return true;
+		if (input->from_child || input->rehash)
+			*hash = sj_hash_row(&node->join, side, tuple);
+
+		if (side == SJ_LEFT)
+		{
+			if (*hash != SJ_NO_KEY || node->anti)
+				return true;
+		}
+		else if (*hash != SJ_NO_KEY)
+		{
+			if (!node->sides[SJ_RIGHT].unproven || !input->from_child)
+				return true;
+			sj_unproven_put(node, SJ_RIGHT, *hash);
+		}
+	}
+}
+
+/* Have the next read return the current row again. */
+static inline void
+sj_unread_row(SjNode *node, SjSideId side)
+{
+	Assert(!node->join.inputs[side].from_child);
+	sj_reader_unread(&node->join.inputs[side].reader);
+}
+
+static inline void
+sj_rewind_input(SjNode *node, SjSideId side)
+{
+	Assert(!node->join.inputs[side].from_child);
+	sj_reader_rewind(&node->join.inputs[side].reader);
 }
 
 static pg_attribute_always_inline bool
@@ -84,14 +116,14 @@ sj_entry_has_key(const SjNode *node, const SjEntry *entry, SjSideId side)
 {
 	const SjJoin *join = &node->join;
 	const SjKey *only = join->integer_key;
-	const SjTuple *layout = &node->sides[join->build].tuple;
+	const SjTuple *layout = &node->sides[join->pass.build].tuple;
 	const Datum *values = node->sides[side].tuple.values;
 
 	if (only != NULL)
 		return sj_integer(values[only->columns[side]], only->widths[side]) ==
-			   sj_integer(
-				   sj_row_value(layout, entry->key, only->columns[join->build]),
-				   only->widths[join->build]);
+			   sj_integer(sj_row_value(layout, entry->key,
+									   only->columns[join->pass.build]),
+						  only->widths[join->pass.build]);
 
 	for (int i = 0; i < join->nkeys; i++)
 	{
@@ -99,12 +131,13 @@ sj_entry_has_key(const SjNode *node, const SjEntry *entry, SjSideId side)
 		bool isnull = node->sides[side].tuple.nulls[key->columns[side]];
 
 		if (isnull !=
-			sj_row_nulls(layout, entry->key)[key->columns[join->build]])
+			sj_row_nulls(layout, entry->key)[key->columns[join->pass.build]])
 			return false;
 		if (!isnull &&
-			!sj_key_equal(
-				key, side, values[key->columns[side]], join->build,
-				sj_row_value(layout, entry->key, key->columns[join->build])))
+			!sj_key_equal(key, side, values[key->columns[side]],
+						  join->pass.build,
+						  sj_row_value(layout, entry->key,
+									   key->columns[join->pass.build])))
 			return false;
 	}
 	return true;
@@ -138,4 +171,4 @@ sj_find_entry(const SjNode *node, SjSideId side, uint32 hash)
 	return bucket != SJ_NO_BUCKET ? node->join.table.buckets[bucket] : NULL;
 }
 
-#endif /* SJ_EXEC_LOOKUP_H */
+#endif /* SJ_EXEC_INPUT_H */

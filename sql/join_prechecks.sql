@@ -1,0 +1,81 @@
+-- Operands that can fail are summarised, and raise no error that stock does not.
+\set join `echo "$SJ_ROOT"`/test/join
+\i :join/begin.sql
+SET pg_semijoin.build_left = off;
+
+-- Key 0 has values on which the operands below fail.  Key 1 has extreme ones on which they do not.
+CREATE TABLE r AS
+  SELECT 1 + i % 5 AS k, i AS v, i::int2 AS small, i::int8 AS big, i / 4.0 AS num, i / 4::float8 AS real, date '2020-01-01' + i AS day,
+         timestamptz '2020-01-01' + i * interval '1 day' AS at, i * interval '1 hour' AS span, i + 3 AS w
+  FROM generate_series(1, 60) i;
+INSERT INTO r VALUES
+  (0, 2147483647, 32767, 9223372036854775807, 9e131071, 1e308, '5874897-12-31', '294276-12-31', '178000000 years', 0),
+  (0, -2147483648, -32768, -9223372036854775808, -9e131071, -1e308, '4714-11-24 BC', '4714-11-25 BC', '-178000000 years', NULL),
+  (1, 1000, 1000, 1000, 1e2000, 1e100, '200000-01-01', '200000-01-01', '2000 years', 2000),
+  (2, NULL, NULL, NULL, NULL, NULL, 'infinity', 'infinity', NULL, NULL);
+CREATE TABLE l AS
+  SELECT 1 + i % 5 AS k, i AS v, date '2020-01-01' + i AS day, timestamptz '2020-01-01' + i * interval '1 day' AS at
+  FROM generate_series(1, 200) i;
+ANALYZE l, r;
+
+-- The rows, and how many right rows were kept out of the summary.
+CREATE FUNCTION try_operand(residual text, test text DEFAULT 'EXISTS') RETURNS text LANGUAGE sql AS $$
+  SELECT regexp_replace(try(query), ', build \w+', '') || '; pairwise: ' || plan_property(query, 'Right Rows Tested Pairwise')
+  FROM format('SELECT * FROM l WHERE %s (SELECT FROM r WHERE r.k = l.k AND %s)', test, residual) query
+$$;
+SELECT residual, try_operand(residual) FROM unnest(ARRAY[
+  'r.v + 1 > l.v', 'r.v - 1 > l.v', 'r.v * 2 > l.v', '-r.v < -l.v', 'abs(r.v) > l.v', 'r.v / -1 < -l.v', '500 % r.w > l.v',
+  'r.small + r.small > l.v', 'r.big * 3 > l.v', 'r.big::int > l.v', 'coalesce(r.v + r.v, 70) > l.v', '(r.v + 1) * 2 - 3 > l.v',
+  'r.num * 10 > l.v', 'r.real + r.real > l.v',
+  'r.day + 7 > l.day', 'r.day - interval ''1 month'' > l.day', 'r.day::timestamptz > l.at',
+  'r.at + interval ''1 day'' > l.at', 'r.at - r.span > l.at', 'r.at + r.v * interval ''1 min'' > l.at',
+  'int4range(r.v, r.w) @> l.v', 'int4range(r.v, r.v, ''[]'') @> l.v', 'daterange(r.day, NULL, ''()'') @> l.day',
+  'r.v + 5 > l.v AND r.v - 5 < l.v'
+]) residual;
+
+-- An earlier comparison, or a match among the other rows, spares the greatest integer.
+UPDATE r SET k = 3 WHERE v = 2147483647;
+SELECT try_operand('r.v <= l.v AND r.v + 5 > l.v', test) FROM unnest('{EXISTS, NOT EXISTS}'::text[]) test;
+SELECT cardinality(rows_under('SELECT * FROM l WHERE v < 50 AND EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + 5 > l.v)', NULL));
+-- Where nothing does, the error is stock's.
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + 5 > l.v);
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND int4range(r.v, r.w) @> l.v);
+
+-- A left operand is computed only if a right row passes the conditions before it.
+CREATE TABLE owners AS SELECT i % 2 AS k, CASE i % 2 WHEN 0 THEN 0 ELSE i END AS owner, i AS v FROM generate_series(1, 40) i;
+ANALYZE owners;
+SELECT try(format('SELECT * FROM owners l WHERE NOT EXISTS (SELECT FROM owners r WHERE r.k = l.k AND %s)', residual),
+           'exists($."Sorted By")') ~ 'summary.*same rows.*yes'
+FROM unnest(ARRAY[
+  'r.owner <> l.owner AND r.v < 99 / l.owner AND r.v > l.v - l.k - l.k',
+  'l.owner <> 0 AND r.v < 99 / l.owner AND r.v > l.v - l.k - l.k',
+  'r.owner < l.owner AND r.v < 99 / l.owner'
+]) residual;
+
+-- Unproven rows decide the answer, also when spilled, in parallel and on reruns.
+CREATE TABLE events AS
+  SELECT i AS id, i % 400 AS k, CASE WHEN i % 7 = 0 AND i < 1400 THEN timestamp '200000-01-01'
+                                     ELSE timestamp '2020-01-01' + i * interval '1 min' END AS at
+  FROM generate_series(1, 6000) i;
+ANALYZE events;
+CREATE VIEW results AS
+  SELECT regexp_replace(try(format('SELECT id FROM events l WHERE %s AND %s (SELECT FROM events r WHERE r.k = l.k AND %s)',
+                                   filter, test, residual), '$."Right Rows Tested Pairwise" > 0'), '^parallel |, build \w+', '', 'g')
+  FROM unnest(ARRAY['true', 'id > 5900']) filter, unnest('{EXISTS, NOT EXISTS}'::text[]) test,
+       unnest(ARRAY['r.at - interval ''1 day'' > l.at', 'r.id < l.id AND r.at - interval ''1 day'' > l.at']) residual
+  ORDER BY filter DESC, test, residual;
+TABLE results;
+CREATE TABLE serial AS TABLE results;
+SET work_mem = '64kB';
+TABLE results EXCEPT TABLE serial;
+\i :join/parallel.sql
+SELECT joins('SELECT id FROM events l WHERE NOT EXISTS (SELECT FROM events r WHERE r.k = l.k AND r.at - interval ''1 day'' > l.at)') ~ '^parallel';
+TABLE results EXCEPT TABLE serial;
+RESET work_mem;
+TABLE results EXCEPT TABLE serial;
+SET max_parallel_workers_per_gather = 0;
+SELECT try('SELECT n, (SELECT count(*) FROM events l WHERE id % 3 <> n AND NOT EXISTS
+              (SELECT FROM events r WHERE r.k = l.k AND r.at - interval ''1 day'' > l.at)) FROM generate_series(0, 3) n',
+           '$."Runs Reusing Table" > 0') ~ 'summary.*same rows: 4; yes';
+
+\i :join/end.sql

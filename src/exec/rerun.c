@@ -1,0 +1,122 @@
+/*
+ * rerun.c
+ *		What the join node keeps when it is run again.
+ *
+ * A table that holds a whole child serves until a parameter of that side
+ * changes.
+ *
+ * A node that builds the left side reads the right side on every run, where
+ * core's hash join would hash it once.  So when the runs have together read an
+ * unchanged right side in full, the next one builds that instead.  If it does
+ * not fit in memory, later runs go back to the plan.
+ */
+#include "postgres.h"
+
+#include "exec/join.h"
+#include "exec/pushdown.h"
+#include "exec/recheck.h"
+#include "exec/rerun.h"
+#include "exec/rounds.h"
+#include "exec/team.h"
+
+void
+sj_rerun_init(SjNode *node)
+{
+	node->reruns.build = sj_planned_build(node);
+}
+
+/* Give up all files and rows, and go back to before the first pass. */
+void
+sj_forget_run(SjNode *node)
+{
+	sj_join_reset(node);
+	if (node->rounds != NULL)
+		sj_rounds_reset(node, false, false);
+	if (node->team != NULL)
+		sj_team_close_stores(node);
+}
+
+/* Tell a child which parameters have changed, and say if its rows may have. */
+static bool
+side_has_changed(SjNode *node, SjSideId id)
+{
+	const SjSide *side = &node->sides[id];
+	PlanState *ps = &node->css.ss.ps;
+
+	if (ps->chgParam != NULL)
+		UpdateChangedParamSet(side->child, ps->chgParam);
+
+	if (side->computed != NULL &&
+		bms_overlap(side->computed->parameters, ps->chgParam))
+		return true;
+
+	/* Our own key filter also marks the right child, but has not shaped a
+	 * table. */
+	if (id == SJ_RIGHT)
+		return bms_overlap(side->child->plan->allParam, ps->chgParam) &&
+			   !sj_recheck_keeps_right(node);
+
+	/* One from above marks this node with a parameter that is not the plan's.
+	 */
+	return side->child->chgParam != NULL ||
+		   !bms_is_subset(ps->chgParam, ps->plan->allParam);
+}
+
+static void
+choose_build_side(SjNode *node, bool right_changed)
+{
+	SjReruns *reruns = &node->reruns;
+	const SjSide *right = &node->sides[SJ_RIGHT];
+	uint64 rows =
+		node->stats.rows_read[SJ_RIGHT] + node->stats.rows_skipped[SJ_RIGHT];
+
+	if (right_changed || node->team != NULL)
+	{
+		reruns->build = sj_planned_build(node);
+		reruns->right_rows_before = rows;
+	}
+	else if (reruns->build == SJ_LEFT)
+	{
+		if (!reruns->right_too_large &&
+			(right->exhausted || (double) (rows - reruns->right_rows_before) >
+									 right->child->plan->plan_rows))
+			reruns->build = SJ_RIGHT;
+	}
+	else if (right->exhausted && !node->join.kept.valid)
+	{
+		reruns->build = sj_planned_build(node);
+		reruns->right_too_large = true;
+	}
+}
+
+void
+sj_rerun(SjNode *node)
+{
+	const SjKept *kept = &node->join.kept;
+	bool changed[SJ_NUM_SIDES];
+	bool reuse;
+
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+		changed[side] = side_has_changed(node, side);
+
+	sj_pushdown_reset(node);
+	choose_build_side(node, changed[SJ_RIGHT]);
+	reuse =
+		kept->valid && kept->side == node->reruns.build && !changed[kept->side];
+
+	if (!reuse)
+		sj_forget_run(node);
+	else
+	{
+		if (node->rounds != NULL)
+			sj_rounds_reset(node, kept->side == SJ_LEFT,
+							kept->side == SJ_RIGHT);
+		sj_join_reuse(node);
+	}
+
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		if (!reuse || side != kept->side)
+			sj_side_rescan(&node->sides[side]);
+	}
+}
