@@ -183,7 +183,7 @@ SELECT try($$WITH s AS (SELECT k::text, v FROM t) SELECT DISTINCT a.k FROM s a J
 CREATE TABLE words AS SELECT w, v FROM unnest('{a, A}'::text[]) w, generate_series(1, 2) v;
 \set loosely 'SELECT w FROM words WHERE w COLLATE caseless IN (SELECT a.w FROM words a JOIN words b ON a.w = b.w AND a.v <> b.v)'
 SELECT same_rows(:'loosely', 'force'), (reason = 'equal_keys_differ') = ('a' = 'A' COLLATE caseless) AS declined_with_icu
-FROM decisions(:'loosely', 'force');
+FROM decisions(:'loosely', 'force') WHERE detail LIKE 'self-join%';
 SELECT same_rows('SELECT DISTINCT a.w FROM words a JOIN words b ON a.w = b.w COLLATE caseless AND a.v <> b.v', 'force');
 
 -- Under a write, a correlation has to stay where it is.

@@ -7,6 +7,9 @@
 
 #include "analyze/query_level.h"
 
+extern List *sj_aggregates_of(const Query *query);
+extern bool sj_has_aggregates(const Query *query);
+extern bool sj_counts_rows(const Query *query);
 extern SjVerdict sj_check_duplicates(SjQueryLevel *level);
 
 #endif /* SJ_ANALYZE_DUPLICATES_H */

@@ -2,7 +2,7 @@
  * query_level.c
  *		A statement seen as a tree of query levels.
  *
- * Building the tree takes one walk and no catalog access.  Everything dearer
+ * Building the tree takes one walk and changes nothing.  Everything dearer
  * is worked out only when a rewrite has found a candidate and asks for it.
  */
 #include "postgres.h"
@@ -13,6 +13,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
+#include "analyze/conditions.h"
 #include "analyze/query_level.h"
 
 typedef struct Collector
@@ -57,48 +58,96 @@ add_condition(SjScope *scope, Node **home, Node *expr)
 	scope->conditions = lappend(scope->conditions, condition);
 }
 
-static void
-add_clause(SjScope *scope, Node **clause)
+static List *
+normal_conjuncts(Node *clause)
 {
-	List *conjuncts = sj_conjuncts(*clause);
+	List *written = sj_conjuncts(clause);
+	List *conjuncts = NIL;
 	ListCell *lc;
+
+	foreach (lc, written)
+		conjuncts = append_conjuncts(conjuncts,
+									 sj_normalize_plain_condition(lfirst(lc)));
+	return conjuncts;
+}
+
+/* As in "l LEFT JOIN r ON ... WHERE r.v > 0". */
+static bool
+is_inner_in_effect(const JoinExpr *join, List *conditions_above)
+{
+	ListCell *lc;
+
+	foreach (lc, conditions_above)
+		if (sj_rejects_null_rows(lfirst(lc), join))
+			return true;
+	return false;
+}
+
+static void add_jointree(SjScope *scope, Node *jointree,
+						 List *conditions_above);
+
+static void
+add_inner_join(SjScope *scope, List *items, Node **clause,
+			   List *conditions_above)
+{
+	List *conjuncts = normal_conjuncts(*clause);
+	ListCell *lc;
+
+	conditions_above = list_concat_copy(conditions_above, conjuncts);
+	foreach (lc, items)
+		add_jointree(scope, lfirst(lc), conditions_above);
 
 	scope->clauses = lappend(scope->clauses, clause);
 	foreach (lc, conjuncts)
 		add_condition(scope, clause, lfirst(lc));
 }
 
-/* Add a join tree to a scope, which starts out zeroed. */
-void
-sj_find_scope(Node *jointree, SjScope *scope)
+static void
+add_join(SjScope *scope, JoinExpr *join, List *conditions_above)
+{
+	if (join->jointype != JOIN_INNER)
+	{
+		if (!is_inner_in_effect(join, conditions_above))
+		{
+			if (sj_preserved_side(join) != NULL)
+				add_jointree(scope, sj_preserved_side(join), conditions_above);
+			scope->outer_joins = lappend(scope->outer_joins, join);
+			return;
+		}
+		scope->reduced_joins = lappend(scope->reduced_joins, join);
+	}
+	add_inner_join(scope, list_make2(join->larg, join->rarg), &join->quals,
+				   conditions_above);
+}
+
+static void
+add_jointree(SjScope *scope, Node *jointree, List *conditions_above)
 {
 	check_stack_depth();
 	if (IsA(jointree, RangeTblRef))
 		scope->tables =
 			bms_add_member(scope->tables, ((RangeTblRef *) jointree)->rtindex);
 	else if (IsA(jointree, FromExpr))
-	{
-		FromExpr *from = (FromExpr *) jointree;
-		ListCell *lc;
-
-		foreach (lc, from->fromlist)
-			sj_find_scope(lfirst(lc), scope);
-		add_clause(scope, &from->quals);
-	}
+		add_inner_join(scope, ((FromExpr *) jointree)->fromlist,
+					   &((FromExpr *) jointree)->quals, conditions_above);
 	else
-	{
-		JoinExpr *join = castNode(JoinExpr, jointree);
+		add_join(scope, castNode(JoinExpr, jointree), conditions_above);
+}
 
-		if (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT)
-			sj_find_scope(join->larg, scope);
-		if (join->jointype == JOIN_INNER || join->jointype == JOIN_RIGHT)
-			sj_find_scope(join->rarg, scope);
+/* Add a join tree to a scope, which starts out zeroed. */
+void
+sj_find_scope(Node *jointree, SjScope *scope)
+{
+	add_jointree(scope, jointree, NIL);
+}
 
-		if (join->jointype == JOIN_INNER)
-			add_clause(scope, &join->quals);
-		else
-			scope->outer_joins = lappend(scope->outer_joins, join);
-	}
+/* The side of a left or right join that keeps all its rows, else NULL. */
+Node *
+sj_preserved_side(const JoinExpr *join)
+{
+	if (join->jointype == JOIN_LEFT)
+		return join->larg;
+	return join->jointype == JOIN_RIGHT ? join->rarg : NULL;
 }
 
 /* The side of a left or right join that is filled with NULLs, else NULL. */
@@ -142,6 +191,11 @@ sj_store_conditions(SjQueryLevel *level)
 		if (*clause != NULL)
 			*clause = (Node *) make_ands_explicit((List *) *clause);
 	}
+
+	/* Their conditions may have moved, or those that made them inner. */
+	foreach (lc, level->scope.reduced_joins)
+		sj_make_join_inner(level->query, lfirst(lc));
+	level->scope.reduced_joins = NIL;
 }
 
 /* Are this level's conditions tested again on a concurrently updated row? */
@@ -312,8 +366,6 @@ visit(SjQueryLevel *level, List **levels)
 			if (!rte->self_reference)
 				add_reference(find_cte(level, rte), level, rtindex);
 		}
-		else if (rte->rtekind == RTE_RESULT)
-			level->scope.tables = bms_del_member(level->scope.tables, rtindex);
 	}
 
 	if (query->hasSubLinks)

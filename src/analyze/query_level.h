@@ -9,7 +9,10 @@
 
 #include "decision.h"
 
-/* One conjunct of a WHERE clause or of an inner join's ON clause. */
+/*
+ * One conjunct of a WHERE clause or of an inner join's ON clause.  Unless it
+ * has a subquery it is in normal form, which the join tree need not be.
+ */
 typedef struct SjCondition
 {
 	Node *expr;	 /* NULL once a rewrite has taken it */
@@ -28,9 +31,11 @@ typedef struct SjCondition
 typedef struct SjScope
 {
 	Bitmapset *tables;
-	List *conditions;  /* SjCondition */
-	List *outer_joins; /* JoinExpr, where the scope ends */
-	List *clauses;	   /* every Node ** that can be a condition's home */
+	List *conditions;	 /* SjCondition */
+	List *outer_joins;	 /* JoinExpr, where the scope ends */
+	List *reduced_joins; /* JoinExpr: outer as written, but a condition drops
+						  * their NULL-filled rows, so they count as inner */
+	List *clauses;		 /* every Node ** that can be a condition's home */
 } SjScope;
 
 /* What a filter keeps its rejected rows from; see protection.c. */
@@ -89,6 +94,7 @@ extern void sj_find_scope(Node *jointree, SjScope *scope);
 extern List *sj_conjuncts(Node *clause);
 extern void sj_add_condition(SjQueryLevel *level, Node *expr);
 extern void sj_store_conditions(SjQueryLevel *level);
+extern Node *sj_preserved_side(const JoinExpr *join);
 extern Node *sj_nullable_side(const JoinExpr *join);
 extern bool sj_is_stored(const SjQueryLevel *level);
 extern bool sj_can_be_rechecked(const Query *query);

@@ -11,6 +11,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 
 #include "compat.h"
 #include "analyze/fallible.h"
@@ -208,23 +209,6 @@ sj_reads_of(SjQueryLevel *level, int rtindex)
 	return level->reads[rtindex];
 }
 
-/* A read which shows that the table is more than tested, or NULL. */
-const SjRead *
-sj_read_outside_conditions(SjQueryLevel *level, int rtindex)
-{
-	List *reads = sj_reads_of(level, rtindex);
-	ListCell *lc;
-
-	foreach (lc, reads)
-	{
-		const SjRead *read = lfirst(lc);
-
-		if (read->place != SJ_IN_CONDITION)
-			return read;
-	}
-	return NULL;
-}
-
 static void
 expose(SjUse *use)
 {
@@ -375,4 +359,15 @@ sj_output_use(SjQueryLevel *level, const TargetEntry *output)
 		find_output_use(level, output, *use);
 	}
 	return *use;
+}
+
+/*
+ * May an output be replaced by a NULL?  An aggregate in it may be what makes
+ * the level return one row, and a subquery has privileges to be checked.
+ */
+bool
+sj_output_is_unused(SjQueryLevel *level, const TargetEntry *output)
+{
+	return !level->query->hasAggs && !sj_output_use(level, output)->needed &&
+		   !checkExprHasSubLink((Node *) output->expr);
 }

@@ -38,11 +38,10 @@ typedef struct SjUse
 
 extern void sj_find_reads(SjQueryLevel *level);
 extern List *sj_reads_of(SjQueryLevel *level, int rtindex);
-extern const SjRead *sj_read_outside_conditions(SjQueryLevel *level,
-												int rtindex);
 extern void sj_add_read_use(SjQueryLevel *level, const SjRead *read,
 							SjUse *use);
 extern const SjUse *sj_output_use(SjQueryLevel *level,
 								  const TargetEntry *output);
+extern bool sj_output_is_unused(SjQueryLevel *level, const TargetEntry *output);
 
 #endif /* SJ_ANALYZE_READS_H */

@@ -115,8 +115,6 @@ passes_rechecks(const SjTrial *trial, SjLimits *limits)
 
 	if (!sj_plan_rechecks(rechecks, trial->stmt))
 		verdict = SJ_REFUSE_CONCURRENT_UPDATE;
-	else if (rechecks->delete_using)
-		verdict = sj_check_deleted_tables(trial->stmt);
 	if (verdict == SJ_ACCEPT)
 		return true;
 

@@ -96,25 +96,9 @@ collect_marks(Bitmapset *marks, List *plans)
 	return marks;
 }
 
-/* A recheck takes the old version from the node, so nothing may hold rows above
- * it. */
-static bool
-feeds_delete_directly(const Plan *delete)
-{
-	const Plan *plan = outerPlan(delete);
-
-	while (plan != NULL && IsA(plan, Result))
-		plan = outerPlan(plan);
-	return plan != NULL && sj_is_join_plan(plan) &&
-		   (sj_plan_flags((const CustomScan *) plan) & SJ_FLAG_RECHECK_USING);
-}
-
 bool
 sj_plan_rechecks(const SjRechecks *rechecks, PlannedStmt *stmt)
 {
-	if (rechecks->delete_using && !feeds_delete_directly(stmt->planTree))
-		return false;
-
 	return rechecks->not_ins == 0 ||
 		   bms_num_members(collect_marks(
 			   NULL, lcons(stmt->planTree, list_copy(stmt->subplans)))) ==

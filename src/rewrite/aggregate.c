@@ -29,10 +29,11 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "analyze/privileges.h"
 #include "rewrite/aggregate.h"
 #include "rewrite/build.h"
 
-/* The built-in aggregate of that name, if it goes by the given ordering. */
+/* The built-in aggregate of that name, if it is public and sorts so. */
 static Oid
 find_extreme(const char *name, const TypeCacheEntry *type, Oid sort_operator)
 {
@@ -44,7 +45,8 @@ find_extreme(const char *name, const TypeCacheEntry *type, Oid sort_operator)
 
 	if (!HeapTupleIsValid(tuple))
 		return InvalidOid;
-	if (((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop != sort_operator)
+	if (((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop != sort_operator ||
+		!sj_anyone_may_execute(function))
 		function = InvalidOid;
 	ReleaseSysCache(tuple);
 	return function;

@@ -25,6 +25,7 @@
 #include "analyze/columns.h"
 #include "analyze/failures.h"
 #include "rewrite/join_rewrites.h"
+#include "analyze/protection.h"
 #include "analyze/tables.h"
 
 typedef struct LeftJoin
@@ -97,6 +98,10 @@ check_left_join(LeftJoin *left_join)
 	if (sj_has_effects(level, left_join->join->quals) ||
 		tables_have_effects(level, sj_nullable_side(left_join->join)))
 		return SJ_REFUSE_VOLATILE;
+
+	/* Below an anti join, the planner may sort rows that the join will drop. */
+	if (sj_sort_keys_can_fail(level))
+		return SJ_REFUSE_SHIELDS_CONDITION;
 
 	return SJ_ACCEPT;
 }

@@ -71,8 +71,7 @@ typedef struct SjRewrite
 extern const SjRewrite *const sj_early_rewrites[];
 extern const SjRewrite *const sj_join_rewrites[];
 extern const SjRewrite *const sj_late_rewrites[];
+extern const SjRewrite *const sj_closing_rewrites[];
 extern const SjRewrite *const sj_key_rewrites[];
-
-extern SjVerdict sj_check_deleted_tables(const PlannedStmt *stmt);
 
 #endif /* SJ_REWRITE_MATCH_H */

@@ -30,7 +30,8 @@
 #include "rewrite/join_rewrites.h"
 #include "analyze/ordering.h"
 #include "analyze/pairs.h"
-#include "analyze/privileges.h"
+#include "analyze/join_graph.h"
+#include "rewrite/from_list.h"
 #include "analyze/reads.h"
 #include "analyze/same_rows.h"
 #include "analyze/tables.h"
@@ -281,11 +282,7 @@ check_other_read(SelfJoin *join, const SjRead *read)
 	if (list_member_ptr(join->absorbed, read->condition))
 		return SJ_ACCEPT;
 	if (read->place != SJ_IN_OUTPUT ||
-		sj_output_use(level, read->output)->needed)
-		return SJ_REFUSE_VALUE_READ;
-
-	/* Its subqueries' privilege checks would go with it. */
-	if (checkExprHasSubLink((Node *) read->output->expr))
+		!sj_output_is_unused(level, read->output))
 		return SJ_REFUSE_VALUE_READ;
 
 	join->unused = lappend(join->unused, read->output);
@@ -408,11 +405,17 @@ static SjVerdict
 check_self_join(SelfJoin *join)
 {
 	SjQueryLevel *level = join->match.level;
+	Bitmapset *sealed;
 	SjVerdict verdict;
 
 	if (!bms_is_member(join->kept, level->scope.tables) ||
 		!bms_is_member(join->dropped, level->scope.tables))
 		return SJ_REFUSE_OUTER_JOIN;
+
+	sealed = sj_sealed_entries(level->query);
+	if (bms_is_member(join->kept, sealed) ||
+		bms_is_member(join->dropped, sealed))
+		return SJ_REFUSE_JOIN_COLUMN_READ;
 
 	if (rt_fetch(join->kept, level->query->rtable)->lateral)
 		return SJ_REFUSE_DIFFERENT_ROWS;
@@ -502,8 +505,6 @@ replace_sides(SelfJoin *join)
 	char *name = rt_fetch(join->kept, query->rtable)->eref->aliasname;
 	Query *aggregate;
 
-	sj_keep_privilege_checks(query, join->kept);
-	sj_keep_privilege_checks(query, join->dropped);
 	aggregate = sj_make_aggregate(
 		sj_move_to_subquery(query, bms_make_singleton(join->kept),
 							join->filters),
@@ -511,8 +512,7 @@ replace_sides(SelfJoin *join)
 
 	lfirst(list_nth_cell(query->rtable, join->kept - 1)) =
 		sj_make_subquery_rte(aggregate, name);
-	lfirst(list_nth_cell(query->rtable, join->dropped - 1)) =
-		sj_make_placeholder();
+	sj_drop_table(query, join->dropped);
 }
 
 static void
@@ -542,10 +542,8 @@ apply_self_join(SjMatch *match, SjNeeds *needs)
 	foreach (lc, join->unused)
 	{
 		TargetEntry *output = lfirst(lc);
-		Node *expr = (Node *) output->expr;
 
-		output->expr = (Expr *) makeNullConst(exprType(expr), exprTypmod(expr),
-											  exprCollation(expr));
+		output->expr = (Expr *) sj_make_null((Node *) output->expr);
 	}
 
 	if (join->copyable_cte != NULL)

@@ -9,10 +9,12 @@
 #include "analyze/failures.h"
 #include "analyze/privileges.h"
 #include "rewrite/describe.h"
+#include "rewrite/placeholders.h"
 #include "rewrite/variant.h"
 
 static const SjRewrite *const *const stages[] = {
-	sj_early_rewrites, sj_join_rewrites, sj_late_rewrites, sj_key_rewrites};
+	sj_early_rewrites, sj_join_rewrites, sj_late_rewrites, sj_closing_rewrites,
+	sj_key_rewrites};
 
 typedef struct Rewriter
 {
@@ -149,7 +151,10 @@ apply_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List *accepted)
 		variant->matches = lappend(variant->matches, candidate);
 		if (next == NULL ||
 			((SjMatchId *) lfirst(next))->match->level != match->level)
+		{
 			sj_store_conditions(match->level);
+			sj_remove_placeholders(match->level->query);
+		}
 	}
 
 	variant->rewrites =

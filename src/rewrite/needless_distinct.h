@@ -1,0 +1,23 @@
+/*
+ * needless_distinct.h
+ *		Drops a DISTINCT or GROUP BY that has no duplicates to remove.
+ */
+#ifndef SJ_REWRITE_NEEDLESS_DISTINCT_H
+#define SJ_REWRITE_NEEDLESS_DISTINCT_H
+
+#include "analyze/query_level.h"
+
+typedef struct SjNeedless
+{
+	bool distinct;
+	bool grouping;
+	List *counts; /* the Aggrefs of count(DISTINCT ...) */
+} SjNeedless;
+
+extern bool sj_grouping_is_needless(SjQueryLevel *level,
+									const Bitmapset *tables, List *outputs);
+extern bool sj_find_needless(SjQueryLevel *level, const Bitmapset *tables,
+							 SjNeedless *needless);
+extern void sj_drop_needless(Query *query, const SjNeedless *needless);
+
+#endif /* SJ_REWRITE_NEEDLESS_DISTINCT_H */

@@ -1,0 +1,14 @@
+/*
+ * placeholders.h
+ *		Closes the gaps that tables leave in a query.
+ */
+#ifndef SJ_REWRITE_PLACEHOLDERS_H
+#define SJ_REWRITE_PLACEHOLDERS_H
+
+#include "nodes/parsenodes.h"
+
+extern RangeTblEntry *sj_make_placeholder(void);
+extern void sj_remove_placeholders(Query *query);
+extern void sj_rebuild_from(Query *query);
+
+#endif /* SJ_REWRITE_PLACEHOLDERS_H */

@@ -1,0 +1,263 @@
+/*
+ * select_join.c
+ *		Rewrites the joins of a SELECT in which only the set of rows matters.
+ *
+ *		SELECT DISTINCT l.* FROM l JOIN r ON r.k = l.k
+ *
+ * has the same rows as
+ *
+ *		SELECT l.* FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)
+ *
+ * if l has a unique key.  Left joins go first (optional_joins.c), then inner
+ * joins (tested_tables.c), and then the DISTINCT (needless_distinct.c).
+ */
+#include "postgres.h"
+
+#include "compat_sets.h"
+#include "analyze/duplicates.h"
+#include "analyze/reads.h"
+#include "analyze/row_marks.h"
+#include "analyze/tables.h"
+#include "rewrite/build.h"
+#include "rewrite/join_rewrites.h"
+#include "rewrite/needless_distinct.h"
+#include "rewrite/optional_joins.h"
+#include "rewrite/tested_tables.h"
+
+typedef struct SelectJoin
+{
+	SjMatch match;
+	List *unused;		  /* TargetEntry that nobody reads */
+	List *optional_joins; /* SjOptionalJoin */
+	List *groups;		  /* a set of tables for each semi join */
+	Bitmapset *leaving;	  /* the tables of both */
+	SjNeedless needless;
+} SelectJoin;
+
+static bool
+is_under(const SjQueryLevel *level, SubLinkType type)
+{
+	return level->sublink != NULL && level->sublink->subLinkType == type;
+}
+
+/* The tables that have to stay because something above the joins reads them. */
+static Bitmapset *
+find_needed_tables(SelectJoin *join, const SjJoinGraph *graph)
+{
+	SjQueryLevel *level = join->match.level;
+	Query used = *level->query;
+	Bitmapset *needed;
+	ListCell *lc;
+
+	used.targetList = NIL;
+	foreach (lc, level->query->targetList)
+	{
+		if (sj_output_is_unused(level, lfirst(lc)))
+			join->unused = lappend(join->unused, lfirst(lc));
+		else
+			used.targetList = lappend(used.targetList, lfirst(lc));
+	}
+	needed = sj_tables_read_above(&used);
+
+	/*
+	 * The planner makes no join of an EXISTS that skips a level to reach a
+	 * table, and a recheck would then test other rows.
+	 */
+	if (is_under(level, EXISTS_SUBLINK) || is_under(level, ANY_SUBLINK) ||
+		sj_joins_get_row_marks(level))
+		needed = bms_add_members(needed, graph->correlated);
+	return needed;
+}
+
+/* In place of the joined tables, an EXISTS reads what their ON clauses did. */
+static void
+account_for_optional_joins(SelectJoin *join)
+{
+	ListCell *lc;
+
+	foreach (lc, join->optional_joins)
+	{
+		const SjOptionalJoin *optional = lfirst(lc);
+		SjCondition *condition = optional->condition;
+
+		join->leaving = bms_add_members(join->leaving, optional->set->tables);
+		if (condition != NULL)
+			condition->tables =
+				bms_add_members(condition->tables, optional->set->reads);
+	}
+}
+
+/* Any semi join pays that lets the DISTINCT go. */
+static SjVerdict
+choose_groups(SelectJoin *join, List *groups, const Bitmapset *kept)
+{
+	SjQueryLevel *level = join->match.level;
+	bool take_all = sj_find_needless(level, kept, &join->needless);
+	ListCell *lc;
+
+	foreach (lc, groups)
+	{
+		if (!take_all && !sj_semi_join_may_gain(level, lfirst(lc), kept))
+			continue;
+		join->groups = lappend(join->groups, lfirst(lc));
+		join->leaving = bms_add_members(join->leaving, lfirst(lc));
+		join->match.new_joins++;
+	}
+	return bms_is_empty(join->leaving) ? SJ_REFUSE_UNIQUE_KEY : SJ_ACCEPT;
+}
+
+static SjVerdict
+check_select_join(SelectJoin *join)
+{
+	SjQueryLevel *level = join->match.level;
+	SjVerdict verdict = sj_check_duplicates(level);
+	SjVerdict obstacle = SJ_REFUSE_RIGHT_SIDE_READ;
+	SjJoinGraph *graph;
+	Bitmapset *needed;
+	Bitmapset *kept;
+	Bitmapset *tested;
+
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+
+	/* The working table of a recursion must not end up in a subquery. */
+	if (level->in_recursion && level->reads_cte)
+		return SJ_REFUSE_RECURSION;
+
+	graph = sj_make_join_graph(level);
+	needed = find_needed_tables(join, graph);
+	join->optional_joins = sj_find_optional_joins(graph, needed, &obstacle);
+	account_for_optional_joins(join);
+
+	kept = sj_kept_tables(graph, needed, join->leaving);
+	if (bms_equal(kept, graph->tables))
+	{
+		if (obstacle == SJ_REFUSE_RIGHT_SIDE_READ)
+			join->match.column = sj_column_read_above(level, kept);
+		return obstacle;
+	}
+
+	tested =
+		bms_del_members(bms_difference(graph->tables, kept), join->leaving);
+	join->match.table = sj_first_table(
+		level, bms_next_member(bms_difference(graph->tables, kept), -1));
+	return choose_groups(join, sj_group_tested_tables(graph, tested), kept);
+}
+
+static bool
+has_join(const Query *query)
+{
+	List *from =
+		query->commandType == CMD_SELECT ? query->jointree->fromlist : NIL;
+
+	return list_length(from) > 1 ||
+		   (from != NIL && IsA(linitial(from), JoinExpr));
+}
+
+static SjMatch *
+match_select_join(SjQueryLevel *level)
+{
+	SelectJoin *join = palloc0(sizeof(SelectJoin));
+
+	join->match.level = level;
+	join->match.table = sj_level_table(level);
+	join->match.verdict = check_select_join(join);
+	return &join->match;
+}
+
+/* Is the level itself written so as to remove or ignore duplicates? */
+static bool
+merges_rows(const Query *query)
+{
+	if (query->distinctClause != NIL)
+		return true;
+	return query->hasAggs ? !sj_counts_rows(query) : query->groupClause != NIL;
+}
+
+static List *
+find_distinct_joins(SjQueryLevel *level)
+{
+	if (!has_join(level->query) || is_under(level, EXISTS_SUBLINK) ||
+		!merges_rows(level->query))
+		return NIL;
+	return list_make1(match_select_join(level));
+}
+
+/* Most joins in subqueries are there for their columns, and get no verdict. */
+static List *
+match_if_tested(SjQueryLevel *level)
+{
+	SjMatch *match;
+
+	if (sj_check_duplicates(level) != SJ_ACCEPT)
+		return NIL;
+	match = match_select_join(level);
+	if (match->verdict == SJ_REFUSE_RIGHT_SIDE_READ ||
+		match->verdict == SJ_REFUSE_UNIQUE_KEY)
+		return NIL;
+	return list_make1(match);
+}
+
+static List *
+find_subquery_joins(SjQueryLevel *level)
+{
+	if (!has_join(level->query) || is_under(level, EXISTS_SUBLINK) ||
+		merges_rows(level->query))
+		return NIL;
+	return match_if_tested(level);
+}
+
+static List *
+find_exists_joins(SjQueryLevel *level)
+{
+	if (!has_join(level->query) || !is_under(level, EXISTS_SUBLINK))
+		return NIL;
+	return match_if_tested(level);
+}
+
+static void
+apply_select_join(SjMatch *match, SjNeeds *needs)
+{
+	SelectJoin *join = (SelectJoin *) match;
+	Query *query = match->level->query;
+	ListCell *lc;
+
+	foreach (lc, join->unused)
+	{
+		TargetEntry *output = lfirst(lc);
+		Node *expr = (Node *) output->expr;
+
+		if (bms_overlap(sj_tables_read(query, expr), join->leaving))
+			output->expr = (Expr *) sj_make_null(expr);
+	}
+
+	sj_store_conditions(match->level);
+	foreach (lc, join->optional_joins)
+		sj_remove_optional_join(query, lfirst(lc));
+	sj_make_semi_joins(match->level, join->groups);
+	sj_drop_needless(query, &join->needless);
+}
+
+const SjRewrite sj_distinct_join_rewrite = {
+	.feature = SJ_REWRITE_TO_SEMIJOIN,
+	.spelling = "join under DISTINCT or GROUP BY",
+	.result = "semi join",
+	.find = find_distinct_joins,
+	.apply = apply_select_join,
+};
+
+const SjRewrite sj_subquery_join_rewrite = {
+	.feature = SJ_REWRITE_TO_SEMIJOIN,
+	.spelling = "join in a subquery",
+	.result = "semi join",
+	.find = find_subquery_joins,
+	.apply = apply_select_join,
+};
+
+const SjRewrite sj_exists_join_rewrite = {
+	.feature = SJ_REWRITE_TO_SEMIJOIN,
+	.spelling = "join in EXISTS",
+	.result = "semi join",
+	.find = find_exists_joins,
+	.apply = apply_select_join,
+};
