@@ -23,4 +23,12 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 #endif
 }
 
+/* From version 15, WHERE row_number <= 20 ends a window function's input. */
+#if PG_VERSION_NUM < 150000
+#define sj_has_run_condition(plan) false
+#else
+#define sj_has_run_condition(plan)                                             \
+	(IsA(plan, WindowAgg) && ((const WindowAgg *) (plan))->runCondition != NIL)
+#endif
+
 #endif /* SJ_COMPAT_PLAN_H */

@@ -11,6 +11,7 @@
 #include "parser/parsetree.h"
 #include "utils/hsearch.h"
 
+#include "analyze/policies.h"
 #include "attach/scan_notes.h"
 #include "context.h"
 
@@ -64,25 +65,6 @@ sj_scan_note(const PlannedStmt *stmt, Index scanrelid)
 }
 
 /*
- * A policy's conditions rank below the statement's own.  Unlike the entry's
- * list of policies, that rank is inherited by partitions, and is kept when the
- * planner merges the two sides of a self-join.
- */
-static bool
-has_policy(const SjScanNote *note)
-{
-	ListCell *lc;
-
-	foreach (lc, note->rel->baserestrictinfo)
-	{
-		if (lfirst_node(RestrictInfo, lc)->security_level <
-			note->root->qual_security_level)
-			return true;
-	}
-	return planner_rt_fetch(note->rel->relid, note->root)->securityQuals != NIL;
-}
-
-/*
  * May the scan read rows that a policy or a security-barrier view hides?  Only
  * leakproof functions may be called on those.
  */
@@ -91,7 +73,7 @@ sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid)
 {
 	const SjScanNote *note = sj_scan_note(stmt, scanrelid);
 
-	if (note == NULL || has_policy(note))
+	if (note == NULL || sj_rel_has_policy(note->root, note->rel))
 		return true;
 
 	for (PlannerInfo *root = note->root; root != NULL; root = root->parent_root)

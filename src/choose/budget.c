@@ -14,7 +14,7 @@
 
 #include "choose/budget.h"
 #include "choose/compare.h"
-#include "plan_tree.h"
+#include "choose/work.h"
 #include "rewrite/match.h"
 
 #define PLANNING_SHARE 0.1
@@ -48,12 +48,13 @@ sj_charge_planning(SjBudget *budget, clock_t start, int steps)
 static double
 time_left(const SjBudget *budget, PlannedStmt *stmt, int cursor_options)
 {
-	Cost cost = sj_statement_cost(stmt, cursor_options);
+	double rows =
+		sj_statement_cost(stmt, cursor_options) / Max(cpu_tuple_cost, DBL_MIN);
 
-	if (sj_count_plan_nodes(stmt, sj_reads_index) > 0)
-		cost /= SJ_CACHED_READ_FACTOR;
-	return PLANNING_SHARE * ROW_TIME * cost / Max(cpu_tuple_cost, DBL_MIN) -
-		   budget->spent;
+	/* Most short statements are known by their cost alone. */
+	if (PLANNING_SHARE * ROW_TIME * rows >= budget->last)
+		rows = Min(rows, sj_plan_work(stmt, cursor_options).expected);
+	return PLANNING_SHARE * ROW_TIME * rows - budget->spent;
 }
 
 bool

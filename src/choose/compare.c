@@ -6,9 +6,18 @@
 
 #include "optimizer/planmain.h"
 
-#include "compat.h"
-#include "plan_tree.h"
 #include "choose/compare.h"
+#include "choose/work.h"
+#include "compat.h"
+
+/*
+ * Two spellings of one plan can differ by this much in cost, through their row
+ * estimates alone.  Such a tie goes to the query as written.
+ */
+#define COST_MARGIN 1.1
+
+/* Scanning so many rows takes the 0.1 ms that the promise allows for free. */
+#define NEGLIGIBLE_WORK 4000
 
 /* What the planner minimises: a cursor is expected to stop early. */
 Cost
@@ -23,18 +32,17 @@ sj_statement_cost(const PlannedStmt *stmt, int cursor_options)
 		   fraction * (plan->total_cost - plan->startup_cost);
 }
 
+/* Might it take longer than the promised bounds allow, whatever its cost? */
 bool
-sj_reads_index(Plan *plan)
+sj_may_be_slower(PlannedStmt *challenger, PlannedStmt *holder,
+				 int cursor_options)
 {
-	return IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
-		   IsA(plan, BitmapHeapScan);
-}
+	SjAmount allowed = sj_plan_work(holder, cursor_options);
 
-/* An index scan that is run again for each row of something else. */
-static bool
-probes_index(Plan *plan)
-{
-	return sj_reads_index(plan) && !bms_is_empty(plan->extParam);
+	allowed.expected += NEGLIGIBLE_WORK;
+	allowed.least += NEGLIGIBLE_WORK;
+	return !sj_keeps_loss_bounded(sj_plan_work(challenger, cursor_options),
+								  allowed);
 }
 
 bool
@@ -43,14 +51,11 @@ sj_is_clearly_cheaper(PlannedStmt *challenger, PlannedStmt *holder,
 {
 	int disabled = sj_disabled_nodes(challenger->planTree) -
 				   sj_disabled_nodes(holder->planTree);
-	double margin = SJ_COST_FUZZ;
 
 	if (disabled != 0)
 		return disabled < 0;
 
-	if (sj_count_plan_nodes(challenger, probes_index) <
-		sj_count_plan_nodes(holder, probes_index))
-		margin = SJ_CACHED_READ_FACTOR;
-	return sj_statement_cost(challenger, cursor_options) * margin <
-		   sj_statement_cost(holder, cursor_options);
+	return sj_statement_cost(challenger, cursor_options) * COST_MARGIN <
+			   sj_statement_cost(holder, cursor_options) &&
+		   !sj_may_be_slower(challenger, holder, cursor_options);
 }

@@ -123,11 +123,11 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 	{
 		const SjKeyClause *key = lfirst(lc);
 		SjFilterEstimate filter = {
-			.reach = sj_right_filter_reach(key->nulls == SJ_NULL_MATCHES_ALL, join->flags),
+			.reach = sj_right_filter_reach(key->nulls == SJ_NULL_MATCHES_ALL,
+										   join->flags),
 			.passing = join->passing};
-		Cost saving = sj_filter_saving(
-			join->root, right, key->exprs[SJ_RIGHT],
-			filter);
+		Cost saving =
+			sj_filter_saving(join->root, right, key->exprs[SJ_RIGHT], filter);
 
 		best = Max(best, saving);
 	}
@@ -135,19 +135,18 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 }
 
 /* The key table holds every left row, or else one entry per right key. */
-static double
-stored_rows(const SjCandidate *join, SjSideId build)
+double
+sj_stored_rows(const SjCandidate *join, SjSideId build)
 {
 	return build == SJ_LEFT ? join->rels[SJ_LEFT]->rows
 							: join->distinct[SJ_RIGHT];
 }
 
-/* Would the node build this side without spilling? */
+/* Would the node store so many rows of a side without spilling? */
 bool
-sj_side_fits(const SjCandidate *join, SjSideId build)
+sj_side_fits(const SjCandidate *join, SjSideId build, double rows)
 {
-	return stored_rows(join, build) *
-			   (join->rels[build]->reltarget->width + TABLE_ROW_OVERHEAD) <=
+	return rows * (join->rels[build]->reltarget->width + TABLE_ROW_OVERHEAD) <=
 		   TABLE_SHARE * (double) get_hash_memory_limit();
 }
 
@@ -198,7 +197,7 @@ sj_cost_path(SjPath *result, bool filtered)
 	Cost hashing = cpu_operator_cost * Max(list_length(join->keys), 1);
 	Cost saving = filtered ? sj_cost_saved_by_filter(join, right) : 0;
 	double streamed = stream->rows * (saving > 0 ? join->passing : 1);
-	double stored = stored_rows(join, build_left ? SJ_LEFT : SJ_RIGHT);
+	double stored = sj_stored_rows(join, build_left ? SJ_LEFT : SJ_RIGHT);
 	double left_rows = join->rels[SJ_LEFT]->rows / sj_parallel_divisor(path);
 	double matched = left_rows * join->factors.outer_match_frac;
 	double passing =

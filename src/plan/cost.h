@@ -5,11 +5,12 @@
 #ifndef SJ_PLAN_COST_H
 #define SJ_PLAN_COST_H
 
-#include "plan/path.h"
+#include "plan/path_node.h"
 
 extern void sj_estimate_keys(SjCandidate *join);
 extern Cost sj_cost_saved_by_filter(const SjCandidate *join, Path *right);
 extern void sj_cost_path(SjPath *result, bool filtered);
-extern bool sj_side_fits(const SjCandidate *join, SjSideId build);
+extern double sj_stored_rows(const SjCandidate *join, SjSideId build);
+extern bool sj_side_fits(const SjCandidate *join, SjSideId build, double rows);
 
 #endif /* SJ_PLAN_COST_H */

@@ -10,7 +10,7 @@
 #include "optimizer/tlist.h"
 
 #include "plan/create.h"
-#include "plan/path.h"
+#include "plan/path_node.h"
 #include "plan/report.h"
 #include "plan/witness.h"
 

@@ -12,6 +12,7 @@
 
 #include "plan/exclusive.h"
 #include "plan/join_notes.h"
+#include "plan/path.h"
 
 typedef struct SjExclusiveJoin
 {

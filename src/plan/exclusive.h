@@ -5,7 +5,7 @@
 #ifndef SJ_PLAN_EXCLUSIVE_H
 #define SJ_PLAN_EXCLUSIVE_H
 
-#include "plan/path.h"
+#include "plan/path_node.h"
 
 extern void sj_add_exclusive_path(SjPath *path);
 extern void sj_keep_only_exclusive_paths(PlannerInfo *root,

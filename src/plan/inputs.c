@@ -15,7 +15,7 @@
 #include "utils/spccache.h"
 
 #include "plan/inputs.h"
-#include "plan/path.h"
+#include "plan/path_node.h"
 
 /* By how much a partial path's rows and work are divided. */
 double

@@ -20,6 +20,7 @@
 #include "plan/gates.h"
 #include "plan/hazards.h"
 #include "plan/offer.h"
+#include "plan/path.h"
 #include "plan/recheck.h"
 #include "plan/report.h"
 #include "plan/risks.h"
@@ -248,9 +249,9 @@ consider(SjCandidate *join)
 
 	summarised = summarise(join);
 	must = sj_flag_recheck(join);
-	join->feature = summarised							? SJ_SUMMARY_JOIN
+	join->feature = summarised					  ? SJ_SUMMARY_JOIN
 					: must || matches_nulls(join) ? SJ_REWRITE_TO_SEMIJOIN
-														: SJ_BUILD_LEFT;
+												  : SJ_BUILD_LEFT;
 	if (!can_run(join))
 		return;
 

@@ -1,10 +1,9 @@
 /*
  * path.c
- *		The join node as a path.
+ *		Making the join node's paths.
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -15,8 +14,9 @@
 #include "plan/cost.h"
 #include "plan/create.h"
 #include "plan/inputs.h"
+#include "plan/path.h"
 
-const CustomPathMethods sj_path_methods = {
+static const CustomPathMethods path_methods = {
 	.CustomName = SJ_NODE_NAME,
 	.PlanCustomPath = sj_create_plan,
 };
@@ -103,7 +103,7 @@ sj_path_create(const SjCandidate *join, SjSideId build, bool parallel,
 
 	result->join = join;
 	result->flags = join->flags | (build == SJ_LEFT ? SJ_FLAG_BUILD_LEFT : 0);
-	result->custom.methods = &sj_path_methods;
+	result->custom.methods = &path_methods;
 	result->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	sj_set_custom_restrictinfo(&result->custom, join->restrictlist);
 	path->pathtype = T_CustomScan;
@@ -141,26 +141,6 @@ sj_path_create(const SjCandidate *join, SjSideId build, bool parallel,
 	path->rows = clamp_row_est(join->joinrel->rows / sj_parallel_divisor(path));
 	sj_cost_path(result, filtered);
 	return result;
-}
-
-/*
- * When the target of a write has children, its row identities are ROWID_VARs,
- * which no scan may have in its tuple.  The target's own system columns hold
- * the same values, and stand in for them within the node.
- */
-Expr *
-sj_identity_column(const PlannerInfo *root, Expr *column)
-{
-	const RowIdentityVarInfo *identity;
-	const Var *var = (Var *) column;
-
-	if (!IsA(column, Var) || var->varno != ROWID_VAR)
-		return column;
-
-	identity = list_nth(root->row_identity_vars, var->varattno - 1);
-	return (Expr *) makeVar(root->parse->resultRelation,
-							identity->rowidvar->varattno, var->vartype,
-							var->vartypmod, var->varcollid, 0);
 }
 
 /*

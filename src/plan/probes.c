@@ -1,11 +1,6 @@
 /*
  * probes.c
  *		When a scan may take the place of index probes.
- *
- * Costs do not decide this.  Core prices a probe as reads from disk, though
- * repeated probes are mostly cached.  Probes also take time in proportion to
- * their true number, and a scan does not: if 66,000 are expected and 100 are
- * needed, the scan is a hundred times slower.  So rows read are compared.
  */
 #include "postgres.h"
 
@@ -14,22 +9,7 @@
 #include "plan/probes.h"
 #include "plan/row_bounds.h"
 #include "plan/stock_path.h"
-
-/* A cached probe takes about as long as a filtered scan of this many rows. */
-#define ROWS_PER_PROBE 80
-
-/* Would the scan keep within the promised loss, whatever the estimate is worth?
- */
-bool
-sj_scan_may_replace_probes(double scanned_rows, SjProbes probes)
-{
-	double scanning = probes.other_rows + scanned_rows;
-	double expected = probes.other_rows + probes.estimated * ROWS_PER_PROBE;
-	double least = probes.other_rows + probes.fewest * ROWS_PER_PROBE;
-
-	return scanning <= SJ_LOSS_IF_RIGHT * expected &&
-		   scanning <= SJ_LOSS_IF_WRONG * least;
-}
+#include "plan/work_units.h"
 
 /* A way to fetch one side's rows for a row of the other, or NULL. */
 const Path *
@@ -74,18 +54,23 @@ sj_probes_may_win(const SjCandidate *join, SjSideId probed)
 {
 	const RelOptInfo *driver = join->rels[sj_other_side(probed)];
 	SjRowBounds bounds;
-	SjProbes probes;
+	double probes = estimated_probes(join, probed);
+	double fewest;
+	double driving;
+	double scanning;
 
 	if (sj_probing_path(join, probed) == NULL)
 		return false;
 
 	bounds = sj_row_bounds(join->root, driver);
-	probes.estimated = estimated_probes(join, probed);
-	probes.fewest = Min(join->residual != NIL ? bounds.fewest : bounds.certain,
-						probes.estimated);
-	probes.other_rows = sj_scan_size(driver->cheapest_total_path).sequential;
-	return !sj_scan_may_replace_probes(
-		sj_scan_size(join->rels[probed]->cheapest_total_path).rows, probes);
+	fewest =
+		Min(join->residual != NIL ? bounds.fewest : bounds.certain, probes);
+	driving = sj_scan_size(driver->cheapest_total_path).sequential;
+	scanning =
+		driving + sj_scan_size(join->rels[probed]->cheapest_total_path).rows;
+	return !sj_keeps_loss_bounded(
+		(SjAmount){scanning, scanning},
+		(SjAmount){driving + probes * SJ_PROBE, driving + fewest * SJ_PROBE});
 }
 
 /* A merge join reads an index only as far as the other side's last key. */

@@ -113,15 +113,16 @@ sj_report(const SjCandidate *join, SjFeature feature, SjVerdict verdict,
 	char text[256];
 	va_list args;
 
-	if (!sj_log_active())
-		return;
-
 	/* A rewrite reports on the joins that it makes. */
 	if (feature == SJ_REWRITE_TO_SEMIJOIN && join->null_safe_keys == 0)
 		return;
 
 	/* Nobody asks why an ordinary join stayed one. */
 	if (verdict != SJ_ACCEPT && sj_candidate_is_ordinary(join))
+		return;
+
+	sj_count_verdict(feature, verdict);
+	if (!sj_log_active())
 		return;
 
 	notes = sj_join_notes(join->root);

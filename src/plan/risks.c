@@ -20,10 +20,12 @@
 #include "optimizer/optimizer.h"
 
 #include "plan/cost.h"
+#include "plan/inputs.h"
 #include "plan/probes.h"
 #include "plan/risks.h"
 #include "plan/row_bounds.h"
 #include "plan/stock_path.h"
+#include "plan/work_units.h"
 
 /* Hashing a right row takes stock as long as this many tests of a residual. */
 #define TESTS_PER_HASHED_ROW 4
@@ -143,7 +145,7 @@ rereads_what_stock_keeps(const SjPath *path)
 	if (!sj_reruns_with_same_right(join) || !stock_keeps_right(join))
 		return false;
 	return (path->flags & SJ_FLAG_BUILD_LEFT) || stock_loops(join) ||
-		   !sj_side_fits(join, SJ_RIGHT);
+		   !sj_side_fits(join, SJ_RIGHT, sj_stored_rows(join, SJ_RIGHT));
 }
 
 /* What rules out one build side, given its serial path. */
@@ -178,7 +180,7 @@ bool
 sj_beats_nested_loops(const SjCandidate *join)
 {
 	return join->rels[SJ_LEFT]->rows <= join->rels[SJ_RIGHT]->rows &&
-		   sj_side_fits(join, SJ_LEFT);
+		   sj_side_fits(join, SJ_LEFT, join->rels[SJ_LEFT]->rows);
 }
 
 /*
@@ -188,9 +190,19 @@ sj_beats_nested_loops(const SjCandidate *join)
 bool
 sj_prefers_left(const SjCandidate *join)
 {
-	return sj_beats_nested_loops(join) &&
-		   (stock_loops(join) || join->rels[SJ_LEFT]->rows * SLIGHT_RATIO <=
-									 join->rels[SJ_RIGHT]->rows);
+	const RelOptInfo *left = join->rels[SJ_LEFT];
+	const RelOptInfo *right = join->rels[SJ_RIGHT];
+	double fewest;
+
+	if (!sj_is_plain_nested_loop(sj_stock_path(join, false), join))
+		return left->rows * SLIGHT_RATIO <= right->rows &&
+			   sj_side_fits(join, SJ_LEFT, left->rows);
+
+	/* A loop, or a subplan, over few rows may read little of the right side. */
+	fewest = sj_row_bounds(join->root, left).fewest;
+	return sj_side_fits(join, SJ_LEFT, fewest) &&
+		   Max(sj_scan_size(left->cheapest_total_path).sequential, fewest) <
+			   sj_scan_size(right->cheapest_total_path).rows;
 }
 
 /*

@@ -5,7 +5,7 @@
 #ifndef SJ_PLAN_RISKS_H
 #define SJ_PLAN_RISKS_H
 
-#include "plan/path.h"
+#include "plan/path_node.h"
 
 extern SjVerdict sj_risk_of_join(const SjCandidate *join);
 extern SjVerdict sj_risk_of_path(const SjPath *path);

@@ -15,6 +15,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/selfuncs.h"
 
@@ -77,15 +78,15 @@ is_measured(PlannerInfo *root, Node *clause)
 /* Widen the bounds by what one table's conditions leave open. */
 static void
 allow_for_conditions(PlannerInfo *root, const RelOptInfo *table,
-					 SjRowBounds *bounds)
+					 List *conditions, SjRowBounds *bounds)
 {
-	Selectivity estimate = clauselist_selectivity(root, table->baserestrictinfo,
-												  0, JOIN_INNER, NULL);
+	Selectivity estimate =
+		clauselist_selectivity(root, conditions, 0, JOIN_INNER, NULL);
 	Selectivity least = 1;
 	Selectivity greatest = 1;
 	ListCell *lc;
 
-	foreach (lc, table->baserestrictinfo)
+	foreach (lc, conditions)
 	{
 		RestrictInfo *info = lfirst(lc);
 		Selectivity share = 0;
@@ -131,7 +132,8 @@ has_semi_or_anti_join(const PlannerInfo *root, const RelOptInfo *rel)
 SjRowBounds
 sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel)
 {
-	SjRowBounds bounds = {.certain = IS_SIMPLE_REL(rel) ? rel->rows : 0,
+	SjRowBounds bounds = {.estimated = rel->rows,
+						  .certain = IS_SIMPLE_REL(rel) ? rel->rows : 0,
 						  .fewest =
 							  has_semi_or_anti_join(root, rel) ? 0 : rel->rows,
 						  .most = rel->rows};
@@ -145,7 +147,30 @@ sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel)
 			continue;
 		if (member->rtekind != RTE_RELATION)
 			bounds.certain = bounds.fewest = 0;
-		allow_for_conditions(root, member, &bounds);
+		allow_for_conditions(root, member, member->baserestrictinfo, &bounds);
 	}
+	return bounds;
+}
+
+/* The rows of a table that its conditions with subqueries are tested on. */
+SjRowBounds
+sj_rows_before_subplans(PlannerInfo *root, const RelOptInfo *table)
+{
+	List *conditions = NIL;
+	SjRowBounds bounds;
+	double rows;
+	ListCell *lc;
+
+	foreach (lc, table->baserestrictinfo)
+	{
+		if (!contain_subplans((Node *) lfirst_node(RestrictInfo, lc)->clause))
+			conditions = lappend(conditions, lfirst(lc));
+	}
+
+	rows = clamp_row_est(
+		table->tuples *
+		clauselist_selectivity(root, conditions, 0, JOIN_INNER, NULL));
+	bounds = (SjRowBounds){rows, rows, rows, rows};
+	allow_for_conditions(root, table, conditions, &bounds);
 	return bounds;
 }

@@ -9,11 +9,14 @@
 
 typedef struct SjRowBounds
 {
+	double estimated;
 	double certain; /* holds even if the statistics are stale */
 	double fewest;	/* these two hold if they are fresh */
 	double most;
 } SjRowBounds;
 
 extern SjRowBounds sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel);
+extern SjRowBounds sj_rows_before_subplans(PlannerInfo *root,
+										   const RelOptInfo *table);
 
 #endif /* SJ_PLAN_ROW_BOUNDS_H */

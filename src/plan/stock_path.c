@@ -12,7 +12,7 @@
 #include "compat.h"
 #include "compat_plan.h"
 #include "plan/join_notes.h"
-#include "plan/path.h"
+#include "plan/path_node.h"
 #include "plan/stock_path.h"
 
 /* An aggregate without GROUP BY reads all rows before it returns one. */

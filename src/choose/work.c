@@ -1,0 +1,312 @@
+/*
+ * work.c
+ *		How many rows a finished plan touches.
+ *
+ * This is a second opinion beside the plan's cost.  It takes all pages to be
+ * cached, and also tells how little the plan may have to do.  The unit is a row
+ * of a Seq Scan; see plan/work_units.h.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "attach/scan_notes.h"
+#include "choose/work.h"
+#include "compat.h"
+#include "compat_plan.h"
+#include "plan/row_bounds.h"
+#include "plan_tree.h"
+#include "spec/join.h"
+
+/* How a node is run. */
+typedef struct Visit
+{
+	PlannedStmt *stmt;
+	SjAmount *work; /* the sum so far */
+	SjAmount runs;
+	bool repeated;	/* for each row of something else */
+	bool stoppable; /* only its first row may be wanted */
+} Visit;
+
+static double visit_node(Plan *plan, Visit visit);
+
+static Visit
+run_once(Visit visit)
+{
+	return (Visit){visit.stmt, visit.work, {1, 1}};
+}
+
+/* Run for each of some rows, of which there is at least one. */
+static Visit
+run_for_each(Visit visit, SjAmount rows)
+{
+	visit.runs.expected *= rows.expected;
+	visit.runs.least *= visit.stoppable ? 1 : Max(rows.least, 1);
+	visit.repeated = true;
+	visit.stoppable = false;
+	return visit;
+}
+
+static void
+add_work(Visit visit, double rows, double sure_share)
+{
+	visit.work->expected += visit.runs.expected * rows;
+	if (!visit.stoppable)
+		visit.work->least += visit.runs.least * rows * sure_share;
+}
+
+static bool
+visit_subplans(Node *node, Visit *each_row)
+{
+	if (node == NULL)
+		return false;
+
+	if (IsA(node, SubPlan))
+	{
+		const SubPlan *subplan = (SubPlan *) node;
+		Plan *plan = list_nth(each_row->stmt->subplans, subplan->plan_id - 1);
+		Visit visit = subplan->useHashTable ? run_once(*each_row) : *each_row;
+		double share = visit_node(plan, visit);
+
+		if (subplan->useHashTable)
+			add_work(visit, plan->plan_rows * SJ_STORED_ROW, share);
+	}
+	return expression_tree_walker(node, visit_subplans, each_row);
+}
+
+static void
+visit_initplans(const Plan *plan, Visit visit)
+{
+	ListCell *lc;
+
+	foreach (lc, plan->initPlan)
+	{
+		const SubPlan *initplan = lfirst(lc);
+		Plan *top = list_nth(visit.stmt->subplans, initplan->plan_id - 1);
+		Visit own = initplan->parParam == NIL && top != NULL &&
+							bms_is_empty(top->extParam)
+						? run_once(visit)
+						: visit;
+
+		/* Whoever reads a CTE can stop it. */
+		own.stoppable =
+			!own.repeated &&
+			(initplan->subLinkType == EXISTS_SUBLINK ||
+			 (initplan->subLinkType == CTE_SUBLINK && visit.stoppable));
+		visit_node(top, own);
+	}
+}
+
+static bool
+has_parameter(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, has_parameter, context);
+}
+
+static List *
+index_conditions(const Plan *scan)
+{
+	if (IsA(scan, IndexScan))
+		return ((const IndexScan *) scan)->indexqual;
+	if (IsA(scan, IndexOnlyScan))
+		return ((const IndexOnlyScan *) scan)->indexqual;
+	if (IsA(scan, BitmapHeapScan))
+		return ((const BitmapHeapScan *) scan)->bitmapqualorig;
+	return NIL;
+}
+
+/* Returns the share of its estimated rows that a table's scan is sure to give.
+ */
+static double
+visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
+{
+	const RelOptInfo *rel = note->rel;
+	SjRowBounds tested = sj_rows_before_subplans(note->root, rel);
+	double part = Min(scan->plan_rows / Max(rel->rows, 1), 1);
+	double share = tested.fewest / Max(tested.estimated, 1);
+	double fetched = tested.estimated * part;
+	Visit each_row = run_for_each(visit, (SjAmount){fetched, fetched * share});
+
+	visit_subplans((Node *) scan->qual, &each_row);
+	if (IsA(scan, SeqScan))
+		add_work(visit, rel->tuples * part, 1);
+	else if (visit.repeated &&
+			 has_parameter((Node *) index_conditions(scan), NULL))
+	{
+		/* Rows that a filter discards show only in the cost, a unit each. */
+		add_work(visit,
+				 SJ_PROBE + Max(fetched, scan->total_cost) * SJ_FETCHED_ROW, 1);
+		return 1;
+	}
+	else
+		add_work(visit, fetched * SJ_FETCHED_ROW,
+				 index_conditions(scan) == NIL ? 1 : share);
+
+	return sj_row_bounds(note->root, rel).fewest / Max(rel->rows, 1);
+}
+
+static bool
+is_hashed(const Plan *plan)
+{
+	if (IsA(plan, Agg))
+		return ((const Agg *) plan)->aggstrategy == AGG_HASHED ||
+			   ((const Agg *) plan)->aggstrategy == AGG_MIXED;
+	return IsA(plan, Hash) ||
+		   (IsA(plan, SetOp) &&
+			((const SetOp *) plan)->strategy == SETOP_HASHED);
+}
+
+static bool
+builds_left(const Plan *plan)
+{
+	return sj_is_join_plan(plan) &&
+		   (sj_plan_flags((const CustomScan *) plan) & SJ_FLAG_BUILD_LEFT);
+}
+
+static bool
+stores_input(const Plan *plan, int input)
+{
+	if (sj_is_join_plan(plan))
+		return input == (builds_left(plan) ? SJ_LEFT : SJ_RIGHT);
+	return is_hashed(plan) || IsA(plan, Sort) || IsA(plan, Material);
+}
+
+/* May the node return a row before it has read all of this input? */
+static bool
+streams_input(const Plan *plan, int input)
+{
+	if (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_PLAIN)
+		return false;
+	if (IsA(plan, Material))
+		return true;
+	return !stores_input(plan, input) && !builds_left(plan) &&
+		   !IsA(plan, ModifyTable);
+}
+
+static bool
+stops_input(const Plan *plan)
+{
+	return (IsA(plan, Limit) && ((const Limit *) plan)->limitCount != NULL) ||
+		   sj_has_run_condition(plan);
+}
+
+/* How a node runs its nth input, given how sure the first one's rows are. */
+static Visit
+input_visit(const Plan *plan, int input, double outer_share, Visit visit)
+{
+	if (IsA(plan, NestLoop) && input == 1)
+	{
+		double rows = outerPlan(plan)->plan_rows;
+
+		return run_for_each(visit, (SjAmount){rows, rows * outer_share});
+	}
+	if (IsA(plan, Memoize) && ((const Memoize *) plan)->est_entries > 0)
+	{
+		double keys = ((const Memoize *) plan)->est_entries;
+
+		visit.runs.expected = Min(visit.runs.expected, keys);
+		visit.runs.least = Min(visit.runs.least, keys);
+	}
+	if (visit.repeated && stores_input(plan, input) &&
+		bms_is_empty(plan->extParam))
+		return run_once(visit);
+
+	/* How soon a repeated subquery stops is unknown; its whole is counted. */
+	visit.stoppable = stops_input(plan)
+						  ? !visit.repeated
+						  : visit.stoppable && streams_input(plan, input);
+	return visit;
+}
+
+static bool
+is_core_join(const Plan *plan)
+{
+	return IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin);
+}
+
+/* The rows that a join tests, or that come from a function or from memory. */
+static double
+rows_made(const Plan *plan)
+{
+	/* Only the cost tells how many pairs a join's filter discards. */
+	if (is_core_join(plan) && !IsA(plan, NestLoop) &&
+		((const Join *) plan)->joinqual != NIL && cpu_tuple_cost > 0)
+		return Max(plan->plan_rows,
+				   (plan->total_cost - outerPlan(plan)->total_cost -
+					innerPlan(plan)->total_cost) /
+					   cpu_tuple_cost);
+	if (is_core_join(plan) || IsA(plan, Material) ||
+		sj_scanned_relid(plan) != 0)
+		return plan->plan_rows;
+	return 0;
+}
+
+static double
+visit_inputs(Plan *plan, Visit visit)
+{
+	double share = 1;
+	ListCell *lc;
+
+	foreach (lc, sj_plan_children(plan))
+	{
+		int number = foreach_current_index(lc);
+		Plan *input = lfirst(lc);
+		Visit own;
+		double own_share;
+
+		if (input == NULL)
+			continue;
+		own = input_visit(plan, number, share, visit);
+		own_share = visit_node(input, own);
+		if (stores_input(plan, number))
+			add_work(own, input->plan_rows * SJ_STORED_ROW, own_share);
+		share = Min(share, own_share);
+	}
+
+	add_work(visit, rows_made(plan), share);
+	return IsA(plan, Agg) && ((Agg *) plan)->numCols == 0 ? 1 : share;
+}
+
+/* Returns the share of its estimated rows that the node is sure to give. */
+static double
+visit_node(Plan *plan, Visit visit)
+{
+	const SjScanNote *note;
+	Visit each_row;
+	double share;
+	bool is_table;
+
+	check_stack_depth();
+	if (plan == NULL)
+		return 1;
+
+	note = sj_scan_note(visit.stmt, sj_scanned_relid(plan));
+	is_table = note != NULL && note->rel->rtekind == RTE_RELATION;
+	visit_initplans(plan, visit);
+	share =
+		is_table ? visit_scan(plan, note, visit) : visit_inputs(plan, visit);
+
+	each_row = run_for_each(
+		visit, (SjAmount){plan->plan_rows, plan->plan_rows * share});
+	visit_subplans((Node *) plan->targetlist, &each_row);
+	if (!is_table)
+		visit_subplans((Node *) plan->qual, &each_row);
+	if (is_core_join(plan))
+		visit_subplans((Node *) ((Join *) plan)->joinqual, &each_row);
+	return share;
+}
+
+SjAmount
+sj_plan_work(PlannedStmt *stmt, int cursor_options)
+{
+	bool is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
+	SjAmount work = {0};
+
+	visit_node(stmt->planTree,
+			   (Visit){stmt, &work, {1, 1}, .stoppable = is_cursor});
+	return work;
+}

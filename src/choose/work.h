@@ -1,0 +1,14 @@
+/*
+ * work.h
+ *		How many rows a finished plan touches.
+ */
+#ifndef SJ_CHOOSE_WORK_H
+#define SJ_CHOOSE_WORK_H
+
+#include "nodes/plannodes.h"
+
+#include "plan/work_units.h"
+
+extern SjAmount sj_plan_work(PlannedStmt *stmt, int cursor_options);
+
+#endif /* SJ_CHOOSE_WORK_H */

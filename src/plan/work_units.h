@@ -1,0 +1,37 @@
+/*
+ * work_units.h
+ *		When one way to run a statement may take the place of another.
+ *
+ * Costs alone do not decide that.  Core prices pages as reads from disk, though
+ * repeated reads are mostly cached.  And a cost holds for the estimated rows:
+ *if 66,000 index probes are expected and 100 are needed, a scan that looked
+ * cheaper is a hundred times slower.  So the rows touched are compared too,
+ *both as expected and at their least.
+ */
+#ifndef SJ_PLAN_WORK_UNITS_H
+#define SJ_PLAN_WORK_UNITS_H
+
+/* The time of each step with all in cache, in rows of a filtered Seq Scan. */
+#define SJ_PROBE 80		 /* to descend an index */
+#define SJ_FETCHED_ROW 4 /* to fetch a row through it */
+#define SJ_STORED_ROW 6	 /* to hash, sort or store a row */
+
+/* The promised bounds on our time over stock's, by how good the estimates are.
+ */
+#define SJ_LOSS_IF_RIGHT 1.1
+#define SJ_LOSS_IF_WRONG 2.0
+
+typedef struct SjAmount
+{
+	double expected;
+	double least; /* if each guess is too high, and each LIMIT is met at once */
+} SjAmount;
+
+static inline bool
+sj_keeps_loss_bounded(SjAmount ours, SjAmount stock)
+{
+	return ours.expected <= SJ_LOSS_IF_RIGHT * stock.expected &&
+		   ours.least <= SJ_LOSS_IF_WRONG * stock.least;
+}
+
+#endif /* SJ_PLAN_WORK_UNITS_H */
