@@ -23,6 +23,7 @@
 
 #include "plan/cost.h"
 #include "plan/inputs.h"
+#include "plan/work_units.h"
 #include "spec/filter.h"
 
 /* What the key table takes for a row beyond its width; see table/table.h. */
@@ -134,12 +135,32 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 	return best;
 }
 
-/* The key table holds every left row, or else one entry per right key. */
+static bool
+searches(const SjCandidate *join)
+{
+	return join->witnesses != NIL && join->search != NULL;
+}
+
+/* The key table holds one entry per right key, unless it needs the rows. */
 double
 sj_stored_rows(const SjCandidate *join, SjSideId build)
 {
-	return build == SJ_LEFT ? join->rels[SJ_LEFT]->rows
-							: join->distinct[SJ_RIGHT];
+	return build == SJ_LEFT || searches(join) ? join->rels[build]->rows
+											  : join->distinct[SJ_RIGHT];
+}
+
+/*
+ * Core charges a join nothing for the pairs that fail its residual, though they
+ * are most of the work once a key has a few rows.  To compare fairly, the sorted
+ * rows that take the place of those pairs are then free as well.
+ */
+static double
+charged_rows(const SjCandidate *join, SjSideId build)
+{
+	if (build == SJ_RIGHT &&
+		join->rels[SJ_RIGHT]->rows > SJ_TESTS_PER_STORED_ROW * join->distinct[SJ_RIGHT])
+		return join->distinct[SJ_RIGHT];
+	return sj_stored_rows(join, build);
 }
 
 /* Would the node store so many rows of a side without spilling? */
@@ -197,7 +218,7 @@ sj_cost_path(SjPath *result, bool filtered)
 	Cost hashing = cpu_operator_cost * Max(list_length(join->keys), 1);
 	Cost saving = filtered ? sj_cost_saved_by_filter(join, right) : 0;
 	double streamed = stream->rows * (saving > 0 ? join->passing : 1);
-	double stored = sj_stored_rows(join, build_left ? SJ_LEFT : SJ_RIGHT);
+	double stored = charged_rows(join, build_left ? SJ_LEFT : SJ_RIGHT);
 	double left_rows = join->rels[SJ_LEFT]->rows / sj_parallel_divisor(path);
 	double matched = left_rows * join->factors.outer_match_frac;
 	double passing =

@@ -27,9 +27,6 @@
 #include "plan/stock_path.h"
 #include "plan/work_units.h"
 
-/* Hashing a right row takes stock as long as this many tests of a residual. */
-#define TESTS_PER_HASHED_ROW 4
-
 /* With this many right rows to each left row, loading the left side is free. */
 #define SLIGHT_RATIO 50
 
@@ -67,7 +64,7 @@ compares_too_many_pairs(const SjCandidate *join)
 
 	left_rows = sj_row_bounds(join->root, join->rels[SJ_LEFT]).most;
 	keys = Max(join->distinct[SJ_LEFT], join->distinct[SJ_RIGHT]);
-	return left_rows > keys * TESTS_PER_HASHED_ROW;
+	return left_rows > keys * SJ_TESTS_PER_STORED_ROW;
 }
 
 /* What rules the node out, whichever side it builds. */
@@ -121,7 +118,7 @@ reads_too_far_ahead(const SjPath *path)
 		   SJ_LOSS_IF_RIGHT * cost_of_first_rows(join, stock);
 }
 
-/* Does stock's hash table of the right side fit in memory, and so last? */
+/* Does stock keep the right side from one run of the join to the next? */
 static bool
 stock_keeps_right(const SjCandidate *join)
 {
@@ -131,12 +128,16 @@ stock_keeps_right(const SjCandidate *join)
 
 	/* A lookup takes over from the scan in a nested loop, and spills well. */
 	if (stock_loops(join))
-		return join->keys != NIL &&
+		return list_length(join->keys) > join->null_safe_keys &&
 			   sj_feature_mode(SJ_SUBQUERY_LOOKUP) != SJ_MODE_OFF;
 	return rows * (right->reltarget->width + SizeofMinimalTupleHeader) <=
 		   (double) get_hash_memory_limit();
 }
 
+/*
+ * The node keeps the right side only if that fits.  Built left, it first scans
+ * that side once more than a hash join does, with nothing to gain later.
+ */
 static bool
 rereads_what_stock_keeps(const SjPath *path)
 {
@@ -144,8 +145,8 @@ rereads_what_stock_keeps(const SjPath *path)
 
 	if (!sj_reruns_with_same_right(join) || !stock_keeps_right(join))
 		return false;
-	return (path->flags & SJ_FLAG_BUILD_LEFT) || stock_loops(join) ||
-		   !sj_side_fits(join, SJ_RIGHT, sj_stored_rows(join, SJ_RIGHT));
+	return !sj_side_fits(join, SJ_RIGHT, sj_stored_rows(join, SJ_RIGHT)) ||
+		   ((path->flags & SJ_FLAG_BUILD_LEFT) && !stock_loops(join));
 }
 
 /* What rules out one build side, given its serial path. */
@@ -214,6 +215,11 @@ sj_gains_little_in_parallel(const SjPath *path)
 {
 	const Path *left = linitial(path->custom.custom_paths);
 	const Path *right = lsecond(path->custom.custom_paths);
+
+	/* Such a join always goes through temporary files. */
+	if (path->join->witnesses != NIL && path->join->has_checked_operands &&
+		(path->flags & (SJ_FLAG_BUILD_LEFT | SJ_FLAG_ANTI)) == SJ_FLAG_BUILD_LEFT)
+		return true;
 
 	return path->join->feature == SJ_BUILD_LEFT &&
 		   right->total_cost < MINOR_SHARE * left->total_cost &&
