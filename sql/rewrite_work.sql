@@ -24,8 +24,10 @@ SET enable_hashjoin = off;
 SELECT condition, judge(format(:'mixed', condition)) FROM unnest(ARRAY['id > 5', 'id <> (SELECT 5)']) condition;
 
 -- Under a LIMIT stock may need few of its probes, but a hash aggregate must read everything.
-SET enable_mergejoin = off;
-SELECT tail, judge(format('SELECT count(*) FROM (%s %s) s', format(:'mixed', 'true'), tail))
-FROM unnest(ARRAY['OFFSET 0', 'LIMIT 1000']) tail;
+CREATE TABLE shuffled AS SELECT * FROM events ORDER BY v, id % 1000;
+CREATE INDEX ON shuffled (k);
+ANALYZE shuffled;
+SELECT tail, try(format('SELECT count(*) FROM (%s %s) s', replace(format(:'mixed', 'true'), 'events', 'shuffled'), tail), 'on')
+FROM unnest(ARRAY['OFFSET 0', 'LIMIT 1100']) tail;
 
 ROLLBACK;

@@ -151,14 +151,15 @@ sj_stored_rows(const SjCandidate *join, SjSideId build)
 
 /*
  * Core charges a join nothing for the pairs that fail its residual, though they
- * are most of the work once a key has a few rows.  To compare fairly, the sorted
- * rows that take the place of those pairs are then free as well.
+ * are most of the work once a key has a few rows.  To compare fairly, the
+ * sorted rows that take the place of those pairs are then free as well.
  */
 static double
 charged_rows(const SjCandidate *join, SjSideId build)
 {
 	if (build == SJ_RIGHT &&
-		join->rels[SJ_RIGHT]->rows > SJ_TESTS_PER_STORED_ROW * join->distinct[SJ_RIGHT])
+		join->rels[SJ_RIGHT]->rows >
+			SJ_TESTS_PER_STORED_ROW * join->distinct[SJ_RIGHT])
 		return join->distinct[SJ_RIGHT];
 	return sj_stored_rows(join, build);
 }

@@ -218,7 +218,8 @@ sj_gains_little_in_parallel(const SjPath *path)
 
 	/* Such a join always goes through temporary files. */
 	if (path->join->witnesses != NIL && path->join->has_checked_operands &&
-		(path->flags & (SJ_FLAG_BUILD_LEFT | SJ_FLAG_ANTI)) == SJ_FLAG_BUILD_LEFT)
+		(path->flags & (SJ_FLAG_BUILD_LEFT | SJ_FLAG_ANTI)) ==
+			SJ_FLAG_BUILD_LEFT)
 		return true;
 
 	return path->join->feature == SJ_BUILD_LEFT &&

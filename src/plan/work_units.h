@@ -16,7 +16,8 @@
 #define SJ_FETCHED_ROW 4 /* to fetch a row through it */
 #define SJ_STORED_ROW 6	 /* to hash, sort or store a row */
 
-/* A residual is tested on so many pairs in the time that storing a row takes. */
+/* A residual is tested on so many pairs in the time that storing a row takes.
+ */
 #define SJ_TESTS_PER_STORED_ROW 4
 
 /* The promised bounds on our time over stock's, by how good the estimates are.
