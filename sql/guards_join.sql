@@ -89,21 +89,6 @@ SELECT joins(q), rows_under(q, 'force') = rows_under(q, 'off') FROM format(
   'SELECT k FROM (SELECT k, chr(96 + k) AS t FROM l OFFSET 0) l WHERE EXISTS
    (SELECT FROM (SELECT t FROM words GROUP BY t HAVING count(*) = 2) w WHERE w.t = l.t COLLATE "C")') q;
 
--- Which joins in the left side filter their own outer input.
-CREATE TABLE amounts AS SELECT k::numeric FROM big;
-ANALYZE amounts;
-SELECT try(query), plan_property(query, 'Left Input Filter')
-FROM unnest(ARRAY[
-  'big a JOIN l ON a.k = l.k',
-  'big a LEFT JOIN l ON a.k = l.k',
-  'big a JOIN l ON a.k + 0 = l.k',
-  'big a JOIN l ON a.k = l.k + 0',
-  'big a JOIN l ON a.k < l.k',
-  'amounts a JOIN (SELECT k::numeric FROM l OFFSET 0) l ON a.k = l.k',
-  'big a JOIN r ON r.v = a.v JOIN l ON r.k = l.k',
-  '(SELECT * FROM big WHERE v IN (SELECT v FROM r) OFFSET 0) a JOIN l ON a.k = l.k']) item,
-  format('SELECT count(*) FROM %s WHERE NOT EXISTS (SELECT FROM r WHERE r.v = (a.k + coalesce(l.k, 0))::int)', item) query;
-
 -- A volatile condition counts even after the planner has moved it into a subquery.
 CREATE SEQUENCE calls;
 CREATE FUNCTION calls_under(query text, mode text) RETURNS bigint LANGUAGE sql AS $$

@@ -132,23 +132,4 @@ FROM unnest(ARRAY[
   'SELECT a.k FROM r a JOIN r b USING (id)'
 ]) subquery;
 
--- Hash joins that make the left side filter their own outer scans.
-CREATE TABLE facts AS SELECT i AS id, nullif(i % 300, 0) AS k, (i % 97)::text AS tag FROM generate_series(1, 30000) i;
-CREATE TABLE tags AS SELECT i::text AS tag FROM generate_series(1, 90, 9) i;
-ANALYZE facts, tags;
-SET enable_nestloop = off;
-SET enable_mergejoin = off;
-SET join_collapse_limit = 1;
-\set feeds '$."Rows Skipped by Left Input Filter" > 0'
-SELECT source, try(format('SELECT f.* FROM %s WHERE NOT EXISTS (SELECT FROM r WHERE r.id = f.id)', source), :'feeds')
-FROM unnest(ARRAY[
-  'facts f JOIN dim USING (k)',
-  'facts f JOIN dim USING (k) JOIN tags USING (tag)',
-  'facts f JOIN tags USING (tag) LEFT JOIN dim USING (k)',
-  'facts f LEFT JOIN dim ON dim.k = f.k AND dim.v > 2'
-]) source;
--- A rescan changes the hash table, and so the filter.
-SELECT try('SELECT n, (SELECT sum(f.id) FROM facts f JOIN dim ON dim.k = f.k AND dim.v % 3 = n
-                       WHERE NOT EXISTS (SELECT FROM r WHERE r.id = f.id)) FROM generate_series(0, 3) n', :'feeds');
-
 \i :join/end.sql

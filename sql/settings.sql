@@ -37,6 +37,7 @@ SET pg_semijoin.rewrite_self_join = off;
 SET pg_semijoin.build_left = off;
 SET pg_semijoin.summary_join = off;
 SET pg_semijoin.rewrite_to_semijoin = off;
+SET pg_semijoin.join_filter = off;
 TABLE changed;
 SET pg_semijoin.rewrite_to_semijoin = inherit;
 TABLE changed;

@@ -15,9 +15,11 @@
 #include "choose/portal.h"
 #include "compat.h"
 #include "decision.h"
+#include "exec/filter_collector.h"
 #include "plan/offer.h"
 #include "settings.h"
 #include "skip_list.h"
+#include "spec/filter.h"
 #include "spec/join.h"
 #include "spec/nodes.h"
 #include "stats.h"
@@ -142,6 +144,7 @@ sj_executor_start(QueryDesc *query, int flags)
 	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
 		sj_stats_count_execution(query->plannedstmt);
 	next_executor_start(query, flags);
+	sj_start_filters(query->planstate);
 }
 
 /* These may come before the SET LOCAL of a transaction, and use no plan. */
@@ -173,6 +176,8 @@ _PG_init(void)
 	sj_stats_init();
 
 	sj_register_node(&sj_scan_methods);
+	sj_register_node(&sj_collector_methods);
+	sj_register_node(&sj_relay_methods);
 	sj_register_node(&sj_portal_plan_methods);
 
 	next_planner = planner_hook ? planner_hook : standard_planner;

@@ -5,8 +5,10 @@
 #include "postgres.h"
 
 #include "attach/attach.h"
+#include "attach/filters.h"
 
 void
 sj_attach(PlannedStmt *stmt)
 {
+	sj_attach_filters(stmt);
 }

@@ -5,14 +5,11 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
-#include "utils/builtins.h"
-#include "utils/rel.h"
 #include "utils/ruleutils.h"
 
 #include "exec/explain.h"
 #include "exec/node.h"
 #include "exec/pushdown.h"
-#include "filter/scan_filter.h"
 
 static char *
 deparse(Node *expr, List *context)
@@ -98,38 +95,6 @@ show_summary(const SjNode *node, List *context, ExplainState *es)
 	ExplainPropertyList("Witnesses", rules, es);
 }
 
-static const char *
-describe_target(const SjTarget *target, const ExplainState *es)
-{
-	Index relid = sj_scanned_relid(target->node->plan);
-	const char *name =
-		relid > 0 ? list_nth(es->rtable_names, (int) relid - 1) : NULL;
-	TupleDesc descriptor;
-
-	if (name == NULL)
-		return "intermediate rows";
-	if (!target->on_table)
-		return psprintf("rows of %s", quote_identifier(name));
-
-	descriptor =
-		RelationGetDescr(((ScanState *) target->node)->ss_currentRelation);
-	return quote_qualified_identifier(
-		name, NameStr(TupleDescAttr(descriptor, target->column - 1)->attname));
-}
-
-static void
-show_targets(const char *label, List *targets, ExplainState *es)
-{
-	List *names = NIL;
-	ListCell *lc;
-
-	foreach (lc, targets)
-		names =
-			lappend(names, unconstify(char *, describe_target(lfirst(lc), es)));
-	if (names != NIL)
-		ExplainPropertyList(label, names, es);
-}
-
 static void
 show_size(const char *label, uint64 bytes, ExplainState *es)
 {
@@ -149,9 +114,6 @@ show_counters(const SjNode *node, ExplainState *es)
 							es);
 	ExplainPropertyUInteger("Rows Skipped by Key Filter", NULL,
 							stats->rows_skipped[SJ_RIGHT], es);
-	if (sj_pushdown_targets(node, SJ_LEFT) != NIL)
-		ExplainPropertyUInteger("Rows Skipped by Left Input Filter", NULL,
-								stats->rows_skipped[SJ_LEFT], es);
 	ExplainPropertyBool("Stopped Early", stats->stopped_early, es);
 	if (node->unproven != NULL)
 		ExplainPropertyUInteger("Right Rows Tested Pairwise", NULL,
@@ -179,8 +141,7 @@ sj_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 				   context, es);
 	show_condition("Residual", list_nth(exprs, SJ_EXPRS_RESIDUAL), context, es);
 	show_summary(node, context, es);
-	show_targets("Key Filter", sj_pushdown_targets(node, SJ_RIGHT), es);
-	show_targets("Left Input Filter", sj_pushdown_targets(node, SJ_LEFT), es);
+	sj_pushdown_explain(node, es);
 	if (flags & (SJ_FLAG_RECHECK_NOT_IN | SJ_FLAG_RECHECK_USING))
 		ExplainPropertyText(
 			"Recheck", flags & SJ_FLAG_RECHECK_USING ? "USING" : "NOT IN", es);

@@ -136,7 +136,7 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 	sj_recheck_init(node);
 	sj_rerun_init(node);
 	sj_join_init(node);
-	sj_pushdown_init(node, node->null_aware != NULL);
+	sj_pushdown_init(node);
 }
 
 static void

@@ -7,110 +7,97 @@
  */
 #include "postgres.h"
 
-#include "exec/feed.h"
+#include "miscadmin.h"
+
+#include "exec/filter_targets.h"
 #include "exec/null_aware.h"
 #include "exec/pushdown.h"
-#include "exec/trace.h"
-
-#define MAX_FILTERS 3
+#include "filter/scan_filter.h"
 
 typedef struct SjPushdown
 {
-	SjFilter filters[MAX_FILTERS];
-	bool has_targets[MAX_FILTERS];
+	SjFilter *filters;
+	bool *has_targets;
 	int nfilters;
 	bool can_shrink; /* the filter may drop a key while the right side runs */
-	List *targets[SJ_NUM_SIDES];
-	List *passed; /* nodes that may keep filtered right rows */
-	List *feeds;
+	SjFilterMemory memory;
+	SjTargets found;
 } SjPushdown;
 
-/* All the left rows of a pass. */
-typedef struct SjLeftRows
-{
-	SjNode *node;
-	SjReader spilled;
-} SjLeftRows;
-
 void
-sj_pushdown_init(SjNode *node, bool null_aware)
+sj_pushdown_init(SjNode *node)
 {
 	SjPushdown *pushdown = palloc0(sizeof(SjPushdown));
-	SjSide *right = &node->sides[SJ_RIGHT];
-	bool starts_late = null_aware || (node->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL);
-	SjTrace trace = {.reach = starts_late ? SJ_REACH_ROWS : SJ_REACH_GROUPS};
+	List *specs = sj_private(node, SJ_PRIVATE_FILTERS);
 	ListCell *lc;
 
 	node->pushdown = pushdown;
-	if (node->flags & SJ_FLAG_FILTER_LEFT)
-		pushdown->feeds = sj_feeds_find(node, &pushdown->targets[SJ_LEFT]);
-	if (node->flags & SJ_FLAG_BUILD_LEFT)
-		pushdown->nfilters = Min(node->nkeys, MAX_FILTERS);
+	pushdown->nfilters =
+		node->flags & SJ_FLAG_BUILD_LEFT ? list_length(specs) : 0;
+	pushdown->filters = palloc(pushdown->nfilters * sizeof(SjFilter));
+	pushdown->has_targets = palloc0(pushdown->nfilters * sizeof(bool));
+	pushdown->memory = (SjFilterMemory){node->memory, node->budget.filters};
+	pushdown->found.removed = &node->stats.rows_skipped[SJ_RIGHT];
 
 	for (int i = 0; i < pushdown->nfilters; i++)
 	{
-		int ntargets = list_length(trace.targets);
+		List *spec = list_nth(specs, i);
 
-		trace.filter = &pushdown->filters[i];
-		*trace.filter =
-			(SjFilter){.key = &node->keys[i], .built_from = SJ_LEFT};
-		if (node->flags & SJ_FLAG_FILTER_RIGHT)
-			sj_trace(
-				&trace, right->child,
-				(AttrNumber) (right->sources[node->keys[i].columns[SJ_RIGHT]] +
-							  1));
-		pushdown->has_targets[i] = list_length(trace.targets) > ntargets;
+		pushdown->filters[i] = (SjFilter){.key = &node->keys[i],
+										  .built_from = SJ_LEFT,
+										  .memory = &pushdown->memory};
+		pushdown->has_targets[i] =
+			spec != NIL && (node->flags & SJ_FLAG_FILTER_RIGHT);
+		if (pushdown->has_targets[i])
+			sj_find_targets(&pushdown->found, &pushdown->filters[i], spec,
+							node->sides[SJ_RIGHT].child);
 	}
 
-	pushdown->can_shrink = node->nkeys == 1;
-	foreach (lc, trace.targets)
-	{
-		SjTarget *target = lfirst(lc);
-
-		target->skipped = &node->stats.rows_skipped[SJ_RIGHT];
-		pushdown->can_shrink &= !target->whole_groups;
-	}
-	pushdown->targets[SJ_RIGHT] = trace.targets;
-	pushdown->passed = trace.targets != NIL ? trace.passed : NIL;
+	pushdown->can_shrink = node->nkeys == 1 && pushdown->nfilters == 1;
+	foreach (lc, pushdown->found.targets)
+		pushdown->can_shrink &=
+			((SjTarget *) lfirst(lc))->grouping == SJ_UNGROUPED;
 }
 
 void
 sj_pushdown_attach(SjNode *node)
 {
-	MemoryContext old =
-		MemoryContextSwitchTo(node->css.ss.ps.state->es_query_cxt);
-	ListCell *lc;
-
-	for (int side = 0; side < SJ_NUM_SIDES; side++)
-	{
-		foreach (lc, node->pushdown->targets[side])
-			sj_target_attach(lfirst(lc));
-	}
-	MemoryContextSwitchTo(old);
+	sj_attach_targets(node->pushdown->found.targets);
 }
 
 static void
-note_left_keys(SjFilter *filter, void *arg)
+add_key(SjFilter *filter, Datum value)
 {
-	SjLeftRows *rows = arg;
-	SjTuple *left = &rows->node->sides[SJ_LEFT].tuple;
+	CHECK_FOR_INTERRUPTS();
+	sj_filter_add(filter, value);
+	if (filter->key->kind != SJ_KIND_INTEGER)
+		MemoryContextReset(filter->key->scratch);
+}
+
+/* From all the left rows of a pass. */
+static void
+build_filter(SjNode *node, SjFilter *filter, SjReader *spilled)
+{
+	SjTuple *left = &node->sides[SJ_LEFT].tuple;
 	int column = filter->key->columns[SJ_LEFT];
 	uint32 hash;
 
-	for (SjEntry *entry = rows->node->join.table.first; entry != NULL;
+	filter->expected = (double) node->stats.rows_read[SJ_LEFT];
+	for (SjEntry *entry = node->join.table.first; entry != NULL;
 		 entry = entry->next)
 	{
 		if (entry->key->hash != SJ_NO_KEY &&
 			!sj_row_nulls(left, entry->key)[column])
-			sj_filter_note(filter, sj_row_value(left, entry->key, column));
+			add_key(filter, sj_row_value(left, entry->key, column));
 	}
 
-	sj_reader_rewind(&rows->spilled);
-	while (sj_reader_next(&rows->spilled, left, &hash))
+	sj_reader_rewind(spilled);
+	while (sj_reader_next(spilled, left, &hash))
 	{
 		if (hash != SJ_NO_KEY && !left->nulls[column])
-			sj_filter_note(filter, left->values[column]);
+			add_key(filter, left->values[column]);
 	}
+	sj_filter_finish(filter);
 }
 
 /*
@@ -121,23 +108,21 @@ void
 sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled)
 {
 	SjPushdown *pushdown = node->pushdown;
-	Size budget = node->budget.filters / (pushdown->feeds != NIL ? 2 : 1);
-	SjLeftRows rows = {.node = node};
+	SjReader reader = {0};
 
-	sj_reader_open(&rows.spilled, spilled, nspilled, 0,
+	sj_reader_open(&reader, spilled, nspilled, 0,
 				   node->budget.spill.npartitions);
 	for (int i = 0; i < pushdown->nfilters; i++)
 	{
 		SjFilter *filter = &pushdown->filters[i];
 
 		if (pushdown->has_targets[i] || nspilled > 0)
-			sj_filter_build(filter, node->memory, budget / pushdown->nfilters,
-							note_left_keys, &rows);
+			build_filter(node, filter, &reader);
 		filter->held =
 			node->null_aware != NULL && sj_null_aware_needs_right_rows(node);
 	}
 	sj_note_memory(node);
-	sj_reader_close(&rows.spilled);
+	sj_reader_close(&reader);
 }
 
 /* NOT IN has seen all that it needs of the right rows that match nothing. */
@@ -155,12 +140,13 @@ sj_pushdown_retire(SjNode *node)
 	const SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 	SjFilter *filter = &node->pushdown->filters[0];
 
-	if (node->pushdown->can_shrink && filter->ready && filter->exact &&
-		node->join.inputs[SJ_RIGHT].from_child &&
+	if (node->pushdown->can_shrink && filter->state == SJ_FILTER_READY &&
+		filter->bits.exact && node->join.inputs[SJ_RIGHT].from_child &&
 		!right->nulls[filter->key->columns[SJ_RIGHT]])
-		sj_filter_remove(
-			filter, sj_integer(right->values[filter->key->columns[SJ_RIGHT]],
-							   filter->key->widths[SJ_RIGHT]));
+		sj_bitmap_remove(
+			&filter->bits,
+			sj_integer(right->values[filter->key->columns[SJ_RIGHT]],
+					   filter->key->widths[SJ_RIGHT]));
 }
 
 /* Might the current right row match a left row, as far as the filters know? */
@@ -177,9 +163,10 @@ sj_pushdown_passes(const SjNode *node)
 		const SjFilter *filter = &node->pushdown->filters[i];
 		int column = filter->key->columns[SJ_RIGHT];
 
-		if (filter->ready && !sj_filter_passes(filter, right->values[column],
-											   right->nulls[column],
-											   filter->key->widths[SJ_RIGHT]))
+		if (filter->state == SJ_FILTER_READY &&
+			!sj_filter_passes(filter, right->values[column],
+							  right->nulls[column],
+							  filter->key->widths[SJ_RIGHT]))
 			return false;
 	}
 	return true;
@@ -199,7 +186,7 @@ sj_pushdown_reset(SjNode *node)
 	int parameter = list_length(estate->es_plannedstmt->paramExecTypes);
 	ListCell *lc;
 
-	foreach (lc, pushdown->passed)
+	foreach (lc, pushdown->found.route)
 	{
 		PlanState *ps = lfirst(lc);
 
@@ -209,12 +196,10 @@ sj_pushdown_reset(SjNode *node)
 
 	for (int i = 0; i < pushdown->nfilters; i++)
 		sj_filter_clear(&pushdown->filters[i]);
-	sj_feeds_reset(pushdown->feeds);
 }
 
-/* The SjTargets within one side. */
-List *
-sj_pushdown_targets(const SjNode *node, SjSideId side)
+void
+sj_pushdown_explain(const SjNode *node, ExplainState *es)
 {
-	return node->pushdown->targets[side];
+	sj_explain_targets(&node->pushdown->found, es);
 }

@@ -5,15 +5,17 @@
 #ifndef SJ_EXEC_PUSHDOWN_H
 #define SJ_EXEC_PUSHDOWN_H
 
+#include "commands/explain.h"
+
 #include "exec/node.h"
 
-extern void sj_pushdown_init(SjNode *node, bool null_aware);
+extern void sj_pushdown_init(SjNode *node);
 extern void sj_pushdown_attach(SjNode *node);
 extern void sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled);
 extern void sj_pushdown_release(SjNode *node);
 extern void sj_pushdown_retire(SjNode *node);
 extern bool sj_pushdown_passes(const SjNode *node);
 extern void sj_pushdown_reset(SjNode *node);
-extern List *sj_pushdown_targets(const SjNode *node, SjSideId side);
+extern void sj_pushdown_explain(const SjNode *node, ExplainState *es);
 
 #endif /* SJ_EXEC_PUSHDOWN_H */

@@ -5,7 +5,8 @@
  * A Seq Scan stays core's node but gets its rows from here.  Each time the
  * heap has prepared a page, with its visibility and SERIALIZABLE checks, the
  * tuples that cannot match are struck from the list of visible ones.  They
- * never reach a slot, a qual or a projection.
+ * never reach a slot, a qual or a projection.  A Bitmap Heap Scan has the same
+ * done to the rest of a page, once it has returned a row from it.
  *
  * Any other node has its output tested a row at a time.
  */
@@ -17,216 +18,134 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
-#include "utils/hsearch.h"
 
+#include "compat_filters.h"
 #include "filter/scan_filter.h"
+#include "filter/sieve.h"
+#include "filter/statement.h"
 
 /*
- * A filter that rejects under a fifth of a sample is rested for a while.  It
- * gets another chance since tables are often clustered.
+ * A filter that passes nearly all of a sample rests for a while.  It gets
+ * another chance since tables are often clustered.  A test costs less on a page
+ * than in a slot, and saves more.
  */
-#define SAMPLE_ROWS 4096
-#define MIN_REJECTED (SAMPLE_ROWS / 5)
+#define SAMPLE_ROWS 2048
 #define PAUSE_ROWS (32 * SAMPLE_ROWS)
+#define MAX_PASSING_ON_PAGE 0.9F
+#define MAX_PASSING_IN_SLOT 0.75F
 
 #define CACHE_LINE 64
 
 typedef struct SjHook
 {
-	PlanState *node;
 	ExecProcNodeMtd original;
-	List *table_targets;
+	List *table_targets; /* the most selective first */
 	List *output_targets;
+	List *forwards;	   /* SJ_PLACE_WORKERS targets that have yet to be called */
+	SjTarget *awaited; /* one that was not yet due when the page was sieved */
 	Buffer last_buffer;
-	MemoryContextCallback cleanup;
+	BlockNumber last_block;
 } SjHook;
-
-/* A plan node has no field to spare, so its hook is found by its address. */
-static HTAB *hooks;
-static SjHook *last_hook;
 
 static inline SjHook *
 hook_of(PlanState *node)
 {
-	if (last_hook == NULL || last_hook->node != node)
-		last_hook = hash_search(hooks, &node, HASH_FIND, NULL);
-	return last_hook;
-}
-
-/* Should the next so many rows be tested? */
-static inline bool
-is_on(SjTarget *target, int nrows)
-{
-	if (!target->filter->ready || target->filter->held)
-	{
-		if (target->waiting != NULL)
-			target->waiting(target->arg, nrows);
-		return false;
-	}
-	if (target->pause <= 0)
-		return true;
-
-	target->pause -= nrows;
-	return false;
-}
-
-static inline void
-count(SjTarget *target, int tested, int rejected)
-{
-	*target->skipped += rejected;
-	target->tested += tested;
-	target->rejected += rejected;
-	if (target->tested < SAMPLE_ROWS)
-		return;
-
-	if (target->rejected < MIN_REJECTED && !target->whole_groups)
-		target->pause = PAUSE_ROWS;
-	target->tested = target->rejected = 0;
-}
-
-/* Fetching a toasted key may cost more than the scan's quals would. */
-static bool
-value_passes(const SjTarget *target, Datum value, bool isnull)
-{
-	bool passes;
-
-	if (!isnull && target->width == -1 && !target->whole_groups &&
-		sj_is_toasted(value))
-		return true;
-
-	passes = sj_filter_passes(target->filter, value, isnull, target->width);
-	if (!target->filter->key->scratch->isReset)
-		MemoryContextReset(target->filter->key->scratch);
-	return passes;
-}
-
-static bool
-slot_passes(List *targets, TupleTableSlot *slot)
-{
-	ListCell *lc;
-
-	foreach (lc, targets)
-	{
-		SjTarget *target = lfirst(lc);
-		bool isnull;
-		Datum value;
-		bool passes;
-
-		if (!is_on(target, 1))
-			continue;
-
-		value = slot_getattr(slot, target->column, &isnull);
-		passes = value_passes(target, value, isnull);
-		count(target, 1, !passes);
-		if (!passes)
-			return false;
-	}
-	return true;
-}
-
-/* Is the column present, with no NULL in or before it? */
-static inline bool
-is_at_offset(HeapTupleHeader tuple, int column)
-{
-	int last_bits = (1 << column % 8) - 1;
-
-	if (HeapTupleHeaderGetNatts(tuple) < column)
-		return false;
-	if (!(tuple->t_infomask & HEAP_HASNULL))
-		return true;
-
-	for (int i = 0; i < column / 8; i++)
-	{
-		if (tuple->t_bits[i] != 0xFF)
-			return false;
-	}
-	return last_bits == 0 ||
-		   (tuple->t_bits[column / 8] & last_bits) == last_bits;
+	return sj_filter_statement(node->state)->hooks[node->plan->plan_node_id];
 }
 
 static pg_noinline bool
-tuple_passes(const SjTarget *target, Page page, OffsetNumber offset)
+await_filter(SjTarget *target)
 {
-	Relation table = ((ScanState *) target->node)->ss_currentRelation;
-	ItemId item = PageGetItemId(page, offset);
-	HeapTupleData tuple = {.t_len = ItemIdGetLength(item),
-						   .t_data = (HeapTupleHeader) PageGetItem(page, item)};
-	bool isnull;
-	Datum value =
-		heap_getattr(&tuple, target->column, RelationGetDescr(table), &isnull);
+	SjFilter *filter = target->filter;
+	bool current = target->current == NULL || *target->current != NULL;
 
-	return value_passes(target, value, isnull);
+	if (current && filter->state == SJ_FILTER_COLLECTING &&
+		filter->complete != NULL)
+		filter->complete(filter);
+	if (current && filter->state == SJ_FILTER_READY && !filter->held)
+		return true;
+
+	filter->missed |= target->grouping != SJ_UNGROUPED;
+	return false;
 }
 
-typedef enum SjLoop
+/* May the next rows be tested? */
+static inline bool
+is_due(SjTarget *target)
 {
-	LOOP_INT4,
-	LOOP_INT8,
-	LOOP_UUID,
-	LOOP_BYTES
-} SjLoop;
+	SjFilter *filter = target->filter;
+	ListCell *lc;
 
-/* Inlined with a constant loop, so that each kind of key gets its own code. */
-static pg_attribute_always_inline int
-sieve_loop(const SjTarget *target, Page page, OffsetNumber *offsets, int n,
-		   SjLoop loop)
-{
-	const SjFilter filter = *target->filter;
-	int column = target->column;
-	int position = target->offset;
-	int kept = 0;
+	if (unlikely(filter->state != SJ_FILTER_READY || filter->held ||
+				 (target->current != NULL && *target->current == NULL)) &&
+		!await_filter(target))
+		return false;
 
-	for (int i = 0; i < n; i++)
+	foreach (lc, target->gates)
 	{
-		OffsetNumber offset = offsets[i];
-		HeapTupleHeader tuple =
-			(HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
-		const char *key = (const char *) tuple + tuple->t_hoff + position;
-		bool passes;
-
-		/* A varlena without a short header may be padded, or toasted. */
-		if (unlikely(!is_at_offset(tuple, column)) ||
-			(loop == LOOP_BYTES &&
-			 (!VARATT_IS_SHORT(key) || VARATT_IS_EXTERNAL(key))))
-			passes = tuple_passes(target, page, offset);
-		else if (loop == LOOP_INT4)
-			passes = sj_filter_has_integer(&filter, *(const int32 *) key);
-		else if (loop == LOOP_INT8)
-			passes = sj_filter_has_integer(&filter, *(const int64 *) key);
-		else if (loop == LOOP_UUID)
-			passes = sj_filter_has_hash(&filter, sj_hash_bytes(key, UUID_LEN));
-		else
-			passes = sj_filter_has_hash(&filter, sj_hash_varlena(key));
-
-		offsets[kept] = offset;
-		kept += passes;
+		if (*(void *const *) lfirst(lc) == NULL)
+			return false;
 	}
-	return kept;
+	return !filter->missed || target->grouping == SJ_UNGROUPED;
 }
 
-/* Move the tuples that may match to the front, and say how many there are. */
+static inline bool
+is_resting(SjTarget *target, int nrows)
+{
+	if (target->pause <= 0)
+		return false;
+	target->pause -= nrows;
+	return true;
+}
+
+/* Returns whether that completed a sample. */
+static inline bool
+count(SjTarget *target, int tested, int rejected, float max_passing)
+{
+	*target->removed += rejected;
+	target->tested += tested;
+	target->rejected += rejected;
+	if (target->tested < SAMPLE_ROWS)
+		return false;
+
+	target->passing = 1 - (float) target->rejected / (float) target->tested;
+	if (target->passing > max_passing && target->grouping != SJ_GROUPED_FIRST)
+		target->pause = PAUSE_ROWS;
+	target->tested = target->rejected = 0;
+	return true;
+}
+
 static int
-sieve(const SjTarget *target, Page page, OffsetNumber *offsets, int n)
+compare_passing(const ListCell *a, const ListCell *b)
 {
-	SjKeyKind kind =
-		target->offset >= 0 ? target->filter->key->kind : SJ_KIND_OTHER;
-	int kept = 0;
+	float x = ((const SjTarget *) lfirst(a))->passing;
+	float y = ((const SjTarget *) lfirst(b))->passing;
 
-	if (kind == SJ_KIND_INTEGER && target->width == sizeof(int32))
-		return sieve_loop(target, page, offsets, n, LOOP_INT4);
-	if (kind == SJ_KIND_INTEGER && target->width == sizeof(int64))
-		return sieve_loop(target, page, offsets, n, LOOP_INT8);
-	if (kind == SJ_KIND_UUID)
-		return sieve_loop(target, page, offsets, n, LOOP_UUID);
-	if (kind == SJ_KIND_BYTES)
-		return sieve_loop(target, page, offsets, n, LOOP_BYTES);
+	return (x > y) - (x < y);
+}
 
-	for (int i = 0; i < n; i++)
+static inline bool
+slot_passes(List *targets, TupleTableSlot *slot)
+{
+	bool passes = true;
+	bool sampled = false;
+
+	for (int i = 0; passes && i < list_length(targets); i++)
 	{
-		if (tuple_passes(target, page, offsets[i]))
-			offsets[kept++] = offsets[i];
+		SjTarget *target = list_nth(targets, i);
+		bool isnull;
+		Datum value;
+
+		if (is_resting(target, 1) || !is_due(target))
+			continue;
+
+		value = slot_getattr(slot, target->column, &isnull);
+		passes = sj_target_passes(target, value, isnull);
+		sampled |= count(target, 1, !passes, MAX_PASSING_IN_SLOT);
 	}
-	return kept;
+	if (unlikely(sampled))
+		list_sort(targets, compare_passing);
+	return passes;
 }
 
 /*
@@ -234,11 +153,10 @@ sieve(const SjTarget *target, Page page, OffsetNumber *offsets, int n)
  * spend most of its time waiting for memory.
  */
 static void
-prefetch_tuples(HeapScanDesc scan, Page page)
+prefetch_tuples(Page page, const OffsetNumber *offsets, int n)
 {
-	for (int i = 0; i < (int) scan->rs_ntuples; i++)
-		sj_prefetch(
-			PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[i])));
+	for (int i = 0; i < n; i++)
+		sj_prefetch(PageGetItem(page, PageGetItemId(page, offsets[i])));
 }
 
 /*
@@ -252,73 +170,115 @@ prefetch_next_buffer(Page page)
 		sj_prefetch((char *) page + BLCKSZ + i);
 }
 
-/*
- * The scan has just returned the first visible tuple of a page.  Strike out
- * those of the rest that cannot match, and say whether the first may.
- */
-static bool
-sieve_page(SjHook *hook, HeapScanDesc scan)
+/* Run each filter over what the ones before it have left. */
+static int
+sieve_tuples(SjHook *hook, Page page, OffsetNumber *offsets, int n)
 {
-	Page page = BufferGetPage(scan->rs_cbuf);
-	OffsetNumber first = scan->rs_vistuples[0];
-	int nvisible = (int) scan->rs_ntuples;
-	int n = nvisible;
-	bool consecutive = scan->rs_cbuf == hook->last_buffer + 1;
-	bool first_passes;
+	bool sampled = false;
 	ListCell *lc;
 
-	if (!consecutive)
-		prefetch_tuples(scan, page);
+	hook->awaited = NULL;
 	foreach (lc, hook->table_targets)
 	{
 		SjTarget *target = lfirst(lc);
 		int before = n;
 
-		if (!is_on(target, n))
+		if (is_resting(target, n))
 			continue;
-		n = sieve(target, page, scan->rs_vistuples, n);
-		count(target, before, before - n);
+		if (!is_due(target))
+		{
+			if (hook->awaited == NULL &&
+				target->filter->state != SJ_FILTER_ABANDONED)
+				hook->awaited = target;
+			continue;
+		}
+		n = sj_sieve(target, page, offsets, n);
+		sampled |= count(target, before, before - n, MAX_PASSING_ON_PAGE);
 	}
+	if (sampled)
+		list_sort(hook->table_targets, compare_passing);
+	return n;
+}
 
+/*
+ * The scan has just fetched the visible tuple at some position of its page.
+ * Strike out those after it that cannot match, and say whether it may itself.
+ */
+static bool
+sieve_page(SjHook *hook, HeapScanDesc scan, int position)
+{
+	Page page = BufferGetPage(scan->rs_cbuf);
+	OffsetNumber *offsets = scan->rs_vistuples + position;
+	OffsetNumber fetched = offsets[0];
+	int n = (int) scan->rs_ntuples - position;
+	bool consecutive = scan->rs_cbuf == hook->last_buffer + 1;
+	bool passes;
+
+	if (!consecutive)
+		prefetch_tuples(page, offsets, n);
+	n = sieve_tuples(hook, page, offsets, n);
 	if (consecutive)
 		prefetch_next_buffer(page);
 	hook->last_buffer = scan->rs_cbuf;
 
-	/* The first place has been read, so no other tuple may move up to it. */
-	first_passes = n > 0 && scan->rs_vistuples[0] == first;
-	if (!first_passes)
+	/* That position has been read, so no other tuple may move up to it. */
+	passes = n > 0 && offsets[0] == fetched;
+	if (!passes)
 	{
-		memmove(scan->rs_vistuples + 1, scan->rs_vistuples,
-				n++ * sizeof(OffsetNumber));
-		scan->rs_vistuples[0] = first;
+		memmove(offsets + 1, offsets, n++ * sizeof(OffsetNumber));
+		offsets[0] = fetched;
 	}
+	scan->rs_ntuples = position + n;
+	return passes;
+}
 
-	scan->rs_ntuples = n;
+static bool
+is_heap(const ScanState *node)
+{
+	return node->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
+}
+
+/* The table's statistics count the rows that are struck out as read. */
+static bool
+seq_row_passes(SjHook *hook, HeapScanDesc scan)
+{
+	int nvisible = (int) scan->rs_ntuples;
+	bool passes = sieve_page(hook, scan, (int) scan->rs_cindex);
+
 	if (pgstat_should_count_relation(scan->rs_base.rs_rd))
-		sj_tuples_returned(scan->rs_base.rs_rd) += nvisible - n;
-	return first_passes;
+		sj_tuples_returned(scan->rs_base.rs_rd) += nvisible - scan->rs_ntuples;
+	return passes;
 }
 
 static TupleTableSlot *
-next_from_table(ScanState *node)
+next_from_heap(ScanState *node)
 {
 	SjHook *hook = hook_of(&node->ps);
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
-	TableScanDesc scan = node->ss_currentScanDesc;
-	bool by_page;
+	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
 
-	if (scan == NULL)
-		scan = node->ss_currentScanDesc = table_beginscan(
-			node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL);
-	by_page = scan->rs_rd->rd_tableam == GetHeapamTableAmRoutine() &&
-			  (scan->rs_flags & SO_ALLOW_PAGEMODE);
-
-	while (table_scan_getnextslot(scan, ForwardScanDirection, slot))
+	while (heap_getnextslot(&scan->rs_base, ForwardScanDirection, slot))
 	{
-		HeapScanDesc heap = (HeapScanDesc) scan;
+		if (scan->rs_cindex != 0 &&
+			(likely(hook->awaited == NULL) || !is_due(hook->awaited)))
+			return slot;
+		if (seq_row_passes(hook, scan))
+			return slot;
+		CHECK_FOR_INTERRUPTS();
+	}
+	return NULL;
+}
 
-		if (by_page ? heap->rs_cindex != 0 || sieve_page(hook, heap)
-					: slot_passes(hook->table_targets, slot))
+static TupleTableSlot *
+next_from_other_table(ScanState *node)
+{
+	SjHook *hook = hook_of(&node->ps);
+	TupleTableSlot *slot = node->ss_ScanTupleSlot;
+
+	while (table_scan_getnextslot(node->ss_currentScanDesc,
+								  ForwardScanDirection, slot))
+	{
+		if (slot_passes(hook->table_targets, slot))
 			return slot;
 		CHECK_FOR_INTERRUPTS();
 	}
@@ -332,89 +292,162 @@ recheck_nothing(ScanState *node, TupleTableSlot *slot)
 }
 
 static TupleTableSlot *
+exec_heap_scan(PlanState *node)
+{
+	return ExecScan((ScanState *) node, next_from_heap, recheck_nothing);
+}
+
+static TupleTableSlot *
+exec_other_scan(PlanState *node)
+{
+	return ExecScan((ScanState *) node, next_from_other_table, recheck_nothing);
+}
+
+/* Its position is that of the next tuple, where a Seq Scan's is the last's. */
+static bool
+bitmap_row_passes(SjHook *hook, ScanState *node)
+{
+	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
+	int nvisible;
+	bool passes;
+
+	if (!is_heap(node))
+		return slot_passes(hook->table_targets, node->ss_ScanTupleSlot);
+	if (scan->rs_cblock == hook->last_block && scan->rs_cindex > 1 &&
+		(hook->awaited == NULL || !is_due(hook->awaited)))
+		return true;
+
+	hook->last_block = scan->rs_cblock;
+	nvisible = (int) scan->rs_ntuples;
+	passes = sieve_page(hook, scan, (int) scan->rs_cindex - 1);
+	if (pgstat_should_count_relation(scan->rs_base.rs_rd))
+		sj_tuples_fetched(scan->rs_base.rs_rd) += nvisible - scan->rs_ntuples;
+	return passes;
+}
+
+static void
+call_forwards(SjHook *hook)
+{
+	ListCell *lc;
+
+	foreach (lc, hook->forwards)
+	{
+		SjTarget *target = lfirst(lc);
+
+		if (!is_due(target))
+			continue;
+		target->forward(target);
+		hook->forwards = foreach_delete_current(hook->forwards, lc);
+	}
+}
+
+static TupleTableSlot *
 exec_filtered(PlanState *node)
 {
 	SjHook *hook = hook_of(node);
+	bool bitmap = IsA(node, BitmapHeapScanState) && hook->table_targets != NIL;
+
+	if (unlikely(hook->forwards != NIL))
+		call_forwards(hook);
 
 	for (;;)
 	{
-		TupleTableSlot *slot =
-			hook->table_targets != NIL
-				? ExecScan((ScanState *) node, next_from_table, recheck_nothing)
-				: hook->original(node);
+		TupleTableSlot *slot = hook->original(node);
 
-		if (hook->output_targets == NIL || TupIsNull(slot) ||
-			slot_passes(hook->output_targets, slot))
+		if (TupIsNull(slot) ||
+			((!bitmap || bitmap_row_passes(hook, (ScanState *) node)) &&
+			 slot_passes(hook->output_targets, slot)))
 			return slot;
 		CHECK_FOR_INTERRUPTS();
 	}
 }
 
-/* Where a column starts if those before it have a fixed width, else -1. */
-static int
-fixed_offset(TupleDesc descriptor, AttrNumber column)
+/* As core does, begin the scan when its first row is wanted. */
+static TupleTableSlot *
+start_seq_scan(PlanState *node)
 {
-	Form_pg_attribute attribute;
-	int offset = 0;
+	ScanState *state = (ScanState *) node;
+	SjHook *hook = hook_of(node);
 
-	for (int i = 0; i < column - 1; i++)
+	if (state->ss_currentScanDesc == NULL)
+		state->ss_currentScanDesc = table_beginscan(
+			state->ss_currentRelation, node->state->es_snapshot, 0, NULL);
+
+	hook->original = is_heap(state) && (state->ss_currentScanDesc->rs_flags &
+										SO_ALLOW_PAGEMODE)
+						 ? exec_heap_scan
+						 : exec_other_scan;
+	ExecSetExecProcNode(node, hook->output_targets != NIL ? exec_filtered
+														  : hook->original);
+	return node->ExecProcNodeReal(node);
+}
+
+static SjHook *
+make_hook(PlanState *node)
+{
+	SjFilterStatement *statement = sj_filter_statement(node->state);
+	int id = node->plan->plan_node_id;
+
+	if (id >= statement->nhooks)
 	{
-		attribute = TupleDescAttr(descriptor, i);
-		if (attribute->attlen <= 0)
-			return -1;
-		offset = (int) att_align_nominal(offset, attribute->attalign) +
-				 attribute->attlen;
-	}
+		int nhooks = 2 * id + 1;
+		SjHook **hooks = palloc0(nhooks * sizeof(SjHook *));
 
-	/* A varlena with a short header is not aligned. */
-	attribute = TupleDescAttr(descriptor, column - 1);
-	return attribute->attlen == -1
-			   ? offset
-			   : (int) att_align_nominal(offset, attribute->attalign);
+		for (int i = 0; i < statement->nhooks; i++)
+			hooks[i] = statement->hooks[i];
+		statement->hooks = hooks;
+		statement->nhooks = nhooks;
+	}
+	if (statement->hooks[id] == NULL)
+		statement->hooks[id] = palloc0(sizeof(SjHook));
+	return statement->hooks[id];
 }
 
 static void
-remove_hook(void *hook)
-{
-	last_hook = NULL;
-	hash_search(hooks, &((SjHook *) hook)->node, HASH_REMOVE, NULL);
-}
-
-/* The target lasts as long as the query; so must the current memory context. */
-void
-sj_target_attach(SjTarget *target)
+attach(SjTarget *target)
 {
 	PlanState *node = target->node;
-	SjHook *hook;
-	bool found;
+	SjHook *hook = make_hook(node);
 
-	if (hooks == NULL)
+	if (target->place == SJ_PLACE_TABLE)
 	{
-		HASHCTL control = {.keysize = sizeof(PlanState *),
-						   .entrysize = sizeof(SjHook)};
-
-		hooks = hash_create("pg_semijoin filtered nodes", 16, &control,
-							HASH_ELEM | HASH_BLOBS);
+		sj_sieve_init(target);
+		hook->table_targets =
+			list_append_unique_ptr(hook->table_targets, target);
 	}
+	else if (target->place == SJ_PLACE_OUTPUT)
+		hook->output_targets =
+			list_append_unique_ptr(hook->output_targets, target);
+	else
+		hook->forwards = list_append_unique_ptr(hook->forwards, target);
 
-	hook = hash_search(hooks, &node, HASH_ENTER, &found);
-	if (!found)
+	if (IsA(node, SeqScanState) && hook->table_targets != NIL)
+		ExecSetExecProcNode(node, start_seq_scan);
+	else if (node->ExecProcNodeReal != exec_filtered)
 	{
-		*hook = (SjHook){.node = node,
-						 .original = node->ExecProcNodeReal,
-						 .cleanup = {.func = remove_hook, .arg = hook}};
-		MemoryContextRegisterResetCallback(node->state->es_query_cxt,
-										   &hook->cleanup);
+		hook->original = node->ExecProcNodeReal;
 		ExecSetExecProcNode(node, exec_filtered);
 	}
+}
 
-	if (target->on_table)
+/*
+ * Start testing rows at the targets, which must last as long as the statement.
+ *
+ * Setting up a parallel query replaces a Parallel Hash Join's function, so a
+ * target there must be attached after that, and may be attached again.
+ */
+void
+sj_attach_targets(List *targets)
+{
+	ListCell *lc;
+
+	foreach (lc, targets)
 	{
-		target->offset = fixed_offset(
-			RelationGetDescr(((ScanState *) node)->ss_currentRelation),
-			target->column);
-		hook->table_targets = lappend(hook->table_targets, target);
+		SjTarget *target = lfirst(lc);
+		MemoryContext old =
+			MemoryContextSwitchTo(target->node->state->es_query_cxt);
+
+		attach(target);
+		MemoryContextSwitchTo(old);
 	}
-	else
-		hook->output_targets = lappend(hook->output_targets, target);
 }

@@ -261,7 +261,6 @@ consider(SjCandidate *join)
 		return;
 
 	join->flags |= (join->jointype == JOIN_ANTI ? SJ_FLAG_ANTI : 0) |
-				   (sj_has_barrier(join, SJ_LEFT) ? 0 : SJ_FLAG_FILTER_LEFT) |
 				   (sj_has_barrier(join, SJ_RIGHT) ? 0 : SJ_FLAG_FILTER_RIGHT);
 	sj_estimate_keys(join);
 

@@ -1,11 +1,79 @@
 /*
  * filter.h
  *		What a plan carries about its key filters.
+ *
+ * A filter holds the values of one key column on one side of a join.  Its
+ * targets are the places on the other side where rows are tested against it.
+ * Three kinds of node carry filters, each a list of them:
+ *
+ * - our join, in SJ_PRIVATE_FILTERS, one for each of its leading keys;
+ * - a collector, the child of a Hash, which makes that hash join's filters from
+ *   the rows that go by.  Its custom_exprs are their keys;
+ * - a relay, the child of a Gather, which applies in the workers the filters of
+ *   joins above the Gather.
+ *
+ * The last two return their child's rows as they are, and their custom_private
+ * is the list of filters.
  */
 #ifndef SJ_SPEC_FILTER_H
 #define SJ_SPEC_FILTER_H
 
+#include "nodes/extensible.h"
+#include "nodes/plannodes.h"
+
+#define SJ_COLLECTOR_NAME "KeyFilter"
+#define SJ_RELAY_NAME "KeyFilterRelay"
+
 /* Integers get a bitmap if it takes at most this many bits for each. */
 #define SJ_BITMAP_BITS_PER_VALUE 128
+
+/* The members of one filter. */
+enum
+{
+	SJ_FILTER_EQUALITY, /* OID list: the join's operator and collation */
+	SJ_FILTER_ROUTE,	/* the ids of the targets and the nodes above them */
+	SJ_FILTER_TARGETS,	/* per target, an integer list of SJ_TARGET_* */
+	SJ_FILTER_COUNT
+};
+
+enum
+{
+	SJ_TARGET_NODE,	 /* a plan_node_id */
+	SJ_TARGET_PLACE, /* SjPlace */
+	SJ_TARGET_COLUMN,
+	SJ_TARGET_WIDTH,	/* the typlen of that column */
+	SJ_TARGET_GROUPING, /* SjGrouping */
+	SJ_TARGET_COUNT		/* the rest are the ids of hash joins on the way, which
+						 * must have built their tables */
+};
+
+typedef enum SjPlace
+{
+	SJ_PLACE_TABLE,	 /* a column of a Seq or Bitmap Heap Scan's table */
+	SJ_PLACE_OUTPUT, /* a column of any node's output */
+	SJ_PLACE_WORKERS /* a Gather; the "column" is a position in its relay */
+} SjPlace;
+
+/*
+ * The join drops a group that has lost only some of its rows, but not before
+ * something like "HAVING 1 / (count(*) - 1) > 0" has failed on it.  So on each
+ * way down from a grouping node, the first target tests every row.
+ */
+typedef enum SjGrouping
+{
+	SJ_UNGROUPED,
+	SJ_GROUPED_FIRST,
+	SJ_GROUPED_BELOW /* what it lets through, the first one removes */
+} SjGrouping;
+
+extern const CustomScanMethods sj_collector_methods;
+extern const CustomScanMethods sj_relay_methods;
+
+static inline bool
+sj_is_filter_plan(const Plan *plan, const CustomScanMethods *methods)
+{
+	return IsA(plan, CustomScan) &&
+		   ((const CustomScan *) plan)->methods == methods;
+}
 
 #endif /* SJ_SPEC_FILTER_H */

@@ -1,0 +1,337 @@
+/*
+ * filter_collector.c
+ *		The node that makes a hash join's key filters.
+ *
+ *		Hash Join
+ *		  -> Seq Scan on sales           tests its rows against the filter
+ *		  -> Hash
+ *		       -> Custom Scan (KeyFilter)      notes the keys that go by
+ *		            -> Seq Scan on items
+ *
+ * The filter is current only while the join has its hash table.  The join may
+ * read an outer row before it builds that, also after a rescan, when this node
+ * has not yet been told and still holds the previous run's keys.
+ *
+ * Under a Parallel Hash, each participant sees a share of the rows.  It leaves
+ * their keys in shared memory before it tells the Hash that its input has
+ * ended, and so before core's barrier at the end of the build.  Whoever reads
+ * an outer row has passed that barrier, and merges the shares without waiting.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/dsa.h"
+
+#include "exec/filter_collector.h"
+#include "exec/filter_node.h"
+#include "exec/filter_relay.h"
+#include "filter/scan_filter.h"
+#include "filter/statement.h"
+
+/* One participant's keys, in a list.  An SjFilterImage follows. */
+typedef struct SjShare
+{
+	dsa_pointer next;
+} SjShare;
+
+#define SHARE_HEADER MAXALIGN(sizeof(SjShare))
+
+typedef struct SjCollected
+{
+	SjFilter filter;
+	AttrNumber column; /* of the child's row, or zero for an expression */
+	ExprState *expr;
+
+	/* While the Gather has shared memory: */
+	dsa_area *area;
+	dsa_pointer_atomic *shares;
+	dsa_pointer own_share;
+} SjCollected;
+
+typedef struct SjCollector
+{
+	SjFilterNode base;
+	SjCollected *filters;
+	int nfilters; /* zero unless the collector has found its join */
+} SjCollector;
+
+static SjFilterImage *
+image_of(SjShare *share)
+{
+	return (SjFilterImage *) ((char *) share + SHARE_HEADER);
+}
+
+static void
+publish_share(SjCollected *collected)
+{
+	SjShare *share;
+
+	collected->own_share =
+		dsa_allocate(collected->area,
+					 SHARE_HEADER + sj_filter_image_size(&collected->filter));
+	share = dsa_get_address(collected->area, collected->own_share);
+	sj_filter_write_image(&collected->filter, image_of(share));
+
+	share->next = dsa_pointer_atomic_read(collected->shares);
+	while (!dsa_pointer_atomic_compare_exchange(collected->shares, &share->next,
+												collected->own_share))
+		;
+}
+
+static void
+merge_shares(SjFilter *filter)
+{
+	SjCollected *collected = (SjCollected *) filter;
+	dsa_pointer next = dsa_pointer_atomic_read(collected->shares);
+
+	while (DsaPointerIsValid(next))
+	{
+		SjShare *share = dsa_get_address(collected->area, next);
+
+		if (next != collected->own_share)
+			sj_filter_merge_image(filter, image_of(share));
+		next = share->next;
+	}
+	sj_filter_finish(filter);
+}
+
+static void
+begin_collector(CustomScanState *css, EState *estate, int eflags)
+{
+	sj_filter_node_begin((SjFilterNode *) css, estate, eflags);
+	sj_filter_statement(estate);
+}
+
+static void
+init_filter(SjCollector *collector, int position, HashJoinState *join)
+{
+	PlanState *ps = &collector->base.css.ss.ps;
+	SjCollected *collected = &collector->filters[position];
+	Expr *key = list_nth(((CustomScan *) ps->plan)->custom_exprs, position);
+
+	sj_filter_node_init_filter(&collector->base, position, &collected->filter);
+	collected->filter.memory = &sj_filter_statement(ps->state)->memory;
+	collected->filter.expected =
+		ps->plan->parallel_aware
+			? ((Hash *) innerPlan(join->js.ps.plan))->rows_total
+			: ps->plan->plan_rows;
+	if (IsA(key, Var))
+		collected->column = ((Var *) key)->varattno;
+	else
+		collected->expr = ExecInitExpr(key, ps);
+
+	sj_find_targets(&collector->base.found, &collected->filter,
+					list_nth(sj_filter_specs(&collector->base), position),
+					outerPlanState(join));
+}
+
+static void
+start_collector(SjCollector *collector, HashJoinState *join)
+{
+	ListCell *lc;
+
+	collector->nfilters = list_length(sj_filter_specs(&collector->base));
+	collector->filters = palloc0(collector->nfilters * sizeof(SjCollected));
+	for (int i = 0; i < collector->nfilters; i++)
+		init_filter(collector, i, join);
+
+	foreach (lc, collector->base.found.targets)
+	{
+		SjTarget *target = lfirst(lc);
+
+		target->current = (void *const *) &join->hj_HashTable;
+		target->forward = sj_relay_forward;
+	}
+	sj_attach_targets(collector->base.found.targets);
+}
+
+/* A subplan that is used twice is reached twice. */
+static bool
+start_collectors(PlanState *node, void *unused)
+{
+	PlanState *hashed =
+		IsA(node, HashJoinState) ? outerPlanState(innerPlanState(node)) : NULL;
+
+	check_stack_depth();
+	planstate_tree_walker(node, start_collectors, NULL);
+	if (hashed != NULL &&
+		sj_is_filter_plan(hashed->plan, &sj_collector_methods) &&
+		((SjCollector *) hashed)->nfilters == 0)
+		start_collector((SjCollector *) hashed, (HashJoinState *) node);
+	return false;
+}
+
+/*
+ * Show each collector its join, as no node knows its parent.  This is called
+ * after ExecutorStart.  The plan that rechecks a concurrently updated row does
+ * not come this way, so its collectors only pass rows on.
+ */
+void
+sj_start_filters(PlanState *root)
+{
+	MemoryContext old;
+
+	if (sj_find_filter_statement(root->state) == NULL)
+		return;
+
+	old = MemoryContextSwitchTo(root->state->es_query_cxt);
+	start_collectors(root, NULL);
+	MemoryContextSwitchTo(old);
+}
+
+static inline void
+collect(SjCollected *collected, TupleTableSlot *slot, ExprContext *context)
+{
+	bool isnull;
+	Datum value;
+
+	if (likely(collected->column > 0))
+		value = slot_getattr(slot, collected->column, &isnull);
+	else
+	{
+		context->ecxt_outertuple = slot;
+		value = ExecEvalExprSwitchContext(collected->expr, context, &isnull);
+	}
+	if (!isnull)
+		sj_filter_add(&collected->filter, value);
+	if (unlikely(!context->ecxt_per_tuple_memory->isReset))
+		ResetExprContext(context);
+}
+
+static TupleTableSlot *
+exec_collector(CustomScanState *css)
+{
+	SjCollector *collector = (SjCollector *) css;
+	TupleTableSlot *slot = ExecProcNode(outerPlanState(css));
+
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		SjCollected *collected = &collector->filters[i];
+
+		if (likely(!TupIsNull(slot)))
+			collect(collected, slot, css->ss.ps.ps_ExprContext);
+		else if (collected->area != NULL)
+			publish_share(collected);
+		else
+			sj_filter_finish(&collected->filter);
+	}
+	return slot;
+}
+
+static void
+clear_filters(SjCollector *collector)
+{
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		sj_filter_clear(&collector->filters[i].filter);
+		collector->filters[i].own_share = InvalidDsaPointer;
+	}
+}
+
+static void
+rescan_collector(CustomScanState *css)
+{
+	clear_filters((SjCollector *) css);
+	sj_filter_node_rescan(css);
+}
+
+static Size
+estimate_shared(CustomScanState *css, ParallelContext *context)
+{
+	return list_length(sj_filter_specs((SjFilterNode *) css)) *
+		   sizeof(dsa_pointer_atomic);
+}
+
+/* Without an area there are no workers, and the Hash is a private one. */
+static void
+use_shared(SjCollector *collector, dsa_area *area, dsa_pointer_atomic *shares)
+{
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		SjCollected *collected = &collector->filters[i];
+
+		collected->area = area;
+		collected->shares = area != NULL ? &shares[i] : NULL;
+		collected->filter.complete = area != NULL ? merge_shares : NULL;
+	}
+}
+
+static void
+create_shared(CustomScanState *css, ParallelContext *context, void *shared)
+{
+	dsa_pointer_atomic *shares = shared;
+
+	for (int i = 0; i < list_length(sj_filter_specs((SjFilterNode *) css)); i++)
+		dsa_pointer_atomic_init(&shares[i], InvalidDsaPointer);
+	clear_filters((SjCollector *) css);
+	use_shared((SjCollector *) css, css->ss.ps.state->es_query_dsa, shares);
+}
+
+/* The leader may come too late for the next build, and then gets no rescan. */
+static void
+recreate_shared(CustomScanState *css, ParallelContext *context, void *shared)
+{
+	SjCollector *collector = (SjCollector *) css;
+
+	clear_filters(collector);
+	for (int i = 0; i < collector->nfilters && context->seg != NULL; i++)
+	{
+		SjCollected *collected = &collector->filters[i];
+		dsa_pointer share = dsa_pointer_atomic_read(collected->shares);
+
+		while (DsaPointerIsValid(share))
+		{
+			dsa_pointer next =
+				((SjShare *) dsa_get_address(collected->area, share))->next;
+
+			dsa_free(collected->area, share);
+			share = next;
+		}
+		dsa_pointer_atomic_write(collected->shares, InvalidDsaPointer);
+	}
+}
+
+static void
+attach_shared(CustomScanState *css, shm_toc *toc, void *shared)
+{
+	use_shared((SjCollector *) css, css->ss.ps.state->es_query_dsa, shared);
+}
+
+/* The Gather is about to give up its shared memory. */
+static void
+shut_down(CustomScanState *css)
+{
+	use_shared((SjCollector *) css, NULL, NULL);
+	sj_filter_node_report(css);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = SJ_COLLECTOR_NAME,
+	.BeginCustomScan = begin_collector,
+	.ExecCustomScan = exec_collector,
+	.EndCustomScan = sj_filter_node_end,
+	.ReScanCustomScan = rescan_collector,
+	.EstimateDSMCustomScan = estimate_shared,
+	.InitializeDSMCustomScan = create_shared,
+	.ReInitializeDSMCustomScan = recreate_shared,
+	.InitializeWorkerCustomScan = attach_shared,
+	.ShutdownCustomScan = shut_down,
+	.ExplainCustomScan = sj_filter_node_explain,
+};
+
+static Node *
+create_collector(CustomScan *plan)
+{
+	SjCollector *collector =
+		(SjCollector *) newNode(sizeof(SjCollector), T_CustomScanState);
+
+	collector->base.css.methods = &exec_methods;
+	return (Node *) collector;
+}
+
+const CustomScanMethods sj_collector_methods = {
+	.CustomName = SJ_COLLECTOR_NAME,
+	.CreateCustomScanState = create_collector,
+};

@@ -1,0 +1,12 @@
+/*
+ * filter_collector.h
+ *		The node that makes a hash join's key filters.
+ */
+#ifndef SJ_EXEC_FILTER_COLLECTOR_H
+#define SJ_EXEC_FILTER_COLLECTOR_H
+
+#include "nodes/execnodes.h"
+
+extern void sj_start_filters(PlanState *root);
+
+#endif /* SJ_EXEC_FILTER_COLLECTOR_H */

@@ -1,0 +1,34 @@
+/*
+ * filter_node.h
+ *		What the collector and the relay have in common; see spec/filter.h.
+ */
+#ifndef SJ_EXEC_FILTER_NODE_H
+#define SJ_EXEC_FILTER_NODE_H
+
+#include "exec/filter_targets.h"
+
+typedef struct SjFilterNode
+{
+	CustomScanState css;
+	SjTargets found;
+	uint64 rows_removed; /* by this process */
+	uint64 rows_reported;
+} SjFilterNode;
+
+static inline List *
+sj_filter_specs(const SjFilterNode *node)
+{
+	return ((CustomScan *) node->css.ss.ps.plan)->custom_private;
+}
+
+extern void sj_filter_node_begin(SjFilterNode *node, EState *estate,
+								 int eflags);
+extern void sj_filter_node_init_filter(SjFilterNode *node, int position,
+									   SjFilter *filter);
+extern void sj_filter_node_rescan(CustomScanState *css);
+extern void sj_filter_node_report(CustomScanState *css);
+extern void sj_filter_node_end(CustomScanState *css);
+extern void sj_filter_node_explain(CustomScanState *css, List *ancestors,
+								   ExplainState *es);
+
+#endif /* SJ_EXEC_FILTER_NODE_H */

@@ -1,0 +1,120 @@
+/*
+ * filter_targets.c
+ *		Finding, in a running plan, the places that the planner chose for a
+ *		key filter.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+
+#include "exec/filter_targets.h"
+
+/* The nodes of a route, by their ids.  Pruned partitions are missing. */
+typedef struct SjRoute
+{
+	Bitmapset *ids;
+	PlanState **nodes;
+	SjTargets *found;
+} SjRoute;
+
+static bool
+follow_route(PlanState *node, void *arg)
+{
+	SjRoute *route = arg;
+	int id = node->plan->plan_node_id;
+
+	check_stack_depth();
+	if (!bms_is_member(id, route->ids))
+		return false;
+
+	route->nodes[id] = node;
+	route->found->route = lappend(route->found->route, node);
+	return planstate_tree_walker(node, follow_route, arg);
+}
+
+static SjTarget *
+make_target(List *spec, PlanState **nodes)
+{
+	SjTarget *target = palloc0(sizeof(SjTarget));
+
+	target->node = nodes[list_nth_int(spec, SJ_TARGET_NODE)];
+	target->place = (SjPlace) list_nth_int(spec, SJ_TARGET_PLACE);
+	target->column = (AttrNumber) list_nth_int(spec, SJ_TARGET_COLUMN);
+	target->width = list_nth_int(spec, SJ_TARGET_WIDTH);
+	target->grouping = (SjGrouping) list_nth_int(spec, SJ_TARGET_GROUPING);
+	for (int i = SJ_TARGET_COUNT; i < list_length(spec); i++)
+		target->gates =
+			lappend(target->gates,
+					&castNode(HashJoinState, nodes[list_nth_int(spec, i)])
+						 ->hj_HashTable);
+	return target;
+}
+
+/* Add the targets of one filter, which lie in or below the input. */
+void
+sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
+				PlanState *input)
+{
+	SjRoute route = {.found = found};
+	int last_id = 0;
+	ListCell *lc;
+
+	Assert(list_length(spec) == SJ_FILTER_COUNT);
+	foreach (lc, list_nth(spec, SJ_FILTER_ROUTE))
+	{
+		route.ids = bms_add_member(route.ids, lfirst_int(lc));
+		last_id = Max(last_id, lfirst_int(lc));
+	}
+	route.nodes = palloc0((last_id + 1) * sizeof(PlanState *));
+	follow_route(input, &route);
+
+	foreach (lc, list_nth(spec, SJ_FILTER_TARGETS))
+	{
+		SjTarget *target;
+
+		if (route.nodes[list_nth_int(lfirst(lc), SJ_TARGET_NODE)] == NULL)
+			continue;
+		target = make_target(lfirst(lc), route.nodes);
+		target->filter = filter;
+		target->removed = found->removed;
+		found->targets = lappend(found->targets, target);
+	}
+	pfree(route.nodes);
+}
+
+static const char *
+describe_target(const SjTarget *target, const ExplainState *es)
+{
+	Index relid = sj_scanned_relid(target->node->plan);
+	const char *name =
+		relid > 0 ? list_nth(es->rtable_names, (int) relid - 1) : NULL;
+	TupleDesc descriptor;
+
+	if (target->place == SJ_PLACE_WORKERS)
+		return "relayed to workers";
+	if (name == NULL)
+		return "intermediate rows";
+	if (target->place == SJ_PLACE_OUTPUT)
+		return psprintf("rows of %s", quote_identifier(name));
+
+	descriptor =
+		RelationGetDescr(((ScanState *) target->node)->ss_currentRelation);
+	return quote_qualified_identifier(
+		name, NameStr(TupleDescAttr(descriptor, target->column - 1)->attname));
+}
+
+void
+sj_explain_targets(const SjTargets *found, ExplainState *es)
+{
+	List *names = NIL;
+	ListCell *lc;
+
+	foreach (lc, found->targets)
+		names =
+			lappend(names, unconstify(char *, describe_target(lfirst(lc), es)));
+	if (names != NIL)
+		ExplainPropertyList("Key Filter", names, es);
+}

@@ -1,0 +1,63 @@
+/*
+ * target.h
+ *		One filter at one place in a running plan.
+ */
+#ifndef SJ_FILTER_TARGET_H
+#define SJ_FILTER_TARGET_H
+
+#include "nodes/execnodes.h"
+#include "utils/memutils.h"
+
+#include "filter/key_filter.h"
+#include "spec/filter.h"
+
+typedef struct SjTarget
+{
+	SjFilter *filter;
+	PlanState *node;
+	SjPlace place;
+	AttrNumber column;
+	int width;
+	SjGrouping grouping;
+	uint64 *removed; /* where to count the rows */
+
+	/*
+	 * Addresses of pointers; while one of those is NULL, every row passes.  The
+	 * filter's contents are out of date while the first of them is.
+	 */
+	void *const *current;
+	List *gates;
+
+	/* SJ_PLACE_WORKERS tests nothing, but calls this once, when it could. */
+	void (*forward)(struct SjTarget *target);
+
+	/* Private to filter/: */
+	struct SjColumnLayout *layout;
+	int tested; /* in the current sample */
+	int rejected;
+	int pause;	   /* how many more rows pass untested */
+	float passing; /* the share that passed in the last sample */
+} SjTarget;
+
+/* Might this value match? */
+static inline bool
+sj_target_passes(const SjTarget *target, Datum value, bool isnull)
+{
+	MemoryContext scratch = target->filter->key->scratch;
+	bool passes;
+
+	if (target->filter->key->kind == SJ_KIND_INTEGER)
+		return sj_filter_passes(target->filter, value, isnull, target->width);
+
+	/* Fetching a toasted key may cost more than the scan's quals would. */
+	if (!isnull && target->width == -1 &&
+		target->grouping != SJ_GROUPED_FIRST && sj_is_toasted(value))
+		return true;
+
+	passes = sj_filter_passes(target->filter, value, isnull, target->width);
+	if (!scratch->isReset)
+		MemoryContextReset(scratch);
+	return passes;
+}
+
+#endif /* SJ_FILTER_TARGET_H */

@@ -1,0 +1,3 @@
+\set ECHO none
+SET client_min_messages = warning;
+DROP SCHEMA filter_test CASCADE;
