@@ -71,7 +71,7 @@ visit_subplans(Node *node, Visit *each_row)
 		double share = visit_node(plan, visit);
 
 		if (subplan->useHashTable)
-			add_work(visit, plan->plan_rows * SJ_STORED_ROW, share);
+			add_work(visit, plan->plan_rows * SJ_HASHED_ROW, share);
 	}
 	return expression_tree_walker(node, visit_subplans, each_row);
 }
@@ -263,7 +263,7 @@ visit_inputs(Plan *plan, Visit visit)
 		own = input_visit(plan, number, share, visit);
 		own_share = visit_node(input, own);
 		if (stores_input(plan, number))
-			add_work(own, input->plan_rows * SJ_STORED_ROW, own_share);
+			add_work(own, input->plan_rows * (is_hashed(plan) ? SJ_HASHED_ROW : SJ_STORED_ROW), own_share);
 		share = Min(share, own_share);
 	}
 

@@ -14,7 +14,8 @@
 /* The time of each step with all in cache, in rows of a filtered Seq Scan. */
 #define SJ_PROBE 80		 /* to descend an index */
 #define SJ_FETCHED_ROW 4 /* to fetch a row through it */
-#define SJ_STORED_ROW 6	 /* to hash, sort or store a row */
+#define SJ_STORED_ROW 6	 /* to sort or store a row, or put it in our key table */
+#define SJ_HASHED_ROW 12 /* to put it in one of core's hash tables */
 
 /* A residual is tested on so many pairs in the time that storing a row takes.
  */
