@@ -26,8 +26,9 @@ typedef struct Visit
 	PlannedStmt *stmt;
 	SjAmount *work; /* the sum so far */
 	SjAmount runs;
-	bool repeated;	/* for each row of something else */
-	bool stoppable; /* only its first row may be wanted */
+	bool repeated;		  /* for each row of something else */
+	bool stoppable;		  /* only its first row may be wanted */
+	bool tests_existence; /* each run ends with its first row */
 } Visit;
 
 static double visit_node(Plan *plan, Visit visit);
@@ -57,6 +58,14 @@ add_work(Visit visit, double rows, double sure_share)
 		visit.work->least += visit.runs.least * rows * sure_share;
 }
 
+/* The work of keeping a node's rows. */
+static double
+storing(const Plan *plan, bool hashed)
+{
+	return plan->plan_rows * ((hashed ? SJ_HASHED_ROW : SJ_STORED_ROW) +
+							  plan->plan_width * SJ_STORED_BYTE);
+}
+
 static bool
 visit_subplans(Node *node, Visit *each_row)
 {
@@ -68,10 +77,12 @@ visit_subplans(Node *node, Visit *each_row)
 		const SubPlan *subplan = (SubPlan *) node;
 		Plan *plan = list_nth(each_row->stmt->subplans, subplan->plan_id - 1);
 		Visit visit = subplan->useHashTable ? run_once(*each_row) : *each_row;
-		double share = visit_node(plan, visit);
+		double share;
 
+		visit.tests_existence = subplan->subLinkType == EXISTS_SUBLINK;
+		share = visit_node(plan, visit);
 		if (subplan->useHashTable)
-			add_work(visit, plan->plan_rows * SJ_HASHED_ROW, share);
+			add_work(visit, storing(plan, true), share);
 	}
 	return expression_tree_walker(node, visit_subplans, each_row);
 }
@@ -128,6 +139,8 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 	SjRowBounds tested = sj_rows_before_subplans(note->root, rel);
 	double part = Min(scan->plan_rows / Max(rel->rows, 1), 1);
 	double share = tested.fewest / Max(tested.estimated, 1);
+	double fetching =
+		IsA(scan, IndexOnlyScan) ? SJ_INDEX_ENTRY : SJ_FETCHED_ROW;
 	double fetched = tested.estimated * part;
 	Visit each_row = run_for_each(visit, (SjAmount){fetched, fetched * share});
 
@@ -138,12 +151,11 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 			 has_parameter((Node *) index_conditions(scan), NULL))
 	{
 		/* Rows that a filter discards show only in the cost, a unit each. */
-		add_work(visit,
-				 SJ_PROBE + Max(fetched, scan->total_cost) * SJ_FETCHED_ROW, 1);
-		return 1;
+		fetched = Max(visit.tests_existence ? 1 : fetched, scan->total_cost);
+		add_work(visit, SJ_PROBE + fetched * fetching, 1);
 	}
 	else
-		add_work(visit, fetched * SJ_FETCHED_ROW,
+		add_work(visit, fetched * fetching,
 				 index_conditions(scan) == NIL ? 1 : share);
 
 	return sj_row_bounds(note->root, rel).fewest / Max(rel->rows, 1);
@@ -172,7 +184,8 @@ stores_input(const Plan *plan, int input)
 {
 	if (sj_is_join_plan(plan))
 		return input == (builds_left(plan) ? SJ_LEFT : SJ_RIGHT);
-	return is_hashed(plan) || IsA(plan, Sort) || IsA(plan, Material);
+	return is_hashed(plan) || IsA(plan, Sort) || IsA(plan, IncrementalSort) ||
+		   IsA(plan, Material);
 }
 
 /* May the node return a row before it has read all of this input? */
@@ -181,7 +194,7 @@ streams_input(const Plan *plan, int input)
 {
 	if (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_PLAIN)
 		return false;
-	if (IsA(plan, Material))
+	if (IsA(plan, Material) || IsA(plan, IncrementalSort))
 		return true;
 	return !stores_input(plan, input) && !builds_left(plan) &&
 		   !IsA(plan, ModifyTable);
@@ -198,10 +211,15 @@ stops_input(const Plan *plan)
 static Visit
 input_visit(const Plan *plan, int input, double outer_share, Visit visit)
 {
+	visit.tests_existence = false;
 	if (IsA(plan, NestLoop) && input == 1)
 	{
+		const Join *join = (const Join *) plan;
 		double rows = outerPlan(plan)->plan_rows;
 
+		visit.tests_existence =
+			join->joinqual == NIL &&
+			(join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI);
 		return run_for_each(visit, (SjAmount){rows, rows * outer_share});
 	}
 	if (IsA(plan, Memoize) && ((const Memoize *) plan)->est_entries > 0)
@@ -263,7 +281,7 @@ visit_inputs(Plan *plan, Visit visit)
 		own = input_visit(plan, number, share, visit);
 		own_share = visit_node(input, own);
 		if (stores_input(plan, number))
-			add_work(own, input->plan_rows * (is_hashed(plan) ? SJ_HASHED_ROW : SJ_STORED_ROW), own_share);
+			add_work(own, storing(input, is_hashed(plan)), own_share);
 		share = Min(share, own_share);
 	}
 

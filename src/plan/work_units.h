@@ -12,10 +12,14 @@
 #define SJ_PLAN_WORK_UNITS_H
 
 /* The time of each step with all in cache, in rows of a filtered Seq Scan. */
-#define SJ_PROBE 80		 /* to descend an index */
-#define SJ_FETCHED_ROW 4 /* to fetch a row through it */
-#define SJ_STORED_ROW 6	 /* to sort or store a row, or put it in our key table */
+#define SJ_PROBE 80		  /* to descend an index */
+#define SJ_INDEX_ENTRY 4  /* to read an entry of it */
+#define SJ_FETCHED_ROW 12 /* to fetch a table's row through it */
+#define SJ_STORED_ROW                                                          \
+	6					 /* to sort or store a row, or put it in our key table \
+						  */
 #define SJ_HASHED_ROW 12 /* to put it in one of core's hash tables */
+#define SJ_STORED_BYTE 0.05 /* for each byte of such a row */
 
 /* A residual is tested on so many pairs in the time that storing a row takes.
  */
