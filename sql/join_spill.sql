@@ -52,6 +52,18 @@ FROM unnest(ARRAY['t.k = h.k', 't.k = h.k AND (t.id + h.id) % 3 = 0']) condition
 -- So does a left side of NULL keys, which an anti join has to return.
 SELECT try('SELECT * FROM hot h WHERE NOT EXISTS (SELECT FROM t WHERE t.k = nullif(h.k, 7))', :'fits');
 
+-- Pairwise tests against many left rows find a match at either end of the right side soon.
+CREATE SEQUENCE pairs;
+CREATE FUNCTION counted(boolean) RETURNS boolean STABLE LANGUAGE plpgsql AS $$ BEGIN PERFORM next_pair(); RETURN $1; END $$;
+CREATE FUNCTION next_pair() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('pairs') $$;
+SELECT matches, joins(query), setval('pairs', 1), cardinality(rows_under(query, NULL)), currval('pairs') < 150000
+FROM unnest(ARRAY['b.id > 19950', 'b.id BETWEEN 700 AND 710']) matches,
+     format('SELECT id FROM t a WHERE id <= 100 AND EXISTS (SELECT FROM t b WHERE b.id / 30000 = a.id / 30000 AND counted(%s AND a.id > 0))',
+            matches) query;
+SELECT try(format('SELECT id FROM t a WHERE id <= 200 AND %s (SELECT FROM t b WHERE b.v = a.v AND b.id - a.id * 100 = a.id %% 7)', test),
+           '$."Disk Usage" > 0', :'fits')
+FROM unnest('{EXISTS, NOT EXISTS}'::text[]) test;
+
 -- The limit is work_mem times hash_mem_multiplier.
 SET hash_mem_multiplier = 32;
 SELECT try(:'shifted', :'spills', :'fits');
@@ -132,11 +144,14 @@ BEGIN
   EXECUTE format('SELECT max(used) - min(used) FROM (%s OFFSET 0) q', query) INTO bytes;
   RETURN joins(query) || CASE WHEN bytes < 50000 THEN '; flat' ELSE '; grew by ' || bytes END;
 END $$;
-SELECT used() > 0;
+SELECT used() > 0 AS warmed_up;
 SELECT growth('SELECT count(*) FROM tiny a WHERE id < n AND EXISTS (SELECT FROM tiny b WHERE b.name = a.name)', 100000);
 SELECT growth('SELECT count(*) FROM tiny a WHERE name NOT IN (SELECT name FROM tiny b WHERE b.id > n % 5)', 30000);
 SELECT growth('SELECT count(pad) FROM wide w WHERE id < 400 + n AND EXISTS (SELECT FROM tiny WHERE tiny.id = w.id)', 200);
 SET pg_semijoin.summary_join = force;
+SELECT used() > 0 AS warmed_up;
 SELECT growth('SELECT count(*) FROM tiny a WHERE EXISTS (SELECT FROM tiny b WHERE b.name > a.name AND b.id > n % 5)', 30000);
+SELECT growth('SELECT count(*) FROM (TABLE tiny UNION ALL TABLE tiny) a WHERE NOT EXISTS
+               (SELECT FROM (TABLE tiny UNION ALL TABLE tiny) b WHERE b.id <> n % 9 AND b.name > a.name AND b.id + 1 < a.id)', 10000) ~ 'summary.*flat';
 
 \i :join/end.sql

@@ -45,6 +45,34 @@ sj_spill_to(SjNode *node, SjSideId side, int partition, uint32 hash)
 				 hash);
 }
 
+/* Leave the current right row to the end of this pass. */
+void
+sj_postpone(SjNode *node, uint32 hash)
+{
+	SjStore **store = &node->batches.postponed;
+
+	if (*store == NULL)
+	{
+		/* The table is complete, so the room that it has left is free. */
+		const SjTable *table = &node->join.table;
+		Size room = table->budget - Min(table->used, table->budget);
+		SjStoreShape shape = {.npartitions = 1,
+							  .block_size = node->budget.spill.block_size,
+							  .memory = room / 2,
+							  .from_both_ends = true};
+
+		*store = sj_store_create(node->memory, shape, &node->usage);
+	}
+	sj_store_put(*store, 0, &node->sides[SJ_RIGHT].tuple, hash);
+}
+
+static void
+drop_postponed(SjBatches *batches)
+{
+	sj_store_close(batches->postponed);
+	batches->postponed = NULL;
+}
+
 /* Spill a side to a store of the caller's, until called again with NULL. */
 void
 sj_redirect_spills(SjNode *node, SjSideId side, SjStore *store)
@@ -175,6 +203,7 @@ sj_next_batch(SjNode *node, bool wants_unmatched, SjPass *pass)
 {
 	SjBatchSet *set;
 
+	drop_postponed(&node->batches);
 	if (node->batches.spills[node->join.pass.build] != NULL)
 		add_spilled_batches(node);
 	Assert(node->batches.spills[SJ_LEFT] == NULL &&
@@ -204,6 +233,7 @@ sj_next_batch(SjNode *node, bool wants_unmatched, SjPass *pass)
 void
 sj_drop_batches(SjNode *node)
 {
+	drop_postponed(&node->batches);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 	{
 		sj_store_close(node->batches.spills[side]);

@@ -9,6 +9,7 @@
 
 extern void sj_spill_to(SjNode *node, SjSideId side, int partition,
 						uint32 hash);
+extern void sj_postpone(SjNode *node, uint32 hash);
 extern void sj_redirect_spills(SjNode *node, SjSideId side, SjStore *store);
 extern void sj_add_shared_batches(SjNode *node, SjStore **left, SjStore **right,
 								  int nstores, pg_atomic_uint32 *next);

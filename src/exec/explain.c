@@ -113,7 +113,7 @@ show_counters(const SjNode *node, ExplainState *es)
 	ExplainPropertyUInteger("Right Rows Read", NULL, stats->rows_read[SJ_RIGHT],
 							es);
 	ExplainPropertyUInteger("Rows Skipped by Key Filter", NULL,
-							stats->rows_skipped[SJ_RIGHT], es);
+							stats->rows_skipped, es);
 	ExplainPropertyBool("Stopped Early", stats->stopped_early, es);
 	if (node->unproven != NULL)
 		ExplainPropertyUInteger("Right Rows Tested Pairwise", NULL,

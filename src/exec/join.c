@@ -39,6 +39,9 @@
  */
 #define RIGHT_ROWS_PER_TEST 4
 
+/* Fewer tests than this are over before postponing rows could pay. */
+#define MIN_PAIRS_ALLOWED 10000
+
 static inline bool
 wants_unmatched(const SjNode *node)
 {
@@ -57,7 +60,7 @@ take_matched(SjNode *node, SjEntry *entry, SjLeftRow **link)
 	*link = row->next;
 	entry->nrows -= entry->nrows > 0;
 	join->nmatched++;
-	if (join->pass.replicated && !sj_team_claim(node, row))
+	if (join->pass.replicated && !sj_team_take_row(node, row))
 		return false;
 
 	if (!node->anti)
@@ -73,7 +76,7 @@ static void
 match_left_rows(SjNode *node, SjEntry *entry)
 {
 	SjLeftRow **link = &entry->rows;
-	uint64 claimed = 0;
+	uint64 ntaken = 0;
 
 	while (*link != NULL)
 	{
@@ -81,13 +84,13 @@ match_left_rows(SjNode *node, SjEntry *entry)
 		if (node->residual != NULL)
 			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, sj_left_row(*link));
 		if (sj_residual_holds(node))
-			claimed += take_matched(node, entry, link);
+			ntaken += take_matched(node, entry, link);
 		else
 			link = &(*link)->next;
 	}
 
-	if (node->join.pass.replicated && claimed > 0)
-		sj_team_add_matches(node, claimed);
+	if (node->join.pass.replicated && ntaken > 0)
+		sj_team_add_matches(node, ntaken);
 }
 
 /* Can further right rows still change anything? */
@@ -112,31 +115,31 @@ begin_testing(SjJoin *join, SjEntry *entry, SjJoinState state)
 	return state;
 }
 
-/*
- * Keep the current right row for a later test, if that pays and there is room.
- * Sets *next to what should follow.
- */
 static inline bool
-collect(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
+collect_witness(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
+{
+	SjJoin *join = &node->join;
+
+	if (!sj_summary_add(&node->summary, &join->table, entry->witnesses,
+						&node->sides[SJ_RIGHT].tuple, hash, false))
+		return false;
+
+	if (++entry->untested / RIGHT_ROWS_PER_TEST >= entry->nrows)
+	{
+		entry->untested = 0;
+		*next = begin_testing(join, entry, SJ_TEST_ONE_KEY);
+	}
+	return true;
+}
+
+static inline bool
+collect_for_sorting(SjNode *node, SjEntry *entry, uint32 hash,
+					SjJoinState *next)
 {
 	SjJoin *join = &node->join;
 	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 	bool kept;
 
-	if (join->strategy == SJ_RESIDUAL_WITNESSES)
-	{
-		kept = sj_summary_add(&node->summary, &join->table, entry->witnesses,
-							  right, hash, false);
-		if (kept && ++entry->untested / RIGHT_ROWS_PER_TEST >= entry->nrows)
-		{
-			entry->untested = 0;
-			*next = begin_testing(join, entry, SJ_TEST_ONE_KEY);
-		}
-		return kept;
-	}
-
-	if (join->strategy != SJ_RESIDUAL_SORTED)
-		return false;
 	if (!sj_search_can_find(node->search, right))
 		return true;
 
@@ -145,6 +148,75 @@ collect(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
 	if (!kept || ++join->nunsorted / RIGHT_ROWS_PER_TEST >= join->loaded.nrows)
 		*next = begin_testing(join, join->table.first, SJ_TEST_ALL_KEYS);
 	return kept;
+}
+
+/*
+ * Core's hash join tries a key's newest right row first, and a nested loop its
+ * oldest.  Either can find at once the match that the other finds last.  So
+ * when the pairs tested have cost about a scan of the right side, the rest is
+ * put off, and then read from both ends.  That takes at most twice the tests of
+ * the luckier order.
+ */
+static inline bool
+postpone_if_overdue(SjNode *node, const SjEntry *entry, uint32 hash)
+{
+	SjJoin *join = &node->join;
+
+	if (!join->inputs[SJ_RIGHT].from_child)
+		return false;
+	if (join->pairs_allowed > 0)
+	{
+		join->pairs_allowed -= entry->nrows;
+		return false;
+	}
+	sj_postpone(node, hash);
+	return true;
+}
+
+/*
+ * Keep the current right row for a later test against many left rows, if that
+ * pays and there is room.  May set *next to a state that should come first.
+ */
+static inline bool
+collect(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
+{
+	switch (node->join.strategy)
+	{
+		case SJ_RESIDUAL_NONE:
+			break;
+		case SJ_RESIDUAL_PAIRWISE:
+			return postpone_if_overdue(node, entry, hash);
+		case SJ_RESIDUAL_WITNESSES:
+			return collect_witness(node, entry, hash, next);
+		case SJ_RESIDUAL_SORTED:
+			return collect_for_sorting(node, entry, hash, next);
+	}
+	return false;
+}
+
+/* The right input has ended, or is needed no more. */
+static SjJoinState
+end_of_right(SjNode *node)
+{
+	SjJoin *join = &node->join;
+	SjInput *input = &join->inputs[SJ_RIGHT];
+
+	if (input->from_child && !node->sides[SJ_RIGHT].exhausted)
+		node->stats.stopped_early = true;
+
+	if (input->from_child && node->batches.postponed != NULL)
+	{
+		sj_store_flush(node->batches.postponed);
+		sj_reader_open(&input->reader, &node->batches.postponed, 1, 0, 1);
+		input->from_child = false;
+		join->reads_postponed = true;
+		return SJ_STREAM_RIGHT;
+	}
+
+	join->right_is_done = true;
+	return begin_testing(
+		join, join->table.since_mark != NULL ? join->table.first : NULL,
+		SJ_TEST_ALL_KEYS);
 }
 
 /* Returns when there are rows to emit or to test, or at the end. */
@@ -160,7 +232,8 @@ stream_right(SjNode *node)
 		int64 bucket = sj_find_bucket(node, SJ_RIGHT, hash);
 		SjEntry *entry;
 
-		if (sj_has_spilled(node, hash) && sj_pushdown_passes(node))
+		if (sj_has_spilled(node, hash) && !join->reads_postponed &&
+			sj_pushdown_passes(node))
 			sj_spill(node, SJ_RIGHT, hash);
 		if (join->strategy == SJ_RESIDUAL_NONE)
 			sj_pushdown_retire(node);
@@ -179,13 +252,7 @@ stream_right(SjNode *node)
 		if (join->to_emit != NULL || next != SJ_STREAM_RIGHT)
 			return next;
 	}
-
-	if (join->inputs[SJ_RIGHT].from_child && !node->sides[SJ_RIGHT].exhausted)
-		node->stats.stopped_early = true;
-	join->right_is_done = true;
-	return begin_testing(
-		join, join->table.since_mark != NULL ? join->table.first : NULL,
-		SJ_TEST_ALL_KEYS);
+	return end_of_right(node);
 }
 
 /* Go on testing the current entry's witnesses, until there are rows to emit. */
@@ -279,7 +346,7 @@ collect_unmatched(SjNode *node)
 		{
 			CHECK_FOR_INTERRUPTS();
 			join->entry->rows = row->next;
-			if (join->pass.replicated && !sj_team_claim(node, row))
+			if (join->pass.replicated && !sj_team_take_row(node, row))
 				continue;
 
 			if (!join->defers_unmatched)
@@ -397,7 +464,9 @@ begin_streaming(SjNode *node)
 	}
 
 	join->nmatched = join->nunsorted = 0;
-	join->right_is_done = false;
+	join->pairs_allowed =
+		MIN_PAIRS_ALLOWED + node->sides[SJ_RIGHT].child->plan->plan_rows;
+	join->right_is_done = join->reads_postponed = false;
 	if (join->inputs[SJ_RIGHT].from_child)
 		sj_pushdown_build(node, spill, *spill != NULL);
 	return SJ_STREAM_RIGHT;

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+
 #include "exec/budget.h"
 #include "exec/explain.h"
 #include "exec/join.h"
@@ -82,6 +84,9 @@ init_residual(SjNode *node, MemoryContext scratch)
 		node->search = sj_search_create(search, &node->summary);
 		node->search_operands =
 			ExecInitExprList(sj_exprs(node, SJ_EXPRS_SEARCH_OPERANDS), ps);
+		node->search_is_varlena =
+			get_typlen(exprType(
+				linitial(sj_exprs(node, SJ_EXPRS_SEARCH_OPERANDS)))) == -1;
 		node->search_guard =
 			ExecInitQual(sj_exprs(node, SJ_EXPRS_SEARCH_GUARD), ps);
 	}
@@ -201,20 +206,30 @@ rescan_node(CustomScanState *css)
 	sj_rerun((SjNode *) css);
 }
 
+/* For the leader, which has the workers' counters too. */
+static void
+add_to_statistics(const SjNode *node)
+{
+	const EState *estate = node->css.ss.ps.state;
+	SjFeature feature = node->strategy == SJ_RESIDUAL_WITNESSES ||
+								node->strategy == SJ_RESIDUAL_SORTED
+							? SJ_SUMMARY_JOIN
+							: SJ_BUILD_LEFT;
+
+	if (node->stats.peak_disk + node->usage.peak_disk > 0)
+		sj_stats_add(estate, feature, SJ_STAT_SPILLS, 1);
+	if (node->stats.rows_skipped > 0)
+		sj_stats_add(estate, feature, SJ_STAT_ROWS_SKIPPED,
+					 node->stats.rows_skipped);
+}
+
 static void
 end_node(CustomScanState *css)
 {
 	SjNode *node = (SjNode *) css;
-	bool summarises = node->strategy == SJ_RESIDUAL_WITNESSES ||
-					  node->strategy == SJ_RESIDUAL_SORTED;
 
-	/* The leader has the workers' counters too. */
-	if (node->stats.peak_disk + node->usage.peak_disk > 0 &&
-		!IsParallelWorker())
-		sj_stats_add(css->ss.ps.state,
-					 summarises ? SJ_SUMMARY_JOIN : SJ_BUILD_LEFT,
-					 SJ_STAT_SPILLS, 1);
-
+	if (!IsParallelWorker())
+		add_to_statistics(node);
 	sj_forget_run(node);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 		ExecEndNode(node->sides[side].child);

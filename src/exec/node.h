@@ -43,8 +43,7 @@ typedef struct SjSide
 	int nfetched;		  /* how many of the child's columns that takes */
 	SjComputed *computed; /* or NULL */
 	SjTuple tuple;
-	bool unproven; /* the current row failed a precheck, and lacks its operands
-					*/
+	bool unproven; /* the row failed a precheck, so it has no operands */
 	TupleTableSlot *peeked; /* fetched from the child but not yet read */
 	bool exhausted;
 } SjSide;
@@ -64,7 +63,7 @@ typedef struct SjStats
 	uint64 keys_built;
 	uint64 extra_batches;
 	uint64 rows_read[SJ_NUM_SIDES];
-	uint64 rows_skipped[SJ_NUM_SIDES];
+	uint64 rows_skipped; /* by the key filter */
 	uint64 rows_unproven;
 	uint64 tables_reused;
 	uint64 peak_memory;
@@ -153,7 +152,9 @@ typedef struct SjJoin
 
 	/* Built left: */
 	uint64 nmatched;
-	uint64 nunsorted; /* right rows collected since all keys were tested */
+	uint64 nunsorted;	  /* right rows collected since all keys were tested */
+	double pairs_allowed; /* more tests before right rows are postponed */
+	bool reads_postponed;
 	bool right_is_done;
 	SjLeftRow *to_emit;
 	SjEntry *entry;	  /* the one being tested or emitted */
@@ -165,13 +166,13 @@ typedef struct SjBatches
 {
 	SjStore *spills[SJ_NUM_SIDES]; /* of the current pass, once it needs them */
 	struct SjBatchSet *waiting;
+	SjStore *postponed; /* right rows that this pass will come back to */
 } SjBatches;
 
 typedef struct SjReruns
 {
-	SjSideId build; /* the side that a run begins by building */
-	uint64
-		right_rows_before; /* read or skipped before the right side changed */
+	SjSideId build;			  /* the side that a run begins by building */
+	uint64 right_rows_before; /* seen before the right side last changed */
 	bool right_too_large;
 } SjReruns;
 
@@ -190,6 +191,7 @@ typedef struct SjNode
 	SjSummary summary;
 	SjSearch *search;		 /* for SJ_RESIDUAL_SORTED */
 	List *search_operands;	 /* ExprState */
+	bool search_is_varlena;	 /* is the first of those? */
 	ExprState *search_guard; /* or NULL */
 	SjBudget budget;
 	MemoryContext memory; /* holds all that counts against the budget */

@@ -14,13 +14,13 @@
  * key is.  Built left, a row belongs to whoever first sets its shared flag.
  *
  *	built right			detaches at once, and emits as it goes
- *	built left, semi	likewise, emitting the rows that it claims
+ *	built left, semi	likewise, emitting the rows whose flags it sets
  *	built left, anti	waits for all to finish matching, then detaches
  *
  * PROBE, if not: each puts its share of the other side in shared stores as
  * well, waits for the others, and detaches.
  *
- * EMIT: an anti join built left emits the rows that are still to be claimed, or
+ * EMIT: an anti join built left emits the rows whose flags are unset, or
  * each participant joins whole batches on its own.  No one waits any more.
  *
  * The rule that prevents deadlock: a participant detaches before it emits its

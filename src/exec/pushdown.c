@@ -37,7 +37,7 @@ sj_pushdown_init(SjNode *node)
 	pushdown->filters = palloc(pushdown->nfilters * sizeof(SjFilter));
 	pushdown->has_targets = palloc0(pushdown->nfilters * sizeof(bool));
 	pushdown->memory = (SjFilterMemory){node->memory, node->budget.filters};
-	pushdown->found.removed = &node->stats.rows_skipped[SJ_RIGHT];
+	pushdown->found.removed = &node->stats.rows_skipped;
 
 	for (int i = 0; i < pushdown->nfilters; i++)
 	{

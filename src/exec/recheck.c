@@ -39,7 +39,7 @@ sj_recheck_init(SjNode *node)
 	}
 
 	/* The scans hand out substitute rows, which are on no page. */
-	node->flags &= ~(SJ_FLAG_FILTER_LEFT | SJ_FLAG_FILTER_RIGHT);
+	node->flags &= ~SJ_FLAG_FILTER_RIGHT;
 
 	/* One table of the right side can then serve all rechecks. */
 	if ((node->flags & SJ_FLAG_RECHECK_NOT_IN) && node->summary.nrules > 0)

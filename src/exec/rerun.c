@@ -50,13 +50,18 @@ side_has_changed(SjNode *node, SjSideId id)
 		bms_overlap(side->computed->parameters, ps->chgParam))
 		return true;
 
-	/* Our own key filter also marks the right child, but has not shaped a
-	 * table. */
+	/*
+	 * Our own key filter sets a parameter of the right child, to force a
+	 * rescan.  It never applies while the right side is being built, so only
+	 * the plan's parameters count here.
+	 */
 	if (id == SJ_RIGHT)
 		return bms_overlap(side->child->plan->allParam, ps->chgParam) &&
 			   !sj_recheck_keeps_right(node);
 
-	/* One from above marks this node with a parameter that is not the plan's.
+	/*
+	 * A key filter from a join above may have removed left rows.  It announces
+	 * a change by a parameter that the plan does not list.
 	 */
 	return side->child->chgParam != NULL ||
 		   !bms_is_subset(ps->chgParam, ps->plan->allParam);
@@ -67,8 +72,7 @@ choose_build_side(SjNode *node, bool right_changed)
 {
 	SjReruns *reruns = &node->reruns;
 	const SjSide *right = &node->sides[SJ_RIGHT];
-	uint64 rows =
-		node->stats.rows_read[SJ_RIGHT] + node->stats.rows_skipped[SJ_RIGHT];
+	uint64 rows = node->stats.rows_read[SJ_RIGHT] + node->stats.rows_skipped;
 
 	if (right_changed || node->team != NULL)
 	{

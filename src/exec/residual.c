@@ -46,8 +46,8 @@ search_stairs(SjNode *node, const SjStairs *stairs)
 {
 	ExprContext *context = node->css.ss.ps.ps_ExprContext;
 	MemoryContext old = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
-	Datum values[2];
-	bool nulls[2];
+	Datum values[2] = {0};
+	bool nulls[2] = {0};
 	SjTuple operands = {.values = values, .nulls = nulls};
 	SjPoint point;
 	int64 npassing = SJ_NO_GAP;
@@ -56,6 +56,9 @@ search_stairs(SjNode *node, const SjStairs *stairs)
 	for (int i = 0; i < list_length(node->search_operands); i++)
 		values[i] = ExecEvalExpr(list_nth(node->search_operands, i), context,
 								 &nulls[i]);
+
+	if (node->search_is_varlena && !nulls[0])
+		values[0] = PointerGetDatum(PG_DETOAST_DATUM(values[0]));
 
 	point = sj_tuple_point(&node->search->left, &operands);
 	if (!sj_point_is_null(point))

@@ -147,10 +147,8 @@ move_stats(SjStats *to, SjStats *from)
 	to->keys_built += from->keys_built;
 	to->extra_batches += from->extra_batches;
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
-	{
 		to->rows_read[side] += from->rows_read[side];
-		to->rows_skipped[side] += from->rows_skipped[side];
-	}
+	to->rows_skipped += from->rows_skipped;
 	to->rows_unproven += from->rows_unproven;
 	to->tables_reused += from->tables_reused;
 	to->peak_memory = Max(to->peak_memory, from->peak_memory);
@@ -254,7 +252,7 @@ get_flags(SjTeam *team, uint64 count)
 	return dsa_get_address(team->area, flags);
 }
 
-/* Give each of so many left rows a flag, for sj_team_claim(). */
+/* Give each of so many left rows a flag, for sj_team_take_row(). */
 void
 sj_team_share_flags(SjNode *node, uint64 nrows)
 {

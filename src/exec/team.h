@@ -88,7 +88,7 @@ sj_team_counts_keys(const SjNode *node)
 
 /* Is this participant the first to ask for a left row that all of them hold? */
 static inline bool
-sj_team_claim(SjNode *node, const SjLeftRow *row)
+sj_team_take_row(SjNode *node, const SjLeftRow *row)
 {
 	pg_atomic_flag *flag = &node->team->flags[row->number];
 

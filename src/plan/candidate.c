@@ -264,7 +264,7 @@ clause_cost(PlannerInfo *root, RestrictInfo *clause)
 
 /* A cheap leakproof clause may run before those of a lower security level. */
 static Index
-clause_level(const RestrictInfo *clause, Cost cost)
+security_rank(const RestrictInfo *clause, Cost cost)
 {
 	return clause->leakproof && cost < 10 * cpu_operator_cost
 			   ? 0
@@ -284,17 +284,16 @@ order_clauses(PlannerInfo *root, List *clauses)
 	foreach (lc, clauses)
 	{
 		Cost cost = clause_cost(root, lfirst(lc));
-		Index level = clause_level(lfirst(lc), cost);
+		Index rank = security_rank(lfirst(lc), cost);
 		int place = list_length(ordered);
 
 		for (; place > 0; place--)
 		{
 			Cost other_cost = clause_cost(root, list_nth(ordered, place - 1));
-			Index other_level =
-				clause_level(list_nth(ordered, place - 1), other_cost);
+			Index other_rank =
+				security_rank(list_nth(ordered, place - 1), other_cost);
 
-			if (other_level < level ||
-				(other_level == level && other_cost <= cost))
+			if (other_rank < rank || (other_rank == rank && other_cost <= cost))
 				break;
 		}
 		ordered = list_insert_nth(ordered, place, lfirst(lc));

@@ -47,7 +47,10 @@ typedef enum SjPrecheckKind
 	case F_FLOAT84##operation:                                                 \
 	case F_FLOAT8##operation
 
-/* Each range type has its own.  A user's canonical function could do anything.
+/*
+ * Each range type has constructors of its own.  They call the type's canonical
+ * function, which can fail in ways that we cannot foresee unless it is built
+ * in.
  */
 static inline bool
 sj_is_range_constructor(Oid function, Oid type)
@@ -87,11 +90,19 @@ sj_function_precheck(Oid function, Oid result_type)
 			return SJ_PRECHECK_DIVIDE;
 		SJ_CASE_FLOATS(PL):
 		SJ_CASE_FLOATS(MI):
-		SJ_CASE_FLOATS(MUL): /* clang-format on */
-			  case F_NUMERIC_ADD : case F_NUMERIC_SUB : case F_NUMERIC_MUL
-			: case F_DATE_MI : case F_TIMESTAMP_MI : case F_TIMESTAMPTZ_MI
-			: case F_INTERVAL_PL : case F_INTERVAL_MI : case F_TIME_PL_INTERVAL
-			: case F_TIME_MI_INTERVAL : return SJ_PRECHECK_MODERATE;
+		SJ_CASE_FLOATS(MUL):
+		case F_NUMERIC_ADD:
+		case F_NUMERIC_SUB:
+		case F_NUMERIC_MUL:
+		case F_DATE_MI:
+		case F_TIMESTAMP_MI:
+		case F_TIMESTAMPTZ_MI:
+		case F_INTERVAL_PL:
+		case F_INTERVAL_MI:
+		case F_TIME_PL_INTERVAL:
+		case F_TIME_MI_INTERVAL:
+			return SJ_PRECHECK_MODERATE;
+			/* clang-format on */
 		case F_INT2UM:
 		case F_INT4UM:
 		case F_INT8UM:

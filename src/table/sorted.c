@@ -140,21 +140,21 @@ sj_keep_right_row(const SjSearch *search, SjTable *table, SjEntry *entry,
 				  SjTuple *right, uint32 hash, bool must)
 {
 	MemoryContext old;
-	Datum *range;
+	Datum *value;
 	Datum stored;
 	bool kept;
 
 	Assert(search == NULL || sj_search_can_find(search, right));
-	if (search == NULL || search->right.range == NULL)
+	if (search == NULL || right->lengths[search->right.column] != -1)
 		return keep_row(search, table, entry, right, hash, must);
 
-	/* A step may point into the range, so the row must hold it detoasted. */
+	/* The value is compared many times, and a step may point into it. */
 	old = MemoryContextSwitchTo(search->summary->scratch);
-	range = &right->values[search->right.column];
-	stored = *range;
-	*range = PointerGetDatum(PG_DETOAST_DATUM(stored));
+	value = &right->values[search->right.column];
+	stored = *value;
+	*value = PointerGetDatum(PG_DETOAST_DATUM(stored));
 	kept = keep_row(search, table, entry, right, hash, must);
-	*range = stored;
+	*value = stored;
 	MemoryContextSwitchTo(old);
 	return kept;
 }
@@ -238,6 +238,8 @@ steps_before(const SjStairs *stairs, const SjField *comparing, SjPoint point,
 	{
 		uint32 half = count / 2;
 
+		sj_prefetch(&first[half / 2]);
+		sj_prefetch(&first[half + half / 2]);
 		first += sj_compare_merit(comparing, first[half].at, point) >= least
 					 ? half
 					 : 0;
@@ -294,8 +296,7 @@ sj_place_in_sample(const SjSearch *search, SjTable *table, SjEntry *entry,
 	return ties ? SJ_NO_GAP : (int) gap;
 }
 
-/* All rows are placed.  Have each step's witnesses stand for the earlier too.
- */
+/* Once all rows are placed, let each step stand for the earlier ones too. */
 void
 sj_finish_sample(const SjSearch *search, SjEntry *entry, SjTuple *right)
 {

@@ -6,6 +6,9 @@
  * it.  A store therefore needs one append-only file however many partitions it
  * has, and a partition that waits its turn takes no buffer.
  *
+ * A reader so gets the newest block first.  A store can also list its blocks,
+ * to be read from both ends in turn: the last, the first, the last but one.
+ *
  * One process writes a store and flushes it; then any may read it.  After an
  * error the resource owner removes the files.
  */
@@ -224,6 +227,16 @@ append_block(SjStore *store, SjPartition *partition, SjBlock *block)
 	else
 		ref.address = write_to_file(store, block);
 
+	if (store->shape.from_both_ends)
+	{
+		MemoryContext old = MemoryContextSwitchTo(store->context);
+
+		Assert(store->shape.npartitions == 1 && store->area == NULL);
+		store->blocks = lappend(store->blocks,
+								memcpy(palloc(sizeof(ref)), &ref, sizeof(ref)));
+		MemoryContextSwitchTo(old);
+	}
+
 	partition->last = ref;
 	block->size = HEADER_SIZE;
 }
@@ -327,6 +340,7 @@ sj_store_close(SjStore *store)
 		return;
 
 	free_buffers(store, false);
+	list_free_deep(store->blocks);
 	if (store->file != NO_FILE)
 		FileClose(store->file);
 	store->usage->disk -= store->file_size;
@@ -386,27 +400,54 @@ sj_reader_rewind(SjReader *reader)
 	reader->next_row = reader->end = NULL;
 }
 
-bool
-sj_reader_next_block(SjReader *reader)
+/* The block that comes next, whose size is zero at the end. */
+static SjBlockRef
+next_in_chains(SjReader *reader)
 {
 	SjBlockRef ref = reader->next_block;
-	const SjBlock *block;
 
-	CHECK_FOR_INTERRUPTS();
-	while (ref.size == 0)
+	while (ref.size == 0 &&
+		   reader->position < reader->nstores * reader->npartitions)
 	{
-		int position = reader->position;
+		int position = reader->position++;
 
-		if (position == reader->nstores * reader->npartitions)
-			return false;
-
-		reader->position++;
 		reader->store = reader->stores[position % reader->nstores];
 		ref = reader->store->directory
 				  ->partitions[reader->first_partition +
 							   position / reader->nstores]
 				  .last;
 	}
+	return ref;
+}
+
+static SjBlockRef
+next_from_both_ends(SjReader *reader)
+{
+	List *blocks = reader->stores[0]->blocks;
+	int position = reader->position;
+
+	if (position == list_length(blocks))
+		return (SjBlockRef){0};
+
+	reader->position++;
+	reader->store = reader->stores[0];
+	return *(SjBlockRef *) list_nth(
+		blocks,
+		position % 2 ? position / 2 : list_length(blocks) - 1 - position / 2);
+}
+
+bool
+sj_reader_next_block(SjReader *reader)
+{
+	SjBlockRef ref =
+		reader->nstores == 1 && reader->stores[0]->shape.from_both_ends
+			? next_from_both_ends(reader)
+			: next_in_chains(reader);
+	const SjBlock *block;
+
+	CHECK_FOR_INTERRUPTS();
+	if (ref.size == 0)
+		return false;
 
 	if (ref.in_memory)
 		block = block_in_memory(reader->store, ref.address);

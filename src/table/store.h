@@ -46,6 +46,7 @@ typedef struct SjStoreShape
 	int npartitions;
 	Size block_size;
 	Size memory; /* blocks go to a file only once they have filled this */
+	bool from_both_ends; /* how its one partition is read; see store.c */
 } SjStoreShape;
 
 typedef struct SjStore
@@ -56,6 +57,7 @@ typedef struct SjStore
 	SjDirectory *directory;
 	struct SjBlock **filling; /* per partition; NULL if nothing is buffered */
 	Size memory_used;
+	List *blocks; /* SjBlockRef, only if it is read from both ends */
 	File file;
 	uint64 file_size; /* as far as this process wrote it */
 

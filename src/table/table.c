@@ -190,8 +190,7 @@ sj_table_reserve(SjTable *table, Size size, bool must)
 	return true;
 }
 
-/* The table has all its entries.  What is allocated from now on is their
- * witnesses'. */
+/* All entries are in.  What is allocated from now on can be freed apart. */
 void
 sj_table_mark(SjTable *table)
 {
@@ -202,8 +201,7 @@ sj_table_mark(SjTable *table)
 	table->nfree = 0;
 }
 
-/* Free what was allocated since the mark, and empty all places for witnesses.
- */
+/* Free what was allocated since the mark, and forget all witnesses. */
 void
 sj_table_release(SjTable *table)
 {

@@ -23,8 +23,7 @@ typedef struct SjLeftRow
 	union
 	{
 		uint64 number; /* in the order of loading, if that is needed */
-		struct SjLeftRow
-			*sibling; /* else another row of its key, matched or not */
+		struct SjLeftRow *sibling; /* else one of its key, matched or not */
 	};
 } SjLeftRow;
 
