@@ -127,7 +127,8 @@ CREATE FOREIGN TABLE far PARTITION OF sharded DEFAULT SERVER shard;
 SELECT joins('UPDATE sharded s SET v = 0 WHERE EXISTS (SELECT FROM r WHERE r.k = s.k)');
 SELECT try('SELECT r.k, c FROM r LEFT JOIN (SELECT coalesce(l.k, o.k) AS c FROM l JOIN once o ON o.k = l.k) q ON c = r.k');
 SELECT reason FROM pg_semijoin_explain('SELECT * FROM l LEFT JOIN LATERAL (SELECT * FROM once
-            WHERE NOT EXISTS (SELECT FROM generate_series(1, l.k) n WHERE n = once.k)) q ON q.k < l.k');
+            WHERE NOT EXISTS (SELECT FROM generate_series(1, l.k) n WHERE n = once.k)) q ON q.k < l.k')
+WHERE feature <> 'join_filter';
 
 -- Only the join that stands for a USING list is rechecked as one.
 SELECT plan_lines(query, 'Recheck: USING'), plan_lines(query, 'Rewritten by'), same_rows(query) FROM unnest(ARRAY[

@@ -11,7 +11,7 @@ SELECT try('SELECT o.k, row_number() OVER (ORDER BY o.k) FROM o JOIN t ON t.k = 
 SELECT try('SELECT DISTINCT 1 FROM o JOIN t ON t.k = o.k');
 SELECT try('SELECT DISTINCT o.id FROM o, malformed');
 SELECT try('SELECT DISTINCT o.id, c.code FROM o LEFT JOIN codes c ON c.k = o.k JOIN t ON t.id = coalesce(c.id, o.v)');
-SELECT try('WITH c AS (TABLE t) SELECT DISTINCT o.id FROM o JOIN c ON c.k = o.k WHERE c.w IN (SELECT id FROM c WHERE id > o.k)');
+SELECT try('WITH c AS (TABLE t) SELECT DISTINCT o.id FROM o JOIN c ON c.k = o.k WHERE EXISTS (SELECT FROM c d WHERE d.id = c.w AND d.id > o.k)');
 SELECT try('SELECT id, ARRAY(SELECT DISTINCT t.w FROM t JOIN codes c ON c.k = t.k WHERE c.id = o.id ORDER BY 1) FROM o');
 SELECT why('SELECT DISTINCT o.* FROM o JOIN t ON t.k = o.k');
 

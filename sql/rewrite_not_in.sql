@@ -56,12 +56,19 @@ SELECT try('WITH c AS (TABLE codes) SELECT id FROM o WHERE k + 1 NOT IN (SELECT 
 SELECT try('SELECT id FROM o WHERE 9 / k NOT IN (SELECT id FROM codes c WHERE c.k = o.k)');
 SELECT try('SELECT id FROM o WHERE (id, k + 1) NOT IN (SELECT id, k FROM codes)');
 
+-- Django's exclude() keeps the rows whose value is NULL, even if the subquery has a NULL.
+SELECT test, filter, try('SELECT id FROM o WHERE ' || format(test, '(SELECT k FROM t WHERE ' || filter || ')'))
+FROM unnest(ARRAY['NOT (k IN %s AND k IS NOT NULL)', 'k IS NULL OR k NOT IN %s']) test,
+     unnest(ARRAY['k > 2', 'id BETWEEN 6 AND 9', 'id > 9', 'id < 0']) filter;
+SELECT try('SELECT id FROM o WHERE NOT (k IN (SELECT k FROM t) AND v IS NOT NULL)');
+SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM t) OR k IS NOT NULL');
+SELECT try('SELECT id FROM o WHERE k + 1 NOT IN (SELECT k FROM t) OR k + 1 IS NULL');
+SELECT try('SELECT id FROM o WHERE (k IN (SELECT k FROM codes)) IS FALSE');
+
 -- Elsewhere NULL is not the same as false.
 SELECT try('SELECT id FROM o WHERE v = 1 OR k NOT IN (SELECT k FROM codes)');
 SELECT try('SELECT id, k NOT IN (SELECT k FROM codes) FROM o');
 SELECT try('SELECT o.id, t.id FROM o LEFT JOIN t ON t.id = o.id AND o.k NOT IN (SELECT k FROM codes)');
-SELECT try('SELECT id FROM o WHERE NOT (k <> ALL (SELECT k FROM codes))');
-SELECT try('SELECT id FROM o WHERE k < ALL (SELECT k FROM codes)');
 
 SELECT try('SELECT id FROM o WHERE k::money NOT IN (SELECT k::money FROM codes)');
 CREATE FUNCTION loosely_equal(int, int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 IS NOT DISTINCT FROM $2';

@@ -22,8 +22,11 @@
 
 /* From version 16, a Var lists the outer joins that can make it NULL. */
 #if PG_VERSION_NUM < 160000
+#define sj_add_nulling_join(var, rtindex) ((void) 0)
 #define sj_forget_nulling_join(var, rtindex) ((void) 0)
 #else
+#define sj_add_nulling_join(var, rtindex)                                      \
+	((var)->varnullingrels = bms_add_member((var)->varnullingrels, rtindex))
 #define sj_forget_nulling_join(var, rtindex)                                   \
 	((var)->varnullingrels =                                                   \
 		 bms_del_member(bms_copy((var)->varnullingrels), rtindex))
@@ -45,6 +48,15 @@ sj_valid_not_null_row(HeapTuple column)
 			   : NULL;
 #endif
 }
+
+/* The names and Vars of all columns of an entry, dropped ones included. */
+#if PG_VERSION_NUM < 180000
+#define sj_expand_entry(rte, rtindex, names, vars)                             \
+	expandRTE(rte, rtindex, 0, -1, true, names, vars)
+#else
+#define sj_expand_entry(rte, rtindex, names, vars)                             \
+	expandRTE(rte, rtindex, 0, VAR_RETURNING_DEFAULT, -1, true, names, vars)
+#endif
 
 /* From version 17, the planner makes a join of a correlated IN. */
 #define SJ_CORE_JOINS_CORRELATED_IN (PG_VERSION_NUM >= 170000)

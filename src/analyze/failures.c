@@ -97,19 +97,27 @@ is_unknown_to_planner(Node *node, void *context)
 }
 
 /* A view's expressions are computed where a subquery refers to its columns. */
-static bool
-subquery_can_fail(SjQueryLevel *level, const SubLink *sublink)
+bool
+sj_correlation_can_fail(const SjQueryLevel *subquery)
 {
-	List *correlation = pull_vars_of_level(sublink->subselect, 1);
+	List *columns = pull_vars_of_level((Node *) subquery->query, 1);
 	ListCell *lc;
 
-	foreach (lc, correlation)
-		if (sj_column_can_fail(level, lfirst_node(Var, lc)))
+	foreach (lc, columns)
+		if (sj_column_can_fail(subquery->parent, lfirst_node(Var, lc)))
 			return true;
+	return false;
+}
+
+static bool
+subquery_can_fail(const SjQueryLevel *level, const SubLink *sublink)
+{
+	ListCell *lc;
 
 	foreach (lc, level->sublinks)
 		if (((SjQueryLevel *) lfirst(lc))->sublink == sublink)
-			return sj_level_can_fail(lfirst(lc));
+			return sj_correlation_can_fail(lfirst(lc)) ||
+				   sj_level_can_fail(lfirst(lc));
 	return true;
 }
 

@@ -40,6 +40,10 @@ function_can_fail(Oid function)
 		case F_RTRIM_TEXT:
 		case F_TEXT_BPCHAR:
 		case F_TEXTCAT:
+		case F_LEFT:
+		case F_RIGHT:
+		case F_SUBSTR_TEXT_INT4:
+		case F_SUBSTRING_TEXT_INT4:
 		case F_DATE_TIMESTAMP:
 		case F_JSONB_OBJECT_FIELD:
 		case F_JSONB_OBJECT_FIELD_TEXT:
@@ -197,13 +201,33 @@ matches_valid_pattern(const OpExpr *op)
 	}
 }
 
+/* These fail only on a last argument that is zero or negative. */
+static bool
+has_harmless_last_argument(Oid function, const List *args)
+{
+	switch (function)
+	{
+		case F_INT24DIV:
+		case F_INT4DIV:
+		case F_INT84DIV:
+		case F_INT4MOD:
+		case F_INT8MOD:
+		case F_SUBSTR_TEXT_INT4_INT4:
+		case F_SUBSTRING_TEXT_INT4_INT4:
+			return sj_literal_limit(llast(args)) > 0;
+		default:
+			return false;
+	}
+}
+
 static bool
 operation_can_fail(const OpExpr *op)
 {
 	return sj_lacks_collation(linitial(op->args), op->inputcollid) ||
 		   (comparison_can_fail(op->opno, exprType(linitial(op->args)),
 								exprType(llast(op->args))) &&
-			!matches_valid_pattern(op));
+			!matches_valid_pattern(op) &&
+			!has_harmless_last_argument(get_opcode(op->opno), op->args));
 }
 
 static bool
@@ -298,7 +322,7 @@ aggregate_can_fail(const Aggref *call)
 	}
 }
 
-/* The value of a LIMIT or OFFSET that is a literal, or else -1. */
+/* The value of an integer or bigint literal, as in LIMIT; or else -1. */
 int64
 sj_literal_limit(const Node *limit)
 {
@@ -350,9 +374,13 @@ sublink_can_fail(const SubLink *sublink)
 static bool
 call_can_fail(const FuncExpr *call)
 {
-	return function_can_fail(call->funcid) ||
-		   (call->args != NIL && call->funcid != F_LENGTH_TEXT &&
-			sj_lacks_collation(linitial(call->args), call->inputcollid));
+	if (call->args == NIL)
+		return function_can_fail(call->funcid);
+	if (call->funcid != F_LENGTH_TEXT &&
+		sj_lacks_collation(linitial(call->args), call->inputcollid))
+		return true;
+	return function_can_fail(call->funcid) &&
+		   !has_harmless_last_argument(call->funcid, call->args);
 }
 
 static bool

@@ -13,6 +13,7 @@
 #include "access/htup_details.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
@@ -245,6 +246,33 @@ sj_sort_keys_can_fail(SjQueryLevel *level)
 	return false;
 }
 
+/* 10 / $1 fails on every row or on none, but only once a row gets that far. */
+static bool
+has_failing_value(Node *node, SjQueryLevel *level)
+{
+	if (node == NULL || IsA(node, Query))
+		return false;
+	if (!contain_vars_of_level(node, 0))
+		return sj_can_fail(level, node);
+	return expression_tree_walker(node, has_failing_value, level);
+}
+
+static bool
+protects_failing_value(SjQueryLevel *level, const SjCondition *filter)
+{
+	ListCell *lc;
+
+	foreach (lc, level->scope.conditions)
+	{
+		SjCondition *other = lfirst(lc);
+
+		if (other != filter && bms_overlap(other->tables, filter->tables) &&
+			has_failing_value(other->expr, level))
+			return true;
+	}
+	return false;
+}
+
 /* What a condition of this level protects, here or further up. */
 SjProtection
 sj_find_protection(SjQueryLevel *level, const SjCondition *filter)
@@ -261,6 +289,8 @@ sj_find_protection(SjQueryLevel *level, const SjCondition *filter)
 
 		result = Max(result, protection);
 	}
+	if (result == SJ_PROTECTS_NOTHING && protects_failing_value(level, filter))
+		return SJ_PROTECTS_FILTER;
 	return result;
 }
 

@@ -108,20 +108,20 @@ sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex)
 	return false;
 }
 
-/* Was it larger than a hash table may be, when it was last measured? */
-bool
-sj_is_large_table(const RangeTblEntry *rte)
+/* How many rows it had when it was last measured; zero if that is unknown. */
+double
+sj_table_rows(const RangeTblEntry *rte)
 {
 	Relation table;
-	double bytes;
+	double rows;
 
-	if (rte == NULL || rte->rtekind != RTE_RELATION)
-		return false;
+	if (rte->rtekind != RTE_RELATION)
+		return 0;
 
 	table = table_open(rte->relid, NoLock);
-	bytes = (double) table->rd_rel->relpages * BLCKSZ;
+	rows = Max(table->rd_rel->reltuples, 0);
 	table_close(table, NoLock);
-	return bytes > (double) get_hash_memory_limit();
+	return rows;
 }
 
 /* Do the statistics give nearly each row its own value, and none many rows? */
@@ -188,6 +188,8 @@ sj_holds_for_snapshots(Oid relid, HeapTuple catalog_row)
 			  GlobalVisCheckRemovableXid(NULL, added)))
 		return true;
 
+	/* A later transaction may have a newer snapshot, or import an older one. */
+	sj_context->transient_plan = true;
 	return TransactionIdPrecedes(added, TransactionXmin);
 }
 
@@ -236,31 +238,4 @@ sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column)
 		if (!has_valid_not_null(lfirst_oid(lc), name))
 			return false;
 	return true;
-}
-
-/* Does an index begin with this column? */
-bool
-sj_is_indexed(const RangeTblEntry *rte, AttrNumber column)
-{
-	Relation table;
-	List *indexes;
-	ListCell *lc;
-
-	if (rte->rtekind != RTE_RELATION)
-		return false;
-
-	table = table_open(rte->relid, NoLock);
-	indexes = RelationGetIndexList(table);
-	table_close(table, NoLock);
-
-	foreach (lc, indexes)
-	{
-		HeapTuple index =
-			SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(lc)));
-
-		if (index != NULL &&
-			((Form_pg_index) GETSTRUCT(index))->indkey.values[0] == column)
-			return true;
-	}
-	return false;
 }

@@ -13,9 +13,8 @@ extern RangeTblEntry *sj_level_table(const SjQueryLevel *level);
 extern RangeTblEntry *sj_first_table(const SjQueryLevel *level, int rtindex);
 extern bool sj_has_foreign_rows(const RangeTblEntry *rte);
 extern bool sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex);
-extern bool sj_is_large_table(const RangeTblEntry *rte);
+extern double sj_table_rows(const RangeTblEntry *rte);
 extern bool sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column);
-extern bool sj_is_indexed(const RangeTblEntry *rte, AttrNumber column);
 extern bool sj_holds_for_snapshots(Oid relid, HeapTuple catalog_row);
 extern bool sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column);
 

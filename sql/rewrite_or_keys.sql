@@ -1,0 +1,51 @@
+-- NOT EXISTS with OR between its keys becomes one anti join for each.
+\set ECHO none
+\set root `echo "${SJ_ROOT:-.}"`
+\i :root/test/rewrite/prelude.sql
+\set ECHO all
+
+CREATE FUNCTION run_as(query text) RETURNS text LANGUAGE sql AS $$
+  SELECT try(query) || '; ORs: ' || plan_lines(query, 'Filter: .* OR ', 'force')
+$$;
+
+SELECT condition, run_as(format('SELECT id FROM o WHERE NOT EXISTS (SELECT FROM t WHERE %s)', condition))
+FROM unnest(ARRAY[
+  't.k = o.v OR t.w = o.k',
+  'w > 1 AND (o.k = t.k OR t.v = o.v OR t.id = o.v)',
+  't.id <> o.id AND (t.k = o.k AND w = 2 OR t.v = o.v AND w = 1) LIMIT 1',
+  't.k = o.k OR t.v > o.v',
+  't.id = o.id AND (t.k = o.k OR t.v = o.v)',
+  't.k = o.k AND t.v = o.v OR t.k = o.k AND t.id = o.id',
+  't.k = o.k OR t.v = o.v HAVING count(*) > 1',
+  't.k = o.k OR t.v = o.v OFFSET 1',
+  '(t.k = o.k OR t.v = o.v) AND shaky(w) > 1']) condition;
+SELECT run_as('SELECT id FROM o WHERE EXISTS (SELECT FROM t WHERE t.k = o.k OR t.v = o.v)');
+SELECT run_as('WITH c AS (TABLE codes) SELECT id FROM o WHERE NOT EXISTS (SELECT FROM c WHERE c.k = o.k OR c.id = o.v)');
+SELECT run_as('DELETE FROM o WHERE NOT EXISTS (SELECT FROM codes c WHERE c.k = o.k OR c.id = o.v) RETURNING id');
+
+-- The subquery must give the same rows twice.
+SELECT run_as('SELECT id FROM o WHERE NOT EXISTS (SELECT FROM t TABLESAMPLE SYSTEM (100) WHERE t.k = o.k OR t.v = o.v)');
+SELECT run_as('SELECT id FROM o WHERE NOT EXISTS (SELECT FROM (TABLE t LIMIT 3) t WHERE t.k = o.k OR t.v = o.v)');
+
+-- Only the first arm keeps o.k = 0 from the division, or the want of a row.
+CREATE TABLE zero AS SELECT 0 AS k, 3 AS v;
+ANALYZE zero;
+SELECT condition, run_as(format('SELECT id FROM o WHERE NOT EXISTS (SELECT FROM zero z WHERE %s)', condition))
+FROM unnest(ARRAY[
+  'z.k = o.k OR z.v = 9 / o.k',
+  'o.k = z.k OR 9 / o.k = z.v OR z.v = o.id',
+  'z.k = o.k * 2 OR z.v = 9 / o.k',
+  'z.k > 0 AND (z.v = 9 / o.k OR z.k = o.k)',
+  'z.k > 0 AND (z.v = o.id OR z.v = 9 / o.k)',
+  'z.k = o.k OR z.v = o.id OR z.v = 9 / o.k',
+  'z.k = o.k AND z.v > 0 OR z.v = 9 / o.k',
+  'z.v <> o.id AND (z.k = o.k OR z.v = 9 / o.k)',
+  'z.k = o.k OR 9 / z.v = o.k',
+  'z.v + o.id > 0 AND (z.k = o.k OR z.v = o.id)']) condition;
+\set test 'NOT EXISTS (SELECT FROM zero z WHERE z.k = o.k OR z.v = 9 / o.k)'
+SELECT run_as('SELECT o.id, t.id FROM codes c, t LEFT JOIN o USING (id) WHERE c.id = 1 AND ' || :'test');
+SELECT run_as('SELECT k, count(*) FROM o WHERE ' || :'test' || ' GROUP BY k');
+SELECT run_as('SELECT o.id FROM o JOIN t ON t.id = o.id AND ' || :'test');
+SELECT run_as('DELETE FROM o WHERE ' || :'test' || ' RETURNING id');
+
+ROLLBACK;

@@ -1,0 +1,55 @@
+-- Scalar subqueries that only ask whether there is a row become EXISTS.
+\set ECHO none
+\set root `echo "${SJ_ROOT:-.}"`
+\i :root/test/rewrite/prelude.sql
+\set ECHO all
+
+CREATE FUNCTION run_as(query text) RETURNS text LANGUAGE sql AS $$
+  SELECT try(query) || CASE WHEN plan_lines(query, 'SubPlan|InitPlan', 'force') = 0 THEN '; join' ELSE '; subplan' END
+$$;
+
+-- Every way to compare a count with zero, and the comparisons that need the count.
+SELECT test, run_as('SELECT id FROM o WHERE ' || format(test, '(SELECT count(*) FROM t WHERE t.k = o.k)'))
+FROM unnest(ARRAY['%s > 0', '%s >= 1', '%s <> 0', '%s = 0', '%s < 1', '%s <= 0', '0 < %s', '1 > %s', '0 = %s',
+                  '%s > 0::bigint', '%s = ''0''', '%s > 1', '%s = 1', '%s >= 0', '1 >= %s', '%s > 0.5', '%s > v']) test;
+
+-- Which rows the aggregate takes.
+SELECT subquery, run_as(format('SELECT id FROM o WHERE (SELECT %s FROM t WHERE t.k = o.k) = 0', subquery))
+FROM unnest(ARRAY['count(id)', 'count(v)', 'count(DISTINCT v)', 'count(1)', 'count(NULL::int)', 'count(ROW(v, w))',
+                  'count(*) FILTER (WHERE w > 1)', 'count(v) FILTER (WHERE w > o.id)', 'sum(v)',
+                  'count(*) - 1', 'count(9 / id)', 'count(shaky(v))']) subquery;
+SELECT rest, run_as(format('SELECT id FROM o WHERE (SELECT count(*) FROM t WHERE t.k = o.k %s) = 0', rest))
+FROM unnest(ARRAY['LIMIT 1', 'ORDER BY max(v)', 'LIMIT 0', 'OFFSET 1', 'GROUP BY k', 'GROUP BY ()',
+                  'HAVING count(*) > 1']) rest;
+SELECT run_as('SELECT id FROM o WHERE (SELECT count(*) FROM codes c WHERE c.k = o.k AND code::int > 0) > 0');
+SELECT run_as('SELECT k FROM o GROUP BY k HAVING (SELECT count(o.v)) > 0');
+SELECT run_as('SELECT id FROM o WHERE (SELECT count(*) FROM t JOIN codes c ON c.id = t.id AND t.k = o.k) > 0');
+SELECT why('SELECT id FROM o WHERE (SELECT count(*) FROM t WHERE t.k = o.k) > 0');
+
+-- Where it cannot be a join, it still stops at the first row.
+SELECT run_as('SELECT id FROM o WHERE v = 1 OR (SELECT count(v) FROM t WHERE t.k = o.k) = 0');
+SELECT run_as('SELECT id FROM o WHERE (SELECT count(*) FROM t WHERE v > 25) > 0');
+SELECT run_as('DELETE FROM o WHERE (SELECT count(*) FROM t WHERE t.k = o.k) = 0 RETURNING id');
+
+-- min and max are NULL exactly if they have no value to take.
+SELECT run_as('SELECT id FROM o WHERE (SELECT max(v) FROM t WHERE t.k = o.k) IS NULL');
+SELECT run_as('SELECT id FROM o WHERE (SELECT min(id) FROM t WHERE t.k = o.k) IS NOT NULL');
+SELECT run_as('SELECT id FROM o WHERE (SELECT array_agg(v) FROM t WHERE t.k = o.k) IS NULL');
+
+-- LIMIT 1, if no row has a NULL.
+SELECT subquery, run_as(format('SELECT id FROM o WHERE (%s) IS NOT NULL', subquery))
+FROM unnest(ARRAY[
+  'SELECT id FROM t WHERE t.k = o.k LIMIT 1',
+  'SELECT k FROM t WHERE t.k = o.k LIMIT 1',
+  'SELECT 1 FROM t WHERE t.k = o.k ORDER BY v LIMIT 1',
+  'SELECT v FROM t WHERE t.k = o.k AND v > 10 LIMIT 1',
+  'SELECT w FROM t WHERE t.k = o.k ORDER BY id DESC LIMIT 1',
+  'SELECT id FROM t WHERE t.k = o.k ORDER BY id LIMIT 1 OFFSET 1',
+  'SELECT id FROM t WHERE t.k = o.k ORDER BY id FETCH FIRST ROW WITH TIES',
+  'SELECT count(*) FROM t WHERE t.k = o.k LIMIT 1',
+  'SELECT t FROM t WHERE t.k = o.k ORDER BY id LIMIT 1',
+  'SELECT id FROM t WHERE t.id = o.k']) subquery;
+SELECT run_as('SELECT id FROM o WHERE (SELECT id FROM t WHERE t.k = o.k LIMIT 1) IS NULL');
+SELECT run_as('SELECT id FROM o WHERE v = 1 OR (SELECT id FROM t WHERE t.k = o.k LIMIT 1) IS NULL');
+
+ROLLBACK;

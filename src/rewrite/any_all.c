@@ -1,0 +1,221 @@
+/*
+ * any_all.c
+ *		Rewrites ANY, ALL and correlated IN to semi and anti joins.
+ *
+ *		x < ANY (SELECT y FROM r)	EXISTS (SELECT FROM r WHERE x < y)
+ *		x >= ALL (SELECT y FROM r)	NOT EXISTS (SELECT FROM r
+ *												WHERE (x < y) IS NOT FALSE)
+ *
+ * NOT x < ANY is x >= ALL, and the reverse.  EXISTS is never NULL, so these
+ *hold only where NULL and false are alike.  A subquery that does more than
+ *filter rows is wrapped in another; that works only if it is not correlated.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "compat_sublinks.h"
+#include "analyze/columns.h"
+#include "analyze/conditions.h"
+#include "analyze/failures.h"
+#include "rewrite/any_all.h"
+#include "rewrite/sublink_rewrites.h"
+
+/* What makes a row decide: for ANY its test, and for ALL the opposite. */
+List *
+sj_comparisons_of(const SubLink *sublink)
+{
+	return sj_conjuncts(sublink->subLinkType == ALL_SUBLINK
+							? negate_clause(sublink->testexpr)
+							: sublink->testexpr);
+}
+
+static bool
+is_any_or_all(const SubLink *sublink)
+{
+	return sublink != NULL && (sublink->subLinkType == ANY_SUBLINK ||
+							   sublink->subLinkType == ALL_SUBLINK);
+}
+
+/* Or <> ALL, which is the same. */
+bool
+sj_is_not_in(const SubLink *sublink, bool negated)
+{
+	List *comparisons;
+	ListCell *lc;
+
+	if (!is_any_or_all(sublink) ||
+		negated != (sublink->subLinkType == ANY_SUBLINK))
+		return false;
+
+	comparisons = sj_comparisons_of(sublink);
+	foreach (lc, comparisons)
+		if (!is_opclause(lfirst(lc)) ||
+			get_oprrest(lfirst_node(OpExpr, lc)->opno) != F_EQSEL)
+			return false;
+	return true;
+}
+
+void
+sj_init_any_all(SjAnyAll *match, SjCondition *condition, SjQueryLevel *subquery,
+				bool negated)
+{
+	const SubLink *sublink = subquery->sublink;
+
+	sj_init_subquery_join(&match->join, condition, subquery,
+						  negated == (sublink->subLinkType == ANY_SUBLINK));
+	match->join.wrapped = !sj_order_is_needless(subquery);
+	match->comparisons = sj_comparisons_of(sublink);
+}
+
+bool
+sj_output_of_comparison_never_null(const SjAnyAll *match, int position)
+{
+	Node *right =
+		sj_strip_relabels(get_rightop(list_nth(match->comparisons, position)));
+
+	return IsA(right, Param) &&
+		   sj_output_never_null(match->join.subquery,
+								(AttrNumber) ((Param *) right)->paramid);
+}
+
+/* The operators of an index or a hash join are NULL only on a NULL. */
+void
+sj_find_never_null(SjAnyAll *match)
+{
+	SjQueryLevel *level = match->join.match.level;
+	ListCell *lc;
+
+	foreach (lc, match->comparisons)
+	{
+		OpExpr *op = lfirst(lc);
+		int position = foreach_current_index(lc);
+
+		if (IsA(op, OpExpr) &&
+			(get_op_index_interpretation(op->opno) != NIL ||
+			 op_hashjoinable(op->opno, exprType(linitial(op->args)))) &&
+			sj_never_null(level, &level->scope, linitial(op->args)) &&
+			sj_output_of_comparison_never_null(match, position))
+			match->never_null = bms_add_member(match->never_null, position);
+	}
+}
+
+/* The Params of a nested sublink stand for that one's outputs. */
+static Node *
+replace_params(Node *node, SjSubqueryJoin *join)
+{
+	if (node == NULL || IsA(node, SubLink))
+		return node;
+	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_SUBLINK)
+	{
+		TargetEntry *output = list_nth(join->subquery->query->targetList,
+									   ((Param *) node)->paramid - 1);
+
+		return join->wrapped ? (Node *) makeVarFromTargetEntry(1, output)
+							 : (Node *) output->expr;
+	}
+	return expression_tree_mutator(node, replace_params, join);
+}
+
+/* The comparisons as conditions of the subquery, which loses its outputs. */
+List *
+sj_make_join_conjuncts(SjAnyAll *match)
+{
+	SjSubqueryJoin *join = &match->join;
+	List *conjuncts = NIL;
+	ListCell *lc;
+
+	IncrementVarSublevelsUp((Node *) match->comparisons, 1, 0);
+	foreach (lc, match->comparisons)
+	{
+		Node *conjunct = replace_params(lfirst(lc), join);
+
+		fix_opfuncids(conjunct);
+		if (join->anti &&
+			!bms_is_member(foreach_current_index(lc), match->never_null))
+			conjunct = sj_make_boolean_test(conjunct, IS_NOT_FALSE);
+		conjuncts = lappend(conjuncts, conjunct);
+	}
+
+	if (!join->wrapped)
+	{
+		sj_drop_order(join->subquery->query);
+		join->subquery->query->targetList = NIL;
+	}
+	return conjuncts;
+}
+
+/* The planner makes a join of a plain ANY; flatten.c helps it with some more.
+ */
+static bool
+is_candidate(const SjCondition *condition, const SubLink *sublink, bool negated)
+{
+	if (!is_any_or_all(sublink) || sj_is_not_in(sublink, negated))
+		return false;
+	if (negated || sublink->subLinkType == ALL_SUBLINK)
+		return true;
+	return contain_vars_of_level(sublink->subselect, 1) &&
+		   !(SJ_CORE_JOINS_CORRELATED_IN && IsA(condition->expr, SubLink));
+}
+
+static SjMatch *
+match_any_all(SjCondition *condition, SjQueryLevel *subquery, bool negated)
+{
+	SjAnyAll *any_all = palloc0(sizeof(SjAnyAll));
+	SjMatch *match = &any_all->join.match;
+
+	sj_init_any_all(any_all, condition, subquery, negated);
+	match->verdict = sj_check_subquery_join(&any_all->join);
+
+	/* As written, nothing is compared for want of a row. */
+	if (match->verdict == SJ_ACCEPT &&
+		sj_can_fail(match->level, (Node *) any_all->comparisons))
+		match->verdict = SJ_REFUSE_MAY_RAISE_ERROR;
+	if (match->verdict == SJ_ACCEPT && any_all->join.anti)
+		sj_find_never_null(any_all);
+	return match;
+}
+
+static List *
+find_any_alls(SjQueryLevel *level)
+{
+	List *matches = NIL;
+	ListCell *lc;
+
+	foreach (lc, sj_subquery_conditions(level))
+	{
+		SjCondition *condition = lfirst(lc);
+		bool negated;
+		SubLink *sublink =
+			sj_bare_sublink(sj_normalize_condition(condition->expr), &negated);
+
+		if (is_candidate(condition, sublink, negated))
+			matches = lappend(matches,
+							  match_any_all(condition,
+											sj_level_of_sublink(level, sublink),
+											negated));
+	}
+	return matches;
+}
+
+static void
+apply_any_all(SjMatch *match, SjNeeds *needs)
+{
+	SjAnyAll *any_all = (SjAnyAll *) match;
+
+	sj_apply_subquery_join(&any_all->join, sj_make_join_conjuncts(any_all));
+}
+
+const SjRewrite sj_any_all_rewrite = {
+	.feature = SJ_REWRITE_TO_SEMIJOIN,
+	.spelling = "ANY or ALL",
+	.result = "semi or anti join",
+	.find = find_any_alls,
+	.apply = apply_any_all,
+};

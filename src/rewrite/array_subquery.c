@@ -1,0 +1,262 @@
+/*
+ * array_subquery.c
+ *		Rewrites a search in ARRAY(subquery) to IN or NOT IN.
+ *
+ *		x = ANY (ARRAY(SELECT y FROM r))	x IN (SELECT y FROM r)
+ *		x <> ALL (ARRAY(SELECT y FROM r))	x NOT IN (SELECT y FROM r)
+ *
+ * They agree on NULLs too.  The server searches such an array from end to end
+ * for each row, and prices that for ten elements.  Later rewrites decide
+ *whether the result becomes a join.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "analyze/columns.h"
+#include "analyze/conditions.h"
+#include "analyze/effects.h"
+#include "analyze/fallible.h"
+#include "analyze/protection.h"
+#include "analyze/reads.h"
+#include "analyze/tables.h"
+#include "rewrite/sublink_rewrites.h"
+#include "rewrite/subplan_gain.h"
+#include "rewrite/subquery_join.h"
+
+/* What estimate_array_length() takes for an array that it cannot see. */
+#define ASSUMED_ELEMENTS 10
+
+typedef struct ArraySearch
+{
+	SjMatch match;
+	SjCondition *condition;
+	Node **place; /* the condition, or a part of it */
+	ScalarArrayOpExpr *search;
+	SubLink *sublink;
+	Oid equality;
+	bool is_any;
+	const RangeTblEntry *searcher; /* the table that x comes from, or NULL */
+} ArraySearch;
+
+/* Look through a cast that changes no element, as from varchar[] to text[]. */
+static SubLink *
+array_sublink(Node *array)
+{
+	array = sj_strip_relabels(array);
+	if (IsA(array, ArrayCoerceExpr) &&
+		IsA(sj_strip_relabels((Node *) ((ArrayCoerceExpr *) array)->elemexpr),
+			CaseTestExpr))
+		array = (Node *) ((ArrayCoerceExpr *) array)->arg;
+
+	return IsA(array, SubLink) &&
+				   ((SubLink *) array)->subLinkType == ARRAY_SUBLINK
+			   ? (SubLink *) array
+			   : NULL;
+}
+
+static Node *
+element_of(const SubLink *sublink)
+{
+	Query *query = castNode(Query, sublink->subselect);
+
+	return (Node *) linitial_node(TargetEntry, query->targetList)->expr;
+}
+
+static SjVerdict
+check_search(ArraySearch *array)
+{
+	SjCondition *condition = array->condition;
+	SjQueryLevel *level = array->match.level;
+	Node *value = linitial(array->search->args);
+
+	/* ARRAY() stacks arrays into one, whose elements are then searched. */
+	if (type_is_array_domain(exprType(element_of(array->sublink))) ||
+		type_is_rowtype(exprType(value)))
+		return SJ_REFUSE_ARRAY_OR_ROW;
+	if (!op_strict(array->equality) ||
+		!op_hashjoinable(array->equality, exprType(value)) ||
+		sj_node_can_fail((Node *) array->search))
+		return SJ_REFUSE_UNHASHABLE_TYPE;
+
+	sj_find_reads(level);
+	if (bms_is_empty(condition->tables))
+		return SJ_REFUSE_NO_COLUMN;
+	array->searcher =
+		sj_first_table(level, bms_next_member(condition->tables, -1));
+
+	/* At another cost, it takes another place among the scan's filters. */
+	if (sj_has_effects(level, (Node *) level->query->jointree))
+		return SJ_REFUSE_VOLATILE;
+	return sj_find_protection(level, condition) != SJ_PROTECTS_NOTHING
+			   ? SJ_REFUSE_SHIELDS_CONDITION
+			   : SJ_ACCEPT;
+}
+
+static List *
+find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
+{
+	ScalarArrayOpExpr *search = (ScalarArrayOpExpr *) *place;
+	List *matches = NIL;
+	ArraySearch *array;
+	SubLink *sublink;
+	Oid equality;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (IsA(*place, BoolExpr))
+	{
+		foreach (lc, ((BoolExpr *) *place)->args)
+			matches = list_concat(
+				matches, find_in(level, condition, (Node **) &lfirst(lc)));
+		return matches;
+	}
+	if (!IsA(search, ScalarArrayOpExpr))
+		return NIL;
+
+	sublink = array_sublink(lsecond(search->args));
+	if (sublink == NULL)
+		return NIL;
+	equality = search->useOr ? search->opno : get_negator(search->opno);
+	if (!OidIsValid(equality) || get_oprrest(equality) != F_EQSEL)
+		return NIL;
+
+	array = palloc(sizeof(ArraySearch));
+	*array = (ArraySearch){{level}, condition, place,		 search,
+						   sublink, equality,  search->useOr};
+	array->match.table = sj_level_table(sj_level_of_sublink(level, sublink));
+	array->match.verdict = check_search(array);
+	return list_make1(array);
+}
+
+static List *
+find_array_searches(SjQueryLevel *level)
+{
+	List *matches = NIL;
+	ListCell *lc;
+
+	foreach (lc, sj_subquery_conditions(level))
+	{
+		SjCondition *condition = lfirst(lc);
+
+		matches =
+			list_concat(matches, find_in(level, condition, &condition->expr));
+	}
+	return matches;
+}
+
+static Expr *
+make_element(const ArraySearch *array)
+{
+	Node *element = element_of(array->sublink);
+	Oid type = get_base_element_type(exprType(lsecond(array->search->args)));
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_SUBLINK;
+	param->paramid = 1;
+	param->paramtype = exprType(element);
+	param->paramtypmod = exprTypmod(element);
+	param->paramcollid = exprCollation(element);
+	param->location = -1;
+	if (type == param->paramtype)
+		return (Expr *) param;
+	return (Expr *) makeRelabelType(
+		(Expr *) param, type, -1,
+		type_is_collatable(type) ? param->paramcollid : InvalidOid,
+		COERCE_IMPLICIT_CAST);
+}
+
+static void
+apply_array_search(SjMatch *match, SjNeeds *needs)
+{
+	ArraySearch *array = (ArraySearch *) match;
+	SubLink *sublink = array->sublink;
+	bool is_condition = array->place == &array->condition->expr;
+
+	sublink->testexpr = (Node *) make_opclause(
+		array->equality, BOOLOID, false, linitial(array->search->args),
+		make_element(array), InvalidOid, array->search->inputcollid);
+	set_opfuncid((OpExpr *) sublink->testexpr);
+	sublink->subLinkType = ANY_SUBLINK;
+
+	/* IS TRUE keeps the planner from making a join of it unchecked. */
+	if (!array->is_any)
+		*array->place = (Node *) make_notclause((Expr *) sublink);
+	else if (is_condition)
+		*array->place = sj_make_boolean_test((Node *) sublink, IS_TRUE);
+	else
+		*array->place = (Node *) sublink;
+}
+
+static List *
+searching_scans(const ArraySearch *array, PlannedStmt *written)
+{
+	List *scans = sj_scans_of(written, written->planTree, array->searcher);
+	ListCell *lc;
+
+	foreach (lc, written->subplans)
+		scans = list_concat(scans,
+							sj_scans_of(written, lfirst(lc), array->searcher));
+	return scans;
+}
+
+/* People write = ANY (ARRAY()) on purpose, to send the keys to an index. */
+static SjVerdict
+check_gain(const SjMatch *match, PlannedStmt *written, PlannedStmt *rewritten)
+{
+	const ArraySearch *array = (const ArraySearch *) match;
+	Plan *subplan = sj_largest_subplan_of(written, match->table);
+	List *scans = array->is_any ? searching_scans(array, written) : NIL;
+	ListCell *lc;
+
+	if (subplan == NULL || subplan->plan_rows <= ASSUMED_ELEMENTS)
+		return SJ_REFUSE_ARRAY_SERVES;
+	foreach (lc, scans)
+		if (!IsA(lfirst(lc), SeqScan))
+			return SJ_REFUSE_ARRAY_SERVES;
+	return SJ_ACCEPT;
+}
+
+/* The planner's estimate of the search, for the elements that it left out. */
+static Cost
+unseen_cost(const SjMatch *match, PlannedStmt *written)
+{
+	const ArraySearch *array = (const ArraySearch *) match;
+	List *scans = searching_scans(array, written);
+	double rows = 0;
+	ListCell *lc;
+
+	if (check_gain(match, written, NULL) != SJ_ACCEPT)
+		return 0;
+
+	foreach (lc, scans)
+	{
+		Plan *scan = lfirst(lc);
+
+		/* Most rows pass ALL, but ANY is expected to reject nearly all. */
+		rows += array->is_any ? sj_table_rows(rt_fetch(sj_scanned_relid(scan),
+													   written->rtable))
+							  : scan->plan_rows;
+	}
+	return rows * cpu_operator_cost * 0.5 *
+		   (sj_largest_subplan_of(written, match->table)->plan_rows -
+			ASSUMED_ELEMENTS);
+}
+
+const SjRewrite sj_array_subquery_rewrite = {
+	.feature = SJ_REWRITE_TO_SEMIJOIN,
+	.spelling = "search in ARRAY()",
+	.result = "IN or NOT IN",
+	.find = find_array_searches,
+	.apply = apply_array_search,
+	.check_gain = check_gain,
+	.unseen_cost = unseen_cost,
+};

@@ -1,0 +1,146 @@
+/*
+ * flatten.c
+ *		Removes what keeps the planner from flattening an EXISTS or an IN.
+ *
+ *		EXISTS (...) IS TRUE, NOT (EXISTS (...) OR p)
+ *		EXISTS (SELECT FROM a JOIN b ON b.k = l.k AND ...)
+ *		x IN (SELECT [DISTINCT] y FROM r ORDER BY y)
+ *
+ * The planner runs the first two once for each row.  It joins the third, but
+ * only after it has computed the whole subquery, so no index on y can serve.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "analyze/conditions.h"
+#include "analyze/effects.h"
+#include "analyze/failures.h"
+#include "analyze/fallible.h"
+#include "analyze/row_marks.h"
+#include "rewrite/sublink_rewrites.h"
+#include "rewrite/subplan_gain.h"
+#include "rewrite/subquery_join.h"
+
+static bool
+is_correlated_in_on(const SjQueryLevel *subquery)
+{
+	return contain_vars_of_level((Node *) subquery->query->jointree->fromlist,
+								 1);
+}
+
+static SjMatch *
+match_exists(SjCondition *condition, SjQueryLevel *subquery, bool negated)
+{
+	SjSubqueryJoin *join;
+	bool ignored;
+
+	/* An uncorrelated one runs once, and OFFSET 0 is a fence on purpose. */
+	if (!contain_vars_of_level((Node *) subquery->query->jointree, 1) ||
+		!sj_planner_simplifies_exists(subquery->query) ||
+		(sj_bare_sublink(condition->expr, &ignored) == subquery->sublink &&
+		 !is_correlated_in_on(subquery)))
+		return NULL;
+
+	join = palloc0(sizeof(SjSubqueryJoin));
+	sj_init_subquery_join(join, condition, subquery, negated);
+	join->match.verdict = sj_check_subquery_join(join);
+	return &join->match;
+}
+
+static bool
+has_needless_order(const SjQueryLevel *subquery)
+{
+	return (subquery->query->sortClause != NIL ||
+			subquery->query->distinctClause != NIL) &&
+		   sj_order_is_needless(subquery);
+}
+
+/* Once it is merged, its expressions may run before its conditions. */
+static SjVerdict
+check_merging(SjQueryLevel *subquery)
+{
+	if (sj_level_has_effects(subquery))
+		return SJ_REFUSE_VOLATILE;
+	if (sj_merging_adds_row_marks(subquery))
+		return SJ_REFUSE_ROW_MARK;
+	return sj_level_can_fail(subquery) ? SJ_REFUSE_MAY_RAISE_ERROR : SJ_ACCEPT;
+}
+
+static SjMatch *
+match_in(SjCondition *condition, SjQueryLevel *subquery)
+{
+	bool is_join = IsA(condition->expr, SubLink);
+	SjSubqueryJoin *join;
+	SjMatch *match;
+
+	if (contain_vars_of_level((Node *) subquery->query, 1) ||
+		(is_join && !has_needless_order(subquery)))
+		return NULL;
+
+	join = palloc0(sizeof(SjSubqueryJoin));
+	match = &join->match;
+	sj_init_subquery_join(join, condition, subquery, false);
+	match->new_joins = is_join ? 0 : 1;
+	match->verdict =
+		is_join ? check_merging(subquery) : sj_check_subquery_join(join);
+	if (match->verdict == SJ_ACCEPT &&
+		sj_can_fail(match->level, subquery->sublink->testexpr))
+		match->verdict = SJ_REFUSE_MAY_RAISE_ERROR;
+	return match;
+}
+
+static List *
+find_unflattened(SjQueryLevel *level)
+{
+	List *matches = NIL;
+	ListCell *lc;
+
+	foreach (lc, sj_subquery_conditions(level))
+	{
+		SjCondition *condition = lfirst(lc);
+		SjMatch *match = NULL;
+		bool negated;
+		SubLink *sublink =
+			sj_bare_sublink(sj_normalize_condition(condition->expr), &negated);
+
+		if (sublink == NULL)
+			continue;
+		if (sublink->subLinkType == EXISTS_SUBLINK)
+			match = match_exists(condition, sj_level_of_sublink(level, sublink),
+								 negated);
+		else if (sublink->subLinkType == ANY_SUBLINK && !negated)
+			match = match_in(condition, sj_level_of_sublink(level, sublink));
+
+		if (match != NULL)
+			matches = lappend(matches, match);
+	}
+	return matches;
+}
+
+static void
+apply_flatten(SjMatch *match, SjNeeds *needs)
+{
+	SjSubqueryJoin *join = (SjSubqueryJoin *) match;
+	SjQueryLevel *subquery = join->subquery;
+
+	if (subquery->sublink->subLinkType == EXISTS_SUBLINK)
+	{
+		sj_apply_subquery_join(join, NIL);
+		return;
+	}
+
+	if (has_needless_order(subquery))
+		sj_drop_order(subquery->query);
+	join->condition->expr = (Node *) subquery->sublink;
+}
+
+const SjRewrite sj_flatten_rewrite = {
+	.feature = SJ_REWRITE_TO_SEMIJOIN,
+	.spelling = "unflattened subquery",
+	.result = "semi or anti join",
+	.find = find_unflattened,
+	.apply = apply_flatten,
+	.check_gain = sj_check_gain_over_hashing,
+};

@@ -1,0 +1,116 @@
+/*
+ * left_anti_join.c
+ *		Builds an anti join as LEFT JOIN ... IS NULL.
+ *
+ * Unlike NOT EXISTS, that has a column, and an expression that reads it cannot
+ * be computed before the join.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+
+#include "compat.h"
+#include "compat_sublinks.h"
+#include "rewrite/build.h"
+#include "rewrite/left_anti_join.h"
+
+/* The member of the FROM list that has all that an expression reads, or NULL.
+ */
+ListCell *
+sj_from_item_of(const Query *query, Node *expr)
+{
+	List *columns = pull_vars_of_level(expr, 0);
+	Bitmapset *tables = NULL;
+	ListCell *lc;
+
+	foreach (lc, columns)
+		tables = bms_add_member(tables, (int) lfirst_node(Var, lc)->varno);
+	foreach (lc, query->jointree->fromlist)
+		if (bms_is_subset(tables, sj_jointree_members(lfirst(lc))))
+			return lc;
+	return NULL;
+}
+
+/* A join's entry lists the columns of both sides.  Returns their numbers. */
+static List *
+add_columns(RangeTblEntry *join, const Query *query, const Node *side)
+{
+	int rtindex = IsA(side, JoinExpr) ? ((const JoinExpr *) side)->rtindex
+									  : ((const RangeTblRef *) side)->rtindex;
+	List *numbers = NIL;
+	List *names;
+	List *columns;
+
+	sj_expand_entry(rt_fetch(rtindex, query->rtable), rtindex, &names,
+					&columns);
+	for (int i = 0; i < list_length(names); i++)
+	{
+		/* A dropped column has no name. */
+		if (strVal(list_nth(names, i))[0] == '\0')
+			continue;
+		numbers = lappend_int(numbers, i + 1);
+		join->eref->colnames =
+			lappend(join->eref->colnames, list_nth(names, i));
+		join->joinaliasvars =
+			lappend(join->joinaliasvars, list_nth(columns, i));
+	}
+	return numbers;
+}
+
+static void
+add_join_entry(Query *query, JoinExpr *join)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+
+	rte->rtekind = RTE_JOIN;
+	rte->jointype = join->jointype;
+	rte->eref = makeAlias("unnamed_join", NIL);
+	rte->inFromCl = true;
+	rte->joinleftcols = add_columns(rte, query, join->larg);
+	rte->joinrightcols = add_columns(rte, query, join->rarg);
+	query->rtable = lappend(query->rtable, rte);
+	join->rtindex = list_length(query->rtable);
+}
+
+/*
+ * Join a subquery on a strict equality, and return the test for no match.  One
+ * operand of the key is an expression of the subquery, and the other one of a
+ * single item of the query's FROM list.
+ */
+Node *
+sj_add_left_anti_join(Query *query, Query *subquery, OpExpr *key,
+					  int inner_side)
+{
+	ListCell *inner = list_nth_cell(key->args, inner_side);
+	ListCell *item =
+		sj_from_item_of(query, list_nth(key->args, 1 - inner_side));
+	TargetEntry *output =
+		makeTargetEntry(lfirst(inner), 1, pstrdup("key"), false);
+	RangeTblRef *right = makeNode(RangeTblRef);
+	JoinExpr *join = makeNode(JoinExpr);
+	NullTest *no_match = makeNode(NullTest);
+	Var *column;
+
+	subquery->targetList = list_make1(output);
+	query->rtable =
+		lappend(query->rtable, sj_make_subquery_rte(subquery, "matches"));
+	right->rtindex = list_length(query->rtable);
+	lfirst(inner) = makeVarFromTargetEntry(right->rtindex, output);
+
+	join->jointype = JOIN_LEFT;
+	join->larg = lfirst(item);
+	join->rarg = (Node *) right;
+	join->quals = (Node *) key;
+	add_join_entry(query, join);
+	lfirst(item) = join;
+
+	column = makeVarFromTargetEntry(right->rtindex, output);
+	sj_add_nulling_join(column, join->rtindex);
+	no_match->arg = (Expr *) column;
+	no_match->nulltesttype = IS_NULL;
+	no_match->location = -1;
+	return (Node *) no_match;
+}
