@@ -16,6 +16,7 @@
 #include "compat.h"
 #include "decision.h"
 #include "exec/filter_collector.h"
+#include "exec/lookup_node.h"
 #include "plan/offer.h"
 #include "settings.h"
 #include "skip_list.h"
@@ -144,6 +145,7 @@ sj_executor_start(QueryDesc *query, int flags)
 	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
 		sj_stats_count_execution(query->plannedstmt);
 	next_executor_start(query, flags);
+	sj_link_lookups(query);
 	sj_start_filters(query->planstate);
 }
 
@@ -176,6 +178,7 @@ _PG_init(void)
 	sj_stats_init();
 
 	sj_register_node(&sj_scan_methods);
+	sj_register_lookups();
 	sj_register_node(&sj_collector_methods);
 	sj_register_node(&sj_relay_methods);
 	sj_register_node(&sj_portal_plan_methods);

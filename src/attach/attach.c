@@ -5,10 +5,12 @@
 #include "postgres.h"
 
 #include "attach/attach.h"
+#include "attach/lookups.h"
 #include "attach/filters.h"
 
 void
 sj_attach(PlannedStmt *stmt)
 {
+	sj_attach_lookups(stmt);
 	sj_attach_filters(stmt);
 }

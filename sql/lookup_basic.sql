@@ -1,0 +1,210 @@
+-- Lookups and the result cache apply wherever a subquery is rerun, and give stock's rows.
+LOAD 'pg_semijoin';
+
+SET jit = off;
+SET max_parallel_workers_per_gather = 0;
+CREATE SCHEMA lookup;
+SET search_path = lookup, public;
+
+-- Only this feature is forced, so the plans are stock's but for its nodes.
+SET pg_semijoin.mode = off;
+SET pg_semijoin.subquery_lookup = force;
+
+CREATE FUNCTION counter(query text, name text) RETURNS bigint LANGUAGE sql AS $$
+  SELECT coalesce(sum(value::bigint), 0)
+  FROM jsonb_path_query((explain_under('ANALYZE, VERBOSE, TIMING OFF, FORMAT JSON', query, NULL))[1]::jsonb,
+                        format('strict $.**.%s', to_json(name))::jsonpath, silent => true) value
+$$;
+CREATE FUNCTION outcome(query text) RETURNS text LANGUAGE sql AS $$
+  SELECT concat_ws(', ', same_rows(query),
+                   CASE WHEN counter(query, 'Probes') > 0 THEN 'probed' END,
+                   CASE WHEN counter(query, 'Cache Hits') > 0 THEN 'cached' END)
+$$;
+
+CREATE TABLE l AS
+SELECT g AS id, nullif(g % 23, 5) AS k, 'k' || nullif(g % 17, 3) AS t, nullif(g % 7, 0) AS x FROM generate_series(1, 90) g;
+CREATE TABLE r AS
+SELECT g AS id, nullif(g % 19, 7)::bigint AS k, ('k' || nullif(g % 13, 2))::varchar AS t, nullif(g % 11, 4) AS v,
+       (g % 5)::numeric / 2 AS n, ARRAY[g, g % 3] AS a
+FROM generate_series(1, 400) g;
+CREATE TABLE indexed AS TABLE r;
+CREATE INDEX ON indexed (id);
+CREATE INDEX ON indexed (t, v);
+CREATE TABLE parts (id int, k bigint, v int) PARTITION BY HASH (id);
+CREATE TABLE parts_0 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE parts_1 (v int, k bigint, id int);
+ALTER TABLE parts ATTACH PARTITION parts_1 FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO parts SELECT id, k, v FROM r;
+CREATE TABLE large AS SELECT nullif(g % 4000, 9) AS a, nullif(g % 7, 3) AS b, g % 2 AS c FROM generate_series(1, 5000) g;
+VACUUM ANALYZE l, r, indexed, parts, large;
+
+-- Any place, any kind of subquery and any key.
+SELECT name, outcome(query) FROM (VALUES
+  ('or', 'SELECT id FROM l WHERE x = 1 OR EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v <> l.x)'),
+  ('case', 'SELECT CASE WHEN x > 2 THEN (SELECT sum(v) FROM r WHERE r.k = l.k) END FROM l'),
+  ('having', 'SELECT k FROM l GROUP BY k HAVING count(*) * 26 > (SELECT sum(v) FROM r WHERE r.k = l.k)'),
+  ('on', 'SELECT a.id, b.id FROM l a LEFT JOIN l b ON b.id = a.id AND b.x < (SELECT avg(v) FROM r WHERE r.k = a.k + b.x)'),
+  ('lateral', 'SELECT l.id, s.* FROM l, LATERAL (SELECT * FROM r WHERE r.k = l.k ORDER BY v DESC, id LIMIT 2) s'),
+  ('first row', 'SELECT id, (SELECT r.id FROM r WHERE r.k = l.k AND r.v > l.x LIMIT 1) FROM l'),
+  ('array', 'SELECT id, ARRAY(SELECT a FROM r WHERE r.t = l.t AND r.n > 1) FROM l'),
+  ('row comparison', 'SELECT id, (x, k) < (SELECT min(v), max(k) FROM r WHERE r.t = l.t) FROM l'),
+  ('correlated in', 'SELECT id, x IN (SELECT v FROM r WHERE r.k = l.k), x <= ALL (SELECT v FROM r WHERE r.t = l.t) FROM l'),
+  ('two keys', 'SELECT id, (SELECT count(*) FROM r WHERE r.k = l.k AND l.t = r.t) FROM l'),
+  ('numeric key', 'SELECT id, (SELECT count(*) FROM r WHERE r.n = l.x) FROM l'),
+  ('computed key', 'SELECT id, (SELECT count(*) FROM r WHERE r.v + 1 = l.k - 1) FROM l'),
+  ('null-safe key', 'SELECT id, (SELECT count(*) FROM r WHERE r.k IS NOT DISTINCT FROM l.k
+                                 AND (r.t = l.t OR r.t IS NULL AND l.t IS NULL)) FROM l'),
+  ('join inside', 'SELECT id, (SELECT sum(b.v) FROM r a JOIN r b ON b.id = a.v WHERE a.k = l.k) FROM l'),
+  ('union all', 'SELECT id, EXISTS (SELECT FROM r WHERE r.k = l.id UNION ALL SELECT FROM parts p WHERE p.v = l.k) FROM l'),
+  ('partitions', 'SELECT id, (SELECT sum(v) || max(tableoid::regclass::text) FROM parts p WHERE p.k = l.k) FROM l'),
+  ('cte', 'WITH c AS MATERIALIZED (TABLE r) SELECT id, (SELECT max(v) FROM c WHERE c.k = l.k) FROM l'),
+  ('function', 'SELECT id, (SELECT sum(g) FROM generate_series(1, 50) g WHERE g % 9 = l.k) FROM l'),
+  ('whole row and ctid', 'SELECT id, (SELECT max(r::text) || min(ctid)::text FROM r WHERE r.k = l.k) FROM l'),
+  ('subquery in a condition', 'SELECT id, (SELECT count(*) FROM r WHERE r.k = l.k AND r.v IN (SELECT x FROM l i WHERE i.id < l.id / 9)
+                                           IS NOT FALSE AND r.id > (SELECT max(i.id) FROM l i WHERE i.x = l.x)) FROM l'),
+  ('two levels', 'SELECT id, (SELECT sum((SELECT count(*) FROM r WHERE r.k = m.k AND r.v = l.x)) FROM l m WHERE m.t = l.t) FROM l'),
+  ('later row', 'SELECT id, EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id > l.id + 330), EXISTS (SELECT FROM r WHERE l.x - 5 > r.n) FROM l'),
+  ('above all', 'SELECT id, id > ALL (SELECT v FROM r), id > ALL (SELECT id / 9 FROM r), x > ANY (SELECT n + 2 FROM r) FROM l'),
+  ('no key', 'SELECT id, (SELECT count(*) FROM r WHERE r.v < l.x) FROM l')
+) cases(name, query);
+
+-- Index scans: in the index's order, or replaced by the table under EXISTS.
+SET enable_seqscan = off;
+SELECT name, outcome(query) FROM (VALUES
+  ('index order', 'SELECT id, (SELECT i.id FROM indexed i WHERE i.k = l.k ORDER BY i.id DESC LIMIT 1) FROM l'),
+  ('index range', 'SELECT id, EXISTS (SELECT FROM indexed i WHERE i.k = l.k AND i.id > l.id + 330) FROM l'),
+  ('index only', 'SELECT id, EXISTS (SELECT FROM indexed i WHERE i.t = l.t AND i.v > l.k) FROM l'),
+  ('index with values', 'SELECT id, (SELECT sum(v) FROM indexed i WHERE i.t = l.t) FROM l')
+) cases(name, query);
+RESET enable_seqscan;
+
+-- Too large for the server to hash.
+SET work_mem = '64kB';
+SET hash_mem_multiplier = 1;
+SELECT name, outcome(query) FROM (VALUES
+  ('not in', 'SELECT id, k * 300 NOT IN (SELECT a FROM large), k * 300 IN (SELECT a FROM large WHERE a > 0) FROM l'),
+  ('unequal to all', 'SELECT id, k <> ALL (SELECT a FROM large WHERE a % 20 > 0) FROM l'),
+  ('pairs', 'SELECT id, (k, x) IN (SELECT a, b FROM large), (x, k, id % 3) NOT IN (SELECT b, a, c FROM large) FROM l'),
+  ('aggregate on the left', 'SELECT k, sum(id) * 20 IN (SELECT a FROM large WHERE a > 0) FROM l GROUP BY k'),
+  ('in each partition', 'SELECT id FROM parts WHERE id < 60 AND (v = 1 OR k * 300 NOT IN (SELECT a FROM large WHERE a > 0))')
+) cases(name, query);
+RESET work_mem;
+RESET hash_mem_multiplier;
+
+-- Nested loops.
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SELECT name, outcome(query) FROM (VALUES
+  ('inner', 'SELECT l.id, r.* FROM l JOIN r ON r.k = l.k AND r.t = l.t'),
+  ('left', 'SELECT l.id, r.id FROM l LEFT JOIN r ON r.k = l.k AND r.v > l.x'),
+  ('semi', 'SELECT id FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v < l.x)'),
+  ('anti', 'SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.t IS NOT DISTINCT FROM l.t)'),
+  ('recursive', 'WITH RECURSIVE t(id) AS (SELECT 3 UNION SELECT r.id FROM t JOIN r ON r.v = t.id) TABLE t')
+) cases(name, query);
+RESET enable_hashjoin;
+RESET enable_mergejoin;
+
+-- Writes, and a policy.
+SELECT outcome('UPDATE l SET (x, k) = (SELECT max(v), min(k) FROM r WHERE r.t = l.t) RETURNING *');
+SELECT outcome('DELETE FROM r WHERE ctid <> (SELECT min(ctid) FROM r o WHERE o.k = r.k) RETURNING id');
+CREATE ROLE regress_lookup_reader;
+GRANT USAGE ON SCHEMA lookup TO regress_lookup_reader;
+GRANT SELECT ON l, r TO regress_lookup_reader;
+ALTER TABLE l ENABLE ROW LEVEL SECURITY;
+CREATE POLICY p ON l USING (x IN (SELECT v FROM r WHERE r.k = l.k AND r.id < 100));
+SET ROLE regress_lookup_reader;
+SELECT outcome('TABLE l');
+RESET ROLE;
+
+-- A cursor that scrolls, a cached plan, and parallel workers.
+BEGIN;
+DECLARE c SCROLL CURSOR FOR SELECT id, (SELECT sum(v) FROM r WHERE r.k = l.k) FROM l;
+FETCH 3 FROM c;
+MOVE LAST IN c;
+FETCH ABSOLUTE 3 FROM c;
+FETCH BACKWARD 2 FROM c;
+UPDATE l SET x = x WHERE CURRENT OF c RETURNING id;
+ROLLBACK;
+
+SET plan_cache_mode = force_generic_plan;
+PREPARE p(int) AS SELECT sum((SELECT count(*) FROM r WHERE r.v > $1 AND r.k = l.k)) FROM l;
+SELECT plan_lines('EXECUTE p(1)', 'Lookup Key');
+EXECUTE p(1);
+EXECUTE p(8);
+SELECT sum((SELECT count(*) FROM r WHERE r.v > low AND r.k + 0 * l.k = l.k)) FROM l, unnest('{1,8}'::int[]) low GROUP BY low ORDER BY low;
+RESET plan_cache_mode;
+
+BEGIN;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL parallel_leader_participation = off;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_mergejoin = off;
+SET LOCAL work_mem = '64kB';
+SET LOCAL hash_mem_multiplier = 1;
+SELECT plan_lines(query, 'Gather') AS gathers, plan_lines(query, 'Lookup Key') AS lookups, same_rows(query)
+FROM (VALUES ('SELECT r.id, l.id FROM r JOIN l ON l.k = r.k'),
+             ('SELECT id FROM r WHERE id * 20 NOT IN (SELECT a FROM large WHERE a > 0)')) cases(query);
+ROLLBACK;
+
+-- What EXPLAIN shows.
+SELECT btrim(line) FROM unnest(explain_under('COSTS OFF, VERBOSE',
+  'SELECT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.t IS NOT DISTINCT FROM l.t AND r.id > l.id) FROM l', NULL)) line
+WHERE line ~ 'Lookup|Cache';
+
+-- Every subquery is reported.
+SELECT name, (SELECT string_agg(DISTINCT reason, ', ') FROM pg_semijoin_explain(query) WHERE feature = 'subquery_lookup')
+FROM (VALUES
+  ('once', 'SELECT (SELECT max(v) FROM r)'),
+  ('hashed', 'SELECT k IN (SELECT k FROM r) FROM l'),
+  ('volatile', 'SELECT (SELECT count(*) FROM r WHERE r.k = l.k AND random() < 2) FROM l'),
+  ('volatile left value', 'SELECT (random() * 9)::int > ALL (SELECT v FROM r) FROM l'),
+  ('row lock', 'SELECT (SELECT v FROM r WHERE r.id > l.k LIMIT 1 FOR UPDATE) FROM l'),
+  ('sample', 'SELECT (SELECT count(*) FROM r TABLESAMPLE BERNOULLI (50) WHERE r.k = l.k) FROM l'),
+  ('system column', 'SELECT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.xmin::text > l.t) FROM l'),
+  ('no key', 'SELECT t LIKE ANY (SELECT t FROM r) FROM l')
+) cases(name, query);
+SELECT plan_lines(query, 'Lookup') AS lookups, same_rows(query) FROM (VALUES
+  ('SELECT (SELECT max(xmin::text) FROM r WHERE r.k = l.k) FROM l'),
+  ('SELECT (SELECT count(*) FROM r WHERE r.id + l.id < 0 AND 1 / (r.id - 9) = l.k) FROM l')) cases(query);
+
+-- Under "on", only work that has really been repeated starts a build.
+SET pg_semijoin.subquery_lookup = on;
+CREATE TABLE wide AS SELECT g % 500 AS k, repeat(md5(g::text), 20) AS body FROM generate_series(1, 3000) g;
+CREATE TABLE keyed (id int PRIMARY KEY);
+INSERT INTO keyed SELECT generate_series(1, 3000);
+VACUUM ANALYZE wide, keyed;
+SELECT name, counter(query, 'Builds') AS builds, counter(query, 'Built At Run') AS run, counter(query, 'Rows Read') AS read
+FROM (VALUES
+  ('twice', 'SELECT (SELECT sum(b) FROM large WHERE a = g) FROM generate_series(1, 2) g'),
+  ('five times, as expected', 'SELECT (SELECT sum(b) FROM large WHERE a = g) FROM generate_series(1, 5) g'),
+  ('often', 'SELECT (SELECT sum(b) FROM large WHERE a = g) FROM generate_series(1, 50) g'),
+  ('stops early', 'SELECT (SELECT b FROM large WHERE a = g + 10 LIMIT 1) FROM generate_series(1, 50) g'),
+  ('wide rows wait', 'SELECT (SELECT max(body) FROM wide WHERE k = g) FROM generate_series(1, 50) g'),
+  ('index serves', 'SELECT (SELECT max(id) FROM keyed WHERE id = g) FROM generate_series(1, 50) g')
+) cases(name, query);
+SELECT same_rows('SELECT g, ARRAY(SELECT md5(body) FROM wide WHERE k = g) FROM generate_series(1, 50) g');
+SELECT reason FROM pg_semijoin_explain('SELECT (SELECT v FROM indexed i WHERE i.id = k.id) FROM keyed k')
+WHERE feature = 'subquery_lookup';
+
+-- Past its memory, a lookup or a cache uses files, and keeps the order of rows.
+SET work_mem = '64kB';
+SET hash_mem_multiplier = 1;
+CREATE TABLE many AS
+SELECT g AS id, CASE WHEN g % 3 = 0 THEN 7 ELSE g % 9000 END AS k, repeat('x', g % 40) AS body FROM generate_series(1, 40000) g;
+ANALYZE many;
+SET pg_semijoin.subquery_lookup = force;
+SELECT same_rows(query), counter(query, 'Disk Usage') > 0 AS spilled,
+       plan_property(query, 'Peak Memory Usage', nth => 2)::int <= 64 AS within_memory
+FROM (VALUES
+  ('SELECT g, md5(ARRAY(SELECT id || body FROM many WHERE k = g)::text) FROM generate_series(1, 40) g'),
+  ('SELECT g, (SELECT id FROM many WHERE k = g AND id > g * 900 LIMIT 1) FROM generate_series(1, 60) g')) cases(query);
+SELECT sum((SELECT sum(m.id) FROM many m WHERE m.k = o.k)) =
+       (SELECT sum(n * total) FROM (SELECT count(*) AS n, sum(id) AS total FROM many GROUP BY k) s) AS every_key
+FROM many o;
+
+SET client_min_messages = warning;
+DROP SCHEMA lookup CASCADE;
+DROP ROLE regress_lookup_reader;

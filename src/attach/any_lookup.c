@@ -1,0 +1,237 @@
+/*
+ * any_lookup.c
+ *		A lookup for an IN, ANY or ALL that the server does not hash.
+ *
+ *		x NOT IN (SELECT y FROM large)			x > ALL (SELECT y FROM large)
+ *
+ * The server compares x with each row until one decides.  The lookup returns
+ * only the rows that could: for an equality those that match or hold a NULL,
+ * and for an inequality the greatest or least and a NULL.  The server still
+ * compares them, so it does the three-valued logic.
+ *
+ * For an equality the lookup needs x, which the SubPlan is made to pass as it
+ * would a correlated column.  Stock computes x only against a row, so if that
+ * can fail, its columns are passed and the lookup computes it.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+
+#include "attach/any_lookup.h"
+#include "attach/lookup_keys.h"
+#include "attach/plan_exprs.h"
+#include "compat_lookups.h"
+
+typedef struct Match
+{
+	const SjRerun *rerun;
+	SubPlan *subplan;
+	Plan *input;
+	int first_param;
+	List *handed; /* the values of the parameters from the first on */
+} Match;
+
+static Node *
+hand_over(Match *match, Node *value)
+{
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_EXEC;
+	param->paramid = match->first_param + list_length(match->handed);
+	param->paramtype = exprType(value);
+	param->paramtypmod = exprTypmod(value);
+	param->paramcollid = exprCollation(value);
+	param->location = -1;
+	match->handed = lappend(match->handed, copyObjectImpl(value));
+	return (Node *) param;
+}
+
+static Node *
+hand_over_columns(Node *node, Match *match)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var) || IsA(node, Aggref) || IsA(node, WindowFunc) ||
+		IsA(node, GroupingFunc) || sj_is_returning_value(node))
+		return hand_over(match, node);
+	return expression_tree_mutator(node, hand_over_columns, match);
+}
+
+/* The test reads the subquery's columns as parameters. */
+static Node *
+as_scanned_row(Node *node, Match *match)
+{
+	ListCell *lc;
+
+	if (node == NULL || !IsA(node, Param) ||
+		((Param *) node)->paramkind != PARAM_EXEC)
+		return expression_tree_mutator(node, as_scanned_row, match);
+
+	foreach (lc, match->subplan->paramIds)
+	{
+		if (lfirst_int(lc) == ((Param *) node)->paramid)
+			return (Node *) makeVarFromTargetEntry(
+				INDEX_VAR,
+				list_nth(match->input->targetlist, foreach_current_index(lc)));
+	}
+	return node;
+}
+
+/* The right operand as an expression on one column of the row, or NULL. */
+static Expr *
+row_operand(Match *match, Node *test)
+{
+	List *operands = is_opclause(test) ? ((OpExpr *) test)->args : NIL;
+	Node *row;
+
+	if (list_length(operands) != 2 || sj_subplans_in(test) != NIL ||
+		bms_overlap_list(
+			sj_params_in(match->rerun->attaching->stmt, linitial(operands)),
+			match->subplan->paramIds) ||
+		sj_columns_in(lsecond(operands), SJ_ANY_VARNO) != NULL)
+		return NULL;
+
+	row = as_scanned_row(lsecond(operands), match);
+	if (bms_membership(sj_columns_in(row, INDEX_VAR)) != BMS_SINGLETON ||
+		contain_nonstrict_functions(row))
+		return NULL;
+	return (Expr *) row;
+}
+
+/* One test for each column.  Any that finds a difference decides for the row.
+ */
+static List *
+column_tests(const SubPlan *subplan)
+{
+	Node *test = subplan->testexpr;
+
+	if (subplan->subLinkType == ANY_SUBLINK ? is_andclause(test)
+											: is_orclause(test))
+		return ((BoolExpr *) test)->args;
+	return list_make1(test);
+}
+
+/* Stock runs the first test on every row, and no other. */
+static SjLookupKey *
+match_key(Match *match, OpExpr *test, bool first)
+{
+	Expr *row = row_operand(match, (Node *) test);
+	SjLookupKey *key;
+	Node *left;
+
+	if (row == NULL)
+		return NULL;
+	key = sj_make_lookup_key(test,
+							 match->subplan->subLinkType == ANY_SUBLINK
+								 ? test->opno
+								 : get_negator(test->opno),
+							 SJ_RIGHT, SJ_NULL_MATCHES_ALL);
+	if (key == NULL ||
+		(!first && sj_rerun_can_fail(match->rerun, (Node *) test)))
+		return NULL;
+
+	left = (Node *) key->outer_value;
+	key->row_value = row;
+	key->outer_value = (Expr *) (sj_rerun_can_fail(match->rerun, left)
+									 ? hand_over_columns(left, match)
+									 : hand_over(match, left));
+	return key;
+}
+
+static SjLookupSpec
+match_tests(Match *match)
+{
+	List *tests = column_tests(match->subplan);
+	SjLookupSpec spec = {.kind = SJ_LOOKUP_ANY, .handed_param = -1};
+	Expr *row;
+	ListCell *lc;
+
+	foreach (lc, tests)
+	{
+		SjLookupKey *key =
+			list_length(spec.keys) < SJ_MAX_LOOKUP_KEYS
+				? match_key(match, lfirst(lc), lc == list_head(tests))
+				: NULL;
+
+		if (key != NULL)
+			spec.keys = lappend(spec.keys, key);
+	}
+	if (match->handed != NIL)
+		spec.handed_param = match->first_param;
+
+	for (int i = 1; i <= list_length(match->subplan->paramIds); i++)
+		spec.columns = lappend_int(spec.columns, i);
+
+	if (spec.keys == NIL && list_length(spec.columns) == 1 &&
+		(row = row_operand(match, match->subplan->testexpr)) != NULL)
+		sj_choose_witness(&spec, (OpExpr *) match->subplan->testexpr, SJ_RIGHT,
+						  row, match->subplan->subLinkType == ANY_SUBLINK);
+	return spec;
+}
+
+static void
+pass_values(const Match *match)
+{
+	SubPlan *subplan = match->subplan;
+
+	subplan->args = list_copy(match->handed);
+	for (int i = 0; i < list_length(match->handed); i++)
+		subplan->parParam =
+			lappend_int(subplan->parParam, match->first_param + i);
+}
+
+SjVerdict
+sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
+{
+	PlannedStmt *stmt = rerun->attaching->stmt;
+	Match match = {rerun, subplan, *slot, list_length(stmt->paramExecTypes)};
+	SjLookupSpec spec = match_tests(&match);
+	SjVerdict verdict;
+	ListCell *lc;
+
+	Assert(subplan->parParam == NIL && !subplan->useHashTable);
+	if (match.handed == NIL && spec.witness == NULL)
+		return SJ_REFUSE_NO_LOOKUP_KEY;
+	if (sj_rerun_has_effects(rerun, subplan->testexpr))
+		return SJ_REFUSE_VOLATILE;
+	verdict = sj_rerun_gives_same_rows(rerun, *slot);
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+
+	pass_values(&match);
+	foreach (lc, match.handed)
+		stmt->paramExecTypes =
+			lappend_oid(stmt->paramExecTypes, exprType(lfirst(lc)));
+	spec.input_params = bms_copy((*slot)->extParam);
+	*slot = sj_wrap_in_lookup(rerun, *slot, &spec);
+	return SJ_ACCEPT;
+}
+
+/*
+ * A plan may hold several copies of a SubPlan, as for each partition, and they
+ * share the subquery.  A copy that would have another key passes no values, and
+ * for it the lookup returns all rows.
+ */
+void
+sj_share_any_lookup(const SjRerun *rerun, SubPlan *copy)
+{
+	Plan *plan = sj_subplan_tree(rerun->attaching->stmt, copy->plan_id);
+	Match match = {rerun, copy, outerPlan(plan)};
+	SjLookupSpec attached;
+	SjLookupSpec wanted;
+
+	if (copy->parParam != NIL || !IsA(plan, CustomScan) ||
+		((CustomScan *) plan)->methods != &sj_lookup_methods)
+		return;
+	attached = sj_decode_lookup(((CustomScan *) plan)->custom_private);
+	if (attached.handed_param < 0)
+		return;
+
+	match.first_param = attached.handed_param;
+	wanted = attached;
+	wanted.keys = match_tests(&match).keys;
+	if (equal(sj_encode_lookup(&wanted), sj_encode_lookup(&attached)))
+		pass_values(&match);
+}

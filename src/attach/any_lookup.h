@@ -1,0 +1,14 @@
+/*
+ * any_lookup.h
+ *		A lookup for an IN, ANY or ALL that the server does not hash.
+ */
+#ifndef SJ_ATTACH_ANY_LOOKUP_H
+#define SJ_ATTACH_ANY_LOOKUP_H
+
+#include "attach/rerun.h"
+
+extern SjVerdict sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan,
+									  Plan **slot);
+extern void sj_share_any_lookup(const SjRerun *rerun, SubPlan *copy);
+
+#endif /* SJ_ATTACH_ANY_LOOKUP_H */

@@ -1,0 +1,188 @@
+/*
+ * lookup_keys.c
+ *		The conditions that a lookup can use: equalities, and one inequality.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_proc.h"
+#include "nodes/nodeFuncs.h"
+
+#include "analyze/fallible.h"
+#include "attach/lookup_keys.h"
+#include "attach/plan_exprs.h"
+#include "compat.h"
+
+static Expr *
+without_relabeling(Expr *expr)
+{
+	while (IsA(expr, RelabelType))
+		expr = ((RelabelType *) expr)->arg;
+	return expr;
+}
+
+static bool
+tests_for_null(Node *node, Expr *operand)
+{
+	const NullTest *test = (const NullTest *) node;
+
+	return IsA(node, NullTest) && test->nulltesttype == IS_NULL &&
+		   !test->argisrow &&
+		   equal(without_relabeling(test->arg), without_relabeling(operand));
+}
+
+/* Is it "a op b" or "a IS NULL AND b IS NULL", for these two arms of an OR? */
+static bool
+is_null_safe_pair(Node *comparison, Node *nulls)
+{
+	List *operands;
+	List *tests;
+
+	if (!is_opclause(comparison) || !is_andclause(nulls))
+		return false;
+	operands = ((OpExpr *) comparison)->args;
+	tests = ((BoolExpr *) nulls)->args;
+	if (list_length(operands) != 2 || list_length(tests) != 2)
+		return false;
+
+	return (tests_for_null(linitial(tests), linitial(operands)) &&
+			tests_for_null(lsecond(tests), lsecond(operands))) ||
+		   (tests_for_null(linitial(tests), lsecond(operands)) &&
+			tests_for_null(lsecond(tests), linitial(operands)));
+}
+
+/* The binary operator that a condition applies, or NULL. */
+const OpExpr *
+sj_comparison_in(Expr *condition, SjNullPolicy *nulls)
+{
+	List *arms = is_orclause(condition) ? ((BoolExpr *) condition)->args : NIL;
+
+	*nulls = SJ_NULL_MATCHES_NULL;
+	if (is_notclause(condition) &&
+		IsA(get_notclausearg(condition), DistinctExpr))
+		return (OpExpr *) get_notclausearg(condition);
+	if (list_length(arms) == 2 &&
+		is_null_safe_pair(linitial(arms), lsecond(arms)))
+		return linitial(arms);
+	if (list_length(arms) == 2 &&
+		is_null_safe_pair(lsecond(arms), linitial(arms)))
+		return lsecond(arms);
+
+	*nulls = SJ_NULL_MATCHES_NOTHING;
+	if (is_opclause(condition) &&
+		list_length(((OpExpr *) condition)->args) == 2)
+		return (OpExpr *) condition;
+	return NULL;
+}
+
+/* NULL unless the equality can hash the comparison's operands. */
+SjLookupKey *
+sj_make_lookup_key(const OpExpr *comparison, Oid equality, SjSideId row_side,
+				   SjNullPolicy nulls)
+{
+	SjLookupKey *key;
+	Oid left;
+	Oid right;
+
+	if (!OidIsValid(equality) ||
+		!op_hashjoinable(equality, exprType(linitial(comparison->args))) ||
+		!op_hashjoinable(equality, exprType(lsecond(comparison->args))) ||
+		!op_strict(equality) || !op_strict(comparison->opno) ||
+		!get_op_hash_functions(equality, &left, &right) ||
+		!get_compatible_hash_operators(equality, &left, &right) ||
+		sj_lacks_collation(linitial(comparison->args), comparison->inputcollid))
+		return NULL;
+
+	key = palloc(sizeof(SjLookupKey));
+	*key = (SjLookupKey){
+		.row_value = list_nth(comparison->args, row_side),
+		.outer_value = list_nth(comparison->args, sj_other_side(row_side)),
+		.opno = equality,
+		.collation = comparison->inputcollid,
+		.row_side = row_side,
+		.nulls = nulls};
+	return key;
+}
+
+/* The server's own hash functions leak nothing, though none is marked so. */
+bool
+sj_key_hash_may_leak(const SjLookupKey *key)
+{
+	Oid hashes[SJ_NUM_SIDES];
+
+	get_op_hash_functions(key->opno, &hashes[SJ_LEFT], &hashes[SJ_RIGHT]);
+	for (int side = 0; side < SJ_NUM_SIDES; side++)
+	{
+		if (hashes[side] >= FirstNormalObjectId &&
+			!get_func_leakproof(hashes[side]))
+			return true;
+	}
+	return false;
+}
+
+/* The operator that sorts first the value most likely to pass, or to fail. */
+static Oid
+witness_order(Oid opno, SjSideId row_side, bool to_pass)
+{
+	ListCell *lc;
+
+	foreach (lc, get_op_index_interpretation(opno))
+	{
+		const OpIndexInterpretation *role = lfirst(lc);
+		CompareType type = sj_interpretation_type(role);
+		bool left = row_side == SJ_LEFT;
+		Oid operand = left ? role->oplefttype : role->oprighttype;
+		bool greater = type == COMPARE_GT || type == COMPARE_GE;
+
+		if (type != COMPARE_EQ && type != COMPARE_NE &&
+			sj_is_btree_family(role->opfamily_id))
+			return get_opfamily_member(role->opfamily_id, operand, operand,
+									   (greater == left) == to_pass
+										   ? BTGreaterStrategyNumber
+										   : BTLessStrategyNumber);
+	}
+	return InvalidOid;
+}
+
+/*
+ * If any row passes "column > x", the one with the greatest value does.  The
+ * rows are compared with each other, so the order must be one of the server's
+ * own that can neither fail nor leak.
+ */
+bool
+sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
+				  SjSideId row_side, Expr *row_value, bool to_pass)
+{
+	Var *column = (Var *) without_relabeling(row_value);
+	Oid order;
+
+	if (!IsA(column, Var) || column->varattno <= 0 ||
+		!op_strict(comparison->opno) ||
+		op_volatile(comparison->opno) != PROVOLATILE_IMMUTABLE ||
+		sj_comparing_can_fail(exprType((Node *) row_value)) ||
+		sj_lacks_collation((Node *) row_value, comparison->inputcollid))
+		return false;
+
+	order = witness_order(comparison->opno, row_side, to_pass);
+	if (!OidIsValid(order) || order >= FirstNormalObjectId)
+		return false;
+
+	spec->witness = column;
+	spec->witness_order = order;
+	spec->witness_collation = comparison->inputcollid;
+	return true;
+}
+
+/* A set of columns as a list, which ends with the given one if there is one. */
+List *
+sj_column_numbers(const Bitmapset *columns, const Var *last)
+{
+	List *numbers = NIL;
+
+	for (int bit = -1; (bit = bms_next_member(columns, bit)) >= 0;)
+	{
+		if (last == NULL || SJ_BIT_COLUMN(bit) != last->varattno)
+			numbers = lappend_int(numbers, SJ_BIT_COLUMN(bit));
+	}
+	return last == NULL ? numbers : lappend_int(numbers, last->varattno);
+}

@@ -1,0 +1,18 @@
+/*
+ * lookup_keys.h
+ *		The conditions that a lookup can use: equalities, and one inequality.
+ */
+#ifndef SJ_ATTACH_LOOKUP_KEYS_H
+#define SJ_ATTACH_LOOKUP_KEYS_H
+
+#include "spec/lookup.h"
+
+extern const OpExpr *sj_comparison_in(Expr *condition, SjNullPolicy *nulls);
+extern SjLookupKey *sj_make_lookup_key(const OpExpr *comparison, Oid equality,
+									   SjSideId row_side, SjNullPolicy nulls);
+extern bool sj_key_hash_may_leak(const SjLookupKey *key);
+extern bool sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
+							  SjSideId row_side, Expr *row_value, bool to_pass);
+extern List *sj_column_numbers(const Bitmapset *columns, const Var *last);
+
+#endif /* SJ_ATTACH_LOOKUP_KEYS_H */

@@ -1,0 +1,33 @@
+/*
+ * plan_exprs.h
+ *		What the expressions of a finished plan refer to.
+ */
+#ifndef SJ_ATTACH_PLAN_EXPRS_H
+#define SJ_ATTACH_PLAN_EXPRS_H
+
+#include "access/sysattr.h"
+#include "nodes/plannodes.h"
+
+/* A set of columns holds their numbers, offset so that none is negative. */
+#define SJ_COLUMN_BIT(number) ((number) -FirstLowInvalidHeapAttributeNumber)
+#define SJ_BIT_COLUMN(bit) ((bit) + FirstLowInvalidHeapAttributeNumber)
+
+/* Stands for the varno of whatever a scan reads. */
+#define SJ_ANY_VARNO 0
+
+extern List *sj_source_expressions(Plan *plan);
+extern List *sj_input_expressions(Plan *plan);
+
+extern List *sj_subplans_in(Node *expr);
+extern Bitmapset *sj_params_in(const PlannedStmt *stmt, Node *expr);
+extern Bitmapset *sj_columns_in(Node *expr, int varno);
+extern bool sj_columns_read(Plan *parent, const Plan *child,
+							Bitmapset **columns);
+
+static inline Plan *
+sj_subplan_tree(const PlannedStmt *stmt, int plan_id)
+{
+	return list_nth(stmt->subplans, plan_id - 1);
+}
+
+#endif /* SJ_ATTACH_PLAN_EXPRS_H */

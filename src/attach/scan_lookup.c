@@ -1,0 +1,432 @@
+/*
+ * scan_lookup.c
+ *		A lookup in place of a scan that is rerun with "column = outer value".
+ *
+ *		SELECT (SELECT max(v) FROM r WHERE r.live AND r.k = l.k AND r.v < l.v)
+ *		FROM l
+ *
+ * Here "r.live" is the filter, tested once as a row is kept.  The other two are
+ * the residual, tested on each row that a probe finds, and one is also the key.
+ *
+ * Stock tests a condition on the rows that pass those before it.  So does a
+ * build, as long as all those are in the filter.  Any later condition joins the
+ * filter or the key only if it can neither fail nor leak.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "attach/lookup_keys.h"
+#include "attach/plan_exprs.h"
+#include "attach/scan_lookup.h"
+#include "attach/scan_notes.h"
+#include "compat.h"
+
+/* A dearer condition is not moved ahead of the key, onto every row. */
+#define MAX_FILTER_OPERATORS 4
+
+/* Index probes are replaced if one is expected for so many of the rows. */
+#define TABLE_ROWS_PER_PROBE 2
+
+/* Reading a page takes about as long as scanning so many rows. */
+#define ROWS_PER_PAGE 10
+
+typedef struct Match
+{
+	const SjRerun *rerun;
+	const PlannedStmt *stmt;
+	Plan *scan;
+	bool hidden;
+	SjLookupSpec spec;
+	SjVerdict keyless; /* why there is no key, if there is none */
+} Match;
+
+static bool
+varies(const Match *match, Node *expr)
+{
+	return bms_overlap(sj_params_in(match->stmt, expr), match->rerun->varying);
+}
+
+static bool
+reads_row(Node *expr)
+{
+	return sj_columns_in(expr, SJ_ANY_VARNO) != NULL;
+}
+
+/* Only the scan's own compiled conditions can evaluate these. */
+static bool
+is_tied_to_scan(Node *expr)
+{
+	return sj_subplans_in(expr) != NIL ||
+		   bms_is_member(SJ_COLUMN_BIT(InvalidAttrNumber),
+						 sj_columns_in(expr, SJ_ANY_VARNO));
+}
+
+/* Does it compare something of the row alone with something of the run alone?
+ */
+static bool
+find_row_side(const Match *match, const OpExpr *comparison, SjSideId *row_side)
+{
+	Node *row;
+	Node *outer;
+
+	*row_side = reads_row(linitial(comparison->args)) ? SJ_LEFT : SJ_RIGHT;
+	row = list_nth(comparison->args, *row_side);
+	outer = list_nth(comparison->args, sj_other_side(*row_side));
+	return reads_row(row) && !varies(match, row) && !reads_row(outer) &&
+		   varies(match, outer);
+}
+
+static void
+add_key(Match *match, Expr *condition, bool may_meet_all_rows)
+{
+	SjNullPolicy nulls;
+	const OpExpr *comparison = sj_comparison_in(condition, &nulls);
+	SjLookupKey *key;
+	SjSideId row_side;
+
+	if (comparison == NULL || !find_row_side(match, comparison, &row_side) ||
+		list_length(match->spec.keys) == SJ_MAX_LOOKUP_KEYS)
+		return;
+	key = sj_make_lookup_key(comparison, comparison->opno, row_side, nulls);
+	if (key == NULL)
+		return;
+
+	if ((match->hidden && sj_key_hash_may_leak(key)) ||
+		!(may_meet_all_rows ||
+		  sj_rerun_is_harmless(match->rerun, (Node *) condition,
+							   match->hidden)))
+		match->keyless = SJ_REFUSE_UNSAFE_LOOKUP_KEY;
+	else
+		match->spec.keys = lappend(match->spec.keys, key);
+}
+
+static bool
+is_cheap_and_harmless(const Match *match, Node *condition)
+{
+	QualCost cost;
+
+	if (!sj_rerun_is_harmless(match->rerun, condition, true))
+		return false;
+	cost_qual_eval_node(&cost, condition, NULL);
+	return cost.per_tuple <= MAX_FILTER_OPERATORS * cpu_operator_cost;
+}
+
+static void
+sort_conditions(Match *match, List *conditions)
+{
+	SjLookupSpec *spec = &match->spec;
+	bool proved_harmless = spec->kind == SJ_LOOKUP_INDEX;
+	ListCell *lc;
+
+	foreach (lc, conditions)
+	{
+		Node *condition = lfirst(lc);
+		bool reached = !proved_harmless && spec->residual == NIL;
+
+		if (is_tied_to_scan(condition))
+			spec->residual_is_scans = true;
+		else if (varies(match, condition))
+			add_key(match, (Expr *) condition, reached || proved_harmless);
+		else if (reached || is_cheap_and_harmless(match, condition))
+		{
+			spec->filter = lappend(spec->filter, condition);
+			continue;
+		}
+		spec->residual = lappend(spec->residual, condition);
+	}
+}
+
+/* The compared column must matter to no other condition. */
+static void
+find_witness(Match *match)
+{
+	List *residual = match->spec.residual;
+	ListCell *lc;
+
+	foreach (lc, residual)
+	{
+		SjNullPolicy nulls;
+		const OpExpr *comparison = sj_comparison_in(lfirst(lc), &nulls);
+		Node *others = (Node *) list_delete_nth_cell(list_copy(residual),
+													 foreach_current_index(lc));
+		SjSideId side;
+
+		if (comparison != NULL && nulls == SJ_NULL_MATCHES_NOTHING &&
+			find_row_side(match, comparison, &side) &&
+			!bms_overlap(sj_columns_in(lfirst(lc), SJ_ANY_VARNO),
+						 sj_columns_in(others, SJ_ANY_VARNO)) &&
+			sj_choose_witness(&match->spec, comparison, side,
+							  list_nth(comparison->args, side), true))
+			return;
+	}
+}
+
+/* The scan's output is computed from a kept row, so its columns are kept. */
+static List *
+output_needed(const Match *match, Plan *parent)
+{
+	Bitmapset *read = NULL;
+	List *needed = NIL;
+	ListCell *lc;
+
+	if (match->spec.output_is_unused)
+		return NIL;
+	if (parent == NULL || !sj_columns_read(parent, match->scan, &read))
+		return match->scan->targetlist;
+
+	foreach (lc, match->scan->targetlist)
+	{
+		TargetEntry *target = lfirst(lc);
+
+		if (!IsA(target->expr, Var) || ((Var *) target->expr)->varattno <= 0 ||
+			bms_is_member(SJ_COLUMN_BIT(target->resno), read))
+			needed = lappend(needed, target);
+	}
+	return needed;
+}
+
+static SjVerdict
+choose_columns(Match *match, Plan *parent)
+{
+	SjLookupSpec *spec = &match->spec;
+	List *tested = spec->residual_is_scans ? match->scan->qual : spec->residual;
+	ListCell *lc;
+
+	spec->columns = sj_column_numbers(
+		sj_columns_in((Node *) list_make2(tested, output_needed(match, parent)),
+					  SJ_ANY_VARNO),
+		spec->witness);
+
+	foreach (lc, spec->columns)
+	{
+		int column = lfirst_int(lc);
+
+		if (column < 0 && column != SelfItemPointerAttributeNumber &&
+			column != TableOidAttributeNumber)
+			return SJ_REFUSE_SYSTEM_COLUMN;
+	}
+	return SJ_ACCEPT;
+}
+
+static Node *
+use_table_columns(Node *node, List *index_columns)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var))
+		return (Node *) list_nth_node(TargetEntry, index_columns,
+									  ((Var *) node)->varattno - 1)
+			->expr;
+	return expression_tree_mutator(node, use_table_columns, index_columns);
+}
+
+/* The conditions of an index scan, on the columns of its table. */
+static List *
+table_conditions(Plan *scan, List *conditions)
+{
+	if (!IsA(scan, IndexOnlyScan))
+		return conditions;
+	return (List *) use_table_columns((Node *) conditions,
+									  ((IndexOnlyScan *) scan)->indextlist);
+}
+
+/* An index scan computes its search values first, so they may be able to fail.
+ */
+static Node *
+without_search_value(Node *condition)
+{
+	OpExpr *comparison;
+	Node *value;
+
+	if (!is_opclause(condition))
+		return condition;
+
+	comparison = (OpExpr *) copyObjectImpl(condition);
+	value = llast(comparison->args);
+	if (!reads_row(value))
+		llast(comparison->args) = makeNullConst(
+			exprType(value), exprTypmod(value), exprCollation(value));
+	return (Node *) comparison;
+}
+
+/* The scan leaves out the conditions that a partial index implies. */
+static bool
+uses_partial_index(const Plan *scan, const RelOptInfo *rel)
+{
+	Oid index = IsA(scan, IndexScan) ? ((const IndexScan *) scan)->indexid
+				: IsA(scan, IndexOnlyScan)
+					? ((const IndexOnlyScan *) scan)->indexid
+					: InvalidOid;
+	ListCell *lc;
+
+	foreach (lc, rel->indexlist)
+	{
+		const IndexOptInfo *info = lfirst(lc);
+
+		if (info->indexoid == index && info->indpred != NIL)
+			return true;
+	}
+	return false;
+}
+
+static bool
+filters_by_equality(const Match *match)
+{
+	Match trial = *match;
+
+	sort_conditions(&trial, match->scan->qual);
+	return trial.spec.keys != NIL;
+}
+
+/*
+ * Under EXISTS, the whole table can stand in for an index.  Its rows come in
+ * another order and all are read, so every condition must be harmless.
+ */
+static SjVerdict
+match_index_probes(Match *match)
+{
+	Plan *scan = match->scan;
+	const SjScanNote *note = sj_scan_note(match->stmt, sj_scanned_relid(scan));
+	bool bitmap = IsA(scan, BitmapHeapScan);
+	List *searched;
+	List *tested;
+	double rows;
+	ListCell *lc;
+
+	if (!match->spec.output_is_unused || note == NULL ||
+		uses_partial_index(scan, note->rel))
+		return SJ_REFUSE_SUBQUERY_INDEXED;
+
+	match->spec.kind = SJ_LOOKUP_INDEX;
+	rows = note->rel->tuples + (double) note->rel->pages * ROWS_PER_PAGE;
+	match->spec.table_rows = (int) Min(rows, PG_INT32_MAX);
+	if (!match->rerun->attaching->forced && !filters_by_equality(match) &&
+		match->rerun->runs * TABLE_ROWS_PER_PROBE < rows)
+		return SJ_REFUSE_SUBQUERY_INDEXED;
+
+	searched = sj_source_expressions(scan);
+	searched = table_conditions(scan, bitmap ? searched : linitial(searched));
+	tested = list_copy(table_conditions(scan, scan->qual));
+	sort_conditions(match, list_concat_copy(searched, tested));
+
+	foreach (lc, searched)
+		tested = lappend(tested, bitmap ? lfirst(lc)
+										: without_search_value(lfirst(lc)));
+	if (match->spec.keys == NIL || match->spec.residual_is_scans ||
+		!sj_rerun_is_harmless(match->rerun, (Node *) tested, match->hidden))
+		return SJ_REFUSE_SUBQUERY_INDEXED;
+	return SJ_ACCEPT;
+}
+
+static bool
+is_index_scan(const Plan *scan)
+{
+	return IsA(scan, IndexScan) || IsA(scan, IndexOnlyScan) ||
+		   IsA(scan, BitmapHeapScan);
+}
+
+/* The parameters that decide which rows the scan reads. */
+static Bitmapset *
+source_params(const PlannedStmt *stmt, Plan *scan)
+{
+	switch (nodeTag(scan))
+	{
+		case T_SubqueryScan:
+			return bms_copy(((SubqueryScan *) scan)->subplan->extParam);
+		case T_CteScan:
+			return bms_copy(
+				sj_subplan_tree(stmt, ((CteScan *) scan)->ctePlanId)->extParam);
+		case T_WorkTableScan:
+			return bms_make_singleton(((WorkTableScan *) scan)->wtParam);
+		default:
+			return sj_params_in(stmt, (Node *) sj_source_expressions(scan));
+	}
+}
+
+/* The output may have side effects: it is computed for each row returned. */
+static SjVerdict
+check_repeatable(const Match *match)
+{
+	Plan *scan = match->scan;
+	List *output = scan->targetlist;
+	List *initplans = scan->initPlan;
+	SjVerdict verdict;
+
+	scan->targetlist = scan->initPlan = NIL;
+	verdict = sj_rerun_gives_same_rows(match->rerun, scan);
+	scan->targetlist = output;
+	scan->initPlan = initplans;
+	return verdict;
+}
+
+static SjVerdict
+match_scan(Match *match, Plan *parent)
+{
+	SjLookupSpec *spec = &match->spec;
+	Plan *scan = match->scan;
+	SjVerdict verdict = SJ_ACCEPT;
+
+	spec->input_params = source_params(match->stmt, scan);
+	if (!bms_overlap(spec->input_params, match->rerun->innermost))
+		sort_conditions(match, scan->qual);
+	else if (is_index_scan(scan))
+	{
+		spec->input_params = NULL;
+		verdict = match_index_probes(match);
+	}
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+
+	if (spec->output_is_unused && !spec->residual_is_scans)
+		find_witness(match);
+	if (spec->keys == NIL && spec->witness == NULL)
+		return match->keyless;
+
+	spec->input_params = bms_add_members(
+		spec->input_params, sj_params_in(match->stmt, (Node *) spec->filter));
+	verdict = check_repeatable(match);
+	return verdict == SJ_ACCEPT ? choose_columns(match, parent) : verdict;
+}
+
+/* The parent is NULL at the top of a subquery. */
+SjVerdict
+sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
+{
+	Plan *scan = *slot;
+	Node *output = (Node *) scan->targetlist;
+	Match match = {.rerun = rerun,
+				   .stmt = rerun->attaching->stmt,
+				   .scan = scan,
+				   .spec = {.kind = SJ_LOOKUP_SCAN, .handed_param = -1},
+				   .keyless = SJ_REFUSE_NO_LOOKUP_KEY};
+	SjVerdict verdict;
+
+	if (IsA(scan, SampleScan) || IsA(scan, ForeignScan) ||
+		IsA(scan, CustomScan))
+		return SJ_REFUSE_UNREPEATABLE_INPUT;
+	if (scan->parallel_aware || (scan->qual == NIL && !rerun->only_tested))
+		return is_index_scan(scan) ? SJ_REFUSE_SUBQUERY_INDEXED : match.keyless;
+
+	match.hidden = sj_rerun_sees_hidden_rows(rerun, scan);
+	match.spec.copies_matter = !rerun->only_tested;
+	match.spec.output_is_unused = rerun->only_tested &&
+								  !sj_rerun_can_fail(rerun, output) &&
+								  !sj_rerun_has_effects(rerun, output);
+	verdict = match_scan(&match, parent);
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+
+	if (match.spec.residual_is_scans)
+		match.spec.residual = NIL;
+	*slot = sj_wrap_in_lookup(rerun, scan, &match.spec);
+
+	/* They must hear of new parameters while the scan is not rescanned. */
+	(*slot)->initPlan = scan->initPlan;
+	(*slot)->allParam = bms_copy(scan->allParam);
+	scan->initPlan = NIL;
+	return SJ_ACCEPT;
+}

@@ -1,0 +1,27 @@
+/*
+ * kept_rows.h
+ *		How a lookup files its rows, and finds those that a run may want.
+ */
+#ifndef SJ_EXEC_KEPT_ROWS_H
+#define SJ_EXEC_KEPT_ROWS_H
+
+#include "nodes/execnodes.h"
+
+#include "spec/lookup.h"
+#include "table/multimap.h"
+
+typedef struct SjKeptRows SjKeptRows;
+
+extern SjKeptRows *sj_kept_create(const SjLookupSpec *spec, TupleDesc row,
+								  PlanState *owner);
+extern void sj_kept_reset(SjKeptRows *kept, SjMultimap *map);
+
+/* Both evaluate the key in the owner's expression context. */
+extern int sj_kept_add(SjKeptRows *kept, TupleTableSlot *row);
+extern bool sj_kept_start_probe(SjKeptRows *kept);
+
+extern TupleTableSlot *sj_kept_next(SjKeptRows *kept, int *copies);
+extern TupleTableSlot *sj_kept_again(SjKeptRows *kept);
+extern bool sj_kept_probe_wants_added(const SjKeptRows *kept);
+
+#endif /* SJ_EXEC_KEPT_ROWS_H */

@@ -1,0 +1,410 @@
+/*
+ * lookup_state.c
+ *		The runs of a Lookup node.
+ *
+ * At first every run passes the input's rows through.  Once that has paid for
+ * it, the input is rewound a last time, and its rows are kept as they are read.
+ * A run then returns the kept rows of its key, and reads on only if its reader
+ * wants more.  So rows come in stock's order, and no row is read, by a CTE or
+ * under SERIALIZABLE, unless stock reads it too.
+ *
+ *		STARTING -> PASSING
+ *		   |		   ^  the build is dropped
+ *		   v		   |
+ *		PROBING --> READING --> FINISHED
+ *
+ * Only a lookup that replaces index probes reads its whole table at once.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+#include "exec/lookup_state.h"
+
+/* A build checks its cost after so many rows. */
+#define ROWS_PER_CHECK 1024
+
+/* Each of many partitions' lookups still gets this much. */
+#define MIN_MEMORY ((Size) 16 * 1024)
+
+static inline ExprContext *
+own_context(const SjLookup *lookup)
+{
+	return lookup->wrapper.scan.ss.ps.ps_ExprContext;
+}
+
+static inline ScanState *
+input_scan(const SjLookup *lookup)
+{
+	Assert(lookup->spec.kind == SJ_LOOKUP_SCAN ||
+		   lookup->spec.kind == SJ_LOOKUP_INDEX);
+	return (ScanState *) lookup->wrapper.input;
+}
+
+static inline double
+rows_filtered(const SjLookup *lookup)
+{
+	const Instrumentation *counts = lookup->wrapper.input->instrument;
+
+	return counts == NULL ? 0 : counts->nfiltered1;
+}
+
+static void
+prepare(SjLookup *lookup)
+{
+	PlanState *state = &lookup->wrapper.scan.ss.ps;
+	TupleDesc row = ExecGetResultType(state);
+
+	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
+	{
+		row = input_scan(lookup)->ss_ScanTupleSlot->tts_tupleDescriptor;
+
+		/*
+		 * The scan will not be rescanned, yet the subqueries in its expressions
+		 * will run.  The server tells a node's own of each changed parameter.
+		 */
+		state->subPlan = lookup->wrapper.input->subPlan;
+	}
+	else if (lookup->spec.kind == SJ_LOOKUP_INDEX)
+	{
+		lookup->table_slot =
+			table_slot_create(input_scan(lookup)->ss_currentRelation,
+							  &state->state->es_tupleTable);
+		row = lookup->table_slot->tts_tupleDescriptor;
+	}
+
+	lookup->kept = sj_kept_create(&lookup->spec, row, state);
+	lookup->filter = ExecInitQual(lookup->spec.filter, NULL);
+	lookup->residual = lookup->spec.residual_is_scans
+						   ? lookup->wrapper.input->qual
+						   : ExecInitQual(lookup->spec.residual, NULL);
+	ExecStoreAllNullTuple(state->ps_ResultTupleSlot);
+}
+
+static void
+start_build(SjLookup *lookup)
+{
+	SjWrapper *wrapper = &lookup->wrapper;
+	EState *estate = wrapper->scan.ss.ps.state;
+	MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
+	Size memory = sj_wrapper_memory() / lookup->spec.memory_share;
+
+	if (lookup->kept == NULL)
+		prepare(lookup);
+	if (lookup->spec.kind == SJ_LOOKUP_INDEX)
+		lookup->table_scan =
+			table_beginscan(input_scan(lookup)->ss_currentRelation,
+							estate->es_snapshot, 0, NULL);
+	else
+		sj_wrapper_rewind(wrapper);
+	MemoryContextSwitchTo(old);
+
+	wrapper->map =
+		sj_multimap_create(estate->es_query_cxt, Max(memory, MIN_MEMORY),
+						   lookup->spec.copies_matter, &wrapper->usage);
+	sj_kept_reset(lookup->kept, wrapper->map);
+	lookup->saw_row = lookup->complete = false;
+	lookup->spills_before = wrapper->usage.spills;
+	lookup->payback.rows_read = lookup->payback.bytes_kept = 0;
+	if (lookup->builds++ == 0)
+		lookup->first_build_run = lookup->runs;
+}
+
+static void
+end_table_scan(SjLookup *lookup)
+{
+	if (lookup->table_scan == NULL)
+		return;
+	ExecClearTuple(lookup->table_slot);
+	table_endscan(lookup->table_scan);
+	lookup->table_scan = NULL;
+}
+
+void
+sj_lookup_drop_rows(SjLookup *lookup)
+{
+	end_table_scan(lookup);
+	sj_wrapper_drop_map(&lookup->wrapper);
+	lookup->must_drop = false;
+}
+
+/*
+ * A scan's next row, before its conditions and its output.  Version 18 compiles
+ * those into a Seq Scan, and any other scan finds them in its state.
+ */
+static inline TupleTableSlot *
+read_scan(ScanState *scan)
+{
+	ExprState *conditions = scan->ps.qual;
+	ProjectionInfo *output = scan->ps.ps_ProjInfo;
+	TupleTableSlot *slot = scan->ss_ScanTupleSlot;
+
+	if (IsA(scan, SeqScanState))
+		return table_scan_getnextslot(scan->ss_currentScanDesc,
+									  ForwardScanDirection, slot)
+				   ? slot
+				   : NULL;
+
+	scan->ps.qual = NULL;
+	scan->ps.ps_ProjInfo = NULL;
+	slot = ExecProcNode(&scan->ps);
+	scan->ps.qual = conditions;
+	scan->ps.ps_ProjInfo = output;
+	return slot;
+}
+
+static inline TupleTableSlot *
+read_input(SjLookup *lookup)
+{
+	switch (lookup->spec.kind)
+	{
+		case SJ_LOOKUP_SCAN:
+			return read_scan(input_scan(lookup));
+		case SJ_LOOKUP_INDEX:
+			return table_scan_getnextslot(lookup->table_scan,
+										  ForwardScanDirection,
+										  lookup->table_slot)
+					   ? lookup->table_slot
+					   : NULL;
+		default:
+			return ExecProcNode(lookup->wrapper.input);
+	}
+}
+
+/* Read one more row.  Returns it if it passed the filter. */
+static inline TupleTableSlot *
+keep_next_row(SjLookup *lookup)
+{
+	ExprContext *context = own_context(lookup);
+	SjPayback *payback = &lookup->payback;
+	TupleTableSlot *row;
+	int size;
+
+	CHECK_FOR_INTERRUPTS();
+	ResetExprContext(context);
+	row = read_input(lookup);
+	if (TupIsNull(row))
+	{
+		lookup->complete = true;
+		return NULL;
+	}
+
+	lookup->rows_read++;
+	if (++payback->rows_read % ROWS_PER_CHECK == 0)
+		lookup->must_drop = !sj_payback_may_go_on(
+			payback, lookup->wrapper.usage.spills > lookup->spills_before);
+
+	context->ecxt_scantuple = row;
+	if (!ExecQual(lookup->filter, context))
+		return NULL;
+
+	lookup->saw_row = true;
+	size = sj_kept_add(lookup->kept, row);
+	payback->bytes_kept += size;
+	if (size < 0)
+		lookup->must_drop = lookup->met_long_row = true;
+	return row;
+}
+
+static SjLookupPhase
+start_passing(SjLookup *lookup)
+{
+	if (lookup->wrapper.map != NULL)
+	{
+		sj_lookup_drop_rows(lookup);
+		lookup->wrapper.input_is_stale = true;
+	}
+	sj_wrapper_rewind(&lookup->wrapper);
+	lookup->rows_passed = 0;
+	lookup->filtered_before = rows_filtered(lookup);
+	return SJ_LOOKUP_PASSING;
+}
+
+/* Drop the build, and let the input go on from where it is. */
+static SjLookupPhase
+continue_passing(SjLookup *lookup)
+{
+	sj_lookup_drop_rows(lookup);
+	lookup->rows_passed = (double) lookup->payback.rows_read;
+	lookup->filtered_before = rows_filtered(lookup);
+	return SJ_LOOKUP_PASSING;
+}
+
+static SjLookupPhase
+start_run(SjLookup *lookup)
+{
+	bool reads_all = lookup->spec.kind == SJ_LOOKUP_INDEX;
+
+	lookup->runs++;
+	if (!lookup->may_probe || lookup->met_long_row)
+		return start_passing(lookup);
+	if (lookup->wrapper.map == NULL)
+	{
+		if (!sj_payback_is_due(&lookup->payback))
+			return start_passing(lookup);
+		start_build(lookup);
+	}
+
+	/* An outer value may fail, and stock computes it only against a row. */
+	while (!lookup->complete && !lookup->must_drop &&
+		   (reads_all || !lookup->saw_row))
+		keep_next_row(lookup);
+	if (lookup->must_drop)
+		return start_passing(lookup);
+	end_table_scan(lookup);
+
+	lookup->probes++;
+	if (!lookup->saw_row)
+		return SJ_LOOKUP_FINISHED;
+
+	ResetExprContext(own_context(lookup));
+	if (lookup->loop != NULL)
+		own_context(lookup)->ecxt_outertuple = lookup->loop->ecxt_outertuple;
+	if (!sj_kept_start_probe(lookup->kept))
+	{
+		sj_payback_reset(&lookup->payback, &lookup->spec);
+		return start_passing(lookup);
+	}
+	lookup->copies_left = 0;
+	return SJ_LOOKUP_PROBING;
+}
+
+static inline bool
+passes_residual(SjLookup *lookup, TupleTableSlot *row)
+{
+	ExprContext *context = own_context(lookup);
+
+	context->ecxt_scantuple = row;
+	return ExecQual(lookup->residual, context);
+}
+
+/* What the input would return for one of the rows that are kept. */
+static inline TupleTableSlot *
+output_row(SjLookup *lookup, TupleTableSlot *row)
+{
+	PlanState *input = lookup->wrapper.input;
+
+	if (lookup->spec.output_is_unused)
+		return lookup->wrapper.scan.ss.ps.ps_ResultTupleSlot;
+	if (lookup->spec.kind != SJ_LOOKUP_SCAN || input->ps_ProjInfo == NULL)
+		return row;
+
+	ResetExprContext(input->ps_ExprContext);
+	input->ps_ExprContext->ecxt_scantuple = row;
+	return ExecProject(input->ps_ProjInfo);
+}
+
+static TupleTableSlot *
+next_kept_row(SjLookup *lookup)
+{
+	ResetExprContext(own_context(lookup));
+	if (lookup->copies_left > 0)
+	{
+		lookup->copies_left--;
+		return sj_kept_again(lookup->kept);
+	}
+
+	for (;;)
+	{
+		int copies;
+		TupleTableSlot *row = sj_kept_next(lookup->kept, &copies);
+
+		if (row == NULL)
+			return NULL;
+		if (passes_residual(lookup, row))
+		{
+			lookup->copies_left = copies - 1;
+			return row;
+		}
+		CHECK_FOR_INTERRUPTS();
+		ResetExprContext(own_context(lookup));
+	}
+}
+
+static TupleTableSlot *
+next_new_row(SjLookup *lookup)
+{
+	while (!lookup->complete && !lookup->must_drop)
+	{
+		TupleTableSlot *row = keep_next_row(lookup);
+
+		if (row != NULL && sj_kept_probe_wants_added(lookup->kept) &&
+			passes_residual(lookup, row))
+			return row;
+	}
+	return NULL;
+}
+
+TupleTableSlot *
+sj_lookup_next(CustomScanState *state)
+{
+	SjLookup *lookup = (SjLookup *) state;
+	TupleTableSlot *row;
+
+	for (;;)
+	{
+		switch (lookup->phase)
+		{
+			case SJ_LOOKUP_STARTING:
+				lookup->phase = start_run(lookup);
+				break;
+
+			case SJ_LOOKUP_PASSING:
+				row = ExecProcNode(lookup->wrapper.input);
+				lookup->rows_passed += TupIsNull(row) ? 0 : 1;
+				return row;
+
+			case SJ_LOOKUP_PROBING:
+				row = next_kept_row(lookup);
+				if (row != NULL)
+					return output_row(lookup, row);
+				if (lookup->complete)
+					return NULL;
+
+				/* Stock would have read all the kept rows again. */
+				lookup->payback.paid += (double) lookup->payback.rows_read;
+				lookup->phase = SJ_LOOKUP_READING;
+				break;
+
+			case SJ_LOOKUP_READING:
+				row = next_new_row(lookup);
+				if (row != NULL)
+					return output_row(lookup, row);
+				lookup->phase = lookup->complete ? SJ_LOOKUP_FINISHED
+												 : continue_passing(lookup);
+				break;
+
+			case SJ_LOOKUP_FINISHED:
+				return NULL;
+		}
+	}
+}
+
+void
+sj_lookup_rescan(CustomScanState *state)
+{
+	SjLookup *lookup = (SjLookup *) state;
+	SjWrapper *wrapper = &lookup->wrapper;
+	Bitmapset *changed = state->ss.ps.chgParam;
+
+	if (lookup->phase == SJ_LOOKUP_PASSING)
+		sj_payback_count_run(&lookup->payback, lookup->rows_passed +
+												   rows_filtered(lookup) -
+												   lookup->filtered_before);
+	lookup->phase = SJ_LOOKUP_STARTING;
+
+	if (changed != NULL && bms_overlap(changed, lookup->spec.input_params))
+	{
+		sj_lookup_drop_rows(lookup);
+		sj_payback_reset(&lookup->payback, &lookup->spec);
+	}
+
+	/* Another copy of the same IN may hand no values over. */
+	if (lookup->spec.handed_param >= 0)
+		lookup->may_probe = bms_is_member(lookup->spec.handed_param, changed);
+
+	if (wrapper->map == NULL)
+		sj_wrapper_note_rescan(wrapper);
+}

@@ -1,0 +1,61 @@
+/*
+ * lookup_state.h
+ *		The state of a Lookup node, and its runs.
+ */
+#ifndef SJ_EXEC_LOOKUP_STATE_H
+#define SJ_EXEC_LOOKUP_STATE_H
+
+#include "exec/kept_rows.h"
+#include "exec/payback.h"
+#include "exec/wrapper.h"
+
+typedef enum SjLookupPhase
+{
+	SJ_LOOKUP_STARTING,
+	SJ_LOOKUP_PASSING, /* the input runs as it is */
+	SJ_LOOKUP_PROBING, /* among the rows kept so far */
+	SJ_LOOKUP_READING, /* on, and keeping what is read */
+	SJ_LOOKUP_FINISHED
+} SjLookupPhase;
+
+typedef struct SjLookup
+{
+	SjWrapper wrapper;
+	SjLookupSpec spec;
+	SjLookupPhase phase;
+	SjPayback payback;
+
+	ExprContext *loop; /* has the nested loop's outer row */
+	bool may_probe;	   /* in this run */
+
+	/* What the input has looked at in this run, while it passes. */
+	double rows_passed;
+	double filtered_before;
+
+	/* Made at the first build. */
+	SjKeptRows *kept;
+	ExprState *filter;
+	ExprState *residual;
+	TupleTableSlot *table_slot; /* to read the table in place of an index */
+
+	/* Of the current build. */
+	struct TableScanDescData *table_scan;
+	bool saw_row; /* that passed the filter */
+	bool complete;
+	bool must_drop;
+	bool met_long_row; /* that no build can keep */
+	int64 spills_before;
+	int copies_left; /* of the row that was last returned */
+
+	int64 runs;
+	int64 first_build_run;
+	int64 builds;
+	int64 probes;
+	int64 rows_read;
+} SjLookup;
+
+extern TupleTableSlot *sj_lookup_next(CustomScanState *state);
+extern void sj_lookup_rescan(CustomScanState *state);
+extern void sj_lookup_drop_rows(SjLookup *lookup);
+
+#endif /* SJ_EXEC_LOOKUP_STATE_H */

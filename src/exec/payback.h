@@ -1,0 +1,29 @@
+/*
+ * payback.h
+ *		When has rerunning a lookup's input paid for keeping its rows?
+ */
+#ifndef SJ_EXEC_PAYBACK_H
+#define SJ_EXEC_PAYBACK_H
+
+#include "spec/lookup.h"
+
+/* Work is counted in rows of a sequential scan. */
+typedef struct SjPayback
+{
+	const SjLookupSpec *spec;
+	int64 runs;
+	double paid;   /* the work of the runs so far */
+	double extent; /* how many rows a build is expected to read */
+	double rate;   /* the extra work of a build, for each row that it reads */
+
+	/* The build so far. */
+	int64 rows_read;
+	int64 bytes_kept;
+} SjPayback;
+
+extern void sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec);
+extern void sj_payback_count_run(SjPayback *payback, double rows);
+extern bool sj_payback_is_due(const SjPayback *payback);
+extern bool sj_payback_may_go_on(SjPayback *payback, bool spilled);
+
+#endif /* SJ_EXEC_PAYBACK_H */

@@ -1,0 +1,91 @@
+/*
+ * wrapper.c
+ *		What a lookup and a result cache share: an input that they may not run.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+#include "compat.h"
+#include "exec/wrapper.h"
+#include "stats.h"
+
+/*
+ * The input's state is not made the left tree, since the server would then tell
+ * it of every changed parameter, and so rewind it while it is being kept.
+ */
+void
+sj_wrapper_begin(SjWrapper *wrapper, int eflags)
+{
+	PlanState *state = &wrapper->scan.ss.ps;
+
+	Assert((eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)) == 0);
+	wrapper->input = ExecInitNode(outerPlan(state->plan), state->state, eflags);
+	wrapper->scan.custom_ps = list_make1(wrapper->input);
+
+	/* A row comes in the input's slot or in a virtual one. */
+	state->resultopsfixed = false;
+}
+
+void
+sj_wrapper_end(SjWrapper *wrapper)
+{
+	sj_stats_add(wrapper->scan.ss.ps.state, SJ_SUBQUERY_LOOKUP, SJ_STAT_SPILLS,
+				 wrapper->usage.spills);
+	sj_wrapper_drop_map(wrapper);
+	ExecEndNode(wrapper->input);
+}
+
+/* Pass a rescan on, to take effect when the input is next needed. */
+void
+sj_wrapper_note_rescan(SjWrapper *wrapper)
+{
+	Bitmapset *changed = wrapper->scan.ss.ps.chgParam;
+
+	if (changed != NULL && !bms_is_subset(changed, wrapper->input->chgParam))
+		UpdateChangedParamSet(wrapper->input, changed);
+	wrapper->input_is_stale = true;
+}
+
+void
+sj_wrapper_rewind(SjWrapper *wrapper)
+{
+	if (wrapper->input_is_stale)
+		ExecReScan(wrapper->input);
+	wrapper->input_is_stale = false;
+}
+
+void
+sj_wrapper_drop_map(SjWrapper *wrapper)
+{
+	if (wrapper->map != NULL)
+		sj_multimap_destroy(wrapper->map);
+	wrapper->map = NULL;
+}
+
+static int64
+kilobytes(uint64 bytes)
+{
+	return (int64) ((bytes + 1023) / 1024);
+}
+
+void
+sj_wrapper_explain_usage(const SjWrapper *wrapper, ExplainState *es)
+{
+	bool all = es->format != EXPLAIN_FORMAT_TEXT;
+
+	if (all || wrapper->usage.memory > 0)
+		ExplainPropertyInteger("Peak Memory Usage", "kB",
+							   kilobytes(wrapper->usage.memory), es);
+	if (all || wrapper->usage.disk > 0)
+		ExplainPropertyInteger("Disk Usage", "kB",
+							   kilobytes(wrapper->usage.disk), es);
+}
+
+Size
+sj_wrapper_memory(void)
+{
+	return (Size) Min(work_mem * hash_mem_multiplier * 1024,
+					  (double) (SIZE_MAX / 2));
+}

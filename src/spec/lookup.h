@@ -1,0 +1,99 @@
+/*
+ * lookup.h
+ *		What the Lookup and Result Cache nodes carry.
+ *
+ * Each is a CustomScan whose one input is its left tree, and which returns that
+ * input's columns.  Either may always just run its input.
+ */
+#ifndef SJ_SPEC_LOOKUP_H
+#define SJ_SPEC_LOOKUP_H
+
+#include "nodes/extensible.h"
+
+#include "spec/key.h"
+
+#define SJ_LOOKUP_NAME "Lookup"
+#define SJ_CACHE_NAME "Result Cache"
+
+/* A bit of an integer stands for each column of a key. */
+#define SJ_MAX_LOOKUP_KEYS 16
+
+typedef enum SjLookupKind
+{
+	/* Keeps the rows that a scan reads, before its conditions and output. */
+	SJ_LOOKUP_SCAN,
+	/* Keeps the rows of the table that an index scan probes for EXISTS. */
+	SJ_LOOKUP_INDEX,
+	/* Keeps the output of a nested loop's inner side. */
+	SJ_LOOKUP_LOOP,
+	/* Keeps the output of the subquery of IN, ANY or ALL. */
+	SJ_LOOKUP_ANY
+} SjLookupKind;
+
+/* An equality between the rows and a value that is fixed for each run. */
+typedef struct SjLookupKey
+{
+	Expr *row_value;
+	Expr *outer_value; /* parameters, or a nested loop's outer columns */
+	Oid opno;
+	Oid collation;
+	SjSideId row_side; /* of the operator */
+	SjNullPolicy nulls;
+} SjLookupKey;
+
+typedef struct SjLookupSpec
+{
+	SjLookupKind kind;
+	bool forced;
+	int expected_runs;
+	int table_rows;	  /* an estimate, for SJ_LOOKUP_INDEX */
+	int memory_share; /* so many lookups divide the memory */
+
+	List *keys;	   /* SjLookupKey */
+	List *columns; /* the numbers of those to keep; 0 stands for all */
+	bool copies_matter;
+	bool output_is_unused;
+
+	/* A row is kept if it passes the first, and returned if the second. */
+	List *filter;
+	List *residual;
+	bool residual_is_scans; /* use the scan's own conditions instead */
+
+	/*
+	 * If set, the last of the columns.  Of two rows that differ only there, the
+	 * one that the operator sorts first can stand for both.
+	 */
+	Var *witness;
+	Oid witness_order;
+	Oid witness_collation;
+
+	Bitmapset *input_params; /* if one changes, so do the rows */
+	int handed_param;		 /* is set with the left values of ANY; or -1 */
+} SjLookupSpec;
+
+/* How much of a result its reader takes. */
+typedef enum SjCacheReader
+{
+	SJ_READS_FIRST_ROW, /* or there is no second */
+	SJ_READS_ALL_ROWS,
+	SJ_READS_SOME_ROWS /* as ANY does, to which a repeated row is harmless */
+} SjCacheReader;
+
+typedef struct SjCacheSpec
+{
+	List *params; /* Param; the result depends on their values */
+	SjCacheReader reader;
+	bool forced;
+	bool may_spill; /* a run is expected to cost more than reading a file */
+} SjCacheSpec;
+
+extern const CustomScanMethods sj_lookup_methods;
+extern const CustomScanMethods sj_cache_methods;
+
+/* To and from custom_private, which holds only nodes. */
+extern List *sj_encode_lookup(const SjLookupSpec *spec);
+extern SjLookupSpec sj_decode_lookup(List *fields);
+extern List *sj_encode_cache(const SjCacheSpec *spec);
+extern SjCacheSpec sj_decode_cache(List *fields);
+
+#endif /* SJ_SPEC_LOOKUP_H */
