@@ -118,6 +118,23 @@ has_parameter(Node *node, void *context)
 	return expression_tree_walker(node, has_parameter, context);
 }
 
+/*
+ * Finishing a plan renumbers the links from partitions to their parents, for
+ * the statement's flat range table.  Looking up a column's statistics would
+ * follow them to a wrong table or in a circle, so return a root without them.
+ */
+static PlannerInfo *
+without_parent_links(PlannerInfo *root)
+{
+	PlannerInfo *copy;
+
+	if (root->append_rel_array == NULL)
+		return root;
+	copy = memcpy(palloc(sizeof(PlannerInfo)), root, sizeof(PlannerInfo));
+	copy->append_rel_array = NULL;
+	return copy;
+}
+
 static List *
 index_conditions(const Plan *scan)
 {
@@ -136,7 +153,8 @@ static double
 visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 {
 	const RelOptInfo *rel = note->rel;
-	SjRowBounds tested = sj_rows_before_subplans(note->root, rel);
+	PlannerInfo *root = without_parent_links(note->root);
+	SjRowBounds tested = sj_rows_before_subplans(root, rel);
 	double part = Min(scan->plan_rows / Max(rel->rows, 1), 1);
 	double share = tested.fewest / Max(tested.estimated, 1);
 	double fetching =
@@ -158,7 +176,7 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 		add_work(visit, fetched * fetching,
 				 index_conditions(scan) == NIL ? 1 : share);
 
-	return sj_row_bounds(note->root, rel).fewest / Max(rel->rows, 1);
+	return sj_row_bounds(root, rel).fewest / Max(rel->rows, 1);
 }
 
 static bool
