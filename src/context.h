@@ -7,6 +7,7 @@
 #ifndef SJ_CONTEXT_H
 #define SJ_CONTEXT_H
 
+#include "nodes/params.h"
 #include "nodes/pg_list.h"
 
 #include "reasons.h"
@@ -32,6 +33,7 @@ typedef struct SjContext
 {
 	struct SjContext *outer; /* planning may run a function that plans */
 	MemoryContext memory;	 /* outlasts the genetic optimizer's contexts */
+	ParamListInfo params;	 /* the values that this plan is for, or NULL */
 	SjPlanning planning;
 	struct SjScanNotes *scans; /* of every planning; see attach/scan_notes.h */
 	bool transient_plan;	   /* it depends on how old the snapshots are */

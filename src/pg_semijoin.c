@@ -118,6 +118,7 @@ sj_planner(Query *parse, const char *query_string, int cursor_options,
 		return next_planner(parse, query_string, cursor_options, params);
 
 	sj_enter_context(&context);
+	context.params = params;
 	reader = sj_log_open();
 	PG_TRY();
 	{

@@ -31,6 +31,7 @@
 #include "compat.h"
 #include "compat_sublinks.h"
 #include "analyze/conditions.h"
+#include "analyze/constants.h"
 
 static Node *normalize(Node *condition, bool negate);
 
@@ -335,33 +336,6 @@ sj_normalize_plain_condition(Node *condition)
 	return (Node *) make_ands_explicit(conjuncts);
 }
 
-/* The value of an integer literal, also under a cast to bigint. */
-static bool
-is_integer_literal(const Node *node, int64 *value)
-{
-	const Const *literal = (const Const *) node;
-
-	if (IsA(node, FuncExpr) && ((const FuncExpr *) node)->funcid == F_INT8_INT4)
-		literal = linitial(((const FuncExpr *) node)->args);
-	if (!IsA(literal, Const) || literal->constisnull)
-		return false;
-
-	switch (literal->consttype)
-	{
-		case INT2OID:
-			*value = DatumGetInt16(literal->constvalue);
-			return true;
-		case INT4OID:
-			*value = DatumGetInt32(literal->constvalue);
-			return true;
-		case INT8OID:
-			*value = DatumGetInt64(literal->constvalue);
-			return true;
-		default:
-			return false;
-	}
-}
-
 /* How an operator compares integers, as a btree strategy or COMPARE_NE; or 0.
  */
 static int
@@ -391,8 +365,8 @@ sj_compared_with_zero(Node *condition, bool *is_zero)
 	if (!is_opclause(condition) || list_length(op->args) != 2)
 		return NULL;
 
-	commuted = !is_integer_literal(lsecond(op->args), &bound);
-	if (commuted && !is_integer_literal(linitial(op->args), &bound))
+	commuted = !sj_known_integer(lsecond(op->args), &bound);
+	if (commuted && !sj_known_integer(linitial(op->args), &bound))
 		return NULL;
 	if (bound != 0 && bound != 1)
 		return NULL;

@@ -1,0 +1,84 @@
+/*
+ * constants.c
+ *		Small integers that are known while planning.
+ *
+ * An ORM may send the zero of "count(*) > 0" as a parameter, under a cast.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/primnodes.h"
+#include "utils/fmgroids.h"
+
+#include "analyze/constants.h"
+#include "context.h"
+
+static bool
+read_integer(Oid type, Datum datum, int64 *value)
+{
+	if (type == INT2OID)
+		*value = DatumGetInt16(datum);
+	else if (type == INT4OID)
+		*value = DatumGetInt32(datum);
+	else if (type == INT8OID)
+		*value = DatumGetInt64(datum);
+	else
+		return false;
+	return true;
+}
+
+/* PARAM_FLAG_CONST promises that the plan is run with no other value. */
+static bool
+read_parameter(const Param *param, int64 *value)
+{
+	ParamListInfo params = sj_context->params;
+	ParamExternData fetched;
+	const ParamExternData *bound;
+
+	if (param->paramkind != PARAM_EXTERN || params == NULL ||
+		param->paramid < 1 || param->paramid > params->numParams)
+		return false;
+
+	bound = params->paramFetch != NULL
+				? params->paramFetch(params, param->paramid, true, &fetched)
+				: &params->params[param->paramid - 1];
+	return bound->ptype == param->paramtype && !bound->isnull &&
+		   (bound->pflags & PARAM_FLAG_CONST) != 0 &&
+		   read_integer(bound->ptype, bound->value, value);
+}
+
+/* A cast between integers that neither changes its value nor fails. */
+static bool
+read_cast(const FuncExpr *cast, int64 *value)
+{
+	switch (cast->funcid)
+	{
+		case F_INT4_INT2:
+		case F_INT8_INT2:
+		case F_INT8_INT4:
+			return sj_known_integer(linitial(cast->args), value);
+		case F_INT2_INT4:
+		case F_INT2_INT8:
+		case F_INT4_INT8:
+			return sj_known_integer(linitial(cast->args), value) &&
+				   *value >= PG_INT16_MIN && *value <= PG_INT16_MAX;
+		default:
+			return false;
+	}
+}
+
+/* The value of a literal, or of a parameter that this plan is made for. */
+bool
+sj_known_integer(const Node *node, int64 *value)
+{
+	const Const *literal = (const Const *) node;
+
+	check_stack_depth();
+	if (IsA(node, FuncExpr))
+		return read_cast((const FuncExpr *) node, value);
+	if (IsA(node, Param))
+		return read_parameter((const Param *) node, value);
+	return IsA(node, Const) && !literal->constisnull &&
+		   read_integer(literal->consttype, literal->constvalue, value);
+}

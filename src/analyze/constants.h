@@ -1,0 +1,12 @@
+/*
+ * constants.h
+ *		Small integers that are known while planning.
+ */
+#ifndef SJ_ANALYZE_CONSTANTS_H
+#define SJ_ANALYZE_CONSTANTS_H
+
+#include "nodes/nodes.h"
+
+extern bool sj_known_integer(const Node *node, int64 *value);
+
+#endif /* SJ_ANALYZE_CONSTANTS_H */
