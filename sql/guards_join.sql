@@ -133,9 +133,9 @@ WHERE feature <> 'join_filter';
 -- Only the join that stands for a USING list is rechecked as one.
 SELECT plan_lines(query, 'Recheck: USING'), plan_lines(query, 'Rewritten by'), same_rows(query) FROM unnest(ARRAY[
   'WITH x AS (DELETE FROM once WHERE k NOT IN (SELECT k FROM r)) DELETE FROM l WHERE k IN (SELECT k FROM r) RETURNING k',
-  'WITH x AS (DELETE FROM once WHERE k IN (SELECT k FROM r)) DELETE FROM l USING r WHERE r.k = l.k RETURNING l.k',
-  'DELETE FROM l USING once o WHERE o.k = l.k RETURNING l.k',
-  'DELETE FROM l USING r WHERE r.k = l.k AND false RETURNING l.k']) query;
+  'WITH x AS (DELETE FROM once WHERE k IN (SELECT k FROM r)) DELETE FROM l USING r WHERE r.k = l.k AND r.k >= l.k RETURNING l.k',
+  'DELETE FROM l USING once o WHERE o.k = l.k AND o.k >= l.k RETURNING l.k',
+  'DELETE FROM l USING r WHERE r.k = l.k AND r.k >= l.k AND false RETURNING l.k']) query;
 
 -- Nor is a join of two partitions, as another pair might go without.
 CREATE TABLE parted (k int, v int) PARTITION BY LIST (k);

@@ -18,9 +18,11 @@ SELECT why('DELETE FROM o USING t WHERE t.id = o.k RETURNING o.id, t.v');
 SELECT try('DELETE FROM o USING t WHERE t.k = o.k AND shaky(t.v) > 5 RETURNING o.id');
 SELECT try('DELETE FROM o USING t WHERE t.k = o.k AND t.w IN (SELECT id FROM codes) RETURNING o.id');
 SELECT try('WITH d AS (DELETE FROM o USING t WHERE t.k = o.k RETURNING o.id) TABLE d');
+SELECT try('WITH d AS (DELETE FROM o USING t WHERE t.k = o.k AND t.v > o.v RETURNING o.id) TABLE d');
 
--- Only our join node rechecks a changed row as USING does.
+-- Only our join node rechecks a changed row as USING does.  With equalities alone, any join does.
 SET LOCAL enable_hashjoin = off;
+SELECT try('DELETE FROM o USING t WHERE t.k = o.k AND t.v > o.v RETURNING o.id');
 SELECT try('DELETE FROM o USING t WHERE t.k = o.k RETURNING o.id');
 RESET enable_hashjoin;
 

@@ -24,6 +24,7 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
+#include "analyze/constants.h"
 #include "analyze/fallible.h"
 
 /* Beside the leakproof functions, some common ones take any arguments. */
@@ -322,20 +323,14 @@ aggregate_can_fail(const Aggref *call)
 	}
 }
 
-/* The value of an integer or bigint literal, as in LIMIT; or else -1. */
+/* The value of a LIMIT, if it is known while planning; or else -1. */
 int64
 sj_literal_limit(const Node *limit)
 {
-	const Const *literal = (const Const *) limit;
+	int64 count;
 
-	if (limit != NULL && IsA(limit, FuncExpr) &&
-		((const FuncExpr *) limit)->funcid == F_INT8_INT4)
-		literal = linitial(((const FuncExpr *) limit)->args);
-	if (literal == NULL || !IsA(literal, Const) || literal->constisnull)
-		return -1;
-	return Max(-1, literal->consttype == INT4OID
-					   ? DatumGetInt32(literal->constvalue)
-					   : DatumGetInt64(literal->constvalue));
+	return limit != NULL && sj_known_integer(limit, &count) ? Max(count, -1)
+															: -1;
 }
 
 static bool

@@ -166,9 +166,10 @@ choose_among_matches(SjRequest *request, SjVariant *first)
 	SjTrial best = request->written;
 	SjLimits limits;
 
-	if (id->rewrite->unseen_cost != NULL)
-		top->total_cost +=
-			id->rewrite->unseen_cost(id->match, request->written.stmt);
+	/* The unseen cost also pays for more planning. */
+	request->unseen =
+		sj_find_unseen_cost(id, request->written.stmt, request->cursor_options);
+	top->total_cost += request->unseen.cost;
 	limits = find_limits(request, any_rewrite_is_forced());
 
 	/* Only the log needs the other matches, to refuse each. */

@@ -12,7 +12,9 @@
 #include "choose/filtered_ctes.h"
 #include "choose/neighbours.h"
 #include "choose/trial.h"
+#include "plan_tree.h"
 #include "rewrite/cte_copies.h"
+#include "rewrite/hashed_tests.h"
 
 /* The planner scribbles on the query. */
 static SjTrial
@@ -55,8 +57,35 @@ bool
 sj_beats(const SjRequest *request, const SjTrial *challenger,
 		 const SjTrial *holder)
 {
+	if (holder->stmt == request->written.stmt &&
+		challenger->stmt != holder->stmt && request->unseen.cost > 0)
+		return sj_beats_unseen_cost(&request->unseen, challenger->variant,
+									challenger->stmt, holder->stmt,
+									request->cursor_options);
 	return sj_is_clearly_cheaper(challenger->stmt, holder->stmt,
 								 request->cursor_options);
+}
+
+/* Where the planner hashes an EXISTS, only IN gets that plan's true cost. */
+static SjTrial
+plan_tests(SjRequest *request, SjVariant *variant)
+{
+	List *tests = variant->needs.hashable_tests;
+	Query *with_in =
+		tests != NIL ? sj_copy_with_in(variant->query, tests) : NULL;
+	SjTrial exists = call_and_charge(request, variant->query, variant);
+	SjTrial in;
+
+	if (with_in == NULL ||
+		sj_count_plan_nodes(exists.stmt, sj_has_hashed_test) == 0)
+		return exists;
+
+	in = call_and_charge(request, with_in, variant);
+	if (sj_count_plan_nodes(in.stmt, sj_has_unhashed_in) >
+			sj_count_plan_nodes(exists.stmt, sj_has_unhashed_in) &&
+		sj_beats(request, &exists, &in))
+		return exists;
+	return in;
 }
 
 /* Plan a variant that differs from the statement, its CTEs shared or not. */
@@ -72,7 +101,7 @@ plan_changed(SjRequest *request, SjVariant *variant)
 		variant->query->queryId = 0;
 
 	if (ctes == NIL)
-		return call_and_charge(request, variant->query, variant);
+		return plan_tests(request, variant);
 
 	copied =
 		call_and_charge(request, sj_copy_ctes(variant->query, ctes), variant);

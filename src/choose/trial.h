@@ -8,6 +8,7 @@
 #include "optimizer/planner.h"
 
 #include "choose/budget.h"
+#include "choose/unseen_cost.h"
 #include "rewrite/variant.h"
 
 /* A variant with its plan, and what was noted while that was made. */
@@ -30,6 +31,7 @@ typedef struct SjRequest
 	ParamListInfo params;
 
 	SjTrial written;
+	SjUnseenCost unseen; /* of the statement as written */
 	SjBudget budget;
 } SjRequest;
 

@@ -27,6 +27,7 @@
 #include "rewrite/join_rewrites.h"
 #include "analyze/protection.h"
 #include "analyze/tables.h"
+#include "plan_tree.h"
 
 typedef struct LeftJoin
 {
@@ -34,6 +35,7 @@ typedef struct LeftJoin
 	JoinExpr *join;
 	Var *tested;	  /* the column under IS NULL */
 	Var *join_column; /* one of the same table to test instead, or NULL */
+	List *others; /* LeftJoin of the same level, which are applied with it */
 } LeftJoin;
 
 /* The conditions that are "column IS NULL", as NullTests. */
@@ -165,11 +167,16 @@ match_left_join(SjQueryLevel *level, JoinExpr *join, List *tests)
 	return match;
 }
 
+/*
+ * The joins of a level are one match.  A plan with only some of them would look
+ * cheapest, for the same wrong estimate as in cost_of_unmatched_rows().
+ */
 static List *
 find_left_joins(SjQueryLevel *level)
 {
 	List *tests = level->scope.outer_joins ? find_null_tests(level) : NIL;
 	List *matches = NIL;
+	LeftJoin *first = NULL;
 	ListCell *lc;
 
 	if (tests == NIL)
@@ -182,16 +189,22 @@ find_left_joins(SjQueryLevel *level)
 		CHECK_FOR_INTERRUPTS();
 		if (sj_nullable_side(lfirst(lc)) != NULL)
 			match = match_left_join(level, lfirst(lc), tests);
-		if (match != NULL)
+		if (match == NULL)
+			continue;
+
+		if (match->verdict == SJ_ACCEPT && first != NULL)
+			first->others = lappend(first->others, match);
+		else
 			matches = lappend(matches, match);
+		if (match->verdict == SJ_ACCEPT && first == NULL)
+			first = (LeftJoin *) match;
 	}
 	return matches;
 }
 
 static void
-apply_left_join(SjMatch *match, SjNeeds *needs)
+make_anti_join(const LeftJoin *left_join)
 {
-	LeftJoin *left_join = (LeftJoin *) match;
 	const Var *column = left_join->join_column;
 	Var *tested = left_join->tested;
 
@@ -215,10 +228,76 @@ apply_left_join(SjMatch *match, SjNeeds *needs)
 	}
 }
 
+static void
+apply_left_join(SjMatch *match, SjNeeds *needs)
+{
+	ListCell *lc;
+
+	make_anti_join((LeftJoin *) match);
+	foreach (lc, ((LeftJoin *) match)->others)
+		make_anti_join(lfirst(lc));
+}
+
+/* How many rows an outer join with an IS NULL filter may yield, or zero. */
+static double
+preserved_rows(const Plan *plan)
+{
+	const Join *join = (const Join *) plan;
+	ListCell *lc;
+
+	if ((!IsA(plan, HashJoin) && !IsA(plan, MergeJoin) &&
+		 !IsA(plan, NestLoop)) ||
+		(join->jointype != JOIN_LEFT && join->jointype != JOIN_RIGHT))
+		return 0;
+
+	foreach (lc, plan->qual)
+		if (IsA(lfirst(lc), NullTest))
+			return (join->jointype == JOIN_LEFT ? outerPlan(plan)
+												: innerPlan(plan))
+				->plan_rows;
+	return 0;
+}
+
+/* Returns how many rows the plan may yield beyond its estimate. */
+static double
+add_cost_of_loops(Plan *plan, Cost *cost)
+{
+	List *children = sj_plan_children(plan);
+	double extra = preserved_rows(plan);
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, children)
+	{
+		double rows =
+			lfirst(lc) != NULL ? add_cost_of_loops(lfirst(lc), cost) : 0;
+
+		if (IsA(plan, NestLoop) && lfirst(lc) == outerPlan(plan))
+			*cost += rows * innerPlan(plan)->total_cost;
+		extra = Max(extra, rows);
+	}
+	return extra;
+}
+
+/*
+ * The planner judges IS NULL by the table's own NULLs, of which there are none.
+ * It expects one row, and loops over what may be every row of the other side.
+ */
+static Cost
+cost_of_unmatched_rows(const SjMatch *match, PlannedStmt *written)
+{
+	Cost cost = 0;
+
+	add_cost_of_loops(written->planTree, &cost);
+	return cost;
+}
+
 const SjRewrite sj_left_join_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "LEFT JOIN with IS NULL",
 	.result = "anti join",
 	.find = find_left_joins,
 	.apply = apply_left_join,
+	.unseen_cost = cost_of_unmatched_rows,
+	.unseen_cost_is_a_risk = true,
 };

@@ -34,8 +34,9 @@ typedef struct SjNeeds
 {
 	SjRechecks rechecks;
 	bool unhashed;
-	bool large_not_in;	 /* one reads a table that may be too large to hash */
-	List *copyable_ctes; /* CommonTableExpr that may be better off inlined */
+	bool large_not_in;	  /* one reads a table that may be too large to hash */
+	List *hashable_tests; /* SubLink: EXISTS that may be better off as IN */
+	List *copyable_ctes;  /* CommonTableExpr that may be better off inlined */
 } SjNeeds;
 
 typedef struct SjRewrite
@@ -65,6 +66,9 @@ typedef struct SjRewrite
 
 	/* What it costs as written, beyond what the planner has counted. */
 	Cost (*unseen_cost)(const SjMatch *match, PlannedStmt *written);
+
+	/* That is only the worst case, and may not come about. */
+	bool unseen_cost_is_a_risk;
 } SjRewrite;
 
 /* In the order in which they run.  Each list ends with NULL. */

@@ -10,11 +10,16 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "miscadmin.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "compat_sets.h"
+#include "analyze/columns.h"
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
 #include "analyze/failures.h"
@@ -22,9 +27,13 @@
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
+#include "plan_tree.h"
 #include "rewrite/from_list.h"
 #include "rewrite/join_rewrites.h"
 #include "rewrite/needless_distinct.h"
+
+/* To fetch and hash so many bytes takes as long as to call an operator. */
+#define BYTES_PER_OPERATOR 16
 
 typedef struct NeedlessMatch
 {
@@ -120,6 +129,49 @@ find_needless_counts(SjQueryLevel *level, const Bitmapset *tables)
 	return counts;
 }
 
+static double
+toasted_bytes_per_row(Oid relid)
+{
+	Relation table = table_open(relid, NoLock);
+	Oid toast_id = table->rd_rel->reltoastrelid;
+	double rows = table->rd_rel->reltuples;
+	double bytes;
+
+	table_close(table, NoLock);
+	if (!OidIsValid(toast_id) || rows <= 0)
+		return 0;
+
+	table = table_open(toast_id, AccessShareLock);
+	bytes = (double) table->rd_rel->relpages * BLCKSZ;
+	table_close(table, AccessShareLock);
+	return bytes / rows;
+}
+
+/* No statistic tells which column they belong to, so any long one may. */
+static double
+toasted_bytes(const Query *query)
+{
+	Bitmapset *seen = NULL;
+	double bytes = 0;
+	ListCell *lc;
+
+	foreach (lc, query->targetList)
+	{
+		const Var *var =
+			sj_plain_column((Node *) lfirst_node(TargetEntry, lc)->expr);
+		const RangeTblEntry *rte =
+			var ? rt_fetch(var->varno, query->rtable) : NULL;
+
+		if (rte == NULL || rte->rtekind != RTE_RELATION ||
+			bms_is_member((int) var->varno, seen) ||
+			get_typlen(var->vartype) != -1)
+			continue;
+		seen = bms_add_member(seen, (int) var->varno);
+		bytes += toasted_bytes_per_row(rte->relid);
+	}
+	return bytes;
+}
+
 /* What could go, with only these tables in FROM?  Returns false if nothing. */
 bool
 sj_find_needless(SjQueryLevel *level, const Bitmapset *tables,
@@ -139,7 +191,43 @@ sj_find_needless(SjQueryLevel *level, const Bitmapset *tables,
 		needless->distinct =
 			is_unique_on(level, tables, query->distinctClause) &&
 			may_be_merged(level, query->targetList);
+	if (needless->distinct)
+		needless->toasted = toasted_bytes(query);
 	return needless->distinct || needless->grouping || needless->counts != NIL;
+}
+
+/* The bytes that the busiest node which removes duplicates has to compare. */
+static double
+bytes_compared(Plan *plan, double toasted)
+{
+	List *children = sj_plan_children(plan);
+	double bytes = 0;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (IsA(plan, Unique) || (IsA(plan, Agg) && ((Agg *) plan)->numCols > 0))
+		return outerPlan(plan)->plan_rows *
+			   (outerPlan(plan)->plan_width + toasted);
+
+	/* Below a LIMIT, only some of the rows are. */
+	foreach (lc, IsA(plan, Limit) ? NIL : children)
+	{
+		double below =
+			lfirst(lc) != NULL ? bytes_compared(lfirst(lc), toasted) : 0;
+
+		bytes = Max(bytes, below);
+	}
+	return bytes;
+}
+
+/* The planner charges one operator for a key, however long its values are. */
+Cost
+sj_cost_of_wide_keys(const SjNeedless *needless, PlannedStmt *written)
+{
+	if (!needless->distinct)
+		return 0;
+	return bytes_compared(written->planTree, needless->toasted) /
+		   BYTES_PER_OPERATOR * cpu_operator_cost;
 }
 
 static bool
@@ -236,10 +324,19 @@ apply_needless_distinct(SjMatch *match, SjNeeds *needs)
 	sj_drop_needless(match->level->query, &((NeedlessMatch *) match)->needless);
 }
 
+static Cost
+unseen_cost(const SjMatch *match, PlannedStmt *written)
+{
+	return sj_cost_of_wide_keys(&((const NeedlessMatch *) match)->needless,
+								written);
+}
+
 const SjRewrite sj_needless_distinct_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "DISTINCT with a unique key",
 	.result = "plain SELECT",
 	.find = find_needless_distinct,
 	.apply = apply_needless_distinct,
+	.unseen_cost = unseen_cost,
+	.unseen_cost_is_a_risk = true,
 };

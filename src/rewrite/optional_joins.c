@@ -95,9 +95,7 @@ check_optional_join(SjQueryLevel *level, SjOptionalJoin *join,
 
 	/* The other arms, too, may now run before a join that spared them a row. */
 	if (sj_branches_can_fail(level, join->set) ||
-		sj_can_fail(level, bms_num_members(level->scope.tables) > 1
-							   ? join->condition->expr
-							   : (Node *) join->arms))
+		sj_can_fail(level, join->condition->expr))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
 	return SJ_ACCEPT;
 }
@@ -137,7 +135,8 @@ sj_find_optional_joins(const SjJoinGraph *graph, const Bitmapset *needed,
 
 /* One EXISTS takes the place of the first arm, and stands for all of them. */
 void
-sj_remove_optional_join(Query *query, const SjOptionalJoin *join)
+sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
+						SjNeeds *needs)
 {
 	SjCondition *condition = join->condition;
 	List *arms = NIL;
@@ -167,4 +166,6 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join)
 
 	condition->expr =
 		list_length(arms) == 1 ? test : (Node *) make_orclause(arms);
+	if (list_length(arms) > 1)
+		needs->hashable_tests = lappend(needs->hashable_tests, test);
 }

@@ -6,6 +6,7 @@
 #define SJ_REWRITE_OPTIONAL_JOINS_H
 
 #include "analyze/join_graph.h"
+#include "rewrite/match.h"
 
 typedef struct SjOptionalJoin
 {
@@ -18,6 +19,7 @@ extern bool sj_branches_can_fail(SjQueryLevel *level, const SjBranchSet *set);
 extern List *sj_find_optional_joins(const SjJoinGraph *graph,
 									const Bitmapset *needed,
 									SjVerdict *obstacle);
-extern void sj_remove_optional_join(Query *query, const SjOptionalJoin *join);
+extern void sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
+									SjNeeds *needs);
 
 #endif /* SJ_REWRITE_OPTIONAL_JOINS_H */

@@ -26,11 +26,10 @@
 
 typedef struct SelectJoin
 {
-	SjMatch match;
+	SjTestedTables tested;
 	List *unused;		  /* TargetEntry that nobody reads */
 	List *optional_joins; /* SjOptionalJoin */
-	List *groups;		  /* a set of tables for each semi join */
-	Bitmapset *leaving;	  /* the tables of both */
+	Bitmapset *leaving;	  /* their tables, and the tested ones */
 	SjNeedless needless;
 } SelectJoin;
 
@@ -44,7 +43,7 @@ is_under(const SjQueryLevel *level, SubLinkType type)
 static Bitmapset *
 find_needed_tables(SelectJoin *join, const SjJoinGraph *graph)
 {
-	SjQueryLevel *level = join->match.level;
+	SjQueryLevel *level = join->tested.match.level;
 	Query used = *level->query;
 	Bitmapset *needed;
 	ListCell *lc;
@@ -91,7 +90,7 @@ account_for_optional_joins(SelectJoin *join)
 static SjVerdict
 choose_groups(SelectJoin *join, List *groups, const Bitmapset *kept)
 {
-	SjQueryLevel *level = join->match.level;
+	SjQueryLevel *level = join->tested.match.level;
 	bool take_all = sj_find_needless(level, kept, &join->needless);
 	ListCell *lc;
 
@@ -99,9 +98,8 @@ choose_groups(SelectJoin *join, List *groups, const Bitmapset *kept)
 	{
 		if (!take_all && !sj_semi_join_may_gain(level, lfirst(lc), kept))
 			continue;
-		join->groups = lappend(join->groups, lfirst(lc));
+		sj_add_group(&join->tested, lfirst(lc), kept);
 		join->leaving = bms_add_members(join->leaving, lfirst(lc));
-		join->match.new_joins++;
 	}
 	return bms_is_empty(join->leaving) ? SJ_REFUSE_UNIQUE_KEY : SJ_ACCEPT;
 }
@@ -109,7 +107,7 @@ choose_groups(SelectJoin *join, List *groups, const Bitmapset *kept)
 static SjVerdict
 check_select_join(SelectJoin *join)
 {
-	SjQueryLevel *level = join->match.level;
+	SjQueryLevel *level = join->tested.match.level;
 	SjVerdict verdict = sj_check_duplicates(level);
 	SjVerdict obstacle = SJ_REFUSE_RIGHT_SIDE_READ;
 	SjJoinGraph *graph;
@@ -133,13 +131,13 @@ check_select_join(SelectJoin *join)
 	if (bms_equal(kept, graph->tables))
 	{
 		if (obstacle == SJ_REFUSE_RIGHT_SIDE_READ)
-			join->match.column = sj_column_read_above(level, kept);
+			join->tested.match.column = sj_column_read_above(level, kept);
 		return obstacle;
 	}
 
 	tested =
 		bms_del_members(bms_difference(graph->tables, kept), join->leaving);
-	join->match.table = sj_first_table(
+	join->tested.match.table = sj_first_table(
 		level, bms_next_member(bms_difference(graph->tables, kept), -1));
 	return choose_groups(join, sj_group_tested_tables(graph, tested), kept);
 }
@@ -159,10 +157,10 @@ match_select_join(SjQueryLevel *level)
 {
 	SelectJoin *join = palloc0(sizeof(SelectJoin));
 
-	join->match.level = level;
-	join->match.table = sj_level_table(level);
-	join->match.verdict = check_select_join(join);
-	return &join->match;
+	join->tested.match.level = level;
+	join->tested.match.table = sj_level_table(level);
+	join->tested.match.verdict = check_select_join(join);
+	return &join->tested.match;
 }
 
 /* Is the level itself written so as to remove or ignore duplicates? */
@@ -233,9 +231,17 @@ apply_select_join(SjMatch *match, SjNeeds *needs)
 
 	sj_store_conditions(match->level);
 	foreach (lc, join->optional_joins)
-		sj_remove_optional_join(query, lfirst(lc));
-	sj_make_semi_joins(match->level, join->groups);
+		sj_remove_optional_join(query, lfirst(lc), needs);
+	sj_make_semi_joins(match->level, join->tested.groups);
 	sj_drop_needless(query, &join->needless);
+}
+
+static Cost
+unseen_cost(const SjMatch *match, PlannedStmt *written)
+{
+	return sj_cost_of_extra_pairs(match, written) +
+		   sj_cost_of_wide_keys(&((const SelectJoin *) match)->needless,
+								written);
 }
 
 const SjRewrite sj_distinct_join_rewrite = {
@@ -244,6 +250,8 @@ const SjRewrite sj_distinct_join_rewrite = {
 	.result = "semi join",
 	.find = find_distinct_joins,
 	.apply = apply_select_join,
+	.unseen_cost = unseen_cost,
+	.unseen_cost_is_a_risk = true,
 };
 
 const SjRewrite sj_subquery_join_rewrite = {
@@ -252,6 +260,8 @@ const SjRewrite sj_subquery_join_rewrite = {
 	.result = "semi join",
 	.find = find_subquery_joins,
 	.apply = apply_select_join,
+	.unseen_cost = unseen_cost,
+	.unseen_cost_is_a_risk = true,
 };
 
 const SjRewrite sj_exists_join_rewrite = {
@@ -260,4 +270,6 @@ const SjRewrite sj_exists_join_rewrite = {
 	.result = "semi join",
 	.find = find_exists_joins,
 	.apply = apply_select_join,
+	.unseen_cost = unseen_cost,
+	.unseen_cost_is_a_risk = true,
 };

@@ -15,11 +15,16 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
 
 #include "analyze/reads.h"
+#include "analyze/skew.h"
 #include "analyze/unique_keys.h"
 #include "rewrite/from_list.h"
 #include "rewrite/tested_tables.h"
+
+/* To fetch a joined row by index and sort it takes as long as to scan these. */
+#define ROWS_PER_PAIR 30
 
 /* The sets of tables that stay or leave together. */
 static List *
@@ -106,6 +111,27 @@ sj_semi_join_may_gain(SjQueryLevel *level, const Bitmapset *tested,
 {
 	return sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_FORCE ||
 		   !sj_seems_to_match_once(level, tested, kept);
+}
+
+/* A statement about one kept row is too short to pay for a second planning. */
+void
+sj_add_group(SjTestedTables *join, Bitmapset *group, const Bitmapset *kept)
+{
+	SjQueryLevel *level = join->match.level;
+	double extra = sj_extra_pairs(level, kept, group);
+
+	join->groups = lappend(join->groups, group);
+	join->match.new_joins++;
+	if (extra > join->extra_pairs && !sj_seems_to_match_once(level, kept, NULL))
+		join->extra_pairs = extra;
+}
+
+/* A semi join makes one pair for each row, however common its key. */
+Cost
+sj_cost_of_extra_pairs(const SjMatch *match, PlannedStmt *written)
+{
+	return ((const SjTestedTables *) match)->extra_pairs * ROWS_PER_PAIR *
+		   cpu_tuple_cost;
 }
 
 static List *

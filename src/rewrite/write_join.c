@@ -8,16 +8,19 @@
  *
  *		UPDATE l SET v = 0 WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)
  *
- * The two recheck a concurrently updated row differently: the first against
- * every row that it had joined, the second against one.  So the rewritten
- * statement is used only if our join node runs it; see exec/recheck.c.
+ * The first rechecks a concurrently updated row against every row that it had
+ * joined, the second against one.  That comes to the same if only equalities
+ * compare the target with r, as all of those rows then have equal keys.  With
+ * any other condition, our join node has to run it; see exec/recheck.c.
  */
 #include "postgres.h"
 
 #include "access/table.h"
 #include "catalog/pg_class.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/reltrigger.h"
 
@@ -26,12 +29,6 @@
 #include "rewrite/join_rewrites.h"
 #include "rewrite/tested_tables.h"
 #include "spec/join.h"
-
-typedef struct WriteJoin
-{
-	SjMatch match;
-	Bitmapset *tested; /* every table but the target */
-} WriteJoin;
 
 /* Would this table notice a second attempt to write a row? */
 static SjVerdict
@@ -78,37 +75,97 @@ has_other_join_with_target(const SjQueryLevel *level)
 	return false;
 }
 
-static SjVerdict
-check_write_join(WriteJoin *join)
+/* Is it "f(target) = g(tested)", with an equality that is transitive? */
+static bool
+equates(const Query *query, Node *condition, const Bitmapset *tested)
 {
-	SjQueryLevel *level = join->match.level;
-	Query *query = level->query;
-	SjJoinGraph *graph = sj_make_join_graph(level);
-	Bitmapset *target = bms_make_singleton(query->resultRelation);
-	Bitmapset *kept = sj_kept_tables(
-		graph, bms_add_members(sj_tables_read_above(query), target), NULL);
-	SjVerdict verdict;
+	OpExpr *op = (OpExpr *) condition;
+	ListCell *lc;
 
-	join->tested = bms_difference(graph->tables, target);
-	if (!bms_equal(kept, target))
+	if (!is_opclause(condition) || list_length(op->args) != 2 ||
+		!op_mergejoinable(op->opno, exprType(linitial(op->args))) ||
+		op_volatile(op->opno) != PROVOLATILE_IMMUTABLE)
+		return false;
+
+	foreach (lc, op->args)
 	{
-		join->match.column = sj_column_read_above(level, join->tested);
-		return SJ_REFUSE_RIGHT_SIDE_READ;
-	}
+		Bitmapset *tables = sj_tables_read(query, lfirst(lc));
 
+		if (bms_is_member(query->resultRelation, tables) &&
+			bms_overlap(tables, tested))
+			return false;
+	}
+	return !checkExprHasSubLink(condition);
+}
+
+static bool
+only_equated_with_target(const SjQueryLevel *level, const Bitmapset *tested)
+{
+	ListCell *lc;
+
+	foreach (lc, level->scope.conditions)
+	{
+		const SjCondition *condition = lfirst(lc);
+
+		if (bms_is_member(level->query->resultRelation, condition->tables) &&
+			bms_overlap(condition->tables, tested) &&
+			!equates(level->query, condition->expr, tested))
+			return false;
+	}
+	return true;
+}
+
+/* The node rechecks the main statement's one join: its target with the rest. */
+static SjVerdict
+check_recheck(const SjQueryLevel *level, const Bitmapset *kept)
+{
+	if (bms_membership(kept) != BMS_SINGLETON)
+		return SJ_REFUSE_RIGHT_SIDE_READ;
 	if (level->parent != NULL)
 		return SJ_REFUSE_DELETE_IN_CTE;
 	if (has_other_join_with_target(level))
 		return SJ_REFUSE_OTHER_SUBQUERY;
-	if (sj_level_has_effects(level))
-		return SJ_REFUSE_VOLATILE;
+	return SJ_ACCEPT;
+}
 
-	verdict = check_target(join->match.table, query->commandType);
+static SjVerdict
+check_write_join(SjTestedTables *join)
+{
+	SjMatch *match = &join->match;
+	SjQueryLevel *level = match->level;
+	Query *query = level->query;
+	SjJoinGraph *graph = sj_make_join_graph(level);
+	Bitmapset *kept = sj_kept_tables(
+		graph,
+		bms_add_member(sj_tables_read_above(query), query->resultRelation),
+		NULL);
+	Bitmapset *tested = bms_difference(graph->tables, kept);
+	SjVerdict verdict = SJ_ACCEPT;
+	List *groups;
+	ListCell *lc;
+
+	match->needs_recheck = !only_equated_with_target(level, tested);
+	if (bms_is_empty(tested))
+		verdict = SJ_REFUSE_RIGHT_SIDE_READ;
+	else if (match->needs_recheck)
+		verdict = check_recheck(level, kept);
+	if (verdict == SJ_REFUSE_RIGHT_SIDE_READ)
+		match->column = sj_column_read_above(
+			level, bms_del_member(bms_copy(kept), query->resultRelation));
+
+	if (verdict == SJ_ACCEPT && sj_level_has_effects(level))
+		verdict = SJ_REFUSE_VOLATILE;
+	if (verdict == SJ_ACCEPT)
+		verdict = check_target(match->table, query->commandType);
 	if (verdict != SJ_ACCEPT)
 		return verdict;
-	return sj_semi_join_may_gain(level, join->tested, target)
-			   ? SJ_ACCEPT
-			   : SJ_REFUSE_UNIQUE_KEY;
+
+	groups = match->needs_recheck ? list_make1(tested)
+								  : sj_group_tested_tables(graph, tested);
+	foreach (lc, groups)
+		if (sj_semi_join_may_gain(level, lfirst(lc), kept))
+			sj_add_group(join, lfirst(lc), kept);
+	return join->groups != NIL ? SJ_ACCEPT : SJ_REFUSE_UNIQUE_KEY;
 }
 
 /* WHERE CURRENT OF names one row, so there is nothing to gain. */
@@ -127,7 +184,7 @@ static List *
 find_write_join(SjQueryLevel *level, CmdType command)
 {
 	Query *query = level->query;
-	WriteJoin *join;
+	SjTestedTables *join;
 
 	/* A view with an INSTEAD OF trigger is scanned through another entry. */
 	if (query->commandType != command ||
@@ -135,7 +192,7 @@ find_write_join(SjQueryLevel *level, CmdType command)
 		!bms_is_member(query->resultRelation, level->scope.tables))
 		return NIL;
 
-	join = palloc0(sizeof(WriteJoin));
+	join = palloc0(sizeof(SjTestedTables));
 	join->match.level = level;
 	join->match.table = rt_fetch(query->resultRelation, query->rtable);
 	join->match.verdict = check_write_join(join);
@@ -157,13 +214,13 @@ find_update_from(SjQueryLevel *level)
 static void
 apply_write_join(SjMatch *match, SjNeeds *needs)
 {
-	sj_make_semi_joins(match->level, list_make1(((WriteJoin *) match)->tested));
-	needs->rechecks.delete_using = true;
+	sj_make_semi_joins(match->level, ((SjTestedTables *) match)->groups);
+	needs->rechecks.delete_using |= match->needs_recheck;
 }
 
 /* A recheck takes the old version from the node, so none may come between. */
 static bool
-is_fed_by_our_node(const ModifyTable *write)
+reads_rechecking_join(const Plan *write)
 {
 	const Plan *plan = outerPlan(write);
 
@@ -175,24 +232,42 @@ is_fed_by_our_node(const ModifyTable *write)
 
 /* Only the partitions that the plan keeps are locked, and can be looked at. */
 static SjVerdict
-check_write_plan(const SjNeeds *needs, PlannedStmt *written,
-				 PlannedStmt *rewritten)
+check_partitions(const PlannedStmt *stmt, const Plan *plan)
 {
-	ModifyTable *write = (ModifyTable *) rewritten->planTree;
+	const ModifyTable *write = (const ModifyTable *) plan;
 	ListCell *lc;
 
-	if (!IsA(write, ModifyTable) || !is_fed_by_our_node(write))
-		return SJ_REFUSE_CONCURRENT_UPDATE;
+	if (plan == NULL || !IsA(plan, ModifyTable) ||
+		(write->operation != CMD_UPDATE && write->operation != CMD_DELETE))
+		return SJ_ACCEPT;
 
 	foreach (lc, write->resultRelations)
 	{
-		SjVerdict verdict = check_target(
-			rt_fetch(lfirst_int(lc), rewritten->rtable), write->operation);
+		SjVerdict verdict = check_target(rt_fetch(lfirst_int(lc), stmt->rtable),
+										 write->operation);
 
 		if (verdict != SJ_ACCEPT)
 			return verdict;
 	}
 	return SJ_ACCEPT;
+}
+
+static SjVerdict
+check_write_plan(const SjNeeds *needs, PlannedStmt *written,
+				 PlannedStmt *rewritten)
+{
+	SjVerdict verdict = check_partitions(rewritten, rewritten->planTree);
+	ListCell *lc;
+
+	/* A write in WITH is a subplan. */
+	foreach (lc, rewritten->subplans)
+		if (verdict == SJ_ACCEPT)
+			verdict = check_partitions(rewritten, lfirst(lc));
+
+	if (verdict == SJ_ACCEPT && needs->rechecks.delete_using &&
+		!reads_rechecking_join(rewritten->planTree))
+		return SJ_REFUSE_CONCURRENT_UPDATE;
+	return verdict;
 }
 
 const SjRewrite sj_delete_using_rewrite = {
@@ -202,6 +277,8 @@ const SjRewrite sj_delete_using_rewrite = {
 	.find = find_delete_using,
 	.apply = apply_write_join,
 	.check_plan = check_write_plan,
+	.unseen_cost = sj_cost_of_extra_pairs,
+	.unseen_cost_is_a_risk = true,
 };
 
 const SjRewrite sj_update_from_rewrite = {
@@ -211,4 +288,6 @@ const SjRewrite sj_update_from_rewrite = {
 	.find = find_update_from,
 	.apply = apply_write_join,
 	.check_plan = check_write_plan,
+	.unseen_cost = sj_cost_of_extra_pairs,
+	.unseen_cost_is_a_risk = true,
 };
