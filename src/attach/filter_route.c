@@ -93,9 +93,8 @@ is_deterministic(Oid collation)
 
 /* Does the filter treat all values alike that this operator calls equal? */
 static bool
-agrees_with_filter(const SjRoute *route, Oid opno, Oid collation)
+agrees_with_filter(const SjRouteRequest *key, Oid opno, Oid collation)
 {
-	const SjRouteRequest *key = route->request;
 	Oid hashes[2];
 
 	if (collation != key->collation &&
@@ -107,8 +106,9 @@ agrees_with_filter(const SjRoute *route, Oid opno, Oid collation)
 		   equality_ops_are_compatible(opno, key->opno);
 }
 
-static bool
-reads_all_input(const Plan *plan)
+/* Before it returns a row? */
+bool
+sj_reads_all_input(const Plan *plan)
 {
 	return IsA(plan, Sort) || IsA(plan, Hash) ||
 		   (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_HASHED);
@@ -124,13 +124,13 @@ route_grouping(SjRoute *route, Plan *plan, const Var *var, SjAbove above,
 			   const Oid *collations)
 {
 	if (above.hash_joins != NIL ||
-		(above.stops_early && !reads_all_input(outerPlan(plan))))
+		(above.stops_early && !sj_reads_all_input(outerPlan(plan))))
 		return false;
 
 	for (int i = 0; i < ncolumns; i++)
 	{
 		if (columns[i] == var->varattno &&
-			agrees_with_filter(route, operators[i], collations[i]))
+			agrees_with_filter(route->request, operators[i], collations[i]))
 		{
 			above.grouping = SJ_GROUPED_FIRST;
 			route_output(route, outerPlan(plan), var->varattno, above);
@@ -147,8 +147,8 @@ is_integer_type(Oid type)
 }
 
 /* The column of the other input that one of the clauses equates with this. */
-static Var *
-equal_column(const SjRoute *route, List *clauses, const Var *var)
+Var *
+sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
 {
 	ListCell *lc;
 
@@ -169,20 +169,30 @@ equal_column(const SjRoute *route, List *clauses, const Var *var)
 
 		/* The filter can hash only its own type, or integers of any width. */
 		if ((a->vartype == b->vartype ||
-			 (route->kind == SJ_KIND_INTEGER && is_integer_type(a->vartype) &&
-			  is_integer_type(b->vartype))) &&
-			agrees_with_filter(route, clause->opno, clause->inputcollid))
+			 (sj_key_kind(request->opno, request->collation) ==
+				  SJ_KIND_INTEGER &&
+			  is_integer_type(a->vartype) && is_integer_type(b->vartype))) &&
+			agrees_with_filter(request, clause->opno, clause->inputcollid))
 			return a->varno == var->varno ? b : a;
 	}
 	return NULL;
 }
 
-/* Core reads an outer row first if that looks cheaper than building. */
+/* A hash join reads an outer row first if that looks cheaper than building. */
+bool
+sj_reads_outer_row_first(const Join *join)
+{
+	return IsA(join, MergeJoin) || join->jointype == JOIN_LEFT ||
+		   join->jointype == JOIN_ANTI ||
+		   outerPlan(join)->startup_cost < innerPlan(join)->total_cost;
+}
+
 static bool
 may_end_on_empty_table(const Join *join)
 {
-	return (join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI) &&
-		   outerPlan(join)->startup_cost < innerPlan(join)->total_cost;
+	return (join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI ||
+			sj_is_right_semi(join->jointype)) &&
+		   sj_reads_outer_row_first(join);
 }
 
 static bool
@@ -223,7 +233,7 @@ route_join(SjRoute *route, Join *join, const Var *var, List *equalities,
 
 	if (reach >= SJ_REACH_ROWS &&
 		(join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI) &&
-		(other = equal_column(route, equalities, var)) != NULL)
+		(other = sj_equal_column(route->request, equalities, var)) != NULL)
 		route_join_input(route, join, other, above);
 	return true;
 }
@@ -345,7 +355,7 @@ route_input(SjRoute *route, Plan *plan, const Var *var, SjAbove above)
 		(above.stops_early && can_fail_later(plan)))
 		return false;
 
-	above.stops_early &= !reads_all_input(plan);
+	above.stops_early &= !sj_reads_all_input(plan);
 	above.work |= !IsA(plan, Append) && !IsA(plan, MergeAppend) &&
 				  !IsA(plan, Result) && !IsA(plan, SubqueryScan);
 
@@ -482,8 +492,11 @@ sj_insert_filter_node(Plan *parent, const CustomScanMethods *methods,
 static List *
 describe(const SjRoute *route)
 {
-	return list_make3(
-		list_make2_oid(route->request->opno, route->request->collation),
+	const SjRouteRequest *request = route->request;
+
+	return list_make4(
+		list_make2_oid(request->opno, request->collation),
+		list_make2_int(request->join->plan_node_id, request->built_from),
 		route->nodes, route->targets);
 }
 
@@ -513,7 +526,8 @@ sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column)
 	SjRoute route = {request, sj_key_kind(request->opno, request->collation)};
 	ListCell *lc;
 
-	route_output(&route, input, column, (SjAbove){0});
+	route_output(&route, input, column,
+				 (SjAbove){.stops_early = IsA(request->join, MergeJoin)});
 	if (route.targets == NIL || route.rows < request->min_rows)
 		return NIL;
 

@@ -8,11 +8,14 @@
 #include "nodes/plannodes.h"
 
 #include "attach/filter_reach.h"
+#include "spec/key.h"
 
 typedef struct SjRouteRequest
 {
 	PlannedStmt *stmt;
 	int *next_node_id;
+	Plan *join;
+	SjSideId built_from; /* of core's joins, the outer side is the left */
 	Oid opno;
 	Oid collation;
 	SjReach reach;
@@ -32,5 +35,9 @@ extern CustomScan *
 sj_insert_filter_node(Plan *parent, const struct CustomScanMethods *methods,
 					  int *next_node_id);
 extern Var *sj_plain_var(Node *expr);
+extern Var *sj_equal_column(const SjRouteRequest *request, List *clauses,
+							const Var *var);
+extern bool sj_reads_all_input(const Plan *plan);
+extern bool sj_reads_outer_row_first(const Join *join);
 
 #endif /* SJ_ATTACH_FILTER_ROUTE_H */

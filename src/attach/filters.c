@@ -9,7 +9,8 @@
  * since the columns may come from different tables.
  *
  * No choice of the planner changes.  A hash join gets a collector under its
- * Hash, and our own join is told where its filters apply.
+ * Hash, and our own join is told where its filters apply.  A hash or merge join
+ * whose outer keys are known early also filters its inner side by those.
  */
 #include "postgres.h"
 
@@ -28,6 +29,7 @@
 #include "analyze/failures.h"
 #include "attach/filter_hazards.h"
 #include "attach/filter_route.h"
+#include "attach/filter_source.h"
 #include "attach/filters.h"
 #include "compat.h"
 #include "decision.h"
@@ -53,12 +55,14 @@ typedef struct SjAttaching
 } SjAttaching;
 
 static SjRouteRequest
-make_request(SjAttaching *state, Oid opno, Oid collation, SjReach reach)
+make_request(SjAttaching *state, Plan *join, SjSideId built_from, Oid opno,
+			 Oid collation, SjReach reach)
 {
 	if (state->next_node_id == 0)
 		state->next_node_id = sj_unused_node_id(state->stmt);
-	return (SjRouteRequest){state->stmt, &state->next_node_id, opno, collation,
-							reach};
+	return (SjRouteRequest){
+		state->stmt, &state->next_node_id, join, built_from, opno, collation,
+		reach};
 }
 
 /* The planner has checked its right side for side effects and hidden rows. */
@@ -81,7 +85,8 @@ filter_own_join(SjAttaching *state, CustomScan *join)
 		int column =
 			list_nth_int(columns, (int) list_nth_oid(key, SJ_KEY_RIGHT_COLUMN));
 		SjRouteRequest request =
-			make_request(state, list_nth_oid(key, SJ_KEY_OPERATOR),
+			make_request(state, &join->scan.plan, SJ_LEFT,
+						 list_nth_oid(key, SJ_KEY_OPERATOR),
 						 list_nth_oid(key, SJ_KEY_COLLATION), reach);
 
 		filters =
@@ -99,14 +104,14 @@ filter_own_join(SjAttaching *state, CustomScan *join)
  * Built-in hash functions take any value, unless they call an element type's.
  */
 static SjVerdict
-judge_operator(const SjAttaching *state, HashJoin *join, Oid opno,
-			   Oid collation)
+judge_operator(const SjRouteRequest *request)
 {
+	Oid opno = request->opno;
 	Oid hashes[SJ_NUM_SIDES];
 	Oid types[SJ_NUM_SIDES];
 	Oid within[SJ_NUM_SIDES];
 
-	if (sj_key_kind(opno, collation) != SJ_KIND_OTHER)
+	if (sj_key_kind(opno, request->collation) != SJ_KIND_OTHER)
 		return SJ_ACCEPT;
 	if (!op_strict(opno) ||
 		!get_op_hash_functions(opno, &hashes[SJ_LEFT], &hashes[SJ_RIGHT]) ||
@@ -124,7 +129,10 @@ judge_operator(const SjAttaching *state, HashJoin *join, Oid opno,
 			get_typtype(types[side]) == TYPTYPE_PSEUDO)
 			return SJ_REFUSE_UNTRUSTED_HASH;
 	}
-	return sj_plan_sees_hidden_rows(state->stmt, outerPlan(join))
+	return sj_plan_sees_hidden_rows(request->stmt,
+									request->built_from == SJ_RIGHT
+										? outerPlan(request->join)
+										: request->join)
 			   ? SJ_REFUSE_HIDDEN_ROWS
 			   : SJ_ACCEPT;
 }
@@ -143,75 +151,140 @@ may_compute_again(PlannerInfo *root, Node *key, bool first)
 	return cost.per_tuple <= MAX_KEY_OPERATORS * cpu_operator_cost;
 }
 
-/* Add the filter for one column of the key to the collector's lists. */
-static SjVerdict
-filter_key(SjAttaching *state, PlannerInfo *root, HashJoin *join, int position,
-		   bool runs_once, List **filters, List **keys)
+/* The filters that one collector is to make. */
+typedef struct SjCollection
 {
-	Hash *hash = castNode(Hash, innerPlan(join));
-	Var *outer = sj_plain_var(list_nth(join->hashkeys, position));
-	Node *key = list_nth(hash->hashkeys, position);
-	SjRouteRequest request =
-		make_request(state, list_nth_oid(join->hashoperators, position),
-					 list_nth_oid(join->hashcollations, position),
-					 sj_hash_join_filter_reach(runs_once));
-	SjVerdict verdict =
-		judge_operator(state, join, request.opno, request.collation);
+	Plan *reader; /* its parent */
+	List *filters;
+	List *keys;
+} SjCollection;
+
+/* Make a filter of a key in the reader's input, for a column of the target. */
+static SjVerdict
+collect_key(const SjAttaching *state, SjRouteRequest *request,
+			SjCollection *collection, Node *key, const Var *target)
+{
 	List *filter;
 
-	if (verdict != SJ_ACCEPT)
-		return verdict;
-	if (outer == NULL || (sj_plain_var(key) == NULL &&
-						  !may_compute_again(root, key, position == 0)))
-		return SJ_REFUSE_COMPUTED_KEY;
-
-	request.keeps_early_stops = true;
-	request.even_next_to_join =
+	request->keeps_early_stops = true;
+	request->even_next_to_join =
 		state->mode == SJ_MODE_FORCE ||
-		sj_key_kind(request.opno, request.collation) == SJ_KIND_INTEGER;
+		sj_key_kind(request->opno, request->collation) == SJ_KIND_INTEGER;
 	if (state->mode != SJ_MODE_FORCE)
-		request.min_rows = Max(MIN_TESTED_ROWS, hash->plan.plan_rows);
+		request->min_rows =
+			Max(MIN_TESTED_ROWS, outerPlan(collection->reader)->plan_rows);
 
-	filter = sj_route_filter(&request, outerPlan(join), outer->varattno);
+	filter =
+		sj_route_filter(request,
+						target->varno == OUTER_VAR ? outerPlan(request->join)
+												   : innerPlan(request->join),
+						target->varattno);
 	if (filter == NIL)
 		return SJ_REFUSE_FEW_TESTED_ROWS;
 
-	*filters = lappend(*filters, filter);
-	*keys = lappend(*keys, copyObject(sj_plain_var(key) != NULL
-										  ? (Node *) sj_plain_var(key)
-										  : key));
+	collection->filters = lappend(collection->filters, filter);
+	collection->keys = lappend(collection->keys, copyObject(key));
 	return SJ_ACCEPT;
 }
 
-static SjVerdict
-add_collector(SjAttaching *state, HashJoin *join, bool runs_once)
+static void
+add_collector(SjAttaching *state, const SjCollection *collection)
 {
-	PlannerInfo *root = sj_root_below(state->stmt, &join->join.plan);
-	SjVerdict verdict = SJ_ACCEPT;
-	List *filters = NIL;
-	List *keys = NIL;
 	CustomScan *collector;
 
-	if (root == NULL)
-		return SJ_REFUSE_FEW_TESTED_ROWS;
+	if (collection->filters == NIL)
+		return;
+
+	collector = sj_insert_filter_node(collection->reader, &sj_collector_methods,
+									  &state->next_node_id);
+	collector->scan.plan.parallel_aware = collection->reader->parallel_aware;
+	collector->custom_private = collection->filters;
+	collector->custom_exprs = collection->keys;
+}
+
+static SjVerdict
+collect_hashed_key(SjAttaching *state, PlannerInfo *root, HashJoin *join,
+				   int position, bool runs_once, SjCollection *collection)
+{
+	Var *outer = sj_plain_var(list_nth(join->hashkeys, position));
+	Node *key = list_nth(castNode(Hash, innerPlan(join))->hashkeys, position);
+	SjRouteRequest request =
+		make_request(state, &join->join.plan, SJ_RIGHT,
+					 list_nth_oid(join->hashoperators, position),
+					 list_nth_oid(join->hashcollations, position),
+					 sj_hash_join_filter_reach(runs_once));
+	SjVerdict verdict = judge_operator(&request);
+
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+	if (sj_plain_var(key) != NULL)
+		key = (Node *) sj_plain_var(key);
+	else if (!may_compute_again(root, key, position == 0))
+		return SJ_REFUSE_COMPUTED_KEY;
+	if (outer == NULL)
+		return SJ_REFUSE_COMPUTED_KEY;
+	return collect_key(state, &request, collection, key, outer);
+}
+
+static SjVerdict
+filter_outer_side(SjAttaching *state, PlannerInfo *root, HashJoin *join,
+				  bool runs_once)
+{
+	SjCollection collection = {innerPlan(join)};
+	SjVerdict verdict = SJ_ACCEPT;
+
 	if (sj_plan_has_effects(state->stmt, root, outerPlan(join),
 							&state->harmless) ||
 		sj_planned_has_effects(root, (Node *) join->hashkeys))
 		return SJ_REFUSE_VOLATILE;
 
-	for (int i = 0;
-		 i < list_length(join->hashkeys) && list_length(filters) < MAX_FILTERS;
+	for (int i = 0; i < list_length(join->hashkeys) &&
+					list_length(collection.filters) < MAX_FILTERS;
 		 i++)
-		verdict = filter_key(state, root, join, i, runs_once, &filters, &keys);
-	if (filters == NIL)
-		return verdict;
+		verdict =
+			collect_hashed_key(state, root, join, i, runs_once, &collection);
 
-	collector = sj_insert_filter_node(innerPlan(join), &sj_collector_methods,
-									  &state->next_node_id);
-	collector->scan.plan.parallel_aware = innerPlan(join)->parallel_aware;
-	collector->custom_private = filters;
-	collector->custom_exprs = keys;
-	return SJ_ACCEPT;
+	add_collector(state, &collection);
+	return collection.filters != NIL ? SJ_ACCEPT : verdict;
+}
+
+/* The columns of the key may come from different sources. */
+static bool
+filter_inner_side(SjAttaching *state, PlannerInfo *root, Join *join)
+{
+	List *clauses = IsA(join, HashJoin) ? ((HashJoin *) join)->hashclauses
+										: ((MergeJoin *) join)->mergeclauses;
+	SjCollection collection = {0};
+	int nfilters = 0;
+
+	for (int i = 0; i < list_length(clauses) && nfilters < MAX_FILTERS; i++)
+	{
+		OpExpr *clause = list_nth_node(OpExpr, clauses, i);
+		Var *outer = sj_plain_var(linitial(clause->args));
+		Var *inner = sj_plain_var(lsecond(clause->args));
+		SjRouteRequest request =
+			make_request(state, &join->plan, SJ_LEFT, clause->opno,
+						 clause->inputcollid, SJ_REACH_WORKERS);
+		SjSource source;
+
+		if (outer == NULL || inner == NULL)
+			continue;
+		source = sj_find_source(&request, outerPlan(join), outer);
+		if (source.reader == NULL || judge_operator(&request) != SJ_ACCEPT ||
+			sj_plan_has_effects(state->stmt, root, &join->plan,
+								&state->harmless))
+			continue;
+
+		if (source.reader != collection.reader)
+		{
+			add_collector(state, &collection);
+			collection = (SjCollection){source.reader};
+		}
+		nfilters += collect_key(state, &request, &collection,
+								(Node *) source.column, inner) == SJ_ACCEPT;
+	}
+	add_collector(state, &collection);
+	return nfilters > 0;
 }
 
 /* The first relation that a plan reads. */
@@ -229,30 +302,57 @@ name_input(const PlannedStmt *stmt, Plan *plan)
 		rt_fetch(sj_scanned_relid(plan), stmt->rtable)->eref->aliasname);
 }
 
-/*
- * Scanning a row costs at least cpu_tuple_cost, so a cheap outer side has too
- * few.  That test spares a short statement all the others.
- */
 static void
-filter_hash_join(SjAttaching *state, HashJoin *join, bool runs_once)
+decide(const SjAttaching *state, Join *join, SjVerdict verdict,
+	   const char *success)
 {
-	SjVerdict verdict;
-
-	if (state->mode == SJ_MODE_OFF ||
-		!sj_drops_unmatched_outer_rows(join->join.jointype) ||
-		(state->mode != SJ_MODE_FORCE &&
-		 outerPlan(join)->total_cost < MIN_TESTED_ROWS * cpu_tuple_cost))
-		return;
-
-	verdict = add_collector(state, join, runs_once);
 	if (!sj_log_active())
 		sj_count_verdict(SJ_JOIN_FILTER, verdict);
 	else
-		sj_decide(SJ_JOIN_FILTER, verdict, "hash join of %s to %s: %s",
+		sj_decide(SJ_JOIN_FILTER, verdict, "%s join of %s to %s: %s",
+				  IsA(join, HashJoin) ? "hash" : "merge",
 				  name_input(state->stmt, outerPlan(join)),
 				  name_input(state->stmt, innerPlan(join)),
-				  verdict == SJ_ACCEPT ? "the hashed keys filter the outer side"
-									   : sj_reason_text(verdict));
+				  verdict == SJ_ACCEPT ? success : sj_reason_text(verdict));
+}
+
+/*
+ * Scanning a row costs at least cpu_tuple_cost, so a cheap input has too few.
+ * That test spares a short statement all the others.
+ */
+static bool
+may_be_large(const SjAttaching *state, const Plan *input)
+{
+	return state->mode == SJ_MODE_FORCE ||
+		   input->total_cost >= MIN_TESTED_ROWS * cpu_tuple_cost;
+}
+
+/*
+ * The rows under a Parallel Hash are for all participants, each of which knows
+ * only its own outer keys.
+ */
+static void
+filter_core_join(SjAttaching *state, Join *join, bool runs_once)
+{
+	bool outer = IsA(join, HashJoin) &&
+				 sj_drops_unmatched_outer_rows(join->jointype) &&
+				 may_be_large(state, outerPlan(join));
+	bool inner = runs_once && !join->plan.parallel_aware &&
+				 sj_drops_unmatched_inner_rows(join->jointype) &&
+				 sj_reads_outer_row_first(join) &&
+				 may_be_large(state, innerPlan(join));
+	PlannerInfo *root;
+
+	if (state->mode == SJ_MODE_OFF || !(outer || inner) ||
+		(root = sj_root_below(state->stmt, &join->plan)) == NULL)
+		return;
+
+	if (inner && filter_inner_side(state, root, join))
+		decide(state, join, SJ_ACCEPT, "the outer keys filter the inner side");
+	if (outer)
+		decide(state, join,
+			   filter_outer_side(state, root, (HashJoin *) join, runs_once),
+			   "the hashed keys filter the outer side");
 }
 
 static bool
@@ -280,8 +380,8 @@ attach_below(SjAttaching *state, Plan *plan, bool runs_once)
 		attach_below(state, lfirst(lc),
 					 runs_once && !reruns_child(plan, lfirst(lc)));
 
-	if (IsA(plan, HashJoin))
-		filter_hash_join(state, (HashJoin *) plan, runs_once);
+	if (IsA(plan, HashJoin) || IsA(plan, MergeJoin))
+		filter_core_join(state, (Join *) plan, runs_once);
 	else if (sj_is_join_plan(plan))
 		filter_own_join(state, (CustomScan *) plan);
 }

@@ -1,6 +1,6 @@
 /*
  * filter_collector.c
- *		The node that makes a hash join's key filters.
+ *		The node that makes the key filters of one of core's joins.
  *
  *		Hash Join
  *		  -> Seq Scan on sales           tests its rows against the filter
@@ -8,9 +8,12 @@
  *		       -> Custom Scan (KeyFilter)      notes the keys that go by
  *		            -> Seq Scan on items
  *
- * The filter is current only while the join has its hash table.  The join may
- * read an outer row before it builds that, also after a rescan, when this node
- * has not yet been told and still holds the previous run's keys.
+ * Such a filter is current only while the join has its hash table.  The join
+ *may read an outer row before it builds that, also after a rescan, when this
+ *node has not yet been told and still holds the previous run's keys.
+ *
+ * A collector on a join's outer side makes filters for the inner side.  It runs
+ * once, and so its filters are current as soon as they are ready.
  *
  * Under a Parallel Hash, each participant sees a share of the rows.  It leaves
  * their keys in shared memory before it tells the Hash that its input has
@@ -105,7 +108,7 @@ begin_collector(CustomScanState *css, EState *estate, int eflags)
 }
 
 static void
-init_filter(SjCollector *collector, int position, HashJoinState *join)
+init_filter(SjCollector *collector, int position, PlanState *join)
 {
 	PlanState *ps = &collector->base.css.ss.ps;
 	SjCollected *collected = &collector->filters[position];
@@ -114,9 +117,8 @@ init_filter(SjCollector *collector, int position, HashJoinState *join)
 	sj_filter_node_init_filter(&collector->base, position, &collected->filter);
 	collected->filter.memory = &sj_filter_statement(ps->state)->memory;
 	collected->filter.expected =
-		ps->plan->parallel_aware
-			? ((Hash *) innerPlan(join->js.ps.plan))->rows_total
-			: ps->plan->plan_rows;
+		ps->plan->parallel_aware ? ((Hash *) innerPlan(join->plan))->rows_total
+								 : ps->plan->plan_rows;
 	if (IsA(key, Var))
 		collected->column = ((Var *) key)->varattno;
 	else
@@ -124,11 +126,13 @@ init_filter(SjCollector *collector, int position, HashJoinState *join)
 
 	sj_find_targets(&collector->base.found, &collected->filter,
 					list_nth(sj_filter_specs(&collector->base), position),
-					outerPlanState(join));
+					collected->filter.built_from == SJ_RIGHT
+						? outerPlanState(join)
+						: innerPlanState(join));
 }
 
 static void
-start_collector(SjCollector *collector, HashJoinState *join)
+start_collector(SjCollector *collector, PlanState *join)
 {
 	ListCell *lc;
 
@@ -141,25 +145,46 @@ start_collector(SjCollector *collector, HashJoinState *join)
 	{
 		SjTarget *target = lfirst(lc);
 
-		target->current = (void *const *) &join->hj_HashTable;
+		if (target->filter->built_from == SJ_RIGHT)
+			target->current =
+				(void *const *) &castNode(HashJoinState, join)->hj_HashTable;
 		target->forward = sj_relay_forward;
 	}
 	sj_attach_targets(collector->base.found.targets);
 }
 
+typedef struct SjAncestor
+{
+	PlanState *node;
+	const struct SjAncestor *parent;
+} SjAncestor;
+
+static PlanState *
+find_join(const SjCollector *collector, const SjAncestor *ancestor)
+{
+	List *spec = linitial(sj_filter_specs(&collector->base));
+	int id = linitial_int(list_nth(spec, SJ_FILTER_ORIGIN));
+
+	for (; ancestor != NULL; ancestor = ancestor->parent)
+	{
+		if (ancestor->node->plan->plan_node_id == id)
+			return ancestor->node;
+	}
+	elog(ERROR, "key filter is not below its join");
+}
+
 /* A subplan that is used twice is reached twice. */
 static bool
-start_collectors(PlanState *node, void *unused)
+start_collectors(PlanState *node, void *parent)
 {
-	PlanState *hashed =
-		IsA(node, HashJoinState) ? outerPlanState(innerPlanState(node)) : NULL;
+	SjAncestor self = {node, parent};
+	SjCollector *collector = (SjCollector *) node;
 
 	check_stack_depth();
-	planstate_tree_walker(node, start_collectors, NULL);
-	if (hashed != NULL &&
-		sj_is_filter_plan(hashed->plan, &sj_collector_methods) &&
-		((SjCollector *) hashed)->nfilters == 0)
-		start_collector((SjCollector *) hashed, (HashJoinState *) node);
+	planstate_tree_walker(node, start_collectors, &self);
+	if (sj_is_filter_plan(node->plan, &sj_collector_methods) &&
+		collector->nfilters == 0)
+		start_collector(collector, find_join(collector, parent));
 	return false;
 }
 

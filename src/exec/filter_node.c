@@ -24,14 +24,16 @@ sj_filter_node_begin(SjFilterNode *node, EState *estate, int eflags)
 	node->found.removed = &node->rows_removed;
 }
 
-/* A hash join's operator takes the outer value first. */
+/* A join's operator takes the outer value first. */
 void
 sj_filter_node_init_filter(SjFilterNode *node, int position, SjFilter *filter)
 {
 	List *spec = list_nth(sj_filter_specs(node), position);
 	List *equality = list_nth(spec, SJ_FILTER_EQUALITY);
 
-	*filter = (SjFilter){.key = palloc0(sizeof(SjKey)), .built_from = SJ_RIGHT};
+	*filter = (SjFilter){
+		.key = palloc0(sizeof(SjKey)),
+		.built_from = (SjSideId) lsecond_int(list_nth(spec, SJ_FILTER_ORIGIN))};
 	sj_key_init(filter->key, linitial_oid(equality), lsecond_oid(equality),
 				node->css.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 	filter->key->nulls = SJ_NULL_MATCHES_NOTHING;

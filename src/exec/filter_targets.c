@@ -27,10 +27,13 @@ follow_route(PlanState *node, void *arg)
 	int id = node->plan->plan_node_id;
 
 	check_stack_depth();
-	if (!bms_is_member(id, route->ids))
+
+	/* A join further up may have added a collector since the route was made. */
+	if (bms_is_member(id, route->ids))
+		route->nodes[id] = node;
+	else if (!sj_is_filter_plan(node->plan, &sj_collector_methods))
 		return false;
 
-	route->nodes[id] = node;
 	route->found->route = lappend(route->found->route, node);
 	return planstate_tree_walker(node, follow_route, arg);
 }

@@ -35,6 +35,7 @@
 #define MAX_PASSING_IN_SLOT 0.75F
 
 #define CACHE_LINE 64
+#define PAGE_HEAD_BYTES 256 /* the header and some sixty line pointers */
 
 typedef struct SjHook
 {
@@ -150,29 +151,33 @@ slot_passes(List *targets, TupleTableSlot *slot)
 
 /*
  * Nothing has touched the tuples of an all-visible page, so the sieve would
- * spend most of its time waiting for memory.
+ * spend most of its time waiting for memory.  A table that was read in one go
+ * lies in consecutive buffers, and there the sieve fetches the next page while
+ * it tests this one.  That is only a guess, but a wrong address does no harm.
  */
 static void
-prefetch_tuples(Page page, const OffsetNumber *offsets, int n)
+prefetch_page(SjHook *hook, Buffer buffer, SjPageRows *rows)
 {
-	for (int i = 0; i < n; i++)
-		sj_prefetch(PageGetItem(page, PageGetItemId(page, offsets[i])));
-}
-
-/*
- * Better still, a table that was read in one go lies in consecutive buffers.
- * That is only a guess, but fetching a wrong address does no harm.
- */
-static void
-prefetch_next_buffer(Page page)
-{
-	for (int i = 0; i < BLCKSZ; i += CACHE_LINE)
-		sj_prefetch((char *) page + BLCKSZ + i);
+	if (buffer == hook->last_buffer + 1)
+	{
+		rows->ahead = BLCKSZ;
+		for (int i = 0; i < PAGE_HEAD_BYTES; i += CACHE_LINE)
+			sj_prefetch_for_later((char *) rows->page + BLCKSZ + i);
+	}
+	else
+	{
+		for (int i = 0; i < rows->n; i++)
+			sj_prefetch(
+				(char *) PageGetItem(
+					rows->page, PageGetItemId(rows->page, rows->offsets[i])) +
+				SizeofHeapTupleHeader);
+	}
+	hook->last_buffer = buffer;
 }
 
 /* Run each filter over what the ones before it have left. */
-static int
-sieve_tuples(SjHook *hook, Page page, OffsetNumber *offsets, int n)
+static void
+sieve_tuples(SjHook *hook, SjPageRows *rows)
 {
 	bool sampled = false;
 	ListCell *lc;
@@ -181,9 +186,9 @@ sieve_tuples(SjHook *hook, Page page, OffsetNumber *offsets, int n)
 	foreach (lc, hook->table_targets)
 	{
 		SjTarget *target = lfirst(lc);
-		int before = n;
+		int before = rows->n;
 
-		if (is_resting(target, n))
+		if (is_resting(target, before))
 			continue;
 		if (!is_due(target))
 		{
@@ -192,12 +197,12 @@ sieve_tuples(SjHook *hook, Page page, OffsetNumber *offsets, int n)
 				hook->awaited = target;
 			continue;
 		}
-		n = sj_sieve(target, page, offsets, n);
-		sampled |= count(target, before, before - n, MAX_PASSING_ON_PAGE);
+		rows->n = sj_sieve(target, rows);
+		rows->ahead = 0;
+		sampled |= count(target, before, before - rows->n, MAX_PASSING_ON_PAGE);
 	}
 	if (sampled)
 		list_sort(hook->table_targets, compare_passing);
-	return n;
 }
 
 /*
@@ -207,28 +212,23 @@ sieve_tuples(SjHook *hook, Page page, OffsetNumber *offsets, int n)
 static bool
 sieve_page(SjHook *hook, HeapScanDesc scan, int position)
 {
-	Page page = BufferGetPage(scan->rs_cbuf);
 	OffsetNumber *offsets = scan->rs_vistuples + position;
 	OffsetNumber fetched = offsets[0];
-	int n = (int) scan->rs_ntuples - position;
-	bool consecutive = scan->rs_cbuf == hook->last_buffer + 1;
+	SjPageRows rows = {BufferGetPage(scan->rs_cbuf), offsets,
+					   (int) scan->rs_ntuples - position};
 	bool passes;
 
-	if (!consecutive)
-		prefetch_tuples(page, offsets, n);
-	n = sieve_tuples(hook, page, offsets, n);
-	if (consecutive)
-		prefetch_next_buffer(page);
-	hook->last_buffer = scan->rs_cbuf;
+	prefetch_page(hook, scan->rs_cbuf, &rows);
+	sieve_tuples(hook, &rows);
 
 	/* That position has been read, so no other tuple may move up to it. */
-	passes = n > 0 && offsets[0] == fetched;
+	passes = rows.n > 0 && offsets[0] == fetched;
 	if (!passes)
 	{
-		memmove(offsets + 1, offsets, n++ * sizeof(OffsetNumber));
+		memmove(offsets + 1, offsets, rows.n++ * sizeof(OffsetNumber));
 		offsets[0] = fetched;
 	}
-	scan->rs_ntuples = position + n;
+	scan->rs_ntuples = position + rows.n;
 	return passes;
 }
 

@@ -9,8 +9,16 @@
 
 #include "filter/target.h"
 
+/* Some of the visible tuples of a page. */
+typedef struct SjPageRows
+{
+	Page page;
+	OffsetNumber *offsets;
+	int n;
+	ptrdiff_t ahead; /* prefetch memory that lies this far from each of them */
+} SjPageRows;
+
 extern void sj_sieve_init(SjTarget *target);
-extern int sj_sieve(const SjTarget *target, Page page, OffsetNumber *offsets,
-					int n);
+extern int sj_sieve(const SjTarget *target, const SjPageRows *rows);
 
 #endif /* SJ_FILTER_SIEVE_H */

@@ -7,8 +7,9 @@
  * Three kinds of node carry filters, each a list of them:
  *
  * - our join, in SJ_PRIVATE_FILTERS, one for each of its leading keys;
- * - a collector, the child of a Hash, which makes that hash join's filters from
- *   the rows that go by.  Its custom_exprs are their keys;
+ * - a collector, which makes the filters of one of core's joins from the rows
+ *   that go by.  Its parent reads all of those before it returns any: it is a
+ *   Hash, a Sort or a hashed Agg.  Its custom_exprs are the filters' keys;
  * - a relay, the child of a Gather, which applies in the workers the filters of
  *   joins above the Gather.
  *
@@ -31,6 +32,8 @@
 enum
 {
 	SJ_FILTER_EQUALITY, /* OID list: the join's operator and collation */
+	SJ_FILTER_ORIGIN,	/* integer list: the join's id, the SjSideId of the keys
+						 */
 	SJ_FILTER_ROUTE,	/* the ids of the targets and the nodes above them */
 	SJ_FILTER_TARGETS,	/* per target, an integer list of SJ_TARGET_* */
 	SJ_FILTER_COUNT
