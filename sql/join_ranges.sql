@@ -72,6 +72,49 @@ SELECT residual, try_sorted(residual) FROM unnest(ARRAY[
   'tsrange(r.s, r.s + r.n * interval ''1 day'', ''[]'') && tsrange(l.s, l.s + interval ''1 day'')'
 ]) residual;
 
+-- Any type with a btree family.  Each list has eight values, some of them equal or special.
+CREATE TYPE size AS ENUM ('s', 'm', 'l', 'xl');
+CREATE TYPE pair AS (x int, y text);
+CREATE DOMAIN code AS varchar(3) COLLATE "C";
+CREATE TYPE words AS RANGE (subtype = text, collation = "C");
+CREATE DOMAIN span AS daterange;
+CREATE FUNCTION try_type(type text, choices text[], residual text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  result text;
+BEGIN
+  EXECUTE format('CREATE TABLE typed AS SELECT k / 8 AS k, c, ($1[a + 1])::%1$s AS a, ($1[b + 1])::%1$s AS b
+                  FROM r WHERE d = 0', type) USING choices;
+  ANALYZE typed;
+  SELECT string_agg(DISTINCT regexp_replace(outcome, '^\w+ summary, build \w+; same rows: [1-9]\d*; yes$', 'sorted; same rows'), ' / ')
+  INTO result
+  FROM unnest('{EXISTS, NOT EXISTS}'::text[]) test,
+       try(format('SELECT k, c, a::text FROM typed l WHERE %s (SELECT FROM typed r WHERE r.k = l.k AND %s)', test, residual),
+           'exists($."Sorted By")') outcome;
+  DROP TABLE typed;
+  RETURN result;
+END $$;
+SELECT type, try_type(type, choices::text[], 'r.a < l.a AND r.b >= l.b AND r.c <> l.c') FROM (VALUES
+  ('size', '{s, xl, m, l, s, m, xl, l}'),
+  ('boolean', '{t, f, t, f, t, t, f, f}'),
+  ('float8', '{NaN, -0, 0, Infinity, -Infinity, 1e-300, -1, NaN}'),
+  ('numeric', '{NaN, 1.0, 1.00, Infinity, -Infinity, 0, 1e300, -3}'),
+  ('interval', '{1 day, 24 hours, 1 month, 30 days, -1 s, 0, 29 days, 1 year}'),
+  ('timetz', '{1:00+0, 2:00+1, 0:00-1, 24:00+0, 0:00+0, 12:00+5, 7:00+0, 3:00+2}'),
+  ('char(3)', '{a, "a ", b, "", B, ab, " a", zz}'),
+  ('code', '{a, "a ", b, "", B, ab, " a", zz}'),
+  ('bytea', '{a, aa, b, "", B, ab, z, zz}'),
+  ('inet', '{10.0.0.1, 10.0.0.1/8, 10.0.0.0/8, ::1, 0.0.0.0/0, 10.0.0.2, 9.0.0.0, ::/0}'),
+  ('oid', '{0, 1, 2147483647, 2147483648, 4294967295, 5, 6, 7}'),
+  ('jsonb', '{1, 1.0, "null", "[]", "[1]", true, "{}", "\"a\""}'),
+  ('int[]', '{"{}", "{1}", "{1,NULL}", "{1,2}", "{NULL}", "{{1},{2}}", "[0:0]={1}", "{3}"}'),
+  ('pair', '{"(,)", "(1,)", "(1,a)", "(,a)", "(2,a)", "(1,b)", "(0,z)", "(2,)"}')
+) t (type, choices);
+SELECT type, operator, try_type(type, choices::text[], format('r.a %s l.b AND r.c <> l.c', operator)) FROM (VALUES
+  ('words', '{empty, "(,)", "[a,b)", "[b,b]", "(b,)", "(,B]", "(B,a)", "(a,c]"}'),
+  ('span', '{empty, "(,)", "[-infinity,infinity]", "[infinity,infinity]", "(,-infinity]", "[2020-01-01,)",
+             "[2020-01-01,infinity)", "[2019-01-01,2020-01-01)"}')
+) t (type, choices), unnest('{&&, @>, <@}'::text[]) operator;
+
 -- No key, and a key in which NULL equals NULL
 SELECT regexp_replace(try_sorted('r.a < l.a AND r.b > l.b + 5', 'r.k = 12'), ', \d sides built', '');
 SELECT regexp_replace(try_sorted('r.a < l.a AND r.b > l.b + 4', 'r.k > 0 AND r.c IS NOT DISTINCT FROM l.c'), ', \d sides built', '');
