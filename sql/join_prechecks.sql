@@ -30,7 +30,9 @@ SELECT residual, try_operand(residual) FROM unnest(ARRAY[
   'r.day + 7 > l.day', 'r.day - interval ''1 month'' > l.day', 'r.day::timestamptz > l.at',
   'r.at + interval ''1 day'' > l.at', 'r.at - r.span > l.at', 'r.at + r.v * interval ''1 min'' > l.at',
   'int4range(r.v, r.w) @> l.v', 'int4range(r.v, r.v, ''[]'') @> l.v', 'daterange(r.day, NULL, ''()'') @> l.day',
-  'r.v + 5 > l.v AND r.v - 5 < l.v'
+  'r.v + 5 > l.v AND r.v - 5 < l.v',
+  '900.0 / r.w > l.v', 'r.num / 0.1 > l.v', 'r.real / r.w * 100 > l.v',
+  'r.at + make_interval(weeks => r.v, secs => r.w) > l.at', 'date_trunc(''year'', r.at) >= l.at - interval ''1 month'''
 ]) residual;
 
 -- An earlier comparison, or a match among the other rows, spares the greatest integer.

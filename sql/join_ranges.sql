@@ -53,6 +53,12 @@ SELECT residual, try_sorted(residual) FROM unnest(ARRAY[
   'r.a < l.a AND (r.b > l.b OR r.b IS NULL)',
   'r.a < l.a AND (r.b > l.b) IS NOT FALSE',
   '(r.a >= l.a OR r.b <= l.b) IS FALSE',
+  -- A NULL that stands for no bound, on either side or on both
+  '(l.b IS NULL OR r.a < l.b) AND (r.b IS NULL OR r.b > l.a)',
+  '(r.b > l.a OR r.b IS NULL) AND (r.a <= l.b OR l.b IS NULL) AND r.c <> l.c',
+  '(r.a IS NULL OR r.a < l.a) AND (r.b IS NULL OR r.b >= l.b)',
+  '(r.a::text IS NULL OR l.a::text IS NULL OR r.a::text > l.a::text) AND (r.b IS NULL OR r.b < l.b)',
+  'lower(r.nums) < upper(l.nums) AND upper(r.nums) > lower(l.nums)',
   -- Other types, and types that differ
   'r.a::text < l.a::text AND r.b::numeric > l.b',
   'r.a::float8 <= l.a::float4 AND r.b::int8 > l.b::int2',
@@ -136,7 +142,9 @@ CREATE TABLE answers AS
     'NOT EXISTS (SELECT FROM hot r WHERE r.c <> l.c AND r.a < l.a + 2 AND r.b > l.a)',
     'EXISTS (SELECT FROM hot r WHERE r.rising > l.a AND r.rising <= l.a + 5)',
     'NOT EXISTS (SELECT FROM hot r WHERE r.k = l.k AND r.same >= l.id % 9 + l.c * 6 AND r.b > l.a)',
-    'EXISTS (SELECT FROM hot r WHERE r.k = l.k AND r.nums && l.nums AND r.id <> l.id)'
+    'EXISTS (SELECT FROM hot r WHERE r.k = l.k AND r.nums && l.nums AND r.id <> l.id)',
+    'EXISTS (SELECT FROM hot r WHERE (r.a IS NULL OR r.a < l.a) AND (r.id IS NULL OR r.id > l.rising) AND r.c <> l.c)',
+    'NOT EXISTS (SELECT FROM hot r WHERE (l.a IS NULL OR r.a > l.a) AND (l.c IS NULL OR r.id < l.id - 4000))'
   ]) WITH ORDINALITY c(condition, n), format('SELECT id FROM probes l WHERE %s', condition) query;
 CREATE VIEW results AS
   SELECT n, regexp_replace(joins(query), ', build \w+', ''), rows_under(query, NULL) = stock AS same, cardinality(stock),

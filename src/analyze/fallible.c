@@ -35,6 +35,9 @@ function_can_fail(Oid function)
 	{
 		case F_LOWER_TEXT:
 		case F_UPPER_TEXT:
+		case F_LOWER_ANYRANGE:
+		case F_UPPER_ANYRANGE:
+		case F_ISEMPTY_ANYRANGE:
 		case F_LENGTH_TEXT:
 		case F_BTRIM_TEXT:
 		case F_LTRIM_TEXT:

@@ -18,13 +18,14 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
+#include "utils/numeric.h"
 #include "utils/timestamp.h"
 
 #include "exec/precheck.h"
 #include "spec/precheck.h"
 #include "table/key.h"
 
-#define MAX_ARGUMENTS 3
+#define MAX_ARGUMENTS 7 /* of make_interval() */
 
 /*
  * Timestamps run from 4713 BC to AD 294276.  A moderate one lies between about
@@ -35,7 +36,10 @@
 #define FIRST_MODERATE_DAY (-3 * DAYS_PER_MILLENNIUM) /* day 0 is in 2000 */
 #define LAST_MODERATE_DAY (98 * DAYS_PER_MILLENNIUM)
 
-/* The product of two floats between this and its inverse fits in a float4. */
+/* Years and months, or weeks and days, up to this add up to an int4. */
+#define GREATEST_INTERVAL_PART 100000000
+
+/* Between this and its inverse, a product or quotient fits in a float4. */
 #define GREATEST_MODERATE_FLOAT 1e18
 
 /* A numeric can have 131072 digits before its point. */
@@ -184,6 +188,22 @@ is_moderate_date(DateADT value, bool may_be_infinite)
 	return value >= FIRST_MODERATE_DAY && value <= LAST_MODERATE_DAY;
 }
 
+/* Is it a unit that date_trunc() accepts? */
+static bool
+is_usual_unit(Datum value)
+{
+	static const char *const units[] = {"second", "minute", "hour",	   "day",
+										"week",	  "month",	"quarter", "year"};
+	const char *unit = TextDatumGetCString(value);
+
+	for (Size i = 0; i < lengthof(units); i++)
+	{
+		if (strcmp(unit, units[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
 static bool
 is_moderate(const SjPrecheck *check, Oid type, Datum value)
 {
@@ -202,6 +222,8 @@ is_moderate(const SjPrecheck *check, Oid type, Datum value)
 		case INT4OID: /* a number of days */
 			return DatumGetInt32(value) >= -DAYS_PER_MILLENNIUM &&
 				   DatumGetInt32(value) <= DAYS_PER_MILLENNIUM;
+		case TEXTOID:
+			return is_usual_unit(value);
 		case FLOAT4OID:
 			return is_moderate_float(DatumGetFloat4(value));
 		case FLOAT8OID:
@@ -214,6 +236,43 @@ is_moderate(const SjPrecheck *check, Oid type, Datum value)
 		default:
 			return type == TIMEOID;
 	}
+}
+
+static bool
+are_moderate(const SjPrecheck *check, const NullableDatum *args)
+{
+	for (int i = 0; i < check->nargs; i++)
+	{
+		if (!is_moderate(check, check->types[i], args[i].value))
+			return false;
+	}
+	return true;
+}
+
+static bool
+is_zero(Oid type, Datum value)
+{
+	if (type == NUMERICOID)
+		return DatumGetBool(DirectFunctionCall2(
+			numeric_eq, value, NumericGetDatum(int64_to_numeric(0))));
+	return (type == FLOAT4OID ? DatumGetFloat4(value)
+							  : DatumGetFloat8(value)) == 0;
+}
+
+/* The parts are integers, except for the seconds.  A NaN fails the test. */
+static bool
+can_make_interval(const SjPrecheck *check, const NullableDatum *args)
+{
+	for (int i = 0; i < check->nargs; i++)
+	{
+		double part = check->types[i] == FLOAT8OID
+						  ? DatumGetFloat8(args[i].value)
+						  : DatumGetInt32(args[i].value);
+
+		if (!(fabs(part) <= GREATEST_INTERVAL_PART))
+			return false;
+	}
+	return true;
 }
 
 static bool
@@ -283,18 +342,22 @@ passes(const SjPrecheck *check, ExprContext *context)
 	/* The other functions are strict, and so are not called with a NULL. */
 	if (has_null)
 		return true;
-	if (check->kind == SJ_PRECHECK_SCALE_INTERVAL)
-		return can_scale_interval(check, args);
-	if (check->kind != SJ_PRECHECK_MODERATE &&
-		check->kind != SJ_PRECHECK_MODERATE_OR_INFINITE)
-		return integer_result_fits(check, args);
 
-	for (int i = 0; i < check->nargs; i++)
+	switch (check->kind)
 	{
-		if (!is_moderate(check, check->types[i], args[i].value))
-			return false;
+		case SJ_PRECHECK_MODERATE:
+		case SJ_PRECHECK_MODERATE_OR_INFINITE:
+			return are_moderate(check, args);
+		case SJ_PRECHECK_MODERATE_QUOTIENT:
+			return are_moderate(check, args) &&
+				   !is_zero(check->types[1], args[1].value);
+		case SJ_PRECHECK_SCALE_INTERVAL:
+			return can_scale_interval(check, args);
+		case SJ_PRECHECK_MAKE_INTERVAL:
+			return can_make_interval(check, args);
+		default:
+			return integer_result_fits(check, args);
 	}
-	return true;
 }
 
 /* Call this in the context's per-tuple memory. */

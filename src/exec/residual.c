@@ -40,7 +40,7 @@ passes_guard(SjNode *node, SjRow *const *witnesses)
 	return false;
 }
 
-/* How many steps pass for the current left row, or SJ_NO_GAP if it is NULL. */
+/* How many steps pass for the current left row; SJ_NO_GAP if no row could. */
 static inline int64
 search_stairs(SjNode *node, const SjStairs *stairs)
 {
@@ -61,7 +61,7 @@ search_stairs(SjNode *node, const SjStairs *stairs)
 		values[0] = PointerGetDatum(PG_DETOAST_DATUM(values[0]));
 
 	point = sj_tuple_point(&node->search->left, &operands);
-	if (!sj_point_is_null(point))
+	if (!sj_point_is_null(point) || sj_search_has_open_ends(node->search))
 		npassing = sj_steps_passing(node->search, stairs, point);
 	MemoryContextSwitchTo(old);
 	return npassing;

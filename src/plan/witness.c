@@ -355,6 +355,51 @@ normal_conjuncts(const SjCandidate *join)
 	return conjuncts;
 }
 
+static bool
+is_null_test_of(const Expr *condition, const SjFieldClause *field)
+{
+	const NullTest *test = (const NullTest *) condition;
+
+	return IsA(condition, NullTest) && test->nulltesttype == IS_NULL &&
+		   !test->argisrow &&
+		   equal(sj_strip_relabel(test->arg), linitial(field->exprs));
+}
+
+/*
+ * Match "r.ends IS NULL OR r.ends > x", where a NULL stands for no bound.  The
+ * test may be of either operand, or there may be one of each.
+ */
+static bool
+match_open_ordering(const SjCandidate *join, Expr *condition,
+					SjComparison *comparison)
+{
+	List *arms = is_orclause(condition) ? ((BoolExpr *) condition)->args : NIL;
+	Expr *ordering = NULL;
+	ListCell *lc;
+
+	foreach (lc, arms)
+	{
+		if (!IsA(lfirst(lc), NullTest))
+			ordering = lfirst(lc);
+	}
+	if (ordering == NULL || !match_ordering(join, ordering, comparison))
+		return false;
+
+	foreach (lc, arms)
+	{
+		if (is_null_test_of(lfirst(lc), comparison->right))
+			comparison->right->null_passes = true;
+		else if (is_null_test_of(lfirst(lc), comparison->left))
+			comparison->left->null_passes = true;
+		else if (lfirst(lc) != ordering)
+			return false;
+	}
+
+	/* Stock may not compute the left operand for a right row with a NULL. */
+	return !comparison->right->null_passes ||
+		   !sj_planned_can_fail(join->root, (Node *) comparison->left->exprs);
+}
+
 /*
  * Can the rows be sorted for one conjunct, and the others left to witnesses?
  *
@@ -372,7 +417,8 @@ try_search(const SjCandidate *join, List *conjuncts, int position, List **rules)
 	SjSearchClause search = {0};
 
 	if (sj_match_interval_test(join, conjunct, &first, &second) != SJ_ACCEPT &&
-		!match_ordering(join, conjunct, &first))
+		!match_ordering(join, conjunct, &first) &&
+		!match_open_ordering(join, conjunct, &first))
 		return NULL;
 	if (!OidIsValid(first.left->comparator) ||
 		rules_of_conjuncts(join, others, false, rules) != SJ_ACCEPT ||

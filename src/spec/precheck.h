@@ -26,7 +26,9 @@ typedef enum SjPrecheckKind
 	SJ_PRECHECK_NARROW,
 	SJ_PRECHECK_MODERATE,			  /* no argument is extreme for its type */
 	SJ_PRECHECK_MODERATE_OR_INFINITE, /* but a date may be infinite */
+	SJ_PRECHECK_MODERATE_QUOTIENT,	  /* and the divisor is not zero */
 	SJ_PRECHECK_SCALE_INTERVAL,
+	SJ_PRECHECK_MAKE_INTERVAL,
 	SJ_PRECHECK_RANGE /* a constructor, such as tstzrange() */
 } SjPrecheckKind;
 
@@ -101,7 +103,12 @@ sj_function_precheck(Oid function, Oid result_type)
 		case F_INTERVAL_MI:
 		case F_TIME_PL_INTERVAL:
 		case F_TIME_MI_INTERVAL:
+		case F_DATE_TRUNC_TEXT_TIMESTAMP:
+		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
 			return SJ_PRECHECK_MODERATE;
+		SJ_CASE_FLOATS(DIV):
+		case F_NUMERIC_DIV:
+			return SJ_PRECHECK_MODERATE_QUOTIENT;
 			/* clang-format on */
 		case F_INT2UM:
 		case F_INT4UM:
@@ -132,6 +139,8 @@ sj_function_precheck(Oid function, Oid result_type)
 		case F_INTERVAL_MUL:
 		case F_MUL_D_INTERVAL:
 			return SJ_PRECHECK_SCALE_INTERVAL;
+		case F_MAKE_INTERVAL:
+			return SJ_PRECHECK_MAKE_INTERVAL;
 		default:
 			return sj_is_range_constructor(function, result_type)
 					   ? SJ_PRECHECK_RANGE

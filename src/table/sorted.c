@@ -85,12 +85,13 @@ sj_right_row_overhead(const SjSearch *search)
 		   witnesses_size(search);
 }
 
-/* A row whose sorted field is NULL passes for no left row. */
+/* Is there a left row for which this row passes the sorted comparison? */
 bool
 sj_search_can_find(const SjSearch *search, const SjTuple *right)
 {
 	return !right->nulls[search->right.column] ||
-		   !right->nulls[search->right.second_column];
+		   !right->nulls[search->right.second_column] ||
+		   sj_search_has_open_ends(search);
 }
 
 static bool
@@ -145,7 +146,8 @@ sj_keep_right_row(const SjSearch *search, SjTable *table, SjEntry *entry,
 	bool kept;
 
 	Assert(search == NULL || sj_search_can_find(search, right));
-	if (search == NULL || right->lengths[search->right.column] != -1)
+	if (search == NULL || right->lengths[search->right.column] != -1 ||
+		right->nulls[search->right.column])
 		return keep_row(search, table, entry, right, hash, must);
 
 	/* The value is compared many times, and a step may point into it. */
@@ -254,8 +256,16 @@ uint32
 sj_steps_passing(const SjSearch *search, const SjStairs *stairs, SjPoint left)
 {
 	Assert(search->left.greatest == search->right.greatest);
-	Assert(stairs->nsteps > 0 && !sj_point_is_null(left));
-	return steps_before(stairs, &search->left, left, search->inclusive);
+	Assert(stairs->nsteps > 0);
+	if (!sj_point_is_null(left))
+		return steps_before(stairs, &search->left, left, search->inclusive);
+	if (search->left.null_passes)
+		return stairs->nsteps;
+
+	/* Only the right NULLs pass, and they come first. */
+	Assert(search->right.null_passes);
+	return steps_before(stairs, &search->right,
+						sj_value_point(&search->right, 0, true), true);
 }
 
 /* Make steps of an entry's rows, which are a sample of the key's. */

@@ -75,6 +75,13 @@ extern int sj_place_in_sample(const SjSearch *search, SjTable *table,
 extern void sj_finish_sample(const SjSearch *search, SjEntry *entry,
 							 SjTuple *right);
 
+/* Can the sorted comparison pass although one of its operands is NULL? */
+static inline bool
+sj_search_has_open_ends(const SjSearch *search)
+{
+	return search->right.null_passes || search->left.null_passes;
+}
+
 static inline SjRightRows *
 sj_right_rows(SjEntry *entry)
 {

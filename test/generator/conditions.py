@@ -283,6 +283,12 @@ def _between(s: Scope, left: Rel, right: Rel) -> str:
     return f"{operand(s, point, start)} {test} {operand(s, span, start)} AND {span.alias}.{end}"
 
 
+def _open_ended(s: Scope, a: str, op: str, b: str) -> str:
+    """A comparison in which a NULL may stand for no bound."""
+    nulls = s.pick(((), (), (a,), (b,), (a, b)))
+    return "(" + " OR ".join((*(f"{end} IS NULL" for end in nulls), f"{a} {op} {b}")) + ")"
+
+
 def _overlap(s: Scope, left: Rel, right: Rel) -> str:
     start, end = _ends(s)
     a, b = s.pick(((left.alias, right.alias), (right.alias, left.alias)))
@@ -302,7 +308,13 @@ def _overlap(s: Scope, left: Rel, right: Rel) -> str:
         test = s.pick((" && ", " @> ", " <@ ")).join(spans)
     else:
         before, after = s.pick(("<", "<=")), s.pick((">", ">="))
-        test = f"{a}.{start} {before} {b}.{end} AND {a}.{end} {after} {b}.{start}"
+        test = " AND ".join(
+            _open_ended(s, x, op, y)
+            for x, op, y in (
+                (f"{a}.{start}", before, f"{b}.{end}"),
+                (f"{a}.{end}", after, f"{b}.{start}"),
+            )
+        )
     return test + s.pick(("", "", f" AND {a}.id <> {b}.id", f" AND NOT ({a}.f = {b}.f)"))
 
 
