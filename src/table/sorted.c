@@ -41,6 +41,41 @@ compare_steps(const SjStep *a, const SjStep *b, const SjField *field)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+/* Are all points plain integers, such as timestamps, with no bound or NULL? */
+static inline bool
+compares_integers(const SjSearch *search)
+{
+	return search->right.width > 0 && search->left.width > 0 &&
+		   search->right.kind == SJ_TAKE_VALUE &&
+		   search->left.kind == SJ_TAKE_VALUE &&
+		   !sj_search_has_open_ends(search);
+}
+
+/* For those, a number that is less for a point that passes more easily. */
+static inline intptr_t
+integer_rank(const SjField *field, SjPoint point)
+{
+	return (intptr_t) point.value ^ -(intptr_t) field->greatest;
+}
+
+static inline int
+compare_integer_steps(const SjStep *a, const SjStep *b, const SjField *field)
+{
+	intptr_t first = integer_rank(field, a->at);
+	intptr_t second = integer_rank(field, b->at);
+
+	return first < second ? -1 : first > second;
+}
+
+#define ST_SORT sort_integer_steps
+#define ST_ELEMENT_TYPE SjStep
+#define ST_COMPARE(a, b, field) compare_integer_steps(a, b, field)
+#define ST_COMPARE_ARG_TYPE const SjField
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
 SjSearch *
 sj_search_create(List *spec, const SjSummary *summary)
 {
@@ -186,7 +221,10 @@ make_stairs(const SjSearch *search, SjTable *table, SjEntry *entry,
 		step->at = sj_row_point(&search->right, layout, step->row);
 		step += backwards ? -1 : 1;
 	}
-	sort_steps(stairs->steps, stairs->nsteps, &search->right);
+	if (compares_integers(search))
+		sort_integer_steps(stairs->steps, stairs->nsteps, &search->right);
+	else
+		sort_steps(stairs->steps, stairs->nsteps, &search->right);
 
 	rows->stairs = stairs;
 	rows->sorted = true;
@@ -226,29 +264,51 @@ sj_sort_rows(const SjSearch *search, SjTable *table, SjEntry *entry,
 	MemoryContextSwitchTo(old);
 }
 
-/* How many steps rank above a point, or also tie with it if inclusive. */
+/* Does a step rank above a point, or else tie with it if inclusive? */
+static pg_attribute_always_inline bool
+is_before(const SjStep *step, const SjField *comparing, SjPoint point,
+		  bool inclusive, bool integers)
+{
+	intptr_t rank = integer_rank(comparing, step->at);
+
+	if (!integers)
+		return sj_compare_merit(comparing, step->at, point) >= !inclusive;
+	return inclusive ? rank <= integer_rank(comparing, point)
+					 : rank < integer_rank(comparing, point);
+}
+
+/* Written so that the compiler needs no branch on a comparison's outcome. */
 static pg_attribute_always_inline uint32
-steps_before(const SjStairs *stairs, const SjField *comparing, SjPoint point,
-			 bool inclusive)
+bisect(const SjStairs *stairs, const SjField *comparing, SjPoint point,
+	   bool inclusive, bool integers)
 {
 	const SjStep *first = stairs->steps;
 	uint32 count = stairs->nsteps;
-	int least = inclusive ? 0 : 1;
 
-	/* Written so that the compiler needs no branch on the outcome. */
 	while (count > 1)
 	{
 		uint32 half = count / 2;
+		uint32 before =
+			is_before(&first[half], comparing, point, inclusive, integers);
 
 		sj_prefetch(&first[half / 2]);
 		sj_prefetch(&first[half + half / 2]);
-		first += sj_compare_merit(comparing, first[half].at, point) >= least
-					 ? half
-					 : 0;
+		first += half & -before;
 		count -= half;
 	}
 	return (uint32) (first - stairs->steps) +
-		   (sj_compare_merit(comparing, first->at, point) >= least);
+		   is_before(first, comparing, point, inclusive, integers);
+}
+
+/* How many steps are before a point?  Constant flags make each loop tight. */
+static uint32
+steps_before(const SjSearch *search, const SjStairs *stairs,
+			 const SjField *comparing, SjPoint point, bool inclusive)
+{
+	if (!compares_integers(search))
+		return bisect(stairs, comparing, point, inclusive, false);
+	return inclusive ? bisect(stairs, comparing, point, true, true)
+					 : bisect(stairs, comparing, point, false, true);
 }
 
 /* How many of the steps pass the comparison with a left value? */
@@ -258,13 +318,14 @@ sj_steps_passing(const SjSearch *search, const SjStairs *stairs, SjPoint left)
 	Assert(search->left.greatest == search->right.greatest);
 	Assert(stairs->nsteps > 0);
 	if (!sj_point_is_null(left))
-		return steps_before(stairs, &search->left, left, search->inclusive);
+		return steps_before(search, stairs, &search->left, left,
+							search->inclusive);
 	if (search->left.null_passes)
 		return stairs->nsteps;
 
 	/* Only the right NULLs pass, and they come first. */
 	Assert(search->right.null_passes);
-	return steps_before(stairs, &search->right,
+	return steps_before(search, stairs, &search->right,
 						sj_value_point(&search->right, 0, true), true);
 }
 
@@ -294,7 +355,7 @@ sj_place_in_sample(const SjSearch *search, SjTable *table, SjEntry *entry,
 	MemoryContext old = MemoryContextSwitchTo(search->summary->scratch);
 	const SjStairs *stairs = sj_right_rows(entry)->stairs;
 	SjPoint point = sj_tuple_point(&search->right, right);
-	uint32 gap = steps_before(stairs, &search->right, point, false);
+	uint32 gap = steps_before(search, stairs, &search->right, point, false);
 	bool ties =
 		gap < stairs->nsteps &&
 		sj_compare_points(&search->right, stairs->steps[gap].at, point) == 0;
