@@ -73,4 +73,16 @@ SELECT node @@ :'spills',
 FROM jsonb_extract_path((explain_under('ANALYZE, BUFFERS, FORMAT JSON',
        'SELECT * FROM r a WHERE NOT EXISTS (SELECT FROM r b WHERE b."V 1" = a."V 1")', NULL))[1]::jsonb, '0', 'Plan') node;
 
+-- The statistics count a spill, and the rows that the key filter skips.
+CREATE TABLE many AS SELECT i AS id FROM generate_series(1, 20000) i;
+ANALYZE many;
+CREATE VIEW counted AS
+  SELECT sum(spills) AS spills, sum(rows_skipped) > 19000 AS skipped FROM pg_semijoin_stats WHERE feature = 'build_left';
+SELECT pg_semijoin_stats_reset();
+SELECT count(*) FROM many a WHERE id <= 10 AND NOT EXISTS (SELECT FROM many b WHERE b.id = a.id - 1);
+TABLE counted;
+SELECT pg_semijoin_stats_reset();
+SELECT count(*) FROM many a WHERE NOT EXISTS (SELECT FROM many b WHERE b.id = a.id - 1);
+TABLE counted;
+
 \i :join/end.sql
