@@ -81,6 +81,7 @@ FROM unnest(ARRAY[
   'a < ANY (ARRAY[b, b]) IS NOT NULL',
   '(lower(upper(path)) = name OR ARRAY[list, ARRAY[1, 2]] IS NOT NULL)',
   'substr(path, 1, 1 - 2 * (id = 7)::int) > ''A''',
+  '(ARRAY[code]::int[])::text > ''0''',
   'id / -1 < 0']) test;
 
 -- These cannot fail.
@@ -90,6 +91,7 @@ FROM unnest(ARRAY[
   $$path ~ '^D.'$$,
   $$p > (3, 'y')::pair$$,
   'list > ARRAY[3]',
+  'list::bigint[] > ARRAY[3::bigint]',
   'id % 2 = 0 AND id / 3 > 1',
   $$left(path, 1) = substr(name, 1, 1)$$,
   '(SELECT sum(price) FROM items j WHERE j.id = i.id) > 3',

@@ -137,15 +137,6 @@ SELECT plan_lines(query, 'Recheck: USING'), plan_lines(query, 'Rewritten by'), s
   'DELETE FROM l USING once o WHERE o.k = l.k AND o.k >= l.k RETURNING l.k',
   'DELETE FROM l USING r WHERE r.k = l.k AND r.k >= l.k AND false RETURNING l.k']) query;
 
--- Nor is a join of two partitions, as another pair might go without.
-CREATE TABLE parted (k int, v int) PARTITION BY LIST (k);
-CREATE TABLE parted_1 PARTITION OF parted FOR VALUES IN (1);
-CREATE TABLE parted_2 PARTITION OF parted FOR VALUES IN (2);
-INSERT INTO parted SELECT 1 + k % 2, k FROM big;
-ANALYZE parted;
-SET enable_partitionwise_join = on;
-SET work_mem = '64kB';
-SELECT plan_lines('DELETE FROM parted a WHERE v NOT IN (SELECT v FROM parted b WHERE b.k = a.k)', 'Recheck') < 2;
 ROLLBACK;
 
 \i :join/end.sql

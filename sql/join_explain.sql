@@ -45,9 +45,8 @@ ALTER TABLE l DROP t;
 SELECT (explain_under('FORMAT JSON', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.j <> l.j OR r.k < l.k)',
                       NULL))[1]::jsonb #> '{0, Plan, Witnesses}';
 
--- NOT IN, read and written
+-- NOT IN
 SELECT shown('FORMAT TEXT', 'SELECT * FROM l WHERE k NOT IN (SELECT k FROM r WHERE r.j = l.j)');
-SELECT shown('FORMAT TEXT', 'DELETE FROM l WHERE k NOT IN (SELECT k FROM r)');
 
 -- Conditions with a parameter and a subquery, and nodes above that name our columns
 SELECT shown('VERBOSE', 'SELECT (SELECT max(v) FROM l WHERE EXISTS

@@ -151,15 +151,11 @@ INSERT INTO strict_ids VALUES (NULL);
 EXECUTE cached;
 DEALLOCATE cached;
 
--- Writes and row locks, which only our join node can recheck.
+-- Under a write or a row lock, a join would not recheck a changed row against the whole subquery.
 SELECT try('DELETE FROM t WHERE id NOT IN (SELECT max(id) FROM t GROUP BY k) RETURNING id');
 SELECT try('UPDATE o SET v = 0 WHERE id NOT IN (SELECT id FROM t WHERE k > 1) RETURNING id');
 SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) FOR UPDATE');
 SELECT try('DELETE FROM o WHERE EXISTS (SELECT FROM t WHERE t.id = o.id AND t.k + o.v NOT IN (SELECT k FROM codes)) RETURNING id');
-SET LOCAL enable_hashjoin = off;
-SELECT try('DELETE FROM t WHERE id NOT IN (SELECT max(id) FROM t GROUP BY k) RETURNING id');
-SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) FOR UPDATE');
-RESET enable_hashjoin;
 
 -- The ON clause of MERGE belongs to an outer join.  Version 14 has no MERGE.
 SELECT CASE WHEN current_setting('server_version_num')::int >= 150000 THEN EXISTS (

@@ -1,4 +1,4 @@
--- NOT EXISTS with OR between its keys becomes one anti join for each.
+-- EXISTS or NOT EXISTS with OR between its keys becomes one join for each.
 \set ECHO none
 \set root `echo "${SJ_ROOT:-.}"`
 \i :root/test/rewrite/prelude.sql
@@ -13,15 +13,36 @@ FROM unnest(ARRAY[
   't.k = o.v OR t.w = o.k',
   'w > 1 AND (o.k = t.k OR t.v = o.v OR t.id = o.v)',
   't.id <> o.id AND (t.k = o.k AND w = 2 OR t.v = o.v AND w = 1) LIMIT 1',
+  'w = 2 AND t.id IN (o.k, o.v)',
+  'w = 2 AND (t.id IN (o.k, o.v) OR o.id IN (t.k, t.w))',
+  'w = 2 AND t.id IN (o.k, 3)',
+  't.id NOT IN (o.k, o.v)',
+  'k = 4 AND (t.v IS NOT DISTINCT FROM o.v OR t.id = o.k)',
   't.k = o.k OR t.v > o.v',
   't.id = o.id AND (t.k = o.k OR t.v = o.v)',
   't.k = o.k AND t.v = o.v OR t.k = o.k AND t.id = o.id',
   't.k = o.k OR t.v = o.v HAVING count(*) > 1',
   't.k = o.k OR t.v = o.v OFFSET 1',
   '(t.k = o.k OR t.v = o.v) AND shaky(w) > 1']) condition;
-SELECT run_as('SELECT id FROM o WHERE EXISTS (SELECT FROM t WHERE t.k = o.k OR t.v = o.v)');
 SELECT run_as('WITH c AS (TABLE codes) SELECT id FROM o WHERE NOT EXISTS (SELECT FROM c WHERE c.k = o.k OR c.id = o.v)');
 SELECT run_as('DELETE FROM o WHERE NOT EXISTS (SELECT FROM codes c WHERE c.k = o.k OR c.id = o.v) RETURNING id');
+
+-- Under EXISTS, a row comes out once however many rows and arms match it.
+SELECT condition, try(q), plan_lines(q, 'Left Join|Right Join', 'force') AS left_joins
+FROM unnest(ARRAY[
+  'w = 1 AND (t.k = o.k OR t.v = o.v)',
+  'w > 1 AND (o.k = t.k OR t.v::bigint = o.v OR t.id = o.v) LIMIT 1',
+  'w = 2 AND t.id IN (o.k, o.v)',
+  't.k::text::varchar IN (o.k::text::varchar, o.v::text::varchar)',
+  't.k::text = o.k::text COLLATE caseless OR t.v = o.v',
+  't.k = o.k AND w = 2 OR t.v = o.v',
+  't.id <> o.id AND (t.k = o.k OR t.v = o.v)',
+  't.k = o.k OR t.v = o.v + 1']) condition,
+  format('SELECT id FROM o WHERE EXISTS (SELECT FROM t WHERE %s)', condition) q;
+\set test 'EXISTS (SELECT FROM t WHERE t.k = o.k OR t.w = c.k)'
+SELECT try('SELECT o.id, count(*) FROM o, codes c WHERE ' || :'test' || ' GROUP BY 1');
+SELECT try('SELECT * FROM o LEFT JOIN codes c USING (id) WHERE ' || :'test');
+SELECT try('SELECT * FROM o, codes c WHERE ' || :'test' || ' FOR UPDATE');
 
 -- The subquery must give the same rows twice.
 SELECT run_as('SELECT id FROM o WHERE NOT EXISTS (SELECT FROM t TABLESAMPLE SYSTEM (100) WHERE t.k = o.k OR t.v = o.v)');

@@ -26,6 +26,20 @@ SELECT run_as('SELECT k FROM o GROUP BY k HAVING (SELECT count(o.v)) > 0');
 SELECT run_as('SELECT id FROM o WHERE (SELECT count(*) FROM t JOIN codes c ON c.id = t.id AND t.k = o.k) > 0');
 SELECT why('SELECT id FROM o WHERE (SELECT count(*) FROM t WHERE t.k = o.k) > 0');
 
+-- Casts, and Django's count of the one group that the correlation leaves.
+SELECT test, run_as('SELECT id FROM o WHERE ' || format(test, 'FROM t WHERE t.k = o.k'))
+FROM unnest(ARRAY[
+  '(SELECT count(*) %s)::int > 0',
+  'coalesce((SELECT count(v) %s), 0) = 0',
+  'coalesce((SELECT count(v) %s GROUP BY t.k), 0) = 0',
+  'coalesce((SELECT count(*) %s AND t.w = 1 GROUP BY t.k, t.w), 0) > 0',
+  'v = 1 OR coalesce((SELECT count(*) %s GROUP BY t.k), 0) = 0',
+  '(SELECT count(*) %s GROUP BY t.k) > 0',
+  '(SELECT max(v) %s GROUP BY t.k) IS NOT NULL',
+  'coalesce((SELECT count(*) %s GROUP BY t.k), 1) = 0',
+  'coalesce((SELECT count(*) %s GROUP BY t.k HAVING count(*) > 1), 0) = 0',
+  'coalesce((SELECT count(*) %s AND id < 4 AND w > 0 GROUP BY w), 0) = 0']) test;
+
 -- Where it cannot be a join, it still stops at the first row.
 SELECT run_as('SELECT id FROM o WHERE v = 1 OR (SELECT count(v) FROM t WHERE t.k = o.k) = 0');
 SELECT run_as('SELECT id FROM o WHERE (SELECT count(*) FROM t WHERE v > 25) > 0');

@@ -33,6 +33,18 @@ sj_strip_relabels(Node *expr)
 	}
 }
 
+/* The same for a cast that changes no element, as from varchar[] to text[]. */
+Node *
+sj_strip_array_relabels(Node *array)
+{
+	array = sj_strip_relabels(array);
+	if (IsA(array, ArrayCoerceExpr) &&
+		IsA(sj_strip_relabels((Node *) ((ArrayCoerceExpr *) array)->elemexpr),
+			CaseTestExpr))
+		return (Node *) ((ArrayCoerceExpr *) array)->arg;
+	return array;
+}
+
 /* The column of the expression's own level that it amounts to, or NULL. */
 Var *
 sj_plain_column(Node *expr)

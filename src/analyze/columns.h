@@ -8,6 +8,7 @@
 #include "analyze/query_level.h"
 
 extern Node *sj_strip_relabels(Node *expr);
+extern Node *sj_strip_array_relabels(Node *array);
 extern Node *sj_output_expr(const SjQueryLevel *level, AttrNumber column);
 extern Var *sj_plain_column(Node *expr);
 extern List *sj_rejected_nulls(Node *condition);

@@ -414,6 +414,7 @@ sj_node_can_fail(Node *node)
 		case T_NullTest:
 		case T_BooleanTest:
 		case T_RelabelType:
+		case T_ArrayCoerceExpr:
 		case T_CollateExpr:
 		case T_CoalesceExpr:
 		case T_CaseExpr:

@@ -7,8 +7,8 @@
  *												WHERE (x < y) IS NOT FALSE)
  *
  * NOT x < ANY is x >= ALL, and the reverse.  EXISTS is never NULL, so these
- *hold only where NULL and false are alike.  A subquery that does more than
- *filter rows is wrapped in another; that works only if it is not correlated.
+ * hold only where NULL and false are alike.  A subquery that does more than
+ * filter rows is wrapped in another; that works only if it is not correlated.
  */
 #include "postgres.h"
 
@@ -151,8 +151,7 @@ sj_make_join_conjuncts(SjAnyAll *match)
 	return conjuncts;
 }
 
-/* The planner makes a join of a plain ANY; flatten.c helps it with some more.
- */
+/* The planner makes a join of a plain ANY; flatten.c helps with some more. */
 static bool
 is_candidate(const SjCondition *condition, const SubLink *sublink, bool negated)
 {

@@ -6,8 +6,8 @@
  *		x <> ALL (ARRAY(SELECT y FROM r))	x NOT IN (SELECT y FROM r)
  *
  * They agree on NULLs too.  The server searches such an array from end to end
- * for each row, and prices that for ten elements.  Later rewrites decide
- *whether the result becomes a join.
+ * for each row, and prices that for ten elements.  Later rewrites may then make
+ * a join of the result.
  */
 #include "postgres.h"
 
@@ -47,16 +47,10 @@ typedef struct ArraySearch
 	const RangeTblEntry *searcher; /* the table that x comes from, or NULL */
 } ArraySearch;
 
-/* Look through a cast that changes no element, as from varchar[] to text[]. */
 static SubLink *
 array_sublink(Node *array)
 {
-	array = sj_strip_relabels(array);
-	if (IsA(array, ArrayCoerceExpr) &&
-		IsA(sj_strip_relabels((Node *) ((ArrayCoerceExpr *) array)->elemexpr),
-			CaseTestExpr))
-		array = (Node *) ((ArrayCoerceExpr *) array)->arg;
-
+	array = sj_strip_array_relabels(array);
 	return IsA(array, SubLink) &&
 				   ((SubLink *) array)->subLinkType == ARRAY_SUBLINK
 			   ? (SubLink *) array
@@ -166,12 +160,7 @@ make_element(const ArraySearch *array)
 	param->paramtypmod = exprTypmod(element);
 	param->paramcollid = exprCollation(element);
 	param->location = -1;
-	if (type == param->paramtype)
-		return (Expr *) param;
-	return (Expr *) makeRelabelType(
-		(Expr *) param, type, -1,
-		type_is_collatable(type) ? param->paramcollid : InvalidOid,
-		COERCE_IMPLICIT_CAST);
+	return sj_relabel((Node *) param, type);
 }
 
 static void

@@ -121,12 +121,8 @@ match_not_in(SjCondition *condition, SjQueryLevel *subquery, NullTest *or_null)
 	not_in->or_null = or_null;
 	match->column =
 		sj_plain_column(get_leftop(linitial(not_in->base.comparisons)));
-	match->needs_recheck =
-		or_null == NULL && sj_can_be_rechecked(match->level->query);
 	match->verdict = check_not_in(not_in);
-
-	/* A recheck finds its join by the IS NOT FALSE, so that has to stay. */
-	if (match->verdict == SJ_ACCEPT && !match->needs_recheck)
+	if (match->verdict == SJ_ACCEPT)
 		find_never_null(not_in);
 	return match;
 }
@@ -140,8 +136,7 @@ as_not_in(Node *expr)
 	return sj_is_not_in(sublink, negated) ? sublink : NULL;
 }
 
-/* IS NULL on a composite value tests its fields, and so means something else.
- */
+/* IS NULL on a composite value tests its fields, which is another matter. */
 static bool
 tests_left_side_for_null(const SubLink *sublink, const NullTest *test)
 {
@@ -220,8 +215,6 @@ apply_not_in(SjMatch *match, SjNeeds *needs)
 					   linitial(first->args));
 
 	conjuncts = sj_make_join_conjuncts(&not_in->base);
-	if (match->needs_recheck)
-		sj_mark_not_in(&needs->rechecks, conjuncts);
 	if (not_in->or_null != NULL)
 	{
 		Node *not_null = negate_clause((Node *) not_in->or_null);

@@ -1,6 +1,6 @@
 /*
  * or_keys.c
- *		Splits a NOT EXISTS whose keys stand under OR.
+ *		Splits an EXISTS or a NOT EXISTS whose keys stand under OR.
  *
  *		NOT EXISTS (SELECT FROM r WHERE c AND (r.x = l.x OR r.y = l.y))
  *
@@ -18,23 +18,34 @@
  *		WHERE m.x IS NULL AND NOT EXISTS (SELECT FROM r WHERE c AND r.y =
  *			CASE WHEN m.x IS NULL AND EXISTS (SELECT FROM r WHERE c)
  *				 THEN l.y * 1000 END)
+ *
+ * Semi joins cannot stand under OR, so EXISTS gets left joins throughout:
+ *
+ *		l LEFT JOIN (SELECT DISTINCT x FROM r WHERE c) m ON m.x = l.x
+ *		  LEFT JOIN (SELECT DISTINCT y FROM r WHERE c) n ON n.y = l.y
+ *		WHERE m.x IS NOT NULL OR n.y IS NOT NULL
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
+#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
+#include "analyze/protection.h"
+#include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "rewrite/build.h"
-#include "rewrite/left_anti_join.h"
+#include "rewrite/key_join.h"
 #include "rewrite/sublink_rewrites.h"
 #include "rewrite/subquery_join.h"
 
@@ -43,8 +54,7 @@ typedef struct OrKeys
 	SjSubqueryJoin join;
 	SjCondition *alternatives; /* the subquery's condition that is the OR */
 	List *arms;
-	Bitmapset
-		*fallible_arms; /* positions of those whose outer value can fail */
+	Bitmapset *fallible_arms; /* those whose outer value can fail */
 } OrKeys;
 
 /* Which operand of a hashable equality is the outer one, or -1 if not a key. */
@@ -70,6 +80,21 @@ outer_side(Node *condition)
 	return -1;
 }
 
+/* In a key, NULL may also equal NULL. */
+static bool
+is_key(Node *condition)
+{
+	OpExpr equality;
+
+	if (!is_notclause(condition) ||
+		!IsA(get_notclausearg(condition), DistinctExpr))
+		return outer_side(condition) >= 0;
+
+	equality = *(OpExpr *) get_notclausearg(condition);
+	NodeSetTag(&equality, T_OpExpr);
+	return outer_side((Node *) &equality) >= 0;
+}
+
 static bool
 has_key(Node *condition)
 {
@@ -77,22 +102,63 @@ has_key(Node *condition)
 	ListCell *lc;
 
 	foreach (lc, conjuncts)
-		if (outer_side(lfirst(lc)) >= 0)
+		if (is_key(lfirst(lc)))
 			return true;
 	return false;
+}
+
+/* The parser makes an array of "r.x IN (l.a, l.b)".  Returns the equalities. */
+static List *
+arms_of_list(ScalarArrayOpExpr *search)
+{
+	ArrayExpr *array =
+		(ArrayExpr *) sj_strip_array_relabels(lsecond(search->args));
+	Oid type = get_base_element_type(exprType(lsecond(search->args)));
+	List *arms = NIL;
+	ListCell *lc;
+
+	if (!search->useOr || !IsA(array, ArrayExpr) || array->multidims ||
+		array->elements == NIL || checkExprHasSubLink((Node *) search))
+		return list_make1(search);
+
+	foreach (lc, array->elements)
+	{
+		Expr *arm = make_opclause(search->opno, BOOLOID, false,
+								  copyObjectImpl(linitial(search->args)),
+								  sj_relabel(copyObjectImpl(lfirst(lc)), type),
+								  InvalidOid, search->inputcollid);
+
+		set_opfuncid((OpExpr *) arm);
+		arms = lappend(arms, arm);
+	}
+	return arms;
+}
+
+static List *
+arms_of(Node *condition)
+{
+	List *written = is_orclause(condition) ? ((BoolExpr *) condition)->args
+										   : list_make1(condition);
+	List *arms = NIL;
+	ListCell *lc;
+
+	foreach (lc, written)
+		arms = IsA(lfirst(lc), ScalarArrayOpExpr)
+				   ? list_concat(arms, arms_of_list(lfirst(lc)))
+				   : lappend(arms, lfirst(lc));
+	return arms;
 }
 
 static bool
 has_key_in_each_arm(Node *condition)
 {
+	List *arms = arms_of(condition);
 	ListCell *lc;
 
-	if (!is_orclause(condition))
-		return false;
-	foreach (lc, ((BoolExpr *) condition)->args)
+	foreach (lc, arms)
 		if (!has_key(lfirst(lc)))
 			return false;
-	return true;
+	return list_length(arms) > 1;
 }
 
 /* The planner finds a key that every arm repeats. */
@@ -121,7 +187,7 @@ find_alternatives(const SjQueryLevel *subquery)
 		if (found == NULL && has_key_in_each_arm(condition->expr))
 			found = condition;
 	}
-	if (found == NULL || arms_share_key(((BoolExpr *) found->expr)->args))
+	if (found == NULL || arms_share_key(arms_of(found->expr)))
 		return NULL;
 
 	foreach (lc, subquery->scope.conditions)
@@ -152,6 +218,16 @@ can_be_guarded(const OrKeys *keys, Node *arm)
 						list_nth(((OpExpr *) arm)->args, 1 - side));
 }
 
+static bool
+can_be_left_joined(const OrKeys *keys, Node *arm)
+{
+	Query *query = keys->join.match.level->query;
+
+	return can_be_guarded(keys, arm) &&
+		   keys->join.condition->home == &query->jointree->quals &&
+		   sj_from_item_of(query, outer_value(arm)) != NULL;
+}
+
 static SjVerdict
 check_arms(OrKeys *keys)
 {
@@ -171,9 +247,7 @@ check_arms(OrKeys *keys)
 	}
 
 	if (bms_is_member(1, keys->fallible_arms) &&
-		(!can_be_guarded(keys, first) || sj_joins_get_row_marks(level) ||
-		 keys->join.condition->home != &level->query->jointree->quals ||
-		 sj_from_item_of(level->query, outer_value(first)) == NULL))
+		(!can_be_left_joined(keys, first) || sj_joins_get_row_marks(level)))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
 	return SJ_ACCEPT;
 }
@@ -197,6 +271,46 @@ check_other_conditions(const OrKeys *keys)
 	return SJ_ACCEPT;
 }
 
+/* Else a row could match two of the values that DISTINCT leaves, or none. */
+static bool
+agrees_with_distinct(Node *arm)
+{
+	OpExpr *key = (OpExpr *) arm;
+	Node *inner = list_nth(key->args, 1 - outer_side(arm));
+	Oid equality = lookup_type_cache(exprType(inner), TYPECACHE_EQ_OPR)->eq_opr;
+
+	return OidIsValid(equality) && exprCollation(inner) == key->inputcollid &&
+		   !sj_comparing_can_fail(exprType(inner)) &&
+		   equality_ops_are_compatible(key->opno, equality);
+}
+
+/* For EXISTS, each arm must be just a key, and nothing else correlated. */
+static SjVerdict
+check_left_joins(OrKeys *keys)
+{
+	SjQueryLevel *level = keys->join.match.level;
+	ListCell *lc;
+
+	if (sj_joins_get_row_marks(level))
+		return SJ_REFUSE_ROW_MARK;
+	if (sj_level_can_fail(keys->join.subquery))
+		return SJ_REFUSE_MAY_RAISE_ERROR;
+
+	foreach (lc, keys->arms)
+		if (!can_be_left_joined(keys, lfirst(lc)) ||
+			!agrees_with_distinct(lfirst(lc)))
+			return SJ_REFUSE_MORE_THAN_KEYS;
+	foreach (lc, keys->join.subquery->scope.conditions)
+		if (lfirst(lc) != keys->alternatives &&
+			contain_vars_of_level(((SjCondition *) lfirst(lc))->expr, 1))
+			return SJ_REFUSE_MORE_THAN_KEYS;
+
+	sj_find_reads(level);
+	return sj_find_protection(level, keys->join.condition) == SJ_PROTECTS_JOIN
+			   ? SJ_REFUSE_SHIELDS_CONDITION
+			   : SJ_ACCEPT;
+}
+
 /* As written it is a join already, of the same tables. */
 static SjVerdict
 check_or_keys(OrKeys *keys)
@@ -216,6 +330,8 @@ check_or_keys(OrKeys *keys)
 		return SJ_REFUSE_COMPLEX_CORRELATION;
 	if (sj_correlation_can_fail(subquery))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
+	if (!keys->join.anti)
+		return check_left_joins(keys);
 
 	verdict = check_arms(keys);
 	return verdict == SJ_ACCEPT ? check_other_conditions(keys) : verdict;
@@ -234,7 +350,7 @@ find_or_keys(SjQueryLevel *level)
 		OrKeys *keys;
 
 		if (subquery->sublink->subLinkType != EXISTS_SUBLINK ||
-			!subquery->negated || subquery->condition == NULL ||
+			subquery->condition == NULL ||
 			!sj_planner_simplifies_exists(subquery->query))
 			continue;
 		alternatives = find_alternatives(subquery);
@@ -242,9 +358,10 @@ find_or_keys(SjQueryLevel *level)
 			continue;
 
 		keys = palloc0(sizeof(OrKeys));
-		sj_init_subquery_join(&keys->join, subquery->condition, subquery, true);
+		sj_init_subquery_join(&keys->join, subquery->condition, subquery,
+							  subquery->negated);
 		keys->alternatives = alternatives;
-		keys->arms = ((BoolExpr *) alternatives->expr)->args;
+		keys->arms = arms_of(alternatives->expr);
 		keys->join.match.new_joins = list_length(keys->arms) - 1;
 		keys->join.match.verdict = check_or_keys(keys);
 		matches = lappend(matches, keys);
@@ -275,16 +392,16 @@ guard_outer_value(const OrKeys *keys, Node *arm, List *guards)
 	lfirst(operand) = sj_only_if(guard, lfirst(operand));
 }
 
-/* Returns the condition that the first arm has no match. */
+/* Returns the condition that the arm has a match, or for NOT EXISTS none. */
 static Node *
-left_join_first_arm(const OrKeys *keys)
+left_join_arm(const OrKeys *keys, Node *arm)
 {
-	OpExpr *key = copyObjectImpl(linitial(keys->arms));
+	OpExpr *key = copyObjectImpl(arm);
 	int side = outer_side((Node *) key);
 
 	list_nth_cell(key->args, side)->ptr_value = outer_value((Node *) key);
-	return sj_add_left_anti_join(keys->join.match.level->query,
-								 copy_with(keys, NULL), key, 1 - side);
+	return sj_add_key_join(keys->join.match.level->query, copy_with(keys, NULL),
+						   key, 1 - side, keys->join.anti);
 }
 
 /* The planner ignores all else under EXISTS. */
@@ -316,9 +433,10 @@ apply_or_keys(SjMatch *match, SjNeeds *needs)
 
 		if (guarded)
 			guard_outer_value(keys, lfirst(lc), tests);
-		if (position == 0 && bms_is_member(1, keys->fallible_arms))
+		if (!keys->join.anti ||
+			(position == 0 && bms_is_member(1, keys->fallible_arms)))
 		{
-			tests = list_make1(left_join_first_arm(keys));
+			tests = lappend(tests, left_join_arm(keys, lfirst(lc)));
 			continue;
 		}
 
@@ -326,13 +444,15 @@ apply_or_keys(SjMatch *match, SjNeeds *needs)
 		copy->hasSubLinks |= guarded;
 		tests = lappend(tests, make_notclause((Expr *) sj_make_exists(copy)));
 	}
-	keys->join.condition->expr = (Node *) make_ands_explicit(tests);
+	keys->join.condition->expr =
+		(Node *) (keys->join.anti ? make_ands_explicit(tests)
+								  : make_orclause(tests));
 }
 
 const SjRewrite sj_or_keys_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "OR between keys",
-	.result = "one anti join for each key",
+	.result = "one join for each key",
 	.find = find_or_keys,
 	.apply = apply_or_keys,
 };

@@ -2,13 +2,17 @@
  * scalar_to_exists.c
  *		Rewrites a scalar subquery that only asks whether there is a row.
  *
- *		(SELECT count(*) FROM r WHERE c) > 0		EXISTS (SELECT FROM r WHERE
- *c) (SELECT count(y) FROM r WHERE c) > 0		... AND y IS NOT NULL (SELECT
- *max(y) FROM r WHERE c) IS NOT NULL	... AND y IS NOT NULL (SELECT y FROM r
- *WHERE c LIMIT 1) IS NOT NULL, if y cannot be NULL
+ *		(SELECT count(*) FROM r WHERE c) > 0
+ *		(SELECT count(y) FROM r WHERE c) > 0
+ *		(SELECT max(y) FROM r WHERE c) IS NOT NULL
+ *		(SELECT y FROM r WHERE c LIMIT 1) IS NOT NULL, if y cannot be NULL
  *
- * and their opposites, to NOT EXISTS.  None of these is ever NULL, so they hold
- * under OR too, where EXISTS still gains by stopping at the first row.
+ * become EXISTS (SELECT FROM r WHERE c [AND y IS NOT NULL]), and their
+ * opposites NOT EXISTS.  None of these is ever NULL, so they hold under OR too,
+ * where EXISTS still gains by stopping at the first row.
+ *
+ * Django counts with "coalesce((SELECT count(*) ... WHERE k = l.k GROUP BY k),
+ * 0)".  That has one group or none, and so is the plain count.
  */
 #include "postgres.h"
 
@@ -18,7 +22,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
+#include "compat.h"
+#include "compat_sets.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
@@ -32,6 +39,7 @@ typedef struct ScalarTest
 {
 	SjSubqueryJoin join;
 	Aggref *aggregate; /* NULL for LIMIT 1 */
+	bool zero_if_null; /* coalesce() makes 0 of a missing count */
 	bool skips_nulls;  /* the aggregate's argument can be NULL */
 	Node **place;	   /* where the test stands, if it is not to be a join */
 } ScalarTest;
@@ -60,13 +68,39 @@ own_aggregate(const SubLink *sublink)
 	return IsA(output, Aggref) && output->agglevelsup == 0 ? output : NULL;
 }
 
+/* No cast between integer types turns a count into zero, or the reverse. */
+static Node *
+strip_integer_casts(Node *count)
+{
+	while (IsA(count, FuncExpr) &&
+		   (((FuncExpr *) count)->funcid == F_INT4_INT8 ||
+			((FuncExpr *) count)->funcid == F_INT8_INT4))
+		count = linitial(((FuncExpr *) count)->args);
+	return count;
+}
+
+static Node *
+strip_zero_default(Node *count, bool *stripped)
+{
+	CoalesceExpr *coalesce = (CoalesceExpr *) strip_integer_casts(count);
+
+	*stripped = IsA(coalesce, CoalesceExpr) &&
+				list_length(coalesce->args) == 2 &&
+				sj_literal_limit(lsecond(coalesce->args)) == 0;
+	return strip_integer_casts(*stripped ? linitial(coalesce->args) : count);
+}
+
 /* The subquery in "(SELECT count(...) ...) = 0" and its like, or NULL. */
 static SubLink *
-find_count(Node *test, bool *anti)
+find_count(Node *test, bool *anti, bool *zero_if_null)
 {
-	SubLink *sublink = (SubLink *) sj_compared_with_zero(test, anti);
+	Node *value = sj_compared_with_zero(test, anti);
+	SubLink *sublink;
 	Aggref *count;
 
+	if (value == NULL)
+		return NULL;
+	sublink = (SubLink *) strip_zero_default(value, zero_if_null);
 	if (!is_scalar_subquery((Node *) sublink))
 		return NULL;
 	count = own_aggregate(sublink);
@@ -101,6 +135,48 @@ find_null_test(Node *node, bool *anti)
 	return sj_literal_limit(query->limitCount) == 1 ? sublink : NULL;
 }
 
+/* Does a condition give the grouping key one value for each outer row? */
+static bool
+is_fixed(const SjQueryLevel *subquery, SortGroupClause *group)
+{
+	Query *query = subquery->query;
+	Node *key =
+		sj_ungrouped(query, get_sortgroupclause_expr(group, query->targetList));
+	ListCell *lc;
+
+	foreach (lc, subquery->scope.conditions)
+	{
+		OpExpr *op = (OpExpr *) ((SjCondition *) lfirst(lc))->expr;
+
+		if (!IsA(op, OpExpr) || list_length(op->args) != 2 ||
+			op->inputcollid != exprCollation(key) ||
+			!equality_ops_are_compatible(op->opno, group->eqop) ||
+			!op_hashjoinable(op->opno, exprType(linitial(op->args))))
+			continue;
+		for (int side = 0; side < 2; side++)
+			if (equal(sj_strip_relabels(list_nth(op->args, side)),
+					  sj_strip_relabels(key)) &&
+				!contain_vars_of_level(list_nth(op->args, 1 - side), 0))
+				return true;
+	}
+	return false;
+}
+
+/* With no row there is no group, and so a NULL where the plain count is 0. */
+static bool
+grouping_is_needless(const ScalarTest *test)
+{
+	ListCell *lc;
+
+	if (!test->zero_if_null &&
+		(test->join.anti || test->join.condition == NULL))
+		return false;
+	foreach (lc, test->join.subquery->query->groupClause)
+		if (!is_fixed(test->join.subquery, lfirst(lc)))
+			return false;
+	return true;
+}
+
 /* Without the aggregate or the LIMIT, does the subquery only filter rows? */
 static SjVerdict
 check_subquery(ScalarTest *test)
@@ -112,6 +188,8 @@ check_subquery(ScalarTest *test)
 		rest.limitOption != LIMIT_OPTION_WITH_TIES)
 		rest.limitCount = NULL;
 	rest.hasAggs &= test->aggregate == NULL;
+	if (test->aggregate != NULL && grouping_is_needless(test))
+		rest.groupClause = NIL;
 	if (!sj_only_filters_rows(&rest))
 		return SJ_REFUSE_MORE_THAN_FILTERING;
 
@@ -127,8 +205,7 @@ check_subquery(ScalarTest *test)
 	return SJ_ACCEPT;
 }
 
-/* The planner may hash an EXISTS, and then runs it on all rows of its tables.
- */
+/* The planner may hash an EXISTS, and then runs it on all of its rows. */
 static SjVerdict
 check_subplan(SjQueryLevel *subquery)
 {
@@ -157,8 +234,7 @@ check_scalar_test(ScalarTest *test, Node **place)
 	return check_subplan(test->join.subquery);
 }
 
-/* Search AND, OR and NOT.  The condition is given only if *place is all of it.
- */
+/* Search AND, OR and NOT.  There is a condition only if *place is one. */
 static List *
 find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 {
@@ -166,6 +242,7 @@ find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 	ScalarTest *test;
 	SubLink *sublink;
 	bool anti;
+	bool zero_if_null = false;
 	ListCell *lc;
 
 	check_stack_depth();
@@ -177,7 +254,7 @@ find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 		return matches;
 	}
 
-	sublink = find_count(*place, &anti);
+	sublink = find_count(*place, &anti, &zero_if_null);
 	if (sublink == NULL)
 		sublink = find_null_test(*place, &anti);
 	if (sublink == NULL)
@@ -187,6 +264,7 @@ find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 	sj_init_subquery_join(&test->join, condition,
 						  sj_level_of_sublink(level, sublink), anti);
 	test->aggregate = own_aggregate(sublink);
+	test->zero_if_null = zero_if_null;
 	test->join.match.verdict = check_scalar_test(test, place);
 	return list_make1(test);
 }
@@ -231,6 +309,18 @@ make_conjuncts(const ScalarTest *test)
 }
 
 static void
+drop_grouping(Query *query)
+{
+	ListCell *lc;
+
+	query->groupClause = NIL;
+	sj_forget_group_entry(query);
+	foreach (lc, query->rtable)
+		if (sj_group_exprs(lfirst(lc)) != NIL)
+			query->rtable = foreach_delete_current(query->rtable, lc);
+}
+
+static void
 apply_scalar_test(SjMatch *match, SjNeeds *needs)
 {
 	ScalarTest *test = (ScalarTest *) match;
@@ -238,6 +328,7 @@ apply_scalar_test(SjMatch *match, SjNeeds *needs)
 	List *conjuncts = make_conjuncts(test);
 	SjCondition subplan = {0};
 
+	drop_grouping(query);
 	sj_drop_order(query);
 	query->targetList = NIL;
 	query->hasAggs = false;

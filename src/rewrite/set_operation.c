@@ -35,6 +35,7 @@
 #include "analyze/tables.h"
 #include "rewrite/build.h"
 #include "rewrite/sublink_rewrites.h"
+#include "rewrite/subquery_join.h"
 
 typedef struct Operand
 {
@@ -48,8 +49,7 @@ typedef struct SetTests
 {
 	SjMatch match;
 	SetOperationStmt *top;
-	List
-		*operands; /* the one whose rows come out, then those it is tested on */
+	List *operands; /* the one whose rows come out, then the tested ones */
 } SetTests;
 
 /* Each step must compare as the last does, and not as a narrower type. */
@@ -223,10 +223,7 @@ as_argument_of(Oid opno, Node *value)
 	op_input_types(opno, &type, &unused);
 	if (get_typtype(type) == TYPTYPE_PSEUDO)
 		type = getBaseType(exprType(value));
-	if (type == exprType(value))
-		return (Expr *) value;
-	return (Expr *) makeRelabelType((Expr *) value, type, -1,
-									exprCollation(value), COERCE_IMPLICIT_CAST);
+	return sj_relabel(value, type);
 }
 
 static Expr *

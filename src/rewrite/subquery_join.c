@@ -214,7 +214,7 @@ sj_check_subquery_join(SjSubqueryJoin *join)
 		return SJ_REFUSE_NO_COLUMN;
 	if (sj_has_effects(level, (Node *) level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
-	if (!join->match.needs_recheck && sj_joins_get_row_marks(level))
+	if (sj_joins_get_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
 	if (join->correlated &&
 		(join->wrapped || sj_is_correlated_in_from(join->subquery)))
@@ -312,4 +312,16 @@ sj_only_if(Node *condition, Node *value)
 		result->casetype, exprTypmod(value), result->casecollid);
 	result->location = -1;
 	return (Node *) result;
+}
+
+/* The value as one of a type that stores it alike, such as varchar as text. */
+Expr *
+sj_relabel(Node *value, Oid type)
+{
+	if (exprType(value) == type)
+		return (Expr *) value;
+	return (Expr *) makeRelabelType(
+		(Expr *) value, type, -1,
+		type_is_collatable(type) ? exprCollation(value) : InvalidOid,
+		COERCE_IMPLICIT_CAST);
 }

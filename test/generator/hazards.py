@@ -120,7 +120,8 @@ GUARDED_SHAPES = (
 
 # {some} picks rows at random or by the plan. Each answer is the same whichever they are.
 UNREPEATABLE = (
-    "SELECT count(*) FROM {l} WHERE l.f + 100000 NOT IN (SELECT r.id FROM {some} WHERE r.id = 3)",
+    "SELECT count(*) FROM {l} WHERE coalesce(l.f, 0) + 100000 "
+    "NOT IN (SELECT r.id FROM {some} WHERE r.id = 3)",
     "SELECT count(*) FROM (WITH c AS (SELECT a.f FROM {table} a JOIN {table} b "
     "ON a.f = b.f AND a.id <> b.id JOIN {some} ON r.id = a.f) SELECT FROM {l} "
     "WHERE EXISTS (SELECT FROM c WHERE c.f = l.f) "

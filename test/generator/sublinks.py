@@ -111,6 +111,8 @@ def _either_key(s: Scope, outer: Rel) -> str:
         conjunction([conditions.key(s, outer, rel, column), *filters(s, rel, 15)])
         for column in s.pick((("k", "j"), ("k", "id"), ("f", "id"), ("k", "v", "id")))
     ]
+    if s.chance(15):
+        arms[0] = f"{rel.alias}.f IN ({outer.alias}.f, {outer.alias}.id)"
     if s.chance(12):
         arms.append(conditions.one_filter(s, s.pick((rel, outer))))
     tests = [f"({' OR '.join(arms)})", *filters(s, rel, 25)]

@@ -117,6 +117,11 @@ def count_is_zero(s: Scope, outer: Rel) -> str:
                 ("sum(1)", ""),
             )
         )
+    elif s.chance(20):
+        rel = s.alias(sources.table(s))
+        on = conditions.plain_keys(s, outer, rel, "k") + filters(s, rel, 40)
+        grouped = f"(SELECT count(*) FROM {rel.item}{where(on)} GROUP BY {rel.alias}.k)"
+        return count_test(s, s.pick(("coalesce({}, 0)", "coalesce({}, 1)", "{}")).format(grouped))
     return count_test(s, f"(SELECT {count} {rest}{tail})")
 
 

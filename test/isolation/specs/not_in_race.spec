@@ -7,7 +7,8 @@ setup
   CREATE TABLE accounts (id int PRIMARY KEY, owner int, team int NOT NULL, note text);
   INSERT INTO accounts VALUES (1, 1, 1), (2, 7, 7), (3, 7, 7), (4, 7, 7), (5, 7, 7), (6, 7, 7);
   CREATE TABLE owners (id int PRIMARY KEY);
-  INSERT INTO owners VALUES (1), (2);
+  INSERT INTO owners SELECT generate_series(100, 5000) UNION ALL VALUES (1), (2);
+  ANALYZE owners;
   CREATE VIEW orphans AS SELECT * FROM accounts WHERE owner NOT IN (SELECT id FROM owners);
 }
 
@@ -25,22 +26,24 @@ step reassign
 step commit { COMMIT; }
 
 session ours
+# The owners are then too many to hash.
+setup { SET work_mem = '64kB'; SET hash_mem_multiplier = 1; }
 step delete
 {
-  SELECT ids('DELETE FROM accounts WHERE owner NOT IN (SELECT id FROM owners) RETURNING id', 'Recheck');
+  SELECT ids('DELETE FROM accounts WHERE owner NOT IN (SELECT id FROM owners) RETURNING id', 'Lookup');
 }
 step update
 {
-  SELECT ids('UPDATE accounts SET note = NULL WHERE owner <> ALL (SELECT id FROM owners) RETURNING id', 'Recheck');
+  SELECT ids('UPDATE accounts SET note = NULL WHERE owner <> ALL (SELECT id FROM owners) RETURNING id', 'Lookup');
 }
 step lock
 {
-  SELECT ids('SELECT id FROM accounts WHERE owner NOT IN (SELECT id FROM owners) FOR UPDATE', 'Recheck');
+  SELECT ids('SELECT id FROM accounts WHERE owner NOT IN (SELECT id FROM owners) FOR UPDATE', 'Lookup');
 }
 # A read-only query would get a plain anti join for these NOT NULL columns.
 step not_null
 {
-  SELECT ids('DELETE FROM accounts WHERE team NOT IN (SELECT id FROM owners) RETURNING id', 'Recheck');
+  SELECT ids('DELETE FROM accounts WHERE team NOT IN (SELECT id FROM owners) RETURNING id', 'Lookup');
 }
 # The rest may keep stock's plan, so there is nothing to look for in it.
 step in_cte

@@ -1,24 +1,24 @@
 /*
- * left_anti_join.c
- *		Builds an anti join as LEFT JOIN ... IS NULL.
+ * key_join.c
+ *		Builds a test for existence as LEFT JOIN ... IS [NOT] NULL.
  *
- * Unlike NOT EXISTS, that has a column, and an expression that reads it cannot
- * be computed before the join.
+ * Unlike a semi or anti join, that has a column.  Its test can stand under OR,
+ * and an expression that reads it cannot be computed before the join.
  */
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_clause.h"
 #include "parser/parsetree.h"
 
 #include "compat.h"
 #include "compat_sublinks.h"
 #include "rewrite/build.h"
-#include "rewrite/left_anti_join.h"
+#include "rewrite/key_join.h"
 
-/* The member of the FROM list that has all that an expression reads, or NULL.
- */
+/* The item of the FROM list that has all that an expression reads, or NULL. */
 ListCell *
 sj_from_item_of(const Query *query, Node *expr)
 {
@@ -76,13 +76,14 @@ add_join_entry(Query *query, JoinExpr *join)
 }
 
 /*
- * Join a subquery on a strict equality, and return the test for no match.  One
- * operand of the key is an expression of the subquery, and the other one of a
- * single item of the query's FROM list.
+ * Join a subquery on a strict equality, and return the test for a match, or for
+ * none.  One operand of the key is an expression of the subquery, and the other
+ * one of a single item of the query's FROM list.  A test for a match makes the
+ * subquery DISTINCT, which must then agree with the key on what is equal.
  */
 Node *
-sj_add_left_anti_join(Query *query, Query *subquery, OpExpr *key,
-					  int inner_side)
+sj_add_key_join(Query *query, Query *subquery, OpExpr *key, int inner_side,
+				bool anti)
 {
 	ListCell *inner = list_nth_cell(key->args, inner_side);
 	ListCell *item =
@@ -91,10 +92,13 @@ sj_add_left_anti_join(Query *query, Query *subquery, OpExpr *key,
 		makeTargetEntry(lfirst(inner), 1, pstrdup("key"), false);
 	RangeTblRef *right = makeNode(RangeTblRef);
 	JoinExpr *join = makeNode(JoinExpr);
-	NullTest *no_match = makeNode(NullTest);
+	NullTest *test = makeNode(NullTest);
 	Var *column;
 
 	subquery->targetList = list_make1(output);
+	if (!anti)
+		subquery->distinctClause = transformDistinctClause(
+			make_parsestate(NULL), &subquery->targetList, NIL, false);
 	query->rtable =
 		lappend(query->rtable, sj_make_subquery_rte(subquery, "matches"));
 	right->rtindex = list_length(query->rtable);
@@ -109,8 +113,8 @@ sj_add_left_anti_join(Query *query, Query *subquery, OpExpr *key,
 
 	column = makeVarFromTargetEntry(right->rtindex, output);
 	sj_add_nulling_join(column, join->rtindex);
-	no_match->arg = (Expr *) column;
-	no_match->nulltesttype = IS_NULL;
-	no_match->location = -1;
-	return (Node *) no_match;
+	test->arg = (Expr *) column;
+	test->nulltesttype = anti ? IS_NULL : IS_NOT_NULL;
+	test->location = -1;
+	return (Node *) test;
 }
