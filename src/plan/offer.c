@@ -9,6 +9,10 @@
  *	build_left				it has a key, and passes the gates
  *
  * Only the last is tied to building the left side.
+ *
+ * A path that passes the checks in risks.c competes through add_path(), at its
+ * own cost.  It is preferred to core's only where the node must run: under
+ * force, or for a recheck that no other join can make.
  */
 #include "postgres.h"
 
@@ -127,8 +131,7 @@ parallel_path(const SjCandidate *join, SjSideId build, bool count_on_filter)
 	return sj_path_create(join, build, true, count_on_filter);
 }
 
-/* The paths were costed.  If one ends up in the plan, it reports that itself.
- */
+/* A path that ends up in the plan revises this report. */
 static void
 report_offered(const SjCandidate *join)
 {
@@ -149,19 +152,6 @@ offer_exclusively(const SjCandidate *join, SjSideId build)
 			sj_add_exclusive_path(path);
 	}
 	report_offered(join);
-}
-
-static List *
-without_nested_loops(List *paths, const SjCandidate *join)
-{
-	ListCell *lc;
-
-	foreach (lc, paths)
-	{
-		if (sj_is_plain_nested_loop(lfirst(lc), join))
-			paths = foreach_delete_current(paths, lc);
-	}
-	return paths;
 }
 
 static bool
@@ -191,7 +181,6 @@ safe_paths(const SjCandidate *join, SjSideId build)
 static void
 offer_by_cost(const SjCandidate *join, bool either_side)
 {
-	RelOptInfo *joinrel = join->joinrel;
 	List *left;
 	List *right = NIL;
 	ListCell *lc;
@@ -202,13 +191,6 @@ offer_by_cost(const SjCandidate *join, bool either_side)
 	left = safe_paths(join, SJ_LEFT);
 	if (either_side && (left == NIL || !sj_prefers_left(join)))
 		right = safe_paths(join, SJ_RIGHT);
-
-	if (left != NIL && sj_beats_nested_loops(join))
-	{
-		joinrel->pathlist = without_nested_loops(joinrel->pathlist, join);
-		joinrel->partial_pathlist =
-			without_nested_loops(joinrel->partial_pathlist, join);
-	}
 
 	foreach (lc, list_concat(left, right))
 	{

@@ -173,18 +173,6 @@ sj_may_count_on_filter(const SjCandidate *join)
 }
 
 /*
- * Built left, the node reads the right side once, in a nested loop's order, and
- * no further than the loop would.  It is as fast if few left rows arrive, and
- * linear if many do, though core prices the loop at little more than one scan.
- */
-bool
-sj_beats_nested_loops(const SjCandidate *join)
-{
-	return join->rels[SJ_LEFT]->rows <= join->rels[SJ_RIGHT]->rows &&
-		   sj_side_fits(join, SJ_LEFT, join->rels[SJ_LEFT]->rows);
-}
-
-/*
  * The two build sides can cost the same on paper, but only building the left
  * stops reading the right side once every left row has its match.
  */
