@@ -43,6 +43,11 @@ SET work_mem = '64kB';
 SELECT reruns('id > n * 15 AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)');
 RESET work_mem;
 
+-- A loop expects one outer row and gets six.  The join's rows are kept, unless it calls a volatile function.
+SELECT try(query, '$."Actual Loops" == 1') FROM unnest('{l.id, l.id + 0 * random()}'::text[]) output, format(
+  'SELECT o.id, j.id FROM l o LEFT JOIN (SELECT %s AS id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k) OFFSET 0) j
+   ON j.id > o.id WHERE o.id + 0 = o.id AND o.id %% 20 = 0', output) query;
+
 -- A key filter from a join above has shaped the left table of the one below, which so cannot stay.
 CREATE TABLE longer AS SELECT i AS id FROM generate_series(1, 60000, 2) i;
 ANALYZE longer;

@@ -10,6 +10,7 @@
 extern List *sj_plan_children(Plan *plan);
 extern List *sj_plan_child_slots(Plan *plan);
 extern int sj_unused_node_id(PlannedStmt *stmt);
+extern void sj_pass_rows_through(Plan *plan, Plan *child, int node_id);
 extern int sj_count_plan_nodes(PlannedStmt *stmt, bool (*test)(Plan *plan));
 
 #endif /* SJ_PLAN_TREE_H */

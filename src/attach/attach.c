@@ -7,10 +7,12 @@
 #include "attach/attach.h"
 #include "attach/lookups.h"
 #include "attach/filters.h"
+#include "attach/looped_joins.h"
 
 void
 sj_attach(PlannedStmt *stmt)
 {
 	sj_attach_lookups(stmt);
+	sj_materialize_looped_joins(stmt);
 	sj_attach_filters(stmt);
 }

@@ -459,32 +459,13 @@ sj_insert_filter_node(Plan *parent, const CustomScanMethods *methods,
 {
 	CustomScan *node = makeNode(CustomScan);
 	Plan *plan = &node->scan.plan;
-	Plan *child = outerPlan(parent);
-	ListCell *lc;
 
 	node->methods = methods;
-	plan->plan_node_id = (*next_node_id)++;
-	plan->startup_cost = child->startup_cost;
-	plan->total_cost = child->total_cost;
-	plan->plan_rows = child->plan_rows;
-	plan->plan_width = child->plan_width;
-	plan->parallel_safe = child->parallel_safe;
-	sj_copy_disabled_nodes(plan, child);
+	sj_pass_rows_through(plan, outerPlan(parent), (*next_node_id)++);
 
-	/* The parent's, since a Hash's keys may use some that the child does not.
-	 */
-	plan->extParam = bms_union(child->extParam, parent->extParam);
-	plan->allParam = bms_union(child->allParam, parent->allParam);
-
-	foreach (lc, child->targetlist)
-	{
-		TargetEntry *entry = flatCopyTargetEntry(lfirst(lc));
-
-		if (!IsA(entry->expr, Const))
-			entry->expr = (Expr *) makeVarFromTargetEntry(OUTER_VAR, entry);
-		plan->targetlist = lappend(plan->targetlist, entry);
-	}
-	outerPlan(plan) = child;
+	/* A Hash's keys may use parameters that its child does not. */
+	plan->extParam = bms_add_members(plan->extParam, parent->extParam);
+	plan->allParam = bms_add_members(plan->allParam, parent->allParam);
 	outerPlan(parent) = plan;
 	return node;
 }

@@ -52,9 +52,10 @@ filters_an_aggregate(Plan *join)
 }
 
 /*
- * Does a key filter spare each copy most of its work?  Then the copies win,
- * whatever the costs say: they price a scan of cached pages far above an
- * aggregate over its rows, which takes several times as long.
+ * Does a key filter spare each copy most of its aggregate?  Then the copies
+ * touch fewer rows, whatever the costs say.  In the units of plan/work_units.h,
+ * each of the few copies adds 1 for a row that it scans, and the shared CTE
+ * would pay SJ_STORED_ROW or more to aggregate that row.
  */
 bool
 sj_copies_are_filtered(PlannedStmt *stmt, List *ctes)

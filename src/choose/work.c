@@ -147,8 +147,29 @@ index_conditions(const Plan *scan)
 	return NIL;
 }
 
-/* Returns the share of its estimated rows that a table's scan is sure to give.
+/* Does it read a whole index, only for the order? */
+static bool
+is_full_index_scan(const Plan *scan)
+{
+	return (IsA(scan, IndexScan) || IsA(scan, IndexOnlyScan)) &&
+		   index_conditions(scan) == NIL;
+}
+
+/*
+ * The rows that such a scan reads only to discard them.  The table's size is no
+ * limit for a partial index, so the cost is another.
  */
+static double
+rows_discarded(const Plan *scan, double rows, double kept)
+{
+	if (scan->qual == NIL)
+		return 0;
+	if (cpu_tuple_cost > 0)
+		rows = Min(rows, scan->total_cost / cpu_tuple_cost);
+	return Max(rows - kept, 0);
+}
+
+/* Returns the share of its estimated rows that the scan is sure to give. */
 static double
 visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 {
@@ -172,9 +193,14 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 		fetched = Max(visit.tests_existence ? 1 : fetched, scan->total_cost);
 		add_work(visit, SJ_PROBE + fetched * fetching, 1);
 	}
+	else if (is_full_index_scan(scan))
+		add_work(visit,
+				 fetched * fetching +
+					 rows_discarded(scan, rel->tuples * part, fetched) *
+						 SJ_INDEX_ENTRY,
+				 1);
 	else
-		add_work(visit, fetched * fetching,
-				 index_conditions(scan) == NIL ? 1 : share);
+		add_work(visit, fetched * fetching, share);
 
 	return sj_row_bounds(root, rel).fewest / Max(rel->rows, 1);
 }
@@ -304,6 +330,11 @@ visit_inputs(Plan *plan, Visit visit)
 	}
 
 	add_work(visit, rows_made(plan), share);
+	if (IsA(plan, Gather) || IsA(plan, GatherMerge))
+	{
+		visit.stoppable = false;
+		add_work(visit, SJ_WORKER_START, 1);
+	}
 	return IsA(plan, Agg) && ((Agg *) plan)->numCols == 0 ? 1 : share;
 }
 

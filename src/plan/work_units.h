@@ -3,30 +3,29 @@
  *		When one way to run a statement may take the place of another.
  *
  * Costs alone do not decide that.  Core prices pages as reads from disk, though
- * repeated reads are mostly cached.  And a cost holds for the estimated rows:
- *if 66,000 index probes are expected and 100 are needed, a scan that looked
- * cheaper is a hundred times slower.  So the rows touched are compared too,
- *both as expected and at their least.
+ * repeated reads are mostly cached.  We never scale its costs for that.  The one
+ * correction is a second measure, the rows touched, in the units below.
+ *
+ * And a cost holds for the estimated rows.  If 66,000 index probes are expected
+ * and 100 are needed, a scan that looked cheaper is a hundred times slower.  So
+ * the rows touched are compared both as expected and at their least.
  */
 #ifndef SJ_PLAN_WORK_UNITS_H
 #define SJ_PLAN_WORK_UNITS_H
 
 /* The time of each step with all in cache, in rows of a filtered Seq Scan. */
-#define SJ_PROBE 80		  /* to descend an index */
-#define SJ_INDEX_ENTRY 4  /* to read an entry of it */
-#define SJ_FETCHED_ROW 12 /* to fetch a table's row through it */
-#define SJ_STORED_ROW                                                          \
-	6					 /* to sort or store a row, or put it in our key table \
-						  */
-#define SJ_HASHED_ROW 12 /* to put it in one of core's hash tables */
-#define SJ_STORED_BYTE 0.05 /* for each byte of such a row */
+#define SJ_PROBE 80			   /* to descend an index */
+#define SJ_INDEX_ENTRY 4	   /* to read an entry of it */
+#define SJ_FETCHED_ROW 12	   /* to fetch a table's row through it */
+#define SJ_STORED_ROW 6		   /* to sort a row, or put it in our key table */
+#define SJ_HASHED_ROW 12	   /* to put it in one of core's hash tables */
+#define SJ_STORED_BYTE 0.05	   /* for each byte of such a row */
+#define SJ_WORKER_START 100000 /* to start and end a Gather's workers */
 
-/* A residual is tested on so many pairs in the time that storing a row takes.
- */
+/* Storing a row takes as long as testing a residual on so many pairs. */
 #define SJ_TESTS_PER_STORED_ROW 4
 
-/* The promised bounds on our time over stock's, by how good the estimates are.
- */
+/* The promised bounds on our time over stock's, by the estimates. */
 #define SJ_LOSS_IF_RIGHT 1.1
 #define SJ_LOSS_IF_WRONG 2.0
 

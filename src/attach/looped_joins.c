@@ -1,0 +1,90 @@
+/*
+ * looped_joins.c
+ *		Keeps the rows of a join that a nested loop may run again and again.
+ *
+ * The planner puts no Materialize on the inner side of a loop for which it
+ * expects one outer row.  Our join, built left, would then scan its right side
+ * for each row that does come, where stock may have joined in another order and
+ * scanned it once.  The result has no more rows than the left side, which the
+ * join stores anyway, so keeping it costs little.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+
+#include "attach/filter_hazards.h"
+#include "attach/looped_joins.h"
+#include "plan_tree.h"
+#include "spec/join.h"
+
+/* Would a rescan of the plan make a join of ours read its right side again? */
+static bool
+reruns_join(Plan *plan)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (plan == NULL || IsA(plan, Material) || IsA(plan, Memoize) ||
+		IsA(plan, Sort) || IsA(plan, Hash))
+		return false;
+	if (sj_is_join_plan(plan) &&
+		(sj_plan_flags((CustomScan *) plan) & SJ_FLAG_BUILD_LEFT))
+		return true;
+
+	foreach (lc, sj_plan_children(plan))
+	{
+		if (reruns_join(lfirst(lc)))
+			return true;
+	}
+	return false;
+}
+
+static bool
+needs_materialize(const PlannedStmt *stmt, Plan *plan)
+{
+	Bitmapset *harmless = NULL;
+	PlannerInfo *root;
+
+	if (!IsA(plan, NestLoop) || ((NestLoop *) plan)->nestParams != NIL ||
+		!reruns_join(innerPlan(plan)))
+		return false;
+
+	root = sj_root_below(stmt, innerPlan(plan));
+	return root != NULL &&
+		   !sj_plan_has_effects(stmt, root, innerPlan(plan), &harmless);
+}
+
+static void
+materialize_below(PlannedStmt *stmt, Plan *plan)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (plan == NULL)
+		return;
+
+	foreach (lc, sj_plan_children(plan))
+		materialize_below(stmt, lfirst(lc));
+
+	if (needs_materialize(stmt, plan))
+	{
+		Plan *material = &makeNode(Material)->plan;
+
+		sj_pass_rows_through(material, innerPlan(plan), sj_unused_node_id(stmt));
+		innerPlan(plan) = material;
+	}
+}
+
+void
+sj_materialize_looped_joins(PlannedStmt *stmt)
+{
+	ListCell *lc;
+
+	if (!enable_material)
+		return;
+
+	materialize_below(stmt, stmt->planTree);
+	foreach (lc, stmt->subplans)
+		materialize_below(stmt, lfirst(lc));
+}

@@ -1,0 +1,12 @@
+/*
+ * looped_joins.h
+ *		Keeps the rows of a join that a nested loop may run again and again.
+ */
+#ifndef SJ_ATTACH_LOOPED_JOINS_H
+#define SJ_ATTACH_LOOPED_JOINS_H
+
+#include "nodes/plannodes.h"
+
+extern void sj_materialize_looped_joins(PlannedStmt *stmt);
+
+#endif /* SJ_ATTACH_LOOPED_JOINS_H */
