@@ -30,4 +30,21 @@ ANALYZE shuffled;
 SELECT tail, try(format('SELECT count(*) FROM (%s %s) s', replace(format(:'mixed', 'true'), 'events', 'shuffled'), tail), 'on')
 FROM unnest(ARRAY['OFFSET 0', 'LIMIT 1100']) tail;
 
+-- The cost is that of all partitions, but one is left at run time, and its rows pay for no second planning.
+RESET enable_hashjoin;
+CREATE TABLE daily (day int, id int) PARTITION BY LIST (day);
+DO $$ BEGIN
+  FOR day IN 0..39 LOOP
+    EXECUTE format('CREATE TABLE daily_%s PARTITION OF daily FOR VALUES IN (%1$s)', day);
+  END LOOP;
+END $$;
+INSERT INTO daily SELECT i % 40, i FROM generate_series(1, 400) i;
+ANALYZE daily;
+\set pruned 'SELECT id FROM daily WHERE %s AND id > ALL (SELECT id FROM accounts WHERE id < 900 + day * 0)'
+SELECT condition, try(format(:'pruned', condition), 'on') FROM unnest(ARRAY['true', 'day = (SELECT 5)']) condition;
+
+-- A finished plan has renumbered the links from a subquery's partitions to their parent.
+SELECT try('SELECT id FROM events WHERE id < 500 AND v > ALL (SELECT day FROM daily WHERE id < 3)', mode) ~ 'same rows'
+FROM unnest('{on, force}'::text[]) mode;
+
 ROLLBACK;

@@ -31,4 +31,11 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 	(IsA(plan, WindowAgg) && ((const WindowAgg *) (plan))->runCondition != NIL)
 #endif
 
+/* Does an Append or MergeAppend leave out partitions at run time? */
+#if PG_VERSION_NUM < 180000
+#define sj_prunes_at_run_time(append) ((append)->part_prune_info != NULL)
+#else
+#define sj_prunes_at_run_time(append) ((append)->part_prune_index >= 0)
+#endif
+
 #endif /* SJ_COMPAT_PLAN_H */

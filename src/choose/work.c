@@ -338,6 +338,36 @@ visit_inputs(Plan *plan, Visit visit)
 	return IsA(plan, Agg) && ((Agg *) plan)->numCols == 0 ? 1 : share;
 }
 
+static bool
+is_pruned(const Plan *plan)
+{
+	if (IsA(plan, MergeAppend))
+		return sj_prunes_at_run_time((const MergeAppend *) plan);
+	return IsA(plan, Append) && sj_prunes_at_run_time((const Append *) plan);
+}
+
+/* The cost covers every partition, but a parameter may leave only one. */
+static double
+visit_busiest_partition(Plan *append, Visit visit)
+{
+	SjAmount *total = visit.work;
+	SjAmount busiest = {0};
+	ListCell *lc;
+
+	foreach (lc, sj_plan_children(append))
+	{
+		SjAmount work = {0};
+
+		visit.work = &work;
+		visit_node(lfirst(lc), visit);
+		if (work.expected > busiest.expected)
+			busiest = work;
+	}
+	total->expected += busiest.expected;
+	total->least += busiest.least;
+	return 1.0 / Max(list_length(sj_plan_children(append)), 1);
+}
+
 /* Returns the share of its estimated rows that the node is sure to give. */
 static double
 visit_node(Plan *plan, Visit visit)
@@ -354,8 +384,12 @@ visit_node(Plan *plan, Visit visit)
 	note = sj_scan_note(visit.stmt, sj_scanned_relid(plan));
 	is_table = note != NULL && note->rel->rtekind == RTE_RELATION;
 	visit_initplans(plan, visit);
-	share =
-		is_table ? visit_scan(plan, note, visit) : visit_inputs(plan, visit);
+	if (is_table)
+		share = visit_scan(plan, note, visit);
+	else if (is_pruned(plan))
+		share = visit_busiest_partition(plan, visit);
+	else
+		share = visit_inputs(plan, visit);
 
 	each_row = run_for_each(
 		visit, (SjAmount){plan->plan_rows, plan->plan_rows * share});
