@@ -71,7 +71,8 @@ materialize_below(PlannedStmt *stmt, Plan *plan)
 	{
 		Plan *material = &makeNode(Material)->plan;
 
-		sj_pass_rows_through(material, innerPlan(plan), sj_unused_node_id(stmt));
+		sj_pass_rows_through(material, innerPlan(plan),
+							 sj_unused_node_id(stmt));
 		innerPlan(plan) = material;
 	}
 }

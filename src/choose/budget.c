@@ -53,8 +53,15 @@ time_left(const SjBudget *budget, PlannedStmt *stmt, int cursor_options)
 
 	/* Most short statements are known by their cost alone. */
 	if (PLANNING_SHARE * ROW_TIME * rows >= budget->last)
-		rows = Min(rows, sj_plan_work(stmt, cursor_options).expected);
+		rows = Min(rows, sj_expected_work(stmt));
 	return PLANNING_SHARE * ROW_TIME * rows - budget->spent;
+}
+
+/* Is a second planning out of the question, whatever a rewrite might know? */
+bool
+sj_is_short(const SjBudget *budget, PlannedStmt *written)
+{
+	return PLANNING_SHARE * ROW_TIME * sj_expected_work(written) < budget->last;
 }
 
 bool

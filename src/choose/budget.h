@@ -17,6 +17,7 @@ typedef struct SjBudget
 } SjBudget;
 
 extern void sj_charge_planning(SjBudget *budget, clock_t start, int steps);
+extern bool sj_is_short(const SjBudget *budget, PlannedStmt *written);
 extern bool sj_can_afford_planning(const SjBudget *budget, PlannedStmt *best,
 								   int cursor_options);
 extern int sj_affordable_joins(const SjBudget *budget, PlannedStmt *written,

@@ -33,9 +33,8 @@ sj_statement_cost(const PlannedStmt *stmt, int cursor_options)
 }
 
 /* Might it take longer than the promised bounds allow, whatever its cost? */
-bool
-sj_may_be_slower(PlannedStmt *challenger, PlannedStmt *holder,
-				 int cursor_options)
+static bool
+may_be_slower(PlannedStmt *challenger, PlannedStmt *holder, int cursor_options)
 {
 	SjAmount allowed = sj_plan_work(holder, cursor_options);
 
@@ -57,5 +56,5 @@ sj_is_clearly_cheaper(PlannedStmt *challenger, PlannedStmt *holder,
 
 	return sj_statement_cost(challenger, cursor_options) * COST_MARGIN <
 			   sj_statement_cost(holder, cursor_options) &&
-		   !sj_may_be_slower(challenger, holder, cursor_options);
+		   !may_be_slower(challenger, holder, cursor_options);
 }

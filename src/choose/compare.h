@@ -8,8 +8,6 @@
 #include "nodes/plannodes.h"
 
 extern Cost sj_statement_cost(const PlannedStmt *stmt, int cursor_options);
-extern bool sj_may_be_slower(PlannedStmt *challenger, PlannedStmt *holder,
-							 int cursor_options);
 extern bool sj_is_clearly_cheaper(PlannedStmt *challenger, PlannedStmt *holder,
 								  int cursor_options);
 

@@ -2,12 +2,14 @@
  * driver.c
  *		Plans a statement in its best variant.
  *
- * A statement that no rewrite matches is neither copied nor planned twice.  Any
- * other is planned as written, which shows what more planning is worth.  Then
- * it is planned with every match, and without each match in turn.  A match that
- * is not forced stays only if the plan is clearly cheaper for it.
+ * A statement that no rewrite matches is planned only once.  Any other is
+ * planned as written, which shows what more planning is worth.  Then it is
+ * planned with every match, and without each match in turn.  A match that is
+ * not forced stays only if the plan is clearly cheaper for it.
  */
 #include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
 
 #include "analyze/protection.h"
 #include "attach/attach.h"
@@ -182,13 +184,54 @@ choose_among_matches(SjRequest *request, SjVariant *first)
 	return best;
 }
 
+static bool
+has_null_test(Node *condition, void *context)
+{
+	if (condition != NULL && IsA(condition, BoolExpr))
+		return expression_tree_walker(condition, has_null_test, context);
+	return condition != NULL && IsA(condition, NullTest) &&
+		   ((NullTest *) condition)->nulltesttype == IS_NULL;
+}
+
+/* A glance at the top of the statement.  A wrong answer only costs time. */
+static bool
+is_likely_to_match(const Query *query)
+{
+	return query->commandType != CMD_INSERT &&
+		   (query->hasSubLinks || query->distinctClause != NIL ||
+			(query->jointree != NULL &&
+			 has_null_test(query->jointree->quals, NULL)));
+}
+
+static SjVariant *
+find_first_match(const SjRequest *request)
+{
+	return sj_make_variant(request->statement, &(SjLimits){.first_only = true});
+}
+
+/*
+ * Checking a match takes longer than copying the statement.  So a likely one is
+ * looked for only once the plan of a copy has shown that it could pay.
+ */
 static SjTrial
 choose(SjRequest *request)
 {
-	SjVariant *first =
-		sj_make_variant(request->statement, &(SjLimits){.first_only = true});
+	SjVariant *first;
 
-	sj_plan_as_written(request, first->matches != NIL);
+	if (is_likely_to_match(request->statement) && !sj_log_active() &&
+		!any_rewrite_is_forced())
+	{
+		sj_plan_as_written(request, true);
+		first = sj_is_short(&request->budget, request->written.stmt)
+					? palloc0(sizeof(SjVariant))
+					: find_first_match(request);
+	}
+	else
+	{
+		first = find_first_match(request);
+		sj_plan_as_written(request, first->matches != NIL);
+	}
+
 	request->written.variant = first;
 	return first->matches != NIL ? choose_among_matches(request, first)
 								 : request->written;

@@ -24,7 +24,8 @@
 typedef struct Visit
 {
 	PlannedStmt *stmt;
-	SjAmount *work; /* the sum so far */
+	bool wants_least; /* which takes far longer to find */
+	SjAmount *work;	  /* the sum so far */
 	SjAmount runs;
 	bool repeated;		  /* for each row of something else */
 	bool stoppable;		  /* only its first row may be wanted */
@@ -36,7 +37,7 @@ static double visit_node(Plan *plan, Visit visit);
 static Visit
 run_once(Visit visit)
 {
-	return (Visit){visit.stmt, visit.work, {1, 1}};
+	return (Visit){visit.stmt, visit.wants_least, visit.work, {1, 1}};
 }
 
 /* Run for each of some rows, of which there is at least one. */
@@ -175,7 +176,7 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 {
 	const RelOptInfo *rel = note->rel;
 	PlannerInfo *root = without_parent_links(note->root);
-	SjRowBounds tested = sj_rows_before_subplans(root, rel);
+	SjRowBounds tested = sj_rows_before_subplans(root, rel, visit.wants_least);
 	double part = Min(scan->plan_rows / Max(rel->rows, 1), 1);
 	double share = tested.fewest / Max(tested.estimated, 1);
 	double fetching =
@@ -190,7 +191,10 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 			 has_parameter((Node *) index_conditions(scan), NULL))
 	{
 		/* Rows that a filter discards show only in the cost, a unit each. */
-		fetched = Max(visit.tests_existence ? 1 : fetched, scan->total_cost);
+		if (visit.tests_existence)
+			fetched = 1;
+		if (scan->qual != NIL)
+			fetched = Max(fetched, scan->total_cost);
 		add_work(visit, SJ_PROBE + fetched * fetching, 1);
 	}
 	else if (is_full_index_scan(scan))
@@ -202,6 +206,8 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 	else
 		add_work(visit, fetched * fetching, share);
 
+	if (!visit.wants_least)
+		return 1;
 	return sj_row_bounds(root, rel).fewest / Max(rel->rows, 1);
 }
 
@@ -408,6 +414,17 @@ sj_plan_work(PlannedStmt *stmt, int cursor_options)
 	SjAmount work = {0};
 
 	visit_node(stmt->planTree,
-			   (Visit){stmt, &work, {1, 1}, .stoppable = is_cursor});
+			   (Visit){stmt, true, &work, {1, 1}, .stoppable = is_cursor});
 	return work;
+}
+
+/* The same as sj_plan_work().expected, but quick enough for short statements.
+ */
+double
+sj_expected_work(PlannedStmt *stmt)
+{
+	SjAmount work = {0};
+
+	visit_node(stmt->planTree, (Visit){stmt, false, &work, {1, 1}});
+	return work.expected;
 }

@@ -10,5 +10,6 @@
 #include "plan/work_units.h"
 
 extern SjAmount sj_plan_work(PlannedStmt *stmt, int cursor_options);
+extern double sj_expected_work(PlannedStmt *stmt);
 
 #endif /* SJ_CHOOSE_WORK_H */

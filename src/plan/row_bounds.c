@@ -152,13 +152,16 @@ sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel)
 	return bounds;
 }
 
-/* The rows of a table that its conditions with subqueries are tested on. */
+/*
+ * The rows of a table that its conditions with subqueries are tested on.
+ * Without "widen", all the bounds are the estimate.
+ */
 SjRowBounds
-sj_rows_before_subplans(PlannerInfo *root, const RelOptInfo *table)
+sj_rows_before_subplans(PlannerInfo *root, const RelOptInfo *table, bool widen)
 {
 	List *conditions = NIL;
 	SjRowBounds bounds;
-	double rows;
+	double rows = table->rows;
 	ListCell *lc;
 
 	foreach (lc, table->baserestrictinfo)
@@ -167,10 +170,12 @@ sj_rows_before_subplans(PlannerInfo *root, const RelOptInfo *table)
 			conditions = lappend(conditions, lfirst(lc));
 	}
 
-	rows = clamp_row_est(
-		table->tuples *
-		clauselist_selectivity(root, conditions, 0, JOIN_INNER, NULL));
+	if (list_length(conditions) < list_length(table->baserestrictinfo))
+		rows = clamp_row_est(
+			table->tuples *
+			clauselist_selectivity(root, conditions, 0, JOIN_INNER, NULL));
 	bounds = (SjRowBounds){rows, rows, rows, rows};
-	allow_for_conditions(root, table, conditions, &bounds);
+	if (widen)
+		allow_for_conditions(root, table, conditions, &bounds);
 	return bounds;
 }

@@ -17,6 +17,6 @@ typedef struct SjRowBounds
 
 extern SjRowBounds sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel);
 extern SjRowBounds sj_rows_before_subplans(PlannerInfo *root,
-										   const RelOptInfo *table);
+										   const RelOptInfo *table, bool widen);
 
 #endif /* SJ_PLAN_ROW_BOUNDS_H */
