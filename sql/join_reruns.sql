@@ -25,8 +25,8 @@ SELECT reruns('(k, v) NOT IN (SELECT k, nullif(v, 2) FROM r WHERE r.id % 7 = n)'
 -- The left side changes: the second run builds the right, and that stays.
 SELECT residual, reruns(format('id > n * 15 AND %s (SELECT FROM r WHERE r.k = l.k AND %s)', test, residual))
 FROM residuals, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
-SELECT reruns('id > n * 15 AND k NOT IN (SELECT k FROM r)');
-SELECT reruns('id > n * 15 AND (k, v) NOT IN (SELECT k, nullif(v, 2) FROM r WHERE id < 2000)');
+SELECT reruns('id > n AND k NOT IN (SELECT k FROM r)');
+SELECT reruns('id > n AND (k, v) NOT IN (SELECT k, nullif(v, 2) FROM r WHERE id < 2000)');
 
 -- Runs without left rows in between, and runs that end after one row
 SELECT reruns('id > n % 2 * 999 AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)');

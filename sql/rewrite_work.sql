@@ -40,7 +40,7 @@ DO $$ BEGIN
 END $$;
 INSERT INTO daily SELECT i % 40, i FROM generate_series(1, 400) i;
 ANALYZE daily;
-\set pruned 'SELECT id FROM daily WHERE %s AND id > ALL (SELECT id FROM accounts WHERE id < 900 + day * 0)'
+\set pruned 'SELECT id FROM daily WHERE %s AND id > ALL (SELECT id FROM accounts WHERE id < 900 AND id < day)'
 SELECT condition, try(format(:'pruned', condition), 'on') FROM unnest(ARRAY['true', 'day = (SELECT 5)']) condition;
 
 -- A finished plan has renumbered the links from a subquery's partitions to their parent.
