@@ -49,6 +49,11 @@ SELECT name, outcome(query) FROM (VALUES
   ('array', 'SELECT id, ARRAY(SELECT a FROM r WHERE r.t = l.t AND r.n > 1) FROM l'),
   ('row comparison', 'SELECT id, (x, k) < (SELECT min(v), max(k) FROM r WHERE r.t = l.t) FROM l'),
   ('correlated in', 'SELECT id, x IN (SELECT v FROM r WHERE r.k = l.k), x <= ALL (SELECT v FROM r WHERE r.t = l.t) FROM l'),
+  ('left value as a key', 'SELECT id, k NOT IN (SELECT k FROM r WHERE r.id < l.id), (x, t) IN (SELECT v, t FROM r WHERE r.k = l.k),
+                           x - 1 IN (SELECT v FROM r WHERE r.t = l.t AND r.v > l.k) FROM l'),
+  ('left value in each partition', 'SELECT id FROM parts p WHERE v = 1 OR k NOT IN (SELECT x FROM l WHERE l.k = p.v AND x > 0)'),
+  ('arithmetic after a condition', 'SELECT id, (SELECT count(*) FROM r WHERE r.v > l.x AND r.id - 1 = l.id + 1) FROM l'),
+  ('outer value that fails', 'SELECT id, (SELECT count(*) FROM r WHERE r.v < l.k AND r.id = 90 / l.k) FROM l'),
   ('two keys', 'SELECT id, (SELECT count(*) FROM r WHERE r.k = l.k AND l.t = r.t) FROM l'),
   ('numeric key', 'SELECT id, (SELECT count(*) FROM r WHERE r.n = l.x) FROM l'),
   ('computed key', 'SELECT id, (SELECT count(*) FROM r WHERE r.v + 1 = l.k - 1) FROM l'),
@@ -97,10 +102,16 @@ SET enable_mergejoin = off;
 SELECT name, outcome(query) FROM (VALUES
   ('inner', 'SELECT l.id, r.* FROM l JOIN r ON r.k = l.k AND r.t = l.t'),
   ('left', 'SELECT l.id, r.id FROM l LEFT JOIN r ON r.k = l.k AND r.v > l.x'),
+  ('computed key', 'SELECT l.id, r.id FROM l LEFT JOIN r ON r.k = l.k + 1 AND r.v > l.x'),
   ('semi', 'SELECT id FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v < l.x)'),
   ('anti', 'SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.t IS NOT DISTINCT FROM l.t)'),
   ('recursive', 'WITH RECURSIVE t(id) AS (SELECT 3 UNION SELECT r.id FROM t JOIN r ON r.v = t.id) TABLE t')
 ) cases(name, query);
+-- The inner keys sieve the outer table, unless skipping its rows would show.
+SELECT same_rows(query), counter(query, 'Probes') < 1000 AS skipped FROM (VALUES
+  ('SELECT a FROM large WHERE EXISTS (SELECT FROM r WHERE r.id = large.a AND r.v > large.c AND r.v < large.b + 9)'),
+  ('SELECT a FROM large WHERE random() < 2 AND EXISTS (SELECT FROM r WHERE r.id = large.a AND r.v > large.c AND r.v < large.b + 9)'),
+  ('SELECT a FROM large WHERE NOT EXISTS (SELECT FROM r WHERE r.id = large.a AND r.v > large.c AND r.v < large.b + 9)')) cases(query);
 RESET enable_hashjoin;
 RESET enable_mergejoin;
 
@@ -163,12 +174,15 @@ FROM (VALUES
   ('volatile left value', 'SELECT (random() * 9)::int > ALL (SELECT v FROM r) FROM l'),
   ('row lock', 'SELECT (SELECT v FROM r WHERE r.id > l.k LIMIT 1 FOR UPDATE) FROM l'),
   ('sample', 'SELECT (SELECT count(*) FROM r TABLESAMPLE BERNOULLI (50) WHERE r.k = l.k) FROM l'),
-  ('system column', 'SELECT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.xmin::text > l.t) FROM l'),
   ('no key', 'SELECT t LIKE ANY (SELECT t FROM r) FROM l')
 ) cases(name, query);
-SELECT plan_lines(query, 'Lookup') AS lookups, same_rows(query) FROM (VALUES
+
+-- A key is not computed for rows that stock spares, unless it is arithmetic, whose failure ends the build.
+SELECT plan_lines(query, 'Lookup Key') AS lookups, same_rows(query) FROM (VALUES
   ('SELECT (SELECT max(xmin::text) FROM r WHERE r.k = l.k) FROM l'),
-  ('SELECT (SELECT count(*) FROM r WHERE r.id + l.id < 0 AND 1 / (r.id - 9) = l.k) FROM l')) cases(query);
+  ('SELECT (SELECT count(*) FROM r WHERE r.id < -l.id AND r.t::int = l.k) FROM l'),
+  ('SELECT (SELECT count(*) FROM r WHERE r.id > l.id + 9 AND 90 / (r.id - 9) = l.k) FROM l')) cases(query);
+SELECT sum((SELECT count(*) FROM r WHERE r.v > l.k AND r.id = 90 / l.k)) FROM l;
 
 -- Under "on", only work that has really been repeated starts a build.
 SET pg_semijoin.subquery_lookup = on;
@@ -186,8 +200,23 @@ FROM (VALUES
   ('index serves', 'SELECT (SELECT max(id) FROM keyed WHERE id = g) FROM generate_series(1, 50) g')
 ) cases(name, query);
 SELECT same_rows('SELECT g, ARRAY(SELECT md5(body) FROM wide WHERE k = g) FROM generate_series(1, 50) g');
-SELECT reason FROM pg_semijoin_explain('SELECT (SELECT v FROM indexed i WHERE i.id = k.id) FROM keyed k')
+SELECT reason FROM unnest(ARRAY['SELECT (SELECT v FROM indexed i WHERE i.id = k.id) FROM keyed k',
+                                'SELECT (SELECT r.xmin FROM r WHERE r.id = k.id) FROM keyed k']) query,
+                   pg_semijoin_explain(query)
 WHERE feature = 'subquery_lookup';
+
+-- Under a hash join, a build keeps only the keys that the join has hashed.  When those change, it keeps all.
+BEGIN;
+SET LOCAL pg_semijoin.subquery_lookup = force;
+SET LOCAL pg_semijoin.join_filter = force;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_mergejoin = off;
+SELECT same_rows(query), counter(query, 'Builds') AS builds, counter(query, 'Rows Read') < 1000 AS kept_few
+FROM (VALUES
+  ('SELECT o.a FROM large o JOIN l ON l.id = o.a WHERE o.c <= (SELECT min(i.c) FROM large i WHERE i.a = l.id)'),
+  ('SELECT g, (SELECT count(*) FROM large o JOIN l ON l.id = o.a
+               WHERE l.x = g AND o.c <= (SELECT min(i.c) FROM large i WHERE i.a = l.id)) FROM generate_series(1, 3) g')) cases(query);
+ROLLBACK;
 
 -- Past its memory, a lookup or a cache uses files, and keeps the order of rows.
 SET work_mem = '64kB';

@@ -146,8 +146,8 @@ sj_executor_start(QueryDesc *query, int flags)
 	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
 		sj_stats_count_execution(query->plannedstmt);
 	next_executor_start(query, flags);
-	sj_link_lookups(query);
 	sj_start_filters(query->planstate);
+	sj_link_lookups(query);
 }
 
 /* These may come before the SET LOCAL of a transaction, and use no plan. */

@@ -12,6 +12,9 @@
  * For an equality the lookup needs x, which the SubPlan is made to pass as it
  * would a correlated column.  Stock computes x only against a row, so if that
  * can fail, its columns are passed and the lookup computes it.
+ *
+ * A correlated subquery has other rows in each run, so nothing can be kept
+ *above it.  If it is one scan, x becomes a further key of that scan's lookup.
  */
 #include "postgres.h"
 
@@ -22,6 +25,7 @@
 #include "attach/any_lookup.h"
 #include "attach/lookup_keys.h"
 #include "attach/plan_exprs.h"
+#include "compat.h"
 #include "compat_lookups.h"
 
 typedef struct Match
@@ -32,6 +36,16 @@ typedef struct Match
 	int first_param;
 	List *handed; /* the values of the parameters from the first on */
 } Match;
+
+/* A subquery whose lookup may expect left values, and how it uses them. */
+typedef struct Handing
+{
+	int plan_id;
+	Plan *input;
+	int first_param;
+	int passed;	   /* how many values the SubPlan passes of its own */
+	List *encoded; /* the lookup that the first copy of the SubPlan asks for */
+} Handing;
 
 static Node *
 hand_over(Match *match, Node *value)
@@ -100,8 +114,7 @@ row_operand(Match *match, Node *test)
 	return (Expr *) row;
 }
 
-/* One test for each column.  Any that finds a difference decides for the row.
- */
+/* One test for each column.  Any that finds a difference decides a row. */
 static List *
 column_tests(const SubPlan *subplan)
 {
@@ -113,7 +126,7 @@ column_tests(const SubPlan *subplan)
 	return list_make1(test);
 }
 
-/* Stock runs the first test on every row, and no other. */
+/* Stock runs the first test on every row that is kept, and no other. */
 static SjLookupKey *
 match_key(Match *match, OpExpr *test, bool first)
 {
@@ -129,7 +142,7 @@ match_key(Match *match, OpExpr *test, bool first)
 								 : get_negator(test->opno),
 							 SJ_RIGHT, SJ_NULL_MATCHES_ALL);
 	if (key == NULL ||
-		(!first && sj_rerun_can_fail(match->rerun, (Node *) test)))
+		(!first && !sj_key_may_go_first(match->rerun, key, test, false)))
 		return NULL;
 
 	left = (Node *) key->outer_value;
@@ -141,10 +154,11 @@ match_key(Match *match, OpExpr *test, bool first)
 }
 
 static SjLookupSpec
-match_tests(Match *match)
+match_tests(Match *match, bool correlated)
 {
 	List *tests = column_tests(match->subplan);
-	SjLookupSpec spec = {.kind = SJ_LOOKUP_ANY, .handed_param = -1};
+	SjLookupSpec spec = {
+		.kind = SJ_LOOKUP_ANY, .handed_param = -1, .sieved_key = -1};
 	Expr *row;
 	ListCell *lc;
 
@@ -152,7 +166,8 @@ match_tests(Match *match)
 	{
 		SjLookupKey *key =
 			list_length(spec.keys) < SJ_MAX_LOOKUP_KEYS
-				? match_key(match, lfirst(lc), lc == list_head(tests))
+				? match_key(match, lfirst(lc),
+							!correlated && lc == list_head(tests))
 				: NULL;
 
 		if (key != NULL)
@@ -171,15 +186,73 @@ match_tests(Match *match)
 	return spec;
 }
 
+/* Set the parameters aside, and remember them for each copy of the SubPlan. */
 static void
-pass_values(const Match *match)
+note_handing(const Match *match, const SjLookupSpec *spec)
 {
-	SubPlan *subplan = match->subplan;
+	SjAttaching *attaching = match->rerun->attaching;
+	Handing *handing = palloc(sizeof(Handing));
+	ListCell *lc;
 
-	subplan->args = list_copy(match->handed);
-	for (int i = 0; i < list_length(match->handed); i++)
+	*handing = (Handing){.plan_id = match->subplan->plan_id,
+						 .input = match->input,
+						 .first_param = match->first_param,
+						 .passed = list_length(match->subplan->parParam),
+						 .encoded = sj_encode_lookup(spec)};
+	attaching->handings = lappend(attaching->handings, handing);
+	foreach (lc, match->handed)
+		attaching->stmt->paramExecTypes =
+			lappend_oid(attaching->stmt->paramExecTypes, exprType(lfirst(lc)));
+}
+
+static const Handing *
+find_handing(const SjAttaching *attaching, int plan_id)
+{
+	const Plan *plan = sj_subplan_tree(attaching->stmt, plan_id);
+	const CustomScan *lookup = (const CustomScan *) plan;
+	ListCell *lc;
+
+	if (!IsA(plan, CustomScan) || lookup->methods != &sj_lookup_methods ||
+		sj_decode_lookup(lookup->custom_private).handed_param < 0)
+		return NULL;
+
+	foreach (lc, attaching->handings)
+	{
+		if (((Handing *) lfirst(lc))->plan_id == plan_id)
+			return lfirst(lc);
+	}
+	return NULL;
+}
+
+/*
+ * Have a SubPlan pass the left values, if its subquery's lookup wants them.
+ *
+ * A plan may hold several copies of a SubPlan, as for each partition, and they
+ * share the subquery.  A copy that would have another key passes no values, and
+ * for it the lookup returns all rows.
+ */
+bool
+sj_hand_left_values(const SjRerun *rerun, SubPlan *subplan)
+{
+	const Handing *handing = find_handing(rerun->attaching, subplan->plan_id);
+	SjLookupSpec wanted;
+	Match match;
+
+	if (handing == NULL || list_length(subplan->parParam) != handing->passed ||
+		sj_rerun_has_effects(rerun, subplan->testexpr))
+		return false;
+
+	match = (Match){rerun, subplan, handing->input, handing->first_param};
+	wanted = match_tests(&match, handing->passed > 0);
+	if (!equal(sj_encode_lookup(&wanted), handing->encoded))
+		return false;
+
+	subplan->args = list_concat_copy(subplan->args, match.handed);
+	subplan->parParam = list_copy(subplan->parParam);
+	for (int i = 0; i < list_length(match.handed); i++)
 		subplan->parParam =
-			lappend_int(subplan->parParam, match->first_param + i);
+			lappend_int(subplan->parParam, match.first_param + i);
+	return true;
 }
 
 SjVerdict
@@ -187,9 +260,8 @@ sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
 {
 	PlannedStmt *stmt = rerun->attaching->stmt;
 	Match match = {rerun, subplan, *slot, list_length(stmt->paramExecTypes)};
-	SjLookupSpec spec = match_tests(&match);
+	SjLookupSpec spec = match_tests(&match, false);
 	SjVerdict verdict;
-	ListCell *lc;
 
 	Assert(subplan->parParam == NIL && !subplan->useHashTable);
 	if (match.handed == NIL && spec.witness == NULL)
@@ -200,38 +272,31 @@ sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
-	pass_values(&match);
-	foreach (lc, match.handed)
-		stmt->paramExecTypes =
-			lappend_oid(stmt->paramExecTypes, exprType(lfirst(lc)));
+	note_handing(&match, &spec);
 	spec.input_params = bms_copy((*slot)->extParam);
 	*slot = sj_wrap_in_lookup(rerun, *slot, &spec);
+	sj_hand_left_values(rerun, subplan);
 	return SJ_ACCEPT;
 }
 
-/*
- * A plan may hold several copies of a SubPlan, as for each partition, and they
- * share the subquery.  A copy that would have another key passes no values, and
- * for it the lookup returns all rows.
+/* Let the scan that is a correlated IN's subquery use all its columns as keys.
  */
 void
-sj_share_any_lookup(const SjRerun *rerun, SubPlan *copy)
+sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input)
 {
-	Plan *plan = sj_subplan_tree(rerun->attaching->stmt, copy->plan_id);
-	Match match = {rerun, copy, outerPlan(plan)};
-	SjLookupSpec attached;
-	SjLookupSpec wanted;
+	PlannedStmt *stmt = rerun->attaching->stmt;
+	Match match = {rerun, subplan, input, list_length(stmt->paramExecTypes)};
+	SjLookupSpec spec;
 
-	if (copy->parParam != NIL || !IsA(plan, CustomScan) ||
-		((CustomScan *) plan)->methods != &sj_lookup_methods)
+	if (sj_scanned_relid(input) == 0)
 		return;
-	attached = sj_decode_lookup(((CustomScan *) plan)->custom_private);
-	if (attached.handed_param < 0)
+	spec = match_tests(&match, true);
+	if (match.handed == NIL ||
+		list_length(spec.keys) != list_length(subplan->paramIds) ||
+		sj_rerun_has_effects(rerun, subplan->testexpr))
 		return;
 
-	match.first_param = attached.handed_param;
-	wanted = attached;
-	wanted.keys = match_tests(&match).keys;
-	if (equal(sj_encode_lookup(&wanted), sj_encode_lookup(&attached)))
-		pass_values(&match);
+	note_handing(&match, &spec);
+	rerun->left_keys = spec.keys;
+	rerun->handed_param = spec.handed_param;
 }

@@ -9,6 +9,7 @@
 
 extern SjVerdict sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan,
 									  Plan **slot);
-extern void sj_share_any_lookup(const SjRerun *rerun, SubPlan *copy);
+extern void sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input);
+extern bool sj_hand_left_values(const SjRerun *rerun, SubPlan *subplan);
 
 #endif /* SJ_ATTACH_ANY_LOOKUP_H */

@@ -6,7 +6,11 @@
 
 #include "access/transam.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 
 #include "analyze/fallible.h"
 #include "attach/lookup_keys.h"
@@ -102,6 +106,94 @@ sj_make_lookup_key(const OpExpr *comparison, Oid equality, SjSideId row_side,
 		.row_side = row_side,
 		.nulls = nulls};
 	return key;
+}
+
+static bool
+is_number_or_time(Oid type)
+{
+	switch (type)
+	{
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+		case FLOAT4OID:
+		case FLOAT8OID:
+		case NUMERICOID:
+		case DATEOID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+		case INTERVALOID:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* The operands of a built-in operator or cast among numbers and times. */
+static List *
+arithmetic_operands(Node *node)
+{
+	List *operands = NIL;
+	ListCell *lc;
+
+	if (IsA(node, OpExpr) && ((OpExpr *) node)->opno < FirstGenbkiObjectId)
+		operands = ((OpExpr *) node)->args;
+	else if (IsA(node, FuncExpr) &&
+			 ((FuncExpr *) node)->funcid < FirstGenbkiObjectId &&
+			 ((FuncExpr *) node)->funcformat != COERCE_EXPLICIT_CALL &&
+			 ((FuncExpr *) node)->funcformat != COERCE_SQL_SYNTAX)
+		operands = ((FuncExpr *) node)->args;
+
+	foreach (lc, operands)
+	{
+		if (!is_number_or_time(exprType(lfirst(lc))))
+			return NIL;
+	}
+	return operands != NIL && is_number_or_time(exprType(node)) ? operands
+																: NIL;
+}
+
+static bool
+fails_only_in_arithmetic(const SjRerun *rerun, Node *expr)
+{
+	List *operands = arithmetic_operands(expr);
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, operands)
+	{
+		if (!fails_only_in_arithmetic(rerun, lfirst(lc)))
+			return false;
+	}
+	return operands != NIL || !sj_rerun_can_fail(rerun, expr);
+}
+
+/*
+ * May the key be computed where other conditions spare stock the comparison?
+ * Arithmetic, as in "day = x - 1", holds nothing that an error would have to
+ * release.  So the key becomes tentative: if it fails, the input runs as it is.
+ */
+bool
+sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
+					const OpExpr *comparison, bool hidden)
+{
+	OpExpr bare = *comparison;
+	ListCell *lc;
+
+	bare.args = NIL;
+	foreach (lc, comparison->args)
+	{
+		Node *operand = lfirst(lc);
+
+		if (!fails_only_in_arithmetic(rerun, operand))
+			return false;
+		bare.args = lappend(bare.args, makeNullConst(exprType(operand),
+													 exprTypmod(operand),
+													 exprCollation(operand)));
+	}
+	key->tentative = sj_rerun_can_fail(rerun, (Node *) comparison);
+	return !sj_rerun_can_fail(rerun, (Node *) &bare) &&
+		   !(hidden && contain_leaked_vars((Node *) comparison));
 }
 
 /* The server's own hash functions leak nothing, though none is marked so. */

@@ -5,11 +5,13 @@
 #ifndef SJ_ATTACH_LOOKUP_KEYS_H
 #define SJ_ATTACH_LOOKUP_KEYS_H
 
-#include "spec/lookup.h"
+#include "attach/rerun.h"
 
 extern const OpExpr *sj_comparison_in(Expr *condition, SjNullPolicy *nulls);
 extern SjLookupKey *sj_make_lookup_key(const OpExpr *comparison, Oid equality,
 									   SjSideId row_side, SjNullPolicy nulls);
+extern bool sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
+								const OpExpr *comparison, bool hidden);
 extern bool sj_key_hash_may_leak(const SjLookupKey *key);
 extern bool sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
 							  SjSideId row_side, Expr *row_value, bool to_pass);

@@ -72,8 +72,7 @@ keep_most_telling(SjVerdict *outcome, SjVerdict verdict)
 		*outcome = verdict;
 }
 
-/* A subquery is reported by what was attached, or by its most telling refusal.
- */
+/* A subquery is reported by what it got, or by its most telling refusal. */
 static void
 note_verdict(const Walk *walk, SjVerdict verdict, const char *what, Plan *plan)
 {
@@ -101,6 +100,7 @@ enter_reruns(SjRerun *rerun, Bitmapset *params, double runs)
 	rerun->fraction = 1;
 	rerun->siblings = 1;
 	rerun->only_tested = false;
+	rerun->left_keys = NIL;
 	if (params == NULL)
 		return;
 	rerun->varying = bms_union(rerun->varying, params);
@@ -118,8 +118,9 @@ attach_above(const Walk *inner, const SjRerun *outer, const Plan *host,
 		verdict = sj_attach_any_lookup(&inner->rerun, subplan, slot);
 		note_verdict(inner, verdict, "lookup for IN, ANY or ALL", *slot);
 	}
-	else if (outer->attaching->forced ||
-			 !sj_arguments_are_unique(outer, host, subplan))
+	else if (!sj_hand_left_values(outer, subplan) &&
+			 (outer->attaching->forced ||
+			  !sj_arguments_are_unique(outer, host, subplan)))
 	{
 		verdict = sj_attach_subquery_cache(&inner->rerun, subplan, slot);
 		note_verdict(inner, verdict, "result cache for a subquery", *slot);
@@ -146,7 +147,7 @@ walk_subplan(const Walk *outer, const Plan *host, SubPlan *subplan,
 	if (bms_is_member(subplan->plan_id, *walk.visited))
 	{
 		if (per_row)
-			sj_share_any_lookup(&outer->rerun, subplan);
+			sj_hand_left_values(&outer->rerun, subplan);
 		return;
 	}
 	*walk.visited = bms_add_member(*walk.visited, subplan->plan_id);
@@ -157,6 +158,9 @@ walk_subplan(const Walk *outer, const Plan *host, SubPlan *subplan,
 				 : rerun				  ? outer->rerun.runs
 										  : 1);
 	walk.rerun.only_tested = type == EXISTS_SUBLINK && !subplan->useHashTable;
+	if (subplan->parParam != NIL &&
+		(type == ANY_SUBLINK || type == ALL_SUBLINK))
+		sj_offer_left_keys(&walk.rerun, subplan, *slot);
 	walk.marked = false;
 	walk_plan(walk, NULL, slot);
 

@@ -5,6 +5,8 @@
  * The planner picks such a loop when it expects about one row on either side.
  * The lookup leaves out only rows that the loop's join filter would reject, and
  * the loop still tests the others, so the kind of join does not matter.
+ *
+ * Once it has all the inner rows, their keys can also sieve the outer table.
  */
 #include "postgres.h"
 
@@ -13,6 +15,7 @@
 #include "attach/lookup_keys.h"
 #include "attach/loop_lookup.h"
 #include "attach/plan_exprs.h"
+#include "compat.h"
 
 /* To the lookup, the inner row is the one that it scans. */
 static Node *
@@ -33,12 +36,9 @@ reads_only(Node *expr, int side, int other_side)
 }
 
 static SjLookupKey *
-match_key(Expr *condition)
+match_key(const OpExpr *comparison, SjNullPolicy nulls)
 {
-	SjNullPolicy nulls;
-	const OpExpr *comparison = sj_comparison_in(condition, &nulls);
-
-	if (comparison == NULL || sj_subplans_in((Node *) condition) != NIL)
+	if (comparison == NULL || sj_subplans_in((Node *) comparison) != NIL)
 		return NULL;
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
@@ -62,7 +62,9 @@ find_keys(const SjRerun *inner, NestLoop *loop)
 
 	foreach (lc, loop->join.joinqual)
 	{
-		SjLookupKey *key = match_key(lfirst(lc));
+		SjNullPolicy nulls;
+		const OpExpr *comparison = sj_comparison_in(lfirst(lc), &nulls);
+		SjLookupKey *key = match_key(comparison, nulls);
 		bool hidden;
 
 		if (key == NULL || list_length(keys) == SJ_MAX_LOOKUP_KEYS)
@@ -71,13 +73,40 @@ find_keys(const SjRerun *inner, NestLoop *loop)
 		hidden = sj_rerun_sees_hidden_rows(inner, &loop->join.plan);
 		if ((hidden && sj_key_hash_may_leak(key)) ||
 			(foreach_current_index(lc) > 0 &&
-			 !sj_rerun_is_harmless(inner, lfirst(lc), hidden)))
+			 !sj_key_may_go_first(inner, key, comparison, hidden)))
 			continue;
 
 		key->row_value = (Expr *) as_scanned_row((Node *) key->row_value, NULL);
 		keys = lappend(keys, key);
 	}
 	return keys;
+}
+
+/* The keys must hold for the whole statement, and skipping a row be unseen. */
+static int
+choose_sieved_key(const SjRerun *inner, NestLoop *loop, List *keys)
+{
+	Plan *outer = outerPlan(loop);
+	JoinType type = loop->join.jointype;
+	ListCell *lc;
+
+	if ((type != JOIN_INNER && type != JOIN_SEMI) || !IsA(outer, SeqScan) ||
+		!bms_is_empty(innerPlan(loop)->extParam) ||
+		sj_rerun_gives_same_rows(inner, outer) != SJ_ACCEPT)
+		return -1;
+
+	foreach (lc, keys)
+	{
+		const SjLookupKey *key = lfirst(lc);
+		SjLookupKey reversed = sj_reverse_loop_key(key, outer);
+
+		if (key->nulls == SJ_NULL_MATCHES_NOTHING &&
+			sj_lookup_key_column(key) != NULL &&
+			sj_lookup_key_column(&reversed) != NULL &&
+			sj_key_kind(key->opno, key->collation) != SJ_KIND_OTHER)
+			return foreach_current_index(lc);
+	}
+	return -1;
 }
 
 bool
@@ -90,7 +119,8 @@ sj_attach_loop_lookup(const SjRerun *inner, NestLoop *loop)
 						 .copies_matter =
 							 type != JOIN_SEMI && type != JOIN_ANTI,
 						 .input_params = bms_copy(input->extParam),
-						 .handed_param = -1};
+						 .handed_param = -1,
+						 .sieved_key = -1};
 	Bitmapset *columns = NULL;
 
 	Assert(loop->nestParams == NIL);
@@ -100,6 +130,7 @@ sj_attach_loop_lookup(const SjRerun *inner, NestLoop *loop)
 		sj_rerun_gives_same_rows(inner, input) != SJ_ACCEPT)
 		return false;
 
+	spec.sieved_key = choose_sieved_key(inner, loop, spec.keys);
 	sj_columns_read(plan, input, &columns);
 	spec.columns = sj_column_numbers(columns, NULL);
 	innerPlan(plan) = sj_wrap_in_lookup(inner, input, &spec);

@@ -17,6 +17,7 @@ typedef struct SjAttaching
 	bool forced;
 	PlannerInfo *root; /* found when first needed */
 	int next_node_id;  /* likewise */
+	List *handings;	   /* of the left values of IN; see any_lookup.c */
 } SjAttaching;
 
 /* How a node is run. */
@@ -31,6 +32,10 @@ typedef struct SjRerun
 	double fraction;  /* of its output that a run is expected to read */
 	int siblings;	  /* that are run together with it, as partitions are */
 	bool only_tested; /* its reader asks only whether there is a row */
+
+	/* For the top of a correlated IN: its keys on the subquery's output. */
+	List *left_keys;
+	int handed_param;
 } SjRerun;
 
 extern bool sj_rerun_has_effects(const SjRerun *rerun, Node *expr);

@@ -16,6 +16,7 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
@@ -33,6 +34,9 @@
 
 /* Reading a page takes about as long as scanning so many rows. */
 #define ROWS_PER_PAGE 10
+
+/* Setting a sieve up takes as long as scanning a twentieth of so many rows. */
+#define MIN_SIEVED_ROWS 4000
 
 typedef struct Match
 {
@@ -65,8 +69,7 @@ is_tied_to_scan(Node *expr)
 						 sj_columns_in(expr, SJ_ANY_VARNO));
 }
 
-/* Does it compare something of the row alone with something of the run alone?
- */
+/* Does it compare a value of the row alone with one of the run alone? */
 static bool
 find_row_side(const Match *match, const OpExpr *comparison, SjSideId *row_side)
 {
@@ -97,8 +100,7 @@ add_key(Match *match, Expr *condition, bool may_meet_all_rows)
 
 	if ((match->hidden && sj_key_hash_may_leak(key)) ||
 		!(may_meet_all_rows ||
-		  sj_rerun_is_harmless(match->rerun, (Node *) condition,
-							   match->hidden)))
+		  sj_key_may_go_first(match->rerun, key, comparison, match->hidden)))
 		match->keyless = SJ_REFUSE_UNSAFE_LOOKUP_KEY;
 	else
 		match->spec.keys = lappend(match->spec.keys, key);
@@ -138,6 +140,48 @@ sort_conditions(Match *match, List *conditions)
 		}
 		spec->residual = lappend(spec->residual, condition);
 	}
+}
+
+static Node *
+use_scan_output(Node *node, Plan *scan)
+{
+	if (node != NULL && IsA(node, Var))
+		return (Node *) list_nth_node(TargetEntry, scan->targetlist,
+									  ((Var *) node)->varattno - 1)
+			->expr;
+	return expression_tree_mutator(node, use_scan_output, scan);
+}
+
+/* The scan is the whole of a correlated IN, so its output is a key as well. */
+static void
+add_left_keys(Match *match)
+{
+	const SjRerun *rerun = match->rerun;
+	Node *output = (Node *) match->scan->targetlist;
+	List *keys = list_copy(match->spec.keys);
+	ListCell *lc;
+
+	if (!sj_rerun_is_harmless(rerun, output, match->hidden) ||
+		sj_rerun_has_effects(rerun, output) || varies(match, output) ||
+		is_tied_to_scan(output))
+		return;
+
+	foreach (lc, rerun->left_keys)
+	{
+		SjLookupKey *key = palloc(sizeof(SjLookupKey));
+
+		*key = *(SjLookupKey *) lfirst(lc);
+		key->row_value =
+			(Expr *) use_scan_output((Node *) key->row_value, match->scan);
+		if (list_length(keys) == SJ_MAX_LOOKUP_KEYS ||
+			(match->hidden && (sj_key_hash_may_leak(key) ||
+							   contain_leaked_vars((Node *) key->row_value))))
+			return;
+		keys = lappend(keys, key);
+	}
+	match->spec.keys = keys;
+	match->spec.handed_param = rerun->handed_param;
+	match->spec.copies_matter = false;
 }
 
 /* The compared column must matter to no other condition. */
@@ -234,8 +278,7 @@ table_conditions(Plan *scan, List *conditions)
 									  ((IndexOnlyScan *) scan)->indextlist);
 }
 
-/* An index scan computes its search values first, so they may be able to fail.
- */
+/* An index scan computes its search values first, so those may be fallible. */
 static Node *
 without_search_value(Node *condition)
 {
@@ -363,6 +406,32 @@ check_repeatable(const Match *match)
 	return verdict;
 }
 
+/* The sieve computes the outer value before it has seen a row. */
+static int
+choose_sieved_key(const Match *match)
+{
+	const SjScanNote *note =
+		sj_scan_note(match->stmt, sj_scanned_relid(match->scan));
+	ListCell *lc;
+
+	if (!IsA(match->scan, SeqScan) || note == NULL ||
+		(note->rel->tuples < MIN_SIEVED_ROWS &&
+		 !match->rerun->attaching->forced))
+		return -1;
+
+	foreach (lc, match->spec.keys)
+	{
+		const SjLookupKey *key = lfirst(lc);
+
+		if (key->nulls == SJ_NULL_MATCHES_NOTHING &&
+			sj_lookup_key_column(key) != NULL &&
+			sj_key_kind(key->opno, key->collation) != SJ_KIND_OTHER &&
+			!sj_rerun_can_fail(match->rerun, (Node *) key->outer_value))
+			return foreach_current_index(lc);
+	}
+	return -1;
+}
+
 static SjVerdict
 match_scan(Match *match, Plan *parent)
 {
@@ -372,7 +441,11 @@ match_scan(Match *match, Plan *parent)
 
 	spec->input_params = source_params(match->stmt, scan);
 	if (!bms_overlap(spec->input_params, match->rerun->innermost))
+	{
 		sort_conditions(match, scan->qual);
+		if (parent == NULL && match->rerun->left_keys != NIL)
+			add_left_keys(match);
+	}
 	else if (is_index_scan(scan))
 	{
 		spec->input_params = NULL;
@@ -398,11 +471,12 @@ sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
 {
 	Plan *scan = *slot;
 	Node *output = (Node *) scan->targetlist;
-	Match match = {.rerun = rerun,
-				   .stmt = rerun->attaching->stmt,
-				   .scan = scan,
-				   .spec = {.kind = SJ_LOOKUP_SCAN, .handed_param = -1},
-				   .keyless = SJ_REFUSE_NO_LOOKUP_KEY};
+	Match match = {
+		.rerun = rerun,
+		.stmt = rerun->attaching->stmt,
+		.scan = scan,
+		.spec = {.kind = SJ_LOOKUP_SCAN, .handed_param = -1, .sieved_key = -1},
+		.keyless = SJ_REFUSE_NO_LOOKUP_KEY};
 	SjVerdict verdict;
 
 	if (IsA(scan, SampleScan) || IsA(scan, ForeignScan) ||
@@ -422,6 +496,7 @@ sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
 
 	if (match.spec.residual_is_scans)
 		match.spec.residual = NIL;
+	match.spec.sieved_key = choose_sieved_key(&match);
 	*slot = sj_wrap_in_lookup(rerun, scan, &match.spec);
 
 	/* They must hear of new parameters while the scan is not rescanned. */

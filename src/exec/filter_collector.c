@@ -206,6 +206,22 @@ sj_start_filters(PlanState *root)
 	MemoryContextSwitchTo(old);
 }
 
+/* The filter on a column of a Hash's rows, or NULL. */
+const SjFilter *
+sj_collected_keys(PlanState *hash, AttrNumber column)
+{
+	SjCollector *collector = (SjCollector *) outerPlanState(hash);
+
+	if (!sj_is_filter_plan(outerPlan(hash->plan), &sj_collector_methods))
+		return NULL;
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		if (collector->filters[i].column == column)
+			return &collector->filters[i].filter;
+	}
+	return NULL;
+}
+
 static inline void
 collect(SjCollected *collected, TupleTableSlot *slot, ExprContext *context)
 {

@@ -7,6 +7,9 @@
 
 #include "nodes/execnodes.h"
 
+#include "filter/key_filter.h"
+
 extern void sj_start_filters(PlanState *root);
+extern const SjFilter *sj_collected_keys(PlanState *hash, AttrNumber column);
 
 #endif /* SJ_EXEC_FILTER_COLLECTOR_H */

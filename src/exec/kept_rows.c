@@ -8,7 +8,8 @@
  * For IN, a NULL on either side makes a column's comparison unknown, so a row
  * matters if it agrees on the columns that are NULL on neither side.  A set of
  * NULL columns is a pattern.  A row is filed once for each pattern that the
- * left side has shown, and a probe looks once for each that the rows have shown.
+ * left side has shown, and a probe looks once for each that the rows have
+ *shown.
  */
 #include "postgres.h"
 
@@ -27,6 +28,7 @@ typedef struct Hashes
 	uint64 columns[SJ_MAX_LOOKUP_KEYS];
 	int pattern;
 	bool matches_nothing;
+	bool failed; /* a tentative key could not be computed */
 } Hashes;
 
 typedef struct Key
@@ -35,7 +37,8 @@ typedef struct Key
 	SjKey hasher;
 	ExprState *row_value;
 	ExprState *outer_value;
-	int column; /* that the row's value is made from, for IN */
+	const Var *plain; /* if the row's value is a column */
+	int column;		  /* that the row's value is made from, for IN */
 } Key;
 
 struct SjKeptRows
@@ -57,6 +60,7 @@ struct SjKeptRows
 	List *outer_patterns;
 	List *row_patterns;
 	int blank_pattern; /* that leaves nothing of a row; or -1 */
+	int left_pattern;  /* in which all the left values of IN are NULL */
 	bool has_rows;
 
 	Hashes added;
@@ -70,18 +74,19 @@ static void
 init_key(Key *key, const SjLookupKey *spec, ExprContext *context)
 {
 	key->spec = spec;
+	key->plain = sj_lookup_key_column(spec);
 	sj_key_init(&key->hasher, spec->opno, spec->collation,
 				context->ecxt_per_tuple_memory);
 
 	/* With no parent, an expression takes any kind of slot. */
 	key->row_value = ExecInitExpr(spec->row_value, NULL);
 	key->outer_value = ExecInitExpr(spec->outer_value, NULL);
-	if (spec->nulls == SJ_NULL_MATCHES_ALL)
-	{
-		Var *var = linitial(pull_var_clause((Node *) spec->row_value, 0));
+}
 
-		key->column = var->varattno - 1;
-	}
+static int
+only_column(Expr *value)
+{
+	return linitial_node(Var, pull_var_clause((Node *) value, 0))->varattno - 1;
 }
 
 static void
@@ -121,7 +126,15 @@ sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner)
 	kept->nkeys = list_length(spec->keys);
 	kept->keys = palloc0(kept->nkeys * sizeof(Key));
 	for (int i = 0; i < kept->nkeys; i++)
-		init_key(&kept->keys[i], list_nth(spec->keys, i), kept->context);
+	{
+		const SjLookupKey *key = list_nth(spec->keys, i);
+
+		init_key(&kept->keys[i], key, kept->context);
+		if (key->nulls == SJ_NULL_MATCHES_ALL)
+			kept->left_pattern |= 1 << i;
+		if (spec->kind == SJ_LOOKUP_ANY)
+			kept->keys[i].column = only_column(key->row_value);
+	}
 
 	init_packer(kept, row);
 	initStringInfo(&kept->packed);
@@ -158,24 +171,63 @@ sj_kept_reset(SjKeptRows *kept, SjMultimap *map)
 	kept->row_patterns = list_truncate(kept->row_patterns, 1);
 }
 
+/*
+ * False if the value is out of range or the like.  Only arithmetic raises such
+ * an error here, and that leaves nothing for a subtransaction to clean up.
+ */
+static pg_noinline bool
+try_to_compute(ExprState *expr, ExprContext *context, NullableDatum *result)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	volatile bool computed = true;
+
+	PG_TRY();
+	{
+		result->value =
+			ExecEvalExprSwitchContext(expr, context, &result->isnull);
+	}
+	PG_CATCH();
+	{
+		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(caller);
+		FlushErrorState();
+		computed = false;
+	}
+	PG_END_TRY();
+	return computed;
+}
+
 static inline void
 hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
 {
 	hashes->pattern = 0;
-	hashes->matches_nothing = false;
+	hashes->matches_nothing = hashes->failed = false;
 
 	for (int i = 0; i < kept->nkeys; i++)
 	{
 		Key *key = &kept->keys[i];
 		SjSideId side = key->spec->row_side;
-		bool isnull;
-		Datum value = ExecEvalExprSwitchContext(
-			of_row ? key->row_value : key->outer_value, kept->context, &isnull);
+		ExprState *expr = of_row ? key->row_value : key->outer_value;
+		NullableDatum column;
+
+		if (of_row && key->plain != NULL)
+			column.value = slot_getattr(kept->context->ecxt_scantuple,
+										key->plain->varattno, &column.isnull);
+		else if (!key->spec->tentative)
+			column.value =
+				ExecEvalExprSwitchContext(expr, kept->context, &column.isnull);
+		else if (!try_to_compute(expr, kept->context, &column))
+		{
+			hashes->failed = true;
+			return;
+		}
 
 		hashes->columns[i] = 0;
-		if (!isnull)
-			hashes->columns[i] = sj_key_hash(
-				&key->hasher, of_row ? side : sj_other_side(side), value);
+		if (!column.isnull)
+			hashes->columns[i] =
+				sj_key_hash(&key->hasher, of_row ? side : sj_other_side(side),
+							column.value);
 		else if (key->spec->nulls == SJ_NULL_MATCHES_ALL)
 			hashes->pattern |= 1 << i;
 		else if (key->spec->nulls == SJ_NULL_MATCHES_NOTHING)
@@ -255,8 +307,9 @@ file_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 		appendBinaryStringInfoNT(packed, (char *) &row->tts_tid,
 								 sizeof(ItemPointerData));
 	last = sj_pack(&kept->packer, row->tts_values,
-				   outer_pattern == 0 ? row->tts_isnull
-									  : mask_columns(kept, row, outer_pattern),
+				   outer_pattern == 0 || kept->spec->kind != SJ_LOOKUP_ANY
+					   ? row->tts_isnull
+					   : mask_columns(kept, row, outer_pattern),
 				   packed);
 	if (packed->len > SJ_MAX_STRING_LENGTH)
 		return false;
@@ -282,7 +335,7 @@ note_pattern(SjKeptRows *kept, List **patterns, int pattern)
 
 /*
  * The row is the context's scan tuple.  Returns how many bytes it took, or -1
- * if it is too long to keep.
+ * if it is too long to keep or its key cannot be computed.
  */
 int
 sj_kept_add(SjKeptRows *kept, TupleTableSlot *row)
@@ -293,6 +346,8 @@ sj_kept_add(SjKeptRows *kept, TupleTableSlot *row)
 
 	slot_getsomeattrs(row, kept->last_column);
 	hash_key(kept, true, added);
+	if (added->failed)
+		return -1;
 
 	/* A NULL passes no comparison, but it makes ANY and ALL unknown. */
 	if (witness != NULL && row->tts_isnull[witness->varattno - 1])
@@ -320,13 +375,18 @@ sj_kept_add(SjKeptRows *kept, TupleTableSlot *row)
 	return size;
 }
 
-/* False if the rows must first be filed anew, for a new pattern of NULLs. */
+/*
+ * False if the key cannot be computed, or if the rows must first be filed anew,
+ * for a new pattern of NULLs.
+ */
 bool
 sj_kept_start_probe(SjKeptRows *kept)
 {
 	Hashes *outer = &kept->outer;
 
 	hash_key(kept, false, outer);
+	if (outer->failed)
+		return false;
 	if (outer->pattern != 0 &&
 		!list_member_int(kept->outer_patterns, outer->pattern))
 	{
@@ -380,6 +440,14 @@ sj_kept_next(SjKeptRows *kept, int *copies)
 	return sj_kept_again(kept);
 }
 
+/* In a correlated IN whose left values are all NULL, any row is as the rest. */
+bool
+sj_kept_one_row_decides(const SjKeptRows *kept)
+{
+	return kept->outer.pattern != 0 && kept->spec->kind == SJ_LOOKUP_SCAN &&
+		   kept->outer.pattern == kept->left_pattern;
+}
+
 /* Would the probe have found the row that was last added? */
 bool
 sj_kept_probe_wants_added(const SjKeptRows *kept)
@@ -387,6 +455,8 @@ sj_kept_probe_wants_added(const SjKeptRows *kept)
 	const Hashes *outer = &kept->outer;
 	const Hashes *added = &kept->added;
 
+	if (added->failed)
+		return true;
 	if (outer->matches_nothing || added->matches_nothing)
 		return false;
 	return combine(kept, added, outer->pattern, added->pattern) ==

@@ -22,6 +22,7 @@ extern bool sj_kept_start_probe(SjKeptRows *kept);
 
 extern TupleTableSlot *sj_kept_next(SjKeptRows *kept, int *copies);
 extern TupleTableSlot *sj_kept_again(SjKeptRows *kept);
+extern bool sj_kept_one_row_decides(const SjKeptRows *kept);
 extern bool sj_kept_probe_wants_added(const SjKeptRows *kept);
 
 #endif /* SJ_EXEC_KEPT_ROWS_H */

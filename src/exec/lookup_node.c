@@ -10,13 +10,14 @@
 #include "utils/ruleutils.h"
 
 #include "compat.h"
+#include "exec/filter_collector.h"
 #include "exec/lookup_node.h"
 #include "exec/lookup_state.h"
 #include "spec/nodes.h"
 #include "stats.h"
 
-/* Has a nested loop's lookup been started since the last were linked? */
-static bool loops_to_link = false;
+/* Has a lookup that needs its join been started since the last were linked? */
+static bool any_to_link = false;
 
 /* A recheck gives such scans one row, in place of their table's. */
 static bool
@@ -36,9 +37,11 @@ begin_lookup(CustomScanState *state, EState *estate, int eflags)
 
 	sj_wrapper_begin(&lookup->wrapper, eflags);
 	sj_payback_reset(&lookup->payback, &lookup->spec);
+	lookup->is_rechecked = is_rechecked(&state->ss.ps);
 	lookup->may_probe =
-		lookup->spec.kind != SJ_LOOKUP_LOOP && !is_rechecked(&state->ss.ps);
-	loops_to_link |= lookup->spec.kind == SJ_LOOKUP_LOOP;
+		lookup->spec.kind != SJ_LOOKUP_LOOP && !lookup->is_rechecked;
+	any_to_link |=
+		lookup->spec.kind == SJ_LOOKUP_LOOP || lookup->spec.sieved_key >= 0;
 
 	/* Have a scan count the rows that its conditions reject. */
 	input = lookup->wrapper.input;
@@ -176,42 +179,102 @@ sj_register_lookups(void)
 	sj_register_node(&sj_cache_methods);
 }
 
-static bool
-link_loops(PlanState *state, void *unused)
+static SjLookup *
+as_lookup(PlanState *state)
 {
-	PlanState *inner = innerPlanState(state);
+	return IsA(state, CustomScanState) &&
+				   ((CustomScanState *) state)->methods == &exec_methods
+			   ? (SjLookup *) state
+			   : NULL;
+}
+
+/* The values that a parameter is likely to take. */
+typedef struct Guess
+{
+	int param;
+	const SjFilter *keys;
+} Guess;
+
+static bool
+offer_guess(PlanState *state, Guess *guess)
+{
+	SjLookup *lookup = as_lookup(state);
 
 	check_stack_depth();
-	if (IsA(state, NestLoopState) && IsA(inner, CustomScanState) &&
-		((CustomScanState *) inner)->methods == &exec_methods &&
-		((SjLookup *) inner)->spec.kind == SJ_LOOKUP_LOOP)
+	if (lookup != NULL && lookup->spec.kind == SJ_LOOKUP_SCAN &&
+		lookup->spec.sieved_key >= 0)
 	{
-		((SjLookup *) inner)->loop = state->ps_ExprContext;
-		((SjLookup *) inner)->may_probe = true;
+		SjLookupKey *key = list_nth(lookup->spec.keys, lookup->spec.sieved_key);
+		Param *param = (Param *) key->outer_value;
+
+		if (IsA(param, Param) && param->paramkind == PARAM_EXEC &&
+			param->paramid == guess->param)
+			lookup->guess = guess->keys;
 	}
-	return planstate_tree_walker(state, link_loops, NULL);
+	return planstate_tree_walker(state, offer_guess, guess);
+}
+
+/* A hash join knows every value of a hashed column before it passes one on. */
+static void
+offer_guesses(PlanState *join, SubPlanState *subplan)
+{
+	ListCell *id;
+	ListCell *value;
+
+	forboth (id, subplan->subplan->parParam, value, subplan->subplan->args)
+	{
+		Var *column = lfirst(value);
+		Guess guess = {lfirst_int(id)};
+
+		if (IsA(column, Var) && column->varno == INNER_VAR)
+			guess.keys =
+				sj_collected_keys(innerPlanState(join), column->varattno);
+		if (guess.keys != NULL)
+			offer_guess(subplan->planstate, &guess);
+	}
+}
+
+static bool
+link_joins(PlanState *state, void *unused)
+{
+	SjLookup *inner =
+		IsA(state, NestLoopState) ? as_lookup(innerPlanState(state)) : NULL;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (inner != NULL && inner->spec.kind == SJ_LOOKUP_LOOP)
+	{
+		inner->loop = state;
+		inner->may_probe = true;
+	}
+	if (IsA(state, HashJoinState))
+	{
+		foreach (lc, state->subPlan)
+			offer_guesses(state, lfirst(lc));
+	}
+	return planstate_tree_walker(state, link_joins, NULL);
 }
 
 /*
- * Show each nested loop's lookup where the outer row is, since a node does not
- * know its parent.  One that is not linked, as in a recheck, passes rows
- * through.
+ * Show each lookup what it needs of a join above, since a node does not know
+ * its parent.  A nested loop's that is not linked, as in a recheck, passes rows
+ * through.  The key filters must have been started.
  */
 void
 sj_link_lookups(QueryDesc *query)
 {
 	ListCell *lc;
 
-	if (!loops_to_link)
+	if (!any_to_link)
 		return;
-	loops_to_link = false;
+	any_to_link = false;
 
-	link_loops(query->planstate, NULL);
+	link_joins(query->planstate, NULL);
 
 	/* Some subqueries of a write are tied to their node only when first run. */
 	foreach (lc, query->estate->es_subplanstates)
 	{
 		if (lfirst(lc) != NULL)
-			link_loops(lfirst(lc), NULL);
+			link_joins(lfirst(lc), NULL);
 	}
 }

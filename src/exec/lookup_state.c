@@ -26,6 +26,9 @@
 /* A build checks its cost after so many rows. */
 #define ROWS_PER_CHECK 1024
 
+/* A run that looks at fewer rows than this gains nothing from a sieve. */
+#define MIN_SIEVED_RUN 500
+
 /* Each of many partitions' lookups still gets this much. */
 #define MIN_MEMORY ((Size) 16 * 1024)
 
@@ -74,6 +77,15 @@ prepare(SjLookup *lookup)
 							  &state->state->es_tupleTable);
 		row = lookup->table_slot->tts_tupleDescriptor;
 	}
+	else if (lookup->spec.kind == SJ_LOOKUP_LOOP &&
+			 lookup->spec.sieved_key >= 0)
+	{
+		PlanState *outer = outerPlanState(lookup->loop);
+		SjLookupKey key = sj_reverse_loop_key(
+			list_nth(lookup->spec.keys, lookup->spec.sieved_key), outer->plan);
+
+		lookup->outer_sieve = sj_lookup_sieve_create(&key, outer);
+	}
 
 	lookup->kept = sj_kept_create(&lookup->spec, row, state);
 	lookup->filter = ExecInitQual(lookup->spec.filter, NULL);
@@ -81,6 +93,30 @@ prepare(SjLookup *lookup)
 						   ? lookup->wrapper.input->qual
 						   : ExecInitQual(lookup->spec.residual, NULL);
 	ExecStoreAllNullTuple(state->ps_ResultTupleSlot);
+}
+
+static SjLookupSieve *
+sieve_of(SjLookup *lookup)
+{
+	if (lookup->sieve == NULL)
+		lookup->sieve = sj_lookup_sieve_create(
+			list_nth(lookup->spec.keys, lookup->spec.sieved_key),
+			lookup->wrapper.input);
+	return lookup->sieve;
+}
+
+static void
+stop_sieving(SjLookup *lookup)
+{
+	if (lookup->sieving)
+		sj_lookup_sieve_pass_all(lookup->sieve);
+	lookup->sieving = false;
+}
+
+static inline uint64
+rows_sieved(SjLookup *lookup)
+{
+	return lookup->sieving ? sj_lookup_sieve_take_count(lookup->sieve) : 0;
 }
 
 static void
@@ -99,6 +135,12 @@ start_build(SjLookup *lookup)
 							estate->es_snapshot, 0, NULL);
 	else
 		sj_wrapper_rewind(wrapper);
+	stop_sieving(lookup);
+	if (lookup->outer_sieve != NULL)
+		sj_lookup_sieve_pass_all(lookup->outer_sieve);
+	if (lookup->guess != NULL)
+		lookup->sieving =
+			sj_lookup_sieve_pass_keys(sieve_of(lookup), lookup->guess);
 	MemoryContextSwitchTo(old);
 
 	wrapper->map =
@@ -132,16 +174,16 @@ sj_lookup_drop_rows(SjLookup *lookup)
 
 /*
  * A scan's next row, before its conditions and its output.  Version 18 compiles
- * those into a Seq Scan, and any other scan finds them in its state.
+ * those into a Seq Scan without a sieve; any other finds them in its state.
  */
 static inline TupleTableSlot *
-read_scan(ScanState *scan)
+read_scan(ScanState *scan, bool sieving)
 {
 	ExprState *conditions = scan->ps.qual;
 	ProjectionInfo *output = scan->ps.ps_ProjInfo;
 	TupleTableSlot *slot = scan->ss_ScanTupleSlot;
 
-	if (IsA(scan, SeqScanState))
+	if (IsA(scan, SeqScanState) && !sieving)
 		return table_scan_getnextslot(scan->ss_currentScanDesc,
 									  ForwardScanDirection, slot)
 				   ? slot
@@ -161,7 +203,7 @@ read_input(SjLookup *lookup)
 	switch (lookup->spec.kind)
 	{
 		case SJ_LOOKUP_SCAN:
-			return read_scan(input_scan(lookup));
+			return read_scan(input_scan(lookup), lookup->sieving);
 		case SJ_LOOKUP_INDEX:
 			return table_scan_getnextslot(lookup->table_scan,
 										  ForwardScanDirection,
@@ -188,11 +230,15 @@ keep_next_row(SjLookup *lookup)
 	if (TupIsNull(row))
 	{
 		lookup->complete = true;
+		if (lookup->outer_sieve != NULL)
+			sj_lookup_sieve_finish(lookup->outer_sieve);
 		return NULL;
 	}
+	if (lookup->outer_sieve != NULL)
+		sj_lookup_sieve_add(lookup->outer_sieve, row);
 
-	lookup->rows_read++;
-	if (++payback->rows_read % ROWS_PER_CHECK == 0)
+	payback->rows_read += 1 + (int64) rows_sieved(lookup);
+	if (++lookup->rows_read % ROWS_PER_CHECK == 0)
 		lookup->must_drop = !sj_payback_may_go_on(
 			payback, lookup->wrapper.usage.spills > lookup->spills_before);
 
@@ -204,7 +250,7 @@ keep_next_row(SjLookup *lookup)
 	size = sj_kept_add(lookup->kept, row);
 	payback->bytes_kept += size;
 	if (size < 0)
-		lookup->must_drop = lookup->met_long_row = true;
+		lookup->must_drop = lookup->gave_up = true;
 	return row;
 }
 
@@ -217,6 +263,14 @@ start_passing(SjLookup *lookup)
 		lookup->wrapper.input_is_stale = true;
 	}
 	sj_wrapper_rewind(&lookup->wrapper);
+
+	stop_sieving(lookup);
+	if (lookup->spec.kind == SJ_LOOKUP_SCAN && lookup->spec.sieved_key >= 0 &&
+		!lookup->is_rechecked && !lookup->ran_briefly)
+	{
+		sj_lookup_sieve_pass_run(sieve_of(lookup));
+		lookup->sieving = true;
+	}
 	lookup->rows_passed = 0;
 	lookup->filtered_before = rows_filtered(lookup);
 	return SJ_LOOKUP_PASSING;
@@ -238,13 +292,20 @@ start_run(SjLookup *lookup)
 	bool reads_all = lookup->spec.kind == SJ_LOOKUP_INDEX;
 
 	lookup->runs++;
-	if (!lookup->may_probe || lookup->met_long_row)
+	if (!lookup->may_probe || lookup->gave_up)
 		return start_passing(lookup);
 	if (lookup->wrapper.map == NULL)
 	{
 		if (!sj_payback_is_due(&lookup->payback))
 			return start_passing(lookup);
 		start_build(lookup);
+	}
+
+	/* The guess was wrong, so the next build will keep every key. */
+	if (lookup->sieving && !sj_lookup_sieve_covers_run(lookup->sieve))
+	{
+		lookup->guess = NULL;
+		return start_passing(lookup);
 	}
 
 	/* An outer value may fail, and stock computes it only against a row. */
@@ -261,7 +322,8 @@ start_run(SjLookup *lookup)
 
 	ResetExprContext(own_context(lookup));
 	if (lookup->loop != NULL)
-		own_context(lookup)->ecxt_outertuple = lookup->loop->ecxt_outertuple;
+		own_context(lookup)->ecxt_outertuple =
+			lookup->loop->ps_ExprContext->ecxt_outertuple;
 	if (!sj_kept_start_probe(lookup->kept))
 	{
 		sj_payback_reset(&lookup->payback, &lookup->spec);
@@ -286,6 +348,8 @@ output_row(SjLookup *lookup, TupleTableSlot *row)
 {
 	PlanState *input = lookup->wrapper.input;
 
+	if (lookup->spec.handed_param >= 0 && sj_kept_one_row_decides(lookup->kept))
+		lookup->phase = SJ_LOOKUP_FINISHED;
 	if (lookup->spec.output_is_unused)
 		return lookup->wrapper.scan.ss.ps.ps_ResultTupleSlot;
 	if (lookup->spec.kind != SJ_LOOKUP_SCAN || input->ps_ProjInfo == NULL)
@@ -382,6 +446,17 @@ sj_lookup_next(CustomScanState *state)
 	}
 }
 
+static void
+count_run(SjLookup *lookup)
+{
+	double rows = lookup->rows_passed + (double) rows_sieved(lookup) +
+				  rows_filtered(lookup) - lookup->filtered_before;
+
+	sj_payback_count_run(&lookup->payback, rows,
+						 lookup->sieving && lookup->guess == NULL);
+	lookup->ran_briefly = rows < MIN_SIEVED_RUN && !lookup->spec.forced;
+}
+
 void
 sj_lookup_rescan(CustomScanState *state)
 {
@@ -390,9 +465,7 @@ sj_lookup_rescan(CustomScanState *state)
 	Bitmapset *changed = state->ss.ps.chgParam;
 
 	if (lookup->phase == SJ_LOOKUP_PASSING)
-		sj_payback_count_run(&lookup->payback, lookup->rows_passed +
-												   rows_filtered(lookup) -
-												   lookup->filtered_before);
+		count_run(lookup);
 	lookup->phase = SJ_LOOKUP_STARTING;
 
 	if (changed != NULL && bms_overlap(changed, lookup->spec.input_params))

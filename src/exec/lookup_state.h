@@ -6,6 +6,7 @@
 #define SJ_EXEC_LOOKUP_STATE_H
 
 #include "exec/kept_rows.h"
+#include "exec/lookup_sieve.h"
 #include "exec/payback.h"
 #include "exec/wrapper.h"
 
@@ -25,14 +26,22 @@ typedef struct SjLookup
 	SjLookupPhase phase;
 	SjPayback payback;
 
-	ExprContext *loop; /* has the nested loop's outer row */
+	PlanState *loop;   /* its context has the outer row */
+	bool is_rechecked; /* its input is, and so only ever runs as it is */
 	bool may_probe;	   /* in this run */
 
 	/* What the input has looked at in this run, while it passes. */
 	double rows_passed;
 	double filtered_before;
 
+	/* For a key that can be sieved. */
+	SjLookupSieve *sieve;  /* made when first used */
+	const SjFilter *guess; /* the keys of a hash join above, or NULL */
+	bool sieving;		   /* the run that passes, or the build */
+	bool ran_briefly;	   /* last time, so that a sieve would not pay */
+
 	/* Made at the first build. */
+	SjLookupSieve *outer_sieve; /* on a nested loop's outer table */
 	SjKeptRows *kept;
 	ExprState *filter;
 	ExprState *residual;
@@ -43,7 +52,7 @@ typedef struct SjLookup
 	bool saw_row; /* that passed the filter */
 	bool complete;
 	bool must_drop;
-	bool met_long_row; /* that no build can keep */
+	bool gave_up; /* at a row that no build can keep */
 	int64 spills_before;
 	int copies_left; /* of the row that was last returned */
 

@@ -24,6 +24,10 @@
 /* After so many runs a build saves more than it costs. */
 #define BREAK_EVEN_RUNS 8
 
+/* The same for runs that use a sieve, and the work of sieving a row. */
+#define SIEVED_BREAK_EVEN_RUNS 24
+#define SIEVED_ROW 0.3
+
 /* The work of descending an index, and of fetching a row through one. */
 #define INDEX_PROBE 15
 #define INDEX_ROW 2
@@ -44,16 +48,22 @@ sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec)
 	}
 }
 
-/* The input was run as it is, and looked at this many rows. */
+/*
+ * The input was run as it is, and looked at this many rows.  A sieved run is
+ * credited with what it would have cost stock, unless few more are expected.
+ */
 void
-sj_payback_count_run(SjPayback *payback, double rows)
+sj_payback_count_run(SjPayback *payback, double rows, bool sieved)
 {
+	bool discount =
+		sieved && payback->spec->expected_runs < SIEVED_BREAK_EVEN_RUNS;
+
 	payback->runs++;
 	if (payback->spec->kind == SJ_LOOKUP_INDEX)
 		payback->paid += INDEX_PROBE + rows * INDEX_ROW;
 	else
 	{
-		payback->paid += Max(rows, 1);
+		payback->paid += Max(rows, 1) * (discount ? SIEVED_ROW : 1);
 		payback->extent = Max(payback->extent, rows);
 	}
 }

@@ -22,7 +22,7 @@ typedef struct SjPayback
 } SjPayback;
 
 extern void sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec);
-extern void sj_payback_count_run(SjPayback *payback, double rows);
+extern void sj_payback_count_run(SjPayback *payback, double rows, bool sieved);
 extern bool sj_payback_is_due(const SjPayback *payback);
 extern bool sj_payback_may_go_on(SjPayback *payback, bool spilled);
 

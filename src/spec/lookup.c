@@ -33,15 +33,47 @@ typedef enum LookupNumber
 	LOOKUP_WITNESS_ORDER,
 	LOOKUP_WITNESS_COLLATION,
 	LOOKUP_HANDED_PARAM,
+	LOOKUP_SIEVED_KEY,
 	NUM_LOOKUP_NUMBERS
 } LookupNumber;
+
+/* NULL unless the row's value is an ordinary column. */
+Var *
+sj_lookup_key_column(const SjLookupKey *key)
+{
+	Expr *value = key->row_value;
+
+	while (IsA(value, RelabelType))
+		value = ((RelabelType *) value)->arg;
+	return IsA(value, Var) && ((Var *) value)->varattno > 0 ? (Var *) value
+															: NULL;
+}
+
+/* A nested loop's key, as the scan on its outer side sees it. */
+SjLookupKey
+sj_reverse_loop_key(const SjLookupKey *key, const Plan *outer)
+{
+	SjLookupKey reversed = *key;
+	const Var *column;
+
+	reversed.row_value = key->outer_value;
+	reversed.outer_value = key->row_value;
+	reversed.row_side = sj_other_side(key->row_side);
+	column = sj_lookup_key_column(&reversed);
+	if (column != NULL)
+		reversed.row_value =
+			list_nth_node(TargetEntry, outer->targetlist, column->varattno - 1)
+				->expr;
+	return reversed;
+}
 
 static List *
 encode_key(const SjLookupKey *key)
 {
-	return list_make4(key->row_value, key->outer_value,
-					  list_make2_oid(key->opno, key->collation),
-					  list_make2_int(key->row_side, key->nulls));
+	return list_make4(
+		key->row_value, key->outer_value,
+		list_make2_oid(key->opno, key->collation),
+		list_make3_int(key->row_side, key->nulls, key->tentative));
 }
 
 static SjLookupKey *
@@ -56,7 +88,8 @@ decode_key(List *fields)
 						 .opno = linitial_oid(oids),
 						 .collation = lsecond_oid(oids),
 						 .row_side = linitial_int(numbers),
-						 .nulls = lsecond_int(numbers)};
+						 .nulls = lsecond_int(numbers),
+						 .tentative = lthird_int(numbers)};
 	return key;
 }
 
@@ -74,7 +107,8 @@ sj_encode_lookup(const SjLookupSpec *spec)
 		[LOOKUP_RESIDUAL_IS_SCANS] = spec->residual_is_scans,
 		[LOOKUP_WITNESS_ORDER] = (int) spec->witness_order,
 		[LOOKUP_WITNESS_COLLATION] = (int) spec->witness_collation,
-		[LOOKUP_HANDED_PARAM] = spec->handed_param};
+		[LOOKUP_HANDED_PARAM] = spec->handed_param,
+		[LOOKUP_SIEVED_KEY] = spec->sieved_key};
 	List *fields[NUM_LOOKUP_FIELDS] = {[LOOKUP_COLUMNS] = spec->columns,
 									   [LOOKUP_FILTER] = spec->filter,
 									   [LOOKUP_RESIDUAL] = spec->residual,
@@ -114,6 +148,7 @@ sj_decode_lookup(List *fields)
 		.witness_order = list_nth_int(numbers, LOOKUP_WITNESS_ORDER),
 		.witness_collation = list_nth_int(numbers, LOOKUP_WITNESS_COLLATION),
 		.handed_param = list_nth_int(numbers, LOOKUP_HANDED_PARAM),
+		.sieved_key = list_nth_int(numbers, LOOKUP_SIEVED_KEY),
 		.columns = list_nth(fields, LOOKUP_COLUMNS),
 		.filter = list_nth(fields, LOOKUP_FILTER),
 		.residual = list_nth(fields, LOOKUP_RESIDUAL),

@@ -39,6 +39,7 @@ typedef struct SjLookupKey
 	Oid collation;
 	SjSideId row_side; /* of the operator */
 	SjNullPolicy nulls;
+	bool tentative; /* its arithmetic may fail where stock would not do it */
 } SjLookupKey;
 
 typedef struct SjLookupSpec
@@ -69,6 +70,12 @@ typedef struct SjLookupSpec
 
 	Bitmapset *input_params; /* if one changes, so do the rows */
 	int handed_param;		 /* is set with the left values of ANY; or -1 */
+
+	/*
+	 * A key that can be tested on a table's pages, or -1.  The table is the
+	 * input, or for SJ_LOOKUP_LOOP the loop's outer side.
+	 */
+	int sieved_key;
 } SjLookupSpec;
 
 /* How much of a result its reader takes. */
@@ -89,6 +96,10 @@ typedef struct SjCacheSpec
 
 extern const CustomScanMethods sj_lookup_methods;
 extern const CustomScanMethods sj_cache_methods;
+
+extern Var *sj_lookup_key_column(const SjLookupKey *key);
+extern SjLookupKey sj_reverse_loop_key(const SjLookupKey *key,
+									   const Plan *outer);
 
 /* To and from custom_private, which holds only nodes. */
 extern List *sj_encode_lookup(const SjLookupSpec *spec);

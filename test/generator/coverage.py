@@ -29,6 +29,17 @@ JOIN_FORMS = {
     "parallel and spilled": re.compile(r"\AParallel.*Batches: (?:[2-9]|1\d)", re.DOTALL),
 }
 
+# Likewise for the nodes that spare a subquery its reruns.
+LOOKUP_NODE = re.compile(r"Custom Scan \((?:Lookup|Result Cache)\).*?(?=->|\Z)", re.DOTALL)
+LOOKUP_FORMS = {
+    "lookup probed": re.compile(r"Probes: [1-9]"),
+    "lookup by several keys": re.compile(r"Lookup Key: .*, "),
+    "lookup by a NULL-safe key": re.compile(r"Lookup Key: .*IS NOT DISTINCT FROM"),
+    "lookup of witnesses": re.compile(r"Lookup Keeps:"),
+    "lookup built again": re.compile(r"Builds: (?:[2-9]|1\d)"),
+    "cached result used": re.compile(r"Cache Hits: [1-9]"),
+}
+
 
 class Coverage:
     """What a run has exercised. Each count is of queries."""
@@ -60,15 +71,16 @@ class Coverage:
     def note_plan(self, reply: Reply) -> None:
         """Read the output of EXPLAIN ANALYZE."""
         self.queries["  of which also explained"] += 1
-        nodes = JOIN_NODE.findall(reply.text())
-        self.forms.update(
-            name for name, pattern in JOIN_FORMS.items() if any(map(pattern.search, nodes))
-        )
+        for node, forms in ((JOIN_NODE, JOIN_FORMS), (LOOKUP_NODE, LOOKUP_FORMS)):
+            nodes = node.findall(reply.text())
+            self.forms.update(
+                name for name, pattern in forms.items() if any(map(pattern.search, nodes))
+            )
 
     def missing(self) -> list[str]:
         """List the features and forms that never applied."""
         return [feature for feature in FEATURES if not self.applied[feature, "force"]] + [
-            form for form in JOIN_FORMS if not self.forms[form]
+            form for form in JOIN_FORMS | LOOKUP_FORMS if not self.forms[form]
         ]
 
     def report(self) -> Iterator[str]:
@@ -84,7 +96,7 @@ class Coverage:
             on, force = (self.applied[feature, mode] for mode in ("on", "force"))
             yield f"  {feature:<45}{on:>9}{force:>9}"
         yield "\nin the plans that were explained"
-        for form in JOIN_FORMS:
+        for form in JOIN_FORMS | LOOKUP_FORMS:
             yield f"  {form:<54}{self.forms[form]:>9}"
         yield "\ndeclined under force"
         for (feature, reason), count in sorted(self.declined.items()):

@@ -1,0 +1,149 @@
+/*
+ * lookup_sieve.c
+ *		A key filter on the table that a lookup scans.
+ *
+ * Before the build, it holds the one value that a run looks for, which makes
+ * that run several times as fast.  During the build it may hold a guess at all
+ * the values that will be looked for, so that few rows need keeping.
+ *
+ * A nested loop's lookup has one on the outer table, with the inner rows' keys.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "exec/lookup_sieve.h"
+#include "exec/wrapper.h"
+#include "filter/scan_filter.h"
+#include "filter/target.h"
+
+/* A filter may take this part of a lookup's memory. */
+#define MEMORY_DIVISOR 16
+
+struct SjLookupSieve
+{
+	SjKey key;
+	SjFilterMemory memory;
+	SjFilter filter;
+	SjTarget target;
+	ExprContext *context;
+	ExprState *outer_value;
+	uint64 removed;
+};
+
+SjLookupSieve *
+sj_lookup_sieve_create(const SjLookupKey *key, PlanState *scan)
+{
+	MemoryContext memory = scan->state->es_query_cxt;
+	MemoryContext old = MemoryContextSwitchTo(memory);
+	SjLookupSieve *sieve = palloc0(sizeof(SjLookupSieve));
+	const Var *column = sj_lookup_key_column(key);
+
+	sieve->context = CreateExprContext(scan->state);
+	sieve->outer_value = ExecInitExpr(key->outer_value, NULL);
+	sj_key_init(&sieve->key, key->opno, key->collation,
+				sieve->context->ecxt_per_tuple_memory);
+	sieve->key.nulls = SJ_NULL_MATCHES_NOTHING;
+	sieve->memory =
+		(SjFilterMemory){memory, sj_wrapper_memory() / MEMORY_DIVISOR};
+	sieve->filter = (SjFilter){.key = &sieve->key,
+							   .built_from = sj_other_side(key->row_side),
+							   .memory = &sieve->memory};
+	sieve->target = (SjTarget){.filter = &sieve->filter,
+							   .node = scan,
+							   .place = SJ_PLACE_TABLE,
+							   .column = column->varattno,
+							   .width = get_typlen(column->vartype),
+							   .grouping = SJ_UNGROUPED,
+							   .removed = &sieve->removed};
+	sj_attach_targets(list_make1(&sieve->target));
+	MemoryContextSwitchTo(old);
+	return sieve;
+}
+
+void
+sj_lookup_sieve_pass_all(SjLookupSieve *sieve)
+{
+	sj_filter_clear(&sieve->filter);
+	sieve->removed = 0;
+}
+
+static Datum
+value_of_run(SjLookupSieve *sieve, bool *isnull)
+{
+	ResetExprContext(sieve->context);
+	return ExecEvalExprSwitchContext(sieve->outer_value, sieve->context,
+									 isnull);
+}
+
+void
+sj_lookup_sieve_add(SjLookupSieve *sieve, TupleTableSlot *row)
+{
+	bool isnull;
+	Datum value;
+
+	sieve->context->ecxt_scantuple = row;
+	value = value_of_run(sieve, &isnull);
+	if (!isnull)
+		sj_filter_add(&sieve->filter, value);
+}
+
+void
+sj_lookup_sieve_finish(SjLookupSieve *sieve)
+{
+	sj_filter_finish(&sieve->filter);
+}
+
+void
+sj_lookup_sieve_pass_run(SjLookupSieve *sieve)
+{
+	sj_lookup_sieve_pass_all(sieve);
+	sj_lookup_sieve_add(sieve, NULL);
+	sj_lookup_sieve_finish(sieve);
+}
+
+/*
+ * Copies the keys, whose owner may clear them.  False if they are of no use.
+ * Integers are filed alike whatever their operator.
+ */
+bool
+sj_lookup_sieve_pass_keys(SjLookupSieve *sieve, const SjFilter *keys)
+{
+	SjFilterImage *image;
+
+	sj_lookup_sieve_pass_all(sieve);
+	if (keys->state != SJ_FILTER_READY || keys->key->kind != SJ_KIND_INTEGER ||
+		sieve->key.kind != SJ_KIND_INTEGER)
+		return false;
+
+	image = palloc(sj_filter_image_size(keys));
+	sj_filter_write_image(keys, image);
+	sj_filter_merge_image(&sieve->filter, image);
+	sj_filter_finish(&sieve->filter);
+	pfree(image);
+	return sieve->filter.state == SJ_FILTER_READY;
+}
+
+/* Do all the rows pass that this run looks for? */
+bool
+sj_lookup_sieve_covers_run(SjLookupSieve *sieve)
+{
+	bool isnull;
+	Datum value = value_of_run(sieve, &isnull);
+
+	return isnull ||
+		   sj_filter_passes(&sieve->filter, value, false,
+							sieve->key.widths[sieve->filter.built_from]);
+}
+
+/* How many rows it has removed since it was last asked. */
+uint64
+sj_lookup_sieve_take_count(SjLookupSieve *sieve)
+{
+	uint64 removed = sieve->removed;
+
+	sieve->removed = 0;
+	return removed;
+}

@@ -1,0 +1,31 @@
+/*
+ * lookup_sieve.h
+ *		A key filter on the table that a lookup scans.
+ */
+#ifndef SJ_EXEC_LOOKUP_SIEVE_H
+#define SJ_EXEC_LOOKUP_SIEVE_H
+
+#include "nodes/execnodes.h"
+
+#include "filter/key_filter.h"
+#include "spec/lookup.h"
+
+typedef struct SjLookupSieve SjLookupSieve;
+
+extern SjLookupSieve *sj_lookup_sieve_create(const SjLookupKey *key,
+											 PlanState *scan);
+
+/* Each says what the scan returns from its next rescan on. */
+extern void sj_lookup_sieve_pass_all(SjLookupSieve *sieve);
+extern void sj_lookup_sieve_pass_run(SjLookupSieve *sieve);
+extern bool sj_lookup_sieve_pass_keys(SjLookupSieve *sieve,
+									  const SjFilter *keys);
+
+/* Or it may be filled from rows, and takes effect as soon as it is finished. */
+extern void sj_lookup_sieve_add(SjLookupSieve *sieve, TupleTableSlot *row);
+extern void sj_lookup_sieve_finish(SjLookupSieve *sieve);
+
+extern bool sj_lookup_sieve_covers_run(SjLookupSieve *sieve);
+extern uint64 sj_lookup_sieve_take_count(SjLookupSieve *sieve);
+
+#endif /* SJ_EXEC_LOOKUP_SIEVE_H */
