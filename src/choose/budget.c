@@ -53,7 +53,8 @@ time_left(const SjBudget *budget, PlannedStmt *stmt, int cursor_options)
 
 	/* Most short statements are known by their cost alone. */
 	if (PLANNING_SHARE * ROW_TIME * rows >= budget->last)
-		rows = Min(rows, sj_expected_work(stmt));
+		rows = Min(rows, sj_expected_work(stmt) +
+							 budget->unseen / Max(cpu_tuple_cost, DBL_MIN));
 	return PLANNING_SHARE * ROW_TIME * rows - budget->spent;
 }
 

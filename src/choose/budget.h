@@ -14,6 +14,7 @@ typedef struct SjBudget
 {
 	double last;  /* what the latest planning took */
 	double spent; /* by all but the first */
+	Cost unseen;  /* see unseen_cost.h */
 } SjBudget;
 
 extern void sj_charge_planning(SjBudget *budget, clock_t start, int steps);

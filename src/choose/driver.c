@@ -172,6 +172,7 @@ choose_among_matches(SjRequest *request, SjVariant *first)
 	request->unseen =
 		sj_find_unseen_cost(id, request->written.stmt, request->cursor_options);
 	top->total_cost += request->unseen.cost;
+	request->budget.unseen = request->unseen.cost;
 	limits = find_limits(request, any_rewrite_is_forced());
 
 	/* Only the log needs the other matches, to refuse each. */

@@ -30,6 +30,18 @@ sj_find_unseen_cost(const SjMatchId *id, PlannedStmt *written,
 	return unseen;
 }
 
+/*
+ * The rows touched tell the time better than costs do, which price cached pages
+ * as reads.  But only costs tell how soon a LIMIT is likely to be met.
+ */
+static bool
+may_lose_too_much(double cost_ratio, SjAmount ours, SjAmount stock)
+{
+	return ours.expected > SJ_LOSS_IF_WRONG * stock.expected ||
+		   ours.least > SJ_LOSS_IF_WRONG * stock.least ||
+		   (stock.least < stock.expected && cost_ratio > SJ_LOSS_IF_WRONG);
+}
+
 /* Is a variant's plan better than that of the statement as written? */
 bool
 sj_beats_unseen_cost(const SjUnseenCost *unseen, const SjVariant *variant,
@@ -48,9 +60,7 @@ sj_beats_unseen_cost(const SjUnseenCost *unseen, const SjVariant *variant,
 		return false;
 
 	if (unseen->rewrite->unseen_cost_is_a_risk &&
-		(cost > SJ_LOSS_IF_WRONG * unseen->estimate ||
-		 ours.expected > SJ_LOSS_IF_WRONG * stock.expected ||
-		 ours.least > SJ_LOSS_IF_WRONG * stock.least))
+		may_lose_too_much(cost / Max(unseen->estimate, DBL_MIN), ours, stock))
 		return false;
 
 	stock.expected += saved_rows;
