@@ -23,10 +23,10 @@ typedef struct SjTally
 /* What lasts for one call of the server's planner, on one variant. */
 typedef struct SjPlanning
 {
-	const struct SjRechecks *rechecks; /* see plan/recheck.h; may be NULL */
-	List *join_notes;				   /* see plan/join_notes.h */
-	int steps;		   /* how many relations and joins it has made paths for */
-	bool switched_off; /* a hook further down has turned us off */
+	bool recheck_using; /* the statement's one join; see plan/recheck.c */
+	List *join_notes;	/* see plan/join_notes.h */
+	int steps;			/* how many relations and joins it has made paths for */
+	bool switched_off;	/* a hook further down has turned us off */
 } SjPlanning;
 
 typedef struct SjContext

@@ -24,7 +24,7 @@ call_planner(const SjRequest *request, Query *query, SjVariant *variant)
 
 	sj_context->planning = (SjPlanning){0};
 	if (variant != NULL)
-		sj_context->planning.rechecks = &variant->needs.rechecks;
+		sj_context->planning.recheck_using = variant->needs.recheck_using;
 
 	trial.stmt = request->next(query, request->query_string,
 							   request->cursor_options, request->params);
@@ -136,29 +136,6 @@ veto_matches(SjLimits *limits, const SjVariant *variant,
 }
 
 static bool
-passes_rechecks(const SjTrial *trial, SjLimits *limits)
-{
-	const SjRechecks *rechecks = &trial->variant->needs.rechecks;
-	SjVerdict verdict = SJ_ACCEPT;
-	ListCell *lc;
-
-	if (!sj_plan_rechecks(rechecks, trial->stmt))
-		verdict = SJ_REFUSE_CONCURRENT_UPDATE;
-	if (verdict == SJ_ACCEPT)
-		return true;
-
-	foreach (lc, trial->variant->matches)
-	{
-		SjMatchId *id = lfirst(lc);
-
-		id->veto.verdict = verdict;
-		if (id->match->needs_recheck)
-			limits->vetoed = lappend(list_copy(limits->vetoed), id);
-	}
-	return false;
-}
-
-static bool
 each_match_gains(const SjRequest *request, const SjTrial *trial,
 				 SjLimits *limits)
 {
@@ -190,8 +167,7 @@ passes_checks(const SjRequest *request, const SjTrial *trial, SjLimits *limits)
 	PlannedStmt *written = request->written.stmt;
 	ListCell *lc;
 
-	if (!passes_rechecks(trial, limits) ||
-		!each_match_gains(request, trial, limits))
+	if (!each_match_gains(request, trial, limits))
 		return false;
 
 	foreach (lc, trial->variant->rewrites)

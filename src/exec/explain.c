@@ -142,9 +142,8 @@ sj_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 	show_condition("Residual", list_nth(exprs, SJ_EXPRS_RESIDUAL), context, es);
 	show_summary(node, context, es);
 	sj_pushdown_explain(node, es);
-	if (flags & (SJ_FLAG_RECHECK_NOT_IN | SJ_FLAG_RECHECK_USING))
-		ExplainPropertyText(
-			"Recheck", flags & SJ_FLAG_RECHECK_USING ? "USING" : "NOT IN", es);
+	if (flags & SJ_FLAG_RECHECK_USING)
+		ExplainPropertyText("Recheck", "USING", es);
 	if (es->analyze)
 		show_counters(node, es);
 }

@@ -231,6 +231,7 @@ end_node(CustomScanState *css)
 	if (!IsParallelWorker())
 		add_to_statistics(node);
 	sj_forget_run(node);
+	sj_recheck_end(node);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 		ExecEndNode(node->sides[side].child);
 	MemoryContextDelete(node->memory);

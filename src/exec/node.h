@@ -207,6 +207,7 @@ typedef struct SjNode
 	struct SjNullAware *null_aware; /* null_aware.c; NULL without such keys */
 	struct SjUnproven *unproven;	/* unproven.c; NULL without prechecks */
 	struct SjRounds *rounds;		/* rounds.c; NULL without either */
+	struct SjRecheck *recheck;		/* recheck.c; NULL in the main plan */
 	struct SjTeam *team;			/* team.c; NULL unless in parallel */
 } SjNode;
 

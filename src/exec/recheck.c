@@ -5,12 +5,12 @@
  * To recheck a row, EvalPlanQual runs a second copy of the plan in which each
  * scan returns just the row that it contributed before.  For a semi or anti
  * join that the user wrote, that is stock's behaviour and the node does nothing
- * special.  A join that stands for something else has to see more:
+ * special.
  *
- * NOT IN is rechecked against the whole subquery.
- *
- * DELETE USING is rechecked once for each right row that joined the old
- * version, so the row goes if any right row matches both versions.
+ * DELETE USING and UPDATE FROM are rechecked once for each right row that
+ *joined the old version, so the row is written if any right row matches both
+ *versions. The first recheck that has to look for one stores the right side by
+ *key, and each later one costs a probe.
  */
 #include "postgres.h"
 
@@ -19,8 +19,16 @@
 #include "utils/datum.h"
 
 #include "exec/recheck.h"
+#include "table/multimap.h"
 
-#define RECHECK_FLAGS (SJ_FLAG_RECHECK_NOT_IN | SJ_FLAG_RECHECK_USING)
+/* What the copy of the node keeps from one recheck to the next. */
+typedef struct SjRecheck
+{
+	SjMultimap *right_rows; /* by the hash of their keys, or NULL */
+	bool tried_to_store;
+	SjMapUsage usage;
+	StringInfoData buffer;
+} SjRecheck;
 
 static inline EPQState *
 recheck_of(const SjNode *node)
@@ -34,16 +42,15 @@ sj_recheck_init(SjNode *node)
 {
 	if (recheck_of(node) == NULL)
 	{
-		node->flags &= ~RECHECK_FLAGS;
+		node->flags &= ~SJ_FLAG_RECHECK_USING;
 		return;
 	}
 
+	node->recheck = palloc0(sizeof(SjRecheck));
+	initStringInfo(&node->recheck->buffer);
+
 	/* The scans hand out substitute rows, which are on no page. */
 	node->flags &= ~SJ_FLAG_FILTER_RIGHT;
-
-	/* One table of the right side can then serve all rechecks. */
-	if ((node->flags & SJ_FLAG_RECHECK_NOT_IN) && node->summary.nrules > 0)
-		node->flags &= ~SJ_FLAG_BUILD_LEFT;
 }
 
 /* A scan that has no row mark reads its whole relation, as in a sublink. */
@@ -60,25 +67,13 @@ forget_row_marks(PlanState *ps, void *recheck)
 void
 sj_recheck_start(SjNode *node)
 {
-	if (node->flags & RECHECK_FLAGS)
+	if (node->flags & SJ_FLAG_RECHECK_USING)
 		forget_row_marks(node->sides[SJ_RIGHT].child, recheck_of(node));
-}
-
-/* Is the right side the same for every recheck? */
-bool
-sj_recheck_keeps_right(const SjNode *node)
-{
-	int only;
-
-	return (node->flags & SJ_FLAG_RECHECK_NOT_IN) &&
-		   bms_get_singleton_member(node->sides[SJ_RIGHT].child->plan->extParam,
-									&only) &&
-		   only == recheck_of(node)->epqParam;
 }
 
 /*
  * The old version is the current left row of this node in the main plan.  The
- * planner has seen to it that nothing between that and the DELETE holds rows.
+ * planner has seen to it that nothing between that and the write holds rows.
  */
 static const SjTuple *
 old_version(const SjNode *node)
@@ -133,6 +128,84 @@ rows_match(SjNode *node)
 	return sj_residual_holds(node);
 }
 
+static uint32
+hash_keys(SjNode *node, SjSideId side, const SjTuple *tuple)
+{
+	uint64 hash = 0;
+
+	sj_reset_scratch(node);
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		SjKey *key = &node->keys[i];
+		int column = key->columns[side];
+
+		if (!tuple->nulls[column])
+			hash = sj_mix(hash ^ sj_key_hash(key, side, tuple->values[column]));
+	}
+	return (uint32) hash;
+}
+
+/* Room for one packed row, which the map does not keep aligned. */
+static SjRow *
+row_buffer(SjRecheck *recheck, Size size)
+{
+	resetStringInfo(&recheck->buffer);
+	enlargeStringInfo(&recheck->buffer, (int) size);
+	return (SjRow *) recheck->buffer.data;
+}
+
+/* If a row is too long for the map, each recheck reads the right side. */
+static void
+store_right_rows(SjNode *node)
+{
+	SjRecheck *recheck = node->recheck;
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	SjMultimap *map =
+		sj_multimap_create(node->css.ss.ps.state->es_query_cxt,
+						   node->budget.table, false, &recheck->usage);
+
+	while (map != NULL && sj_side_read(node, SJ_RIGHT))
+	{
+		Size size = sj_tuple_size(right);
+		uint32 hash = hash_keys(node, SJ_RIGHT, right);
+
+		CHECK_FOR_INTERRUPTS();
+		if (size > SJ_MAX_STRING_LENGTH)
+		{
+			sj_multimap_destroy(map);
+			sj_side_rescan(&node->sides[SJ_RIGHT]);
+			map = NULL;
+			continue;
+		}
+		sj_tuple_pack(right, row_buffer(recheck, size), size, hash);
+		while (!sj_multimap_add(map, hash, recheck->buffer.data, size))
+			sj_multimap_spill(map);
+	}
+	recheck->right_rows = map;
+	recheck->tried_to_store = true;
+}
+
+/* Make the next right row that may have the old version's keys current. */
+static bool
+next_right_row(SjNode *node)
+{
+	SjRecheck *recheck = node->recheck;
+	SjStringHeader header;
+	const char *data;
+	SjRow *row;
+
+	if (recheck->right_rows == NULL)
+		return sj_side_read(node, SJ_RIGHT);
+
+	data = sj_multimap_next(recheck->right_rows, &header);
+	if (data == NULL)
+		return false;
+	row = row_buffer(recheck, header.length);
+	memcpy(row, data, header.length);
+	sj_tuple_unpack(&node->sides[SJ_RIGHT].tuple, row);
+	return true;
+}
+
 static void
 copy_values(SjTuple *to, const SjTuple *from)
 {
@@ -150,8 +223,14 @@ some_row_matches_both(SjNode *node, const SjTuple *old)
 				   .nulls = palloc(left->ncolumns * sizeof(bool))};
 	bool found = false;
 
+	if (node->nkeys > 0 && !node->recheck->tried_to_store)
+		store_right_rows(node);
+	if (node->recheck->right_rows != NULL)
+		sj_multimap_find(node->recheck->right_rows,
+						 hash_keys(node, SJ_LEFT, old));
+
 	copy_values(&new, left);
-	while (!found && sj_side_read(node, SJ_RIGHT))
+	while (!found && next_right_row(node))
 	{
 		CHECK_FOR_INTERRUPTS();
 		copy_values(left, old);
@@ -182,4 +261,11 @@ sj_recheck_using(SjNode *node)
 	/* Only the row marks read the right side, and they are done with. */
 	memset(right->nulls, true, right->ncolumns * sizeof(bool));
 	return true;
+}
+
+void
+sj_recheck_end(SjNode *node)
+{
+	if (node->recheck != NULL && node->recheck->right_rows != NULL)
+		sj_multimap_destroy(node->recheck->right_rows);
 }

@@ -9,7 +9,7 @@
 
 extern void sj_recheck_init(SjNode *node);
 extern void sj_recheck_start(SjNode *node);
-extern bool sj_recheck_keeps_right(const SjNode *node);
 extern bool sj_recheck_using(SjNode *node);
+extern void sj_recheck_end(SjNode *node);
 
 #endif /* SJ_EXEC_RECHECK_H */

@@ -14,7 +14,6 @@
 
 #include "exec/join.h"
 #include "exec/pushdown.h"
-#include "exec/recheck.h"
 #include "exec/rerun.h"
 #include "exec/rounds.h"
 #include "exec/team.h"
@@ -56,8 +55,7 @@ side_has_changed(SjNode *node, SjSideId id)
 	 * the plan's parameters count here.
 	 */
 	if (id == SJ_RIGHT)
-		return bms_overlap(side->child->plan->allParam, ps->chgParam) &&
-			   !sj_recheck_keeps_right(node);
+		return bms_overlap(side->child->plan->allParam, ps->chgParam);
 
 	/*
 	 * A key filter from a join above may have removed left rows.  It announces

@@ -9,7 +9,8 @@
 #ifndef SJ_REWRITE_MATCH_H
 #define SJ_REWRITE_MATCH_H
 
-#include "plan/recheck.h"
+#include "nodes/plannodes.h"
+
 #include "analyze/query_level.h"
 
 /* Even if forced.  Pulling many subqueries up takes core quadratic time. */
@@ -32,7 +33,7 @@ typedef struct SjMatch
 /* What the applied rewrites ask of the driver. */
 typedef struct SjNeeds
 {
-	SjRechecks rechecks;
+	bool recheck_using; /* see plan/recheck.c */
 	bool unhashed;
 	bool large_not_in;	  /* one reads a table that may be too large to hash */
 	List *hashable_tests; /* SubLink: EXISTS that may be better off as IN */

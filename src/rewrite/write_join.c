@@ -215,7 +215,7 @@ static void
 apply_write_join(SjMatch *match, SjNeeds *needs)
 {
 	sj_make_semi_joins(match->level, ((SjTestedTables *) match)->groups);
-	needs->rechecks.delete_using |= match->needs_recheck;
+	needs->recheck_using |= match->needs_recheck;
 }
 
 /* A recheck takes the old version from the node, so none may come between. */
@@ -264,7 +264,7 @@ check_write_plan(const SjNeeds *needs, PlannedStmt *written,
 		if (verdict == SJ_ACCEPT)
 			verdict = check_partitions(rewritten, lfirst(lc));
 
-	if (verdict == SJ_ACCEPT && needs->rechecks.delete_using &&
+	if (verdict == SJ_ACCEPT && needs->recheck_using &&
 		!reads_rechecking_join(rewritten->planTree))
 		return SJ_REFUSE_CONCURRENT_UPDATE;
 	return verdict;

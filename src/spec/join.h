@@ -56,9 +56,8 @@ enum
 #define SJ_FLAG_BUILD_LEFT 0x02
 #define SJ_FLAG_PARTIAL_BUILD 0x04 /* each participant reads a share */
 #define SJ_FLAG_FILTER_RIGHT 0x10  /* key filters may enter the right side */
-#define SJ_FLAG_LEFT_KEY_MAY_FAIL 0x20 /* so the node computes it */
-#define SJ_FLAG_RECHECK_NOT_IN 0x40	   /* see recheck.c */
-#define SJ_FLAG_RECHECK_USING 0x80
+#define SJ_FLAG_LEFT_KEY_MAY_FAIL 0x20	/* so the node computes it */
+#define SJ_FLAG_RECHECK_USING 0x80		/* see exec/recheck.c */
 #define SJ_FLAG_PRECHECK_OPERANDS 0x100 /* see spec/precheck.h */
 
 /* The NULL-aware keys, in which a NULL matches all, come last. */
