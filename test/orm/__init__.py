@@ -1,0 +1,1 @@
+"""Idioms of Django and SQLAlchemy, run through the ORMs themselves."""
