@@ -41,3 +41,10 @@ SELECT deparsed('SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.
 SELECT deparsed('SELECT id FROM l WHERE k IN (SELECT k FROM r ORDER BY id)');
 SELECT deparsed('SELECT k FROM l EXCEPT SELECT k FROM r');
 SELECT deparsed('SELECT k, v FROM l INTERSECT SELECT k, v FROM r ORDER BY 1');
+SELECT deparsed('SELECT id FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k OR r.v = l.v)');
+SELECT deparsed('SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k OR r.v = l.id * 2)');
+SELECT deparsed('SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k IN (l.k, l.id))');
+SELECT deparsed('SELECT id FROM l WHERE coalesce((SELECT count(*) FROM r WHERE r.k = l.k GROUP BY r.k), 0) = 0');
+SELECT deparsed('SELECT id FROM l WHERE v = 1 OR (SELECT count(k) FROM r WHERE r.v = l.v) > 0');
+SELECT deparsed('SELECT id FROM l WHERE k + 1 NOT IN (SELECT max(v) FROM r GROUP BY k)');
+SELECT deparsed('SELECT id FROM l WHERE EXISTS (SELECT FROM r a JOIN r b ON b.id = a.v AND b.k = l.k)');
