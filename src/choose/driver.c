@@ -198,6 +198,12 @@ has_null_test(Node *condition, void *context)
 static bool
 is_likely_to_match(const Query *query)
 {
+	/* Only the match can tell that a skewed key makes a short write long. */
+	if ((query->commandType == CMD_UPDATE ||
+		 query->commandType == CMD_DELETE) &&
+		list_length(query->jointree->fromlist) > 1)
+		return false;
+
 	return query->commandType != CMD_INSERT &&
 		   (query->hasSubLinks || query->distinctClause != NIL ||
 			(query->jointree != NULL &&
