@@ -44,6 +44,12 @@ SELECT plan_lines('DECLARE c CURSOR FOR ' || :'looped', 'SemiJoin', mode) FROM u
 SELECT try(replace(:'looped', 'EXISTS', test), '$.Plans[0]."Plan Rows" == 1', '$.Plans[1]."Actual Loops" == 1')
 FROM unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 
+-- No lookup can rescue a loop without a plain key, so the node replaces it even where it saves no cost.
+SET work_mem = '64kB';
+SELECT try('WITH c AS MATERIALIZED (TABLE r) SELECT k FROM l WHERE k + 0 = k AND a + 0 = a AND ' || test)
+FROM unnest(ARRAY['c NOT IN (SELECT few FROM c)', 'EXISTS (SELECT FROM c WHERE c.few IS NOT DISTINCT FROM l.c)']) test;
+RESET work_mem;
+
 -- A hash join reads the whole right side first, so the node may do as much.
 SET enable_nestloop = off;
 SELECT verdict('SELECT count(*) FROM (SELECT FROM l WHERE k < 99 AND EXISTS (SELECT FROM r WHERE r.k = l.k) LIMIT 90) s');

@@ -70,7 +70,7 @@ storing(const Plan *plan, bool hashed)
 static bool
 visit_subplans(Node *node, Visit *each_row)
 {
-	if (node == NULL)
+	if (node == NULL || each_row->stmt->subplans == NIL)
 		return false;
 
 	if (IsA(node, SubPlan))

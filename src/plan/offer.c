@@ -11,8 +11,9 @@
  * Only the last is tied to building the left side.
  *
  * A path that passes the checks in risks.c competes through add_path(), at its
- * own cost.  It is preferred to core's only where the node must run: under
- * force, or for a recheck that no other join can make.
+ * own cost.  It is made the only one (see exclusive.c) where the node must run:
+ * under force, for a recheck that no other join can make, or in place of a
+ * nested loop that could be quadratic.
  */
 #include "postgres.h"
 
@@ -183,6 +184,7 @@ offer_by_cost(const SjCandidate *join, bool either_side)
 {
 	List *left;
 	List *right = NIL;
+	bool exclusive;
 	ListCell *lc;
 
 	if (!accepts(join, sj_risk_of_join(join)))
@@ -192,9 +194,13 @@ offer_by_cost(const SjCandidate *join, bool either_side)
 	if (either_side && (left == NIL || !sj_prefers_left(join)))
 		right = safe_paths(join, SJ_RIGHT);
 
+	exclusive = left != NIL && sj_must_replace_loop(linitial(left));
 	foreach (lc, list_concat(left, right))
 	{
-		sj_path_add(lfirst(lc));
+		if (exclusive)
+			sj_add_exclusive_path(lfirst(lc));
+		else
+			sj_path_add(lfirst(lc));
 		report_offered(join);
 	}
 }

@@ -173,6 +173,34 @@ sj_may_count_on_filter(const SjCandidate *join)
 }
 
 /*
+ * Might core pick a nested loop that nothing can rescue?  If it expects one
+ * left row, the loop costs what the node does, and is quadratic when more rows
+ * come. A lookup takes over from such a loop only if there is a plain key.
+ * Built left, the node reads no more of the right side than the loop's first
+ * run.
+ *
+ * A left side of several tables may have a better order of joins.  That is left
+ * to the costs, unless the plan is still to be compared with stock's subplan.
+ */
+bool
+sj_must_replace_loop(const SjPath *path)
+{
+	const SjCandidate *join = path->join;
+	const RelOptInfo *left = join->rels[SJ_LEFT];
+	const Path *stock = sj_stock_path(join, false);
+
+	Assert(path->flags & SJ_FLAG_BUILD_LEFT);
+	return list_length(join->keys) ==
+			   join->null_aware_keys + join->null_safe_keys &&
+		   (IS_SIMPLE_REL(left) || stands_for_subplan(join)) &&
+		   sj_is_plain_nested_loop(stock, join) &&
+		   stock->total_cost <
+			   SJ_LOSS_IF_WRONG * path->custom.path.total_cost &&
+		   left->rows <= join->rels[SJ_RIGHT]->rows &&
+		   sj_side_fits(join, SJ_LEFT, left->rows);
+}
+
+/*
  * The two build sides can cost the same on paper, but only building the left
  * stops reading the right side once every left row has its match.
  */

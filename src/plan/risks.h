@@ -11,6 +11,7 @@ extern SjVerdict sj_risk_of_join(const SjCandidate *join);
 extern SjVerdict sj_risk_of_path(const SjPath *path);
 extern bool sj_may_count_on_filter(const SjCandidate *join);
 extern bool sj_prefers_left(const SjCandidate *join);
+extern bool sj_must_replace_loop(const SjPath *path);
 extern bool sj_gains_little_in_parallel(const SjPath *path);
 
 #endif /* SJ_PLAN_RISKS_H */
