@@ -205,7 +205,12 @@ SELECT reason FROM unnest(ARRAY['SELECT (SELECT v FROM indexed i WHERE i.id = k.
                    pg_semijoin_explain(query)
 WHERE feature = 'subquery_lookup';
 
--- Under a hash join, a build keeps only the keys that the join has hashed.  When those change, it keeps all.
+-- A few rows probe an index, where the server would hash the whole subquery.
+SELECT plan_lines(query, 'Index Cond', 'off') AS stock, plan_lines(query, 'Index Cond') AS ours, same_rows(query)
+FROM unnest(ARRAY['LIMIT 2', 'LIMIT 2000', 'ORDER BY 2, 1 LIMIT 2']) tail,
+     format('SELECT a, EXISTS (SELECT FROM keyed WHERE id = a) FROM large %s', tail) query;
+
+-- A build keeps only the keys that a small outer table has, or a hash join.  When those change, it keeps all.
 BEGIN;
 SET LOCAL pg_semijoin.subquery_lookup = force;
 SET LOCAL pg_semijoin.join_filter = force;
@@ -213,6 +218,7 @@ SET LOCAL enable_nestloop = off;
 SET LOCAL enable_mergejoin = off;
 SELECT same_rows(query), counter(query, 'Builds') AS builds, counter(query, 'Rows Read') < 1000 AS kept_few
 FROM (VALUES
+  ('SELECT (SELECT sum(b) FROM large WHERE a = l.id) FROM l'),
   ('SELECT o.a FROM large o JOIN l ON l.id = o.a WHERE o.c <= (SELECT min(i.c) FROM large i WHERE i.a = l.id)'),
   ('SELECT g, (SELECT count(*) FROM large o JOIN l ON l.id = o.a
                WHERE l.x = g AND o.c <= (SELECT min(i.c) FROM large i WHERE i.a = l.id)) FROM generate_series(1, 3) g')) cases(query);

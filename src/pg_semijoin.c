@@ -10,6 +10,7 @@
 #include "optimizer/planner.h"
 #include "tcop/utility.h"
 
+#include "attach/limited_exists.h"
 #include "attach/scan_notes.h"
 #include "choose/driver.h"
 #include "choose/portal.h"
@@ -57,8 +58,10 @@ sj_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index relid,
 	if (next_rel_pathlist != NULL)
 		next_rel_pathlist(root, rel, relid, entry);
 
-	if (may_act())
-		sj_note_relation(root, rel, entry);
+	if (!may_act())
+		return;
+	sj_note_relation(root, rel, entry);
+	sj_prefer_probes_under_limit(root);
 }
 
 static void

@@ -21,12 +21,16 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 
 #include "attach/any_lookup.h"
 #include "attach/lookup_keys.h"
 #include "attach/plan_exprs.h"
 #include "compat.h"
 #include "compat_lookups.h"
+
+/* In units of cpu_tuple_cost, with its share of a page: some 250 bytes. */
+#define MAX_SHORT_ROW_COST 4
 
 typedef struct Match
 {
@@ -255,6 +259,23 @@ sj_hand_left_values(const SjRerun *rerun, SubPlan *subplan)
 	return true;
 }
 
+/*
+ * The server stores a subquery that it does not hash, on disk if need be.  A
+ * table of short rows is read again as quickly, and the build is spared a copy.
+ */
+static Plan *
+without_needless_copy(Plan *input)
+{
+	Plan *scan = outerPlan(input);
+
+	if (IsA(input, Material) && input->initPlan == NIL && IsA(scan, SeqScan) &&
+		scan->qual == NIL &&
+		scan->total_cost <=
+			MAX_SHORT_ROW_COST * cpu_tuple_cost * scan->plan_rows)
+		return scan;
+	return input;
+}
+
 SjVerdict
 sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
 {
@@ -274,7 +295,8 @@ sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
 
 	note_handing(&match, &spec);
 	spec.input_params = bms_copy((*slot)->extParam);
-	*slot = sj_wrap_in_lookup(rerun, *slot, &spec);
+	*slot = sj_wrap_in_lookup(
+		rerun, spec.keys != NIL ? without_needless_copy(*slot) : *slot, &spec);
 	sj_hand_left_values(rerun, subplan);
 	return SJ_ACCEPT;
 }

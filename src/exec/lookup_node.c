@@ -192,7 +192,7 @@ as_lookup(PlanState *state)
 typedef struct Guess
 {
 	int param;
-	const SjFilter *keys;
+	SjKeyGuess keys;
 } Guess;
 
 static bool
@@ -207,16 +207,19 @@ offer_guess(PlanState *state, Guess *guess)
 		SjLookupKey *key = list_nth(lookup->spec.keys, lookup->spec.sieved_key);
 		Param *param = (Param *) key->outer_value;
 
+		if (IsA(param, RelabelType))
+			param = (Param *) ((RelabelType *) param)->arg;
 		if (IsA(param, Param) && param->paramkind == PARAM_EXEC &&
 			param->paramid == guess->param)
-			lookup->guess = guess->keys;
+			lookup->guess = &guess->keys;
 	}
 	return planstate_tree_walker(state, offer_guess, guess);
 }
 
-/* A hash join knows every value of a hashed column before it passes one on. */
+/* A column that a subquery is passed has its values in a hash table or a table.
+ */
 static void
-offer_guesses(PlanState *join, SubPlanState *subplan)
+offer_guesses(PlanState *host, SubPlanState *subplan)
 {
 	ListCell *id;
 	ListCell *value;
@@ -224,13 +227,20 @@ offer_guesses(PlanState *join, SubPlanState *subplan)
 	forboth (id, subplan->subplan->parParam, value, subplan->subplan->args)
 	{
 		Var *column = lfirst(value);
-		Guess guess = {lfirst_int(id)};
+		Guess *guess;
 
-		if (IsA(column, Var) && column->varno == INNER_VAR)
-			guess.keys =
-				sj_collected_keys(innerPlanState(join), column->varattno);
-		if (guess.keys != NULL)
-			offer_guess(subplan->planstate, &guess);
+		if (!IsA(column, Var) || column->varattno <= 0)
+			continue;
+
+		guess = MemoryContextAlloc(host->state->es_query_cxt, sizeof(Guess));
+		*guess = (Guess){lfirst_int(id), {.column = column->varattno}};
+		if (IsA(host, SeqScanState))
+			guess->keys.table = ((ScanState *) host)->ss_currentRelation;
+		else if (column->varno == INNER_VAR)
+			guess->keys.hashed =
+				sj_collected_keys(innerPlanState(host), column->varattno);
+		if (guess->keys.table != NULL || guess->keys.hashed != NULL)
+			offer_guess(subplan->planstate, guess);
 	}
 }
 
@@ -247,7 +257,7 @@ link_joins(PlanState *state, void *unused)
 		inner->loop = state;
 		inner->may_probe = true;
 	}
-	if (IsA(state, HashJoinState))
+	if (IsA(state, HashJoinState) || IsA(state, SeqScanState))
 	{
 		foreach (lc, state->subPlan)
 			offer_guesses(state, lfirst(lc));

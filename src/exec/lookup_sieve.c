@@ -10,9 +10,13 @@
  */
 #include "postgres.h"
 
+#include "access/tableam.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "exec/lookup_sieve.h"
 #include "exec/wrapper.h"
@@ -21,6 +25,9 @@
 
 /* A filter may take this part of a lookup's memory. */
 #define MEMORY_DIVISOR 16
+
+/* The outer table is read for a guess if it is this many times smaller. */
+#define MIN_SIZE_RATIO 4
 
 struct SjLookupSieve
 {
@@ -104,16 +111,12 @@ sj_lookup_sieve_pass_run(SjLookupSieve *sieve)
 	sj_lookup_sieve_finish(sieve);
 }
 
-/*
- * Copies the keys, whose owner may clear them.  False if they are of no use.
- * Integers are filed alike whatever their operator.
- */
-bool
-sj_lookup_sieve_pass_keys(SjLookupSieve *sieve, const SjFilter *keys)
+/* Integers are filed alike whatever their operator. */
+static bool
+add_hashed_keys(SjLookupSieve *sieve, const SjFilter *keys)
 {
 	SjFilterImage *image;
 
-	sj_lookup_sieve_pass_all(sieve);
 	if (keys->state != SJ_FILTER_READY || keys->key->kind != SJ_KIND_INTEGER ||
 		sieve->key.kind != SJ_KIND_INTEGER)
 		return false;
@@ -121,8 +124,51 @@ sj_lookup_sieve_pass_keys(SjLookupSieve *sieve, const SjFilter *keys)
 	image = palloc(sj_filter_image_size(keys));
 	sj_filter_write_image(keys, image);
 	sj_filter_merge_image(&sieve->filter, image);
-	sj_filter_finish(&sieve->filter);
 	pfree(image);
+	return true;
+}
+
+/* No condition is tested, and the values go only to the server's own hashing.
+ */
+static bool
+add_column(SjLookupSieve *sieve, Relation table, AttrNumber column)
+{
+	const ScanState *sieved = (const ScanState *) sieve->target.node;
+	TupleTableSlot *row;
+	TableScanDesc scan;
+
+	if (RelationGetNumberOfBlocks(table) >
+		RelationGetNumberOfBlocks(sieved->ss_currentRelation) / MIN_SIZE_RATIO)
+		return false;
+
+	sieve->filter.expected = table->rd_rel->reltuples;
+	row = table_slot_create(table, NULL);
+	scan = table_beginscan_strat(table, sieved->ps.state->es_snapshot, 0, NULL,
+								 true, false);
+	while (sieve->filter.state == SJ_FILTER_COLLECTING &&
+		   table_scan_getnextslot(scan, ForwardScanDirection, row))
+	{
+		bool isnull;
+		Datum value = slot_getattr(row, column, &isnull);
+
+		CHECK_FOR_INTERRUPTS();
+		ResetExprContext(sieve->context);
+		if (!isnull)
+			sj_filter_add(&sieve->filter, value);
+	}
+	ExecDropSingleTupleTableSlot(row);
+	table_endscan(scan);
+	return true;
+}
+
+/* False if the guess is of no use; then all rows pass. */
+bool
+sj_lookup_sieve_pass_guess(SjLookupSieve *sieve, const SjKeyGuess *guess)
+{
+	sj_lookup_sieve_pass_all(sieve);
+	if (guess->hashed != NULL ? add_hashed_keys(sieve, guess->hashed)
+							  : add_column(sieve, guess->table, guess->column))
+		sj_filter_finish(&sieve->filter);
 	return sieve->filter.state == SJ_FILTER_READY;
 }
 

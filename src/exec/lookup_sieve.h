@@ -12,14 +12,22 @@
 
 typedef struct SjLookupSieve SjLookupSieve;
 
+/* Where the values that runs will look for are likely to come from. */
+typedef struct SjKeyGuess
+{
+	const SjFilter *hashed; /* the keys of a hash join above, or else */
+	Relation table;			/* the one whose scan runs the subquery */
+	AttrNumber column;
+} SjKeyGuess;
+
 extern SjLookupSieve *sj_lookup_sieve_create(const SjLookupKey *key,
 											 PlanState *scan);
 
 /* Each says what the scan returns from its next rescan on. */
 extern void sj_lookup_sieve_pass_all(SjLookupSieve *sieve);
 extern void sj_lookup_sieve_pass_run(SjLookupSieve *sieve);
-extern bool sj_lookup_sieve_pass_keys(SjLookupSieve *sieve,
-									  const SjFilter *keys);
+extern bool sj_lookup_sieve_pass_guess(SjLookupSieve *sieve,
+									   const SjKeyGuess *guess);
 
 /* Or it may be filled from rows, and takes effect as soon as it is finished. */
 extern void sj_lookup_sieve_add(SjLookupSieve *sieve, TupleTableSlot *row);

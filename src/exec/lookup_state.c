@@ -140,7 +140,7 @@ start_build(SjLookup *lookup)
 		sj_lookup_sieve_pass_all(lookup->outer_sieve);
 	if (lookup->guess != NULL)
 		lookup->sieving =
-			sj_lookup_sieve_pass_keys(sieve_of(lookup), lookup->guess);
+			sj_lookup_sieve_pass_guess(sieve_of(lookup), lookup->guess);
 	MemoryContextSwitchTo(old);
 
 	wrapper->map =
@@ -453,7 +453,8 @@ count_run(SjLookup *lookup)
 				  rows_filtered(lookup) - lookup->filtered_before;
 
 	sj_payback_count_run(&lookup->payback, rows,
-						 lookup->sieving && lookup->guess == NULL);
+						 lookup->sieving && (lookup->guess == NULL ||
+											 lookup->guess->hashed == NULL));
 	lookup->ran_briefly = rows < MIN_SIEVED_RUN && !lookup->spec.forced;
 }
 

@@ -35,10 +35,10 @@ typedef struct SjLookup
 	double filtered_before;
 
 	/* For a key that can be sieved. */
-	SjLookupSieve *sieve;  /* made when first used */
-	const SjFilter *guess; /* the keys of a hash join above, or NULL */
-	bool sieving;		   /* the run that passes, or the build */
-	bool ran_briefly;	   /* last time, so that a sieve would not pay */
+	SjLookupSieve *sieve;	 /* made when first used */
+	const SjKeyGuess *guess; /* or NULL */
+	bool sieving;			 /* the run that passes, or the build */
+	bool ran_briefly;		 /* last time, so that a sieve would not pay */
 
 	/* Made at the first build. */
 	SjLookupSieve *outer_sieve; /* on a nested loop's outer table */
