@@ -36,6 +36,8 @@ typedef struct SjContext
 	ParamListInfo params;	 /* the values that this plan is for, or NULL */
 	SjPlanning planning;
 	struct SjScanNotes *scans; /* of every planning; see attach/scan_notes.h */
+	struct SjKeyNotes *keys;   /* likewise; see attach/key_notes.h */
+	bool is_cursor;			   /* it is planned to return its first rows soon */
 	bool transient_plan;	   /* it depends on how old the snapshots are */
 
 	bool trial; /* for pg_semijoin_explain(); the plan will not run */

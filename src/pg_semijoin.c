@@ -23,6 +23,7 @@
 #include "skip_list.h"
 #include "spec/filter.h"
 #include "spec/join.h"
+#include "spec/keys.h"
 #include "spec/nodes.h"
 #include "stats.h"
 
@@ -122,6 +123,7 @@ sj_planner(Query *parse, const char *query_string, int cursor_options,
 
 	sj_enter_context(&context);
 	context.params = params;
+	context.is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
 	reader = sj_log_open();
 	PG_TRY();
 	{
@@ -185,6 +187,8 @@ _PG_init(void)
 	sj_register_lookups();
 	sj_register_node(&sj_collector_methods);
 	sj_register_node(&sj_relay_methods);
+	sj_register_node(&sj_keys_methods);
+	sj_register_node(&sj_shard_keys_methods);
 	sj_register_node(&sj_portal_plan_methods);
 
 	next_planner = planner_hook ? planner_hook : standard_planner;

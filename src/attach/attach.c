@@ -7,6 +7,7 @@
 #include "attach/attach.h"
 #include "attach/lookups.h"
 #include "attach/filters.h"
+#include "attach/keys.h"
 #include "attach/looped_joins.h"
 
 void
@@ -15,4 +16,7 @@ sj_attach(PlannedStmt *stmt)
 	sj_attach_lookups(stmt);
 	sj_materialize_looped_joins(stmt);
 	sj_attach_filters(stmt);
+
+	/* Last, since the others look for scans where the planner put them. */
+	sj_attach_keys(stmt);
 }

@@ -77,6 +77,5 @@ extern const SjRewrite *const sj_early_rewrites[];
 extern const SjRewrite *const sj_join_rewrites[];
 extern const SjRewrite *const sj_late_rewrites[];
 extern const SjRewrite *const sj_closing_rewrites[];
-extern const SjRewrite *const sj_key_rewrites[];
 
 #endif /* SJ_REWRITE_MATCH_H */

@@ -16,4 +16,5 @@ const SjRewrite *const sj_early_rewrites[] = {&sj_set_operation_rewrite,
 											  NULL};
 
 /* NOT IN comes last, once every condition has found its level. */
-const SjRewrite *const sj_late_rewrites[] = {&sj_not_in_rewrite, NULL};
+const SjRewrite *const sj_late_rewrites[] = {&sj_probed_in_rewrite,
+											 &sj_not_in_rewrite, NULL};

@@ -13,6 +13,7 @@ extern const SjRewrite sj_scalar_to_exists_rewrite;
 extern const SjRewrite sj_any_all_rewrite;
 extern const SjRewrite sj_flatten_rewrite;
 extern const SjRewrite sj_or_keys_rewrite;
+extern const SjRewrite sj_probed_in_rewrite;
 extern const SjRewrite sj_not_in_rewrite;
 
 #endif /* SJ_REWRITE_SUBLINK_REWRITES_H */

@@ -13,8 +13,7 @@
 #include "rewrite/variant.h"
 
 static const SjRewrite *const *const stages[] = {
-	sj_early_rewrites, sj_join_rewrites, sj_late_rewrites, sj_closing_rewrites,
-	sj_key_rewrites};
+	sj_early_rewrites, sj_join_rewrites, sj_late_rewrites, sj_closing_rewrites};
 
 typedef struct Rewriter
 {

@@ -54,8 +54,33 @@ update='UPDATE events e SET region = 2 WHERE id < 50 AND EXISTS (SELECT FROM acc
 check "UPDATE of shards needs their whole rows" 'unsupported_output|same rows: 2' 'SET pg_semijoin.mode = force' \
 	"SELECT reason, same_rows('$update') FROM pg_semijoin_explain('$update')"
 
+# check_sent WHAT SENT RECEIVED ROWS QUERY: what the shards are sent, and how many rows come back.
+check_sent() {
+	local query=${5//\'/\'\'}
+	check "$1" "$2|$3|same rows: $4" \
+		"SELECT plan_property('$query', 'Sent', 'on'), sum((scan ->> 'Actual Rows')::numeric)::int,
+		        same_rows('$query', 'on')
+		 FROM jsonb_path_query((explain_under('ANALYZE, VERBOSE, FORMAT JSON', '$query', 'on'))[1]::jsonb,
+		                       'strict \$.** ? (exists(@.\"Remote SQL\"))') scan"
+}
+
+run 'CREATE TABLE wanted AS SELECT i AS id, i::bigint AS wide, md5(i::text)::uuid AS device
+	 FROM generate_series(5001, 5600) i UNION ALL SELECT NULL, NULL, NULL' 'ANALYZE wanted'
+absent='SELECT id FROM wanted w WHERE NOT EXISTS (SELECT FROM events e WHERE e.id = w.id)'
+check_sent "an anti join sends its keys" List 600 4 "${exists/EXISTS/NOT EXISTS}"
+check_sent "only those that pass the left filter" List 10 0 "$absent AND id <= 5010"
+check_sent "of another integer type" List 10 0 "${absent/w.id/w.wide} AND id <= 5010"
+check_sent "many keys go as a range, and a NULL key stays" Range 600 1 "$absent"
+check_sent "a semi join sends them too" Range 600 600 'SELECT * FROM wanted WHERE id IN (SELECT id FROM events)'
+check_sent "uuid keys" List 0 3 "${absent/e.id = w.id/e.device = w.device} AND id < 5004"
+check "NOT IN sends none" '0' \
+	"SELECT plan_lines('SELECT * FROM wanted WHERE id NOT IN (SELECT id FROM events)', 'Shard Keys', 'on')"
+check "nor does a subquery that counts" '0' \
+	"SELECT plan_lines('SELECT * FROM wanted WHERE id IN (SELECT count(id) FROM events)', 'Shard Keys', 'on')"
+
 run "ALTER SERVER shard0 OPTIONS (async_capable 'true')" "ALTER SERVER shard1 OPTIONS (async_capable 'true')"
 check_applies "asynchronous shards" 6 'Async Foreign Scan' "$exists"
+check_sent "asynchronous shards are sent keys" List 10 0 "$absent AND id <= 5010"
 check_applies "an early stop and a rescan with requests pending" 3 SemiJoin \
 	"SELECT (SELECT count(*) FROM accounts a WHERE a.id < n AND EXISTS
 	         (SELECT FROM events e WHERE e.account = a.id AND e.id > n)) FROM generate_series(10, 50, 20) n"

@@ -28,6 +28,10 @@ JOIN_FORMS = {
     "parallel": re.compile(r"\AParallel"),
     "parallel and spilled": re.compile(r"\AParallel.*Batches: (?:[2-9]|1\d)", re.DOTALL),
 }
+KEYS_FORMS = {
+    "keys from a hash table": re.compile(r"Keys From: .*SubPlan.*\n *Runs by Keys: [1-9]"),
+    "keys from a query": re.compile(r"Keys From: .*a query.*\n *Runs by Keys: [1-9]"),
+}
 
 # Likewise for the nodes that spare a subquery its reruns.
 LOOKUP_NODE = re.compile(r"Custom Scan \((?:Lookup|Result Cache)\).*?(?=->|\Z)", re.DOTALL)
@@ -76,11 +80,12 @@ class Coverage:
             self.forms.update(
                 name for name, pattern in forms.items() if any(map(pattern.search, nodes))
             )
+        self.forms.update(name for name, form in KEYS_FORMS.items() if form.search(reply.text()))
 
     def missing(self) -> list[str]:
         """List the features and forms that never applied."""
         return [feature for feature in FEATURES if not self.applied[feature, "force"]] + [
-            form for form in JOIN_FORMS | LOOKUP_FORMS if not self.forms[form]
+            form for form in JOIN_FORMS | LOOKUP_FORMS | KEYS_FORMS if not self.forms[form]
         ]
 
     def report(self) -> Iterator[str]:
@@ -96,7 +101,7 @@ class Coverage:
             on, force = (self.applied[feature, mode] for mode in ("on", "force"))
             yield f"  {feature:<45}{on:>9}{force:>9}"
         yield "\nin the plans that were explained"
-        for form in JOIN_FORMS | LOOKUP_FORMS:
+        for form in JOIN_FORMS | LOOKUP_FORMS | KEYS_FORMS:
             yield f"  {form:<54}{self.forms[form]:>9}"
         yield "\ndeclined under force"
         for (feature, reason), count in sorted(self.declined.items()):

@@ -1,0 +1,19 @@
+/*
+ * key_routes.h
+ *		Finds the ways in which keys could lead to the rows of a scan.
+ */
+#ifndef SJ_ATTACH_KEY_ROUTES_H
+#define SJ_ATTACH_KEY_ROUTES_H
+
+#include "attach/scan_notes.h"
+#include "reasons.h"
+
+/*
+ * Returns a list of SjKeyRoute.  If it is empty the verdict says why, or is
+ * SJ_ACCEPT where no subquery could have supplied keys.
+ */
+extern List *sj_find_key_routes(PlannedStmt *stmt, Scan *scan,
+								const SjScanNote *note, bool in_worker,
+								SjVerdict *verdict);
+
+#endif /* SJ_ATTACH_KEY_ROUTES_H */

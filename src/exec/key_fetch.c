@@ -1,0 +1,201 @@
+/*
+ * key_fetch.c
+ *		Returns the rows at some addresses as a scan would have.
+ *
+ * Each row is put in the scan's own slot, and meets the scan's conditions, in
+ * their order, and its projection.  Rows come by address, as from a Seq Scan,
+ * or else in the order of the scan's index.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/tuplesort.h"
+
+#include "exec/key_fetch.h"
+
+struct SjKeyFetch
+{
+	ScanState *scan;
+	List *order;
+	TupleTableSlot *row;	  /* of the table */
+	ProjectionInfo *to_index; /* makes it the row of an Index Only Scan */
+	ExprState *index_qual;
+
+	IndexFetchTableData *table; /* NULL unless started */
+	SjRowAddresses rows;
+	int64 next;
+	const SjRowAddresses *returned;
+	ExprState *qual;
+};
+
+/* Call in the query's memory context. */
+SjKeyFetch *
+sj_fetch_create(ScanState *scan, List *order)
+{
+	SjKeyFetch *fetch = palloc0(sizeof(SjKeyFetch));
+
+	fetch->scan = scan;
+	fetch->order = order;
+	fetch->row = scan->ss_ScanTupleSlot;
+	if (IsA(scan, IndexScanState))
+		fetch->index_qual = ((IndexScanState *) scan)->indexqualorig;
+	else if (IsA(scan, BitmapHeapScanState))
+		fetch->index_qual = ((BitmapHeapScanState *) scan)->bitmapqualorig;
+	else if (IsA(scan, IndexOnlyScanState))
+	{
+		fetch->index_qual = ((IndexOnlyScanState *) scan)->recheckqual;
+		fetch->row = table_slot_create(scan->ss_currentRelation,
+									   &scan->ps.state->es_tupleTable);
+		fetch->to_index = ExecBuildProjectionInfo(
+			castNode(IndexOnlyScan, scan->ps.plan)->indextlist,
+			scan->ps.ps_ExprContext, scan->ss_ScanTupleSlot, NULL, NULL);
+	}
+	return fetch;
+}
+
+/* An index has the address of a row's first version, and a slot its own. */
+static bool
+load_row(SjKeyFetch *fetch, ItemPointerData address)
+{
+	bool call_again = false;
+
+	CHECK_FOR_INTERRUPTS();
+	return !sj_has_address(fetch->returned, &address) &&
+		   table_index_fetch_tuple(fetch->table, &address,
+								   fetch->scan->ps.state->es_snapshot,
+								   fetch->row, &call_again, NULL) &&
+		   !sj_has_address(fetch->returned, &fetch->row->tts_tid);
+}
+
+/* A sort of the index's columns and, last, the address. */
+static Tuplesortstate *
+begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
+{
+	int count = list_length(fetch->order);
+	Plan *plan = fetch->scan->ps.plan;
+	AttrNumber columns[INDEX_MAX_KEYS + 1];
+	Oid operators[INDEX_MAX_KEYS + 1];
+	Oid collations[INDEX_MAX_KEYS + 1] = {0};
+	bool nulls_first[INDEX_MAX_KEYS + 1] = {0};
+	ScanDirection direction = IsA(plan, IndexScan)
+								  ? ((IndexScan *) plan)->indexorderdir
+								  : ((IndexOnlyScan *) plan)->indexorderdir;
+
+	*fields = CreateTemplateTupleDesc(count + 1);
+	for (int i = 0; i < count; i++)
+	{
+		List *column = list_nth(fetch->order, i);
+
+		columns[i] = (AttrNumber) (i + 1);
+		operators[i] = list_nth_oid(column, SJ_ORDER_OPERATOR);
+		collations[i] = list_nth_oid(column, SJ_ORDER_COLLATION);
+		nulls_first[i] = list_nth_oid(column, SJ_ORDER_NULLS_FIRST) != 0;
+		TupleDescCopyEntry(*fields, columns[i], fetch->row->tts_tupleDescriptor,
+						   (AttrNumber) list_nth_oid(column, SJ_ORDER_COLUMN));
+	}
+
+	columns[count] = (AttrNumber) (count + 1);
+	operators[count] = ScanDirectionIsBackward(direction)
+						   ? get_commutator(TIDLessOperator)
+						   : TIDLessOperator;
+	TupleDescInitEntry(*fields, columns[count], NULL, TIDOID, -1, 0);
+	return tuplesort_begin_heap(*fields, count + 1, columns, operators,
+								collations, nulls_first, work_mem, NULL, 0);
+}
+
+static void
+sort_by_index(SjKeyFetch *fetch)
+{
+	int count = list_length(fetch->order);
+	TupleDesc fields;
+	Tuplesortstate *sort = begin_sort(fetch, &fields);
+	TupleTableSlot *slot =
+		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
+	SjRowAddresses *rows = &fetch->rows;
+	bool isnull;
+
+	for (int64 n = 0; n < rows->count; n++)
+	{
+		if (!load_row(fetch, rows->items[n]))
+			continue;
+
+		ExecClearTuple(slot);
+		for (int i = 0; i < count; i++)
+			slot->tts_values[i] = slot_getattr(
+				fetch->row,
+				(int) list_nth_oid(list_nth(fetch->order, i), SJ_ORDER_COLUMN),
+				&slot->tts_isnull[i]);
+		slot->tts_values[count] = PointerGetDatum(&rows->items[n]);
+		slot->tts_isnull[count] = false;
+		tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(slot));
+	}
+
+	tuplesort_performsort(sort);
+	rows->count = 0;
+	while (tuplesort_gettupleslot(sort, true, false, slot, NULL))
+		rows->items[rows->count++] = *(ItemPointer) DatumGetPointer(
+			slot_getattr(slot, count + 1, &isnull));
+
+	ExecDropSingleTupleTableSlot(slot);
+	tuplesort_end(sort);
+}
+
+/* The rows that the scan has returned already are left out. */
+void
+sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
+			   const SjRowAddresses *returned, ExprState *qual)
+{
+	fetch->table = table_index_fetch_begin(fetch->scan->ss_currentRelation);
+	fetch->rows = rows;
+	fetch->next = 0;
+	fetch->returned = returned;
+	fetch->qual = qual;
+	if (fetch->order != NIL && rows.count > 1)
+		sort_by_index(fetch);
+}
+
+TupleTableSlot *
+sj_fetch_next(SjKeyFetch *fetch)
+{
+	PlanState *scan = &fetch->scan->ps;
+	ExprContext *context = scan->ps_ExprContext;
+	TupleTableSlot *slot = fetch->scan->ss_ScanTupleSlot;
+
+	while (fetch->next < fetch->rows.count)
+	{
+		ResetExprContext(context);
+		if (!load_row(fetch, fetch->rows.items[fetch->next++]))
+			continue;
+
+		if (fetch->to_index != NULL)
+		{
+			context->ecxt_scantuple = fetch->row;
+			ExecProject(fetch->to_index);
+			slot->tts_tid = fetch->row->tts_tid;
+			slot->tts_tableOid = fetch->row->tts_tableOid;
+		}
+
+		context->ecxt_scantuple = slot;
+		if (ExecQual(fetch->index_qual, context) &&
+			ExecQual(fetch->qual, context))
+			return scan->ps_ProjInfo != NULL ? ExecProject(scan->ps_ProjInfo)
+											 : slot;
+	}
+
+	ExecClearTuple(slot);
+	return NULL;
+}
+
+void
+sj_fetch_stop(SjKeyFetch *fetch)
+{
+	if (fetch->table != NULL)
+		table_index_fetch_end(fetch->table);
+	fetch->table = NULL;
+}

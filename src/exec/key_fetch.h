@@ -1,0 +1,18 @@
+/*
+ * key_fetch.h
+ *		Returns the rows at some addresses as a scan would have.
+ */
+#ifndef SJ_EXEC_KEY_FETCH_H
+#define SJ_EXEC_KEY_FETCH_H
+
+#include "exec/key_probe.h"
+
+typedef struct SjKeyFetch SjKeyFetch;
+
+extern SjKeyFetch *sj_fetch_create(ScanState *scan, List *order);
+extern void sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
+						   const SjRowAddresses *returned, ExprState *qual);
+extern TupleTableSlot *sj_fetch_next(SjKeyFetch *fetch);
+extern void sj_fetch_stop(SjKeyFetch *fetch);
+
+#endif /* SJ_EXEC_KEY_FETCH_H */

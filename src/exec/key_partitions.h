@@ -1,0 +1,15 @@
+/*
+ * key_partitions.h
+ *		Can a partition hold a row for any of some keys?
+ */
+#ifndef SJ_EXEC_KEY_PARTITIONS_H
+#define SJ_EXEC_KEY_PARTITIONS_H
+
+#include "exec/key_source.h"
+
+/* The values are those of the terms that have one, by position. */
+extern bool sj_partition_is_excluded(Relation partition, List *terms,
+									 const NullableDatum *values,
+									 SjKeyList *keys);
+
+#endif /* SJ_EXEC_KEY_PARTITIONS_H */

@@ -1,0 +1,43 @@
+/*
+ * key_probe.h
+ *		Follows a route from keys to the addresses of rows, within a budget.
+ */
+#ifndef SJ_EXEC_KEY_PROBE_H
+#define SJ_EXEC_KEY_PROBE_H
+
+#include "storage/itemptr.h"
+
+#include "exec/key_source.h"
+
+typedef struct SjRowAddresses
+{
+	ItemPointerData *items;
+	int64 count;
+	int64 capacity;
+} SjRowAddresses;
+
+typedef struct SjProbeBudget
+{
+	double query; /* for each query of keys, which may be spent in vain */
+	double total; /* for all probes, and for fetching all that they find */
+	double fetch; /* what it will cost to fetch one row */
+} SjProbeBudget;
+
+typedef struct SjProbeResult
+{
+	SjRowAddresses rows; /* sorted, and each once; some may be dead */
+	int64 keys;
+	bool skipped; /* the partition has room for none of the keys */
+} SjProbeResult;
+
+extern bool sj_add_address(SjRowAddresses *rows, const ItemPointerData *item);
+extern void sj_sort_addresses(SjRowAddresses *rows);
+extern bool sj_has_address(const SjRowAddresses *rows,
+						   const ItemPointerData *item);
+
+/* If the scan has computed the route's values, they are known not to fail. */
+extern SjKeyOutcome sj_follow_route(ScanState *scan, const SjKeyRoute *route,
+									bool computed, SjProbeBudget budget,
+									SjProbeResult *result);
+
+#endif /* SJ_EXEC_KEY_PROBE_H */
