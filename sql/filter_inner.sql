@@ -15,6 +15,28 @@ SELECT kind, try(format('SELECT * FROM %s %s JOIN (SELECT k, v, count(*) FROM ot
 FROM unnest('{LEFT, FULL}'::text[]) kind;
 SELECT try('SELECT * FROM ' || :'lower' || ' WHERE NOT EXISTS (SELECT FROM other o WHERE o.k = d.k AND o.v = f.v)');
 
+-- With so common a key, the planner hashes the large side.  The few outer rows
+-- are read ahead, and keep their order.
+CREATE TABLE few AS SELECT i AS id, CASE WHEN i < 7 THEN nullif(i * 100, 300) ELSE 50 END AS k FROM generate_series(1, 100) i;
+ANALYZE few;
+SELECT kind, try(format('SELECT string_agg(concat(a.id, ''/'', f.tag), '','') FROM few a %s JOIN fact f ON f.id = a.k', kind))
+FROM unnest('{INNER, LEFT, FULL}'::text[]) kind;
+SELECT try('SELECT count(*) FROM few a LEFT JOIN (SELECT id, sum(v) FROM fact GROUP BY id) f ON f.id = a.k WHERE coalesce(sum, 0) < 3');
+
+-- Not if stock may stop before the row that fails: under LIMIT, or if this or a higher join has an empty table.
+\set shaky '(SELECT * FROM few WHERE (1 / (id - 60) < 2) IS NOT FALSE OR id < 0 OR id > 0) a'
+CREATE TABLE no_keys AS SELECT id, k FROM fact;
+ANALYZE no_keys;
+UPDATE no_keys SET id = NULL;
+SELECT try('SELECT a.id FROM ' || :'shaky' || ' JOIN fact f ON f.id = a.k LIMIT 55');
+SELECT try('SELECT count(*) FROM ' || :'shaky' || ' JOIN no_keys f ON f.id = a.k');
+SELECT try('SELECT count(*) FROM ' || :'shaky' || ' JOIN other o ON o.k = a.k JOIN no_keys f ON f.id = a.k + o.v');
+
+-- Far more rows than expected: the join gets those that were kept, then the rest.
+INSERT INTO few SELECT id, id FROM fact;
+CREATE VIEW underrated AS SELECT * FROM few WHERE id + 0 >= 0 AND id + 1 >= 0 AND id + 2 >= 0;
+SELECT try('SELECT md5(string_agg(concat(a.id, f.tag), '','')) FROM underrated a JOIN fact f ON f.id = a.k');
+
 -- A merge join filters only an inner side whose unmatched rows it drops.
 SET enable_hashjoin = off;
 SET enable_mergejoin = on;

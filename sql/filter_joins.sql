@@ -118,10 +118,10 @@ CREATE FUNCTION many() RETURNS SETOF int8 IMMUTABLE ROWS 10 LANGUAGE plpgsql
 SELECT try('SELECT count(*) FROM big a JOIN many() m ON a.sparse = m');
 RESET work_mem;
 
--- A filter that rejects nothing rests, and so misses the rows at the end.
-CREATE TABLE late AS SELECT CASE WHEN i <= 10000 THEN 50 ELSE 4 END AS k FROM generate_series(1, 11000) i;
+-- A filter that rejects nothing rests, and so misses some of the rows that follow.
+CREATE TABLE late AS SELECT CASE WHEN i <= 10000 THEN 50 ELSE 4 END AS k FROM generate_series(1, 30000) i;
 ANALYZE late;
-SELECT try('SELECT count(*) FROM late JOIN dim USING (k)');
+SELECT try(q), skipped(q) BETWEEN 1 AND 19000 FROM format('SELECT count(*) FROM late JOIN dim USING (k)') q;
 
 -- A cursor, with another filtered statement between its fetches
 BEGIN;

@@ -15,7 +15,6 @@
 
 #include "attach/filter_reach.h"
 #include "compat.h"
-#include "compat_filters.h"
 #include "spec/join.h"
 
 /*
@@ -77,21 +76,6 @@ sj_right_filter_reach(bool null_aware_key, int flags)
 	return null_aware_key || (flags & SJ_FLAG_LEFT_KEY_MAY_FAIL)
 			   ? SJ_REACH_ROWS
 			   : SJ_REACH_GROUPS;
-}
-
-/* A hash join that returns its unmatched outer rows cannot filter them. */
-bool
-sj_drops_unmatched_outer_rows(JoinType type)
-{
-	return type == JOIN_INNER || type == JOIN_SEMI || type == JOIN_RIGHT ||
-		   sj_is_right_semi_or_anti(type);
-}
-
-bool
-sj_drops_unmatched_inner_rows(JoinType type)
-{
-	return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_SEMI ||
-		   type == JOIN_ANTI || sj_is_right_semi(type);
 }
 
 /*

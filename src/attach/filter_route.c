@@ -106,14 +106,6 @@ agrees_with_filter(const SjRouteRequest *key, Oid opno, Oid collation)
 		   equality_ops_are_compatible(opno, key->opno);
 }
 
-/* Before it returns a row? */
-bool
-sj_reads_all_input(const Plan *plan)
-{
-	return IsA(plan, Sort) || IsA(plan, Hash) ||
-		   (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_HASHED);
-}
-
 /*
  * The first target below grouping must test every row from the first on.  So it
  * cannot wait for a hash join, nor be left out because of an early stop.
@@ -475,10 +467,10 @@ describe(const SjRoute *route)
 {
 	const SjRouteRequest *request = route->request;
 
-	return list_make4(
-		list_make2_oid(request->opno, request->collation),
-		list_make2_int(request->join->plan_node_id, request->built_from),
-		route->nodes, route->targets);
+	return list_make4(list_make2_oid(request->opno, request->collation),
+					  list_make3_int(request->join->plan_node_id,
+									 request->built_from, request->reads_ahead),
+					  route->nodes, route->targets);
 }
 
 /* All filters that cross a Gather share one relay. */

@@ -26,7 +26,8 @@ typedef struct SjRouteRequest
 	/* Test rows even where that only spares the join its own test. */
 	bool even_next_to_join;
 
-	double min_rows; /* no filter unless it is to test this many */
+	bool reads_ahead; /* see exec/filter_ahead.c */
+	double min_rows;  /* no filter unless it is to test this many */
 } SjRouteRequest;
 
 extern List *sj_route_filter(const SjRouteRequest *request, Plan *input,
@@ -37,7 +38,6 @@ sj_insert_filter_node(Plan *parent, const struct CustomScanMethods *methods,
 extern Var *sj_plain_var(Node *expr);
 extern Var *sj_equal_column(const SjRouteRequest *request, List *clauses,
 							const Var *var);
-extern bool sj_reads_all_input(const Plan *plan);
 extern bool sj_reads_outer_row_first(const Join *join);
 
 #endif /* SJ_ATTACH_FILTER_ROUTE_H */

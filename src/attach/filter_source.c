@@ -50,6 +50,10 @@ input_of(const SjRouteRequest *request, Plan *plan, Var **column)
 		case T_MergeJoin:
 		case T_NestLoop:
 			return join_input(request, (Join *) plan, column);
+		case T_CustomScan:
+			return sj_is_filter_plan(plan, &sj_collector_methods)
+					   ? outerPlan(plan)
+					   : NULL;
 		case T_SubqueryScan:
 			return ((SubqueryScan *) plan)->subplan;
 		case T_Agg:

@@ -31,6 +31,7 @@
 #include "attach/filter_route.h"
 #include "attach/filter_source.h"
 #include "attach/filters.h"
+#include "attach/scan_notes.h"
 #include "compat.h"
 #include "decision.h"
 #include "plan_tree.h"
@@ -44,6 +45,15 @@
 
 /* A key that is not a column is computed again; this many operators of it. */
 #define MAX_KEY_OPERATORS 4
+
+#define NEARLY_ALL 0.9
+
+/* How a node is read. */
+typedef struct SjReading
+{
+	bool once;
+	bool in_full; /* once begun, unless a hash join above has an empty table */
+} SjReading;
 
 typedef struct SjAttaching
 {
@@ -248,14 +258,41 @@ filter_outer_side(SjAttaching *state, PlannerInfo *root, HashJoin *join,
 	return collection.filters != NIL ? SJ_ACCEPT : verdict;
 }
 
+/*
+ * Rows that are read ahead miss the filter from the hashed keys.  That is a
+ * small loss if the join has none, or if it hashes nearly a whole table.
+ */
+static bool
+should_read_ahead(const SjAttaching *state, Join *join)
+{
+	Plan *hashed = outerPlan(innerPlan(join));
+	const SjScanNote *note;
+
+	if (!IsA(join, HashJoin) ||
+		outerPlan(join)->plan_rows * SJ_INNER_ROWS_PER_ROW_AHEAD >
+			hashed->plan_rows)
+		return false;
+	if (!sj_drops_unmatched_outer_rows(join->jointype))
+		return true;
+
+	note = sj_scan_note(state->stmt, sj_scanned_relid(hashed));
+	return IsA(hashed, SeqScan) && note != NULL &&
+		   hashed->plan_rows >= note->rel->tuples * NEARLY_ALL;
+}
+
 /* The columns of the key may come from different sources. */
 static bool
-filter_inner_side(SjAttaching *state, PlannerInfo *root, Join *join)
+filter_inner_side(SjAttaching *state, PlannerInfo *root, Join *join,
+				  bool read_in_full)
 {
 	List *clauses = IsA(join, HashJoin) ? ((HashJoin *) join)->hashclauses
 										: ((MergeJoin *) join)->mergeclauses;
 	SjCollection collection = {0};
+	bool ahead = read_in_full && should_read_ahead(state, join);
 	int nfilters = 0;
+
+	if (!ahead && !sj_reads_outer_row_first(join))
+		return false;
 
 	for (int i = 0; i < list_length(clauses) && nfilters < MAX_FILTERS; i++)
 	{
@@ -269,7 +306,9 @@ filter_inner_side(SjAttaching *state, PlannerInfo *root, Join *join)
 
 		if (outer == NULL || inner == NULL)
 			continue;
-		source = sj_find_source(&request, outerPlan(join), outer);
+		request.reads_ahead = ahead;
+		source = ahead ? (SjSource){&join->plan, outer}
+					   : sj_find_source(&request, outerPlan(join), outer);
 		if (source.reader == NULL || judge_operator(&request) != SJ_ACCEPT ||
 			sj_plan_has_effects(state->stmt, root, &join->plan,
 								&state->harmless))
@@ -332,14 +371,13 @@ may_be_large(const SjAttaching *state, const Plan *input)
  * only its own outer keys.
  */
 static void
-filter_core_join(SjAttaching *state, Join *join, bool runs_once)
+filter_core_join(SjAttaching *state, Join *join, SjReading reading)
 {
 	bool outer = IsA(join, HashJoin) &&
 				 sj_drops_unmatched_outer_rows(join->jointype) &&
 				 may_be_large(state, outerPlan(join));
-	bool inner = runs_once && !join->plan.parallel_aware &&
+	bool inner = reading.once && !join->plan.parallel_aware &&
 				 sj_drops_unmatched_inner_rows(join->jointype) &&
-				 sj_reads_outer_row_first(join) &&
 				 may_be_large(state, innerPlan(join));
 	PlannerInfo *root;
 
@@ -347,11 +385,11 @@ filter_core_join(SjAttaching *state, Join *join, bool runs_once)
 		(root = sj_root_below(state->stmt, &join->plan)) == NULL)
 		return;
 
-	if (inner && filter_inner_side(state, root, join))
+	if (inner && filter_inner_side(state, root, join, reading.in_full))
 		decide(state, join, SJ_ACCEPT, "the outer keys filter the inner side");
 	if (outer)
 		decide(state, join,
-			   filter_outer_side(state, root, (HashJoin *) join, runs_once),
+			   filter_outer_side(state, root, (HashJoin *) join, reading.once),
 			   "the hashed keys filter the outer side");
 }
 
@@ -363,9 +401,28 @@ reruns_child(const Plan *plan, const Plan *child)
 	return IsA(plan, CustomScan) && !sj_is_join_plan(plan);
 }
 
+static bool
+reads_child_in_full(const Plan *plan, const Plan *child, bool in_full)
+{
+	switch (nodeTag(plan))
+	{
+		case T_HashJoin:
+		case T_NestLoop:
+			return in_full && child == outerPlan(plan);
+		case T_Append:
+		case T_Group:
+		case T_Result:
+		case T_SubqueryScan:
+		case T_Unique:
+			return in_full;
+		default:
+			return sj_reads_all_input(plan) || (IsA(plan, Agg) && in_full);
+	}
+}
+
 /* Lower joins go first, so that the routes of higher ones see their nodes. */
 static void
-attach_below(SjAttaching *state, Plan *plan, bool runs_once)
+attach_below(SjAttaching *state, Plan *plan, SjReading reading)
 {
 	ListCell *lc;
 
@@ -377,11 +434,14 @@ attach_below(SjAttaching *state, Plan *plan, bool runs_once)
 		state->initplans =
 			bms_add_member(state->initplans, lfirst_node(SubPlan, lc)->plan_id);
 	foreach (lc, sj_plan_children(plan))
-		attach_below(state, lfirst(lc),
-					 runs_once && !reruns_child(plan, lfirst(lc)));
+		attach_below(
+			state, lfirst(lc),
+			(SjReading){
+				reading.once && !reruns_child(plan, lfirst(lc)),
+				reads_child_in_full(plan, lfirst(lc), reading.in_full)});
 
 	if (IsA(plan, HashJoin) || IsA(plan, MergeJoin))
-		filter_core_join(state, (Join *) plan, runs_once);
+		filter_core_join(state, (Join *) plan, reading);
 	else if (sj_is_join_plan(plan))
 		filter_own_join(state, (CustomScan *) plan);
 }
@@ -395,13 +455,14 @@ sj_attach_filters(PlannedStmt *stmt)
 {
 	SjAttaching state = {stmt, sj_feature_mode(SJ_JOIN_FILTER)};
 
-	attach_below(&state, stmt->planTree, true);
+	attach_below(&state, stmt->planTree, (SjReading){.once = true});
 	for (int id = list_length(stmt->subplans); id > 0; id--)
 	{
 		Plan *plan = list_nth(stmt->subplans, id - 1);
 
 		attach_below(&state, plan,
-					 plan != NULL && bms_is_member(id, state.initplans) &&
-						 bms_is_empty(plan->extParam));
+					 (SjReading){.once = plan != NULL &&
+										 bms_is_member(id, state.initplans) &&
+										 bms_is_empty(plan->extParam)});
 	}
 }

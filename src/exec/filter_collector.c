@@ -27,9 +27,11 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/dsa.h"
 
+#include "exec/filter_ahead.h"
 #include "exec/filter_collector.h"
 #include "exec/filter_node.h"
 #include "exec/filter_relay.h"
+#include "filter/constants.h"
 #include "filter/scan_filter.h"
 #include "filter/statement.h"
 
@@ -44,6 +46,7 @@ typedef struct SjShare
 typedef struct SjCollected
 {
 	SjFilter filter;
+	struct SjCollector *collector;
 	AttrNumber column; /* of the child's row, or zero for an expression */
 	ExprState *expr;
 
@@ -57,7 +60,8 @@ typedef struct SjCollector
 {
 	SjFilterNode base;
 	SjCollected *filters;
-	int nfilters; /* zero unless the collector has found its join */
+	int nfilters;	/* zero unless the collector has found its join */
+	SjAhead *ahead; /* NULL unless it reads ahead */
 } SjCollector;
 
 static SjFilterImage *
@@ -100,11 +104,74 @@ merge_shares(SjFilter *filter)
 	sj_filter_finish(filter);
 }
 
+static inline void
+collect(SjCollected *collected, TupleTableSlot *slot, ExprContext *context)
+{
+	bool isnull;
+	Datum value;
+
+	if (likely(collected->column > 0))
+		value = slot_getattr(slot, collected->column, &isnull);
+	else
+	{
+		context->ecxt_outertuple = slot;
+		value = ExecEvalExprSwitchContext(collected->expr, context, &isnull);
+	}
+	if (!isnull)
+		sj_filter_add(&collected->filter, value);
+	if (unlikely(!context->ecxt_per_tuple_memory->isReset))
+		ResetExprContext(context);
+}
+
+static inline TupleTableSlot *
+collect_next(SjCollector *collector)
+{
+	PlanState *ps = &collector->base.css.ss.ps;
+	TupleTableSlot *slot = ExecProcNode(outerPlanState(ps));
+
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		SjCollected *collected = &collector->filters[i];
+
+		if (likely(!TupIsNull(slot)))
+			collect(collected, slot, ps->ps_ExprContext);
+		else if (collected->area != NULL)
+			publish_share(collected);
+		else
+			sj_filter_finish(&collected->filter);
+	}
+	return slot;
+}
+
+/* Inner rows are waiting for the filter.  If the outer are too many, give up.
+ */
+static void
+read_ahead(SjFilter *filter)
+{
+	SjCollector *collector = ((SjCollected *) filter)->collector;
+
+	if (!sj_ahead_is_due(collector->ahead))
+		return;
+
+	while (sj_ahead_keep(collector->ahead, collect_next(collector)))
+		CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		if (collector->filters[i].filter.state == SJ_FILTER_COLLECTING)
+			sj_filter_abandon(&collector->filters[i].filter);
+	}
+}
+
 static void
 begin_collector(CustomScanState *css, EState *estate, int eflags)
 {
-	sj_filter_node_begin((SjFilterNode *) css, estate, eflags);
+	SjCollector *collector = (SjCollector *) css;
+
+	sj_filter_node_begin(&collector->base, estate, eflags);
 	sj_filter_statement(estate);
+	if (sj_filter_origin(&collector->base, 0, SJ_ORIGIN_READS_AHEAD) &&
+		estate->es_epq_active == NULL)
+		collector->ahead = sj_ahead_create(&css->ss.ps);
 }
 
 static void
@@ -119,6 +186,9 @@ init_filter(SjCollector *collector, int position, PlanState *join)
 	collected->filter.expected =
 		ps->plan->parallel_aware ? ((Hash *) innerPlan(join->plan))->rows_total
 								 : ps->plan->plan_rows;
+	collected->collector = collector;
+	if (collector->ahead != NULL)
+		collected->filter.complete = read_ahead;
 	if (IsA(key, Var))
 		collected->column = ((Var *) key)->varattno;
 	else
@@ -153,38 +223,59 @@ start_collector(SjCollector *collector, PlanState *join)
 	sj_attach_targets(collector->base.found.targets);
 }
 
-typedef struct SjAncestor
+static void
+find_join(SjCollector *collector, List *ancestors)
 {
-	PlanState *node;
-	const struct SjAncestor *parent;
-} SjAncestor;
+	int id = sj_filter_origin(&collector->base, 0, SJ_ORIGIN_JOIN);
+	ListCell *lc;
 
-static PlanState *
-find_join(const SjCollector *collector, const SjAncestor *ancestor)
-{
-	List *spec = linitial(sj_filter_specs(&collector->base));
-	int id = linitial_int(list_nth(spec, SJ_FILTER_ORIGIN));
-
-	for (; ancestor != NULL; ancestor = ancestor->parent)
+	foreach (lc, ancestors)
 	{
-		if (ancestor->node->plan->plan_node_id == id)
-			return ancestor->node;
+		PlanState *node = lfirst(lc);
+
+		if (node->plan->plan_node_id == id)
+			start_collector(collector, node);
 	}
-	elog(ERROR, "key filter is not below its join");
+	if (collector->ahead != NULL)
+		sj_ahead_start(collector->ahead,
+					   linitial_node(HashJoinState, ancestors),
+					   list_copy_tail(ancestors, 1));
+}
+
+/* A join reads its inputs only forward. */
+static bool
+is_below_join(List *ancestors)
+{
+	ListCell *lc;
+
+	foreach (lc, ancestors)
+	{
+		PlanState *node = lfirst(lc);
+
+		if (IsA(node, HashJoinState) || IsA(node, MergeJoinState) ||
+			IsA(node, NestLoopState))
+			return true;
+	}
+	return false;
 }
 
 /* A subplan that is used twice is reached twice. */
 static bool
-start_collectors(PlanState *node, void *parent)
+start_collectors(PlanState *node, void *arg)
 {
-	SjAncestor self = {node, parent};
+	List **ancestors = arg;
 	SjCollector *collector = (SjCollector *) node;
 
 	check_stack_depth();
-	planstate_tree_walker(node, start_collectors, &self);
+	*ancestors = lcons(node, *ancestors);
+	planstate_tree_walker(node, start_collectors, ancestors);
+	*ancestors = list_delete_first(*ancestors);
+
 	if (sj_is_filter_plan(node->plan, &sj_collector_methods) &&
 		collector->nfilters == 0)
-		start_collector(collector, find_join(collector, parent));
+		find_join(collector, *ancestors);
+	else if (IsA(node, SeqScanState) && is_below_join(*ancestors))
+		sj_filter_by_constants((ScanState *) node);
 	return false;
 }
 
@@ -196,13 +287,14 @@ start_collectors(PlanState *node, void *parent)
 void
 sj_start_filters(PlanState *root)
 {
+	List *ancestors = NIL;
 	MemoryContext old;
 
 	if (sj_find_filter_statement(root->state) == NULL)
 		return;
 
 	old = MemoryContextSwitchTo(root->state->es_query_cxt);
-	start_collectors(root, NULL);
+	start_collectors(root, &ancestors);
 	MemoryContextSwitchTo(old);
 }
 
@@ -222,43 +314,22 @@ sj_collected_keys(PlanState *hash, AttrNumber column)
 	return NULL;
 }
 
-static inline void
-collect(SjCollected *collected, TupleTableSlot *slot, ExprContext *context)
-{
-	bool isnull;
-	Datum value;
-
-	if (likely(collected->column > 0))
-		value = slot_getattr(slot, collected->column, &isnull);
-	else
-	{
-		context->ecxt_outertuple = slot;
-		value = ExecEvalExprSwitchContext(collected->expr, context, &isnull);
-	}
-	if (!isnull)
-		sj_filter_add(&collected->filter, value);
-	if (unlikely(!context->ecxt_per_tuple_memory->isReset))
-		ResetExprContext(context);
-}
-
 static TupleTableSlot *
 exec_collector(CustomScanState *css)
 {
 	SjCollector *collector = (SjCollector *) css;
-	TupleTableSlot *slot = ExecProcNode(outerPlanState(css));
+	TupleTableSlot *slot;
 
-	for (int i = 0; i < collector->nfilters; i++)
-	{
-		SjCollected *collected = &collector->filters[i];
+	if (collector->ahead == NULL)
+		return collect_next(collector);
+	if (sj_ahead_next(collector->ahead, &slot))
+		return slot;
 
-		if (likely(!TupIsNull(slot)))
-			collect(collected, slot, css->ss.ps.ps_ExprContext);
-		else if (collected->area != NULL)
-			publish_share(collected);
-		else
-			sj_filter_finish(&collected->filter);
-	}
-	return slot;
+	/* Once the join has built, no key is needed any more. */
+	return sj_ahead_pass(collector->ahead,
+						 sj_ahead_is_due(collector->ahead)
+							 ? ExecProcNode(outerPlanState(css))
+							 : collect_next(collector));
 }
 
 static void
@@ -274,7 +345,11 @@ clear_filters(SjCollector *collector)
 static void
 rescan_collector(CustomScanState *css)
 {
-	clear_filters((SjCollector *) css);
+	SjCollector *collector = (SjCollector *) css;
+
+	clear_filters(collector);
+	if (collector->ahead != NULL)
+		sj_ahead_reset(collector->ahead);
 	sj_filter_node_rescan(css);
 }
 
@@ -344,7 +419,8 @@ attach_shared(CustomScanState *css, shm_toc *toc, void *shared)
 static void
 shut_down(CustomScanState *css)
 {
-	use_shared((SjCollector *) css, NULL, NULL);
+	if (css->ss.ps.plan->parallel_aware)
+		use_shared((SjCollector *) css, NULL, NULL);
 	sj_filter_node_report(css);
 }
 

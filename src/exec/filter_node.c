@@ -31,9 +31,9 @@ sj_filter_node_init_filter(SjFilterNode *node, int position, SjFilter *filter)
 	List *spec = list_nth(sj_filter_specs(node), position);
 	List *equality = list_nth(spec, SJ_FILTER_EQUALITY);
 
-	*filter = (SjFilter){
-		.key = palloc0(sizeof(SjKey)),
-		.built_from = (SjSideId) lsecond_int(list_nth(spec, SJ_FILTER_ORIGIN))};
+	*filter = (SjFilter){.key = palloc0(sizeof(SjKey)),
+						 .built_from = (SjSideId) sj_filter_origin(
+							 node, position, SJ_ORIGIN_SIDE)};
 	sj_key_init(filter->key, linitial_oid(equality), lsecond_oid(equality),
 				node->css.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 	filter->key->nulls = SJ_NULL_MATCHES_NOTHING;

@@ -21,6 +21,14 @@ sj_filter_specs(const SjFilterNode *node)
 	return ((CustomScan *) node->css.ss.ps.plan)->custom_private;
 }
 
+static inline int
+sj_filter_origin(const SjFilterNode *node, int position, int member)
+{
+	List *spec = list_nth(sj_filter_specs(node), position);
+
+	return list_nth_int(list_nth(spec, SJ_FILTER_ORIGIN), member);
+}
+
 extern void sj_filter_node_begin(SjFilterNode *node, EState *estate,
 								 int eflags);
 extern void sj_filter_node_init_filter(SjFilterNode *node, int position,

@@ -67,8 +67,9 @@ sj_filter_clear(SjFilter *filter)
 	filter->state = SJ_FILTER_COLLECTING;
 }
 
-static bool
-abandon(SjFilter *filter)
+/* Returns false, for the convenience of its callers. */
+bool
+sj_filter_abandon(SjFilter *filter)
 {
 	sj_filter_clear(filter);
 	filter->state = SJ_FILTER_ABANDONED;
@@ -181,7 +182,7 @@ become_bloom(SjFilter *filter, double nvalues)
 	if (is_bloom(filter))
 		return true;
 	if (most == 0)
-		return abandon(filter);
+		return sj_filter_abandon(filter);
 
 	nwords = (uint64) Min(nvalues * BLOOM_BITS / 64 + 1, (double) most);
 	nwords = Min(pg_nextpower2_64(nwords), pg_prevpower2_64(most));
@@ -264,7 +265,7 @@ sj_filter_make_room(SjFilter *filter)
 	if (capacity > MAX_PENDING ||
 		capacity * sizeof(int64) > filter->memory->available / 4)
 		return filter->capacity > 0 ? flush(filter, likely_total(filter))
-									: abandon(filter);
+									: sj_filter_abandon(filter);
 
 	larger = allocate(filter, capacity);
 	if (filter->pending != NULL)
@@ -294,7 +295,7 @@ sj_filter_finish(SjFilter *filter)
 
 	release_pending(filter);
 	if (is_too_full(&filter->bits))
-		abandon(filter);
+		sj_filter_abandon(filter);
 	else
 		filter->state = SJ_FILTER_READY;
 }
@@ -340,7 +341,7 @@ sj_filter_merge_image(SjFilter *filter, SjFilterImage *image)
 
 	Assert(filter->state != SJ_FILTER_READY);
 	if (image->state == SJ_FILTER_ABANDONED)
-		abandon(filter);
+		sj_filter_abandon(filter);
 	if (filter->state == SJ_FILTER_ABANDONED)
 		return;
 

@@ -64,6 +64,7 @@ typedef struct SjFilterImage
 
 extern bool sj_filter_make_room(SjFilter *filter);
 extern void sj_filter_finish(SjFilter *filter);
+extern bool sj_filter_abandon(SjFilter *filter);
 extern void sj_filter_clear(SjFilter *filter);
 
 extern Size sj_filter_image_size(const SjFilter *filter);

@@ -25,12 +25,12 @@
 #include "filter/statement.h"
 
 /*
- * A filter that passes nearly all of a sample rests for a while.  It gets
- * another chance since tables are often clustered.  A test costs less on a page
- * than in a slot, and saves more.
+ * A filter that passes nearly all of a sample rests for a while.  Tables are
+ * often clustered, so the first pause is short and each further one twice as
+ * long.  A test costs less on a page than in a slot, and saves more.
  */
-#define SAMPLE_ROWS 2048
-#define PAUSE_ROWS (32 * SAMPLE_ROWS)
+#define SAMPLE_ROWS 1024
+#define MAX_PAUSE_ROWS (32 * SAMPLE_ROWS)
 #define MAX_PASSING_ON_PAGE 0.9F
 #define MAX_PASSING_IN_SLOT 0.75F
 
@@ -103,7 +103,10 @@ is_resting(SjTarget *target, int nrows)
 static inline bool
 count(SjTarget *target, int tested, int rejected, float max_passing)
 {
-	*target->removed += rejected;
+	if (target->removed != NULL)
+		*target->removed += rejected;
+	else
+		InstrCountFiltered1(target->node, rejected);
 	target->tested += tested;
 	target->rejected += rejected;
 	if (target->tested < SAMPLE_ROWS)
@@ -111,7 +114,11 @@ count(SjTarget *target, int tested, int rejected, float max_passing)
 
 	target->passing = 1 - (float) target->rejected / (float) target->tested;
 	if (target->passing > max_passing && target->grouping != SJ_GROUPED_FIRST)
-		target->pause = PAUSE_ROWS;
+		target->last_pause =
+			Min(2 * target->last_pause + SAMPLE_ROWS, MAX_PAUSE_ROWS);
+	else
+		target->last_pause = 0;
+	target->pause = target->last_pause;
 	target->tested = target->rejected = 0;
 	return true;
 }

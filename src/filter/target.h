@@ -19,7 +19,7 @@ typedef struct SjTarget
 	AttrNumber column;
 	int width;
 	SjGrouping grouping;
-	uint64 *removed; /* where to count the rows */
+	uint64 *removed; /* counts the rows; if NULL, the scan's conditions do */
 
 	/*
 	 * Addresses of pointers; while one of those is NULL, every row passes.  The
@@ -35,7 +35,8 @@ typedef struct SjTarget
 	struct SjColumnLayout *layout;
 	int tested; /* in the current sample */
 	int rejected;
-	int pause;	   /* how many more rows pass untested */
+	int pause; /* how many more rows pass untested */
+	int last_pause;
 	float passing; /* the share that passed in the last sample */
 } SjTarget;
 

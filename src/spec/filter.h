@@ -9,7 +9,8 @@
  * - our join, in SJ_PRIVATE_FILTERS, one for each of its leading keys;
  * - a collector, which makes the filters of one of core's joins from the rows
  *   that go by.  Its parent reads all of those before it returns any: it is a
- *   Hash, a Sort or a hashed Agg.  Its custom_exprs are the filters' keys;
+ *   Hash, a Sort or a hashed Agg.  Or else its parent is the join, and it reads
+ *   ahead by itself.  Its custom_exprs are the filters' keys;
  * - a relay, the child of a Gather, which applies in the workers the filters of
  *   joins above the Gather.
  *
@@ -22,21 +23,33 @@
 #include "nodes/extensible.h"
 #include "nodes/plannodes.h"
 
+#include "compat.h"
+#include "compat_filters.h"
+
 #define SJ_COLLECTOR_NAME "KeyFilter"
 #define SJ_RELAY_NAME "KeyFilterRelay"
 
 /* Integers get a bitmap if it takes at most this many bits for each. */
 #define SJ_BITMAP_BITS_PER_VALUE 128
 
+/* Reading outer rows ahead pays if there are this many inner rows for each. */
+#define SJ_INNER_ROWS_PER_ROW_AHEAD 4
+
 /* The members of one filter. */
 enum
 {
 	SJ_FILTER_EQUALITY, /* OID list: the join's operator and collation */
-	SJ_FILTER_ORIGIN,	/* integer list: the join's id, the SjSideId of the keys
-						 */
+	SJ_FILTER_ORIGIN,	/* an integer list of SJ_ORIGIN_* */
 	SJ_FILTER_ROUTE,	/* the ids of the targets and the nodes above them */
 	SJ_FILTER_TARGETS,	/* per target, an integer list of SJ_TARGET_* */
 	SJ_FILTER_COUNT
+};
+
+enum
+{
+	SJ_ORIGIN_JOIN, /* a plan_node_id */
+	SJ_ORIGIN_SIDE, /* the SjSideId of the keys */
+	SJ_ORIGIN_READS_AHEAD
 };
 
 enum
@@ -77,6 +90,31 @@ sj_is_filter_plan(const Plan *plan, const CustomScanMethods *methods)
 {
 	return IsA(plan, CustomScan) &&
 		   ((const CustomScan *) plan)->methods == methods;
+}
+
+/* Before it returns a row? */
+static inline bool
+sj_reads_all_input(const Plan *plan)
+{
+	return IsA(plan, Sort) || IsA(plan, Hash) ||
+		   (IsA(plan, Agg) &&
+			(((const Agg *) plan)->aggstrategy == AGG_HASHED ||
+			 ((const Agg *) plan)->aggstrategy == AGG_PLAIN));
+}
+
+/* A join that returns the unmatched rows of a side cannot filter that side. */
+static inline bool
+sj_drops_unmatched_outer_rows(JoinType type)
+{
+	return type == JOIN_INNER || type == JOIN_SEMI || type == JOIN_RIGHT ||
+		   sj_is_right_semi_or_anti(type);
+}
+
+static inline bool
+sj_drops_unmatched_inner_rows(JoinType type)
+{
+	return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_SEMI ||
+		   type == JOIN_ANTI || sj_is_right_semi(type);
 }
 
 #endif /* SJ_SPEC_FILTER_H */

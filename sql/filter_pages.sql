@@ -1,0 +1,73 @@
+-- Testing keys on the page: each layout of a row, and the constants of a scan's conditions.
+\set filter `echo "$SJ_ROOT"`/test/filter
+\i :filter/begin.sql
+
+-- NULLs, padding and varlenas before the key; older rows lack the last column.
+CREATE TABLE wide AS
+  SELECT nullif(i % 9, 0)::int2 AS a, nullif(i % 11, 0)::int8 AS b, nullif(i % 2 = 0, i % 3 = 0) AS flag,
+         nullif(i % 13, 0) AS c, md5(nullif(i % 17, 0)::text)::uuid AS u, nullif(i % 19, 0) AS d,
+         date '2024-01-01' + nullif(i % 23, 0) AS day, nullif(i % 29, 0)::int8 AS eighth, nullif(i % 31, 0) AS ninth,
+         repeat('x', nullif(i % 7, 0) * 25) AS t, nullif(i % 37, 0) AS after_text, nullif(i % 41, 0)::varchar AS tag
+  FROM generate_series(1, 12000) i;
+ALTER TABLE wide ADD COLUMN added int DEFAULT 7;
+UPDATE wide SET added = nullif(c, 2) WHERE d < 9;
+CREATE TABLE some_rows AS SELECT DISTINCT ON (c) * FROM wide WHERE c IN (1, 7) AND d = 3 AND wide IS NOT NULL ORDER BY c, wide;
+ANALYZE wide, some_rows;
+
+SELECT attname, try(format('SELECT count(*) FROM wide w JOIN some_rows USING (%I)', attname))
+FROM pg_attribute WHERE attrelid = 'wide'::regclass AND attnum > 0 AND attname <> 'flag' ORDER BY attnum;
+
+-- The first condition counts the rows that reach the scan's conditions.
+CREATE SEQUENCE calls;
+CREATE FUNCTION counted(int) RETURNS bool STABLE COST 0.001 LANGUAGE plpgsql
+  AS $$BEGIN RETURN nextval('calls') > 0; END$$;
+CREATE FUNCTION spares_rows(query text) RETURNS bool LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM setval('calls', 1);
+  EXECUTE query;
+  RETURN currval('calls') < 9000;
+END $$;
+CREATE TABLE every_d AS SELECT generate_series(0, 19) AS d;
+ANALYZE every_d;
+
+SELECT condition, spares_rows(q), same_rows(q) FROM unnest(ARRAY[
+  'c = 3',
+  'a = 3::int8',
+  'b IN (1, NULL, 4)',
+  'tag = ''7''',
+  'tag IN (''7'', ''11'') AND t = repeat(''x'', 150)',
+  'added = 7 AND ninth = 1',
+  'c > 2 AND c < 5',
+  'eighth BETWEEN -4 AND 5',
+  'day >= ''2024-01-03'' AND day < ''2024-01-06''',
+  'day >= ''2024-01-03'' AND day < timestamp ''2024-01-06 12:00''',
+  'c > 2 AND ninth < 5',
+  'b > 9223372036854775807 AND b <= 9223372036854775807',
+  'b >= -9223372036854775807 AND b <= 3',
+  'c <> ALL (''{1, 2}'')',
+  'c = ALL (''{}'')',
+  'c = 3 OR ninth = 4',
+  'c = 3 AND random() < 2'
+]) condition, format('SELECT w.c, w.tag FROM wide w JOIN every_d USING (d) WHERE counted(w.c) AND (%s)', condition) q;
+
+-- Equal strings need not have equal bytes, on a server with ICU.
+SET client_min_messages = warning;
+DO $$ BEGIN
+  CREATE COLLATION any_case (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+EXCEPTION WHEN feature_not_supported THEN
+  CREATE COLLATION any_case FROM "C";
+END $$;
+SELECT same_rows('SELECT count(*) FROM wide JOIN every_d USING (d) WHERE t = repeat(''X'', 25) COLLATE any_case');
+
+-- A row that a constant rules out shows in EXPLAIN as removed by the condition.
+SELECT plan_property('SELECT FROM wide JOIN every_d USING (d) WHERE c = 3 AND d > 0', 'Rows Removed by Filter', NULL)::int > 10000;
+
+-- A scan that is no input of a join may be read backward.
+BEGIN;
+DECLARE c SCROLL CURSOR FOR
+  SELECT ninth FROM wide WHERE c = 3 AND tag = '7' AND b = 1 AND ninth <= (SELECT count(*) FROM wide JOIN every_d USING (d));
+FETCH 2 FROM c;
+FETCH BACKWARD 1 FROM c;
+COMMIT;
+
+\i :filter/end.sql
