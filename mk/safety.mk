@@ -4,7 +4,8 @@
 # make test-core                  PostgreSQL's own regression suite, off and force
 # make test-memory [TESTS=...]    make test with assertions, then with ASan and UBSan
 # make test-sqlsmith [MINUTES=30] [SEED=1]
-# make test-guards [GUARDS=...]   take out each guard in turn, and see a test fail
+# make test-guards [GUARDS=...] [EVERY=10]
+#                                 take out each guard in turn, and see an answer change
 #
 # test-core, test-memory and test-sqlsmith build a server from Debian's source
 # package, once.  SERVER=assert or SERVER=sanitize says which.

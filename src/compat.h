@@ -11,14 +11,32 @@
 #error "pg_semijoin supports PostgreSQL 14 to 18"
 #endif
 
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "access/tupdesc.h"
+#include "access/xact.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_proc.h"
+#include "executor/executor.h"
+#include "executor/instrument.h"
+#include "miscadmin.h"
+#include "nodes/plannodes.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/prep.h"
+#include "parser/analyze.h"
+#include "parser/parse_relation.h"
+#include "utils/acl.h"
+#include "utils/guc_tables.h"
+#include "utils/lsyscache.h"
+
 /* ---- Settings and SQL functions ---- */
 
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #endif
-
-#include "parser/analyze.h"
-#include "utils/guc_tables.h"
 
 #if PG_VERSION_NUM < 150000
 #define parse_analyze_varparams(stmt, text, types, count, env)                 \
@@ -29,7 +47,6 @@
 #endif
 
 /* Version 14 takes requests for shared memory at once, and has no hook. */
-#include "miscadmin.h"
 
 #if PG_VERSION_NUM < 150000
 typedef void (*shmem_request_hook_type)(void);
@@ -73,11 +90,6 @@ sj_find_setting(const char *name)
 }
 
 /* ---- Query trees ---- */
-
-#include "access/tupdesc.h"
-#include "optimizer/prep.h"
-#include "parser/parse_relation.h"
-#include "utils/lsyscache.h"
 
 #if PG_VERSION_NUM < 150000
 #define sj_is_merge_query(query) false
@@ -132,23 +144,101 @@ sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
 #define get_op_index_interpretation(opno) get_op_btree_interpretation(opno)
 #define sj_group_exprs(rte) ((void) (rte), NIL)
 #define sj_is_virtual_column(relid, column) false
-#define sj_attr_has_valid_not_null(desc, column)                               \
-	(TupleDescAttr(desc, (column) -1)->attnotnull)
 #define sj_disabled_nodes(plan) 0
 #else
 #define sj_group_exprs(rte) (((const RangeTblEntry *) (rte))->groupexprs)
 #define sj_is_virtual_column(relid, column)                                    \
 	(get_attgenerated(relid, column) == ATTRIBUTE_GENERATED_VIRTUAL)
-#define sj_attr_has_valid_not_null(desc, column)                               \
-	(TupleDescCompactAttr(desc, (column) -1)->attnullability ==                \
-	 ATTNULLABLE_VALID)
 #define sj_disabled_nodes(plan) ((plan)->disabled_nodes)
 #endif
 
-/* ---- Paths and plans ---- */
+#if PG_VERSION_NUM < 160000
+#define sj_function_aclcheck(function, role)                                   \
+	pg_proc_aclcheck(function, role, ACL_EXECUTE)
+#define sj_plan_permissions(stmt) ((stmt)->rtable)
+#define sj_jointree_tables(jointree) get_relids_in_jointree(jointree, false)
+#define sj_drop_unused_permissions(query) ((void) 0)
+#define sj_renumber_nulling_joins(var, new_indexes) ((void) 0)
+#else
+#define sj_function_aclcheck(function, role)                                   \
+	object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE)
+#define sj_plan_permissions(stmt) ((stmt)->permInfos)
+#define sj_jointree_tables(jointree)                                           \
+	get_relids_in_jointree(jointree, false, false)
 
-#include "access/stratnum.h"
-#include "catalog/pg_am.h"
+/* A Var lists the outer joins that can fill it with a NULL.  Zero drops one. */
+static inline void
+sj_renumber_nulling_joins(Var *var, const int *new_indexes)
+{
+	Bitmapset *joins = var->varnullingrels;
+
+	var->varnullingrels = NULL;
+	for (int i = -1; (i = bms_next_member(joins, i)) >= 0;)
+		if (new_indexes[i] != 0)
+			var->varnullingrels =
+				bms_add_member(var->varnullingrels, new_indexes[i]);
+}
+
+static inline void
+sj_drop_unused_permissions(Query *query)
+{
+	Query before = *query;
+	ListCell *lc;
+
+	query->rteperminfos = NIL;
+	foreach (lc, query->rtable)
+		sj_copy_permissions(lfirst(lc), &before, query);
+}
+#endif
+
+/* Version 18 reads grouping keys from an RTE_GROUP, and has RETURNING OLD. */
+#if PG_VERSION_NUM < 180000
+#define sj_ungrouped(query, node) ((Node *) (node))
+#define sj_forget_group_entry(query) ((void) 0)
+#define sj_expand_entry(rte, rtindex, names, vars)                             \
+	expandRTE(rte, rtindex, 0, -1, true, names, vars)
+#else
+#define sj_ungrouped(query, node)                                              \
+	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, (Node *) (node))  \
+						  : (Node *) (node))
+#define sj_forget_group_entry(query) ((query)->hasGroupRTE = false)
+#define sj_expand_entry(rte, rtindex, names, vars)                             \
+	expandRTE(rte, rtindex, 0, VAR_RETURNING_DEFAULT, -1, true, names, vars)
+#endif
+
+/* From version 16, a Var lists the outer joins that can make it NULL. */
+#if PG_VERSION_NUM < 160000
+#define sj_add_nulling_join(var, rtindex) ((void) 0)
+#define sj_forget_nulling_join(var, rtindex) ((void) 0)
+#else
+#define sj_add_nulling_join(var, rtindex)                                      \
+	((var)->varnullingrels = bms_add_member((var)->varnullingrels, rtindex))
+#define sj_forget_nulling_join(var, rtindex)                                   \
+	((var)->varnullingrels =                                                   \
+		 bms_del_member(bms_copy((var)->varnullingrels), rtindex))
+#endif
+
+/* The catalog row that vouches for a column's attnotnull, or NULL. */
+static inline HeapTuple
+sj_valid_not_null_row(HeapTuple column)
+{
+#if PG_VERSION_NUM < 180000
+	return column;
+#else
+	Form_pg_attribute attribute = (Form_pg_attribute) GETSTRUCT(column);
+	HeapTuple row =
+		findNotNullConstraintAttnum(attribute->attrelid, attribute->attnum);
+
+	return row != NULL && ((Form_pg_constraint) GETSTRUCT(row))->convalidated
+			   ? row
+			   : NULL;
+#endif
+}
+
+/* From version 17, the planner makes a join of a correlated IN. */
+#define SJ_CORE_JOINS_CORRELATED_IN (PG_VERSION_NUM >= 170000)
+
+/* ---- Paths and plans ---- */
 
 #if PG_VERSION_NUM < 150000
 #define CUSTOMPATH_SUPPORT_PROJECTION 0 /* taken for granted */
@@ -191,9 +281,57 @@ typedef RowCompareType CompareType;
 	((path)->disabled_nodes += (input)->disabled_nodes)
 #endif
 
-/* ---- Executor ---- */
+/* The cost of sorting a path into its query's order. */
+static inline void
+sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
+{
+#if PG_VERSION_NUM < 180000
+	cost_sort(sorted, root, root->query_pathkeys, input->total_cost,
+			  input->rows, input->pathtarget->width, 0, work_mem,
+			  root->limit_tuples);
+#else
+	cost_sort(sorted, root, root->query_pathkeys, input->disabled_nodes,
+			  input->total_cost, input->rows, input->pathtarget->width, 0,
+			  work_mem, root->limit_tuples);
+#endif
+}
 
-#include "nodes/plannodes.h"
+/* From version 15, WHERE row_number <= 20 ends a window function's input. */
+#if PG_VERSION_NUM < 150000
+#define sj_has_run_condition(plan) false
+#else
+#define sj_has_run_condition(plan)                                             \
+	(IsA(plan, WindowAgg) && ((const WindowAgg *) (plan))->runCondition != NIL)
+#endif
+
+/* Does an Append or MergeAppend leave out partitions at run time? */
+#if PG_VERSION_NUM < 180000
+#define sj_prunes_at_run_time(append) ((append)->part_prune_info != NULL)
+#else
+#define sj_prunes_at_run_time(append) ((append)->part_prune_index >= 0)
+#endif
+
+/* The expressions of MERGE, which came in 15 and changed in 17. */
+#if PG_VERSION_NUM < 150000
+#define sj_merge_expressions(write) NIL
+#elif PG_VERSION_NUM < 170000
+#define sj_merge_expressions(write) ((write)->mergeActionLists)
+#else
+#define sj_merge_expressions(write)                                            \
+	list_make2((write)->mergeActionLists, (write)->mergeJoinConditions)
+#endif
+
+/* Expressions that only RETURNING can evaluate. */
+#if PG_VERSION_NUM < 170000
+#define sj_is_returning_value(node) false
+#elif PG_VERSION_NUM < 180000
+#define sj_is_returning_value(node) IsA(node, MergeSupportFunc)
+#else
+#define sj_is_returning_value(node)                                            \
+	(IsA(node, MergeSupportFunc) || IsA(node, ReturningExpr))
+#endif
+
+/* ---- Executor ---- */
 
 #if PG_VERSION_NUM < 150000
 #define sj_shared_file_create(set, name) SharedFileSetCreate(set, name)
@@ -223,6 +361,49 @@ typedef RowCompareType CompareType;
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
+#endif
+
+/* Version 15 began to time temporary files. */
+#if PG_VERSION_NUM < 150000
+#define sj_add_temp_io_time(counter, elapsed) ((void) (elapsed))
+#else
+#define sj_add_temp_io_time(counter, elapsed)                                  \
+	INSTR_TIME_ADD(pgBufferUsage.counter, elapsed)
+#endif
+
+#if PG_VERSION_NUM < 160000
+#define sj_tuples_fetched(rel) ((rel)->pgstat_info->t_counts.t_tuples_fetched)
+#else
+#define sj_tuples_fetched(rel) ((rel)->pgstat_info->counts.tuples_fetched)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define sj_is_right_semi(type) false
+#define sj_copy_disabled_nodes(plan, child) ((void) 0)
+#else
+#define sj_is_right_semi(type) ((type) == JOIN_RIGHT_SEMI)
+#define sj_copy_disabled_nodes(plan, child)                                    \
+	((plan)->disabled_nodes = (child)->disabled_nodes)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define sj_index_beginscan(table, index, snapshot, keys)                       \
+	index_beginscan(table, index, snapshot, keys, 0)
+#define sj_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#else
+#define sj_index_beginscan(table, index, snapshot, keys)                       \
+	index_beginscan(table, index, snapshot, NULL, keys, 0)
+#define sj_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
+#endif
+
+#define sj_can_begin_subtransaction()                                          \
+	(PG_VERSION_NUM >= 170000 || !IsInParallelMode())
+
+/* Into the second-level cache, which can wait for more lines at once. */
+#ifdef __GNUC__
+#define sj_prefetch_for_later(address) __builtin_prefetch(address, 0, 2)
+#else
+#define sj_prefetch_for_later(address) ((void) (address))
 #endif
 
 #ifdef __GNUC__

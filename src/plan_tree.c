@@ -8,7 +8,6 @@
 #include "nodes/makefuncs.h"
 
 #include "compat.h"
-#include "compat_filters.h"
 #include "plan_tree.h"
 
 /* Those of our nodes that wrap one input keep it where core's nodes do. */

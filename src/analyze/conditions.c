@@ -29,7 +29,6 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "compat_sublinks.h"
 #include "analyze/conditions.h"
 #include "analyze/constants.h"
 
@@ -88,7 +87,7 @@ static bool
 is_strict_and_public(Oid opno)
 {
 	return OidIsValid(opno) && op_strict(opno) &&
-		   sj_role_may_call(ACL_ID_PUBLIC, get_opcode(opno));
+		   sj_function_aclcheck(get_opcode(opno), ACL_ID_PUBLIC) == ACLCHECK_OK;
 }
 
 /* "a <> b" for "a < b" and either "a > b" or "b < a", else NULL. */

@@ -12,7 +12,7 @@
 #include "optimizer/clauses.h"
 #include "parser/parsetree.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/join_graph.h"
 #include "analyze/reads.h"
 

@@ -19,7 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/query_level.h"
 #include "analyze/privileges.h"
 

@@ -26,7 +26,6 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
-#include "compat_sublinks.h"
 #include "analyze/search.h"
 
 typedef struct Search
@@ -169,7 +168,7 @@ may_be_inlined(HeapTuple tuple)
 		   !(function->proretset && function->proisstrict) &&
 		   (function->proretset || function->prorettype != RECORDOID) &&
 		   heap_attisnull(tuple, Anum_pg_proc_proconfig, NULL) &&
-		   sj_role_may_call(GetUserId(), function->oid);
+		   sj_function_aclcheck(function->oid, GetUserId()) == ACLCHECK_OK;
 }
 
 /* The analyzed body of an SQL function, if that is one statement. */

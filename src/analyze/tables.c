@@ -22,7 +22,6 @@
 #include "utils/syscache.h"
 
 #include "compat.h"
-#include "compat_sublinks.h"
 #include "context.h"
 #include "analyze/tables.h"
 

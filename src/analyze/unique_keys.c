@@ -19,7 +19,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/join_graph.h"
 #include "analyze/ordering.h"

@@ -27,7 +27,6 @@
 #include "attach/lookup_keys.h"
 #include "attach/plan_exprs.h"
 #include "compat.h"
-#include "compat_lookups.h"
 
 /* In units of cpu_tuple_cost, with its share of a page: some 250 bytes. */
 #define MAX_SHORT_ROW_COST 4

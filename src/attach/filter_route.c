@@ -25,7 +25,6 @@
 #include "attach/filter_route.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
-#include "compat_filters.h"
 #include "plan_tree.h"
 #include "spec/filter.h"
 #include "spec/join.h"

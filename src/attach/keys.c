@@ -26,7 +26,6 @@
 #include "attach/key_shards.h"
 #include "attach/keys.h"
 #include "compat.h"
-#include "compat_filters.h"
 #include "decision.h"
 #include "plan_tree.h"
 #include "spec/filter.h"

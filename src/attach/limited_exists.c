@@ -13,6 +13,7 @@
 #include <float.h>
 
 #include "nodes/nodeFuncs.h"
+#include "nodes/plannodes.h"
 
 #include "attach/limited_exists.h"
 #include "decision.h"

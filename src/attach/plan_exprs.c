@@ -7,7 +7,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "attach/plan_exprs.h"
-#include "compat_lookups.h"
+#include "compat.h"
 
 /* Those that decide which rows a scan reads, before its conditions. */
 List *

@@ -15,7 +15,6 @@
 #include "attach/scan_notes.h"
 #include "choose/work.h"
 #include "compat.h"
-#include "compat_plan.h"
 #include "plan/row_bounds.h"
 #include "plan_tree.h"
 #include "spec/join.h"

@@ -6,7 +6,7 @@
 
 #include "utils/resowner.h"
 
-#include "compat_keys.h"
+#include "compat.h"
 #include "exec/attempt.h"
 
 /* A cancellation, a deadlock or a conflict is about the whole statement. */

@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "compat_keys.h"
+#include "compat.h"
 #include "exec/key_partitions.h"
 #include "exec/key_probe.h"
 

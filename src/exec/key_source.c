@@ -22,7 +22,6 @@
 #include "utils/snapmgr.h"
 
 #include "compat.h"
-#include "compat_keys.h"
 #include "exec/attempt.h"
 #include "exec/key_source.h"
 

@@ -19,7 +19,7 @@
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 
-#include "compat_filters.h"
+#include "compat.h"
 #include "filter/scan_filter.h"
 #include "filter/sieve.h"
 #include "filter/statement.h"

@@ -12,7 +12,7 @@
 #include "access/htup_details.h"
 #include "utils/rel.h"
 
-#include "compat_filters.h"
+#include "compat.h"
 #include "filter/sieve.h"
 
 typedef struct SjAttribute

@@ -16,7 +16,6 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
-#include "compat_exec.h"
 #include "analyze/conditions.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
@@ -126,7 +125,7 @@ make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
 		return NULL;
 
 	/* Whether a missing privilege is an error depends on stock's own plan. */
-	if (sj_check_execute(get_opcode(op->opno)) != ACLCHECK_OK)
+	if (sj_function_aclcheck(get_opcode(op->opno), GetUserId()) != ACLCHECK_OK)
 		return NULL;
 
 	return memcpy(palloc(sizeof(key)), &key, sizeof(key));

@@ -10,7 +10,6 @@
 #include "nodes/nodeFuncs.h"
 
 #include "compat.h"
-#include "compat_plan.h"
 #include "plan/join_notes.h"
 #include "plan/path_node.h"
 #include "plan/stock_path.h"

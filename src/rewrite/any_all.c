@@ -20,12 +20,11 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "compat_sublinks.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/failures.h"
 #include "rewrite/any_all.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 
 /* What makes a row decide: for ANY its test, and for ALL the opposite. */
 List *

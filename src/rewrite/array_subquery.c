@@ -28,7 +28,7 @@
 #include "analyze/protection.h"
 #include "analyze/reads.h"
 #include "analyze/tables.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 #include "rewrite/subquery_join.h"
 

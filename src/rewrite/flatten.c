@@ -19,7 +19,7 @@
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "analyze/row_marks.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 #include "rewrite/subquery_join.h"
 

@@ -14,7 +14,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/ordering.h"
 #include "analyze/privileges.h"
 #include "rewrite/build.h"

@@ -20,7 +20,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/duplicates.h"
@@ -32,7 +32,7 @@
 #include "analyze/unique_keys.h"
 #include "rewrite/build.h"
 #include "rewrite/from_list.h"
-#include "rewrite/join_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/needless_distinct.h"
 #include "rewrite/optional_joins.h"
 

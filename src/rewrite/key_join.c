@@ -14,7 +14,6 @@
 #include "parser/parsetree.h"
 
 #include "compat.h"
-#include "compat_sublinks.h"
 #include "rewrite/build.h"
 #include "rewrite/key_join.h"
 

@@ -24,7 +24,7 @@
 #include "rewrite/build.h"
 #include "analyze/columns.h"
 #include "analyze/failures.h"
-#include "rewrite/join_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "analyze/protection.h"
 #include "analyze/tables.h"
 #include "plan_tree.h"

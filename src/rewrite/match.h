@@ -72,10 +72,4 @@ typedef struct SjRewrite
 	bool unseen_cost_is_a_risk;
 } SjRewrite;
 
-/* In the order in which they run.  Each list ends with NULL. */
-extern const SjRewrite *const sj_early_rewrites[];
-extern const SjRewrite *const sj_join_rewrites[];
-extern const SjRewrite *const sj_late_rewrites[];
-extern const SjRewrite *const sj_closing_rewrites[];
-
 #endif /* SJ_REWRITE_MATCH_H */

@@ -18,7 +18,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
@@ -29,7 +29,7 @@
 #include "analyze/unique_keys.h"
 #include "plan_tree.h"
 #include "rewrite/from_list.h"
-#include "rewrite/join_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/needless_distinct.h"
 
 /* To fetch and hash so many bytes takes as long as to call an operator. */

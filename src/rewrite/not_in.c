@@ -28,7 +28,7 @@
 #include "analyze/fallible.h"
 #include "rewrite/any_all.h"
 #include "rewrite/build.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 
 typedef struct NotIn

@@ -46,7 +46,7 @@
 #include "analyze/row_marks.h"
 #include "rewrite/build.h"
 #include "rewrite/key_join.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/subquery_join.h"
 
 typedef struct OrKeys

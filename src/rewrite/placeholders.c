@@ -15,7 +15,7 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/join_graph.h"
 #include "rewrite/placeholders.h"
 

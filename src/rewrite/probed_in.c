@@ -24,7 +24,7 @@
 #include "analyze/failures.h"
 #include "analyze/tables.h"
 #include "rewrite/any_all.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 
 /* Hashing fewer takes about as long as a second planning. */

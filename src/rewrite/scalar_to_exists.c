@@ -25,14 +25,13 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "compat_sets.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "rewrite/build.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/subquery_join.h"
 
 typedef struct ScalarTest

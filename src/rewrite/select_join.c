@@ -13,13 +13,13 @@
  */
 #include "postgres.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/duplicates.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "rewrite/build.h"
-#include "rewrite/join_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/needless_distinct.h"
 #include "rewrite/optional_joins.h"
 #include "rewrite/tested_tables.h"

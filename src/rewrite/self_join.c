@@ -27,7 +27,7 @@
 #include "rewrite/cte_copies.h"
 #include "analyze/duplicates.h"
 #include "analyze/failures.h"
-#include "rewrite/join_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "analyze/ordering.h"
 #include "analyze/pairs.h"
 #include "analyze/join_graph.h"

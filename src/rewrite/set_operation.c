@@ -34,7 +34,7 @@
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "rewrite/build.h"
-#include "rewrite/sublink_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/subquery_join.h"
 
 typedef struct Operand

@@ -10,10 +10,8 @@
 #include "analyze/privileges.h"
 #include "rewrite/describe.h"
 #include "rewrite/placeholders.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/variant.h"
-
-static const SjRewrite *const *const stages[] = {
-	sj_early_rewrites, sj_join_rewrites, sj_late_rewrites, sj_closing_rewrites};
 
 typedef struct Rewriter
 {
@@ -205,16 +203,13 @@ run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
 static void
 run_rewrites(Rewriter *rewriter)
 {
-	for (size_t i = 0; i < lengthof(stages); i++)
+	for (const SjRewrite *const *next = sj_rewrites; *next != NULL; next++)
 	{
-		for (const SjRewrite *const *next = stages[i]; *next != NULL; next++)
-		{
-			/* The log also says what a feature that is off could do. */
-			if ((sj_feature_mode((*next)->feature) != SJ_MODE_OFF ||
-				 sj_log_active()) &&
-				!run_rewrite(rewriter, *next))
-				return;
-		}
+		/* The log also says what a feature that is off could do. */
+		if ((sj_feature_mode((*next)->feature) != SJ_MODE_OFF ||
+			 sj_log_active()) &&
+			!run_rewrite(rewriter, *next))
+			return;
 	}
 }
 

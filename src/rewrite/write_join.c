@@ -24,9 +24,9 @@
 #include "utils/rel.h"
 #include "utils/reltrigger.h"
 
-#include "compat_sets.h"
+#include "compat.h"
 #include "analyze/effects.h"
-#include "rewrite/join_rewrites.h"
+#include "rewrite/rewrites.h"
 #include "rewrite/tested_tables.h"
 #include "spec/join.h"
 

@@ -24,7 +24,6 @@
 #include "nodes/plannodes.h"
 
 #include "compat.h"
-#include "compat_filters.h"
 
 #define SJ_COLLECTOR_NAME "KeyFilter"
 #define SJ_RELAY_NAME "KeyFilterRelay"

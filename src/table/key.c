@@ -9,7 +9,7 @@
 #include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
 
-#include "compat_exec.h"
+#include "compat.h"
 #include "table/key.h"
 
 /*
@@ -71,7 +71,7 @@ void
 sj_key_replace_equality(SjKey *key, Oid written, Oid left_type, Oid right_type)
 {
 	Oid function = get_opcode(written);
-	AclResult allowed = sj_check_execute(function);
+	AclResult allowed = sj_function_aclcheck(function, GetUserId());
 
 	if (allowed != ACLCHECK_OK)
 		aclcheck_error(allowed, OBJECT_FUNCTION, get_func_name(function));

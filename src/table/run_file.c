@@ -9,7 +9,7 @@
 #include "storage/bufmgr.h"
 #include "utils/wait_event.h"
 
-#include "compat_exec.h"
+#include "compat.h"
 #include "table/run_file.h"
 
 void

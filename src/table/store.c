@@ -24,7 +24,6 @@
 #include "utils/wait_event.h"
 
 #include "compat.h"
-#include "compat_exec.h"
 #include "table/store.h"
 
 /* The records follow. */

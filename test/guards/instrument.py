@@ -1,9 +1,11 @@
-"""Put a switch on each correctness guard in a copy of the source, and list the guards.
+"""Put a switch on each guard in a copy of the source, and list the guards.
 
 usage: instrument.py SOURCE_DIRECTORY
 
 A guard is one alternative of a condition that leads to a refusal, or to the
 cautious answer of a function in proofs.txt. Those in exempt.txt are left out.
+It is a guard of cost if the refusal's kind is COST or SETTING, and else one of
+correctness.
 """
 
 import re
@@ -18,7 +20,8 @@ NOT_CODE = re.compile(r"/\*.*?\*/|\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])'", re.DOT
 FUNCTION = re.compile(r"^(\w+)\([^;{]*\)\n\{\n.*?^\}", re.DOTALL | re.MULTILINE)
 # What follows an if: a block with none inside it, or one statement.
 BODY = re.compile(r"\s*(\{[^{}]*\}|[^{};]*;)")
-REFUSAL = re.compile(r"(?<![=!]= )\bSJ_REFUSE_\w+")
+REFUSAL = re.compile(r"(?<![=!]= )\bSJ_REFUSE_(\w+)")
+COST_REASON = re.compile(r'^SJ_REASON\((\w+),\s*"\w+",\s*(?:COST|SETTING),', re.MULTILINE)
 
 
 class Guard(NamedTuple):
@@ -27,6 +30,7 @@ class Guard(NamedTuple):
     start: int
     end: int
     negated: bool
+    refusals: set[str]
     name: str
 
 
@@ -60,7 +64,7 @@ def operands(code: str, start: int, operator: str) -> list[tuple[int, int]]:
 
 def conditions(
     code: str, function: re.Match[str], cautious: str
-) -> Iterator[tuple[int, int, bool]]:
+) -> Iterator[tuple[int, int, bool, set[str]]]:
     """Find the guards of one function."""
     for keyword in re.compile(r"\bif \(|\breturn ").finditer(code, *function.span()):
         if keyword[0] == "if (":
@@ -68,13 +72,14 @@ def conditions(
             body = BODY.match(code, parts[-1][1] + 1)
             if not body or "if (" in body[1]:
                 continue
-            if REFUSAL.search(body[1]) or (cautious and cautious in body[1]):
-                yield from ((*part, False) for part in parts)
+            refusals = set(REFUSAL.findall(body[1]))
+            if refusals or (cautious and cautious in body[1]):
+                yield from ((*part, False, refusals) for part in parts)
         elif cautious in ("return true;", "return false;"):
             negated = cautious == "return false;"
             parts = operands(code, keyword.end(), "&&" if negated else "||")
             if len(parts) > 1:
-                yield from ((*part, negated) for part in parts)
+                yield from ((*part, negated, set()) for part in parts)
 
 
 def find_guards(text: str, file: str, proofs: dict[str, str]) -> Iterator[Guard]:
@@ -82,8 +87,9 @@ def find_guards(text: str, file: str, proofs: dict[str, str]) -> Iterator[Guard]
     code = NOT_CODE.sub(lambda found: " " * len(found[0]), text)
     for function in FUNCTION.finditer(code):
         place = f"{file} {function[1]}"
-        for start, end, negated in conditions(code, function, proofs.pop(place, "")):
-            yield Guard(start, end, negated, f"{place}: {' '.join(code[start:end].split())}")
+        for start, end, negated, refusals in conditions(code, function, proofs.pop(place, "")):
+            name = f"{place}: {' '.join(code[start:end].split())}"
+            yield Guard(start, end, negated, refusals, name)
 
 
 def instrument(path: Path, guards: list[Guard], first_number: int) -> None:
@@ -94,14 +100,16 @@ def instrument(path: Path, guards: list[Guard], first_number: int) -> None:
         wrapped = f" {sign}SJ_GUARD({number}, {sign}({text[guard.start : guard.end]})) "
         text = text[: guard.start] + wrapped + text[guard.end :]
     first = '#include "postgres.h"\n'
-    path.write_text(text.replace(first, f'{first}#include "{HERE}/switch.h"\n'), encoding="utf-8")
+    path.write_text(text.replace(first, f'{first}#include "switch.h"\n'), encoding="utf-8")
 
 
 def main(directory: str) -> None:
-    """Print each guard's number and name."""
+    """Print each guard's number, kind and name."""
     proofs = dict(line.split(": ") for line in read_list("proofs.txt"))
     exempt = [pattern.replace("[", "[[]") for pattern in read_list("exempt.txt")]
     stale = set(exempt)
+    reasons = "".join(path.read_text(encoding="utf-8") for path in Path(directory).glob("*.def"))
+    costs = set(COST_REASON.findall(reasons))
     count = 0
     for path in sorted(Path(directory).rglob("*.c")):
         guards = []
@@ -114,7 +122,8 @@ def main(directory: str) -> None:
         instrument(path, guards, count + 1)
         for guard in guards:
             count += 1
-            sys.stdout.write(f"{count} {guard.name}\n")
+            kind = "cost" if guard.refusals and guard.refusals <= costs else "correctness"
+            sys.stdout.write(f"{count} {kind} {guard.name}\n")
     if proofs or stale:
         sys.exit("\n  ".join(["Listed in test/guards, but not in the source:", *proofs, *stale]))
 
