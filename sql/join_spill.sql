@@ -132,6 +132,8 @@ SELECT used - :before < 200000 AS no_memory_left FROM memory;
 TABLE temp_files;
 
 -- Rescans do not grow memory.  It is read while the join is still open.
+-- A result cache above the join would grow, as it may up to its own limit.
+SET pg_semijoin.subquery_lookup = off;
 CREATE TABLE tiny AS SELECT i AS id, i::text AS name FROM generate_series(1, 4) i;
 ANALYZE tiny;
 CREATE FUNCTION used() RETURNS numeric LANGUAGE sql AS 'TABLE memory';

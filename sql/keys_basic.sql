@@ -135,6 +135,8 @@ $$;
 SELECT skipped('SELECT * FROM parts WHERE id IN (SELECT item FROM picks WHERE rank IN (1, 2000))');
 SELECT skipped('SELECT * FROM parts WHERE id IN (SELECT item FROM picks WHERE rank = 1) OR id = 35000');
 SELECT skipped('SELECT * FROM parts WHERE EXISTS (SELECT FROM points WHERE at < 5000 AND id BETWEEN at AND at + 2)');
+SELECT skipped('SELECT (SELECT count(*) FROM parts WHERE id IN (SELECT item FROM picks WHERE rank = 1) OR id = 35000)
+                FROM points');
 CREATE INDEX ON parts (owner);
 SELECT keyed('SELECT * FROM parts WHERE 9 IN (SELECT who FROM picks WHERE rank = owner) OR owner = 7');
 

@@ -215,31 +215,6 @@ match_index(const IndexOptInfo *index, List *terms, int own, int *own_used)
 	return matched;
 }
 
-static bool
-is_partition_key(const Search *search, const SjKeyTerm *term)
-{
-	PlannerInfo *root = search->note->root;
-	Index child = search->note->rel->relid;
-	AttrNumber column = term->column;
-
-	while (root->append_rel_array != NULL &&
-		   root->append_rel_array[child] != NULL && column > 0)
-	{
-		AppendRelInfo *link = root->append_rel_array[child];
-		RelOptInfo *parent = root->simple_rel_array[link->parent_relid];
-		Var *key;
-
-		if (parent == NULL || parent->part_scheme == NULL)
-			break;
-		column = link->parent_colnos[column - 1];
-		key = linitial(parent->partexprs[0]);
-		if (IsA(key, Var) && key->varattno == column)
-			return true;
-		child = link->parent_relid;
-	}
-	return false;
-}
-
 /*
  * Choose the index that tests most of the terms.  Those that are known from the
  * conditions around may fill its other columns.
@@ -275,7 +250,8 @@ cover_terms(Search *search, SjKeySource source, List *terms, List *known)
 	}
 
 	foreach (lc, own)
-		if (is_partition_key(search, lfirst(lc)))
+		if (bms_is_member(((SjKeyTerm *) lfirst(lc))->column,
+						  search->note->partition_keys))
 			arm->terms = lappend(arm->terms, lfirst(lc));
 
 	if (arm->terms == NIL)

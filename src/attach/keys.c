@@ -206,7 +206,10 @@ attach_to_scan(Attaching *state, Plan *plan, Place place)
 
 	spec.routes =
 		sj_find_key_routes(state->stmt, scan, note, place.in_worker, &verdict);
-	if (spec.routes == NIL && verdict == SJ_ACCEPT)
+
+	/* A semi join that no index can serve is the join's to report on. */
+	if (spec.routes == NIL &&
+		(verdict == SJ_ACCEPT || !contain_subplans((Node *) plan->qual)))
 		return plan;
 
 	if (verdict == SJ_ACCEPT &&

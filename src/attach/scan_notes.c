@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "parser/parsetree.h"
 #include "utils/hsearch.h"
 
@@ -35,6 +36,36 @@ new_notes(void)
 	return notes;
 }
 
+/* Finishing the plan renumbers the links from partitions to their parents. */
+static Bitmapset *
+partition_keys_of(PlannerInfo *root, const RelOptInfo *rel)
+{
+	AppendRelInfo *link;
+	RelOptInfo *parent;
+	Bitmapset *of_parent;
+	Bitmapset *columns = NULL;
+	Var *key;
+
+	check_stack_depth();
+	if (rel->reloptkind != RELOPT_OTHER_MEMBER_REL)
+		return NULL;
+	link = root->append_rel_array[rel->relid];
+	parent = root->simple_rel_array[link->parent_relid];
+	if (parent->part_scheme == NULL)
+		return NULL;
+
+	of_parent = partition_keys_of(root, parent);
+	key = linitial(parent->partexprs[0]);
+	if (IsA(key, Var))
+		of_parent = bms_add_member(of_parent, key->varattno);
+	for (int i = 0; i < link->num_child_cols; i++)
+	{
+		if (bms_is_member(link->parent_colnos[i], of_parent))
+			columns = bms_add_member(columns, i + 1);
+	}
+	return columns;
+}
+
 /* Called for each relation once the planner has made its paths. */
 void
 sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
@@ -48,6 +79,7 @@ sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
 	note = hash_search(notes->by_name, &entry->eref, HASH_ENTER, NULL);
 	note->root = root;
 	note->rel = rel;
+	note->partition_keys = partition_keys_of(root, rel);
 	if (entry->security_barrier && rel->subroot != NULL)
 		notes->barriers = lappend(notes->barriers, rel->subroot);
 }

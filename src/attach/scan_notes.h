@@ -14,6 +14,8 @@ typedef struct SjScanNote
 	const Alias *name; /* of its range table entry; the key of the notes */
 	PlannerInfo *root;
 	RelOptInfo *rel;
+	Bitmapset
+		*partition_keys; /* its columns that lead a partition key above it */
 } SjScanNote;
 
 extern void sj_note_relation(PlannerInfo *root, RelOptInfo *rel,

@@ -52,7 +52,7 @@ check_applies "DELETE from a foreign table" 4 SemiJoin \
 check_applies "FOR UPDATE of a foreign table" 6 SemiJoin "${exists/accounts/far_accounts} FOR UPDATE"
 update='UPDATE events e SET region = 2 WHERE id < 50 AND EXISTS (SELECT FROM accounts a WHERE e.account = a.id) RETURNING id'
 check "UPDATE of shards needs their whole rows" 'unsupported_output|same rows: 2' 'SET pg_semijoin.mode = force' \
-	"SELECT reason, same_rows('$update') FROM pg_semijoin_explain('$update')"
+	"SELECT reason, same_rows('$update') FROM pg_semijoin_explain('$update') WHERE feature = 'build_left'"
 
 # check_sent WHAT SENT RECEIVED ROWS QUERY: what the shards are sent, and how many rows come back.
 check_sent() {

@@ -16,7 +16,7 @@ check "the status says that they cover the cluster" cluster 'SELECT stats_scope 
 run "$count" "$force" "SELECT * FROM pg_semijoin_explain('$count')"
 check "neither mode off nor a trial counts" '' "$row"
 
-run "$force" "PREPARE p AS $count" 'EXECUTE p' 'EXECUTE p' 'EXECUTE p'
+run 'SELECT pg_stat_statements_reset()' "$force" "PREPARE p AS $count" 'EXECUTE p' 'EXECUTE p' 'EXECUTE p'
 check "another session sees one plan and three executions" '1|3' "$row"
 check "they join to pg_stat_statements" '3|3' \
 	"SELECT executions, calls FROM pg_semijoin_stats JOIN pg_stat_statements USING (userid, dbid, queryid)

@@ -44,11 +44,11 @@ BEGIN
   RETURN result;
 END $$;
 
--- What try() says, and then each decision about the query.
+-- What try() says, and then each decision but those on filters, which vary with core's plan.
 CREATE FUNCTION why(query text) RETURNS text LANGUAGE sql AS $$
   SELECT concat_ws(E'\n  ', try(query),
                    string_agg(format('%s %s: %s', feature, reason, detail), E'\n  ' ORDER BY feature))
-  FROM pg_semijoin_explain(query)
+  FROM pg_semijoin_explain(query) WHERE feature <> 'join_filter'
 $$;
 
 \set skips '$."Rows Skipped by Key Filter" > 0'
