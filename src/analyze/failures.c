@@ -7,10 +7,13 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "compat.h"
 #include "analyze/columns.h"
@@ -284,4 +287,31 @@ sj_level_guards_constant(SjQueryLevel *level)
 		guarded |= may_fold_to_false(condition);
 	}
 	return false;
+}
+
+/*
+ * The server may run a semi join by first grouping its right side with the
+ * join's operator.  Grouping does not tell a function the types of its
+ * arguments, and a polymorphic one in SQL or PL/pgSQL then fails.
+ */
+bool
+sj_has_ungroupable_operator(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, sj_has_ungroupable_operator,
+								 NULL, 0);
+	if (IsA(node, OpExpr) && ((OpExpr *) node)->opno >= FirstNormalObjectId)
+	{
+		Oid opno = ((OpExpr *) node)->opno;
+		Oid left;
+		Oid right;
+
+		op_input_types(opno, &left, &right);
+		if (IsPolymorphicType(right) &&
+			(op_hashjoinable(opno, right) || op_mergejoinable(opno, right)))
+			return true;
+	}
+	return expression_tree_walker(node, sj_has_ungroupable_operator, NULL);
 }

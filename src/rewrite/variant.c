@@ -20,7 +20,7 @@ typedef struct Rewriter
 	const SjLimits *limits;
 	List *levels; /* of variant->query, or NIL since it changed */
 	int new_joins;
-	bool denied; /* the role lacks a privilege */
+	SjVerdict obstacle; /* to any rewrite of this statement */
 } Rewriter;
 
 static bool
@@ -78,8 +78,8 @@ check_candidate(const Rewriter *rewriter, SjMatchId *candidate, int new_joins)
 		return SJ_REFUSE_SETTING_OFF;
 	if (limits->first_only)
 		return SJ_ACCEPT;
-	if (rewriter->denied)
-		return SJ_REFUSE_NO_PRIVILEGE;
+	if (rewriter->obstacle != SJ_ACCEPT)
+		return rewriter->obstacle;
 	if (sj_level_guards_constant(match->level))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
 	if (match->needs_unhashed && limits->hashed)
@@ -177,8 +177,11 @@ run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
 	if (accepted != NIL && variant->query == rewriter->statement)
 	{
 		/* Only a match is worth a copy; find it again in there. */
-		rewriter->denied = !sj_may_select_all(rewriter->levels);
-		if (!rewriter->denied)
+		if (!sj_may_select_all(rewriter->levels))
+			rewriter->obstacle = SJ_REFUSE_NO_PRIVILEGE;
+		else if (sj_has_ungroupable_operator((Node *) variant->query, NULL))
+			rewriter->obstacle = SJ_REFUSE_MAY_RAISE_ERROR;
+		else
 		{
 			variant->query = copyObject(variant->query);
 			rewriter->levels = NIL;
