@@ -204,11 +204,17 @@ check_subquery(ScalarTest *test)
 	return SJ_ACCEPT;
 }
 
-/* The planner may hash an EXISTS, and then runs it on all of its rows. */
+/*
+ * The planner may hash an EXISTS, and then runs it on all of its rows.  It also
+ * tests the cheaper conditions first, so others may meet other rows.
+ */
 static SjVerdict
 check_subplan(SjQueryLevel *subquery)
 {
-	if (sj_level_has_effects(subquery))
+	SjQueryLevel *level = subquery->parent;
+
+	if (sj_level_has_effects(subquery) ||
+		sj_has_effects(level, (Node *) level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
 	return sj_level_can_fail(subquery) || sj_correlation_can_fail(subquery)
 			   ? SJ_REFUSE_MAY_RAISE_ERROR
