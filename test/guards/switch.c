@@ -5,8 +5,8 @@
  * The file "guard" in the sandbox says which one is out, and the file "fired"
  * collects the numbers of those whose condition was met.
  *
- * A correctness guard stays in for EXPLAIN and pg_semijoin_explain().  Plans
- *and reasons are then printed as before, so a test can fail only through what a
+ * A guard of correctness stays in for EXPLAIN and pg_semijoin_explain().  They
+ * then print what they did before, so a test can fail only through what a
  * statement returns, raises or does.  A guard of cost is out everywhere.
  */
 #include "postgres.h"
@@ -93,8 +93,7 @@ is_explain_function(Oid function)
 	return name != NULL && strcmp(name, "pg_semijoin_explain") == 0;
 }
 
-/* This is also called for any function with SECURITY DEFINER or a SET clause.
- */
+/* Also called for any function with SECURITY DEFINER or a SET clause. */
 static void
 watch_function(FmgrHookEventType event, FmgrInfo *function, Datum *is_ours)
 {
