@@ -12,15 +12,22 @@ INSERT INTO queries (feature, title, query) VALUES
       AND EXISTS (SELECT FROM order_lines l WHERE l.order_id = o.id AND l.days_late > 2)
     GROUP BY priority$$),
 
-('summary_join', 'First row per customer', $$
-    SELECT id FROM shipments a
-    WHERE NOT EXISTS (SELECT FROM shipments b
-                      WHERE b.customer_id = a.customer_id AND b.shipped_at < a.shipped_at)$$),
-
 ('rewrite_to_semijoin', 'Refunds with no order', $$
     SELECT id FROM refunds WHERE reference NOT IN (SELECT reference FROM orders)$$),
 
-('rewrite_to_semijoin', 'Latest row per customer', $$
-    SELECT a.id FROM shipments a
-    LEFT JOIN shipments b ON b.customer_id = a.customer_id AND b.shipped_at > a.shipped_at
-    WHERE b.id IS NULL$$);
+('summary_join', 'Two within a day', $$
+    SELECT count(*) FROM shipments a
+    WHERE EXISTS (SELECT FROM shipments b
+                  WHERE b.customer_id = a.customer_id AND b.shipped_at > a.shipped_at
+                    AND b.shipped_at < a.shipped_at + interval '12 hours')$$),
+
+('subquery_lookup', 'Last shipment of each', $$
+    SELECT name, (SELECT max(shipped_at) FROM shipments s WHERE s.customer_id = c.id)
+    FROM customers c WHERE id < 400$$),
+
+('join_filter', 'Lines of one day''s orders', $$
+    SELECT days_late, count(*) FROM order_lines l JOIN orders o ON o.id = l.order_id
+    WHERE o.placed = '2026-03-01' GROUP BY days_late$$),
+
+('keys_to_index', 'Refunded or newest', $$
+    SELECT * FROM shipments WHERE id IN (SELECT id FROM refunds) OR id > 249990$$);
