@@ -210,6 +210,25 @@ SELECT plan_lines(query, 'Index Cond', 'off') AS stock, plan_lines(query, 'Index
 FROM unnest(ARRAY['LIMIT 2', 'LIMIT 2000', 'ORDER BY 2, 1 LIMIT 2']) tail,
      format('SELECT a, EXISTS (SELECT FROM keyed WHERE id = a) FROM large %s', tail) query;
 
+-- Not if a probe could fail where stock does not, or could read much of the table for nothing.
+CREATE TABLE flagged AS SELECT g AS id, g % 50 AS k, g % 2 AS odd, false AS flag FROM generate_series(1, 20000) g;
+CREATE INDEX ON flagged (id);
+CREATE INDEX ON flagged (odd);
+ANALYZE flagged;
+SELECT same_rows(query), EXISTS (SELECT FROM pg_semijoin_explain(query) e WHERE e::text LIKE '%under LIMIT%') AS probes
+FROM unnest(ARRAY['f.id = a AND f.flag', 'f.id = 1 / (a - 1) AND f.flag', 'f.odd = 1 AND f.k = a + 100', 'f.odd = 1 AND f.k = a']) test,
+     format('SELECT a, EXISTS (SELECT FROM flagged f WHERE %s) FROM large LIMIT 5', test) query;
+
+-- Runs that read little of a table do not pay for reading the outer one to guess their keys.
+CREATE TABLE padded AS SELECT g % 1000 AS k, repeat('x', 400) AS pad FROM generate_series(1, 12000) g;
+CREATE TABLE narrow AS SELECT 600 + g AS k FROM generate_series(1, 30000) g;
+ANALYZE padded, narrow;
+BEGIN;
+SELECT pg_stat_get_xact_tuples_returned('narrow'::regclass) AS before \gset
+SELECT counter('SELECT (SELECT length(pad) FROM padded p WHERE p.k = n.k LIMIT 1) FROM narrow n LIMIT 40', 'Builds') AS builds;
+SELECT pg_stat_get_xact_tuples_returned('narrow'::regclass) - :before AS outer_rows_read;
+COMMIT;
+
 -- A build keeps only the keys that a small outer table has, or a hash join.  When those change, it keeps all.
 BEGIN;
 SET LOCAL pg_semijoin.subquery_lookup = force;

@@ -14,7 +14,9 @@
 
 #include "nodes/nodeFuncs.h"
 #include "nodes/plannodes.h"
+#include "utils/lsyscache.h"
 
+#include "analyze/failures.h"
 #include "attach/limited_exists.h"
 #include "decision.h"
 #include "settings.h"
@@ -24,16 +26,76 @@
 
 #define PROHIBITIVE_COST ((Cost) FLT_MAX)
 
-static bool
-probes_index(const PlannerInfo *root, const SubPlan *subplan)
+/* The conditions that an index searches by; NIL for any other plan. */
+static List *
+index_conditions(const Plan *plan)
 {
-	const Plan *plan = planner_subplan_get_plan(root, subplan);
-
 	if (IsA(plan, IndexScan))
-		return ((const IndexScan *) plan)->indexqual != NIL;
+		return ((const IndexScan *) plan)->indexqual;
 	if (IsA(plan, IndexOnlyScan))
-		return ((const IndexOnlyScan *) plan)->indexqual != NIL;
-	return IsA(plan, BitmapHeapScan);
+		return ((const IndexOnlyScan *) plan)->indexqual;
+	if (IsA(plan, BitmapHeapScan))
+		return ((const BitmapHeapScan *) plan)->bitmapqualorig;
+	return NIL;
+}
+
+/* Does one descent of the index find a row, or show that there is none? */
+static bool
+decides_at_once(const Plan *plan)
+{
+	ListCell *lc;
+
+	if (IsA(plan, BitmapHeapScan) || plan->qual != NIL)
+		return false;
+
+	foreach (lc, index_conditions(plan))
+	{
+		OpExpr *test = lfirst(lc);
+		Var *column = IsA(test, OpExpr) ? linitial(test->args) : NULL;
+
+		if (column == NULL || !IsA(column, Var) ||
+			column->varattno != foreach_current_index(lc) + 1 ||
+			!op_mergejoinable(test->opno, column->vartype))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * The server's cost of a call assumes an early match, so any other probe is
+ * charged in full.  Even that is for an average key.  A frequent one costs at
+ * most the table, which is no loss if hashing would read all of that too.
+ */
+static bool
+probes_are_cheaper(const PlannerInfo *root, const SubPlan *probing,
+				   const SubPlan *hashed)
+{
+	const Plan *plan = planner_subplan_get_plan(root, probing);
+	Cost each = probing->per_call_cost;
+
+	if (!decides_at_once(plan))
+	{
+		const Plan *read = planner_subplan_get_plan(root, hashed);
+
+		if (!IsA(read, SeqScan))
+			return false;
+		each = plan->total_cost;
+	}
+	return MARGIN * root->limit_tuples * each < hashed->startup_cost;
+}
+
+/*
+ * Stock computes the outer value only if it has hashed a row, and may test the
+ * conditions in another order.
+ */
+static bool
+probes_safely(PlannerInfo *root, const SubPlan *probing, const SubPlan *hashed)
+{
+	const Plan *plan = planner_subplan_get_plan(root, probing);
+
+	return index_conditions(plan) != NIL &&
+		   !sj_planned_can_fail(root, hashed->testexpr) &&
+		   !sj_planned_can_fail(root, (Node *) plan->qual);
 }
 
 static bool
@@ -42,15 +104,17 @@ prefer_probes(Node *node, PlannerInfo *root)
 	SubPlan *probing;
 	SubPlan *hashed;
 
-	if (node == NULL || !IsA(node, AlternativeSubPlan))
+	/* This is computed below an outer join, for all of its rows. */
+	if (node == NULL || IsA(node, PlaceHolderVar))
+		return false;
+	if (!IsA(node, AlternativeSubPlan))
 		return expression_tree_walker(node, prefer_probes, root);
 
 	probing = linitial(((AlternativeSubPlan *) node)->subplans);
 	hashed = llast(((AlternativeSubPlan *) node)->subplans);
 	if (hashed->useHashTable && hashed->startup_cost < PROHIBITIVE_COST &&
-		probes_index(root, probing) &&
-		MARGIN * root->limit_tuples * probing->per_call_cost <
-			hashed->startup_cost)
+		probes_safely(root, probing, hashed) &&
+		probes_are_cheaper(root, probing, hashed))
 	{
 		hashed->startup_cost = PROHIBITIVE_COST;
 		sj_decide(SJ_SUBQUERY_LOOKUP, SJ_ACCEPT,

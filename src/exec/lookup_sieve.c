@@ -29,6 +29,9 @@
 /* The outer table is read for a guess if it is this many times smaller. */
 #define MIN_SIZE_RATIO 4
 
+/* Reading a page takes about as long as reading so many of its rows. */
+#define ROWS_PER_PAGE 10
+
 struct SjLookupSieve
 {
 	SjKey key;
@@ -128,17 +131,23 @@ add_hashed_keys(SjLookupSieve *sieve, const SjFilter *keys)
 	return true;
 }
 
-/* No condition is tested, and the values go only to the server's own hashing.
+/*
+ * No condition is tested, and the values go only to the server's own hashing.
+ * Stock may read little of either table, so this gives up after so many rows.
  */
 static bool
-add_column(SjLookupSieve *sieve, Relation table, AttrNumber column)
+add_column(SjLookupSieve *sieve, Relation table, AttrNumber column,
+		   double max_rows)
 {
 	const ScanState *sieved = (const ScanState *) sieve->target.node;
+	BlockNumber pages = RelationGetNumberOfBlocks(table);
 	TupleTableSlot *row;
 	TableScanDesc scan;
 
-	if (RelationGetNumberOfBlocks(table) >
-		RelationGetNumberOfBlocks(sieved->ss_currentRelation) / MIN_SIZE_RATIO)
+	max_rows -= (double) pages * ROWS_PER_PAGE;
+	if (max_rows < Max(table->rd_rel->reltuples, 0) ||
+		pages > RelationGetNumberOfBlocks(sieved->ss_currentRelation) /
+					MIN_SIZE_RATIO)
 		return false;
 
 	sieve->filter.expected = table->rd_rel->reltuples;
@@ -153,7 +162,9 @@ add_column(SjLookupSieve *sieve, Relation table, AttrNumber column)
 
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(sieve->context);
-		if (!isnull)
+		if (--max_rows < 0)
+			sj_filter_abandon(&sieve->filter);
+		else if (!isnull)
 			sj_filter_add(&sieve->filter, value);
 	}
 	ExecDropSingleTupleTableSlot(row);
@@ -163,11 +174,13 @@ add_column(SjLookupSieve *sieve, Relation table, AttrNumber column)
 
 /* False if the guess is of no use; then all rows pass. */
 bool
-sj_lookup_sieve_pass_guess(SjLookupSieve *sieve, const SjKeyGuess *guess)
+sj_lookup_sieve_pass_guess(SjLookupSieve *sieve, const SjKeyGuess *guess,
+						   double max_rows)
 {
 	sj_lookup_sieve_pass_all(sieve);
-	if (guess->hashed != NULL ? add_hashed_keys(sieve, guess->hashed)
-							  : add_column(sieve, guess->table, guess->column))
+	if (guess->hashed != NULL
+			? add_hashed_keys(sieve, guess->hashed)
+			: add_column(sieve, guess->table, guess->column, max_rows))
 		sj_filter_finish(&sieve->filter);
 	return sieve->filter.state == SJ_FILTER_READY;
 }

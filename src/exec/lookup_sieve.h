@@ -27,7 +27,8 @@ extern SjLookupSieve *sj_lookup_sieve_create(const SjLookupKey *key,
 extern void sj_lookup_sieve_pass_all(SjLookupSieve *sieve);
 extern void sj_lookup_sieve_pass_run(SjLookupSieve *sieve);
 extern bool sj_lookup_sieve_pass_guess(SjLookupSieve *sieve,
-									   const SjKeyGuess *guess);
+									   const SjKeyGuess *guess,
+									   double max_rows);
 
 /* Or it may be filled from rows, and takes effect as soon as it is finished. */
 extern void sj_lookup_sieve_add(SjLookupSieve *sieve, TupleTableSlot *row);

@@ -139,8 +139,8 @@ start_build(SjLookup *lookup)
 	if (lookup->outer_sieve != NULL)
 		sj_lookup_sieve_pass_all(lookup->outer_sieve);
 	if (lookup->guess != NULL)
-		lookup->sieving =
-			sj_lookup_sieve_pass_guess(sieve_of(lookup), lookup->guess);
+		lookup->sieving = sj_lookup_sieve_pass_guess(
+			sieve_of(lookup), lookup->guess, lookup->payback.extent);
 	MemoryContextSwitchTo(old);
 
 	wrapper->map =
