@@ -43,6 +43,10 @@ FROM unnest(ARRAY['owner = 7', '7 = owner', 'owner IN (7, 8, NULL)', 'id > 29990
                   'EXISTS (SELECT FROM picks WHERE item = items.id AND who = 9 AND rank % 10 > items.plain)',
                   'EXISTS (SELECT FROM points WHERE items.id BETWEEN at - 2 AND at + 2)']) arm;
 
+-- The condition may be spelled with NOT.
+SELECT keyed(format('SELECT * FROM items WHERE NOT (NOT (%s) AND owner <> 7)', :'few'));
+SELECT keyed(format('SELECT * FROM items WHERE (%s) IS TRUE OR owner = 7', :'few'));
+
 -- Too many keys or rows, whatever the estimate: the scan runs.
 SELECT keyed('SELECT * FROM items WHERE id IN (SELECT item FROM picks WHERE rank * 0 = 0) OR owner = 7');
 SELECT keyed(format('SELECT * FROM items WHERE %s OR id > 10', :'few'));

@@ -19,6 +19,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/conditions.h"
 #include "analyze/effects.h"
 #include "analyze/tables.h"
 #include "attach/key_notes.h"
@@ -194,7 +195,7 @@ note_joins(Query *query, Node *from)
 		note_joins(query, join->larg);
 		note_joins(query, join->rarg);
 		if (join->quals != NULL)
-			note_arms(query, join->quals, false);
+			note_arms(query, sj_normalize_condition(join->quals), false);
 	}
 }
 
@@ -266,7 +267,7 @@ note_level(Query *query)
 		ListCell *policy;
 
 		foreach (policy, lfirst_node(RangeTblEntry, lc)->securityQuals)
-			note_arms(query, lfirst(policy), false);
+			note_arms(query, sj_normalize_condition(lfirst(policy)), false);
 	}
 	if (query->jointree == NULL || sj_is_merge_query(query))
 		return;
@@ -279,7 +280,7 @@ note_level(Query *query)
 			!sj_planned_has_effects(NULL, (Node *) query->jointree) &&
 			!sj_planned_has_effects(NULL, (Node *) query->rtable);
 
-		note_arms(query, where, may_drop_rows);
+		note_arms(query, sj_normalize_condition(where), may_drop_rows);
 		if (may_drop_rows)
 			foreach (lc, sj_conjuncts(where))
 				note_shards(query, lfirst(lc));

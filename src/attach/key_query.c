@@ -131,9 +131,8 @@ needed_value(Node *condition)
 	else if (IsA(condition, NullTest) &&
 			 ((NullTest *) condition)->nulltesttype == IS_NOT_NULL)
 		operands = list_make1(((NullTest *) condition)->arg);
-	else if (IsA(condition, BooleanTest) &&
-			 ((BooleanTest *) condition)->booltesttype == IS_TRUE)
-		operands = list_make1(((BooleanTest *) condition)->arg);
+	else if (is_notclause(condition))
+		operands = ((BoolExpr *) condition)->args;
 
 	foreach (lc, operands)
 	{
@@ -488,6 +487,10 @@ can_fail(Node *node, const Node *parent)
 {
 	if (IsA(node, RangeTblEntry))
 		return false;
+
+	/* Without the correlation it stays a full join, which not all can plan. */
+	if (IsA(node, JoinExpr))
+		return ((JoinExpr *) node)->jointype == JOIN_FULL;
 	if (IsA(node, Query))
 	{
 		Query *query = (Query *) node;
@@ -500,6 +503,20 @@ can_fail(Node *node, const Node *parent)
 	return sj_node_can_fail(node);
 }
 
+/* Is there a column of any level in it, or something that stands for one? */
+static bool
+reads_row(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, reads_row, NULL, 0);
+	return IsA(node, Var) || IsA(node, CaseTestExpr) ||
+		   IsA(node, CoerceToDomainValue) ||
+		   (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_SUBLINK) ||
+		   expression_tree_walker(node, reads_row, NULL);
+}
+
 /*
  * An error can be caught, but neither the time nor the messages of a user's
  * function can be taken back.  So it may not meet rows that stock spares it.
@@ -508,7 +525,7 @@ static bool
 calls_user_code_on_rows(Node *node, const Node *parent)
 {
 	return check_functions_in_node(node, is_user_function, NULL) &&
-		   sj_node_can_fail(node) && contain_var_clause(node);
+		   sj_node_can_fail(node) && reads_row(node, NULL);
 }
 
 static bool

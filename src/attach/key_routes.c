@@ -19,6 +19,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/conditions.h"
 #include "analyze/fallible.h"
 #include "analyze/query_level.h"
 #include "attach/key_notes.h"
@@ -517,9 +518,10 @@ static List *
 add_routes_of_condition(Search *search, List *routes, int position, List *known)
 {
 	List *quals = search->scan->plan.qual;
-	Node *condition = list_nth(quals, position);
+	Node *condition = sj_normalize_condition(list_nth(quals, position));
 	List *others = list_delete_nth_cell(list_copy(quals), position);
-	bool is_whole_filter = others == NIL && is_flat_or(condition);
+	bool is_whole_filter =
+		others == NIL && condition == linitial(quals) && is_flat_or(condition);
 
 	/* The others would be compiled anew, and a SubPlan must have one state. */
 	int proved = contain_subplans((Node *) others) ? -1 : position;

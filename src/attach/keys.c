@@ -22,6 +22,7 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/effects.h"
+#include "analyze/fallible.h"
 #include "attach/key_routes.h"
 #include "attach/key_shards.h"
 #include "attach/keys.h"
@@ -87,6 +88,28 @@ find_index(const RelOptInfo *rel, Oid index)
 		if (lfirst_node(IndexOptInfo, lc)->indexoid == index)
 			return lfirst(lc);
 	return NULL;
+}
+
+static bool
+can_fail_on_row(Node *node, void *unused)
+{
+	if (node == NULL || !contain_var_clause(node))
+		return false;
+	return sj_node_can_fail(node) ||
+		   expression_tree_walker(node, can_fail_on_row, NULL);
+}
+
+/*
+ * The node tests a bitmap's conditions on each row that it fetches, where the
+ * scan mostly takes the index's word.  The expression of a partial index may
+ * fail on a row that is outside it, and that of any index may be slow.
+ */
+static bool
+can_test_bitmap(const Plan *scan)
+{
+	return !IsA(scan, BitmapHeapScan) ||
+		   !can_fail_on_row(
+			   (Node *) ((const BitmapHeapScan *) scan)->bitmapqualorig, NULL);
 }
 
 /*
@@ -217,7 +240,8 @@ attach_to_scan(Attaching *state, Plan *plan, Place place)
 							   (Node *) list_make2(note->rel->baserestrictinfo,
 												   note->rel->joininfo)))
 		verdict = SJ_REFUSE_VOLATILE;
-	if (verdict == SJ_ACCEPT && !find_order(plan, note->rel, &spec.order))
+	if (verdict == SJ_ACCEPT &&
+		(!can_test_bitmap(plan) || !find_order(plan, note->rel, &spec.order)))
 		verdict = SJ_REFUSE_INDEX_ORDER;
 	report(state, scan, verdict);
 	if (verdict != SJ_ACCEPT)

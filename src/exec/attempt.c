@@ -22,7 +22,8 @@ ends_statement(int code)
 
 /*
  * Returns whether the action ran to its end.  It must write nothing, and touch
- * no state of the running plan, which an error would leave half changed.
+ * no state of the running plan, which an error would leave half changed.  The
+ * locks that it takes may be gone afterwards.
  */
 bool
 sj_attempt(void (*action)(void *arg), void *arg, bool may_fail)
@@ -44,7 +45,12 @@ sj_attempt(void (*action)(void *arg), void *arg, bool may_fail)
 	PG_TRY();
 	{
 		action(arg);
-		ReleaseCurrentSubTransaction();
+
+		/* A commit may start a new command, which parallel mode forbids. */
+		if (IsInParallelMode())
+			RollbackAndReleaseCurrentSubTransaction();
+		else
+			ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
 	{

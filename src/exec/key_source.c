@@ -11,7 +11,6 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/array.h"
@@ -23,11 +22,11 @@
 
 #include "compat.h"
 #include "exec/attempt.h"
+#include "exec/key_meter.h"
 #include "exec/key_source.h"
 
-/* To plan, start and end a query, for each entry of its range table. */
+/* To plan, start and end a query, for each of its tables. */
 #define QUERY_WORK 1000
-#define INDEXED_ROW_WORK 4
 
 #define QUERY_TEXT "/* pg_semijoin: keys of a subquery */"
 
@@ -36,15 +35,12 @@ typedef struct KeyQuery
 	DestReceiver receiver; /* must be first */
 	Query *query;
 	EState *estate;
-	PlannedStmt *plan;
 	SjKeyList *keys;
 	SjKeyOutcome outcome;
-	double credit; /* all that its users have granted, and it has not spent */
+	SjMeter
+		meter; /* with all that its users have granted, and it has not spent */
 	double wanted; /* the least credit that is worth another try */
 } KeyQuery;
-
-/* The one that is running. */
-static KeyQuery *metered = NULL;
 
 static SjKeyList *
 new_list(TupleDesc fields)
@@ -235,8 +231,8 @@ receive_key(TupleTableSlot *slot, DestReceiver *receiver)
 	slot_getallattrs(slot);
 	if (!add_key(run->keys, slot->tts_values, slot->tts_isnull))
 		run->outcome = SJ_KEYS_NEVER;
-	run->credit--;
-	return run->outcome != SJ_KEYS_NEVER && run->credit >= 0;
+	run->meter.credit--;
+	return run->outcome != SJ_KEYS_NEVER && run->meter.credit >= 0;
 }
 
 static void
@@ -249,84 +245,37 @@ stop_receiving(DestReceiver *receiver)
 {
 }
 
-/* Past the budget each input seems to end, and the result is thrown away. */
-static TupleTableSlot *
-exec_metered(PlanState *node)
-{
-	metered->credit -= IsA(node, MaterialState) ? 1 : INDEXED_ROW_WORK;
-	return metered->credit >= 0 ? node->ExecProcNodeReal(node) : NULL;
-}
-
-/*
- * A Seq Scan or a bitmap can work long before it returns a row, so those are
- * charged in advance, by their cost.
- */
-static bool
-install_meters(PlanState *node, void *context)
-{
-	double *advance = context;
-
-	if (IsA(node, SeqScanState) || IsA(node, BitmapIndexScanState) ||
-		IsA(node, FunctionScanState))
-		*advance += node->plan->total_cost / (2 * DEFAULT_CPU_TUPLE_COST);
-	if ((sj_scanned_relid(node->plan) != 0 && !IsA(node, SeqScanState) &&
-		 !IsA(node, BitmapIndexScanState)) ||
-		IsA(node, MaterialState) || IsA(node, NestLoopState))
-		node->ExecProcNode = exec_metered;
-	return planstate_tree_walker(node, install_meters, context);
-}
-
-static void
-run_metered(KeyQuery *run, QueryDesc *query)
-{
-	KeyQuery *outer = metered;
-
-	metered = run;
-	PG_TRY();
-	{
-		sj_run_to_end(query);
-	}
-	PG_FINALLY();
-	{
-		metered = outer;
-	}
-	PG_END_TRY();
-}
-
 static void
 run_query(void *arg)
 {
 	KeyQuery *run = arg;
 	EState *estate = run->estate;
-	double credit = run->credit;
-	double advance = 0;
+	double credit = run->meter.credit;
+	Query *copy = copyObject(run->query);
+	PlannedStmt *plan;
 	QueryDesc *query;
+	double advance;
 
 	PushActiveSnapshot(estate->es_snapshot);
-	if (run->plan == NULL)
-	{
-		Query *copy = copyObject(run->query);
+	AcquireRewriteLocks(copy, true, false);
+	plan = planner(copy, QUERY_TEXT, 0, estate->es_param_list_info);
+	plan->jitFlags = 0;
 
-		AcquireRewriteLocks(copy, true, false);
-		run->plan = planner(copy, QUERY_TEXT, 0, estate->es_param_list_info);
-		run->plan->jitFlags = 0;
-	}
-
-	query = CreateQueryDesc(run->plan, QUERY_TEXT, estate->es_snapshot,
+	query = CreateQueryDesc(plan, QUERY_TEXT, estate->es_snapshot,
 							InvalidSnapshot, &run->receiver,
 							estate->es_param_list_info, estate->es_queryEnv, 0);
 	ExecutorStart(query, EXEC_FLAG_SKIP_TRIGGERS);
-	install_meters(query->planstate, &advance);
+	advance = sj_install_meters(query);
 
-	run->wanted = advance;
+	run->wanted = Max(advance, run->wanted);
 	if (advance <= credit)
 	{
 		run->keys = new_list(CreateTupleDescCopy(query->tupDesc));
-		run->credit -= advance;
-		run_metered(run, query);
-		if (run->outcome != SJ_KEYS_NEVER && run->credit >= 0)
-			run->outcome = SJ_KEYS_OK;
 		run->wanted = 4 * credit;
+		run->meter.credit -= advance;
+		sj_run_metered(query, &run->meter);
+		if (run->outcome != SJ_KEYS_NEVER && run->meter.credit >= 0)
+			run->outcome = SJ_KEYS_OK;
 	}
 
 	ExecutorFinish(query);
@@ -335,22 +284,38 @@ run_query(void *arg)
 	PopActiveSnapshot();
 }
 
+/* Those in views, policies and subqueries count too. */
+static bool
+count_tables(Node *node, void *count)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeTblRef))
+		(*(int *) count)++;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, count_tables, count,
+								 QTW_IGNORE_JOINALIASES);
+	return expression_tree_walker(node, count_tables, count);
+}
+
 static KeyQuery *
 find_query(EState *estate, const SjKeySource *source)
 {
 	ParamExecData *param = &estate->es_param_exec_vals[source->id];
 	KeyQuery *run = (KeyQuery *) DatumGetPointer(param->value);
-	int tables = list_length(castNode(Query, source->node)->rtable);
+	int tables = 0;
 
 	if (run != NULL)
 		return run;
 
+	count_tables(source->node, &tables);
 	run = MemoryContextAlloc(estate->es_query_cxt, sizeof(KeyQuery));
 	*run = (KeyQuery){.receiver = {receive_key, start_receiving, stop_receiving,
 								   stop_receiving, DestNone},
 					  .query = castNode(Query, source->node),
 					  .estate = estate,
 					  .outcome = SJ_KEYS_TOO_MANY,
+					  .meter.stops_by_error = source->may_fail,
 					  .wanted = QUERY_WORK * tables};
 	param->value = PointerGetDatum(run);
 	return run;
@@ -362,12 +327,13 @@ read_query(EState *estate, const SjKeySource *source, double budget,
 {
 	KeyQuery *run = find_query(estate, source);
 
-	run->credit = Max(run->credit, 0) + budget;
-	if (run->outcome == SJ_KEYS_TOO_MANY && run->credit >= run->wanted)
+	run->meter.credit = Max(run->meter.credit, 0) + budget;
+	if (run->outcome == SJ_KEYS_TOO_MANY && run->meter.credit >= run->wanted)
 	{
 		MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
 
-		if (!sj_attempt(run_query, run, source->may_fail))
+		if (!sj_attempt(run_query, run, source->may_fail) &&
+			run->meter.credit >= 0)
 			run->outcome = SJ_KEYS_NEVER;
 		MemoryContextSwitchTo(old);
 	}

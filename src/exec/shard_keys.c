@@ -7,9 +7,11 @@
 #include "postgres.h"
 
 #include "commands/explain.h"
+#include "common/string.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/array.h"
+#include "utils/builtins.h"
 #include "utils/sortsupport.h"
 #include "utils/typcache.h"
 
@@ -34,6 +36,26 @@ typedef struct ShardKeysState
 	bool done;
 	const char *sent;
 } ShardKeysState;
+
+/* The shard may have an encoding that lacks any other character. */
+static bool
+is_plain_ascii(const SjKeyList *keys)
+{
+	if (TupleDescAttr(keys->fields, 0)->attlen != -1)
+		return true;
+
+	for (int64 n = 0; n < keys->count; n++)
+	{
+		char *key = TextDatumGetCString(keys->values[n]);
+		bool is_ascii = pg_is_ascii(key);
+
+		CHECK_FOR_INTERRUPTS();
+		pfree(key);
+		if (!is_ascii)
+			return false;
+	}
+	return true;
+}
 
 static void
 send_list(const SjKeyList *keys, TupleTableSlot *row)
@@ -89,7 +111,8 @@ fill_row(ShardKeysState *state, TupleTableSlot *row)
 		return "Nothing";
 
 	if (keys->count <=
-		Min(FEW_KEYS + spec->shard_rows / ROWS_PER_KEY, MAX_KEYS))
+			Min(FEW_KEYS + spec->shard_rows / ROWS_PER_KEY, MAX_KEYS) &&
+		is_plain_ascii(keys))
 	{
 		send_list(keys, row);
 		return "List";
