@@ -37,6 +37,32 @@ SET LOCAL enable_sort = off;
 SELECT try(:'groups');
 COMMIT;
 
+-- Nor if a Keys node stands above one of the scans, whether it fetches by keys or not.
+BEGIN;
+CREATE INDEX ON fact (id);
+CREATE FUNCTION try_keys(condition text, least_count int) RETURNS text LANGUAGE sql AS $$
+  SELECT (plan_property(query, 'Runs by Keys')) || '; ' || try(query)
+  FROM format('SELECT * FROM (SELECT k FROM (SELECT k FROM fact WHERE %s UNION ALL SELECT k FROM other) u
+                              GROUP BY k HAVING k = 0 OR 1 / (count(*) - %s) >= 0) f JOIN dim USING (k)', condition, least_count) query
+$$;
+SET LOCAL pg_semijoin.keys_to_index = on;
+SELECT try_keys('id IN (SELECT id FROM fact) OR k = 7', 10);
+SET LOCAL pg_semijoin.keys_to_index = force;
+SELECT try_keys('id IN (SELECT k FROM other) OR id = 7', 1);
+ROLLBACK;
+
+-- A semi join stops at its first match.  A filter that rests at times could
+-- hide that one, and leave a row on which the join's condition fails.
+BEGIN;
+CREATE TABLE tested AS SELECT i % 20 AS k, 0 AS divisor FROM generate_series(1, 1500) i;
+INSERT INTO tested SELECT 1 + i % 19, 1 FROM generate_series(1, 1000) i UNION ALL SELECT 0, 1;
+CREATE TABLE probing AS SELECT i AS id, i % 20 AS k FROM generate_series(1, 20000) i;
+CREATE TABLE most AS SELECT generate_series(1, 19) AS k;
+ANALYZE tested, probing, most;
+SELECT try('SELECT * FROM (SELECT k FROM probing p WHERE EXISTS (SELECT FROM tested t WHERE t.k = p.k AND p.id / t.divisor > 0) OFFSET 0) p
+            JOIN most USING (k)');
+ROLLBACK;
+
 -- A scan reads no further than stock's.  Here the lower join has no inner rows,
 -- and ends after one outer row...
 SET join_collapse_limit = 1;

@@ -35,6 +35,37 @@ SELECT residual, try_operand(residual) FROM unnest(ARRAY[
   'r.at + make_interval(weeks => r.v, secs => r.w) > l.at', 'date_trunc(''year'', r.at) >= l.at - interval ''1 month'''
 ]) residual;
 
+-- Parts of a timestamp, time zones, intervals from text, NaN and infinities
+CREATE TABLE odd AS TABLE r WITH NO DATA;
+INSERT INTO odd (k, num, real) VALUES (3, 'NaN', 'NaN'), (4, 'Infinity', 'Infinity'), (5, '-Infinity', '-Infinity');
+INSERT INTO r TABLE odd;
+SELECT residual, try_operand(residual) FROM unnest(ARRAY[
+  'r.num * 10 > l.v AND r.num - 1 < l.v', 'r.real * 0 + 900 / r.real > l.v', '900 / r.num > l.v',
+  'extract(epoch FROM r.at) BETWEEN extract(epoch FROM l.at) - 5 AND extract(epoch FROM l.at) + 5',
+  'date_part(''doy'', r.at) > l.v', '(r.at + r.span)::time > l.at::time',
+  'r.at AT TIME ZONE ''Asia/Tokyo'' BETWEEN l.day AND l.day + 1',
+  'r.at + (r.v || '' days'')::interval > l.at', 'r.at - (-r.w || '' min'')::interval > l.at',
+  'r.at + (r.v || '' years'')::interval > l.at', 'r.at + (r.v / 2.0 || '' days'')::interval > l.at'
+]) residual;
+DELETE FROM r WHERE (k, num) IN (SELECT k, num FROM odd);
+SELECT joins(format('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.at AT TIME ZONE %L > l.day)', zone)) ~ 'summary'
+FROM unnest('{UTC, Nowhere}'::text[]) zone;
+
+-- Against a timestamptz, local times are sorted as converted.  Here 2:30 comes after 3:10.
+BEGIN;
+SET LOCAL timezone = 'America/New_York';
+CREATE TABLE local_times AS
+  SELECT timestamp '2024-03-10 01:00' + i * interval '7 min' AS at, date '2024-03-01' + i AS day FROM generate_series(0, 22) i;
+INSERT INTO local_times VALUES ('294276-12-31 23:00', '5874897-12-31'), ('-infinity', '-infinity'), (NULL, NULL);
+CREATE TABLE instants AS SELECT timestamptz '2024-03-10 00:00' + i * interval '1 min' AS at FROM generate_series(-5, 300) i;
+ANALYZE local_times, instants;
+SELECT residual, regexp_replace(try(format('SELECT * FROM instants l WHERE EXISTS (SELECT FROM local_times r WHERE %s)', residual)), ', build \w+', '')
+FROM unnest(ARRAY[
+  'r.at BETWEEN l.at AND l.at + interval ''1 min''', 'r.day BETWEEN l.at AND l.at + interval ''1 hour''',
+  'l.at < r.at AND r.day < l.at + interval ''9 days''', 'r.at <> l.at AND r.at > l.at'
+]) residual;
+ROLLBACK;
+
 -- An earlier comparison, or a match among the other rows, spares the greatest integer.
 UPDATE r SET k = 3 WHERE v = 2147483647;
 SELECT try_operand('r.v <= l.v AND r.v + 5 > l.v', test) FROM unnest('{EXISTS, NOT EXISTS}'::text[]) test;

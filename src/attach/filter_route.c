@@ -63,15 +63,6 @@ typedef struct SjAbove
 static void route_output(SjRoute *route, Plan *plan, AttrNumber column,
 						 SjAbove above);
 
-/* The user column that an expression just relabels, or NULL. */
-Var *
-sj_plain_var(Node *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = (Node *) ((RelabelType *) expr)->arg;
-	return IsA(expr, Var) && ((Var *) expr)->varattno > 0 ? (Var *) expr : NULL;
-}
-
 static List *
 add_target(SjRoute *route, const Plan *plan, SjPlace place, int column,
 		   Oid type, SjAbove above)
@@ -195,6 +186,14 @@ may_leave_unread(const Join *join, bool outer)
 		   (join->inner_unique || join->jointype == JOIN_SEMI);
 }
 
+/* With an outer row's first match hidden, could the join fail on the next? */
+static bool
+can_fail_past_match(const Join *join)
+{
+	return (join->inner_unique || join->jointype == JOIN_SEMI) &&
+		   sj_planned_can_fail(NULL, (Node *) join->joinqual);
+}
+
 static void
 route_join_input(SjRoute *route, Join *join, const Var *var, SjAbove above)
 {
@@ -216,13 +215,17 @@ route_join(SjRoute *route, Join *join, const Var *var, List *equalities,
 		   SjAbove above)
 {
 	SjReach reach = route->request->reach;
+	bool outer = var->varno == OUTER_VAR;
+	bool spares_inner =
+		route->request->keeps_early_stops && can_fail_past_match(join);
 	Var *other;
 
-	if (!sj_filter_enters_join(join->jointype, var->varno == OUTER_VAR, reach))
+	if (!sj_filter_enters_join(join->jointype, outer, reach) ||
+		(spares_inner && !outer))
 		return false;
 	route_join_input(route, join, var, above);
 
-	if (reach >= SJ_REACH_ROWS &&
+	if (reach >= SJ_REACH_ROWS && !spares_inner &&
 		(join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI) &&
 		(other = sj_equal_column(route->request, equalities, var)) != NULL)
 		route_join_input(route, join, other, above);

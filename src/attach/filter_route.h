@@ -35,7 +35,6 @@ extern List *sj_route_filter(const SjRouteRequest *request, Plan *input,
 extern CustomScan *
 sj_insert_filter_node(Plan *parent, const struct CustomScanMethods *methods,
 					  int *next_node_id);
-extern Var *sj_plain_var(Node *expr);
 extern Var *sj_equal_column(const SjRouteRequest *request, List *clauses,
 							const Var *var);
 extern bool sj_reads_outer_row_first(const Join *join);

@@ -11,12 +11,15 @@
 #include "utils/rel.h"
 
 #include "exec/filter_targets.h"
+#include "exec/keys_node.h"
+#include "spec/keys.h"
 
 /* The nodes of a route, by their ids.  Pruned partitions are missing. */
 typedef struct SjRoute
 {
 	Bitmapset *ids;
 	PlanState **nodes;
+	PlanState **keys_above; /* the Keys node of a scan, or NULL */
 	SjTargets *found;
 } SjRoute;
 
@@ -28,9 +31,12 @@ follow_route(PlanState *node, void *arg)
 
 	check_stack_depth();
 
-	/* A join further up may have added a collector since the route was made. */
+	/* A collector or a Keys node may have come since the route was made. */
 	if (bms_is_member(id, route->ids))
 		route->nodes[id] = node;
+	else if (sj_is_filter_plan(node->plan, &sj_keys_methods) &&
+			 bms_is_member(outerPlan(node->plan)->plan_node_id, route->ids))
+		route->keys_above[outerPlan(node->plan)->plan_node_id] = node;
 	else if (!sj_is_filter_plan(node->plan, &sj_collector_methods))
 		return false;
 
@@ -56,6 +62,49 @@ make_target(List *spec, PlanState **nodes)
 	return target;
 }
 
+static AttrNumber
+output_column(const Plan *scan, AttrNumber attribute)
+{
+	ListCell *lc;
+
+	foreach (lc, scan->targetlist)
+	{
+		TargetEntry *entry = lfirst(lc);
+		Var *var = sj_plain_var((Node *) entry->expr);
+
+		if (var != NULL && var->varattno == attribute)
+			return entry->resno;
+	}
+	elog(ERROR, "scan does not return filtered column %d", attribute);
+}
+
+/*
+ * A Keys node counts its scan's rows to decide, so none is skipped on the page
+ * before it has.  It may then return rows that bypass the scan, so a test that
+ * must see every row goes on its output.
+ */
+static void
+add_target_at_keys(SjTargets *found, SjTarget *target, PlanState *keys)
+{
+	if (target->place == SJ_PLACE_TABLE)
+	{
+		SjTarget *on_page = palloc(sizeof(SjTarget));
+
+		*on_page = *target;
+		on_page->gates =
+			lappend(list_copy(target->gates), sj_keys_settled_scan(keys));
+		found->targets = lappend(found->targets, on_page);
+		if (target->grouping != SJ_GROUPED_FIRST)
+			return;
+
+		on_page->grouping = SJ_GROUPED_BELOW;
+		target->place = SJ_PLACE_OUTPUT;
+		target->column = output_column(target->node->plan, target->column);
+	}
+	target->node = keys;
+	found->targets = lappend(found->targets, target);
+}
+
 /* Add the targets of one filter, which lie in or below the input. */
 void
 sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
@@ -72,20 +121,26 @@ sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
 		last_id = Max(last_id, lfirst_int(lc));
 	}
 	route.nodes = palloc0((last_id + 1) * sizeof(PlanState *));
+	route.keys_above = palloc0((last_id + 1) * sizeof(PlanState *));
 	follow_route(input, &route);
 
 	foreach (lc, list_nth(spec, SJ_FILTER_TARGETS))
 	{
+		int id = list_nth_int(lfirst(lc), SJ_TARGET_NODE);
 		SjTarget *target;
 
-		if (route.nodes[list_nth_int(lfirst(lc), SJ_TARGET_NODE)] == NULL)
+		if (route.nodes[id] == NULL)
 			continue;
 		target = make_target(lfirst(lc), route.nodes);
 		target->filter = filter;
 		target->removed = found->removed;
-		found->targets = lappend(found->targets, target);
+		if (route.keys_above[id] != NULL)
+			add_target_at_keys(found, target, route.keys_above[id]);
+		else
+			found->targets = lappend(found->targets, target);
 	}
 	pfree(route.nodes);
+	pfree(route.keys_above);
 }
 
 static const char *

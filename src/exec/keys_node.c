@@ -34,6 +34,7 @@
 
 #include "compat.h"
 #include "exec/key_fetch.h"
+#include "exec/keys_node.h"
 #include "stats.h"
 
 /* In rows of a Seq Scan; see key_source.h. */
@@ -78,7 +79,6 @@ typedef struct KeysState
 	ScanState *scan;
 	bool may_change_over;
 	Oid role;
-	ExecProcNodeMtd scan_function; /* a key filter would replace it */
 	Shared *shared;
 
 	ExprState watcher; /* stands in for the filter */
@@ -92,6 +92,7 @@ typedef struct KeysState
 
 	/* Of this run. */
 	Phase phase;
+	void *settled_scan; /* NULL unless SCANNING */
 	MemoryContext memory;
 	int64 rows_read;
 	bool has_rejected_row;
@@ -129,13 +130,8 @@ static Datum
 watch_filter(ExprState *watcher, ExprContext *context, bool *isnull)
 {
 	KeysState *state = watcher->evalfunc_private;
-	Datum passes;
+	Datum passes = ExecEvalExpr(state->filter, context, isnull);
 
-	/* A key filter on the scan's output may have dropped the row. */
-	if (unlikely(state->paused))
-		end_pause(state);
-
-	passes = ExecEvalExpr(state->filter, context, isnull);
 	if (++state->rows_read < state->next_try || DatumGetBool(passes))
 		return passes;
 
@@ -152,9 +148,17 @@ static void
 set_phase(KeysState *state, Phase phase)
 {
 	state->phase = phase;
+	state->settled_scan = phase == SCANNING ? state->scan : NULL;
 	if (state->filter != NULL)
 		state->scan->ps.qual =
 			phase == WATCHING ? &state->watcher : state->filter;
+}
+
+/* The address of a pointer that is set once the scan is to run to its end. */
+void **
+sj_keys_settled_scan(PlanState *node)
+{
+	return &((KeysState *) node)->settled_scan;
 }
 
 /* ---- Choosing ---- */
@@ -230,19 +234,6 @@ start_fetching(KeysState *state, int route, const SjProbeResult *found)
 			state->spec.table_rows - state->rows_read - found->rows.count, 0);
 }
 
-/*
- * A query for keys would check privileges anew, and a cursor may have changed
- * hands.  And the rows that a key filter has dropped would come late, out of
- * the index's order.
- */
-static bool
-is_too_late(const KeysState *state)
-{
-	return GetUserId() != state->role ||
-		   (state->spec.order != NIL && state->returned.count > 0 &&
-			state->scan->ps.ExecProcNodeReal != state->scan_function);
-}
-
 /* Returns the most hopeful outcome of any route. */
 static SjKeyOutcome
 try_routes(KeysState *state)
@@ -250,7 +241,8 @@ try_routes(KeysState *state)
 	SjProbeBudget budget = current_budget(state);
 	SjKeyOutcome best = SJ_KEYS_NEVER;
 
-	if (is_too_late(state))
+	/* A query for keys checks privileges, and a cursor may change hands. */
+	if (GetUserId() != state->role)
 		return SJ_KEYS_NEVER;
 	if (budget.total < LEAST_BUDGET)
 		return SJ_KEYS_TOO_MANY;
@@ -478,7 +470,6 @@ begin_keys(CustomScanState *css, EState *estate, int eflags)
 							 IsMVCCSnapshot(estate->es_snapshot) &&
 							 !(eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
 	state->role = GetUserId();
-	state->scan_function = scan->ExecProcNodeReal;
 	state->filter = scan->qual;
 	state->projection = scan->ps_ProjInfo;
 	state->watcher = (ExprState){.type = T_ExprState,

@@ -39,6 +39,9 @@
 /* Years and months, or weeks and days, up to this add up to an int4. */
 #define GREATEST_INTERVAL_PART 100000000
 
+/* A number of years with so many digits still fits in an interval. */
+#define MAX_INTERVAL_DIGITS 8
+
 /* Between this and its inverse, a product or quotient fits in a float4. */
 #define GREATEST_MODERATE_FLOAT 1e18
 
@@ -70,11 +73,19 @@ make_numeric(const char *digits)
 							   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 }
 
+static List *
+arguments_of(Node *call)
+{
+	if (IsA(call, CoerceViaIO))
+		return list_make1(((CoerceViaIO *) call)->arg);
+	return IsA(call, OpExpr) ? ((OpExpr *) call)->args
+							 : ((FuncExpr *) call)->args;
+}
+
 static SjPrecheck *
 make_check(SjPrecheckKind kind, Node *call, PlanState *parent)
 {
-	List *args =
-		IsA(call, OpExpr) ? ((OpExpr *) call)->args : ((FuncExpr *) call)->args;
+	List *args = arguments_of(call);
 	SjPrecheck *check = palloc0(sizeof(SjPrecheck));
 
 	Assert(list_length(args) <= MAX_ARGUMENTS);
@@ -164,11 +175,13 @@ is_moderate_interval(const Interval *span, double factor)
 			   (double) (DAYS_PER_MILLENNIUM * USECS_PER_DAY);
 }
 
+/* Arithmetic on a NaN or an infinity never overflows or underflows. */
 static inline bool
 is_moderate_float(double value)
 {
-	return value == 0 || (fabs(value) <= GREATEST_MODERATE_FLOAT &&
-						  fabs(value) >= 1 / GREATEST_MODERATE_FLOAT);
+	return value == 0 || !isfinite(value) ||
+		   (fabs(value) <= GREATEST_MODERATE_FLOAT &&
+			fabs(value) >= 1 / GREATEST_MODERATE_FLOAT);
 }
 
 static inline bool
@@ -188,26 +201,65 @@ is_moderate_date(DateADT value, bool may_be_infinite)
 	return value >= FIRST_MODERATE_DAY && value <= LAST_MODERATE_DAY;
 }
 
-/* Is it a unit that date_trunc() accepts? */
 static bool
-is_usual_unit(Datum value)
+is_moderate_numeric(const SjPrecheck *check, Numeric number)
 {
-	static const char *const units[] = {"second", "minute", "hour",	   "day",
-										"week",	  "month",	"quarter", "year"};
-	const char *unit = TextDatumGetCString(value);
+	Datum value = NumericGetDatum(number);
 
-	for (Size i = 0; i < lengthof(units); i++)
-	{
-		if (strcmp(unit, units[i]) == 0)
-			return true;
-	}
-	return false;
+	return numeric_is_nan(number) || numeric_is_inf(number) ||
+		   (DatumGetBool(DirectFunctionCall2(numeric_gt, value,
+											 check->numeric_bounds[0])) &&
+			DatumGetBool(DirectFunctionCall2(numeric_lt, value,
+											 check->numeric_bounds[1])));
+}
+
+/* Is the word in a list that ends with NULL? */
+static bool
+is_among(const char *word, const char *const *words)
+{
+	while (*words != NULL && strcmp(word, *words) != 0)
+		words++;
+	return *words != NULL;
+}
+
+/* Is it a unit that date_trunc(), or else EXTRACT, accepts? */
+static bool
+is_usual_unit(const SjPrecheck *check, const char *unit)
+{
+	static const char *const of_both[] = {"second",	 "minute", "hour",
+										  "day",	 "week",   "month",
+										  "quarter", "year",   NULL};
+	static const char *const of_extract[] = {"epoch", "dow", "isodow", "doy",
+											 NULL};
+
+	return is_among(unit, of_both) ||
+		   (check->kind == SJ_PRECHECK_EXTRACT && is_among(unit, of_extract));
+}
+
+/* A whole number, a space and a unit.  The string may be changed. */
+static bool
+is_simple_interval(char *string)
+{
+	static const char *const units[] = {"sec",	"second", "min",  "minute",
+										"hour", "day",	  "week", "month",
+										"year", NULL};
+	char *number = string + (string[0] == '-');
+	Size digits = strspn(number, "0123456789");
+	char *last;
+
+	if (digits == 0 || digits > MAX_INTERVAL_DIGITS || number[digits] != ' ')
+		return false;
+
+	last = string + strlen(string) - 1;
+	if (*last == 's')
+		*last = '\0';
+	return is_among(number + digits + 1, units);
 }
 
 static bool
 is_moderate(const SjPrecheck *check, Oid type, Datum value)
 {
-	bool may_be_infinite = check->kind == SJ_PRECHECK_MODERATE_OR_INFINITE;
+	bool may_be_infinite = check->kind != SJ_PRECHECK_MODERATE;
 
 	switch (type)
 	{
@@ -223,16 +275,14 @@ is_moderate(const SjPrecheck *check, Oid type, Datum value)
 			return DatumGetInt32(value) >= -DAYS_PER_MILLENNIUM &&
 				   DatumGetInt32(value) <= DAYS_PER_MILLENNIUM;
 		case TEXTOID:
-			return is_usual_unit(value);
+			return check->kind == SJ_PRECHECK_IN_ZONE ||
+				   is_usual_unit(check, TextDatumGetCString(value));
 		case FLOAT4OID:
 			return is_moderate_float(DatumGetFloat4(value));
 		case FLOAT8OID:
 			return is_moderate_float(DatumGetFloat8(value));
 		case NUMERICOID:
-			return DatumGetBool(DirectFunctionCall2(
-					   numeric_gt, value, check->numeric_bounds[0])) &&
-				   DatumGetBool(DirectFunctionCall2(numeric_lt, value,
-													check->numeric_bounds[1]));
+			return is_moderate_numeric(check, DatumGetNumeric(value));
 		default:
 			return type == TIMEOID;
 	}
@@ -347,6 +397,8 @@ passes(const SjPrecheck *check, ExprContext *context)
 	{
 		case SJ_PRECHECK_MODERATE:
 		case SJ_PRECHECK_MODERATE_OR_INFINITE:
+		case SJ_PRECHECK_EXTRACT:
+		case SJ_PRECHECK_IN_ZONE:
 			return are_moderate(check, args);
 		case SJ_PRECHECK_MODERATE_QUOTIENT:
 			return are_moderate(check, args) &&
@@ -355,6 +407,8 @@ passes(const SjPrecheck *check, ExprContext *context)
 			return can_scale_interval(check, args);
 		case SJ_PRECHECK_MAKE_INTERVAL:
 			return can_make_interval(check, args);
+		case SJ_PRECHECK_PARSE_INTERVAL:
+			return is_simple_interval(TextDatumGetCString(args[0].value));
 		default:
 			return integer_result_fits(check, args);
 	}

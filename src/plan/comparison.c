@@ -19,6 +19,7 @@
 #include "access/transam.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -133,8 +134,17 @@ can_be_sorted(const SjFieldClause *field)
 /*
  * The built-in comparisons of a timestamptz with a date or a timestamp are only
  * stable, as they convert the other value by the time zone.  That conversion
- * can change the order of two values, so they must be the left ones.
+ * can change the order of two values, so right ones are converted first.
  */
+static Oid
+type_to_sort(Oid opno, Oid right, Oid left)
+{
+	if (opno < FirstNormalObjectId && left == TIMESTAMPTZOID &&
+		(right == DATEOID || right == TIMESTAMPOID))
+		return TIMESTAMPTZOID;
+	return right;
+}
+
 static bool
 keeps_right_order(Oid opno, Oid right_type)
 {
@@ -153,8 +163,9 @@ find_family(SjComparison *comparison, bool commuted)
 	{
 		const OpIndexInterpretation *role = lfirst(lc);
 		Oid family = role->opfamily_id;
-		Oid right = commuted ? role->oprighttype : role->oplefttype;
+		Oid written = commuted ? role->oprighttype : role->oplefttype;
 		Oid left = commuted ? role->oplefttype : role->oprighttype;
+		Oid right = type_to_sort(comparison->opno, written, left);
 		SjFieldClause *field = comparison->right;
 
 		if (!sj_is_btree_family(family) ||
@@ -165,6 +176,12 @@ find_family(SjComparison *comparison, bool commuted)
 		if (!OidIsValid(field->comparator))
 			continue;
 
+		if (right != written)
+			field->exprs = list_make1(
+				makeFuncExpr(written == DATEOID ? F_TIMESTAMPTZ_DATE
+												: F_TIMESTAMPTZ_TIMESTAMP,
+							 right, field->exprs, InvalidOid, InvalidOid,
+							 COERCE_EXPLICIT_CAST));
 		field->less_operator =
 			get_opfamily_member(family, right, right, BTLessStrategyNumber);
 		comparison->left->comparator =

@@ -91,6 +91,15 @@ sj_is_filter_plan(const Plan *plan, const CustomScanMethods *methods)
 		   ((const CustomScan *) plan)->methods == methods;
 }
 
+/* The user column that an expression just relabels, or NULL. */
+static inline Var *
+sj_plain_var(Node *expr)
+{
+	while (IsA(expr, RelabelType))
+		expr = (Node *) ((RelabelType *) expr)->arg;
+	return IsA(expr, Var) && ((Var *) expr)->varattno > 0 ? (Var *) expr : NULL;
+}
+
 /* Before it returns a row? */
 static inline bool
 sj_reads_all_input(const Plan *plan)

@@ -8,8 +8,11 @@
 #ifndef SJ_SPEC_PRECHECK_H
 #define SJ_SPEC_PRECHECK_H
 
+#include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "nodes/nodeFuncs.h"
+#include "pgtime.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
@@ -27,9 +30,12 @@ typedef enum SjPrecheckKind
 	SJ_PRECHECK_MODERATE,			  /* no argument is extreme for its type */
 	SJ_PRECHECK_MODERATE_OR_INFINITE, /* but a date may be infinite */
 	SJ_PRECHECK_MODERATE_QUOTIENT,	  /* and the divisor is not zero */
+	SJ_PRECHECK_EXTRACT,
+	SJ_PRECHECK_IN_ZONE,
 	SJ_PRECHECK_SCALE_INTERVAL,
 	SJ_PRECHECK_MAKE_INTERVAL,
-	SJ_PRECHECK_RANGE /* a constructor, such as tstzrange() */
+	SJ_PRECHECK_PARSE_INTERVAL, /* as in (n || ' days')::interval */
+	SJ_PRECHECK_RANGE			/* a constructor, such as tstzrange() */
 } SjPrecheckKind;
 
 #define SJ_CASE_INTEGERS(operation)                                            \
@@ -135,7 +141,14 @@ sj_function_precheck(Oid function, Oid result_type)
 		case F_TIMESTAMPTZ_DATE:
 		case F_TIMESTAMPTZ_TIMESTAMP:
 		case F_DATE_TIMESTAMPTZ:
+		case F_TIME_TIMESTAMP:
+		case F_TIME_TIMESTAMPTZ:
 			return SJ_PRECHECK_MODERATE_OR_INFINITE;
+		case F_EXTRACT_TEXT_TIMESTAMP:
+		case F_EXTRACT_TEXT_TIMESTAMPTZ:
+		case F_DATE_PART_TEXT_TIMESTAMP:
+		case F_DATE_PART_TEXT_TIMESTAMPTZ:
+			return SJ_PRECHECK_EXTRACT;
 		case F_INTERVAL_MUL:
 		case F_MUL_D_INTERVAL:
 			return SJ_PRECHECK_SCALE_INTERVAL;
@@ -148,6 +161,21 @@ sj_function_precheck(Oid function, Oid result_type)
 	}
 }
 
+/* Is it AT TIME ZONE, with a constant that names a zone? */
+static inline bool
+sj_is_in_known_zone(const FuncExpr *call)
+{
+	const Const *zone;
+
+	if (call->funcid != F_TIMEZONE_TEXT_TIMESTAMP &&
+		call->funcid != F_TIMEZONE_TEXT_TIMESTAMPTZ)
+		return false;
+
+	zone = linitial(call->args);
+	return IsA(zone, Const) && !zone->constisnull &&
+		   pg_tzset(TextDatumGetCString(zone->constvalue)) != NULL;
+}
+
 /* The check for an expression's top node, if that is a call that has one. */
 static inline SjPrecheckKind
 sj_precheck_kind(const Node *node)
@@ -155,6 +183,11 @@ sj_precheck_kind(const Node *node)
 	if (IsA(node, OpExpr))
 		return sj_function_precheck(get_opcode(((const OpExpr *) node)->opno),
 									exprType(node));
+	if (IsA(node, CoerceViaIO) && exprType(node) == INTERVALOID &&
+		exprType((Node *) ((const CoerceViaIO *) node)->arg) == TEXTOID)
+		return SJ_PRECHECK_PARSE_INTERVAL;
+	if (IsA(node, FuncExpr) && sj_is_in_known_zone((const FuncExpr *) node))
+		return SJ_PRECHECK_IN_ZONE;
 	if (IsA(node, FuncExpr))
 		return sj_function_precheck(((const FuncExpr *) node)->funcid,
 									exprType(node));
