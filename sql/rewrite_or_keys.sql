@@ -27,6 +27,16 @@ FROM unnest(ARRAY[
 SELECT run_as('WITH c AS (TABLE codes) SELECT id FROM o WHERE NOT EXISTS (SELECT FROM c WHERE c.k = o.k OR c.id = o.v)');
 SELECT run_as('DELETE FROM o WHERE NOT EXISTS (SELECT FROM codes c WHERE c.k = o.k OR c.id = o.v) RETURNING id');
 
+-- The same, written as a join.
+SELECT query, run_as(query) FROM unnest(ARRAY[
+  'SELECT o.id FROM o LEFT JOIN t ON t.k = o.v OR t.w = o.k WHERE t.id IS NULL',
+  'SELECT o.id FROM o LEFT JOIN t ON t.id IN (o.k, o.v) AND t.w = 2 WHERE t.id IS NULL',
+  'SELECT o.id, t.v FROM o LEFT JOIN t ON t.k = o.v OR t.w = o.k WHERE t.id IS NULL',
+  'SELECT DISTINCT o.v FROM o JOIN t ON t.k = o.v OR t.w = o.k']) query;
+
+-- Under IS TRUE, the first condition guards the second.
+SELECT try('SELECT DISTINCT o.id FROM o JOIN codes c ON c.k = o.k WHERE (o.id < 0 AND c.code::int > 0) IS TRUE');
+
 -- Under EXISTS, a row comes out once however many rows and arms match it.
 SELECT condition, try(q), plan_lines(q, 'Left Join|Right Join', 'force') AS left_joins
 FROM unnest(ARRAY[

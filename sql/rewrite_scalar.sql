@@ -40,6 +40,25 @@ FROM unnest(ARRAY[
   'coalesce((SELECT count(*) %s GROUP BY t.k HAVING count(*) > 1), 0) = 0',
   'coalesce((SELECT count(*) %s AND id < 4 AND w > 0 GROUP BY w), 0) = 0']) test;
 
+-- The cast or the comparison may be inside, and a first row may give a flag.
+SELECT test, run_as('SELECT id FROM o WHERE ' || format(test, 'FROM t WHERE t.k = o.k'))
+FROM unnest(ARRAY[
+  '(SELECT count(*)::int %s) > 0',
+  '(SELECT coalesce(count(v), 0) %s) = 0',
+  '(SELECT count(*) > 0 %s)',
+  '(SELECT count(v) = 0 %s)',
+  '(SELECT count(*) > 1 %s)',
+  '(SELECT true %s LIMIT 1)',
+  '(SELECT false %s LIMIT 1)',
+  'NOT (SELECT true %s LIMIT 1)',
+  '(SELECT 1 %s LIMIT 1) = 1',
+  '(SELECT 1 %s LIMIT 1) = 2',
+  '(SELECT 1 %s LIMIT 1) = 0',
+  '(SELECT 1 %s LIMIT 1) <> 1',
+  'coalesce((SELECT 1 %s LIMIT 1), 0) = 0',
+  'v = 1 OR (SELECT 1 %s LIMIT 1) > 0',
+  'NOT (v = 1 OR (SELECT 1 %s LIMIT 1) > 0)']) test;
+
 -- Where it cannot be a join, it still stops at the first row.
 SELECT run_as('SELECT id FROM o WHERE v = 1 OR (SELECT count(v) FROM t WHERE t.k = o.k) = 0');
 SELECT run_as('SELECT id FROM o WHERE (SELECT count(*) FROM t WHERE v > 25) > 0');

@@ -3,7 +3,7 @@
  *		Brings conditions to one form, for matching.
  *
  *		NOT (a = b OR c IS NULL)	a <> b AND c IS NOT NULL
- *		p IS TRUE, p = true			p
+ *		p IS TRUE, p = true			p, unless IS TRUE holds an AND together
  *		p IS FALSE, p = false		NOT p
  *		a < b OR a > b				a <> b
  *
@@ -31,6 +31,7 @@
 #include "compat.h"
 #include "analyze/conditions.h"
 #include "analyze/constants.h"
+#include "analyze/fallible.h"
 
 static Node *normalize(Node *condition, bool negate);
 
@@ -196,7 +197,30 @@ is_exists(const Node *node)
 		   ((const SubLink *) node)->subLinkType == EXISTS_SUBLINK;
 }
 
-/* EXISTS is never NULL, so that for it IS NOT TRUE means IS FALSE. */
+/* A condition in normal form has its ANDs at the top or in the arms of OR. */
+static bool
+has_and(Node *normal, void *unused)
+{
+	return is_andclause(normal) ||
+		   (is_orclause(normal) &&
+			expression_tree_walker(normal, has_and, NULL));
+}
+
+/* Could it show whether a part of the condition is evaluated? */
+static bool
+may_need_guard(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	return IsA(node, SubLink) || IsA(node, SubPlan) || sj_node_can_fail(node) ||
+		   expression_tree_walker(node, may_need_guard, NULL);
+}
+
+/*
+ * Under IS TRUE an AND runs from left to right, so one part may guard the next.
+ * The planner would sort a bare one by cost, and send its parts to their scans.
+ * EXISTS is never NULL, so that for it IS NOT TRUE means IS FALSE.
+ */
 static Node *
 normalize_test(BooleanTest *test)
 {
@@ -204,7 +228,12 @@ normalize_test(BooleanTest *test)
 	Node *arg = (Node *) test->arg;
 
 	if (type == IS_TRUE || type == IS_FALSE)
-		return normalize(arg, type == IS_FALSE);
+	{
+		Node *bare = normalize(arg, type == IS_FALSE);
+
+		return has_and(bare, NULL) && may_need_guard(bare, NULL) ? (Node *) test
+																 : bare;
+	}
 	if ((type == IS_NOT_TRUE || type == IS_NOT_FALSE) && is_exists(arg))
 		return normalize(arg, type == IS_NOT_TRUE);
 	return (Node *) test;
@@ -335,7 +364,8 @@ sj_normalize_plain_condition(Node *condition)
 	return (Node *) make_ands_explicit(conjuncts);
 }
 
-/* How an operator compares integers, as a btree strategy or COMPARE_NE; or 0.
+/*
+ * How an operator compares integers, as a btree strategy or COMPARE_NE; or 0.
  */
 static int
 integer_comparison(Oid opno)
@@ -347,6 +377,68 @@ integer_comparison(Oid opno)
 			BTEqualStrategyNumber)
 		return COMPARE_NE;
 	return get_op_opfamily_strategy(opno, INTEGER_BTREE_FAM_OID);
+}
+
+/* No cast between integer types turns a count into zero, or the reverse. */
+static bool
+is_integer_cast(const Node *node)
+{
+	if (!IsA(node, FuncExpr))
+		return false;
+
+	switch (((const FuncExpr *) node)->funcid)
+	{
+		case F_INT2_INT4:
+		case F_INT2_INT8:
+		case F_INT4_INT2:
+		case F_INT4_INT8:
+		case F_INT8_INT2:
+		case F_INT8_INT4:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/*
+ * Look through the casts and the "coalesce(..., 0)" around a count.  Sets
+ * *zero_if_null, unless that pointer is NULL, if there is such a coalesce().
+ */
+Node *
+sj_bare_count(Node *count, bool *zero_if_null)
+{
+	for (;;)
+	{
+		List *args =
+			IsA(count, CoalesceExpr) ? ((CoalesceExpr *) count)->args : NIL;
+		int64 fallback;
+
+		if (is_integer_cast(count))
+			count = linitial(((FuncExpr *) count)->args);
+		else if (list_length(args) == 2 &&
+				 sj_known_integer(lsecond(args), &fallback) && fallback == 0)
+		{
+			count = linitial(args);
+			if (zero_if_null != NULL)
+				*zero_if_null = true;
+		}
+		else
+			return count;
+	}
+}
+
+/* In "n = 1" or "1 = n", return n and set *value to the integer; else NULL. */
+Node *
+sj_equated_with_integer(Node *condition, int64 *value)
+{
+	OpExpr *op = (OpExpr *) condition;
+
+	if (!is_opclause(condition) || integer_comparison(op->opno) != COMPARE_EQ)
+		return NULL;
+	if (sj_known_integer(lsecond(op->args), value))
+		return linitial(op->args);
+	return sj_known_integer(linitial(op->args), value) ? lsecond(op->args)
+													   : NULL;
 }
 
 /*

@@ -1,6 +1,6 @@
 /*
  * constants.c
- *		Small integers that are known while planning.
+ *		Values that are known while planning.
  *
  * An ORM may send the zero of "count(*) > 0" as a parameter, under a cast.
  */
@@ -8,7 +8,8 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/primnodes.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
 #include "analyze/constants.h"
@@ -30,7 +31,7 @@ read_integer(Oid type, Datum datum, int64 *value)
 
 /* PARAM_FLAG_CONST promises that the plan is run with no other value. */
 static bool
-read_parameter(const Param *param, int64 *value)
+read_parameter(const Param *param, Datum *value)
 {
 	ParamListInfo params = sj_context->params;
 	ParamExternData fetched;
@@ -43,9 +44,22 @@ read_parameter(const Param *param, int64 *value)
 	bound = params->paramFetch != NULL
 				? params->paramFetch(params, param->paramid, true, &fetched)
 				: &params->params[param->paramid - 1];
+	*value = bound->value;
 	return bound->ptype == param->paramtype && !bound->isnull &&
-		   (bound->pflags & PARAM_FLAG_CONST) != 0 &&
-		   read_integer(bound->ptype, bound->value, value);
+		   (bound->pflags & PARAM_FLAG_CONST) != 0;
+}
+
+/* A literal, or a parameter that this plan is made for; but not a NULL. */
+static bool
+read_value(const Node *node, Datum *value)
+{
+	if (IsA(node, Param))
+		return read_parameter((const Param *) node, value);
+	if (!IsA(node, Const))
+		return false;
+
+	*value = ((const Const *) node)->constvalue;
+	return !((const Const *) node)->constisnull;
 }
 
 /* A cast between integers that neither changes its value nor fails. */
@@ -68,17 +82,28 @@ read_cast(const FuncExpr *cast, int64 *value)
 	}
 }
 
-/* The value of a literal, or of a parameter that this plan is made for. */
 bool
 sj_known_integer(const Node *node, int64 *value)
 {
-	const Const *literal = (const Const *) node;
+	Datum datum;
 
 	check_stack_depth();
 	if (IsA(node, FuncExpr))
 		return read_cast((const FuncExpr *) node, value);
-	if (IsA(node, Param))
-		return read_parameter((const Param *) node, value);
-	return IsA(node, Const) && !literal->constisnull &&
-		   read_integer(literal->consttype, literal->constvalue, value);
+	return read_value(node, &datum) &&
+		   read_integer(exprType(node), datum, value);
+}
+
+/* The value of a text or varchar, or NULL if it is not known. */
+char *
+sj_known_text(const Node *node)
+{
+	Datum datum;
+
+	while (IsA(node, RelabelType))
+		node = (const Node *) ((const RelabelType *) node)->arg;
+	return read_value(node, &datum) &&
+				   (exprType(node) == TEXTOID || exprType(node) == VARCHAROID)
+			   ? TextDatumGetCString(datum)
+			   : NULL;
 }

@@ -1,6 +1,6 @@
 /*
  * constants.h
- *		Small integers that are known while planning.
+ *		Values that are known while planning.
  */
 #ifndef SJ_ANALYZE_CONSTANTS_H
 #define SJ_ANALYZE_CONSTANTS_H
@@ -8,5 +8,6 @@
 #include "nodes/nodes.h"
 
 extern bool sj_known_integer(const Node *node, int64 *value);
+extern char *sj_known_text(const Node *node);
 
 #endif /* SJ_ANALYZE_CONSTANTS_H */

@@ -85,7 +85,8 @@ is_known_comparison(Oid function)
 	return result;
 }
 
-/* Arrays, rows and ranges are compared by their parts: think of a json field.
+/*
+ * Arrays, rows and ranges are compared by their parts: think of a json field.
  */
 bool
 sj_comparing_can_fail(Oid type)
@@ -163,14 +164,83 @@ ends_in_escape(const char *pattern)
 	return false;
 }
 
-static bool
-is_valid_regex(const char *pattern, Oid collation)
+/* The function that a call or an operator runs, or InvalidOid. */
+static Oid
+function_of(const Node *node, List **args)
 {
-	pg_wchar *wide = palloc((strlen(pattern) + 1) * sizeof(pg_wchar));
-	int length = pg_mb2wchar(pattern, wide);
+	if (IsA(node, FuncExpr))
+	{
+		*args = ((const FuncExpr *) node)->args;
+		return ((const FuncExpr *) node)->funcid;
+	}
+	if (!IsA(node, OpExpr))
+		return InvalidOid;
+
+	*args = ((const OpExpr *) node)->args;
+	return get_opcode(((const OpExpr *) node)->opno);
+}
+
+/* Is it a known text, or "... || known text", that ends in a wildcard? */
+static bool
+ends_in_wildcard(const Node *pattern)
+{
+	List *args = NIL;
+	const char *end = sj_known_text(
+		function_of(pattern, &args) == F_TEXTCAT ? llast(args) : pattern);
+
+	return end != NULL && end[0] != '\0' && end[strlen(end) - 1] == '%';
+}
+
+/* The one character of an ESCAPE clause; zero for any other text. */
+static char
+escape_character(const Node *escape)
+{
+	const char *known = sj_known_text(escape);
+
+	return known != NULL && strlen(known) == 1 ? known[0] : '\0';
+}
+
+/*
+ * LIKE fails only on a backslash that is left over at the end.  ORMs write
+ * upper('%x%'), '%' || $1 || '%', and ESCAPE '/' after that.
+ */
+static bool
+is_valid_like(const Node *pattern)
+{
+	const char *known = sj_known_text(pattern);
+	List *args = NIL;
+
+	check_stack_depth();
+	if (known != NULL)
+		return !ends_in_escape(known);
+
+	switch (function_of(pattern, &args))
+	{
+		case F_LOWER_TEXT:
+		case F_UPPER_TEXT:
+			return is_valid_like(linitial(args));
+		case F_LIKE_ESCAPE_TEXT_TEXT:
+			return ends_in_wildcard(linitial(args)) &&
+				   escape_character(lsecond(args)) != '\0' &&
+				   escape_character(lsecond(args)) != '%';
+		default:
+			return ends_in_wildcard(pattern);
+	}
+}
+
+static bool
+is_valid_regex(const OpExpr *op, int flags)
+{
+	const char *pattern = sj_known_text(llast(op->args));
+	pg_wchar *wide;
 	regex_t regex;
 
-	if (pg_regcomp(&regex, wide, length, REG_ADVANCED, collation) != REG_OKAY)
+	if (pattern == NULL)
+		return false;
+
+	wide = palloc((strlen(pattern) + 1) * sizeof(pg_wchar));
+	if (pg_regcomp(&regex, wide, pg_mb2wchar(pattern, wide), flags,
+				   op->inputcollid) != REG_OKAY)
 		return false;
 	pg_regfree(&regex);
 	return true;
@@ -180,10 +250,7 @@ is_valid_regex(const char *pattern, Oid collation)
 static bool
 matches_valid_pattern(const OpExpr *op)
 {
-	const Const *pattern = llast(op->args);
-
-	if (!IsA(pattern, Const) || pattern->constisnull ||
-		!OidIsValid(op->inputcollid) ||
+	if (!OidIsValid(op->inputcollid) ||
 		!get_collation_isdeterministic(op->inputcollid))
 		return false;
 
@@ -195,17 +262,19 @@ matches_valid_pattern(const OpExpr *op)
 		case F_TEXTICNLIKE:
 		case F_BPCHARLIKE:
 		case F_BPCHARNLIKE:
-			return !ends_in_escape(TextDatumGetCString(pattern->constvalue));
+			return is_valid_like(llast(op->args));
 		case F_TEXTREGEXEQ:
 		case F_TEXTREGEXNE:
-			return is_valid_regex(TextDatumGetCString(pattern->constvalue),
-								  op->inputcollid);
+			return is_valid_regex(op, REG_ADVANCED);
+		case F_TEXTICREGEXEQ:
+		case F_TEXTICREGEXNE:
+			return is_valid_regex(op, REG_ADVANCED | REG_ICASE);
 		default:
 			return false;
 	}
 }
 
-/* These fail only on a last argument that is zero or negative. */
+/* These fail only on a last argument that is zero, negative or too long. */
 static bool
 has_harmless_last_argument(Oid function, const List *args)
 {
@@ -219,6 +288,8 @@ has_harmless_last_argument(Oid function, const List *args)
 		case F_SUBSTR_TEXT_INT4_INT4:
 		case F_SUBSTRING_TEXT_INT4_INT4:
 			return sj_literal_limit(llast(args)) > 0;
+		case F_LIKE_ESCAPE_TEXT_TEXT:
+			return escape_character(llast(args)) != '\0';
 		default:
 			return false;
 	}

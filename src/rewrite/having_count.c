@@ -60,8 +60,9 @@ static CountTest *
 find_test(const SjQueryLevel *level, Node *conjunct)
 {
 	bool is_zero;
-	Aggref *count = (Aggref *) sj_compared_with_zero(
-		sj_normalize_plain_condition(conjunct), &is_zero);
+	Node *value =
+		sj_compared_with_zero(sj_normalize_plain_condition(conjunct), &is_zero);
+	Aggref *count = value ? (Aggref *) sj_bare_count(value, NULL) : NULL;
 	CountTest *test;
 	Var *column;
 
@@ -188,7 +189,8 @@ check_test(SjQueryLevel *level, CountTest *test, const Bitmapset *identified)
 	return SJ_ACCEPT;
 }
 
-/* Without aggregates, the planner merges even a grouped EXISTS into its parent.
+/*
+ * Without aggregates, the planner merges even a grouped EXISTS into its parent.
  */
 static SjVerdict
 check_level(HavingCount *having)

@@ -12,33 +12,44 @@
  *		l LEFT JOIN r ON ... AND r.c IS NOT NULL WHERE r.c IS NULL
  *
  * The first is better where it is possible, as c need not be read at all.
+ *
+ * With OR between the keys, that anti join would be a nested loop.  If nothing
+ * else reads r, it is written as NOT EXISTS instead, for or_keys.c to split.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "analyze/effects.h"
-#include "rewrite/build.h"
 #include "analyze/columns.h"
+#include "analyze/effects.h"
 #include "analyze/failures.h"
-#include "rewrite/rewrites.h"
 #include "analyze/protection.h"
+#include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "plan_tree.h"
+#include "rewrite/build.h"
+#include "rewrite/from_list.h"
+#include "rewrite/optional_joins.h"
+#include "rewrite/rewrites.h"
 
 typedef struct LeftJoin
 {
 	SjMatch match;
 	JoinExpr *join;
-	Var *tested;	  /* the column under IS NULL */
-	Var *join_column; /* one of the same table to test instead, or NULL */
+	Var *tested;			/* the column under IS NULL */
+	Var *join_column;		/* one of the same table to test instead, or NULL */
+	SjCondition *condition; /* the IS NULL */
+	SjBranchSet *set;		/* set if the join is to become NOT EXISTS */
 	List *others; /* LeftJoin of the same level, which are applied with it */
 } LeftJoin;
 
-/* The conditions that are "column IS NULL", as NullTests. */
+/* The conditions that are "column IS NULL". */
 static List *
 find_null_tests(const SjQueryLevel *level)
 {
@@ -52,7 +63,7 @@ find_null_tests(const SjQueryLevel *level)
 		if (IsA(test, NullTest) && test->nulltesttype == IS_NULL &&
 			!test->argisrow && IsA(test->arg, Var) &&
 			sj_plain_column((Node *) test->arg) != NULL)
-			tests = lappend(tests, test);
+			tests = lappend(tests, lfirst(lc));
 	}
 	return tests;
 }
@@ -125,14 +136,80 @@ choose_join_column(SjQueryLevel *level, const Var *tested, List *join_columns)
 	return NULL;
 }
 
+/* Is each condition that compares the two sides an OR, or a list after IN? */
+static bool
+joins_by_alternatives(const Query *query, const JoinExpr *join)
+{
+	Bitmapset *side = sj_jointree_tables(sj_nullable_side(join));
+	List *conjuncts = sj_conjuncts(join->quals);
+	bool found = false;
+	ListCell *lc;
+
+	foreach (lc, conjuncts)
+	{
+		Node *conjunct = lfirst(lc);
+		Bitmapset *tables = sj_tables_read(query, conjunct);
+
+		if (!bms_overlap(tables, side) || bms_is_subset(tables, side))
+			continue;
+		if (is_orclause(conjunct) || IsA(conjunct, ScalarArrayOpExpr))
+			found = true;
+		else if (is_opclause(conjunct) &&
+				 get_oprrest(((OpExpr *) conjunct)->opno) == F_EQSEL)
+			return false;
+	}
+	return found;
+}
+
+/* The join as a set that can leave for a subquery, or NULL. */
+static SjBranchSet *
+find_movable_set(const LeftJoin *left_join)
+{
+	SjQueryLevel *level = left_join->match.level;
+	SjJoinGraph *graph;
+	Bitmapset *needed;
+	List *sets;
+	ListCell *lc;
+
+	if (level->query->commandType != CMD_SELECT ||
+		sj_joins_get_row_marks(level) ||
+		(level->in_recursion && level->reads_cte))
+		return NULL;
+
+	graph = sj_make_join_graph(level);
+	needed = bms_union(sj_tables_read_above(level->query), graph->correlated);
+	foreach (lc, level->scope.conditions)
+		if (lfirst(lc) != left_join->condition)
+			needed =
+				bms_add_members(needed, ((SjCondition *) lfirst(lc))->tables);
+
+	sets = sj_free_branch_sets(graph, needed);
+	foreach (lc, sets)
+	{
+		SjBranchSet *set = lfirst(lc);
+
+		if (list_length(set->branches) == 1 &&
+			((SjBranch *) linitial(set->branches))->join == left_join->join)
+			return sj_branches_can_fail(level, set) ? NULL : set;
+	}
+	return NULL;
+}
+
+static Var *
+tested_column(const SjCondition *test)
+{
+	return (Var *) ((NullTest *) test->expr)->arg;
+}
+
 static SjMatch *
-match_test(SjQueryLevel *level, JoinExpr *join, NullTest *test,
+match_test(SjQueryLevel *level, JoinExpr *join, SjCondition *test,
 		   List *join_columns)
 {
 	LeftJoin *left_join = palloc0(sizeof(LeftJoin));
-	Var *tested = (Var *) test->arg;
+	Var *tested = tested_column(test);
 
 	left_join->join = join;
+	left_join->condition = test;
 	left_join->tested = tested;
 	left_join->join_column = choose_join_column(level, tested, join_columns);
 
@@ -140,6 +217,9 @@ match_test(SjQueryLevel *level, JoinExpr *join, NullTest *test,
 	left_join->match.table = sj_first_table(level, (int) tested->varno);
 	left_join->match.column = tested;
 	left_join->match.verdict = check_left_join(left_join);
+	if (left_join->match.verdict == SJ_ACCEPT &&
+		joins_by_alternatives(level->query, join))
+		left_join->set = find_movable_set(left_join);
 	return &left_join->match;
 }
 
@@ -154,8 +234,8 @@ match_left_join(SjQueryLevel *level, JoinExpr *join, List *tests)
 
 	foreach (lc, tests)
 	{
-		NullTest *test = lfirst(lc);
-		Var *tested = (Var *) test->arg;
+		SjCondition *test = lfirst(lc);
+		Var *tested = tested_column(test);
 
 		if (!bms_is_member((int) tested->varno, nulled))
 			continue;
@@ -208,7 +288,16 @@ make_anti_join(const LeftJoin *left_join)
 	const Var *column = left_join->join_column;
 	Var *tested = left_join->tested;
 
-	if (column != NULL)
+	if (left_join->set != NULL)
+	{
+		SjQueryLevel *level = left_join->match.level;
+
+		sj_store_conditions(level);
+		left_join->condition->expr =
+			(Node *) make_notclause((Expr *) sj_move_branches_to_exists(
+				level->query, left_join->set, NIL));
+	}
+	else if (column != NULL)
 	{
 		/* The Var stays, as it knows which outer joins it is above. */
 		tested->varattno = tested->varattnosyn = column->varattno;

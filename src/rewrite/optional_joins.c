@@ -133,6 +133,24 @@ sj_find_optional_joins(const SjJoinGraph *graph, const Bitmapset *needed,
 	return joins;
 }
 
+/* Take out the conjuncts that do not read a set, and return them. */
+static List *
+take_unrelated_conjuncts(const Query *query, const SjBranchSet *set,
+						 List **conjuncts)
+{
+	List *taken = NIL;
+	ListCell *lc;
+
+	foreach (lc, *conjuncts)
+	{
+		if (bms_overlap(sj_tables_read(query, lfirst(lc)), set->tables))
+			continue;
+		taken = lappend(taken, lfirst(lc));
+		*conjuncts = foreach_delete_current(*conjuncts, lc);
+	}
+	return taken;
+}
+
 /* One EXISTS takes the place of the first arm, and stands for all of them. */
 void
 sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
@@ -141,6 +159,9 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
 	SjCondition *condition = join->condition;
 	List *arms = NIL;
 	List *written;
+	List *inside;
+	List *outside;
+	Node *exists;
 	Node *test;
 	ListCell *lc;
 
@@ -153,7 +174,14 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
 
 	test = list_length(join->arms) == 1 ? linitial(join->arms)
 										: (Node *) make_orclause(join->arms);
-	test = sj_move_branches_to_exists(query, join->set, sj_conjuncts(test));
+
+	/*
+	 * Inside, a condition on the other tables would keep it from being hashed.
+	 */
+	inside = sj_conjuncts(test);
+	outside = take_unrelated_conjuncts(query, join->set, &inside);
+	exists = sj_move_branches_to_exists(query, join->set, inside);
+	test = (Node *) make_ands_explicit(lappend(outside, exists));
 
 	written = arms_of(condition->expr);
 	foreach (lc, written)
@@ -167,5 +195,5 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
 	condition->expr =
 		list_length(arms) == 1 ? test : (Node *) make_orclause(arms);
 	if (list_length(arms) > 1)
-		needs->hashable_tests = lappend(needs->hashable_tests, test);
+		needs->hashable_tests = lappend(needs->hashable_tests, exists);
 }

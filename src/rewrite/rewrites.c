@@ -13,7 +13,6 @@ const SjRewrite *const sj_rewrites[] = {
 	&sj_scalar_to_exists_rewrite,
 	&sj_any_all_rewrite,
 	&sj_flatten_rewrite,
-	&sj_or_keys_rewrite,
 
 	&sj_left_join_rewrite,
 	&sj_having_count_rewrite,
@@ -29,6 +28,9 @@ const SjRewrite *const sj_rewrites[] = {
 	/* Each of those above may have put joins into a subquery. */
 	&sj_subquery_join_rewrite,
 	&sj_exists_join_rewrite,
+
+	/* Any of those above may have left an EXISTS with OR between its keys. */
+	&sj_or_keys_rewrite,
 
 	/* These wait until every condition has found its level. */
 	&sj_probed_in_rewrite,

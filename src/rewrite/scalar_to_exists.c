@@ -11,6 +11,9 @@
  * opposites NOT EXISTS.  None of these is ever NULL, so they hold under OR too,
  * where EXISTS still gains by stopping at the first row.
  *
+ * So do "(SELECT count(*) > 0 FROM ...)" and "(SELECT 1 FROM ... LIMIT 1) = 1".
+ * The last is NULL for false, and so must be a whole condition.
+ *
  * Django counts with "coalesce((SELECT count(*) ... WHERE k = l.k GROUP BY k),
  * 0)".  That has one group or none, and so is the plain count.
  */
@@ -27,6 +30,7 @@
 #include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
+#include "analyze/constants.h"
 #include "analyze/effects.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
@@ -60,78 +64,138 @@ is_scalar_subquery(const Node *node)
 
 /* An aggregate of the outer query is just a value to the subquery. */
 static Aggref *
-own_aggregate(const SubLink *sublink)
+own_aggregate(Node *value)
 {
-	Aggref *output = (Aggref *) only_output(sublink);
-
-	return IsA(output, Aggref) && output->agglevelsup == 0 ? output : NULL;
+	return IsA(value, Aggref) && ((Aggref *) value)->agglevelsup == 0
+			   ? (Aggref *) value
+			   : NULL;
 }
 
-/* No cast between integer types turns a count into zero, or the reverse. */
-static Node *
-strip_integer_casts(Node *count)
+static Aggref *
+own_count(Node *value)
 {
-	while (IsA(count, FuncExpr) &&
-		   (((FuncExpr *) count)->funcid == F_INT4_INT8 ||
-			((FuncExpr *) count)->funcid == F_INT8_INT4))
-		count = linitial(((FuncExpr *) count)->args);
-	return count;
-}
+	Aggref *count = own_aggregate(sj_bare_count(value, NULL));
 
-static Node *
-strip_zero_default(Node *count, bool *stripped)
-{
-	CoalesceExpr *coalesce = (CoalesceExpr *) strip_integer_casts(count);
-
-	*stripped = IsA(coalesce, CoalesceExpr) &&
-				list_length(coalesce->args) == 2 &&
-				sj_literal_limit(lsecond(coalesce->args)) == 0;
-	return strip_integer_casts(*stripped ? linitial(coalesce->args) : count);
-}
-
-/* The subquery in "(SELECT count(...) ...) = 0" and its like, or NULL. */
-static SubLink *
-find_count(Node *test, bool *anti, bool *zero_if_null)
-{
-	Node *value = sj_compared_with_zero(test, anti);
-	SubLink *sublink;
-	Aggref *count;
-
-	if (value == NULL)
-		return NULL;
-	sublink = (SubLink *) strip_zero_default(value, zero_if_null);
-	if (!is_scalar_subquery((Node *) sublink))
-		return NULL;
-	count = own_aggregate(sublink);
 	return count != NULL && (count->aggfnoid == F_COUNT_ ||
 							 count->aggfnoid == F_COUNT_ANY)
+			   ? count
+			   : NULL;
+}
+
+static bool
+takes_first_row(const SubLink *sublink)
+{
+	return sj_literal_limit(castNode(Query, sublink->subselect)->limitCount) ==
+		   1;
+}
+
+/* The 1 of "(SELECT 1 ... LIMIT 1)"; zero or less for any other subquery. */
+static int64
+flag_of(const SubLink *sublink)
+{
+	int64 flag;
+
+	return takes_first_row(sublink) &&
+				   sj_known_integer(only_output(sublink), &flag)
+			   ? flag
+			   : 0;
+}
+
+/*
+ * Each of the next four returns the subquery if the condition has its form, and
+ * only then are the fields of use that it has set.
+ */
+
+/* "(SELECT count(...) ...) = 0", "(SELECT 1 ... LIMIT 1) > 0" and their like */
+static SubLink *
+find_zero_test(Node *condition, ScalarTest *test)
+{
+	Node *value = sj_compared_with_zero(condition, &test->join.anti);
+	SubLink *sublink =
+		value ? (SubLink *) sj_bare_count(value, &test->zero_if_null) : NULL;
+
+	if (!is_scalar_subquery((Node *) sublink))
+		return NULL;
+
+	test->aggregate = own_count(only_output(sublink));
+	if (test->aggregate != NULL)
+		return sublink;
+	return flag_of(sublink) > 0 && (test->zero_if_null || !test->join.anti)
 			   ? sublink
 			   : NULL;
 }
 
-/* The subquery in "(SELECT max(y) ...) IS NULL" and its like, or NULL. */
+/* "(SELECT 1 ... LIMIT 1) = 1" */
 static SubLink *
-find_null_test(Node *node, bool *anti)
+find_flag_test(Node *condition, ScalarTest *test)
 {
-	NullTest *test = (NullTest *) node;
-	SubLink *sublink;
-	Aggref *aggregate;
-	Query *query;
+	int64 flag;
+	Node *value = sj_equated_with_integer(condition, &flag);
 
-	if (!IsA(node, NullTest) || test->argisrow ||
-		!is_scalar_subquery((Node *) test->arg))
+	return is_scalar_subquery(value) && flag > 0 &&
+				   flag_of((SubLink *) value) == flag
+			   ? (SubLink *) value
+			   : NULL;
+}
+
+/* "(SELECT count(...) > 0 ...)" and "(SELECT true ... LIMIT 1)" */
+static SubLink *
+find_inner_test(Node *condition, ScalarTest *test)
+{
+	SubLink *sublink = (SubLink *) condition;
+	Const *output;
+	Node *value;
+
+	if (!is_scalar_subquery(condition))
 		return NULL;
 
-	*anti = test->nulltesttype == IS_NULL;
-	sublink = (SubLink *) test->arg;
-	query = castNode(Query, sublink->subselect);
-	aggregate = own_aggregate(sublink);
-	if (aggregate != NULL)
-		return aggregate->aggfnoid < FirstNormalObjectId &&
-					   sj_is_min_or_max(aggregate->aggfnoid)
+	output = (Const *) only_output(sublink);
+	if (IsA(output, Const))
+		return !output->constisnull && DatumGetBool(output->constvalue) &&
+					   takes_first_row(sublink)
 				   ? sublink
 				   : NULL;
-	return sj_literal_limit(query->limitCount) == 1 ? sublink : NULL;
+
+	value = sj_compared_with_zero((Node *) output, &test->join.anti);
+	test->aggregate = value != NULL ? own_count(value) : NULL;
+	return test->aggregate != NULL ? sublink : NULL;
+}
+
+/* "(SELECT max(y) ...) IS NULL", "(SELECT y ... LIMIT 1) IS NULL" */
+static SubLink *
+find_null_test(Node *condition, ScalarTest *test)
+{
+	NullTest *null_test = (NullTest *) condition;
+	SubLink *sublink;
+
+	if (!IsA(condition, NullTest) || null_test->argisrow ||
+		!is_scalar_subquery((Node *) null_test->arg))
+		return NULL;
+
+	sublink = (SubLink *) null_test->arg;
+	test->join.anti = null_test->nulltesttype == IS_NULL;
+	test->aggregate = own_aggregate(only_output(sublink));
+	if (test->aggregate != NULL)
+		return test->aggregate->aggfnoid < FirstNormalObjectId &&
+					   sj_is_min_or_max(test->aggregate->aggfnoid)
+				   ? sublink
+				   : NULL;
+	return takes_first_row(sublink) ? sublink : NULL;
+}
+
+static SubLink *
+find_test(Node *condition, ScalarTest *test)
+{
+	static SubLink *(*const forms[])(Node *, ScalarTest *) = {
+		find_zero_test, find_flag_test, find_inner_test, find_null_test};
+	SubLink *sublink = NULL;
+
+	for (size_t i = 0; i < lengthof(forms) && sublink == NULL; i++)
+	{
+		*test = (ScalarTest){0};
+		sublink = forms[i](condition, test);
+	}
+	return sublink;
 }
 
 /* Does a condition give the grouping key one value for each outer row? */
@@ -239,15 +303,39 @@ check_scalar_test(ScalarTest *test, Node **place)
 	return check_subplan(test->join.subquery);
 }
 
+/* A view of the subquery without the cast around its count, which will go. */
+static SjQueryLevel *
+with_bare_output(SjQueryLevel *subquery, Aggref *aggregate)
+{
+	SjQueryLevel *bare;
+	TargetEntry *output;
+
+	if (aggregate == NULL ||
+		only_output(subquery->sublink) == (Node *) aggregate)
+		return subquery;
+
+	output = flatCopyTargetEntry(linitial(subquery->query->targetList));
+	output->expr = (Expr *) aggregate;
+
+	bare = palloc(sizeof(SjQueryLevel));
+	*bare = *subquery;
+	bare->harmless_outputs = NULL;
+	bare->query = palloc(sizeof(Query));
+	*bare->query = *subquery->query;
+	bare->query->targetList =
+		lcons(output, list_copy_tail(subquery->query->targetList, 1));
+	return bare;
+}
+
 /* Search AND, OR and NOT.  There is a condition only if *place is one. */
 static List *
 find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 {
 	List *matches = NIL;
+	ScalarTest found;
 	ScalarTest *test;
+	SjQueryLevel *subquery;
 	SubLink *sublink;
-	bool anti;
-	bool zero_if_null = false;
 	ListCell *lc;
 
 	check_stack_depth();
@@ -259,18 +347,18 @@ find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 		return matches;
 	}
 
-	sublink = find_count(*place, &anti, &zero_if_null);
-	if (sublink == NULL)
-		sublink = find_null_test(*place, &anti);
+	sublink = find_test(*place, &found);
 	if (sublink == NULL)
 		return NIL;
 
-	test = palloc0(sizeof(ScalarTest));
+	test = palloc(sizeof(ScalarTest));
+	*test = found;
+	subquery = sj_level_of_sublink(level, sublink);
 	sj_init_subquery_join(&test->join, condition,
-						  sj_level_of_sublink(level, sublink), anti);
-	test->aggregate = own_aggregate(sublink);
-	test->zero_if_null = zero_if_null;
+						  with_bare_output(subquery, test->aggregate),
+						  found.join.anti);
 	test->join.match.verdict = check_scalar_test(test, place);
+	test->join.subquery = subquery;
 	return list_make1(test);
 }
 
