@@ -73,6 +73,23 @@ SELECT name, outcome(query) FROM (VALUES
   ('no key', 'SELECT id, (SELECT count(*) FROM r WHERE r.v < l.x) FROM l')
 ) cases(name, query);
 
+-- A run may look for several keys: an array's, or those that a hash join has hashed.  The order stays the scan's.
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+SELECT name, plan_lines(query, 'Lookup Key') AS lookups, outcome(query) FROM (VALUES
+  ('list', 'SELECT id, ARRAY(SELECT r.id FROM r WHERE r.k IN (l.k, l.x, l.k)) FROM l'),
+  ('array', 'SELECT id, ARRAY(SELECT l.id FROM l WHERE l.k = ANY (r.a)) FROM r'),
+  ('null or empty array', 'SELECT id, ARRAY(SELECT l.id FROM l WHERE l.k = ANY (CASE WHEN v > 5 THEN r.a[2:v - 6] END)) FROM r'),
+  ('first of a list', 'SELECT id, (SELECT r.id FROM r WHERE r.t IN (l.t, ''k5'') AND r.v > l.x LIMIT 1) FROM l'),
+  ('is true', 'SELECT id, (SELECT count(*) FROM r WHERE (r.k = l.k) IS TRUE) FROM l'),
+  ('hash join', 'SELECT id, ARRAY(SELECT b.a FROM r JOIN large b ON b.a = r.id WHERE r.k = l.k) FROM l'),
+  ('hash join, two keys', 'SELECT id, (SELECT sum(b.c) FROM r JOIN large b ON b.a = r.id AND b.b = r.v WHERE r.t = l.t) FROM l'),
+  ('hash join, first row', 'SELECT id, (SELECT b.a FROM r JOIN large b ON b.a = r.id WHERE r.k = l.id LIMIT 1) FROM l'),
+  ('hash join keeps all', 'SELECT id, (SELECT count(*) FROM large b LEFT JOIN r ON b.a = r.id AND r.k = l.k) FROM l')
+) cases(name, query);
+RESET enable_nestloop;
+RESET enable_mergejoin;
+
 -- Index scans: in the index's order, or replaced by the table under EXISTS.
 SET enable_seqscan = off;
 SELECT name, outcome(query) FROM (VALUES
@@ -81,6 +98,10 @@ SELECT name, outcome(query) FROM (VALUES
   ('index only', 'SELECT id, EXISTS (SELECT FROM indexed i WHERE i.t = l.t AND i.v > l.k) FROM l'),
   ('index with values', 'SELECT id, (SELECT sum(v) FROM indexed i WHERE i.t = l.t) FROM l')
 ) cases(name, query);
+-- The bitmap of a row comparison depends on an outer value that the scan does not recheck.
+SET enable_indexscan = off;
+SELECT same_rows('SELECT id, (SELECT sum(v) FROM indexed i WHERE i.k = l.k AND (l.id, l.x) > (i.id, i.v)) FROM l');
+RESET enable_indexscan;
 RESET enable_seqscan;
 
 -- Too large for the server to hash.
@@ -114,6 +135,13 @@ SELECT same_rows(query), counter(query, 'Probes') < 1000 AS skipped FROM (VALUES
   ('SELECT a FROM large WHERE NOT EXISTS (SELECT FROM r WHERE r.id = large.a AND r.v > large.c AND r.v < large.b + 9)')) cases(query);
 RESET enable_hashjoin;
 RESET enable_mergejoin;
+-- A loop that expects one outer row, with a semi join of ours on its inner side.
+BEGIN;
+SET LOCAL pg_semijoin.mode = force;
+SELECT plan_lines(query, 'Nested Loop|Materialize|SemiJoin') AS nodes, outcome(query)
+FROM (VALUES ('SELECT l.id, r.id FROM l LEFT JOIN r ON r.k IS NOT DISTINCT FROM l.k AND EXISTS (SELECT FROM large WHERE a = r.id)
+               WHERE l.id * 0 = 0')) cases(query);
+ROLLBACK;
 
 -- Writes, and a policy.
 SELECT outcome('UPDATE l SET (x, k) = (SELECT max(v), min(k) FROM r WHERE r.t = l.t) RETURNING *');

@@ -13,8 +13,9 @@
 void
 sj_attach(PlannedStmt *stmt)
 {
-	sj_attach_lookups(stmt);
+	/* First, since nothing may come between a loop and its lookup. */
 	sj_materialize_looped_joins(stmt);
+	sj_attach_lookups(stmt);
 	sj_attach_filters(stmt);
 
 	/* Last, since the others look for scans where the planner put them. */

@@ -55,11 +55,23 @@ is_null_safe_pair(Node *comparison, Node *nulls)
 			tests_for_null(lsecond(tests), linitial(operands)));
 }
 
+static Expr *
+without_is_true(Expr *condition)
+{
+	while (IsA(condition, BooleanTest) &&
+		   ((BooleanTest *) condition)->booltesttype == IS_TRUE)
+		condition = ((BooleanTest *) condition)->arg;
+	return condition;
+}
+
 /* The binary operator that a condition applies, or NULL. */
 const OpExpr *
 sj_comparison_in(Expr *condition, SjNullPolicy *nulls)
 {
-	List *arms = is_orclause(condition) ? ((BoolExpr *) condition)->args : NIL;
+	List *arms;
+
+	condition = without_is_true(condition);
+	arms = is_orclause(condition) ? ((BoolExpr *) condition)->args : NIL;
 
 	*nulls = SJ_NULL_MATCHES_NULL;
 	if (is_notclause(condition) &&
@@ -77,6 +89,40 @@ sj_comparison_in(Expr *condition, SjNullPolicy *nulls)
 		list_length(((OpExpr *) condition)->args) == 2)
 		return (OpExpr *) condition;
 	return NULL;
+}
+
+/* For "x op ANY (array)", the operator on those two operands; or NULL. */
+const OpExpr *
+sj_list_comparison_in(Expr *condition)
+{
+	ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) without_is_true(condition);
+	OpExpr *comparison;
+
+	if (!IsA(test, ScalarArrayOpExpr) || !test->useOr)
+		return NULL;
+
+	comparison = (OpExpr *) make_opclause(
+		test->opno, BOOLOID, false, linitial(test->args), lsecond(test->args),
+		InvalidOid, test->inputcollid);
+	comparison->opfuncid = test->opfuncid;
+	return comparison;
+}
+
+static Node *
+use_scanned_row(Node *node, void *unused)
+{
+	Node *copy = expression_tree_mutator(node, use_scanned_row, NULL);
+
+	if (copy != NULL && IsA(copy, Var))
+		((Var *) copy)->varno = INDEX_VAR;
+	return copy;
+}
+
+/* To a lookup on one side of a join, that side's row is the one it scans. */
+Expr *
+sj_as_scanned_row(Expr *value)
+{
+	return (Expr *) use_scanned_row((Node *) value, NULL);
 }
 
 /* NULL unless the equality can hash the comparison's operands. */

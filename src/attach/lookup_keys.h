@@ -8,6 +8,8 @@
 #include "attach/rerun.h"
 
 extern const OpExpr *sj_comparison_in(Expr *condition, SjNullPolicy *nulls);
+extern const OpExpr *sj_list_comparison_in(Expr *condition);
+extern Expr *sj_as_scanned_row(Expr *value);
 extern SjLookupKey *sj_make_lookup_key(const OpExpr *comparison, Oid equality,
 									   SjSideId row_side, SjNullPolicy nulls);
 extern bool sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,

@@ -12,6 +12,7 @@
 #include "parser/parsetree.h"
 
 #include "attach/any_lookup.h"
+#include "attach/hash_lookup.h"
 #include "attach/lookups.h"
 #include "attach/loop_lookup.h"
 #include "attach/plan_exprs.h"
@@ -345,6 +346,10 @@ walk_plan(Walk walk, Plan *parent, Plan **slot)
 		return;
 	if (IsA(plan, NestLoop))
 		attach_to_loop(&walk, (NestLoop *) plan);
+	else if (IsA(plan, HashJoin) &&
+			 sj_attach_hash_lookup(&walk.rerun, (HashJoin *) plan))
+		note_verdict(&walk, SJ_ACCEPT, "lookup for a hash join",
+					 outerPlan(plan));
 	else if (sj_scanned_relid(plan) != 0 && !walk.marked &&
 			 bms_overlap(plan->allParam, walk.rerun.varying) &&
 			 may_replace(parent, plan))

@@ -10,23 +10,10 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
-
 #include "attach/lookup_keys.h"
 #include "attach/loop_lookup.h"
 #include "attach/plan_exprs.h"
 #include "compat.h"
-
-/* To the lookup, the inner row is the one that it scans. */
-static Node *
-as_scanned_row(Node *node, void *unused)
-{
-	Node *copy = expression_tree_mutator(node, as_scanned_row, NULL);
-
-	if (copy != NULL && IsA(copy, Var))
-		((Var *) copy)->varno = INDEX_VAR;
-	return copy;
-}
 
 static bool
 reads_only(Node *expr, int side, int other_side)
@@ -76,7 +63,7 @@ find_keys(const SjRerun *inner, NestLoop *loop)
 			 !sj_key_may_go_first(inner, key, comparison, hidden)))
 			continue;
 
-		key->row_value = (Expr *) as_scanned_row((Node *) key->row_value, NULL);
+		key->row_value = sj_as_scanned_row(key->row_value);
 		keys = lappend(keys, key);
 	}
 	return keys;

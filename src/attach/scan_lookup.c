@@ -84,10 +84,9 @@ find_row_side(const Match *match, const OpExpr *comparison, SjSideId *row_side)
 }
 
 static void
-add_key(Match *match, Expr *condition, bool may_meet_all_rows)
+add_key(Match *match, const OpExpr *comparison, SjNullPolicy nulls,
+		bool may_meet_all_rows)
 {
-	SjNullPolicy nulls;
-	const OpExpr *comparison = sj_comparison_in(condition, &nulls);
 	SjLookupKey *key;
 	SjSideId row_side;
 
@@ -132,13 +131,43 @@ sort_conditions(Match *match, List *conditions)
 		if (is_tied_to_scan(condition))
 			spec->residual_is_scans = true;
 		else if (varies(match, condition))
-			add_key(match, (Expr *) condition, reached || proved_harmless);
+		{
+			SjNullPolicy nulls;
+			const OpExpr *comparison =
+				sj_comparison_in((Expr *) condition, &nulls);
+
+			add_key(match, comparison, nulls, reached || proved_harmless);
+		}
 		else if (reached || is_cheap_and_harmless(match, condition))
 		{
 			spec->filter = lappend(spec->filter, condition);
 			continue;
 		}
 		spec->residual = lappend(spec->residual, condition);
+	}
+}
+
+/* For want of any other key, take "column = ANY (outer array)". */
+static void
+add_list_key(Match *match)
+{
+	SjLookupSpec *spec = &match->spec;
+	ListCell *lc;
+
+	foreach (lc, spec->residual)
+	{
+		const OpExpr *comparison = sj_list_comparison_in(lfirst(lc));
+		bool first = lc == list_head(spec->residual);
+
+		if (comparison == NULL || is_tied_to_scan(lfirst(lc)) ||
+			reads_row(lsecond(comparison->args)) ||
+			(!first && sj_rerun_can_fail(match->rerun, lfirst(lc))))
+			continue;
+
+		add_key(match, comparison, SJ_NULL_MATCHES_NOTHING, first);
+		spec->key_is_list = spec->keys != NIL;
+		if (spec->key_is_list)
+			return;
 	}
 }
 
@@ -385,6 +414,11 @@ source_params(const PlannedStmt *stmt, Plan *scan)
 				sj_subplan_tree(stmt, ((CteScan *) scan)->ctePlanId)->extParam);
 		case T_WorkTableScan:
 			return bms_make_singleton(((WorkTableScan *) scan)->wtParam);
+		case T_BitmapHeapScan:
+			/* It does not repeat an index condition that its filter implies. */
+			return bms_union(
+				outerPlan(scan)->extParam,
+				sj_params_in(stmt, (Node *) sj_source_expressions(scan)));
 		default:
 			return sj_params_in(stmt, (Node *) sj_source_expressions(scan));
 	}
@@ -414,7 +448,7 @@ choose_sieved_key(const Match *match)
 		sj_scan_note(match->stmt, sj_scanned_relid(match->scan));
 	ListCell *lc;
 
-	if (!IsA(match->scan, SeqScan) || note == NULL ||
+	if (!IsA(match->scan, SeqScan) || note == NULL || match->spec.key_is_list ||
 		(note->rel->tuples < MIN_SIEVED_ROWS &&
 		 !match->rerun->attaching->forced))
 		return -1;
@@ -445,6 +479,8 @@ match_scan(Match *match, Plan *parent)
 		sort_conditions(match, scan->qual);
 		if (parent == NULL && match->rerun->left_keys != NIL)
 			add_left_keys(match);
+		if (spec->keys == NIL)
+			add_list_key(match);
 	}
 	else if (is_index_scan(scan))
 	{
@@ -454,7 +490,8 @@ match_scan(Match *match, Plan *parent)
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
-	if (spec->output_is_unused && !spec->residual_is_scans)
+	if (spec->output_is_unused && !spec->residual_is_scans &&
+		!spec->key_is_list)
 		find_witness(match);
 	if (spec->keys == NIL && spec->witness == NULL)
 		return match->keyless;

@@ -9,7 +9,7 @@
  * matters if it agrees on the columns that are NULL on neither side.  A set of
  * NULL columns is a pattern.  A row is filed once for each pattern that the
  * left side has shown, and a probe looks once for each that the rows have
- *shown.
+ * shown.
  */
 #include "postgres.h"
 
@@ -46,6 +46,8 @@ struct SjKeptRows
 	const SjLookupSpec *spec;
 	ExprContext *context;
 	SjMultimap *map;
+	SjGather *gather;	 /* if a run looks for several keys */
+	SjPosition position; /* of the row being added */
 
 	int nkeys;
 	Key *keys;
@@ -117,11 +119,13 @@ init_packer(SjKeptRows *kept, TupleDesc row)
 }
 
 SjKeptRows *
-sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner)
+sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
+			   SjGather *gather)
 {
 	SjKeptRows *kept = palloc0(sizeof(SjKeptRows));
 
 	kept->spec = spec;
+	kept->gather = gather;
 	kept->context = owner->ps_ExprContext;
 	kept->nkeys = list_length(spec->keys);
 	kept->keys = palloc0(kept->nkeys * sizeof(Key));
@@ -303,6 +307,9 @@ file_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 	int last;
 
 	packed->len = 0;
+	if (kept->gather != NULL)
+		appendBinaryStringInfoNT(packed, (char *) &kept->position,
+								 sizeof(SjPosition));
 	if (kept->keeps_ctid)
 		appendBinaryStringInfoNT(packed, (char *) &row->tts_tid,
 								 sizeof(ItemPointerData));
@@ -338,12 +345,13 @@ note_pattern(SjKeptRows *kept, List **patterns, int pattern)
  * if it is too long to keep or its key cannot be computed.
  */
 int
-sj_kept_add(SjKeptRows *kept, TupleTableSlot *row)
+sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
 {
 	const Var *witness = kept->spec->witness;
 	Hashes *added = &kept->added;
 	int size = 0;
 
+	kept->position = position;
 	slot_getsomeattrs(row, kept->last_column);
 	hash_key(kept, true, added);
 	if (added->failed)
@@ -401,6 +409,39 @@ sj_kept_start_probe(SjKeptRows *kept)
 	return true;
 }
 
+/* The key is computed as it is for a single probe. */
+bool
+sj_kept_want_key(SjKeptRows *kept)
+{
+	Hashes key;
+
+	hash_key(kept, false, &key);
+	return !key.failed &&
+		   (key.matches_nothing ||
+			sj_gather_want(kept->gather, combine(kept, &key, 0, 0)));
+}
+
+/* The array that a run's values are in. */
+NullableDatum
+sj_kept_list(SjKeptRows *kept)
+{
+	NullableDatum list;
+
+	Assert(kept->spec->key_is_list);
+	list.value = ExecEvalExprSwitchContext(kept->keys[0].outer_value,
+										   kept->context, &list.isnull);
+	return list;
+}
+
+bool
+sj_kept_want_element(SjKeptRows *kept, Datum value)
+{
+	Hashes key = {
+		.columns = {sj_key_hash(&kept->keys[0].hasher, SJ_RIGHT, value)}};
+
+	return sj_gather_want(kept->gather, combine(kept, &key, 0, 0));
+}
+
 /* The row that the probe last found. */
 TupleTableSlot *
 sj_kept_again(SjKeptRows *kept)
@@ -424,6 +465,12 @@ sj_kept_next(SjKeptRows *kept, int *copies)
 {
 	SjStringHeader header;
 
+	if (kept->gather != NULL)
+	{
+		*copies = 1;
+		kept->found = sj_gather_next(kept->gather);
+		return kept->found == NULL ? NULL : sj_kept_again(kept);
+	}
 	if (kept->outer.matches_nothing)
 		return NULL;
 
@@ -455,7 +502,7 @@ sj_kept_probe_wants_added(const SjKeptRows *kept)
 	const Hashes *outer = &kept->outer;
 	const Hashes *added = &kept->added;
 
-	if (added->failed)
+	if (added->failed || kept->gather != NULL)
 		return true;
 	if (outer->matches_nothing || added->matches_nothing)
 		return false;

@@ -8,17 +8,23 @@
 #include "nodes/execnodes.h"
 
 #include "spec/lookup.h"
-#include "table/multimap.h"
+#include "table/gather.h"
 
 typedef struct SjKeptRows SjKeptRows;
 
 extern SjKeptRows *sj_kept_create(const SjLookupSpec *spec, TupleDesc row,
-								  PlanState *owner);
+								  PlanState *owner, SjGather *gather);
 extern void sj_kept_reset(SjKeptRows *kept, SjMultimap *map);
 
 /* Both evaluate the key in the owner's expression context. */
-extern int sj_kept_add(SjKeptRows *kept, TupleTableSlot *row);
+extern int sj_kept_add(SjKeptRows *kept, TupleTableSlot *row,
+					   SjPosition position);
 extern bool sj_kept_start_probe(SjKeptRows *kept);
+
+/* A run for several keys adds each to the gather.  False if it cannot. */
+extern bool sj_kept_want_key(SjKeptRows *kept);
+extern bool sj_kept_want_element(SjKeptRows *kept, Datum value);
+extern NullableDatum sj_kept_list(SjKeptRows *kept);
 
 extern TupleTableSlot *sj_kept_next(SjKeptRows *kept, int *copies);
 extern TupleTableSlot *sj_kept_again(SjKeptRows *kept);

@@ -29,6 +29,13 @@ is_rechecked(const PlanState *state)
 		   bms_is_member(recheck->epqParam, state->plan->allParam);
 }
 
+static bool
+serves_join(const SjLookup *lookup)
+{
+	return lookup->spec.kind == SJ_LOOKUP_LOOP ||
+		   lookup->spec.kind == SJ_LOOKUP_HASH;
+}
+
 static void
 begin_lookup(CustomScanState *state, EState *estate, int eflags)
 {
@@ -38,10 +45,8 @@ begin_lookup(CustomScanState *state, EState *estate, int eflags)
 	sj_wrapper_begin(&lookup->wrapper, eflags);
 	sj_payback_reset(&lookup->payback, &lookup->spec);
 	lookup->is_rechecked = is_rechecked(&state->ss.ps);
-	lookup->may_probe =
-		lookup->spec.kind != SJ_LOOKUP_LOOP && !lookup->is_rechecked;
-	any_to_link |=
-		lookup->spec.kind == SJ_LOOKUP_LOOP || lookup->spec.sieved_key >= 0;
+	lookup->may_probe = !serves_join(lookup) && !lookup->is_rechecked;
+	any_to_link |= serves_join(lookup) || lookup->spec.sieved_key >= 0;
 
 	/* Have a scan count the rows that its conditions reject. */
 	input = lookup->wrapper.input;
@@ -82,7 +87,7 @@ static char *
 deparse_outer_value(Expr *expr, SjLookup *lookup, List *ancestors,
 					ExplainState *es)
 {
-	if (lookup->spec.kind != SJ_LOOKUP_LOOP)
+	if (!serves_join(lookup))
 		return deparse_row_value(expr, lookup, ancestors, es);
 	return deparse_expression(
 		(Node *) expr,
@@ -106,7 +111,7 @@ explain_key(SjLookup *lookup, List *ancestors, ExplainState *es)
 		columns = lappend(
 			columns,
 			psprintf(
-				"%s %s %s",
+				spec->key_is_list ? "%s %s ANY (%s)" : "%s %s %s",
 				deparse_row_value(key->row_value, lookup, ancestors, es),
 				key->nulls == SJ_NULL_MATCHES_NULL ? "IS NOT DISTINCT FROM"
 												   : "=",
@@ -216,7 +221,8 @@ offer_guess(PlanState *state, Guess *guess)
 	return planstate_tree_walker(state, offer_guess, guess);
 }
 
-/* A column that a subquery is passed has its values in a hash table or a table.
+/*
+ * A column that a subquery is passed has its values in a hash table or a table.
  */
 static void
 offer_guesses(PlanState *host, SubPlanState *subplan)
@@ -244,19 +250,28 @@ offer_guesses(PlanState *host, SubPlanState *subplan)
 	}
 }
 
+static void
+link_join(PlanState *join, PlanState *input, SjLookupKind kind)
+{
+	SjLookup *lookup = as_lookup(input);
+
+	if (lookup != NULL && lookup->spec.kind == kind)
+	{
+		lookup->join = join;
+		lookup->may_probe = true;
+	}
+}
+
 static bool
 link_joins(PlanState *state, void *unused)
 {
-	SjLookup *inner =
-		IsA(state, NestLoopState) ? as_lookup(innerPlanState(state)) : NULL;
 	ListCell *lc;
 
 	check_stack_depth();
-	if (inner != NULL && inner->spec.kind == SJ_LOOKUP_LOOP)
-	{
-		inner->loop = state;
-		inner->may_probe = true;
-	}
+	if (IsA(state, NestLoopState))
+		link_join(state, innerPlanState(state), SJ_LOOKUP_LOOP);
+	if (IsA(state, HashJoinState))
+		link_join(state, outerPlanState(state), SJ_LOOKUP_HASH);
 	if (IsA(state, HashJoinState) || IsA(state, SeqScanState))
 	{
 		foreach (lc, state->subPlan)
@@ -267,7 +282,7 @@ link_joins(PlanState *state, void *unused)
 
 /*
  * Show each lookup what it needs of a join above, since a node does not know
- * its parent.  A nested loop's that is not linked, as in a recheck, passes rows
+ * its parent.  A join's that is not linked, as in a recheck, passes rows
  * through.  The key filters must have been started.
  */
 void

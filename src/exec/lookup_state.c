@@ -22,6 +22,7 @@
 #include "miscadmin.h"
 
 #include "exec/lookup_state.h"
+#include "exec/lookup_values.h"
 
 /* A build checks its cost after so many rows. */
 #define ROWS_PER_CHECK 1024
@@ -31,6 +32,9 @@
 
 /* Each of many partitions' lookups still gets this much. */
 #define MIN_MEMORY ((Size) 16 * 1024)
+
+/* The rows of a run that looks for several keys get this part of it. */
+#define GATHER_DIVISOR 4
 
 static inline ExprContext *
 own_context(const SjLookup *lookup)
@@ -54,11 +58,19 @@ rows_filtered(const SjLookup *lookup)
 	return counts == NULL ? 0 : counts->nfiltered1;
 }
 
+static Size
+memory_of(const SjLookup *lookup)
+{
+	return Max(sj_wrapper_memory() / lookup->spec.memory_share, MIN_MEMORY);
+}
+
 static void
 prepare(SjLookup *lookup)
 {
 	PlanState *state = &lookup->wrapper.scan.ss.ps;
 	TupleDesc row = ExecGetResultType(state);
+	SjGather *gather =
+		sj_lookup_gathers(&lookup->spec) ? &lookup->gather : NULL;
 
 	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
 	{
@@ -80,14 +92,16 @@ prepare(SjLookup *lookup)
 	else if (lookup->spec.kind == SJ_LOOKUP_LOOP &&
 			 lookup->spec.sieved_key >= 0)
 	{
-		PlanState *outer = outerPlanState(lookup->loop);
+		PlanState *outer = outerPlanState(lookup->join);
 		SjLookupKey key = sj_reverse_loop_key(
 			list_nth(lookup->spec.keys, lookup->spec.sieved_key), outer->plan);
 
 		lookup->outer_sieve = sj_lookup_sieve_create(&key, outer);
 	}
 
-	lookup->kept = sj_kept_create(&lookup->spec, row, state);
+	if (gather != NULL)
+		sj_gather_init(gather, memory_of(lookup) / GATHER_DIVISOR);
+	lookup->kept = sj_kept_create(&lookup->spec, row, state, gather);
 	lookup->filter = ExecInitQual(lookup->spec.filter, NULL);
 	lookup->residual = lookup->spec.residual_is_scans
 						   ? lookup->wrapper.input->qual
@@ -125,8 +139,10 @@ start_build(SjLookup *lookup)
 	SjWrapper *wrapper = &lookup->wrapper;
 	EState *estate = wrapper->scan.ss.ps.state;
 	MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
-	Size memory = sj_wrapper_memory() / lookup->spec.memory_share;
+	Size memory = memory_of(lookup);
 
+	if (sj_lookup_gathers(&lookup->spec))
+		memory -= memory / GATHER_DIVISOR;
 	if (lookup->kept == NULL)
 		prepare(lookup);
 	if (lookup->spec.kind == SJ_LOOKUP_INDEX)
@@ -144,7 +160,7 @@ start_build(SjLookup *lookup)
 	MemoryContextSwitchTo(old);
 
 	wrapper->map =
-		sj_multimap_create(estate->es_query_cxt, Max(memory, MIN_MEMORY),
+		sj_multimap_create(estate->es_query_cxt, memory,
 						   lookup->spec.copies_matter, &wrapper->usage);
 	sj_kept_reset(lookup->kept, wrapper->map);
 	lookup->saw_row = lookup->complete = false;
@@ -247,21 +263,18 @@ keep_next_row(SjLookup *lookup)
 		return NULL;
 
 	lookup->saw_row = true;
-	size = sj_kept_add(lookup->kept, row);
+	size = sj_kept_add(lookup->kept, row, payback->rows_read);
 	payback->bytes_kept += size;
 	if (size < 0)
 		lookup->must_drop = lookup->gave_up = true;
 	return row;
 }
 
+/* Run the input as it is.  An unfinished build would lose its place. */
 static SjLookupPhase
-start_passing(SjLookup *lookup)
+pass_input(SjLookup *lookup)
 {
-	if (lookup->wrapper.map != NULL)
-	{
-		sj_lookup_drop_rows(lookup);
-		lookup->wrapper.input_is_stale = true;
-	}
+	Assert(lookup->wrapper.map == NULL || lookup->complete);
 	sj_wrapper_rewind(&lookup->wrapper);
 
 	stop_sieving(lookup);
@@ -276,6 +289,17 @@ start_passing(SjLookup *lookup)
 	return SJ_LOOKUP_PASSING;
 }
 
+static SjLookupPhase
+start_passing(SjLookup *lookup)
+{
+	if (lookup->wrapper.map != NULL)
+	{
+		sj_lookup_drop_rows(lookup);
+		lookup->wrapper.input_is_stale = true;
+	}
+	return pass_input(lookup);
+}
+
 /* Drop the build, and let the input go on from where it is. */
 static SjLookupPhase
 continue_passing(SjLookup *lookup)
@@ -284,6 +308,32 @@ continue_passing(SjLookup *lookup)
 	lookup->rows_passed = (double) lookup->payback.rows_read;
 	lookup->filtered_before = rows_filtered(lookup);
 	return SJ_LOOKUP_PASSING;
+}
+
+/*
+ * A hash join may read one row before it has a table.  In the build's first run
+ * that is the input's own; in later ones the join knows that there are rows.
+ */
+static SjLookupPhase
+start_gathering(SjLookup *lookup)
+{
+	if (lookup->must_drop)
+		return start_passing(lookup);
+	if (!lookup->saw_row)
+		return lookup->complete ? SJ_LOOKUP_FINISHED : SJ_LOOKUP_READING;
+
+	if (sj_lookup_gather(lookup))
+	{
+		lookup->probes++;
+		return SJ_LOOKUP_PROBING;
+	}
+	if (lookup->complete)
+	{
+		lookup->wrapper.input_is_stale = true;
+		return pass_input(lookup);
+	}
+	sj_payback_reset(&lookup->payback, &lookup->spec);
+	return start_passing(lookup);
 }
 
 static SjLookupPhase
@@ -300,6 +350,9 @@ start_run(SjLookup *lookup)
 			return start_passing(lookup);
 		start_build(lookup);
 	}
+
+	if (sj_lookup_gathers(&lookup->spec))
+		return start_gathering(lookup);
 
 	/* The guess was wrong, so the next build will keep every key. */
 	if (lookup->sieving && !sj_lookup_sieve_covers_run(lookup->sieve))
@@ -321,9 +374,9 @@ start_run(SjLookup *lookup)
 		return SJ_LOOKUP_FINISHED;
 
 	ResetExprContext(own_context(lookup));
-	if (lookup->loop != NULL)
+	if (lookup->join != NULL)
 		own_context(lookup)->ecxt_outertuple =
-			lookup->loop->ps_ExprContext->ecxt_outertuple;
+			lookup->join->ps_ExprContext->ecxt_outertuple;
 	if (!sj_kept_start_probe(lookup->kept))
 	{
 		sj_payback_reset(&lookup->payback, &lookup->spec);
@@ -467,6 +520,10 @@ sj_lookup_rescan(CustomScanState *state)
 
 	if (lookup->phase == SJ_LOOKUP_PASSING)
 		count_run(lookup);
+	else if (lookup->phase == SJ_LOOKUP_PROBING &&
+			 sj_lookup_gathers(&lookup->spec))
+		sj_payback_count_gathered_run(&lookup->payback,
+									  (double) lookup->gather.position);
 	lookup->phase = SJ_LOOKUP_STARTING;
 
 	if (changed != NULL && bms_overlap(changed, lookup->spec.input_params))
@@ -481,4 +538,6 @@ sj_lookup_rescan(CustomScanState *state)
 
 	if (wrapper->map == NULL)
 		sj_wrapper_note_rescan(wrapper);
+	else if (lookup->spec.kind == SJ_LOOKUP_HASH && lookup->saw_row)
+		castNode(HashJoinState, lookup->join)->hj_OuterNotEmpty = true;
 }

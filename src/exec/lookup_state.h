@@ -26,7 +26,7 @@ typedef struct SjLookup
 	SjLookupPhase phase;
 	SjPayback payback;
 
-	PlanState *loop;   /* its context has the outer row */
+	PlanState *join;   /* that it serves, which has the outer values */
 	bool is_rechecked; /* its input is, and so only ever runs as it is */
 	bool may_probe;	   /* in this run */
 
@@ -43,6 +43,7 @@ typedef struct SjLookup
 	/* Made at the first build. */
 	SjLookupSieve *outer_sieve; /* on a nested loop's outer table */
 	SjKeptRows *kept;
+	SjGather gather; /* if a run looks for several keys */
 	ExprState *filter;
 	ExprState *residual;
 	TupleTableSlot *table_slot; /* to read the table in place of an index */

@@ -35,6 +35,13 @@
 /* The work of a probe that reads a temporary file. */
 #define FILE_PROBE 40
 
+/*
+ * Runs that look for several keys may gather one row in so many of those that
+ * stock would have read.  One run gets that share of the input, and a few more.
+ */
+#define ROWS_PER_GATHERED_ROW 16
+#define FEW_ROWS 128
+
 void
 sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec)
 {
@@ -106,4 +113,32 @@ sj_payback_may_go_on(SjPayback *payback, bool spilled)
 	if (replaces_index && rows > payback->extent)
 		payback->extent = 4 * rows;
 	return false;
+}
+
+/* A run for several keys ended at this row of the build, or after the last. */
+void
+sj_payback_count_gathered_run(SjPayback *payback, double position)
+{
+	double rows = (double) payback->rows_read;
+
+	payback->paid += position <= rows ? position : Max(rows, payback->extent);
+}
+
+/* How much work the next run for several keys may do before its first row. */
+double
+sj_payback_ration(const SjPayback *payback)
+{
+	double rows = Max(payback->extent, (double) payback->rows_read);
+
+	if (payback->spec->forced)
+		return PG_INT32_MAX;
+	return Min(payback->paid / ROWS_PER_GATHERED_ROW - payback->gathered,
+			   rows / ROWS_PER_GATHERED_ROW + FEW_ROWS);
+}
+
+/* In gathered rows, each of which is about as dear as scanning four. */
+double
+sj_payback_work_of_probe(bool spilled)
+{
+	return spilled ? FILE_PROBE / 4.0 : 1;
 }

@@ -26,6 +26,8 @@ typedef enum SjLookupKind
 	SJ_LOOKUP_INDEX,
 	/* Keeps the output of a nested loop's inner side. */
 	SJ_LOOKUP_LOOP,
+	/* Keeps the output of a hash join's outer side. */
+	SJ_LOOKUP_HASH,
 	/* Keeps the output of the subquery of IN, ANY or ALL. */
 	SJ_LOOKUP_ANY
 } SjLookupKind;
@@ -34,7 +36,7 @@ typedef enum SjLookupKind
 typedef struct SjLookupKey
 {
 	Expr *row_value;
-	Expr *outer_value; /* parameters, or a nested loop's outer columns */
+	Expr *outer_value; /* parameters, or columns of a join's other side */
 	Oid opno;
 	Oid collation;
 	SjSideId row_side; /* of the operator */
@@ -50,8 +52,9 @@ typedef struct SjLookupSpec
 	int table_rows;	  /* an estimate, for SJ_LOOKUP_INDEX */
 	int memory_share; /* so many lookups divide the memory */
 
-	List *keys;	   /* SjLookupKey */
-	List *columns; /* the numbers of those to keep; 0 stands for all */
+	List *keys;		  /* SjLookupKey */
+	List *columns;	  /* the numbers of those to keep; 0 stands for all */
+	bool key_is_list; /* the one key's outer value is an array of them */
 	bool copies_matter;
 	bool output_is_unused;
 
@@ -77,6 +80,13 @@ typedef struct SjLookupSpec
 	 */
 	int sieved_key;
 } SjLookupSpec;
+
+/* Does a run look for several values? */
+static inline bool
+sj_lookup_gathers(const SjLookupSpec *spec)
+{
+	return spec->key_is_list || spec->kind == SJ_LOOKUP_HASH;
+}
 
 /* How much of a result its reader takes. */
 typedef enum SjCacheReader
