@@ -152,7 +152,8 @@ find_functions(Node *node, List **functions)
 	return expression_tree_walker(node, find_functions, functions);
 }
 
-/* The OIDs of the functions behind a statement's calls, operators and groups.
+/*
+ * The OIDs of the functions behind a statement's calls, operators and groups.
  */
 List *
 sj_called_functions(Query *statement)

@@ -39,7 +39,8 @@ sj_joins_get_row_marks(const SjQueryLevel *level)
 		   (may_be_merged(level) && sj_merging_adds_row_marks(level));
 }
 
-/* Would a level's tables get one, if it lost what keeps it from being merged?
+/*
+ * Would a level's tables get one, if it lost what keeps it from being merged?
  */
 bool
 sj_merging_adds_row_marks(const SjQueryLevel *level)

@@ -26,7 +26,8 @@
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
 
-/* A column that has one value, which is not NULL, once some tables have a row.
+/*
+ * A column that has one value, which is not NULL, once some tables have a row.
  */
 typedef struct FixedColumn
 {

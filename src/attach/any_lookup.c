@@ -14,7 +14,7 @@
  * can fail, its columns are passed and the lookup computes it.
  *
  * A correlated subquery has other rows in each run, so nothing can be kept
- *above it.  If it is one scan, x becomes a further key of that scan's lookup.
+ * above it.  If it is one scan, x becomes a further key of that scan's lookup.
  */
 #include "postgres.h"
 
@@ -300,7 +300,8 @@ sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
 	return SJ_ACCEPT;
 }
 
-/* Let the scan that is a correlated IN's subquery use all its columns as keys.
+/*
+ * Let the scan that is a correlated IN's subquery use all its columns as keys.
  */
 void
 sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input)

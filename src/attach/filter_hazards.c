@@ -42,7 +42,8 @@ sj_root_below(const PlannedStmt *stmt, Plan *plan)
 	return NULL;
 }
 
-/* Those beside its target list and qual.  A scan's are found by its relation.
+/*
+ * Those beside its target list and qual.  A scan's are found by its relation.
  */
 static List *
 other_expressions(Plan *plan)

@@ -5,7 +5,7 @@
  * Some of that work is certain, such as searching an array for each row.  Some
  * is only a risk: the first page of customers may be the ones with thousands of
  * orders.  A plan that avoids a risk must not lose much if it never comes
- *about.
+ * about.
  */
 #include "postgres.h"
 

@@ -417,7 +417,8 @@ sj_plan_work(PlannedStmt *stmt, int cursor_options)
 	return work;
 }
 
-/* The same as sj_plan_work().expected, but quick enough for short statements.
+/*
+ * The same as sj_plan_work().expected, but quick enough for short statements.
  */
 double
 sj_expected_work(PlannedStmt *stmt)

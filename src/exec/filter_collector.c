@@ -9,8 +9,8 @@
  *		            -> Seq Scan on items
  *
  * Such a filter is current only while the join has its hash table.  The join
- *may read an outer row before it builds that, also after a rescan, when this
- *node has not yet been told and still holds the previous run's keys.
+ * may read an outer row before it builds that, also after a rescan, when this
+ * node has not yet been told and still holds the previous run's keys.
  *
  * A collector on a join's outer side makes filters for the inner side.  It runs
  * once, and so its filters are current as soon as they are ready.
@@ -143,7 +143,8 @@ collect_next(SjCollector *collector)
 	return slot;
 }
 
-/* Inner rows are waiting for the filter.  If the outer are too many, give up.
+/*
+ * Inner rows are waiting for the filter.  If the outer are too many, give up.
  */
 static void
 read_ahead(SjFilter *filter)

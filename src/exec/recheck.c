@@ -8,9 +8,9 @@
  * special.
  *
  * DELETE USING and UPDATE FROM are rechecked once for each right row that
- *joined the old version, so the row is written if any right row matches both
- *versions. The first recheck that has to look for one stores the right side by
- *key, and each later one costs a probe.
+ * joined the old version, so the row is written if any right row matches both
+ * versions.  The first recheck that has to look for one stores the right side
+ * by key, and each later one costs a probe.
  */
 #include "postgres.h"
 

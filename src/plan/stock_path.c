@@ -35,7 +35,8 @@ is_streamed(const PlannerInfo *root, const Path *path)
 			linitial(path->pathkeys) == linitial(root->query_pathkeys));
 }
 
-/* The share of the join's rows that core expects a LIMIT or a cursor to take.
+/*
+ * The share of the join's rows that core expects a LIMIT or a cursor to take.
  */
 static double
 wanted_share(const SjCandidate *join)

@@ -4,7 +4,7 @@
  *
  * Costs alone do not decide that.  Core prices pages as reads from disk, though
  * repeated reads are mostly cached.  We never scale its costs for that.  The
- *one correction is a second measure, the rows touched, in the units below.
+ * one correction is a second measure, the rows touched, in the units below.
  *
  * And a cost holds for the estimated rows.  If 66,000 index probes are expected
  * and 100 are needed, a scan that looked cheaper is a hundred times slower.  So

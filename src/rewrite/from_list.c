@@ -123,7 +123,8 @@ move_jointree(Move *move, Node *jointree)
 	return copyObject(jointree);
 }
 
-/* All Vars point at the parent.  Point those of moved tables at the subquery.
+/*
+ * All Vars point at the parent.  Point those of moved tables at the subquery.
  */
 static bool
 follow_move(Node *node, Move *move)

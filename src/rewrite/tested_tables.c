@@ -83,7 +83,8 @@ sj_group_tested_tables(const SjJoinGraph *graph, const Bitmapset *tested)
 	return groups;
 }
 
-/* For the log: a column which shows that the last of these is more than tested.
+/*
+ * For the log: a column which shows that the last of these is more than tested.
  */
 const Var *
 sj_column_read_above(SjQueryLevel *level, const Bitmapset *tables)

@@ -33,8 +33,7 @@ enum
 	SJ_PRIVATE_WITNESSES,	  /* a list of rules; see spec/summary.h */
 	SJ_PRIVATE_SEARCH,		  /* SJ_SEARCH_*, or NIL */
 	SJ_PRIVATE_OPERANDS,	  /* the columns of SJ_EXPRS_OPERANDS */
-	SJ_PRIVATE_FILTERS, /* per key, where its filter applies; see spec/filter.h
-						 */
+	SJ_PRIVATE_FILTERS,		  /* one for each key; see spec/filter.h */
 	SJ_PRIVATE_COUNT
 };
 

@@ -181,7 +181,8 @@ take_record(SjFileWindow *window, SjStringHeader header)
 	return record;
 }
 
-/* Orders inputs by their next hash, then by age.  Those that ended come last.
+/*
+ * Orders inputs by their next hash, then by age.  Those that ended come last.
  */
 #define INPUT_ENDED PG_UINT64_MAX
 
