@@ -31,6 +31,7 @@
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 /* ---- Settings and SQL functions ---- */
 
@@ -411,6 +412,20 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 #else
 #define sj_prefetch(address) ((void) (address))
 #endif
+
+/* Older minor releases take any range for hashable, whatever its elements. */
+static inline bool
+sj_op_can_hash(Oid opno, Oid operand_type)
+{
+	Oid type;
+
+	if (!op_hashjoinable(opno, operand_type))
+		return false;
+
+	type = getBaseType(operand_type);
+	return !(type_is_range(type) || type_is_multirange(type)) ||
+		   OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc);
+}
 
 /* The range table index of a scan node, or zero.  Scans have adjacent tags. */
 static inline Index

@@ -310,7 +310,7 @@ sj_has_ungroupable_operator(Node *node, void *unused)
 
 		op_input_types(opno, &left, &right);
 		if (IsPolymorphicType(right) &&
-			(op_hashjoinable(opno, right) || op_mergejoinable(opno, right)))
+			(sj_op_can_hash(opno, right) || op_mergejoinable(opno, right)))
 			return true;
 	}
 	return expression_tree_walker(node, sj_has_ungroupable_operator, NULL);

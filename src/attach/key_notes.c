@@ -251,7 +251,7 @@ note_shards(Query *query, Node *conjunct)
 		note->keys = sj_left_key_query(query, pair->outer);
 		note->param = -1;
 		if (note->keys != NULL && OidIsValid(note->opno) &&
-			op_hashjoinable(note->opno, exprType((Node *) pair->inner)))
+			sj_op_can_hash(note->opno, exprType((Node *) pair->inner)))
 			notes()->shards = lappend(notes()->shards, note);
 	}
 }

@@ -135,8 +135,8 @@ sj_make_lookup_key(const OpExpr *comparison, Oid equality, SjSideId row_side,
 	Oid right;
 
 	if (!OidIsValid(equality) ||
-		!op_hashjoinable(equality, exprType(linitial(comparison->args))) ||
-		!op_hashjoinable(equality, exprType(lsecond(comparison->args))) ||
+		!sj_op_can_hash(equality, exprType(linitial(comparison->args))) ||
+		!sj_op_can_hash(equality, exprType(lsecond(comparison->args))) ||
 		!op_strict(equality) || !op_strict(comparison->opno) ||
 		!get_op_hash_functions(equality, &left, &right) ||
 		!get_compatible_hash_operators(equality, &left, &right) ||

@@ -27,6 +27,7 @@ extern bool sj_columns_read(Plan *parent, const Plan *child,
 static inline Plan *
 sj_subplan_tree(const PlannedStmt *stmt, int plan_id)
 {
+	Assert(stmt->subplans != NIL);
 	return list_nth(stmt->subplans, plan_id - 1);
 }
 

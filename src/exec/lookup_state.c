@@ -317,12 +317,19 @@ continue_passing(SjLookup *lookup)
 static SjLookupPhase
 start_gathering(SjLookup *lookup)
 {
+	SjValueSearch search = {.join = castNode(HashJoinState, lookup->join),
+							.context = own_context(lookup),
+							.kept = lookup->kept,
+							.map = lookup->wrapper.map,
+							.spilled = lookup->wrapper.usage.spills >
+									   lookup->spills_before};
+
 	if (lookup->must_drop)
 		return start_passing(lookup);
 	if (!lookup->saw_row)
 		return lookup->complete ? SJ_LOOKUP_FINISHED : SJ_LOOKUP_READING;
 
-	if (sj_lookup_gather(lookup))
+	if (sj_gather_values(&search, &lookup->gather, &lookup->payback))
 	{
 		lookup->probes++;
 		return SJ_LOOKUP_PROBING;

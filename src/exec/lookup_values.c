@@ -17,11 +17,11 @@
 #include "exec/lookup_values.h"
 
 static bool
-want_hashed_keys(SjLookup *lookup, double each, double *allowed)
+want_hashed_keys(const SjValueSearch *search, double each, double *allowed)
 {
-	HashJoinState *join = castNode(HashJoinState, lookup->join);
+	HashJoinState *join = search->join;
 	HashJoinTable table = join->hj_HashTable;
-	ExprContext *context = lookup->wrapper.scan.ss.ps.ps_ExprContext;
+	ExprContext *context = search->context;
 
 	if (table == NULL || table->nbatch > 1 ||
 		table->totalTuples * each > *allowed)
@@ -38,7 +38,7 @@ want_hashed_keys(SjLookup *lookup, double each, double *allowed)
 			ResetExprContext(context);
 			context->ecxt_innertuple = ExecStoreMinimalTuple(
 				HJTUPLE_MINTUPLE(row), join->hj_HashTupleSlot, false);
-			if (!sj_kept_want_key(lookup->kept))
+			if (!sj_kept_want_key(search->kept))
 				return false;
 		}
 	}
@@ -46,9 +46,9 @@ want_hashed_keys(SjLookup *lookup, double each, double *allowed)
 }
 
 static bool
-want_elements(SjLookup *lookup, double each, double *allowed)
+want_elements(const SjValueSearch *search, double each, double *allowed)
 {
-	ExprContext *context = lookup->wrapper.scan.ss.ps.ps_ExprContext;
+	ExprContext *context = search->context;
 	NullableDatum value;
 	ArrayIterator elements;
 	ArrayType *array;
@@ -57,7 +57,7 @@ want_elements(SjLookup *lookup, double each, double *allowed)
 	bool wanted;
 
 	ResetExprContext(context);
-	value = sj_kept_list(lookup->kept);
+	value = sj_kept_list(search->kept);
 	if (value.isnull)
 		return true;
 
@@ -72,7 +72,7 @@ want_elements(SjLookup *lookup, double each, double *allowed)
 	{
 		CHECK_FOR_INTERRUPTS();
 		wanted =
-			value.isnull || sj_kept_want_element(lookup->kept, value.value);
+			value.isnull || sj_kept_want_element(search->kept, value.value);
 	}
 	MemoryContextSwitchTo(old);
 	return wanted;
@@ -80,20 +80,18 @@ want_elements(SjLookup *lookup, double each, double *allowed)
 
 /* Start a probe for all of the run's values.  False if that would not pay. */
 bool
-sj_lookup_gather(SjLookup *lookup)
+sj_gather_values(const SjValueSearch *search, SjGather *gather,
+				 SjPayback *payback)
 {
-	SjPayback *payback = &lookup->payback;
-	double each = sj_payback_work_of_probe(lookup->wrapper.usage.spills >
-										   lookup->spills_before);
+	double each = sj_payback_work_of_probe(search->spilled);
 	double ration = sj_payback_ration(payback);
 	double allowed = ration;
 	bool done;
 
-	sj_gather_reset(&lookup->gather);
-	done = (lookup->spec.kind == SJ_LOOKUP_HASH
-				? want_hashed_keys(lookup, each, &allowed)
-				: want_elements(lookup, each, &allowed)) &&
-		   sj_gather_fetch(&lookup->gather, lookup->wrapper.map, &allowed);
+	sj_gather_reset(gather);
+	done = (search->join != NULL ? want_hashed_keys(search, each, &allowed)
+								 : want_elements(search, each, &allowed)) &&
+		   sj_gather_fetch(gather, search->map, &allowed);
 	payback->gathered += ration - allowed;
 	return done;
 }

@@ -5,8 +5,20 @@
 #ifndef SJ_EXEC_LOOKUP_VALUES_H
 #define SJ_EXEC_LOOKUP_VALUES_H
 
-#include "exec/lookup_state.h"
+#include "exec/kept_rows.h"
+#include "exec/payback.h"
 
-extern bool sj_lookup_gather(SjLookup *lookup);
+/* The parts of a lookup that such a run needs. */
+typedef struct SjValueSearch
+{
+	HashJoinState *join; /* whose keys are the values; NULL for an array's */
+	ExprContext *context;
+	SjKeptRows *kept;
+	SjMultimap *map;
+	bool spilled;
+} SjValueSearch;
+
+extern bool sj_gather_values(const SjValueSearch *search, SjGather *gather,
+							 SjPayback *payback);
 
 #endif /* SJ_EXEC_LOOKUP_VALUES_H */

@@ -108,8 +108,8 @@ cover(SjFilter *filter, int64 least, int64 greatest, double nvalues)
 	if (nwords == bits->nwords)
 		return true;
 	if (nwords > affordable_words(available) ||
-		(double) nwords >
-			Max(nvalues * SJ_BITMAP_BITS_PER_VALUE / 64, SMALL_BITMAP_WORDS))
+		(nwords > SMALL_BITMAP_WORDS &&
+		 (double) nwords * 64 > nvalues * SJ_BITMAP_BITS_PER_VALUE))
 		return false;
 
 	if (!bits->exact)

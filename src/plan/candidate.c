@@ -78,11 +78,7 @@ can_be_hashed(const SjKeyClause *key)
 	Oid found[SJ_NUM_SIDES];
 	Oid type = getBaseType(key->types[SJ_RIGHT]);
 
-	if ((type_is_range(type) || type_is_multirange(type)) &&
-		!OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc))
-		return false;
-
-	return op_hashjoinable(key->written_opno, type) &&
+	return sj_op_can_hash(key->written_opno, type) &&
 		   get_op_hash_functions(key->opno, &found[SJ_LEFT],
 								 &found[SJ_RIGHT]) &&
 		   get_compatible_hash_operators(key->opno, &found[SJ_LEFT],

@@ -98,7 +98,7 @@ sj_find_never_null(SjAnyAll *match)
 
 		if (IsA(op, OpExpr) &&
 			(get_op_index_interpretation(op->opno) != NIL ||
-			 op_hashjoinable(op->opno, exprType(linitial(op->args)))) &&
+			 sj_op_can_hash(op->opno, exprType(linitial(op->args)))) &&
 			sj_never_null(level, &level->scope, linitial(op->args)) &&
 			sj_output_of_comparison_never_null(match, position))
 			match->never_null = bms_add_member(match->never_null, position);

@@ -77,7 +77,7 @@ check_search(ArraySearch *array)
 		type_is_rowtype(exprType(value)))
 		return SJ_REFUSE_ARRAY_OR_ROW;
 	if (!op_strict(array->equality) ||
-		!op_hashjoinable(array->equality, exprType(value)) ||
+		!sj_op_can_hash(array->equality, exprType(value)) ||
 		sj_node_can_fail((Node *) array->search))
 		return SJ_REFUSE_UNHASHABLE_TYPE;
 

@@ -18,6 +18,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "analyze/query_level.h"
 #include "rewrite/hashed_tests.h"
 
@@ -60,7 +61,7 @@ make_comparison(Query *subquery, Node *condition)
 	inner = list_nth(op->args, outer_first ? 1 : 0);
 	opno = outer_first ? op->opno : get_commutator(op->opno);
 	if (contain_vars_of_level(outer, 0) || contain_vars_of_level(inner, 1) ||
-		!OidIsValid(opno) || !op_hashjoinable(opno, exprType(outer)))
+		!OidIsValid(opno) || !sj_op_can_hash(opno, exprType(outer)))
 		return NULL;
 
 	IncrementVarSublevelsUp(outer, -1, 1);

@@ -21,6 +21,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
@@ -51,7 +52,7 @@ check_equalities(const NotIn *not_in)
 		if (sj_lacks_collation(linitial(op->args), op->inputcollid))
 			return SJ_REFUSE_UNHASHABLE_TYPE;
 		if (!op_strict(op->opno) ||
-			!op_hashjoinable(op->opno, exprType(linitial(op->args))))
+			!sj_op_can_hash(op->opno, exprType(linitial(op->args))))
 			return SJ_REFUSE_UNHASHABLE_TYPE;
 	}
 	return SJ_ACCEPT;

@@ -64,7 +64,7 @@ outer_side(Node *condition)
 	OpExpr *op = (OpExpr *) condition;
 
 	if (!is_opclause(condition) || list_length(op->args) != 2 ||
-		!op_hashjoinable(op->opno, exprType(linitial(op->args))))
+		!sj_op_can_hash(op->opno, exprType(linitial(op->args))))
 		return -1;
 
 	for (int side = 0; side < 2; side++)

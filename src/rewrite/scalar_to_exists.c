@@ -111,9 +111,11 @@ static SubLink *
 find_zero_test(Node *condition, ScalarTest *test)
 {
 	Node *value = sj_compared_with_zero(condition, &test->join.anti);
-	SubLink *sublink =
-		value ? (SubLink *) sj_bare_count(value, &test->zero_if_null) : NULL;
+	SubLink *sublink;
 
+	if (value == NULL)
+		return NULL;
+	sublink = (SubLink *) sj_bare_count(value, &test->zero_if_null);
 	if (!is_scalar_subquery((Node *) sublink))
 		return NULL;
 
@@ -214,7 +216,7 @@ is_fixed(const SjQueryLevel *subquery, SortGroupClause *group)
 		if (!IsA(op, OpExpr) || list_length(op->args) != 2 ||
 			op->inputcollid != exprCollation(key) ||
 			!equality_ops_are_compatible(op->opno, group->eqop) ||
-			!op_hashjoinable(op->opno, exprType(linitial(op->args))))
+			!sj_op_can_hash(op->opno, exprType(linitial(op->args))))
 			continue;
 		for (int side = 0; side < 2; side++)
 			if (equal(sj_strip_relabels(list_nth(op->args, side)),

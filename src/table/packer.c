@@ -138,7 +138,7 @@ unpack_value(const SjPackedColumn *column, const char *data, Datum *value,
 			 MemoryContext scratch)
 {
 	Size size = column->length;
-	uint32 header;
+	varattrib_4b header;
 
 	if (column->by_value)
 	{
@@ -153,7 +153,7 @@ unpack_value(const SjPackedColumn *column, const char *data, Datum *value,
 	{
 		if (VARATT_IS_1B(data))
 			return data + VARSIZE_ANY(data);
-		memcpy(&header, data, sizeof(header));
+		memcpy(&header, data, VARHDRSZ);
 		size = VARSIZE_4B(&header);
 	}
 	if ((uintptr_t) data != MAXALIGN(data))

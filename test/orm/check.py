@@ -29,7 +29,9 @@ class Checker:
         self.orm = orm
         self.connection = connection
         self.plans: list[str] = []
-        connection.add_notice_handler(lambda notice: self.plans.append(notice.message_primary or ""))
+        connection.add_notice_handler(
+            lambda notice: self.plans.append(notice.message_primary or "")
+        )
 
     def run(self, mode: str, idiom: Callable[[], Iterable[Any]]) -> tuple[list[str], str]:
         self.connection.execute(f"SET pg_semijoin.mode = {mode}")

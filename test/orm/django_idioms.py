@@ -54,7 +54,11 @@ QUERY_SETS = [
         check.LOOKUP,
         customers.annotate(day=Subquery(signed_up.order_by("-day").values("day")[:1])),
     ),
-    ("difference()", check.SET_OPERATION, customers.values("id").difference(sent.values("customer"))),
+    (
+        "difference()",
+        check.SET_OPERATION,
+        customers.values("id").difference(sent.values("customer")),
+    ),
     (
         "intersection()",
         check.SET_OPERATION,

@@ -49,7 +49,11 @@ later = aliased(Signup)
 
 STATEMENTS = [
     ("not_in(select())", check.NOT_IN, strangers),
-    ("not_in() with yield_per", check.NOT_IN, strangers.order_by(Customer.name).execution_options(yield_per=50)),
+    (
+        "not_in() with yield_per",
+        check.NOT_IN,
+        strangers.order_by(Customer.name).execution_options(yield_per=50),
+    ),
     ("any()", check.JOIN, customers.where(Customer.orders.any(Order.status == "refunded"))),
     ("~any()", check.JOIN, customers.where(~Customer.orders.any())),
     ("join().distinct()", check.DISTINCT, customers.join(Customer.orders).distinct()),
@@ -74,7 +78,9 @@ STATEMENTS = [
     (
         "having(count() == 0)",
         check.HAVING,
-        customers.outerjoin(Customer.orders).group_by(Customer.id).having(func.count(Order.id) == 0),
+        customers.outerjoin(Customer.orders)
+        .group_by(Customer.id)
+        .having(func.count(Order.id) == 0),
     ),
     ("a scalar count > 0", check.SCALAR, customers.where(order_count > 0)),
     ("a scalar count == 0", check.SCALAR, customers.where(order_count == 0)),
