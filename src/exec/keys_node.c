@@ -472,10 +472,10 @@ begin_keys(CustomScanState *css, EState *estate, int eflags)
 	state->role = GetUserId();
 	state->filter = scan->qual;
 	state->projection = scan->ps_ProjInfo;
-	state->watcher = (ExprState){.type = T_ExprState,
-								 .flags = EEO_FLAG_IS_QUAL,
+	state->watcher = (ExprState){.flags = EEO_FLAG_IS_QUAL,
 								 .evalfunc = watch_filter,
 								 .evalfunc_private = state};
+	NodeSetTag(&state->watcher, T_ExprState);
 	state->shorter_filters =
 		palloc0(list_length(state->spec.routes) * sizeof(ExprState *));
 	state->memory =
