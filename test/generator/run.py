@@ -113,10 +113,22 @@ class Run:
                 else:
                     self.coverage.note_decisions(case, trial.mode, ours)
                 kind = trial.difference(case, stock, ours)
-                if not kind or case in failed:
+                if not kind or case in failed or self._tables_grew(kind, trial, case, settings):
                     continue
                 failure = Failure(kind, trial, case, settings, schema, stock, ours)
                 failure.excuse = find_excuse(self.server, failure)
                 if not failure.excuse:
                     failed.add(case)
                 yield failure
+
+    def _tables_grew(self, kind: str, trial: Trial, case: Case, settings: list[str]) -> bool:
+        """Tell whether side effects agree once both sides see tables of the same size.
+
+        The writes of a batch leave dead rows. These raise the cost of a subquery, and stock
+        then tests the conditions in another order too.
+        """
+        if kind != "different side effects" or case.statement.is_write:
+            return False
+        (stock,) = oracle.run_stock(self.server, [case], settings)
+        (ours,) = trial.run(self.server, [case], settings)
+        return not trial.difference(case, stock, ours)
