@@ -48,8 +48,9 @@ class DuckDB:
         """
         file = self.ensure(query.database.removesuffix("_indexed"))
         limit = limit or self._server.limit(query.stock())
-        # DuckDB has no empty select list.
+        # DuckDB has no empty select list, and reserves the word AT.
         sql = query.sql.strip().rstrip(";").replace("SELECT FROM", "SELECT 1 FROM")
+        sql = re.sub(r"\) AT,", ') "at",', sql)
         remains = f"SELECT {query.outcome} FROM {query.writes} t;" if query.writes else ""
         script = f"BEGIN;\n.timer on\n{sql};\n.timer off\n{remains}\nROLLBACK;\n"
 
