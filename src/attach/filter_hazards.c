@@ -12,6 +12,7 @@
 
 #include "analyze/effects.h"
 #include "attach/filter_hazards.h"
+#include "attach/plan_exprs.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
 #include "plan_tree.h"
@@ -42,39 +43,6 @@ sj_root_below(const PlannedStmt *stmt, Plan *plan)
 	return NULL;
 }
 
-/*
- * Those beside its target list and qual.  A scan's are found by its relation.
- */
-static List *
-other_expressions(Plan *plan)
-{
-	switch (nodeTag(plan))
-	{
-		case T_NestLoop:
-			return ((Join *) plan)->joinqual;
-		case T_HashJoin:
-			return list_make2(((Join *) plan)->joinqual,
-							  ((HashJoin *) plan)->hashclauses);
-		case T_MergeJoin:
-			return list_make2(((Join *) plan)->joinqual,
-							  ((MergeJoin *) plan)->mergeclauses);
-		case T_Result:
-			return list_make1(((Result *) plan)->resconstantqual);
-		case T_Limit:
-			return list_make2(((Limit *) plan)->limitOffset,
-							  ((Limit *) plan)->limitCount);
-		case T_WindowAgg:
-			return list_make2(((WindowAgg *) plan)->startOffset,
-							  ((WindowAgg *) plan)->endOffset);
-		case T_ForeignScan:
-			return ((ForeignScan *) plan)->fdw_exprs;
-		case T_CustomScan:
-			return ((CustomScan *) plan)->custom_exprs;
-		default:
-			return NIL;
-	}
-}
-
 static bool
 node_has_effects(const PlannedStmt *stmt, PlannerInfo *root, Plan *plan)
 {
@@ -86,8 +54,8 @@ node_has_effects(const PlannedStmt *stmt, PlannerInfo *root, Plan *plan)
 	if (note != NULL && sj_planned_has_effects(note->root, (Node *) note->rel))
 		return true;
 	return sj_planned_has_effects(
-		root, (Node *) list_make4(plan->targetlist, plan->qual, plan->initPlan,
-								  other_expressions(plan)));
+		root, (Node *) list_make3(plan->targetlist, plan->initPlan,
+								  sj_input_expressions(plan)));
 }
 
 /* The ids of nodes that have none are remembered, for the next join up. */

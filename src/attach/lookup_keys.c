@@ -12,48 +12,12 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 
+#include "analyze/columns.h"
 #include "analyze/fallible.h"
+#include "analyze/null_safe.h"
 #include "attach/lookup_keys.h"
 #include "attach/plan_exprs.h"
 #include "compat.h"
-
-static Expr *
-without_relabeling(Expr *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = ((RelabelType *) expr)->arg;
-	return expr;
-}
-
-static bool
-tests_for_null(Node *node, Expr *operand)
-{
-	const NullTest *test = (const NullTest *) node;
-
-	return IsA(node, NullTest) && test->nulltesttype == IS_NULL &&
-		   !test->argisrow &&
-		   equal(without_relabeling(test->arg), without_relabeling(operand));
-}
-
-/* Is it "a op b" or "a IS NULL AND b IS NULL", for these two arms of an OR? */
-static bool
-is_null_safe_pair(Node *comparison, Node *nulls)
-{
-	List *operands;
-	List *tests;
-
-	if (!is_opclause(comparison) || !is_andclause(nulls))
-		return false;
-	operands = ((OpExpr *) comparison)->args;
-	tests = ((BoolExpr *) nulls)->args;
-	if (list_length(operands) != 2 || list_length(tests) != 2)
-		return false;
-
-	return (tests_for_null(linitial(tests), linitial(operands)) &&
-			tests_for_null(lsecond(tests), lsecond(operands))) ||
-		   (tests_for_null(linitial(tests), lsecond(operands)) &&
-			tests_for_null(lsecond(tests), linitial(operands)));
-}
 
 static Expr *
 without_is_true(Expr *condition)
@@ -68,21 +32,13 @@ without_is_true(Expr *condition)
 const OpExpr *
 sj_comparison_in(Expr *condition, SjNullPolicy *nulls)
 {
-	List *arms;
+	const OpExpr *equality;
 
 	condition = without_is_true(condition);
-	arms = is_orclause(condition) ? ((BoolExpr *) condition)->args : NIL;
-
+	equality = sj_null_safe_equality(condition);
 	*nulls = SJ_NULL_MATCHES_NULL;
-	if (is_notclause(condition) &&
-		IsA(get_notclausearg(condition), DistinctExpr))
-		return (OpExpr *) get_notclausearg(condition);
-	if (list_length(arms) == 2 &&
-		is_null_safe_pair(linitial(arms), lsecond(arms)))
-		return linitial(arms);
-	if (list_length(arms) == 2 &&
-		is_null_safe_pair(lsecond(arms), linitial(arms)))
-		return lsecond(arms);
+	if (equality != NULL)
+		return equality;
 
 	*nulls = SJ_NULL_MATCHES_NOTHING;
 	if (is_opclause(condition) &&
@@ -291,7 +247,7 @@ bool
 sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
 				  SjSideId row_side, Expr *row_value, bool to_pass)
 {
-	Var *column = (Var *) without_relabeling(row_value);
+	Var *column = (Var *) sj_strip_relabels((Node *) row_value);
 	Oid order;
 
 	if (!IsA(column, Var) || column->varattno <= 0 ||

@@ -19,6 +19,7 @@
 #include "analyze/conditions.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
+#include "analyze/null_safe.h"
 #include "plan/candidate.h"
 #include "plan/join_notes.h"
 
@@ -127,57 +128,6 @@ make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
 	return memcpy(palloc(sizeof(key)), &key, sizeof(key));
 }
 
-/* IS NULL of a composite value looks at its fields, so it does not count. */
-static bool
-tests_for_null(const Node *node, Expr *operand)
-{
-	const NullTest *test = (const NullTest *) node;
-
-	return IsA(node, NullTest) && test->nulltesttype == IS_NULL &&
-		   !test->argisrow &&
-		   equal(sj_strip_relabel(test->arg), sj_strip_relabel(operand));
-}
-
-/* Is the first "a = b", and the second "a IS NULL AND b IS NULL"? */
-static bool
-is_equal_or_both_null(const Node *first, const Node *second)
-{
-	List *operands;
-	List *tests;
-
-	if (!IsA(first, OpExpr) || !is_andclause(second))
-		return false;
-	operands = ((const OpExpr *) first)->args;
-	tests = ((const BoolExpr *) second)->args;
-	if (list_length(operands) != 2 || list_length(tests) != 2)
-		return false;
-
-	return (tests_for_null(linitial(tests), linitial(operands)) &&
-			tests_for_null(lsecond(tests), lsecond(operands))) ||
-		   (tests_for_null(linitial(tests), lsecond(operands)) &&
-			tests_for_null(lsecond(tests), linitial(operands)));
-}
-
-/* The equality of a clause in which NULL equals NULL, or else NULL. */
-static OpExpr *
-null_safe_equality(Expr *clause)
-{
-	List *arms;
-
-	/* The parser turns IS NOT DISTINCT FROM into this. */
-	if (is_notclause(clause) && IsA(get_notclausearg(clause), DistinctExpr))
-		return (OpExpr *) get_notclausearg(clause);
-
-	if (!is_orclause(clause) || list_length(((BoolExpr *) clause)->args) != 2)
-		return NULL;
-	arms = ((BoolExpr *) clause)->args;
-	if (is_equal_or_both_null(linitial(arms), lsecond(arms)))
-		return linitial(arms);
-	if (is_equal_or_both_null(lsecond(arms), linitial(arms)))
-		return lsecond(arms);
-	return NULL;
-}
-
 /* The key that a clause makes under any of the NULL policies, or NULL. */
 static SjKeyClause *
 key_of_clause(const SjCandidate *join, Expr *clause, bool null_aware)
@@ -203,7 +153,7 @@ key_of_clause(const SjCandidate *join, Expr *clause, bool null_aware)
 
 	normal = (Expr *) sj_normalize_condition((Node *) clause);
 	equality =
-		IsA(normal, OpExpr) ? (OpExpr *) normal : null_safe_equality(normal);
+		IsA(normal, OpExpr) ? (OpExpr *) normal : sj_null_safe_equality(normal);
 
 	/* Stock computes these operands only for the pairs that it gets to. */
 	if (equality == NULL || equality == (OpExpr *) clause ||
