@@ -48,6 +48,18 @@ SELECT try(query, '$."Actual Loops" == 1') FROM unnest('{l.id, l.id + 0 * random
   'SELECT o.id, j.id FROM l o LEFT JOIN (SELECT %s AS id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k) OFFSET 0) j
    ON j.id > o.id WHERE o.id + 0 = o.id AND o.id %% 20 = 0', output) query;
 
+-- So are those of core's join, where the sort for a DISTINCT that we drop would have kept them.
+BEGIN;
+SET LOCAL pg_semijoin.mode = off;
+SET LOCAL pg_semijoin.build_left = off;
+SET LOCAL pg_semijoin.rewrite_to_semijoin = force;
+SET LOCAL join_collapse_limit = 1;
+ALTER TABLE l ADD PRIMARY KEY (id);
+SELECT plan_lines(query, 'Unique'), plan_lines(query, 'Materialize'), same_rows(query) FROM (VALUES (
+  'SELECT o.id, j.id FROM l o LEFT JOIN (SELECT DISTINCT l.id FROM l JOIN r ON r.k = l.k) j
+   ON j.id > o.id WHERE o.id + 0 = o.id AND o.id % 20 = 0')) cases(query);
+ROLLBACK;
+
 -- A key filter from a join above has shaped the left table of the one below, which so cannot stay.
 CREATE TABLE longer AS SELECT i AS id FROM generate_series(1, 60000, 2) i;
 ANALYZE longer;

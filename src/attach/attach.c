@@ -11,10 +11,10 @@
 #include "attach/looped_joins.h"
 
 void
-sj_attach(PlannedStmt *stmt)
+sj_attach(PlannedStmt *stmt, bool rewritten)
 {
 	/* First, since nothing may come between a loop and its lookup. */
-	sj_materialize_looped_joins(stmt);
+	sj_materialize_looped_joins(stmt, rewritten);
 	sj_attach_lookups(stmt);
 	sj_attach_filters(stmt);
 

@@ -7,6 +7,6 @@
 
 #include "nodes/plannodes.h"
 
-extern void sj_attach(PlannedStmt *stmt);
+extern void sj_attach(PlannedStmt *stmt, bool rewritten);
 
 #endif /* SJ_ATTACH_ATTACH_H */

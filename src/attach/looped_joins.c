@@ -7,9 +7,13 @@
  * for each row that does come, where stock may have joined in another order and
  * scanned it once.  The result has no more rows than the left side, which the
  * join stores anyway, so keeping it costs little.
+ *
+ * In a rewritten statement that goes for core's joins too.  As written, a Sort
+ * for the DISTINCT that we dropped may have kept their rows.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 
@@ -18,9 +22,9 @@
 #include "plan_tree.h"
 #include "spec/join.h"
 
-/* Would a rescan of the plan make a join of ours read its right side again? */
+/* Would a rescan of the plan run such a join again? */
 static bool
-reruns_join(Plan *plan)
+reruns_join(Plan *plan, bool cores_too)
 {
 	ListCell *lc;
 
@@ -28,26 +32,37 @@ reruns_join(Plan *plan)
 	if (plan == NULL || IsA(plan, Material) || IsA(plan, Memoize) ||
 		IsA(plan, Sort) || IsA(plan, Hash))
 		return false;
+	if (cores_too && (IsA(plan, HashJoin) || IsA(plan, MergeJoin) ||
+					  IsA(plan, NestLoop) || sj_is_join_plan(plan)))
+		return true;
 	if (sj_is_join_plan(plan) &&
 		(sj_plan_flags((CustomScan *) plan) & SJ_FLAG_BUILD_LEFT))
 		return true;
 
 	foreach (lc, sj_plan_children(plan))
 	{
-		if (reruns_join(lfirst(lc)))
+		if (reruns_join(lfirst(lc), cores_too))
 			return true;
 	}
 	return false;
 }
 
 static bool
-needs_materialize(const PlannedStmt *stmt, Plan *plan)
+fits_memory(const Plan *plan)
+{
+	return plan->plan_rows * (plan->plan_width + SizeofMinimalTupleHeader) <=
+		   work_mem * 1024.0;
+}
+
+static bool
+needs_materialize(const PlannedStmt *stmt, Plan *plan, bool rewritten)
 {
 	Bitmapset *harmless = NULL;
 	PlannerInfo *root;
 
 	if (!IsA(plan, NestLoop) || ((NestLoop *) plan)->nestParams != NIL ||
-		!reruns_join(innerPlan(plan)))
+		!reruns_join(innerPlan(plan),
+					 rewritten && fits_memory(innerPlan(plan))))
 		return false;
 
 	root = sj_root_below(stmt, innerPlan(plan));
@@ -56,7 +71,7 @@ needs_materialize(const PlannedStmt *stmt, Plan *plan)
 }
 
 static void
-materialize_below(PlannedStmt *stmt, Plan *plan)
+materialize_below(PlannedStmt *stmt, Plan *plan, bool rewritten)
 {
 	ListCell *lc;
 
@@ -65,9 +80,9 @@ materialize_below(PlannedStmt *stmt, Plan *plan)
 		return;
 
 	foreach (lc, sj_plan_children(plan))
-		materialize_below(stmt, lfirst(lc));
+		materialize_below(stmt, lfirst(lc), rewritten);
 
-	if (needs_materialize(stmt, plan))
+	if (needs_materialize(stmt, plan, rewritten))
 	{
 		Plan *material = &makeNode(Material)->plan;
 
@@ -78,14 +93,14 @@ materialize_below(PlannedStmt *stmt, Plan *plan)
 }
 
 void
-sj_materialize_looped_joins(PlannedStmt *stmt)
+sj_materialize_looped_joins(PlannedStmt *stmt, bool rewritten)
 {
 	ListCell *lc;
 
 	if (!enable_material)
 		return;
 
-	materialize_below(stmt, stmt->planTree);
+	materialize_below(stmt, stmt->planTree, rewritten);
 	foreach (lc, stmt->subplans)
-		materialize_below(stmt, lfirst(lc));
+		materialize_below(stmt, lfirst(lc), rewritten);
 }

@@ -7,6 +7,6 @@
 
 #include "nodes/plannodes.h"
 
-extern void sj_materialize_looped_joins(PlannedStmt *stmt);
+extern void sj_materialize_looped_joins(PlannedStmt *stmt, bool rewritten);
 
 #endif /* SJ_ATTACH_LOOPED_JOINS_H */

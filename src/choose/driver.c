@@ -250,7 +250,7 @@ finish(const SjTrial *trial)
 {
 	sj_add_decisions(trial->decisions, &trial->tally);
 	if (!trial->planning.switched_off)
-		sj_attach(trial->stmt);
+		sj_attach(trial->stmt, trial->variant != NULL);
 	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
 

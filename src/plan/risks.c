@@ -209,14 +209,18 @@ sj_prefers_left(const SjCandidate *join)
 {
 	const RelOptInfo *left = join->rels[SJ_LEFT];
 	const RelOptInfo *right = join->rels[SJ_RIGHT];
-	double fewest;
+	double fewest = sj_row_bounds(join->root, left).fewest;
 
+	/* To sort the whole right side is a waste if a guess of many is wrong. */
 	if (!sj_is_plain_nested_loop(sj_stock_path(join, false), join))
-		return left->rows * SLIGHT_RATIO <= right->rows &&
-			   sj_side_fits(join, SJ_LEFT, left->rows);
+	{
+		double rows = join->search != NULL ? fewest : left->rows;
+
+		return rows * SLIGHT_RATIO <= right->rows &&
+			   sj_side_fits(join, SJ_LEFT, rows);
+	}
 
 	/* A loop, or a subplan, over few rows may read little of the right side. */
-	fewest = sj_row_bounds(join->root, left).fewest;
 	return sj_side_fits(join, SJ_LEFT, fewest) &&
 		   Max(sj_scan_size(left->cheapest_total_path).sequential, fewest) <
 			   sj_scan_size(right->cheapest_total_path).rows;
