@@ -29,6 +29,7 @@ typedef struct Visit
 	bool repeated;		  /* for each row of something else */
 	bool stoppable;		  /* only its first row may be wanted */
 	bool tests_existence; /* each run ends with its first row */
+	double unread; /* if stoppable, the share that a LIMIT should spare */
 } Visit;
 
 static double visit_node(Plan *plan, Visit visit);
@@ -39,11 +40,17 @@ run_once(Visit visit)
 	return (Visit){visit.stmt, visit.wants_least, visit.work, {1, 1}};
 }
 
+static double
+share_read(Visit visit)
+{
+	return visit.stoppable ? 1 - visit.unread : 1;
+}
+
 /* Run for each of some rows, of which there is at least one. */
 static Visit
 run_for_each(Visit visit, SjAmount rows)
 {
-	visit.runs.expected *= rows.expected;
+	visit.runs.expected *= rows.expected * share_read(visit);
 	visit.runs.least *= visit.stoppable ? 1 : Max(rows.least, 1);
 	visit.repeated = true;
 	visit.stoppable = false;
@@ -53,7 +60,7 @@ run_for_each(Visit visit, SjAmount rows)
 static void
 add_work(Visit visit, double rows, double sure_share)
 {
-	visit.work->expected += visit.runs.expected * rows;
+	visit.work->expected += visit.runs.expected * rows * share_read(visit);
 	if (!visit.stoppable)
 		visit.work->least += visit.runs.least * rows * sure_share;
 }
@@ -256,6 +263,15 @@ stops_input(const Plan *plan)
 		   sj_has_run_condition(plan);
 }
 
+/* By a node that stops its input, as far as the estimates show. */
+static double
+share_left_unread(const Plan *plan)
+{
+	if (!IsA(plan, Limit) || ((const Limit *) plan)->limitOffset != NULL)
+		return 0;
+	return Max(1 - plan->plan_rows / Max(outerPlan(plan)->plan_rows, 1), 0);
+}
+
 /* How a node runs its nth input, given how sure the first one's rows are. */
 static Visit
 input_visit(const Plan *plan, int input, double outer_share, Visit visit)
@@ -281,6 +297,9 @@ input_visit(const Plan *plan, int input, double outer_share, Visit visit)
 	if (visit.repeated && stores_input(plan, input) &&
 		bms_is_empty(plan->extParam))
 		return run_once(visit);
+
+	if (stops_input(plan))
+		visit.unread = visit.wants_least ? share_left_unread(plan) : 0;
 
 	/* How soon a repeated subquery stops is unknown; its whole is counted. */
 	visit.stoppable = stops_input(plan)
@@ -417,9 +436,7 @@ sj_plan_work(PlannedStmt *stmt, int cursor_options)
 	return work;
 }
 
-/*
- * The same as sj_plan_work().expected, but quick enough for short statements.
- */
+/* The expected work if no LIMIT stops it; quick enough for short statements. */
 double
 sj_expected_work(PlannedStmt *stmt)
 {
