@@ -246,11 +246,11 @@ choose(SjRequest *request)
 
 /* Make a trial's plan ready to run, and leave its decisions in the log. */
 static void
-finish(const SjTrial *trial)
+finish(const SjTrial *trial, bool rewritten)
 {
 	sj_add_decisions(trial->decisions, &trial->tally);
 	if (!trial->planning.switched_off)
-		sj_attach(trial->stmt, trial->variant != NULL);
+		sj_attach(trial->stmt, rewritten);
 	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
 
@@ -268,13 +268,13 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 
 	if (needs_portal_plan)
 	{
-		finish(&request.written);
+		finish(&request.written, false);
 		sj_take_decisions(&request.written.tally);
 		sj_stats_mark_plan(written, request.written.tally.applied);
 	}
 
 	sj_add_decisions(best.variant->decisions, &best.variant->tally);
-	finish(&best);
+	finish(&best, best.stmt != written);
 	sj_stats_mark_plan(best.stmt, sj_context->tally.applied);
 	if (best.stmt != written)
 	{
