@@ -29,6 +29,9 @@
  */
 #define COLD_CACHE_TIME 3000.0
 
+/* However long a statement is expected to run, no trial starts after this. */
+#define MOST_TRIAL_TIME 50000.0
+
 /* So few joins always fit, and core searches so many at a time. */
 #define FEW_JOINS 3
 #define JOINS_PER_SEARCH 8
@@ -69,7 +72,8 @@ bool
 sj_can_afford_planning(const SjBudget *budget, PlannedStmt *best,
 					   int cursor_options)
 {
-	return budget->last <= time_left(budget, best, cursor_options);
+	return budget->spent < MOST_TRIAL_TIME &&
+		   budget->last <= time_left(budget, best, cursor_options);
 }
 
 /* Each join doubles the time of the search, until that is split in two. */
