@@ -32,6 +32,25 @@ sj_plan_children(Plan *plan)
 	return list_make2(outerPlan(plan), innerPlan(plan));
 }
 
+/* The conditions that an index searches by; NIL for any other plan. */
+List *
+sj_index_conditions(const Plan *plan)
+{
+	if (IsA(plan, IndexScan))
+		return ((const IndexScan *) plan)->indexqual;
+	if (IsA(plan, IndexOnlyScan))
+		return ((const IndexOnlyScan *) plan)->indexqual;
+	if (IsA(plan, BitmapHeapScan))
+		return ((const BitmapHeapScan *) plan)->bitmapqualorig;
+	return NIL;
+}
+
+bool
+sj_is_core_join(const Plan *plan)
+{
+	return IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin);
+}
+
 static List *
 list_slots(List *plans)
 {

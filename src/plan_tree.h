@@ -8,6 +8,8 @@
 #include "nodes/plannodes.h"
 
 extern List *sj_plan_children(Plan *plan);
+extern List *sj_index_conditions(const Plan *plan);
+extern bool sj_is_core_join(const Plan *plan);
 extern List *sj_plan_child_slots(Plan *plan);
 extern int sj_unused_node_id(PlannedStmt *stmt);
 extern void sj_pass_rows_through(Plan *plan, Plan *child, int node_id);

@@ -262,12 +262,16 @@ protects_failing_value(SjQueryLevel *level, const SjCondition *filter)
 {
 	ListCell *lc;
 
-	foreach (lc, level->scope.conditions)
-	{
-		SjCondition *other = lfirst(lc);
+	foreach (lc, level->failing_values_known ? NIL : level->scope.conditions)
+		if (has_failing_value(((SjCondition *) lfirst(lc))->expr, level))
+			level->failing_values = lappend(level->failing_values, lfirst(lc));
+	level->failing_values_known = true;
 
-		if (other != filter && bms_overlap(other->tables, filter->tables) &&
-			has_failing_value(other->expr, level))
+	foreach (lc, level->failing_values)
+	{
+		const SjCondition *other = lfirst(lc);
+
+		if (other != filter && bms_overlap(other->tables, filter->tables))
 			return true;
 	}
 	return false;

@@ -82,6 +82,8 @@ typedef struct SjQueryLevel
 	SjVerdict duplicates;
 	List **fragile_reads; /* see protection.c */
 	Bitmapset *fragile_known;
+	List *failing_values; /* SjCondition */
+	bool failing_values_known;
 	bool protection_known;
 	SjProtection protection_above;
 	bool effects_known;

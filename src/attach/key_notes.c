@@ -256,6 +256,21 @@ note_shards(Query *query, Node *conjunct)
 	}
 }
 
+/* A quick test that spares a short statement with NOT IN all the others. */
+static bool
+may_supply_keys(Node *node, void *unused)
+{
+	const SubLink *negated =
+		is_notclause(node) ? (SubLink *) get_notclausearg(node) : NULL;
+
+	check_stack_depth();
+	if (negated != NULL && IsA(negated, SubLink))
+		return negated->subLinkType != ANY_SUBLINK;
+	if (is_andclause(node))
+		return expression_tree_walker(node, may_supply_keys, NULL);
+	return checkExprHasSubLink(node);
+}
+
 static void
 note_level(Query *query)
 {
@@ -273,7 +288,7 @@ note_level(Query *query)
 		return;
 
 	note_joins(query, (Node *) query->jointree);
-	if (checkExprHasSubLink(where))
+	if (may_supply_keys(where, NULL))
 	{
 		/* Dropping a row early would show in a volatile function's calls. */
 		bool may_drop_rows =

@@ -13,7 +13,6 @@
 #include "executor/executor.h"
 #include "jit/jit.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -164,7 +163,6 @@ make_node(Attaching *state, Plan *scan, const SjKeysSpec *spec)
 {
 	CustomScan *node = makeNode(CustomScan);
 	Plan *plan = &node->scan.plan;
-	ListCell *lc;
 
 	if (state->next_node_id == 0)
 		state->next_node_id = sj_unused_node_id(state->stmt);
@@ -173,26 +171,8 @@ make_node(Attaching *state, Plan *scan, const SjKeysSpec *spec)
 	node->flags =
 		CUSTOMPATH_SUPPORT_BACKWARD_SCAN * ExecSupportsBackwardScan(scan);
 	node->custom_private = sj_encode_keys(spec);
-	plan->plan_node_id = state->next_node_id++;
-	plan->startup_cost = scan->startup_cost;
-	plan->total_cost = scan->total_cost;
-	plan->plan_rows = scan->plan_rows;
-	plan->plan_width = scan->plan_width;
-	plan->parallel_safe = scan->parallel_safe;
+	sj_pass_rows_through(plan, scan, state->next_node_id++);
 	plan->parallel_aware = scan->parallel_aware;
-	plan->extParam = bms_copy(scan->extParam);
-	plan->allParam = bms_copy(scan->allParam);
-	sj_copy_disabled_nodes(plan, scan);
-
-	foreach (lc, scan->targetlist)
-	{
-		TargetEntry *entry = flatCopyTargetEntry(lfirst(lc));
-
-		if (!IsA(entry->expr, Const))
-			entry->expr = (Expr *) makeVarFromTargetEntry(OUTER_VAR, entry);
-		plan->targetlist = lappend(plan->targetlist, entry);
-	}
-	outerPlan(plan) = scan;
 	return plan;
 }
 

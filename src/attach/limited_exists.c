@@ -19,25 +19,13 @@
 #include "analyze/failures.h"
 #include "attach/limited_exists.h"
 #include "decision.h"
+#include "plan_tree.h"
 #include "settings.h"
 
 /* The probes must be expected to be this many times cheaper. */
 #define MARGIN 4
 
 #define PROHIBITIVE_COST ((Cost) FLT_MAX)
-
-/* The conditions that an index searches by; NIL for any other plan. */
-static List *
-index_conditions(const Plan *plan)
-{
-	if (IsA(plan, IndexScan))
-		return ((const IndexScan *) plan)->indexqual;
-	if (IsA(plan, IndexOnlyScan))
-		return ((const IndexOnlyScan *) plan)->indexqual;
-	if (IsA(plan, BitmapHeapScan))
-		return ((const BitmapHeapScan *) plan)->bitmapqualorig;
-	return NIL;
-}
 
 /* Does one descent of the index find a row, or show that there is none? */
 static bool
@@ -48,7 +36,7 @@ decides_at_once(const Plan *plan)
 	if (IsA(plan, BitmapHeapScan) || plan->qual != NIL)
 		return false;
 
-	foreach (lc, index_conditions(plan))
+	foreach (lc, sj_index_conditions(plan))
 	{
 		OpExpr *test = lfirst(lc);
 		Var *column = IsA(test, OpExpr) ? linitial(test->args) : NULL;
@@ -93,7 +81,7 @@ probes_safely(PlannerInfo *root, const SubPlan *probing, const SubPlan *hashed)
 {
 	const Plan *plan = planner_subplan_get_plan(root, probing);
 
-	return index_conditions(plan) != NIL &&
+	return sj_index_conditions(plan) != NIL &&
 		   !sj_planned_can_fail(root, hashed->testexpr) &&
 		   !sj_planned_can_fail(root, (Node *) plan->qual);
 }

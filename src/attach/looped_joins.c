@@ -32,8 +32,7 @@ reruns_join(Plan *plan, bool cores_too)
 	if (plan == NULL || IsA(plan, Material) || IsA(plan, Memoize) ||
 		IsA(plan, Sort) || IsA(plan, Hash))
 		return false;
-	if (cores_too && (IsA(plan, HashJoin) || IsA(plan, MergeJoin) ||
-					  IsA(plan, NestLoop) || sj_is_join_plan(plan)))
+	if (cores_too && (sj_is_core_join(plan) || sj_is_join_plan(plan)))
 		return true;
 	if (sj_is_join_plan(plan) &&
 		(sj_plan_flags((CustomScan *) plan) & SJ_FLAG_BUILD_LEFT))

@@ -8,17 +8,36 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
-#include "utils/hsearch.h"
 
 #include "analyze/policies.h"
 #include "attach/scan_notes.h"
 #include "context.h"
 
+typedef struct NamedNote
+{
+	const Alias *name;
+	SjScanNote *note;
+	char status;
+} NamedNote;
+
+/* Setting up a dynahash table would show in the time of a short statement. */
+#define SH_PREFIX notes
+#define SH_ELEMENT_TYPE NamedNote
+#define SH_KEY_TYPE const Alias *
+#define SH_KEY name
+#define SH_HASH_KEY(table, key) murmurhash32((uint32) (uintptr_t) (key))
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_SCOPE static pg_attribute_unused()
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
 typedef struct SjScanNotes
 {
-	HTAB *by_name;
+	notes_hash *by_name;
 	List *barriers; /* the PlannerInfo of each security-barrier subquery */
 } SjScanNotes;
 
@@ -27,12 +46,8 @@ new_notes(void)
 {
 	SjScanNotes *notes =
 		MemoryContextAllocZero(sj_context->memory, sizeof(SjScanNotes));
-	HASHCTL control = {.keysize = sizeof(Alias *),
-					   .entrysize = sizeof(SjScanNote),
-					   .hcxt = sj_context->memory};
 
-	notes->by_name = hash_create("pg_semijoin scans", 8, &control,
-								 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	notes->by_name = notes_create(sj_context->memory, 8, NULL);
 	return notes;
 }
 
@@ -71,12 +86,14 @@ void
 sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
 {
 	SjScanNotes *notes = sj_context->scans;
-	SjScanNote *note;
+	SjScanNote *note =
+		MemoryContextAlloc(sj_context->memory, sizeof(SjScanNote));
+	bool found;
 
 	if (notes == NULL)
 		notes = sj_context->scans = new_notes();
 
-	note = hash_search(notes->by_name, &entry->eref, HASH_ENTER, NULL);
+	notes_insert(notes->by_name, entry->eref, &found)->note = note;
 	note->root = root;
 	note->rel = rel;
 	note->partition_keys = partition_keys_of(root, rel);
@@ -89,11 +106,13 @@ const SjScanNote *
 sj_scan_note(const PlannedStmt *stmt, Index scanrelid)
 {
 	const SjScanNotes *notes = sj_context->scans;
+	const NamedNote *entry;
 
 	if (notes == NULL || scanrelid == 0)
 		return NULL;
-	return hash_search(notes->by_name, &rt_fetch(scanrelid, stmt->rtable)->eref,
-					   HASH_FIND, NULL);
+	entry =
+		notes_lookup(notes->by_name, rt_fetch(scanrelid, stmt->rtable)->eref);
+	return entry != NULL ? entry->note : NULL;
 }
 
 /*

@@ -11,7 +11,6 @@
 /* The planner's view of what a scan node reads. */
 typedef struct SjScanNote
 {
-	const Alias *name; /* of its range table entry; the key of the notes */
 	PlannerInfo *root;
 	RelOptInfo *rel;
 	Bitmapset

@@ -23,6 +23,9 @@
 #define ROW_TIME 0.05
 #define STEP_TIME 8.0
 
+/* What any trial takes: to copy, check and rewrite, and to compare plans. */
+#define TRIAL_OVERHEAD 60.0
+
 /*
  * A session's first planning also fills the catalog caches, which the next one
  * need not do.  So the clock is believed only beyond this many microseconds.
@@ -31,6 +34,9 @@
 
 /* However long a statement is expected to run, no trial starts after this. */
 #define MOST_TRIAL_TIME 50000.0
+
+/* A plan that beats stock's is not worth improving after this. */
+#define MOST_REFINING_TIME 1000.0
 
 /* So few joins always fit, and core searches so many at a time. */
 #define FEW_JOINS 3
@@ -41,7 +47,8 @@ void
 sj_charge_planning(SjBudget *budget, clock_t start, int steps)
 {
 	double measured = (double) (clock() - start) * 1e6 / CLOCKS_PER_SEC;
-	double time = Max((steps + 1) * STEP_TIME, measured - COLD_CACHE_TIME);
+	double time =
+		Max(TRIAL_OVERHEAD + steps * STEP_TIME, measured - COLD_CACHE_TIME);
 
 	if (budget->last > 0)
 		budget->spent += time;
@@ -49,28 +56,38 @@ sj_charge_planning(SjBudget *budget, clock_t start, int steps)
 }
 
 static double
-time_left(const SjBudget *budget, PlannedStmt *stmt, int cursor_options)
+time_left(SjBudget *budget, PlannedStmt *stmt, int cursor_options)
 {
-	double rows =
-		sj_statement_cost(stmt, cursor_options) / Max(cpu_tuple_cost, DBL_MIN);
+	double unit = Max(cpu_tuple_cost, DBL_MIN);
+	double rows = sj_statement_cost(stmt, cursor_options) / unit;
 
 	/* Most short statements are known by their cost alone. */
 	if (PLANNING_SHARE * ROW_TIME * rows >= budget->last)
-		rows = Min(rows, sj_expected_work(stmt) +
-							 budget->unseen / Max(cpu_tuple_cost, DBL_MIN));
+	{
+		if (budget->weighed != stmt)
+			budget->work = sj_expected_work(stmt, true);
+		budget->weighed = stmt;
+		rows = Min(rows, budget->work + budget->unseen / unit);
+	}
 	return PLANNING_SHARE * ROW_TIME * rows - budget->spent;
+}
+
+bool
+sj_has_planned_little(const SjBudget *budget)
+{
+	return budget->spent < MOST_REFINING_TIME;
 }
 
 /* Is a second planning out of the question, whatever a rewrite might know? */
 bool
 sj_is_short(const SjBudget *budget, PlannedStmt *written)
 {
-	return PLANNING_SHARE * ROW_TIME * sj_expected_work(written) < budget->last;
+	return PLANNING_SHARE * ROW_TIME * sj_expected_work(written, false) <
+		   budget->last;
 }
 
 bool
-sj_can_afford_planning(const SjBudget *budget, PlannedStmt *best,
-					   int cursor_options)
+sj_can_afford_planning(SjBudget *budget, PlannedStmt *best, int cursor_options)
 {
 	return budget->spent < MOST_TRIAL_TIME &&
 		   budget->last <= time_left(budget, best, cursor_options);
@@ -78,10 +95,10 @@ sj_can_afford_planning(const SjBudget *budget, PlannedStmt *best,
 
 /* Each join doubles the time of the search, until that is split in two. */
 int
-sj_affordable_joins(const SjBudget *budget, PlannedStmt *written,
-					int cursor_options)
+sj_affordable_joins(SjBudget *budget, PlannedStmt *written, int cursor_options)
 {
-	double left = time_left(budget, written, cursor_options);
+	double left =
+		Min(time_left(budget, written, cursor_options), MOST_TRIAL_TIME);
 
 	for (int joins = FEW_JOINS; joins < JOINS_PER_SEARCH; joins++)
 	{

@@ -15,13 +15,17 @@ typedef struct SjBudget
 	double last;  /* what the latest planning took */
 	double spent; /* by all but the first */
 	Cost unseen;  /* see unseen_cost.h */
+
+	const PlannedStmt *weighed; /* the latest whose work was needed */
+	double work;				/* in rows */
 } SjBudget;
 
 extern void sj_charge_planning(SjBudget *budget, clock_t start, int steps);
+extern bool sj_has_planned_little(const SjBudget *budget);
 extern bool sj_is_short(const SjBudget *budget, PlannedStmt *written);
-extern bool sj_can_afford_planning(const SjBudget *budget, PlannedStmt *best,
+extern bool sj_can_afford_planning(SjBudget *budget, PlannedStmt *best,
 								   int cursor_options);
-extern int sj_affordable_joins(const SjBudget *budget, PlannedStmt *written,
+extern int sj_affordable_joins(SjBudget *budget, PlannedStmt *written,
 							   int cursor_options);
 
 #endif /* SJ_CHOOSE_BUDGET_H */

@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
 #include "analyze/protection.h"
@@ -29,7 +30,7 @@ cost_of(const SjRequest *request, const SjTrial *trial)
 }
 
 static bool
-can_afford_more(const SjRequest *request, const SjTrial *best)
+can_afford_more(SjRequest *request, const SjTrial *best)
 {
 	return sj_can_afford_planning(&request->budget, best->stmt,
 								  request->cursor_options);
@@ -39,10 +40,21 @@ static SjVeto
 not_cheaper(const SjRequest *request, const SjTrial *with,
 			const SjTrial *without)
 {
-	return (SjVeto){
-		SJ_REFUSE_COSTLIER,
-		psprintf("its cost of %.2f is not clearly below %.2f as written",
-				 cost_of(request, with), cost_of(request, without))};
+	SjVeto veto = {SJ_REFUSE_COSTLIER};
+
+	if (sj_log_active())
+		veto.why =
+			psprintf("its cost of %.2f is not clearly below %.2f as written",
+					 cost_of(request, with), cost_of(request, without));
+	return veto;
+}
+
+static bool
+any_rewrite_is_forced(void)
+{
+	return sj_feature_mode(SJ_REWRITE_SELF_JOIN) == SJ_MODE_FORCE ||
+		   sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_FORCE ||
+		   sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_FORCE;
 }
 
 static int
@@ -69,6 +81,16 @@ earns_its_place(const SjRequest *request, const SjTrial *with,
 	return !sj_beats(request, without, with);
 }
 
+static bool
+can_afford_refining(SjRequest *request, const SjTrial *best)
+{
+	if (!sj_has_planned_little(&request->budget) &&
+		sj_beats(request, best, &request->written))
+		return false;
+	return can_afford_more(request, best) &&
+		   can_afford_more(request, &request->written);
+}
+
 /* Try the plan without each match, the outer ones first. */
 static SjTrial
 drop_losing_matches(SjRequest *request, SjLimits *limits, SjTrial best)
@@ -82,8 +104,7 @@ drop_losing_matches(SjRequest *request, SjLimits *limits, SjTrial best)
 		SjTrial without;
 
 		if (count_unforced(best.variant) < 2 ||
-			!can_afford_more(request, &best) ||
-			!can_afford_more(request, &request->written))
+			!can_afford_refining(request, &best))
 			break;
 		if (sj_is_forced(id->rewrite))
 			continue;
@@ -101,6 +122,17 @@ drop_losing_matches(SjRequest *request, SjLimits *limits, SjTrial best)
 	return best;
 }
 
+/* With no log to write and nothing forced, the first match speaks for all. */
+static SjTrial
+keep_as_written(const SjRequest *request, SjVerdict verdict)
+{
+	SjVariant *first = request->written.variant;
+	const SjMatchId *id = linitial(first->matches);
+
+	first->tally.refusals[id->rewrite->feature] = verdict;
+	return request->written;
+}
+
 static SjTrial
 plan_best(SjRequest *request, SjLimits *limits)
 {
@@ -112,9 +144,13 @@ plan_best(SjRequest *request, SjLimits *limits)
 
 	best = drop_losing_matches(request, limits, best);
 	limits->unforced = not_cheaper(request, &best, &request->written);
-	if (count_unforced(best.variant) == list_length(best.variant->matches) &&
-		sj_beats(request, &best, &request->written))
-		return best;
+	if (count_unforced(best.variant) == list_length(best.variant->matches))
+	{
+		if (sj_beats(request, &best, &request->written))
+			return best;
+		if (!sj_log_active() && !any_rewrite_is_forced())
+			return keep_as_written(request, SJ_REFUSE_COSTLIER);
+	}
 
 	plain = sj_plan_variant(request, limits);
 	return sj_beats(request, &best, &plain) ? best : plain;
@@ -122,7 +158,7 @@ plan_best(SjRequest *request, SjLimits *limits)
 
 /* What the plan of the statement as written says about rewriting it. */
 static SjLimits
-find_limits(const SjRequest *request, bool forced)
+find_limits(SjRequest *request, bool forced)
 {
 	const SjTrial *written = &request->written;
 	SjLimits limits = {.written = written->stmt,
@@ -150,22 +186,14 @@ find_limits(const SjRequest *request, bool forced)
 	return limits;
 }
 
-static bool
-any_rewrite_is_forced(void)
-{
-	return sj_feature_mode(SJ_REWRITE_SELF_JOIN) == SJ_MODE_FORCE ||
-		   sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_FORCE ||
-		   sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_FORCE;
-}
-
 /* The first match that was found decides whether the statement is cheap. */
 static SjTrial
-choose_among_matches(SjRequest *request, SjVariant *first)
+choose_among_matches(SjRequest *request)
 {
-	const SjMatchId *id = linitial(first->matches);
+	const SjMatchId *id = linitial(request->written.variant->matches);
 	Plan *top = request->written.stmt->planTree;
 	Cost estimate = top->total_cost;
-	SjTrial best = request->written;
+	SjTrial best;
 	SjLimits limits;
 
 	/* The unseen cost also pays for more planning. */
@@ -179,7 +207,7 @@ choose_among_matches(SjRequest *request, SjVariant *first)
 	if (limits.all.verdict == SJ_ACCEPT || sj_log_active())
 		best = plan_best(request, &limits);
 	else
-		first->tally.refusals[id->rewrite->feature] = limits.all.verdict;
+		best = keep_as_written(request, limits.all.verdict);
 
 	top->total_cost = estimate;
 	return best;
@@ -194,53 +222,61 @@ has_null_test(Node *condition, void *context)
 		   ((NullTest *) condition)->nulltesttype == IS_NULL;
 }
 
-/* A glance at the top of the statement.  A wrong answer only costs time. */
+static bool
+writes_through_join(const Query *query)
+{
+	return (query->commandType == CMD_UPDATE ||
+			query->commandType == CMD_DELETE) &&
+		   list_length(query->jointree->fromlist) > 1;
+}
+
+/* A glance at the statement.  A wrong answer only costs time. */
 static bool
 is_likely_to_match(const Query *query)
 {
-	/* Only the match can tell that a skewed key makes a short write long. */
-	if ((query->commandType == CMD_UPDATE ||
-		 query->commandType == CMD_DELETE) &&
-		list_length(query->jointree->fromlist) > 1)
+	const RangeTblEntry *only =
+		list_length(query->rtable) == 1 ? linitial(query->rtable) : NULL;
+
+	check_stack_depth();
+	if (query->commandType == CMD_INSERT)
 		return false;
-
-	return query->commandType != CMD_INSERT &&
-		   (query->hasSubLinks || query->distinctClause != NIL ||
-			(query->jointree != NULL &&
-			 has_null_test(query->jointree->quals, NULL)));
-}
-
-static SjVariant *
-find_first_match(const SjRequest *request)
-{
-	return sj_make_variant(request->statement, &(SjLimits){.first_only = true});
+	return query->hasSubLinks || query->distinctClause != NIL ||
+		   (query->groupClause != NIL && !query->hasAggs) ||
+		   query->setOperations != NULL || writes_through_join(query) ||
+		   (query->jointree != NULL &&
+			has_null_test(query->jointree->quals, NULL)) ||
+		   (only != NULL && only->rtekind == RTE_SUBQUERY &&
+			is_likely_to_match(only->subquery));
 }
 
 /*
  * Checking a match takes longer than copying the statement.  So a likely one is
- * looked for only once the plan of a copy has shown that it could pay.
+ * looked for only once the plan of a copy has shown that it could pay.  Only
+ * the match can tell, though, that a skewed key makes a short write long.
  */
 static SjTrial
 choose(SjRequest *request)
 {
+	Query *statement = request->statement;
+	bool likely = is_likely_to_match(statement);
 	SjVariant *first;
 
-	if (is_likely_to_match(request->statement) && !sj_log_active() &&
+	if (likely && !writes_through_join(statement) && !sj_log_active() &&
 		!any_rewrite_is_forced())
 	{
 		sj_plan_as_written(request, true);
 		first = sj_is_short(&request->budget, request->written.stmt)
 					? palloc0(sizeof(SjVariant))
-					: find_first_match(request);
+					: sj_find_first_match(statement, true);
 	}
 	else
 	{
-		first = find_first_match(request);
+		first = sj_find_first_match(statement, likely);
 		sj_plan_as_written(request, first->matches != NIL);
 	}
 
 	request->written.variant = first;
-	return first->matches != NIL ? choose_among_matches(request, first)
+	return first->matches != NIL ? choose_among_matches(request)
 								 : request->written;
 }
 

@@ -203,7 +203,7 @@ sj_plan_variant(SjRequest *request, SjLimits *limits)
 
 	for (;;)
 	{
-		SjVariant *variant = sj_make_variant(request->statement, limits);
+		SjVariant *variant = sj_make_variant(request->written.variant, limits);
 		SjTrial trial = request->written;
 		List *functions;
 

@@ -24,7 +24,8 @@ typedef struct Visit
 {
 	PlannedStmt *stmt;
 	bool wants_least; /* which takes far longer to find */
-	SjAmount *work;	  /* the sum so far */
+	bool heeds_limits;
+	SjAmount *work; /* the sum so far */
 	SjAmount runs;
 	bool repeated;		  /* for each row of something else */
 	bool stoppable;		  /* only its first row may be wanted */
@@ -37,7 +38,8 @@ static double visit_node(Plan *plan, Visit visit);
 static Visit
 run_once(Visit visit)
 {
-	return (Visit){visit.stmt, visit.wants_least, visit.work, {1, 1}};
+	return (Visit){
+		visit.stmt, visit.wants_least, visit.heeds_limits, visit.work, {1, 1}};
 }
 
 static double
@@ -142,24 +144,12 @@ without_parent_links(PlannerInfo *root)
 	return copy;
 }
 
-static List *
-index_conditions(const Plan *scan)
-{
-	if (IsA(scan, IndexScan))
-		return ((const IndexScan *) scan)->indexqual;
-	if (IsA(scan, IndexOnlyScan))
-		return ((const IndexOnlyScan *) scan)->indexqual;
-	if (IsA(scan, BitmapHeapScan))
-		return ((const BitmapHeapScan *) scan)->bitmapqualorig;
-	return NIL;
-}
-
 /* Does it read a whole index, only for the order? */
 static bool
 is_full_index_scan(const Plan *scan)
 {
 	return (IsA(scan, IndexScan) || IsA(scan, IndexOnlyScan)) &&
-		   index_conditions(scan) == NIL;
+		   sj_index_conditions(scan) == NIL;
 }
 
 /*
@@ -194,7 +184,7 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 	if (IsA(scan, SeqScan))
 		add_work(visit, rel->tuples * part, 1);
 	else if (visit.repeated &&
-			 has_parameter((Node *) index_conditions(scan), NULL))
+			 has_parameter((Node *) sj_index_conditions(scan), NULL))
 	{
 		/* Rows that a filter discards show only in the cost, a unit each. */
 		if (visit.tests_existence)
@@ -214,7 +204,7 @@ visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
 
 	if (!visit.wants_least)
 		return 1;
-	return sj_row_bounds(root, rel).fewest / Max(rel->rows, 1);
+	return sj_fewest_rows(root, rel) / Max(rel->rows, 1);
 }
 
 static bool
@@ -299,7 +289,7 @@ input_visit(const Plan *plan, int input, double outer_share, Visit visit)
 		return run_once(visit);
 
 	if (stops_input(plan))
-		visit.unread = visit.wants_least ? share_left_unread(plan) : 0;
+		visit.unread = visit.heeds_limits ? share_left_unread(plan) : 0;
 
 	/* How soon a repeated subquery stops is unknown; its whole is counted. */
 	visit.stoppable = stops_input(plan)
@@ -308,24 +298,18 @@ input_visit(const Plan *plan, int input, double outer_share, Visit visit)
 	return visit;
 }
 
-static bool
-is_core_join(const Plan *plan)
-{
-	return IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin);
-}
-
 /* The rows that a join tests, or that come from a function or from memory. */
 static double
 rows_made(const Plan *plan)
 {
 	/* Only the cost tells how many pairs a join's filter discards. */
-	if (is_core_join(plan) && !IsA(plan, NestLoop) &&
+	if (sj_is_core_join(plan) && !IsA(plan, NestLoop) &&
 		((const Join *) plan)->joinqual != NIL && cpu_tuple_cost > 0)
 		return Max(plan->plan_rows,
 				   (plan->total_cost - outerPlan(plan)->total_cost -
 					innerPlan(plan)->total_cost) /
 					   cpu_tuple_cost);
-	if (is_core_join(plan) || IsA(plan, Material) ||
+	if (sj_is_core_join(plan) || IsA(plan, Material) ||
 		sj_scanned_relid(plan) != 0)
 		return plan->plan_rows;
 	return 0;
@@ -420,7 +404,7 @@ visit_node(Plan *plan, Visit visit)
 	visit_subplans((Node *) plan->targetlist, &each_row);
 	if (!is_table)
 		visit_subplans((Node *) plan->qual, &each_row);
-	if (is_core_join(plan))
+	if (sj_is_core_join(plan))
 		visit_subplans((Node *) ((Join *) plan)->joinqual, &each_row);
 	return share;
 }
@@ -431,17 +415,19 @@ sj_plan_work(PlannedStmt *stmt, int cursor_options)
 	bool is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
 	SjAmount work = {0};
 
-	visit_node(stmt->planTree,
-			   (Visit){stmt, true, &work, {1, 1}, .stoppable = is_cursor});
+	visit_node(
+		stmt->planTree,
+		(Visit){stmt, true, true, &work, {1, 1}, .stoppable = is_cursor});
 	return work;
 }
 
-/* The expected work if no LIMIT stops it; quick enough for short statements. */
+/* The expected work alone, which is quick enough for short statements. */
 double
-sj_expected_work(PlannedStmt *stmt)
+sj_expected_work(PlannedStmt *stmt, bool heed_limits)
 {
 	SjAmount work = {0};
 
-	visit_node(stmt->planTree, (Visit){stmt, false, &work, {1, 1}});
+	visit_node(stmt->planTree,
+			   (Visit){stmt, false, heed_limits, &work, {1, 1}});
 	return work.expected;
 }

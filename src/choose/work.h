@@ -10,6 +10,6 @@
 #include "plan/work_units.h"
 
 extern SjAmount sj_plan_work(PlannedStmt *stmt, int cursor_options);
-extern double sj_expected_work(PlannedStmt *stmt);
+extern double sj_expected_work(PlannedStmt *stmt, bool heed_limits);
 
 #endif /* SJ_CHOOSE_WORK_H */

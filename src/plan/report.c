@@ -117,6 +117,10 @@ sj_report(const SjCandidate *join, SjFeature feature, SjVerdict verdict,
 	if (feature == SJ_REWRITE_TO_SEMIJOIN && join->null_safe_keys == 0)
 		return;
 
+	if (!sj_log_active() && verdict != SJ_ACCEPT &&
+		sj_context->tally.refusals[feature] == verdict)
+		return;
+
 	/* Nobody asks why an ordinary join stayed one. */
 	if (verdict != SJ_ACCEPT && sj_candidate_is_ordinary(join))
 		return;

@@ -209,20 +209,20 @@ sj_prefers_left(const SjCandidate *join)
 {
 	const RelOptInfo *left = join->rels[SJ_LEFT];
 	const RelOptInfo *right = join->rels[SJ_RIGHT];
-	double fewest = sj_row_bounds(join->root, left).fewest;
+	bool loops = sj_is_plain_nested_loop(sj_stock_path(join, false), join);
 
 	/* To sort the whole right side is a waste if a guess of many is wrong. */
-	if (!sj_is_plain_nested_loop(sj_stock_path(join, false), join))
-	{
-		double rows = join->search != NULL ? fewest : left->rows;
+	double rows = loops || join->search != NULL
+					  ? sj_fewest_rows(join->root, left)
+					  : left->rows;
 
+	if (!loops)
 		return rows * SLIGHT_RATIO <= right->rows &&
 			   sj_side_fits(join, SJ_LEFT, rows);
-	}
 
 	/* A loop, or a subplan, over few rows may read little of the right side. */
-	return sj_side_fits(join, SJ_LEFT, fewest) &&
-		   Max(sj_scan_size(left->cheapest_total_path).sequential, fewest) <
+	return sj_side_fits(join, SJ_LEFT, rows) &&
+		   Max(sj_scan_size(left->cheapest_total_path).sequential, rows) <
 			   sj_scan_size(right->cheapest_total_path).rows;
 }
 

@@ -152,6 +152,14 @@ sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel)
 	return bounds;
 }
 
+/* The same as sj_row_bounds().fewest, but often quicker. */
+double
+sj_fewest_rows(PlannerInfo *root, const RelOptInfo *rel)
+{
+	return has_semi_or_anti_join(root, rel) ? 0
+											: sj_row_bounds(root, rel).fewest;
+}
+
 /*
  * The rows of a table that its conditions with subqueries are tested on.
  * Without "widen", all the bounds are the estimate.

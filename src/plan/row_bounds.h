@@ -16,6 +16,7 @@ typedef struct SjRowBounds
 } SjRowBounds;
 
 extern SjRowBounds sj_row_bounds(PlannerInfo *root, const RelOptInfo *rel);
+extern double sj_fewest_rows(PlannerInfo *root, const RelOptInfo *rel);
 extern SjRowBounds sj_rows_before_subplans(PlannerInfo *root,
 										   const RelOptInfo *table, bool widen);
 

@@ -118,6 +118,10 @@ check_select_join(SelectJoin *join)
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
+	/* Each join lists all the columns below it, so rebuilding is quadratic. */
+	if (bms_num_members(level->scope.tables) > SJ_MAX_NEW_JOINS)
+		return SJ_REFUSE_TOO_MANY_JOINS;
+
 	/* The working table of a recursion must not end up in a subquery. */
 	if (level->in_recursion && level->reads_cte)
 		return SJ_REFUSE_RECURSION;

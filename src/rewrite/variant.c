@@ -13,13 +13,18 @@
 #include "rewrite/rewrites.h"
 #include "rewrite/variant.h"
 
-typedef struct Rewriter
+typedef struct SjRewriter
 {
 	SjVariant *variant;
 	const Query *statement;
-	const SjLimits *limits;
+	const SjLimits *limits; /* NULL while looking for the first match */
+	const SjRewrite *const *next;
 	List *levels; /* of variant->query, or NIL since it changed */
+	List *found;  /* the next rewrite's matches, if known already */
+	const SjQueryLevel *unguarded; /* the latest to guard no constant */
 	int new_joins;
+	bool crowded; /* see is_crowded() */
+	bool obstacle_known;
 	SjVerdict obstacle; /* to any rewrite of this statement */
 } Rewriter;
 
@@ -48,7 +53,7 @@ name_match(const SjRewrite *rewrite, SjMatch *match, const List *earlier)
 }
 
 static SjVeto
-find_veto(const SjLimits *limits, const SjMatchId *id)
+veto_after_trial(const SjLimits *limits, const SjMatchId *id)
 {
 	ListCell *lc;
 
@@ -59,47 +64,76 @@ find_veto(const SjLimits *limits, const SjMatchId *id)
 		if (is_alike(id, vetoed) && id->nth == vetoed->nth)
 			return vetoed->veto;
 	}
-	if (limits->all.verdict != SJ_ACCEPT || sj_is_forced(id->rewrite))
+	return (SjVeto){SJ_ACCEPT};
+}
+
+static SjVeto
+find_veto(const Rewriter *rewriter, const SjMatchId *id)
+{
+	const SjLimits *limits = rewriter->limits;
+	bool forced = sj_is_forced(id->rewrite);
+
+	if (limits->all.verdict != SJ_ACCEPT)
 		return limits->all;
-	if (limits->unforced.verdict != SJ_ACCEPT ||
-		id->rewrite->check_gain == NULL)
+	if (!forced && limits->unforced.verdict != SJ_ACCEPT)
 		return limits->unforced;
+	if (rewriter->new_joins + id->match->new_joins > limits->max_new_joins ||
+		(!forced && id->match->new_joins > 0 && rewriter->crowded))
+		return (SjVeto){SJ_REFUSE_TOO_MANY_JOINS};
+	if (forced || id->rewrite->check_gain == NULL)
+		return (SjVeto){SJ_ACCEPT};
 	return (SjVeto){id->rewrite->check_gain(id->match, limits->written, NULL)};
+}
+
+/* It is first asked before anything has been applied. */
+static SjVerdict
+find_obstacle(Rewriter *rewriter)
+{
+	if (rewriter->obstacle_known)
+		return rewriter->obstacle;
+
+	if (!sj_may_select_all(rewriter->levels))
+		rewriter->obstacle = SJ_REFUSE_NO_PRIVILEGE;
+	else if (sj_has_ungroupable_operator((Node *) rewriter->variant->query,
+										 NULL))
+		rewriter->obstacle = SJ_REFUSE_MAY_RAISE_ERROR;
+	rewriter->obstacle_known = true;
+	return rewriter->obstacle;
 }
 
 /* The checks that depend on the variant being made, not on the match. */
 static SjVerdict
-check_candidate(const Rewriter *rewriter, SjMatchId *candidate, int new_joins)
+check_candidate(Rewriter *rewriter, SjMatchId *candidate)
 {
-	const SjLimits *limits = rewriter->limits;
 	const SjMatch *match = candidate->match;
 
 	if (sj_feature_mode(candidate->rewrite->feature) == SJ_MODE_OFF)
 		return SJ_REFUSE_SETTING_OFF;
-	if (limits->first_only)
-		return SJ_ACCEPT;
-	if (rewriter->obstacle != SJ_ACCEPT)
-		return rewriter->obstacle;
-	if (sj_level_guards_constant(match->level))
+	if (match->level != rewriter->unguarded &&
+		sj_level_guards_constant(match->level))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
-	if (match->needs_unhashed && limits->hashed)
+	rewriter->unguarded = match->level;
+	if (match->needs_unhashed && rewriter->limits->hashed)
 		return SJ_REFUSE_SHIELDS_CONDITION;
 
-	candidate->veto = find_veto(limits, candidate);
-	if (candidate->veto.verdict != SJ_ACCEPT)
-		return candidate->veto.verdict;
-	return new_joins + match->new_joins > limits->max_new_joins
-			   ? SJ_REFUSE_TOO_MANY_JOINS
-			   : SJ_ACCEPT;
+	/* One that has been tried keeps its place, or all would be tried in turn.
+	 */
+	candidate->veto = veto_after_trial(rewriter->limits, candidate);
+	if (candidate->veto.verdict == SJ_ACCEPT)
+	{
+		candidate->veto = find_veto(rewriter, candidate);
+		if (candidate->veto.verdict != SJ_ACCEPT)
+			return candidate->veto.verdict;
+	}
+	rewriter->new_joins += match->new_joins;
+	return candidate->veto.verdict != SJ_ACCEPT ? candidate->veto.verdict
+												: find_obstacle(rewriter);
 }
 
-/* Every candidate, with its verdict.  Returns those that are accepted. */
 static List *
-find_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List **candidates)
+find_matches(Rewriter *rewriter, const SjRewrite *rewrite)
 {
 	List *matches = NIL;
-	List *accepted = NIL;
-	int new_joins = rewriter->new_joins;
 	ListCell *lc;
 
 	if (rewriter->levels == NIL)
@@ -110,22 +144,68 @@ find_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List **candidates)
 		CHECK_FOR_INTERRUPTS();
 		matches = list_concat(matches, rewrite->find(lfirst(lc)));
 	}
+	return matches;
+}
 
-	*candidates = NIL;
+static SjMatch *
+first_safe_match(const SjRewrite *rewrite, List *matches)
+{
+	ListCell *lc;
+
+	if (sj_feature_mode(rewrite->feature) == SJ_MODE_OFF)
+		return NULL;
+	foreach (lc, matches)
+	{
+		if (((SjMatch *) lfirst(lc))->verdict == SJ_ACCEPT)
+			return lfirst(lc);
+	}
+	return NULL;
+}
+
+/*
+ * If the matches would add more joins than can ever be planned, the few that
+ * fit would gain little.  They are all left to lookups.
+ */
+static bool
+is_crowded(List *matches)
+{
+	int joins = 0;
+	ListCell *lc;
+
+	foreach (lc, matches)
+	{
+		const SjMatch *match = lfirst(lc);
+
+		joins += match->verdict == SJ_ACCEPT ? match->new_joins : 0;
+	}
+	return joins > SJ_MAX_NEW_JOINS;
+}
+
+/* Give each match its verdict, and log it.  Returns the accepted ones' ids. */
+static List *
+judge_matches(Rewriter *rewriter, const SjRewrite *rewrite, List *matches)
+{
+	List *candidates = NIL;
+	List *accepted = NIL;
+	ListCell *lc;
+
+	rewriter->crowded = is_crowded(matches);
 	foreach (lc, matches)
 	{
 		SjMatch *match = lfirst(lc);
-		SjMatchId *candidate = name_match(rewrite, match, *candidates);
+		SjMatchId *candidate = name_match(rewrite, match, candidates);
 
 		CHECK_FOR_INTERRUPTS();
-		*candidates = lappend(*candidates, candidate);
+		candidates = lappend(candidates, candidate);
 		if (match->verdict == SJ_ACCEPT)
-			match->verdict = check_candidate(rewriter, candidate, new_joins);
+			match->verdict = check_candidate(rewriter, candidate);
 		if (match->verdict == SJ_ACCEPT)
-		{
 			accepted = lappend(accepted, candidate);
-			new_joins += match->new_joins;
-		}
+
+		/* A veto is not the fault of any column. */
+		if (candidate->veto.verdict != SJ_ACCEPT)
+			match->column = NULL;
+		sj_record_match(rewrite, match, candidate->veto.why);
 	}
 	return accepted;
 }
@@ -144,7 +224,6 @@ apply_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List *accepted)
 
 		CHECK_FOR_INTERRUPTS();
 		rewrite->apply(match, &variant->needs);
-		rewriter->new_joins += match->new_joins;
 		variant->matches = lappend(variant->matches, candidate);
 		if (next == NULL ||
 			((SjMatchId *) lfirst(next))->match->level != match->level)
@@ -163,68 +242,78 @@ apply_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List *accepted)
 static bool
 run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
 {
-	SjVariant *variant = rewriter->variant;
-	List *candidates;
-	List *accepted = find_candidates(rewriter, rewrite, &candidates);
-	ListCell *lc;
+	List *matches = rewriter->found != NIL ? rewriter->found
+										   : find_matches(rewriter, rewrite);
+	SjMatch *first =
+		rewriter->limits == NULL ? first_safe_match(rewrite, matches) : NULL;
+	List *accepted;
 
-	if (accepted != NIL && rewriter->limits->first_only)
+	if (first != NULL)
 	{
-		variant->matches = list_make1(linitial(accepted));
+		rewriter->found = matches;
+		rewriter->variant->matches =
+			list_make1(name_match(rewrite, first, NIL));
 		return false;
 	}
 
-	if (accepted != NIL && variant->query == rewriter->statement)
-	{
-		/* Only a match is worth a copy; find it again in there. */
-		if (!sj_may_select_all(rewriter->levels))
-			rewriter->obstacle = SJ_REFUSE_NO_PRIVILEGE;
-		else if (sj_has_ungroupable_operator((Node *) variant->query, NULL))
-			rewriter->obstacle = SJ_REFUSE_MAY_RAISE_ERROR;
-		else
-		{
-			variant->query = copyObject(variant->query);
-			rewriter->levels = NIL;
-		}
-		accepted = find_candidates(rewriter, rewrite, &candidates);
-	}
-
-	foreach (lc, candidates)
-	{
-		const SjMatchId *candidate = lfirst(lc);
-
-		/* A veto is not the fault of any column. */
-		if (candidate->veto.verdict != SJ_ACCEPT)
-			candidate->match->column = NULL;
-		sj_record_match(rewrite, candidate->match, candidate->veto.why);
-	}
+	rewriter->found = NIL;
+	accepted = judge_matches(rewriter, rewrite, matches);
 	if (accepted != NIL)
 		apply_candidates(rewriter, rewrite, accepted);
 	return true;
 }
 
-static void
+static SjVariant *
 run_rewrites(Rewriter *rewriter)
 {
-	for (const SjRewrite *const *next = sj_rewrites; *next != NULL; next++)
+	SjVariant *variant = rewriter->variant;
+
+	for (; *rewriter->next != NULL; rewriter->next++)
 	{
+		const SjRewrite *rewrite = *rewriter->next;
+
 		/* The log also says what a feature that is off could do. */
-		if ((sj_feature_mode((*next)->feature) != SJ_MODE_OFF ||
+		if ((sj_feature_mode(rewrite->feature) != SJ_MODE_OFF ||
 			 sj_log_active()) &&
-			!run_rewrite(rewriter, *next))
-			return;
+			!run_rewrite(rewriter, rewrite))
+			break;
 	}
-}
-
-/* Apply what the limits allow, leaving the statement itself as it is. */
-SjVariant *
-sj_make_variant(Query *statement, const SjLimits *limits)
-{
-	SjVariant *variant = palloc0(sizeof(SjVariant));
-	Rewriter rewriter = {variant, statement, limits};
-
-	variant->query = statement;
-	run_rewrites(&rewriter);
 	variant->decisions = sj_take_decisions(&variant->tally);
 	return variant;
+}
+
+/*
+ * Look for a match, and apply nothing.  A search in a copy of the statement
+ * need not be repeated by sj_make_variant(), so copy it if a match is likely.
+ */
+SjVariant *
+sj_find_first_match(Query *statement, bool in_copy)
+{
+	SjVariant *variant = palloc0(sizeof(SjVariant));
+
+	variant->query = in_copy ? copyObject(statement) : statement;
+	variant->search = palloc(sizeof(Rewriter));
+	*variant->search = (Rewriter){variant, statement, .next = sj_rewrites};
+	return run_rewrites(variant->search);
+}
+
+/* Apply what the limits allow to a copy, going on from the first match. */
+SjVariant *
+sj_make_variant(const SjVariant *first, const SjLimits *limits)
+{
+	Rewriter rewriter = *first->search;
+
+	rewriter.variant = palloc0(sizeof(SjVariant));
+	rewriter.variant->query = first->query;
+	rewriter.limits = limits;
+	if (rewriter.found == NIL || first->query == rewriter.statement)
+	{
+		rewriter.variant->query = copyObject((Query *) rewriter.statement);
+		rewriter.levels = rewriter.found = NIL;
+	}
+
+	/* The copy that was searched serves only once. */
+	first->search->found = NIL;
+	sj_add_decisions(first->decisions, &first->tally);
+	return run_rewrites(&rewriter);
 }

@@ -33,18 +33,18 @@ typedef struct SjLimits
 	List *vetoed;		  /* SjMatchId */
 	PlannedStmt *written; /* the plan of the statement as written */
 	int max_new_joins;
-	bool hashed;	 /* stock may hash a NOT IN */
-	bool first_only; /* stop at the first match, and apply nothing */
+	bool hashed; /* stock may hash a NOT IN */
 } SjLimits;
 
 typedef struct SjVariant
 {
-	Query *query;	/* the statement itself if nothing applied, else a copy */
+	Query *query;
 	List *matches;	/* SjMatchId of each match that applied */
 	List *rewrites; /* their SjRewrites, each once */
 	SjNeeds needs;
 	SjTally tally;
 	List *decisions;
+	struct SjRewriter *search; /* where sj_find_first_match() stopped */
 } SjVariant;
 
 static inline bool
@@ -53,6 +53,8 @@ sj_is_forced(const SjRewrite *rewrite)
 	return sj_feature_mode(rewrite->feature) == SJ_MODE_FORCE;
 }
 
-extern SjVariant *sj_make_variant(Query *statement, const SjLimits *limits);
+extern SjVariant *sj_find_first_match(Query *statement, bool in_copy);
+extern SjVariant *sj_make_variant(const SjVariant *first,
+								  const SjLimits *limits);
 
 #endif /* SJ_REWRITE_VARIANT_H */
