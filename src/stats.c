@@ -38,17 +38,17 @@ typedef struct Bucket
 	SjStatsEntry entries[BUCKET_SIZE];
 } Bucket;
 
-static Bucket *buckets = NULL;
+/* A session makes its own one at a time, since all would take milliseconds. */
+static Bucket *buckets[NUM_BUCKETS];
 static bool shared = false;
 static shmem_request_hook_type next_request;
 static shmem_startup_hook_type next_startup;
 
 static void
-init_buckets(void)
+init_bucket(Bucket *bucket)
 {
-	memset(buckets, 0, TABLE_BYTES);
-	for (int i = 0; i < NUM_BUCKETS; i++)
-		SpinLockInit(&buckets[i].lock);
+	memset(bucket, 0, sizeof(Bucket));
+	SpinLockInit(&bucket->lock);
 }
 
 static void
@@ -62,15 +62,20 @@ request_memory(void)
 static void
 attach_memory(void)
 {
+	Bucket *table;
 	bool found;
 
 	if (next_startup != NULL)
 		next_startup();
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	buckets = ShmemInitStruct("pg_semijoin", TABLE_BYTES, &found);
-	if (!found)
-		init_buckets();
+	table = ShmemInitStruct("pg_semijoin", TABLE_BYTES, &found);
+	for (int i = 0; i < NUM_BUCKETS; i++)
+	{
+		buckets[i] = &table[i];
+		if (!found)
+			init_bucket(buckets[i]);
+	}
 	LWLockRelease(AddinShmemInitLock);
 }
 
@@ -97,17 +102,17 @@ static SjStatsEntry *
 lock_entry(uint64 query_id, Bucket **locked)
 {
 	SjStatsKey key = {query_id, MyDatabaseId, GetUserId()};
+	uint32 i =
+		hash_bytes((const unsigned char *) &key, sizeof(key)) % NUM_BUCKETS;
 	SjStatsEntry *entry;
 	Bucket *bucket;
 
-	if (buckets == NULL)
+	if (buckets[i] == NULL)
 	{
-		buckets = MemoryContextAlloc(TopMemoryContext, TABLE_BYTES);
-		init_buckets();
+		buckets[i] = MemoryContextAlloc(TopMemoryContext, sizeof(Bucket));
+		init_bucket(buckets[i]);
 	}
-	*locked = bucket =
-		&buckets[hash_bytes((const unsigned char *) &key, sizeof(key)) %
-				 NUM_BUCKETS];
+	*locked = bucket = buckets[i];
 
 	SpinLockAcquire(&bucket->lock);
 	entry = bucket->entries;
@@ -207,13 +212,16 @@ sj_stats_entries(void)
 {
 	List *entries = NIL;
 
-	for (int i = 0; buckets != NULL && i < NUM_BUCKETS; i++)
+	for (int i = 0; i < NUM_BUCKETS; i++)
 	{
-		SjStatsEntry *copy = palloc(sizeof(buckets[i].entries));
+		SjStatsEntry *copy;
 
-		SpinLockAcquire(&buckets[i].lock);
-		memcpy(copy, buckets[i].entries, sizeof(buckets[i].entries));
-		SpinLockRelease(&buckets[i].lock);
+		if (buckets[i] == NULL)
+			continue;
+		copy = palloc(sizeof(buckets[i]->entries));
+		SpinLockAcquire(&buckets[i]->lock);
+		memcpy(copy, buckets[i]->entries, sizeof(buckets[i]->entries));
+		SpinLockRelease(&buckets[i]->lock);
 
 		for (int j = 0; j < BUCKET_SIZE; j++)
 		{
@@ -227,10 +235,12 @@ sj_stats_entries(void)
 void
 sj_stats_reset(void)
 {
-	for (int i = 0; buckets != NULL && i < NUM_BUCKETS; i++)
+	for (int i = 0; i < NUM_BUCKETS; i++)
 	{
-		SpinLockAcquire(&buckets[i].lock);
-		memset(buckets[i].entries, 0, sizeof(buckets[i].entries));
-		SpinLockRelease(&buckets[i].lock);
+		if (buckets[i] == NULL)
+			continue;
+		SpinLockAcquire(&buckets[i]->lock);
+		memset(buckets[i]->entries, 0, sizeof(buckets[i]->entries));
+		SpinLockRelease(&buckets[i]->lock);
 	}
 }
