@@ -58,11 +58,27 @@ node_has_effects(const PlannedStmt *stmt, PlannerInfo *root, Plan *plan)
 								  sj_input_expressions(plan)));
 }
 
+/* The partitioned or inherited table that a plan scans a part of, or NULL. */
+static const RelOptInfo *
+whole_table(const PlannedStmt *stmt, const Plan *plan)
+{
+	const SjScanNote *note =
+		plan != NULL ? sj_scan_note(stmt, sj_scanned_relid(plan)) : NULL;
+	const RelOptInfo *top;
+
+	if (note == NULL || note->rel->top_parent_relids == NULL)
+		return NULL;
+	top = note->root->simple_rel_array[bms_singleton_member(
+		note->rel->top_parent_relids)];
+	return top->rtekind == RTE_RELATION ? top : NULL;
+}
+
 /* The ids of nodes that have none are remembered, for the next join up. */
 bool
 sj_plan_has_effects(const PlannedStmt *stmt, PlannerInfo *root, Plan *plan,
 					Bitmapset **harmless)
 {
+	const RelOptInfo *cleared = NULL;
 	ListCell *lc;
 
 	check_stack_depth();
@@ -74,8 +90,14 @@ sj_plan_has_effects(const PlannedStmt *stmt, PlannerInfo *root, Plan *plan,
 
 	foreach (lc, sj_plan_children(plan))
 	{
+		const RelOptInfo *table = whole_table(stmt, lfirst(lc));
+
+		/* The parts of a table all compute the same expressions. */
+		if (table != NULL && table == cleared)
+			continue;
 		if (sj_plan_has_effects(stmt, root, lfirst(lc), harmless))
 			return true;
+		cleared = table;
 	}
 	if (IsA(plan, HashJoin))
 		*harmless = bms_add_member(*harmless, plan->plan_node_id);

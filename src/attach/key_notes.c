@@ -307,6 +307,7 @@ static bool
 note_levels(Node *node, void *top)
 {
 	Query *query = (Query *) node;
+	bool has_levels;
 	ListCell *lc;
 
 	if (node == NULL)
@@ -316,11 +317,18 @@ note_levels(Node *node, void *top)
 
 	if (query != top)
 		query->queryId = 0;
+	has_levels = query->hasSubLinks || query->cteList != NIL;
 	foreach (lc, query->rtable)
-		if (sj_key_table_mark(lfirst(lc)) != 0)
-			lfirst_node(RangeTblEntry, lc)->enrtuples = 0;
+	{
+		RangeTblEntry *rte = lfirst(lc);
 
-	query_tree_walker(query, note_levels, top, QTW_IGNORE_JOINALIASES);
+		if (sj_key_table_mark(rte) != 0)
+			rte->enrtuples = 0;
+		has_levels |= rte->rtekind == RTE_SUBQUERY;
+	}
+
+	if (has_levels)
+		query_tree_walker(query, note_levels, top, QTW_IGNORE_JOINALIASES);
 	if (query->hasSubLinks)
 		note_level(query);
 	return false;

@@ -42,13 +42,28 @@
 #define FEW_JOINS 3
 #define JOINS_PER_SEARCH 8
 
-/* Count a planning that began at "start".  The first one is stock's own. */
+/* Reading the clock would add a hundredth to a shorter statement's time. */
+#define LONG_TEXT 500
+
+/* The first planning of a short text is judged by its steps alone. */
 void
-sj_charge_planning(SjBudget *budget, clock_t start, int steps)
+sj_begin_planning(SjBudget *budget, const char *text)
 {
-	double measured = (double) (clock() - start) * 1e6 / CLOCKS_PER_SEC;
+	budget->clocked = budget->last > 0 || text == NULL ||
+					  strnlen(text, LONG_TEXT) == LONG_TEXT;
+	if (budget->clocked)
+		budget->start = clock();
+}
+
+/* Count the planning that has ended.  The first one is stock's own. */
+void
+sj_charge_planning(SjBudget *budget, int steps)
+{
+	double measured = budget->clocked ? (double) (clock() - budget->start) *
+											1e6 / CLOCKS_PER_SEC
+									  : 0;
 	double time =
-		Max(TRIAL_OVERHEAD + steps * STEP_TIME, measured - COLD_CACHE_TIME);
+		TRIAL_OVERHEAD + Max(steps * STEP_TIME, measured - COLD_CACHE_TIME);
 
 	if (budget->last > 0)
 		budget->spent += time;
@@ -83,7 +98,7 @@ bool
 sj_is_short(const SjBudget *budget, PlannedStmt *written)
 {
 	return PLANNING_SHARE * ROW_TIME * sj_expected_work(written, false) <
-		   budget->last;
+		   budget->last - TRIAL_OVERHEAD + STEP_TIME;
 }
 
 bool

@@ -16,11 +16,15 @@ typedef struct SjBudget
 	double spent; /* by all but the first */
 	Cost unseen;  /* see unseen_cost.h */
 
+	bool clocked; /* the current planning */
+	clock_t start;
+
 	const PlannedStmt *weighed; /* the latest whose work was needed */
 	double work;				/* in rows */
 } SjBudget;
 
-extern void sj_charge_planning(SjBudget *budget, clock_t start, int steps);
+extern void sj_begin_planning(SjBudget *budget, const char *text);
+extern void sj_charge_planning(SjBudget *budget, int steps);
 extern bool sj_has_planned_little(const SjBudget *budget);
 extern bool sj_is_short(const SjBudget *budget, PlannedStmt *written);
 extern bool sj_can_afford_planning(SjBudget *budget, PlannedStmt *best,

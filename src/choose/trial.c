@@ -38,10 +38,11 @@ call_planner(const SjRequest *request, Query *query, SjVariant *variant)
 static SjTrial
 call_and_charge(SjRequest *request, Query *query, SjVariant *variant)
 {
-	clock_t start = clock();
-	SjTrial trial = call_planner(request, query, variant);
+	SjTrial trial;
 
-	sj_charge_planning(&request->budget, start, trial.planning.steps);
+	sj_begin_planning(&request->budget, request->query_string);
+	trial = call_planner(request, query, variant);
+	sj_charge_planning(&request->budget, trial.planning.steps);
 	return trial;
 }
 

@@ -286,5 +286,6 @@ sj_offer_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *left,
 							  .restrictlist = extra->restrictlist};
 		consider(join);
 	}
-	sj_keep_only_exclusive_paths(root, joinrel);
+	if (sj_context->planning.join_notes != NIL)
+		sj_keep_only_exclusive_paths(root, joinrel);
 }
