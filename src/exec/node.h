@@ -264,9 +264,9 @@ sj_reset_scratch(SjNode *node)
 		MemoryContextReset(scratch);
 }
 
-/* Make the child's next row the side's current one. */
+/* Make the child's next row the side's current one, but compute nothing. */
 static inline bool
-sj_side_read(SjNode *node, SjSideId id)
+sj_side_fetch(SjNode *node, SjSideId id)
 {
 	SjSide *side = &node->sides[id];
 	TupleTableSlot *slot = side->peeked;
@@ -286,9 +286,17 @@ sj_side_read(SjNode *node, SjSideId id)
 
 	slot_getsomeattrs(slot, side->nfetched);
 	sj_tuple_fill(&side->tuple, slot, side->sources);
-	if (side->computed != NULL)
-		sj_side_fill_computed(side);
 	node->stats.rows_read[id]++;
+	return true;
+}
+
+static inline bool
+sj_side_read(SjNode *node, SjSideId id)
+{
+	if (!sj_side_fetch(node, id))
+		return false;
+	if (node->sides[id].computed != NULL)
+		sj_side_fill_computed(&node->sides[id]);
 	return true;
 }
 

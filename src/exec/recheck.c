@@ -9,15 +9,17 @@
  *
  * DELETE USING and UPDATE FROM are rechecked once for each right row that
  * joined the old version, so the row is written if any right row matches both
- * versions.  The first recheck that has to look for one stores the right side
- * by key, and each later one costs a probe.
+ * versions.  The first recheck that has to look for one stores the right rows
+ * that any left row may need, by key.  Each later one costs a probe.
  */
 #include "postgres.h"
 
+#include "lib/bloomfilter.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 
+#include "exec/input.h"
 #include "exec/recheck.h"
 #include "table/multimap.h"
 
@@ -72,11 +74,11 @@ sj_recheck_start(SjNode *node)
 }
 
 /*
- * The old version is the current left row of this node in the main plan.  The
+ * This node in the main plan, whose current left row is the old version.  The
  * planner has seen to it that nothing between that and the write holds rows.
  */
-static const SjTuple *
-old_version(const SjNode *node)
+static const SjNode *
+main_node(const SjNode *node)
 {
 	PlanState *ps = (PlanState *) ((char *) recheck_of(node) -
 								   offsetof(ModifyTableState, mt_epqstate));
@@ -85,7 +87,7 @@ old_version(const SjNode *node)
 		ps = outerPlanState(ps);
 	if (ps == NULL)
 		elog(ERROR, "could not find the join being rechecked");
-	return &((SjNode *) ps)->sides[SJ_LEFT].tuple;
+	return (SjNode *) ps;
 }
 
 static bool
@@ -131,18 +133,31 @@ rows_match(SjNode *node)
 static uint32
 hash_keys(SjNode *node, SjSideId side, const SjTuple *tuple)
 {
-	uint64 hash = 0;
-
 	sj_reset_scratch(node);
-	for (int i = 0; i < node->nkeys; i++)
-	{
-		SjKey *key = &node->keys[i];
-		int column = key->columns[side];
+	return sj_hash_row(&node->join, side, tuple);
+}
 
-		if (!tuple->nulls[column])
-			hash = sj_mix(hash ^ sj_key_hash(key, side, tuple->values[column]));
+/* The hashes of all left rows in the main plan, or NULL if they are unknown. */
+static bloom_filter *
+left_hashes(const SjNode *node)
+{
+	const SjJoin *join = &main_node(node)->join;
+	const SjTable *table = join->kept.parked ? &join->kept.table : &join->table;
+	bloom_filter *hashes;
+
+	if (!join->kept.valid || join->kept.side != SJ_LEFT)
+		return NULL;
+
+	hashes = bloom_create((int64) Max(join->kept.loaded.nrows, 1), work_mem, 0);
+	for (const SjEntry *entry = table->first; entry != NULL;
+		 entry = entry->next)
+	{
+		uint32 hash = entry->key->hash;
+
+		CHECK_FOR_INTERRUPTS();
+		bloom_add_element(hashes, (unsigned char *) &hash, sizeof(hash));
 	}
-	return (uint32) hash;
+	return hashes;
 }
 
 /* Room for one packed row, which the map does not keep aligned. */
@@ -163,13 +178,21 @@ store_right_rows(SjNode *node)
 	SjMultimap *map =
 		sj_multimap_create(node->css.ss.ps.state->es_query_cxt,
 						   node->budget.table, false, &recheck->usage);
+	bloom_filter *wanted = left_hashes(node);
 
-	while (map != NULL && sj_side_read(node, SJ_RIGHT))
+	while (map != NULL && sj_side_fetch(node, SJ_RIGHT))
 	{
-		Size size = sj_tuple_size(right);
 		uint32 hash = hash_keys(node, SJ_RIGHT, right);
+		Size size;
 
 		CHECK_FOR_INTERRUPTS();
+		if (wanted != NULL &&
+			bloom_lacks_element(wanted, (unsigned char *) &hash, sizeof(hash)))
+			continue;
+
+		if (node->sides[SJ_RIGHT].computed != NULL)
+			sj_side_fill_computed(&node->sides[SJ_RIGHT]);
+		size = sj_tuple_size(right);
 		if (size > SJ_MAX_STRING_LENGTH)
 		{
 			sj_multimap_destroy(map);
@@ -181,6 +204,8 @@ store_right_rows(SjNode *node)
 		while (!sj_multimap_add(map, hash, recheck->buffer.data, size))
 			sj_multimap_spill(map);
 	}
+	if (wanted != NULL)
+		bloom_free(wanted);
 	recheck->right_rows = map;
 	recheck->tried_to_store = true;
 }
@@ -250,7 +275,7 @@ bool
 sj_recheck_using(SjNode *node)
 {
 	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
-	const SjTuple *old = old_version(node);
+	const SjTuple *old = &main_node(node)->sides[SJ_LEFT].tuple;
 
 	if (!sj_side_read(node, SJ_LEFT))
 		return false;

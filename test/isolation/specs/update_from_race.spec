@@ -38,8 +38,8 @@ step no_key
 {
   SELECT ids('UPDATE jobs j SET runs = runs + 1 FROM bands b WHERE j.size > b.low RETURNING j.id', 'Recheck');
 }
-# The rechecks then find the bands in temporary files.
-step many_bands { INSERT INTO bands SELECT g, 0, 0 FROM generate_series(3, 20000) g; SET work_mem = '64kB'; }
+# The rechecks leave out the bands of other queues, and find the rest in temporary files.
+step many_bands { INSERT INTO bands SELECT 1 + g % 2 * g, 0, 0 FROM generate_series(3, 20000) g; SET work_mem = '64kB'; }
 step no_hash_join { SET enable_hashjoin = off; }
 step rows { SELECT array_agg(runs ORDER BY id) FROM jobs; RESET work_mem; RESET enable_hashjoin; }
 
