@@ -173,4 +173,12 @@ SELECT try(format('SELECT * FROM pairs WHERE n <= %s AND NOT EXISTS (SELECT FROM
            :'stops', '$."Right Rows Read" < 100')
 FROM unnest('{1, 9}'::int[]) most;
 
+-- A key's first witness is tested at once, however many left rows wait for it.
+CREATE TABLE one_key AS SELECT 1 AS k, 0 AS v FROM generate_series(1, 40);
+CREATE TABLE sparse AS SELECT i % 5000 AS k, i AS v FROM generate_series(1, 20000) i;
+ANALYZE one_key, sparse;
+SET pg_semijoin.mode = force;
+SELECT try('SELECT * FROM one_key l WHERE NOT EXISTS (SELECT FROM sparse r WHERE r.k = l.k AND r.v > l.v)',
+           :'stops', '$."Right Rows Read" < 100');
+
 \i :join/end.sql

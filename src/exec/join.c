@@ -119,12 +119,15 @@ static inline bool
 collect_witness(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
 {
 	SjJoin *join = &node->join;
+	bool first = entry->witnesses[0] == NULL;
 
 	if (!sj_summary_add(&node->summary, &join->table, entry->witnesses,
 						&node->sides[SJ_RIGHT].tuple, hash, false))
 		return false;
 
-	if (++entry->untested / RIGHT_ROWS_PER_TEST >= entry->nrows)
+	/* The first may settle the key, and the next be a long scan away. */
+	if (++entry->untested / RIGHT_ROWS_PER_TEST >= entry->nrows ||
+		(first && entry->witnesses[0] != NULL))
 	{
 		entry->untested = 0;
 		*next = begin_testing(join, entry, SJ_TEST_ONE_KEY);
