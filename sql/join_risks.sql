@@ -60,6 +60,24 @@ SELECT verdict('SELECT max(k) FROM (SELECT k, row_number() OVER (ORDER BY k) AS 
                 WHERE EXISTS (SELECT FROM indexed r WHERE r.k = l.k)) s WHERE n <= 20');
 RESET enable_hashagg;
 RESET enable_nestloop;
+-- A hashed NOT IN reads one left row for its first, so the node does not read them all.
+SET pg_semijoin.rewrite_to_semijoin = force;
+SELECT try(format('SELECT count(*) FROM (SELECT FROM r WHERE v < 2000 AND k NOT IN (SELECT v + 300 FROM indexed) %s) s', tail))
+FROM unnest(ARRAY['OFFSET 0', 'LIMIT 1']) tail;
+RESET pg_semijoin.rewrite_to_semijoin;
+
+-- Merging two indexes takes no memory, so the node stands in only if it need not spill.
+CREATE TABLE names AS SELECT md5(i::text) AS name FROM generate_series(1, 4000) i ORDER BY 1;
+CREATE TABLE uses AS SELECT name FROM names, generate_series(1, 6) ORDER BY 1;
+CREATE INDEX ON names (name);
+CREATE INDEX ON uses (name);
+VACUUM ANALYZE names, uses;
+SET enable_nestloop = off;
+SET work_mem = '64kB';
+SELECT verdict('SELECT count(*) FROM names n WHERE NOT EXISTS (SELECT FROM uses u WHERE u.name = n.name)');
+RESET work_mem;
+SELECT verdict('SELECT count(*) FROM names n WHERE NOT EXISTS (SELECT FROM uses u WHERE u.name = n.name)');
+RESET enable_nestloop;
 
 -- Index probes are given up only for left rows that are sure to come.
 SET enable_mergejoin = off;

@@ -378,6 +378,8 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 #define sj_tuples_fetched(rel) ((rel)->pgstat_info->counts.tuples_fetched)
 #endif
 
+#define SJ_CORE_HAS_RIGHT_SEMI_JOIN (PG_VERSION_NUM >= 180000)
+
 #if PG_VERSION_NUM < 180000
 #define sj_is_right_semi(type) false
 #define sj_copy_disabled_nodes(plan, child) ((void) 0)

@@ -19,6 +19,7 @@
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 
+#include "compat.h"
 #include "plan/cost.h"
 #include "plan/inputs.h"
 #include "plan/probes.h"
@@ -79,6 +80,30 @@ sj_risk_of_join(const SjCandidate *join)
 	return compares_too_many_pairs(join) ? SJ_REFUSE_FEW_KEYS : SJ_ACCEPT;
 }
 
+/* Could core keep the right side in a hash table, without batches? */
+static bool
+core_can_hash_right(const SjCandidate *join)
+{
+	const RelOptInfo *right = join->rels[SJ_RIGHT];
+	double rows =
+		join->residual == NIL ? join->distinct[SJ_RIGHT] : right->rows;
+
+	return rows * (right->reltarget->width + SizeofMinimalTupleHeader) <=
+		   (double) get_hash_memory_limit();
+}
+
+/*
+ * Where it can, core hashes the smaller side of a semi join.  It makes that
+ * path only after we are asked.
+ */
+static bool
+stock_hashes_left(const SjCandidate *join, const Path *stock)
+{
+	return SJ_CORE_HAS_RIGHT_SEMI_JOIN && join->jointype == JOIN_SEMI &&
+		   IsA(stock, HashPath) &&
+		   join->rels[SJ_LEFT]->rows < join->rels[SJ_RIGHT]->rows;
+}
+
 /* The least that stock's path costs if it is left after a few rows. */
 static Cost
 cost_of_first_rows(const SjCandidate *join, const Path *stock)
@@ -86,6 +111,8 @@ cost_of_first_rows(const SjCandidate *join, const Path *stock)
 	const Path *right = join->rels[SJ_RIGHT]->cheapest_total_path;
 	double rows = sj_is_last_join(join) ? Max(join->root->limit_tuples, 1) : 1;
 
+	if (stands_for_subplan(join) && core_can_hash_right(join))
+		return right->total_cost + right->rows * cpu_tuple_cost;
 	if (join->jointype != JOIN_ANTI || !sj_is_plain_nested_loop(stock, join))
 		return stock->startup_cost;
 
@@ -109,6 +136,10 @@ reads_too_far_ahead(const SjPath *path)
 	if (stock == NULL || !sj_may_stop_early(join, stock))
 		return false;
 
+	/* Sorting the right side takes far longer than it is priced at. */
+	if (join->search != NULL && stock_hashes_left(join, stock))
+		return !(path->flags & SJ_FLAG_BUILD_LEFT);
+
 	streams = !(path->flags & SJ_FLAG_BUILD_LEFT) && stock->pathkeys == NIL;
 
 	/* A subplan, too, stores its rows before it returns one. */
@@ -122,16 +153,11 @@ reads_too_far_ahead(const SjPath *path)
 static bool
 stock_keeps_right(const SjCandidate *join)
 {
-	const RelOptInfo *right = join->rels[SJ_RIGHT];
-	double rows =
-		join->residual == NIL ? join->distinct[SJ_RIGHT] : right->rows;
-
 	/* A lookup takes over from the scan in a nested loop, and spills well. */
 	if (stock_loops(join))
 		return list_length(join->keys) > join->null_safe_keys &&
 			   sj_feature_mode(SJ_SUBQUERY_LOOKUP) != SJ_MODE_OFF;
-	return rows * (right->reltarget->width + SizeofMinimalTupleHeader) <=
-		   (double) get_hash_memory_limit();
+	return core_can_hash_right(join);
 }
 
 /*
@@ -149,12 +175,27 @@ rereads_what_stock_keeps(const SjPath *path)
 		   ((path->flags & SJ_FLAG_BUILD_LEFT) && !stock_loops(join));
 }
 
+/* Merging two indexes needs no memory, and is linear without a residual. */
+static bool
+spills_where_stock_merges(const SjPath *path)
+{
+	const SjCandidate *join = path->join;
+	const MergePath *stock = (const MergePath *) sj_stock_path(join, false);
+	SjSideId build = path->flags & SJ_FLAG_BUILD_LEFT ? SJ_LEFT : SJ_RIGHT;
+
+	return join->residual == NIL && stock != NULL && IsA(stock, MergePath) &&
+		   stock->outersortkeys == NIL && stock->innersortkeys == NIL &&
+		   !sj_side_fits(join, build, sj_stored_rows(join, build));
+}
+
 /* What rules out one build side, given its serial path. */
 SjVerdict
 sj_risk_of_path(const SjPath *path)
 {
 	Assert(!path->custom.path.parallel_aware);
 
+	if (spills_where_stock_merges(path))
+		return SJ_REFUSE_INDEX_SERVES;
 	if (rereads_what_stock_keeps(path))
 		return SJ_REFUSE_RESCANNED;
 	return reads_too_far_ahead(path) ? SJ_REFUSE_STOPS_EARLY : SJ_ACCEPT;
