@@ -136,6 +136,9 @@ COMMIT;
 SET pg_semijoin.join_filter = on;
 SELECT try('SELECT * FROM other JOIN dim USING (k)');
 SELECT try(:'star');
+-- So is one that is expected to stop before it has tested as many rows as it hashed.
+SELECT try(format(frame, 'SELECT FROM fact f JOIN other o ON o.k = f.id'))
+FROM unnest(ARRAY['SELECT count(*) FROM (%s LIMIT 250) s', 'SELECT count(*) FROM (%s LIMIT 1) s', 'SELECT EXISTS (%s)']) frame;
 SET pg_semijoin.join_filter = off;
 SELECT try(:'star');
 

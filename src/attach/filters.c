@@ -14,6 +14,8 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -53,6 +55,7 @@ typedef struct SjReading
 {
 	bool once;
 	bool in_full; /* once begun, unless a hash join above has an empty table */
+	double share; /* of its rows, as far as a LIMIT or an EXISTS shows */
 } SjReading;
 
 typedef struct SjAttaching
@@ -62,6 +65,7 @@ typedef struct SjAttaching
 	int next_node_id; /* zero until it is needed */
 	Bitmapset *harmless;
 	Bitmapset *initplans;
+	Bitmapset *tests; /* those of them that are an EXISTS */
 } SjAttaching;
 
 static SjRouteRequest
@@ -164,7 +168,8 @@ may_compute_again(PlannerInfo *root, Node *key, bool first)
 /* The filters that one collector is to make. */
 typedef struct SjCollection
 {
-	Plan *reader; /* its parent */
+	Plan *reader;  /* its parent */
+	double unread; /* the share of the filtered rows that is never reached */
 	List *filters;
 	List *keys;
 } SjCollection;
@@ -182,7 +187,8 @@ collect_key(const SjAttaching *state, SjRouteRequest *request,
 		sj_key_kind(request->opno, request->collation) == SJ_KIND_INTEGER;
 	if (state->mode != SJ_MODE_FORCE)
 		request->min_rows =
-			Max(MIN_TESTED_ROWS, outerPlan(collection->reader)->plan_rows);
+			Max(MIN_TESTED_ROWS, outerPlan(collection->reader)->plan_rows /
+									 Max(1 - collection->unread, DBL_EPSILON));
 
 	filter =
 		sj_route_filter(request,
@@ -238,9 +244,9 @@ collect_hashed_key(SjAttaching *state, PlannerInfo *root, HashJoin *join,
 
 static SjVerdict
 filter_outer_side(SjAttaching *state, PlannerInfo *root, HashJoin *join,
-				  bool runs_once)
+				  SjReading reading)
 {
-	SjCollection collection = {innerPlan(join)};
+	SjCollection collection = {innerPlan(join), 1 - reading.share};
 	SjVerdict verdict = SJ_ACCEPT;
 
 	if (sj_plan_has_effects(state->stmt, root, outerPlan(join),
@@ -252,7 +258,7 @@ filter_outer_side(SjAttaching *state, PlannerInfo *root, HashJoin *join,
 					list_length(collection.filters) < MAX_FILTERS;
 		 i++)
 		verdict =
-			collect_hashed_key(state, root, join, i, runs_once, &collection);
+			collect_hashed_key(state, root, join, i, reading.once, &collection);
 
 	add_collector(state, &collection);
 	return collection.filters != NIL ? SJ_ACCEPT : verdict;
@@ -389,7 +395,7 @@ filter_core_join(SjAttaching *state, Join *join, SjReading reading)
 		decide(state, join, SJ_ACCEPT, "the outer keys filter the inner side");
 	if (outer)
 		decide(state, join,
-			   filter_outer_side(state, root, (HashJoin *) join, reading.once),
+			   filter_outer_side(state, root, (HashJoin *) join, reading),
 			   "the hashed keys filter the outer side");
 }
 
@@ -420,6 +426,19 @@ reads_child_in_full(const Plan *plan, const Plan *child, bool in_full)
 	}
 }
 
+/* Elsewhere the share is unknown, and a filter is given the benefit of that. */
+static double
+share_of_child(const Plan *plan, const Plan *child, double share)
+{
+	if (IsA(plan, Limit) && ((const Limit *) plan)->limitOffset == NULL)
+		return Min(share * plan->plan_rows / Max(child->plan_rows, 1), 1);
+	if (IsA(plan, SubqueryScan) ||
+		(child == outerPlan(plan) &&
+		 (IsA(plan, HashJoin) || IsA(plan, NestLoop) || IsA(plan, Result))))
+		return share;
+	return 1;
+}
+
 /* Lower joins go first, so that the routes of higher ones see their nodes. */
 static void
 attach_below(SjAttaching *state, Plan *plan, SjReading reading)
@@ -427,18 +446,25 @@ attach_below(SjAttaching *state, Plan *plan, SjReading reading)
 	ListCell *lc;
 
 	check_stack_depth();
-	if (plan == NULL)
-		return;
-
 	foreach (lc, plan->initPlan)
-		state->initplans =
-			bms_add_member(state->initplans, lfirst_node(SubPlan, lc)->plan_id);
+	{
+		const SubPlan *initplan = lfirst(lc);
+
+		state->initplans = bms_add_member(state->initplans, initplan->plan_id);
+		if (initplan->subLinkType == EXISTS_SUBLINK)
+			state->tests = bms_add_member(state->tests, initplan->plan_id);
+	}
 	foreach (lc, sj_plan_children(plan))
-		attach_below(
-			state, lfirst(lc),
-			(SjReading){
-				reading.once && !reruns_child(plan, lfirst(lc)),
-				reads_child_in_full(plan, lfirst(lc), reading.in_full)});
+	{
+		Plan *child = lfirst(lc);
+
+		if (child != NULL)
+			attach_below(
+				state, child,
+				(SjReading){reading.once && !reruns_child(plan, child),
+							reads_child_in_full(plan, child, reading.in_full),
+							share_of_child(plan, child, reading.share)});
+	}
 
 	if (IsA(plan, HashJoin) || IsA(plan, MergeJoin))
 		filter_core_join(state, (Join *) plan, reading);
@@ -455,14 +481,18 @@ sj_attach_filters(PlannedStmt *stmt)
 {
 	SjAttaching state = {stmt, sj_feature_mode(SJ_JOIN_FILTER)};
 
-	attach_below(&state, stmt->planTree, (SjReading){.once = true});
+	attach_below(&state, stmt->planTree, (SjReading){.once = true, .share = 1});
 	for (int id = list_length(stmt->subplans); id > 0; id--)
 	{
 		Plan *plan = list_nth(stmt->subplans, id - 1);
 
-		attach_below(&state, plan,
-					 (SjReading){.once = plan != NULL &&
-										 bms_is_member(id, state.initplans) &&
-										 bms_is_empty(plan->extParam)});
+		if (plan != NULL)
+			attach_below(
+				&state, plan,
+				(SjReading){.once = bms_is_member(id, state.initplans) &&
+									bms_is_empty(plan->extParam),
+							.share = bms_is_member(id, state.tests)
+										 ? 1 / Max(plan->plan_rows, 1)
+										 : 1});
 	}
 }
