@@ -116,6 +116,8 @@ FROM format('SELECT * FROM items WHERE owner = 21 AND (plain = 3 OR id IN (SELEC
 
 -- Refusals.
 SELECT why_not(format('SELECT * FROM items WHERE %s OR plain = 7', :'few'));
+SELECT why_not(format('SELECT * FROM picks WHERE rank = 7 OR EXISTS (SELECT FROM items WHERE id = who AND plain < rank %s)', more))
+FROM unnest(ARRAY['', 'AND rare']) more;
 SELECT why_not(format('SELECT * FROM items WHERE random() < 2 AND (%s OR owner = 7)', :'few'));
 SELECT why_not('SELECT * FROM items WHERE owner = 7 OR EXISTS (SELECT FROM picks WHERE item = id HAVING count(*) > 1)');
 CREATE FUNCTION picky(int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN true; END';

@@ -8,7 +8,9 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -18,6 +20,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "analyze/conditions.h"
 #include "analyze/fallible.h"
@@ -26,6 +29,7 @@
 #include "attach/key_query.h"
 #include "attach/key_routes.h"
 #include "compat.h"
+#include "settings.h"
 
 /* Each further one would be tried with less of the budget. */
 #define MAX_ROUTES 3
@@ -262,6 +266,29 @@ cover_terms(Search *search, SjKeySource source, List *terms, List *known)
 					   source.kind == SJ_KEYS_QUERY};
 }
 
+/* Would it list every row of a table that has more rows than the scan's? */
+static bool
+lists_larger_table(const Search *search, const Query *query)
+{
+	const RangeTblEntry *table =
+		list_length(query->rtable) == 1 ? linitial(query->rtable) : NULL;
+	Node *filter = query->jointree->quals;
+	HeapTuple tuple;
+	double rows;
+
+	if (table == NULL || table->rtekind != RTE_RELATION ||
+		table->securityQuals != NIL || table->tablesample != NULL ||
+		(filter != NULL && !IsA(filter, Const)))
+		return false;
+
+	tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table->relid));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u", table->relid);
+	rows = ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
+	ReleaseSysCache(tuple);
+	return rows > search->note->rel->tuples;
+}
+
 static Cover
 cover_by_query(Search *search, SjKeyNote *note, List *known)
 {
@@ -298,6 +325,9 @@ cover_by_query(Search *search, SjKeyNote *note, List *known)
 	cover = cover_terms(search, (SjKeySource){SJ_KEYS_QUERY}, terms, known);
 	if (cover.arms == NIL)
 		return cover;
+	if (sj_feature_mode(SJ_KEYS_TO_INDEX) != SJ_MODE_FORCE &&
+		lists_larger_table(search, keys.query))
+		return refuse(search, SJ_REFUSE_MANY_KEYS);
 
 	verdict = sj_make_key_source(search->stmt, keys.query, search->in_worker,
 								 &note->param,
