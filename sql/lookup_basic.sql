@@ -271,6 +271,19 @@ FROM (VALUES
                WHERE l.x = g AND o.c <= (SELECT min(i.c) FROM large i WHERE i.a = l.id)) FROM generate_series(1, 3) g')) cases(query);
 ROLLBACK;
 
+-- A rewrite may turn one pass over a table into probes of its index.  If they are many, a lookup takes over.
+BEGIN;
+SET LOCAL pg_semijoin.subquery_lookup = on;
+SET LOCAL pg_semijoin.rewrite_to_semijoin = force;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_mergejoin = off;
+CREATE INDEX ON r (k);
+SELECT same_rows(query), plan_lines(query, 'Nested Loop Anti') AS loops, counter(query, 'Builds') AS builds
+FROM unnest('{3, 5000}'::int[]) most,
+     format('SELECT a FROM large WHERE coalesce(a, 0) + 0 <= %s AND c + 0 = 1 AND (SELECT count(*) FROM r WHERE r.k = large.a) = 0',
+            most) query;
+ROLLBACK;
+
 -- Past its memory, a lookup or a cache uses files, and keeps the order of rows.
 SET work_mem = '64kB';
 SET hash_mem_multiplier = 1;

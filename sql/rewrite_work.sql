@@ -47,4 +47,12 @@ SELECT condition, try(format(:'pruned', condition), 'on') FROM unnest(ARRAY['tru
 SELECT try('SELECT id FROM events WHERE id < 500 AND v > ALL (SELECT day FROM daily WHERE id < 3)', mode) ~ 'same rows'
 FROM unnest('{on, force}'::text[]) mode;
 
+-- Dozens of new joins would take longer to plan than lookups take to answer.
+SET work_mem = '64kB';
+SELECT tests, ARRAY(SELECT DISTINCT reason FROM decisions(query, 'on')), same_rows(query, 'on')
+FROM unnest('{2, 40}'::int[]) tests,
+     LATERAL (SELECT 'SELECT id FROM accounts WHERE id < 9 AND ' ||
+                     string_agg(format('id NOT IN (SELECT id + %s FROM events)', i + 2), ' AND ')
+              FROM generate_series(1, tests) i) q (query);
+
 ROLLBACK;

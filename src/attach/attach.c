@@ -15,7 +15,7 @@ sj_attach(PlannedStmt *stmt, bool rewritten)
 {
 	/* First, since nothing may come between a loop and its lookup. */
 	sj_materialize_looped_joins(stmt, rewritten);
-	sj_attach_lookups(stmt);
+	sj_attach_lookups(stmt, rewritten);
 	sj_attach_filters(stmt);
 
 	/* Last, since the others look for scans where the planner put them. */

@@ -284,6 +284,24 @@ enter_input(SjRerun rerun, Plan *plan, Plan *input)
 	return rerun;
 }
 
+/*
+ * Does a loop of a rewritten statement probe an index only to see whether a row
+ * is there?  As written, the statement may have read that table just once.
+ */
+static bool
+probes_for_rewrite(const SjRerun *rerun, Plan *plan, Plan *input)
+{
+	const NestLoop *loop = (NestLoop *) plan;
+	Bitmapset *read = NULL;
+
+	return rerun->attaching->rewritten && IsA(plan, NestLoop) &&
+		   input == innerPlan(plan) && loop->nestParams != NIL &&
+		   (loop->join.jointype == JOIN_SEMI ||
+			loop->join.jointype == JOIN_ANTI) &&
+		   loop->join.joinqual == NIL && sj_index_conditions(input) != NIL &&
+		   sj_columns_read(plan, input, &read) && bms_is_empty(read);
+}
+
 static void
 attach_to_loop(const Walk *walk, NestLoop *loop)
 {
@@ -337,6 +355,12 @@ walk_plan(Walk walk, Plan *parent, Plan **slot)
 		if (*input == NULL)
 			continue;
 		below.rerun = enter_input(walk.rerun, plan, *input);
+		if (probes_for_rewrite(&walk.rerun, plan, *input))
+		{
+			/* Whatever was estimated, let the probes be counted. */
+			below.rerun.only_tested = true;
+			below.rerun.runs = PG_INT32_MAX;
+		}
 		below.marked = IsA(plan, MergeJoin) ? *input == innerPlan(plan)
 											: walk.marked && IsA(plan, Result);
 		walk_plan(below, plan, input);
@@ -358,10 +382,11 @@ walk_plan(Walk walk, Plan *parent, Plan **slot)
 }
 
 void
-sj_attach_lookups(PlannedStmt *stmt)
+sj_attach_lookups(PlannedStmt *stmt, bool rewritten)
 {
 	SjMode mode = sj_feature_mode(SJ_SUBQUERY_LOOKUP);
-	SjAttaching attaching = {.stmt = stmt, .forced = mode == SJ_MODE_FORCE};
+	SjAttaching attaching = {
+		.stmt = stmt, .forced = mode == SJ_MODE_FORCE, .rewritten = rewritten};
 	SjVerdict outcome = SJ_REFUSE_NO_LOOKUP_KEY;
 	Bitmapset *visited = NULL;
 	Walk walk = {.rerun.attaching = &attaching,

@@ -7,6 +7,6 @@
 
 #include "nodes/plannodes.h"
 
-extern void sj_attach_lookups(PlannedStmt *stmt);
+extern void sj_attach_lookups(PlannedStmt *stmt, bool rewritten);
 
 #endif /* SJ_ATTACH_LOOKUPS_H */

@@ -15,6 +15,7 @@ typedef struct SjAttaching
 {
 	PlannedStmt *stmt;
 	bool forced;
+	bool rewritten;
 	PlannerInfo *root; /* found when first needed */
 	int next_node_id;  /* likewise */
 	List *handings;	   /* of the left values of IN; see any_lookup.c */
