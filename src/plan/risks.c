@@ -175,7 +175,10 @@ rereads_what_stock_keeps(const SjPath *path)
 		   ((path->flags & SJ_FLAG_BUILD_LEFT) && !stock_loops(join));
 }
 
-/* Merging two indexes needs no memory, and is linear without a residual. */
+/*
+ * Merging two indexes needs no memory, and is linear without a residual.  The
+ * node loses to that if it spills, and its filter lets most right rows through.
+ */
 static bool
 spills_where_stock_merges(const SjPath *path)
 {
@@ -183,8 +186,9 @@ spills_where_stock_merges(const SjPath *path)
 	const MergePath *stock = (const MergePath *) sj_stock_path(join, false);
 	SjSideId build = path->flags & SJ_FLAG_BUILD_LEFT ? SJ_LEFT : SJ_RIGHT;
 
-	return join->residual == NIL && stock != NULL && IsA(stock, MergePath) &&
-		   stock->outersortkeys == NIL && stock->innersortkeys == NIL &&
+	return join->residual == NIL && join->passing > 0.5 && stock != NULL &&
+		   IsA(stock, MergePath) && stock->outersortkeys == NIL &&
+		   stock->innersortkeys == NIL &&
 		   !sj_side_fits(join, build, sj_stored_rows(join, build));
 }
 
