@@ -18,19 +18,23 @@
 #include "analyze/columns.h"
 #include "analyze/tables.h"
 
-/* Look through COLLATE and the casts that leave a datum as it is. */
+/* Look through the casts that leave a datum as it is. */
+Node *
+sj_without_relabel(Node *expr)
+{
+	while (expr != NULL && IsA(expr, RelabelType))
+		expr = (Node *) ((RelabelType *) expr)->arg;
+	return expr;
+}
+
+/* Look through COLLATE as well. */
 Node *
 sj_strip_relabels(Node *expr)
 {
-	for (;;)
-	{
-		if (IsA(expr, RelabelType))
-			expr = (Node *) ((RelabelType *) expr)->arg;
-		else if (IsA(expr, CollateExpr))
-			expr = (Node *) ((CollateExpr *) expr)->arg;
-		else
-			return expr;
-	}
+	expr = sj_without_relabel(expr);
+	while (IsA(expr, CollateExpr))
+		expr = sj_without_relabel((Node *) ((CollateExpr *) expr)->arg);
+	return expr;
 }
 
 /* The same for a cast that changes no element, as from varchar[] to text[]. */

@@ -7,6 +7,7 @@
 
 #include "analyze/query_level.h"
 
+extern Node *sj_without_relabel(Node *expr);
 extern Node *sj_strip_relabels(Node *expr);
 extern Node *sj_strip_array_relabels(Node *array);
 extern Node *sj_output_expr(const SjQueryLevel *level, AttrNumber column);

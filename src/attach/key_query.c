@@ -31,6 +31,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/columns.h"
 #include "analyze/effects.h"
 #include "analyze/fallible.h"
 #include "analyze/search.h"
@@ -52,14 +53,6 @@ bool
 sj_has_limit(const Query *query)
 {
 	return query->limitCount != NULL || query->limitOffset != NULL;
-}
-
-Node *
-sj_without_relabel(Node *node)
-{
-	while (node != NULL && IsA(node, RelabelType))
-		node = (Node *) ((RelabelType *) node)->arg;
-	return node;
 }
 
 /* Does it refer to a level that is more than so many above its own? */

@@ -28,7 +28,6 @@ typedef struct SjKeyQuery
 
 extern bool sj_is_plain_select(const Query *query);
 extern bool sj_has_limit(const Query *query);
-extern Node *sj_without_relabel(Node *node);
 
 extern SubLink *sj_key_sublink(Node *condition);
 extern bool sj_make_key_query(Node *condition, SjKeyQuery *result);

@@ -22,6 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/fallible.h"
 #include "analyze/query_level.h"

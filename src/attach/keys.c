@@ -235,22 +235,13 @@ attach_to_scan(Attaching *state, Plan *plan, Place place)
 	return make_node(state, plan, &spec);
 }
 
-static bool
-reads_whole_input(const Plan *plan)
-{
-	if (IsA(plan, Agg))
-		return ((const Agg *) plan)->aggstrategy == AGG_PLAIN ||
-			   ((const Agg *) plan)->aggstrategy == AGG_HASHED;
-	return IsA(plan, Sort) || IsA(plan, Hash) || IsA(plan, ModifyTable);
-}
-
 static Place
 place_of_input(const Plan *plan, int input, Place place)
 {
 	place.looped = IsA(plan, NestLoop) && input == 0;
 	place.in_worker |= IsA(plan, Gather) || IsA(plan, GatherMerge);
 
-	if (reads_whole_input(plan))
+	if (sj_reads_all_input(plan) || IsA(plan, ModifyTable))
 		place.limited = place.stoppable = false;
 	else if (IsA(plan, Limit) || IsA(plan, WindowAgg))
 		place.limited = true;

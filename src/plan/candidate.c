@@ -14,21 +14,14 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "compat.h"
+#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "analyze/null_safe.h"
+#include "compat.h"
 #include "plan/candidate.h"
 #include "plan/join_notes.h"
-
-Expr *
-sj_strip_relabel(Expr *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = ((RelabelType *) expr)->arg;
-	return expr;
-}
 
 /* Where a column is in a list, whichever outer joins can null it, or -1. */
 int
@@ -108,7 +101,7 @@ make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
 
 		if (!is_of_side(join, side, operand))
 			return NULL;
-		key.exprs[side] = sj_strip_relabel(operand);
+		key.exprs[side] = (Expr *) sj_without_relabel((Node *) operand);
 		key.types[side] = exprType((Node *) operand);
 	}
 

@@ -56,7 +56,6 @@ extern List *sj_candidate_key_exprs(const SjCandidate *join, SjSideId side);
 extern bool sj_candidate_reads(const SjCandidate *join, SjSideId side,
 							   Expr *expr);
 
-extern Expr *sj_strip_relabel(Expr *expr);
 extern int sj_column_position(const List *exprs, const Expr *column);
 
 /* Is this something that a child passes up, rather than computes? */

@@ -25,6 +25,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/typcache.h"
 
+#include "analyze/columns.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "plan/comparison.h"
@@ -82,7 +83,7 @@ new_field(List *operands, Oid collation)
 	field->kind = SJ_TAKE_VALUE;
 	field->collation = collation;
 	foreach (lc, operands)
-		field->exprs = lappend(field->exprs, sj_strip_relabel(lfirst(lc)));
+		field->exprs = lappend(field->exprs, sj_without_relabel(lfirst(lc)));
 	return field;
 }
 

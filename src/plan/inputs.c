@@ -14,6 +14,7 @@
 #include "parser/parsetree.h"
 #include "utils/spccache.h"
 
+#include "analyze/columns.h"
 #include "plan/inputs.h"
 #include "plan/path_node.h"
 
@@ -138,7 +139,7 @@ joined_column(const JoinPath *path, Expr *key)
 		{
 			List *args = ((OpExpr *) info->clause)->args;
 
-			if (equal(sj_strip_relabel(list_nth(args, i)), key))
+			if (equal(sj_without_relabel(list_nth(args, i)), key))
 				return list_nth(args, 1 - i);
 		}
 	}
@@ -195,7 +196,7 @@ Cost
 sj_filter_saving(PlannerInfo *root, Path *path, Expr *key,
 				 SjFilterEstimate filter)
 {
-	Var *var = key != NULL ? (Var *) sj_strip_relabel(key) : NULL;
+	Var *var = (Var *) sj_without_relabel((Node *) key);
 	List *inputs = inputs_of(path);
 	Cost inputs_cost = 0;
 	Cost saving = 0;

@@ -28,6 +28,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
+#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/failures.h"
 #include "plan/witness.h"
@@ -362,7 +363,8 @@ is_null_test_of(const Expr *condition, const SjFieldClause *field)
 
 	return IsA(condition, NullTest) && test->nulltesttype == IS_NULL &&
 		   !test->argisrow &&
-		   equal(sj_strip_relabel(test->arg), linitial(field->exprs));
+		   equal(sj_without_relabel((Node *) test->arg),
+				 linitial(field->exprs));
 }
 
 /*
