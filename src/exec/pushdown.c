@@ -19,6 +19,7 @@ typedef struct SjPushdown
 	SjFilter *filters;
 	bool *has_targets;
 	int nfilters;
+	bool serves_rechecks; /* which ask about keys that are settled, too */
 	bool can_shrink; /* the filter may drop a key while the right side runs */
 	SjFilterMemory memory;
 	SjTargets found;
@@ -53,7 +54,11 @@ sj_pushdown_init(SjNode *node)
 							node->sides[SJ_RIGHT].child);
 	}
 
-	pushdown->can_shrink = node->nkeys == 1 && pushdown->nfilters == 1;
+	pushdown->serves_rechecks =
+		(sj_plan_flags((CustomScan *) node->css.ss.ps.plan) &
+		 SJ_FLAG_RECHECK_USING) != 0;
+	pushdown->can_shrink = node->nkeys == 1 && pushdown->nfilters == 1 &&
+						   !pushdown->serves_rechecks;
 	foreach (lc, pushdown->found.targets)
 		pushdown->can_shrink &=
 			((SjTarget *) lfirst(lc))->grouping == SJ_UNGROUPED;
@@ -102,7 +107,8 @@ build_filter(SjNode *node, SjFilter *filter, SjReader *spilled)
 
 /*
  * Make the filters from the left rows in the table and in the stores.  One
- * that reaches no scan still keeps right rows out of a spill file.
+ * that reaches no scan still keeps right rows out of a spill file, or out of
+ * the store that a recheck makes.
  */
 void
 sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled)
@@ -116,7 +122,8 @@ sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled)
 	{
 		SjFilter *filter = &pushdown->filters[i];
 
-		if (pushdown->has_targets[i] || nspilled > 0)
+		if (pushdown->has_targets[i] || nspilled > 0 ||
+			pushdown->serves_rechecks)
 			build_filter(node, filter, &reader);
 		filter->held =
 			node->null_aware != NULL && sj_null_aware_needs_right_rows(node);
@@ -149,24 +156,43 @@ sj_pushdown_retire(SjNode *node)
 					   filter->key->widths[SJ_RIGHT]));
 }
 
+static inline bool
+rejects(const SjFilter *filter, const SjTuple *right)
+{
+	int column = filter->key->columns[SJ_RIGHT];
+
+	return filter->state == SJ_FILTER_READY &&
+		   !sj_filter_passes(filter, right->values[column],
+							 right->nulls[column],
+							 filter->key->widths[SJ_RIGHT]);
+}
+
 /* Might the current right row match a left row, as far as the filters know? */
 bool
 sj_pushdown_passes(const SjNode *node)
 {
-	const SjTuple *right = &node->sides[SJ_RIGHT].tuple;
-
 	if (!node->join.inputs[SJ_RIGHT].from_child)
 		return true;
 
 	for (int i = 0; i < node->pushdown->nfilters; i++)
 	{
-		const SjFilter *filter = &node->pushdown->filters[i];
-		int column = filter->key->columns[SJ_RIGHT];
+		if (rejects(&node->pushdown->filters[i], &node->sides[SJ_RIGHT].tuple))
+			return false;
+	}
+	return true;
+}
 
-		if (filter->state == SJ_FILTER_READY &&
-			!sj_filter_passes(filter, right->values[column],
-							  right->nulls[column],
-							  filter->key->widths[SJ_RIGHT]))
+/* Likewise for the copy of a node that rechecks, by the original's filters. */
+bool
+sj_pushdown_passes_recheck(const SjNode *copy, const SjNode *original)
+{
+	for (int i = 0; i < original->pushdown->nfilters; i++)
+	{
+		SjFilter filter = original->pushdown->filters[i];
+
+		/* Hashing uses a key's memory, which only the copy resets for now. */
+		filter.key = &copy->keys[i];
+		if (rejects(&filter, &copy->sides[SJ_RIGHT].tuple))
 			return false;
 	}
 	return true;

@@ -15,6 +15,8 @@ extern void sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled);
 extern void sj_pushdown_release(SjNode *node);
 extern void sj_pushdown_retire(SjNode *node);
 extern bool sj_pushdown_passes(const SjNode *node);
+extern bool sj_pushdown_passes_recheck(const SjNode *copy,
+									   const SjNode *original);
 extern void sj_pushdown_reset(SjNode *node);
 extern void sj_pushdown_explain(const SjNode *node, ExplainState *es);
 

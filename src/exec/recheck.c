@@ -10,16 +10,16 @@
  * DELETE USING and UPDATE FROM are rechecked once for each right row that
  * joined the old version, so the row is written if any right row matches both
  * versions.  The first recheck that has to look for one stores the right rows
- * that any left row may need, by key.  Each later one costs a probe.
+ * that pass the join's key filters, by key.  Each later one costs a probe.
  */
 #include "postgres.h"
 
-#include "lib/bloomfilter.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 
 #include "exec/input.h"
+#include "exec/pushdown.h"
 #include "exec/recheck.h"
 #include "table/multimap.h"
 
@@ -137,29 +137,6 @@ hash_keys(SjNode *node, SjSideId side, const SjTuple *tuple)
 	return sj_hash_row(&node->join, side, tuple);
 }
 
-/* The hashes of all left rows in the main plan, or NULL if they are unknown. */
-static bloom_filter *
-left_hashes(const SjNode *node)
-{
-	const SjJoin *join = &main_node(node)->join;
-	const SjTable *table = join->kept.parked ? &join->kept.table : &join->table;
-	bloom_filter *hashes;
-
-	if (!join->kept.valid || join->kept.side != SJ_LEFT)
-		return NULL;
-
-	hashes = bloom_create((int64) Max(join->kept.loaded.nrows, 1), work_mem, 0);
-	for (const SjEntry *entry = table->first; entry != NULL;
-		 entry = entry->next)
-	{
-		uint32 hash = entry->key->hash;
-
-		CHECK_FOR_INTERRUPTS();
-		bloom_add_element(hashes, (unsigned char *) &hash, sizeof(hash));
-	}
-	return hashes;
-}
-
 /* Room for one packed row, which the map does not keep aligned. */
 static SjRow *
 row_buffer(SjRecheck *recheck, Size size)
@@ -178,16 +155,16 @@ store_right_rows(SjNode *node)
 	SjMultimap *map =
 		sj_multimap_create(node->css.ss.ps.state->es_query_cxt,
 						   node->budget.table, false, &recheck->usage);
-	bloom_filter *wanted = left_hashes(node);
+	const SjNode *original = main_node(node);
 
 	while (map != NULL && sj_side_fetch(node, SJ_RIGHT))
 	{
-		uint32 hash = hash_keys(node, SJ_RIGHT, right);
+		uint32 hash;
 		Size size;
 
 		CHECK_FOR_INTERRUPTS();
-		if (wanted != NULL &&
-			bloom_lacks_element(wanted, (unsigned char *) &hash, sizeof(hash)))
+		sj_reset_scratch(node);
+		if (!sj_pushdown_passes_recheck(node, original))
 			continue;
 
 		if (node->sides[SJ_RIGHT].computed != NULL)
@@ -200,12 +177,11 @@ store_right_rows(SjNode *node)
 			map = NULL;
 			continue;
 		}
+		hash = hash_keys(node, SJ_RIGHT, right);
 		sj_tuple_pack(right, row_buffer(recheck, size), size, hash);
 		while (!sj_multimap_add(map, hash, recheck->buffer.data, size))
 			sj_multimap_spill(map);
 	}
-	if (wanted != NULL)
-		bloom_free(wanted);
 	recheck->right_rows = map;
 	recheck->tried_to_store = true;
 }

@@ -40,11 +40,19 @@ step no_key
 }
 # The rechecks leave out the bands of other queues, and find the rest in temporary files.
 step many_bands { INSERT INTO bands SELECT 1 + g % 2 * g, 0, 0 FROM generate_series(3, 20000) g; SET work_mem = '64kB'; }
+# The jobs do not fit in memory either, and the keys are hashed as text.
+step many_jobs { INSERT INTO jobs SELECT g, -g, 50 FROM generate_series(9, 3000) g; }
+step text_keys
+{
+  SELECT ids('UPDATE jobs j SET runs = runs + 1 FROM bands b WHERE b.queue::text = j.queue::text AND j.size BETWEEN b.low AND b.high RETURNING j.id', 'Recheck');
+}
 step no_hash_join { SET enable_hashjoin = off; }
-step rows { SELECT array_agg(runs ORDER BY id) FROM jobs; RESET work_mem; RESET enable_hashjoin; }
+step rows { SELECT array_agg(runs ORDER BY id) FROM jobs WHERE id <= 8; RESET work_mem; RESET enable_hashjoin; }
 
 permutation change equal commit rows
 permutation no_hash_join change equal commit rows
 permutation change between commit rows
 permutation change no_key commit rows
 permutation many_bands change between commit rows
+permutation many_bands many_jobs change between commit rows
+permutation many_bands many_jobs change text_keys commit rows
