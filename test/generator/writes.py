@@ -70,7 +70,8 @@ def _update_to_subquery(s: Scope, target: Rel) -> str:
     value = values.number(s, target)
     update = f"UPDATE {target.item} SET f = 100 * {target.alias}.id + 20"
     tests = where([one_filter(s, target)] if s.chance(30) else [])
-    if s.chance(30):
+    # RETURNING sees the new version's ctid, which differs from run to run in stock too.
+    if s.chance(30) and f"{target.alias}.ctid" not in value:
         return f"{update}{tests} RETURNING {target.alias}.id, {value}"
     return f"{update} + {value} % 50{tests}"
 
