@@ -109,6 +109,10 @@ check_candidate(Rewriter *rewriter, SjMatchId *candidate)
 
 	if (sj_feature_mode(candidate->rewrite->feature) == SJ_MODE_OFF)
 		return SJ_REFUSE_SETTING_OFF;
+
+	/* The search for a first match would have stopped at this one. */
+	Assert(rewriter->limits != NULL);
+
 	if (match->level != rewriter->unguarded &&
 		sj_level_guards_constant(match->level))
 		return SJ_REFUSE_MAY_RAISE_ERROR;
@@ -116,8 +120,7 @@ check_candidate(Rewriter *rewriter, SjMatchId *candidate)
 	if (match->needs_unhashed && rewriter->limits->hashed)
 		return SJ_REFUSE_SHIELDS_CONDITION;
 
-	/* One that has been tried keeps its place, or all would be tried in turn.
-	 */
+	/* A match that was tried keeps its place, or all would be tried. */
 	candidate->veto = veto_after_trial(rewriter->limits, candidate);
 	if (candidate->veto.verdict == SJ_ACCEPT)
 	{
