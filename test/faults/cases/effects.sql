@@ -1,0 +1,29 @@
+-- Side effects, which must happen as often as in stock.
+
+-- name: effects_out_of_sight
+-- stock: t, 200000
+CREATE TABLE a (k int, v int);
+CREATE TABLE b (k int);
+CREATE SEQUENCE seq;
+INSERT INTO a SELECT g % 10, g FROM generate_series(1, 1000) g;
+INSERT INTO b SELECT g % 10 FROM generate_series(1, 2000) g;
+ANALYZE a, b;
+SELECT nextval('seq') > ALL (SELECT -a.v FROM a JOIN b ON b.k = a.k);
+SELECT last_value FROM seq;
+
+-- name: cached_plan_outlives_nested_function
+-- stock: 500, 500, 30000
+CREATE TABLE l (id int PRIMARY KEY);
+CREATE TABLE r (k int);
+CREATE SEQUENCE seq;
+INSERT INTO l SELECT generate_series(1, 500);
+INSERT INTO r SELECT g % 500 + 1 FROM generate_series(1, 30000) g;
+ANALYZE l, r;
+CREATE FUNCTION g(int) RETURNS bool LANGUAGE sql STABLE AS 'SELECT $1 > 0';
+CREATE FUNCTION f(int) RETURNS bool LANGUAGE sql STABLE AS 'SELECT g($1)';
+PREPARE changed_function AS SELECT count(DISTINCT l.id) FROM l LEFT JOIN r ON r.k = l.id AND f(r.k);
+EXECUTE changed_function;
+CREATE OR REPLACE FUNCTION g(int) RETURNS bool LANGUAGE sql VOLATILE AS $$SELECT $1 + nextval('seq') > 0$$;
+EXECUTE changed_function;
+DEALLOCATE changed_function;
+SELECT last_value FROM seq;

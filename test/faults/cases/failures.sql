@@ -1,0 +1,89 @@
+-- Expressions that fail on a row that stock never reaches.
+
+-- name: join_order_caveat
+-- stock: 360
+CREATE TABLE comments (id int PRIMARY KEY, type_id int, object_id text);
+CREATE TABLE content_types (id int PRIMARY KEY, numeric_key bool);
+CREATE TABLE order_lines (order_id int, sku int);
+INSERT INTO content_types SELECT g, g > 0 FROM generate_series(0, 19) g;
+INSERT INTO comments SELECT g, g % 20, CASE WHEN g % 20 > 0 THEN (g % 100)::text ELSE 'about-us' END FROM generate_series(1, 4000) g;
+INSERT INTO order_lines SELECT g % 10, g FROM generate_series(1, 600) g;
+ANALYZE comments, content_types, order_lines;
+SELECT count(*) FROM (SELECT DISTINCT c.* FROM comments c JOIN content_types t ON t.id = c.type_id JOIN order_lines o ON o.order_id = c.object_id::int WHERE t.numeric_key) s;
+
+-- name: probed_in_unprotected
+-- stock: 3
+CREATE TABLE docs (id int PRIMARY KEY, public bool, owner int, code text);
+CREATE TABLE members (id int PRIMARY KEY);
+INSERT INTO docs SELECT g, false, g, CASE WHEN g % 2 = 0 THEN g::text ELSE 'n/a' END FROM generate_series(1, 2000) g;
+INSERT INTO members SELECT 2 * g FROM generate_series(1, 50000) g;
+ANALYZE docs, members;
+SELECT count(*) FROM docs WHERE id <= 10 AND (public OR owner IN (SELECT id FROM members)) AND code::int > 5;
+
+-- name: stable_call_taken_as_safe
+-- stock: 300
+CREATE TABLE l (id int PRIMARY KEY);
+CREATE TABLE r (k int, private bool, owner int);
+INSERT INTO l SELECT g FROM generate_series(1, 300) g;
+INSERT INTO r SELECT g, g > 300, 1 FROM generate_series(1, 1000) g;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.k = l.id AND CASE WHEN r.private THEN r.owner = current_setting('app.user_id')::int ELSE true END) > 0;
+
+-- name: not_in_output_before_guard
+-- stock: 5
+CREATE TABLE l (id int PRIMARY KEY, k int NOT NULL, n int);
+CREATE TABLE attrs (k int NOT NULL, kind int, value text);
+CREATE TABLE kinds (id int, numeric bool);
+INSERT INTO l SELECT g, g, g FROM generate_series(1, 2000) g;
+INSERT INTO attrs SELECT g / 2, g % 2, CASE WHEN g % 2 = 1 THEN (g / 4 * 2)::text ELSE 'red' END FROM generate_series(1, 60000) g;
+INSERT INTO kinds VALUES (0, false), (1, true);
+CREATE INDEX ON attrs (k);
+ANALYZE l, attrs, kinds;
+CREATE FUNCTION is_number(text) RETURNS bool LANGUAGE plpgsql IMMUTABLE AS $$BEGIN RETURN $1 ~ '^\d+$'; END$$;
+SELECT count(*) FROM l WHERE id <= 10 AND (k, n) NOT IN (SELECT k, value::int FROM attrs WHERE is_number(value));
+
+-- name: unseen_failing_filter
+-- stock: 10|1, 6|1, 8|1
+CREATE TABLE t (id int, code text NOT NULL);
+CREATE TABLE malformed (id int NOT NULL, pad text);
+INSERT INTO t SELECT g, CASE WHEN g % 2 = 0 THEN g::text ELSE 'n/a' END FROM generate_series(1, 10) g;
+INSERT INTO malformed SELECT 2 * g - 1, repeat('x', 60) FROM generate_series(1, 100000) g;
+ANALYZE t, malformed;
+SELECT code, count(*) FROM t WHERE id NOT IN (SELECT id FROM malformed) GROUP BY code HAVING code::int > 5 ORDER BY 1;
+
+-- name: dear_filter_above
+-- stock: 998
+CREATE TABLE t (id int PRIMARY KEY, code text);
+CREATE TABLE bad (id int PRIMARY KEY);
+INSERT INTO t SELECT g, CASE WHEN g % 2 = 0 THEN g::text ELSE 'n/a' END FROM generate_series(1, 2000) g;
+INSERT INTO bad SELECT 2 * g - 1 FROM generate_series(1, 1000) g;
+ANALYZE t, bad;
+CREATE FUNCTION parse(text) RETURNS int LANGUAGE plpgsql IMMUTABLE COST 10000 AS 'BEGIN RETURN $1::int; END';
+CREATE VIEW clean AS SELECT * FROM t WHERE (SELECT count(*) FROM bad WHERE bad.id = t.id) = 0;
+SELECT count(*) FROM clean WHERE parse(code) > 5;
+
+-- name: is_true_becomes_hash_key
+-- stock: 999
+CREATE TABLE a (id int PRIMARY KEY, n int);
+CREATE TABLE b (a_id int, code text);
+CREATE TABLE r (k int);
+INSERT INTO a SELECT g, g FROM generate_series(1, 1000) g;
+INSERT INTO b SELECT g, CASE WHEN g <= 1000 THEN g::text ELSE 'n/a' END FROM generate_series(1, 1200) g;
+INSERT INTO r SELECT g % 1000 FROM generate_series(1, 50000) g;
+ANALYZE a, b, r;
+SELECT count(*) FROM (SELECT DISTINCT a.id, b.code FROM a JOIN b ON b.a_id = a.id AND (a.n <> b.code::int) IS FALSE JOIN r ON r.k = a.id) s;
+
+-- name: unused_sql_function_parsed
+-- stock: 300
+CREATE SCHEMA app;
+CREATE TABLE app.rates (rate int);
+SET LOCAL search_path = app, public;
+CREATE FUNCTION app.with_tax(int) RETURNS int LANGUAGE sql STABLE AS 'SELECT $1 * rate FROM rates';
+RESET search_path;
+CREATE TABLE l (id int PRIMARY KEY, price int);
+CREATE TABLE r (k int);
+INSERT INTO l SELECT g, g FROM generate_series(1, 300) g;
+INSERT INTO r SELECT g FROM generate_series(1, 1000) g;
+ANALYZE l, r;
+CREATE VIEW priced AS SELECT id, app.with_tax(price) AS gross FROM l;
+SELECT count(*) FROM priced p WHERE (SELECT count(*) FROM r WHERE r.k = p.id) > 0;
