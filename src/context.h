@@ -27,6 +27,7 @@ typedef struct SjPlanning
 	List *join_notes;	/* see plan/join_notes.h */
 	int steps;			/* how many relations and joins it has made paths for */
 	bool switched_off;	/* a hook further down has turned us off */
+	bool steered;		/* we took part, so the plan may not be stock's */
 } SjPlanning;
 
 typedef struct SjContext
