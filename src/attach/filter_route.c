@@ -160,15 +160,6 @@ sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
 	return NULL;
 }
 
-/* A hash join reads an outer row first if that looks cheaper than building. */
-bool
-sj_reads_outer_row_first(const Join *join)
-{
-	return IsA(join, MergeJoin) || join->jointype == JOIN_LEFT ||
-		   join->jointype == JOIN_ANTI ||
-		   outerPlan(join)->startup_cost < innerPlan(join)->total_cost;
-}
-
 static bool
 may_end_on_empty_table(const Join *join)
 {

@@ -8,6 +8,7 @@
 #include "nodes/plannodes.h"
 
 #include "attach/filter_reach.h"
+#include "attach/node_traits.h"
 #include "spec/key.h"
 
 typedef struct SjRouteRequest
@@ -37,6 +38,5 @@ sj_insert_filter_node(Plan *parent, const struct CustomScanMethods *methods,
 					  int *next_node_id);
 extern Var *sj_equal_column(const SjRouteRequest *request, List *clauses,
 							const Var *var);
-extern bool sj_reads_outer_row_first(const Join *join);
 
 #endif /* SJ_ATTACH_FILTER_ROUTE_H */

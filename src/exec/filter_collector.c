@@ -170,7 +170,7 @@ begin_collector(CustomScanState *css, EState *estate, int eflags)
 
 	sj_filter_node_begin(&collector->base, estate, eflags);
 	sj_filter_statement(estate);
-	if (sj_filter_origin(&collector->base, 0, SJ_ORIGIN_READS_AHEAD) &&
+	if (sj_filter_node_origin(&collector->base, 0, SJ_ORIGIN_READS_AHEAD) &&
 		estate->es_epq_active == NULL)
 		collector->ahead = sj_ahead_create(&css->ss.ps);
 }
@@ -227,7 +227,7 @@ start_collector(SjCollector *collector, PlanState *join)
 static void
 find_join(SjCollector *collector, List *ancestors)
 {
-	int id = sj_filter_origin(&collector->base, 0, SJ_ORIGIN_JOIN);
+	int id = sj_filter_node_origin(&collector->base, 0, SJ_ORIGIN_JOIN);
 	ListCell *lc;
 
 	foreach (lc, ancestors)

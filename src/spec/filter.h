@@ -91,6 +91,15 @@ sj_is_filter_plan(const Plan *plan, const CustomScanMethods *methods)
 		   ((const CustomScan *) plan)->methods == methods;
 }
 
+/* One of SJ_ORIGIN_*, for a filter of a collector or a relay. */
+static inline int
+sj_filter_origin(const CustomScan *node, int position, int member)
+{
+	List *spec = list_nth(node->custom_private, position);
+
+	return list_nth_int(list_nth(spec, SJ_FILTER_ORIGIN), member);
+}
+
 /* The user column that an expression just relabels, or NULL. */
 static inline Var *
 sj_plain_var(Node *expr)
