@@ -305,6 +305,22 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 	(IsA(plan, WindowAgg) && ((const WindowAgg *) (plan))->runCondition != NIL)
 #endif
 
+#if PG_VERSION_NUM < 150000
+#define sj_run_condition(window) NIL
+#else
+#define sj_run_condition(window) ((window)->runCondition)
+#endif
+
+/* Version 18 moved the steps of pruning from the node to the statement. */
+#if PG_VERSION_NUM < 180000
+#define sj_prune_info(stmt, append) ((append)->part_prune_info)
+#else
+#define sj_prune_info(stmt, append)                                            \
+	((append)->part_prune_index < 0                                            \
+		 ? NULL                                                                \
+		 : list_nth((stmt)->partPruneInfos, (append)->part_prune_index))
+#endif
+
 /* Does an Append or MergeAppend leave out partitions at run time? */
 #if PG_VERSION_NUM < 180000
 #define sj_prunes_at_run_time(append) ((append)->part_prune_info != NULL)

@@ -27,6 +27,10 @@ sj_plan_children(Plan *plan)
 		return ((Append *) plan)->appendplans;
 	if (IsA(plan, MergeAppend))
 		return ((MergeAppend *) plan)->mergeplans;
+	if (IsA(plan, BitmapAnd))
+		return ((BitmapAnd *) plan)->bitmapplans;
+	if (IsA(plan, BitmapOr))
+		return ((BitmapOr *) plan)->bitmapplans;
 	if (IsA(plan, SubqueryScan))
 		return list_make1(((SubqueryScan *) plan)->subplan);
 	return list_make2(outerPlan(plan), innerPlan(plan));
@@ -87,10 +91,7 @@ last_node_id(List *plans)
 
 		if (plan == NULL)
 			continue;
-		below = last_node_id(
-			IsA(plan, BitmapAnd)  ? ((BitmapAnd *) plan)->bitmapplans
-			: IsA(plan, BitmapOr) ? ((BitmapOr *) plan)->bitmapplans
-								  : sj_plan_children(plan));
+		below = last_node_id(sj_plan_children(plan));
 		last = Max(last, Max(below, plan->plan_node_id));
 	}
 	return last;

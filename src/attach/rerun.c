@@ -35,26 +35,6 @@ top_root(SjAttaching *attaching)
 	return attaching->root;
 }
 
-/* The subqueries that run when the expression first reads their result. */
-static List *
-initplans_read(const SjRerun *rerun, Node *expr)
-{
-	Bitmapset *params;
-	List *read = NIL;
-	ListCell *lc;
-
-	if (rerun->initplans == NIL)
-		return NIL;
-
-	params = sj_params_in(rerun->attaching->stmt, expr);
-	foreach (lc, rerun->initplans)
-	{
-		if (bms_overlap_list(params, lfirst_node(SubPlan, lc)->setParam))
-			read = lappend(read, lfirst(lc));
-	}
-	return read;
-}
-
 bool
 sj_rerun_has_effects(const SjRerun *rerun, Node *expr)
 {
@@ -62,7 +42,9 @@ sj_rerun_has_effects(const SjRerun *rerun, Node *expr)
 
 	return root == NULL ||
 		   sj_planned_has_effects(
-			   root, (Node *) list_make2(expr, initplans_read(rerun, expr)));
+			   root,
+			   (Node *) list_make2(
+				   expr, sj_initplans_read(rerun->attaching->stmt, expr)));
 }
 
 static bool
@@ -113,7 +95,7 @@ bool
 sj_rerun_can_fail(const SjRerun *rerun, Node *expr)
 {
 	return sj_planned_can_fail(NULL, expr) ||
-		   initplans_read(rerun, expr) != NIL;
+		   sj_initplans_read(rerun->attaching->stmt, expr) != NIL;
 }
 
 /* May it be evaluated on rows that stock spares it, hidden ones perhaps? */
