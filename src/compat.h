@@ -350,6 +350,15 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 
 /* ---- Executor ---- */
 
+/* Version 18 dropped the last argument of ExecutorRun. */
+#if PG_VERSION_NUM < 180000
+#define SJ_EXECUTE_ONCE_PARAMETER , bool execute_once
+#define SJ_EXECUTE_ONCE_ARGUMENT , execute_once
+#else
+#define SJ_EXECUTE_ONCE_PARAMETER
+#define SJ_EXECUTE_ONCE_ARGUMENT
+#endif
+
 #if PG_VERSION_NUM < 150000
 #define sj_shared_file_create(set, name) SharedFileSetCreate(set, name)
 #define sj_shared_file_open(set, name, mode) SharedFileSetOpen(set, name, mode)

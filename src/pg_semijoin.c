@@ -16,6 +16,7 @@
 #include "choose/portal.h"
 #include "compat.h"
 #include "decision.h"
+#include "exec/fetch.h"
 #include "exec/filter_collector.h"
 #include "exec/lookup_node.h"
 #include "plan/offer.h"
@@ -200,6 +201,7 @@ _PG_init(void)
 	next_executor_start =
 		ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
 	ExecutorStart_hook = sj_executor_start;
+	sj_watch_fetches();
 	next_utility =
 		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
 	ProcessUtility_hook = sj_utility;

@@ -1,0 +1,25 @@
+/*
+ * keeping.h
+ *		May a node keep what a plan gives, from one run to the next?
+ */
+#ifndef SJ_ATTACH_KEEPING_H
+#define SJ_ATTACH_KEEPING_H
+
+#include "nodes/plannodes.h"
+
+#include "reasons.h"
+
+typedef struct SjKeeping
+{
+	SjVerdict verdict;
+	Bitmapset *params; /* it holds until one of these is in chgParam */
+	bool calls_stable; /* and then only within one fetch; see exec/fetch.h */
+} SjKeeping;
+
+/* For the rows of a plan and the values of expressions.  Either may be NULL. */
+extern SjKeeping sj_judge_keeping(const PlannedStmt *stmt, Plan *plan,
+								  Node *exprs);
+
+extern bool sj_evaluation_shows(const PlannedStmt *stmt, Node *exprs);
+
+#endif /* SJ_ATTACH_KEEPING_H */

@@ -1,0 +1,41 @@
+/*
+ * fetch.c
+ *		The call of ExecutorRun that a node is running in.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+
+#include "compat.h"
+#include "exec/fetch.h"
+
+SjFetch sj_fetch;
+
+static ExecutorRun_hook_type next_executor_run;
+
+static void
+run_fetch(QueryDesc *query, ScanDirection direction,
+		  uint64 count SJ_EXECUTE_ONCE_PARAMETER)
+{
+	static uint64 fetches = 0;
+	SjFetch outer = sj_fetch;
+
+	sj_fetch = (SjFetch){.number = ++fetches, .may_pause = count != 0};
+	PG_TRY();
+	{
+		next_executor_run(query, direction, count SJ_EXECUTE_ONCE_ARGUMENT);
+	}
+	PG_FINALLY();
+	{
+		sj_fetch = outer;
+	}
+	PG_END_TRY();
+}
+
+void
+sj_watch_fetches(void)
+{
+	next_executor_run =
+		ExecutorRun_hook ? ExecutorRun_hook : standard_ExecutorRun;
+	ExecutorRun_hook = run_fetch;
+}
