@@ -161,6 +161,6 @@ SELECT try('DELETE FROM o WHERE EXISTS (SELECT FROM t WHERE t.id = o.id AND t.k 
 SELECT CASE WHEN current_setting('server_version_num')::int >= 150000 THEN EXISTS (
   SELECT FROM decisions('MERGE INTO o USING t ON t.id = o.id AND t.k NOT IN (SELECT k FROM codes)
                          WHEN NOT MATCHED THEN INSERT VALUES (t.id + 100)', 'force')
-  WHERE reason = 'not_top_level') ELSE true END;
+  WHERE reason = 'unhandled_clause') ELSE true END;
 
 ROLLBACK;

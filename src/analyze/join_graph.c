@@ -3,7 +3,8 @@
  *		Which tables of a FROM clause depend on which.
  *
  * A table can leave for a subquery only together with those that it is tied to:
- * by a FULL JOIN, by LATERAL, or by a join whose own columns are read.
+ * by LATERAL, or by a join whose own columns are read.  No table leaves a level
+ * that has a FULL JOIN.
  */
 #include "postgres.h"
 
@@ -166,20 +167,18 @@ static void
 add_outer_join(SjJoinGraph *graph, JoinExpr *join)
 {
 	Node *side = sj_nullable_side(join);
-	Bitmapset *tables = sj_jointree_tables(side ? side : (Node *) join);
+	Bitmapset *tables;
 	EntrySearch search = {0};
 	SjBranch *branch;
 
+	if (side == NULL)
+		return;
+
+	tables = sj_jointree_tables(side);
 	find_entries(join->quals, &search);
-	find_entries(side ? side : (Node *) join, &search);
+	find_entries(side, &search);
 	if (search.correlated)
 		graph->correlated = bms_add_members(graph->correlated, tables);
-
-	if (side == NULL)
-	{
-		graph->ties = lappend(graph->ties, tables);
-		return;
-	}
 
 	branch = palloc(sizeof(SjBranch));
 	branch->join = join;
@@ -240,6 +239,20 @@ sj_make_join_graph(SjQueryLevel *level)
 				bms_add_members(graph->correlated, condition->tables);
 	}
 	return graph;
+}
+
+/* The tables that an outer join hangs on, or that are tied to another. */
+Bitmapset *
+sj_anchor_tables(const SjJoinGraph *graph)
+{
+	Bitmapset *tables = NULL;
+	ListCell *lc;
+
+	foreach (lc, graph->branches)
+		tables = bms_add_members(tables, ((SjBranch *) lfirst(lc))->reads);
+	foreach (lc, graph->ties)
+		tables = bms_add_members(tables, lfirst(lc));
+	return tables;
 }
 
 /* Some tables, and all that a chain of overlapping sets links to them. */

@@ -38,6 +38,7 @@ extern SjJoinGraph *sj_make_join_graph(SjQueryLevel *level);
 extern Bitmapset *sj_tables_read(const Query *query, Node *expr);
 extern Bitmapset *sj_tables_read_above(const Query *query);
 extern Bitmapset *sj_sealed_entries(Query *query);
+extern Bitmapset *sj_anchor_tables(const SjJoinGraph *graph);
 extern Bitmapset *sj_connected_tables(const Bitmapset *start, List *links);
 
 extern List *sj_free_branch_sets(const SjJoinGraph *graph,

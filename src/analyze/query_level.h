@@ -80,6 +80,11 @@ typedef struct SjQueryLevel
 	Bitmapset *harmless_outputs; /* see columns.c */
 	bool duplicates_known;		 /* see duplicates.c */
 	SjVerdict duplicates;
+	bool traits_below_known; /* see traits.c */
+	bits32 traits_below;
+	bool grouping_sets_known;
+	bool under_grouping_sets;
+	List *key_answers;	  /* see unique_keys.c */
 	List **fragile_reads; /* see protection.c */
 	Bitmapset *fragile_known;
 	List *failing_values; /* SjCondition */

@@ -45,6 +45,17 @@ typedef struct Search
 	bool guess; /* statistics will do instead of a constraint */
 } Search;
 
+/* What has been found out about a subquery. */
+typedef struct Answer
+{
+	List *question; /* an OID list for each fixed output */
+	bool guess;
+	bool identified;
+} Answer;
+
+/* Each way down to a shared CTE could fix other outputs of it. */
+#define MAX_ANSWERS 32
+
 static void identify_tables(Search *search, const Bitmapset *among);
 
 static void
@@ -254,6 +265,47 @@ identifies_subquery(const Search *outer, SjQueryLevel *level, List *columns)
 	return bms_is_subset(tables, search.identified);
 }
 
+static List *
+make_question(List *columns)
+{
+	List *question = NIL;
+	ListCell *lc;
+
+	foreach (lc, columns)
+	{
+		const FixedColumn *column = lfirst(lc);
+
+		question = list_append_unique(
+			question, list_make3_oid((Oid) column->var->varattno,
+									 column->equality, column->collation));
+	}
+	return question;
+}
+
+/* The same, but no subquery is searched twice for one question. */
+static bool
+ask_subquery(const Search *outer, SjQueryLevel *level, List *columns)
+{
+	List *question = make_question(columns);
+	Answer *answer;
+	ListCell *lc;
+
+	foreach (lc, level->key_answers)
+	{
+		answer = lfirst(lc);
+		if (answer->guess == outer->guess && equal(answer->question, question))
+			return answer->identified;
+	}
+	if (list_length(level->key_answers) >= MAX_ANSWERS)
+		return false;
+
+	answer = palloc(sizeof(Answer));
+	*answer = (Answer){question, outer->guess,
+					   identifies_subquery(outer, level, columns)};
+	level->key_answers = lappend(level->key_answers, answer);
+	return answer->identified;
+}
+
 static bool
 is_identified(const Search *search, int rtindex)
 {
@@ -275,7 +327,7 @@ is_identified(const Search *search, int rtindex)
 		return false;
 	if (level->inputs[rtindex] != NULL)
 		return !level->inputs[rtindex]->in_recursion &&
-			   identifies_subquery(search, level->inputs[rtindex], columns);
+			   ask_subquery(search, level->inputs[rtindex], columns);
 	return rte->rtekind == RTE_RELATION &&
 		   (has_fixed_key(search, rte, columns) ||
 			(search->guess && has_nearly_unique_column(rte, columns)));

@@ -214,6 +214,7 @@ const SjRewrite sj_any_all_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "ANY or ALL",
 	.result = "semi or anti join",
+	.handles = SJ_TRAITS_AROUND_CONDITION | SJ_FULL_JOIN,
 	.find = find_any_alls,
 	.apply = apply_any_all,
 };

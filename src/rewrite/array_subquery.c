@@ -244,6 +244,7 @@ const SjRewrite sj_array_subquery_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "search in ARRAY()",
 	.result = "IN or NOT IN",
+	.handles = SJ_TRAITS_AROUND_CONDITION,
 	.find = find_array_searches,
 	.apply = apply_array_search,
 	.check_gain = check_gain,

@@ -19,6 +19,7 @@
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "analyze/row_marks.h"
+#include "rewrite/build.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 #include "rewrite/subquery_join.h"
@@ -133,6 +134,7 @@ apply_flatten(SjMatch *match, SjNeeds *needs)
 
 	if (has_needless_order(subquery))
 		sj_drop_order(subquery->query);
+	sj_pin_collations(subquery->sublink->testexpr, NULL);
 	join->condition->expr = (Node *) subquery->sublink;
 }
 
@@ -140,6 +142,7 @@ const SjRewrite sj_flatten_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "unflattened subquery",
 	.result = "semi or anti join",
+	.handles = SJ_TRAITS_AROUND_CONDITION | SJ_FULL_JOIN,
 	.find = find_unflattened,
 	.apply = apply_flatten,
 	.check_gain = sj_check_gain_over_hashing,

@@ -15,7 +15,6 @@
 #include "rewrite/rewriteManip.h"
 
 #include "compat.h"
-#include "analyze/ordering.h"
 #include "analyze/privileges.h"
 #include "rewrite/build.h"
 #include "rewrite/from_list.h"
@@ -177,41 +176,12 @@ sj_move_to_subquery(Query *parent, const Bitmapset *tables, List *conditions)
 	return subquery;
 }
 
-/*
- * The planner may run a semi join by removing the right side's duplicates, and
- * goes by the operand's collation for that.  Where this would merge values that
- * the operator tells apart, give the operand the operator's.
- */
-static bool
-pin_collations(Node *node, void *context)
-{
-	OpExpr *op = (OpExpr *) node;
-	ListCell *lc;
-
-	if (node == NULL)
-		return false;
-
-	foreach (lc, IsA(node, OpExpr) ? op->args : NIL)
-	{
-		Node *operand = lfirst(lc);
-
-		if (OidIsValid(op->inputcollid) &&
-			sj_collation_merges_more(exprCollation(operand), op->inputcollid))
-			lfirst(lc) = makeRelabelType((Expr *) operand, exprType(operand),
-										 exprTypmod(operand), op->inputcollid,
-										 COERCE_IMPLICIT_CAST);
-	}
-	return expression_tree_walker(node, pin_collations, context);
-}
-
 /* The same under EXISTS, which the caller puts into the parent's conditions. */
 Node *
 sj_move_to_exists(Query *parent, const Bitmapset *tables, List *conditions)
 {
-	Query *subquery;
+	Query *subquery = sj_move_to_subquery(parent, tables, conditions);
 
-	pin_collations((Node *) conditions, NULL);
-	subquery = sj_move_to_subquery(parent, tables, conditions);
 	parent->hasSubLinks = true;
 	return sj_make_exists(subquery);
 }

@@ -198,10 +198,8 @@ check_level(HavingCount *having)
 	SjQueryLevel *level = having->match.level;
 	bool correlated = contain_vars_of_level((Node *) level->query, 1);
 
-	if (level->query->groupingSets != NIL || sj_counts_rows(&having->rest))
+	if (sj_counts_rows(&having->rest))
 		return SJ_REFUSE_AGGREGATE;
-	if (level->in_recursion && level->reads_cte)
-		return SJ_REFUSE_RECURSION;
 	if (sj_level_has_effects(level))
 		return SJ_REFUSE_VOLATILE;
 	if (level->sublink != NULL && sj_merging_adds_row_marks(level))

@@ -171,9 +171,7 @@ find_movable_set(const LeftJoin *left_join)
 	List *sets;
 	ListCell *lc;
 
-	if (level->query->commandType != CMD_SELECT ||
-		sj_joins_get_row_marks(level) ||
-		(level->in_recursion && level->reads_cte))
+	if (sj_check_traits(level, 0) != SJ_ACCEPT || sj_joins_get_row_marks(level))
 		return NULL;
 
 	graph = sj_make_join_graph(level);
@@ -385,6 +383,7 @@ const SjRewrite sj_left_join_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "LEFT JOIN with IS NULL",
 	.result = "anti join",
+	.handles = SJ_TRAITS_AROUND_CONDITION,
 	.find = find_left_joins,
 	.apply = apply_left_join,
 	.unseen_cost = cost_of_unmatched_rows,

@@ -11,7 +11,7 @@
 
 #include "nodes/plannodes.h"
 
-#include "analyze/query_level.h"
+#include "analyze/traits.h"
 
 /* Even if forced.  Pulling many subqueries up takes core quadratic time. */
 #define SJ_MAX_NEW_JOINS 32
@@ -45,6 +45,7 @@ typedef struct SjRewrite
 	SjFeature feature;
 	const char *spelling; /* how it is written */
 	const char *result;	  /* how it is run */
+	bits32 handles;		  /* the traits that a level may have; see traits.h */
 	List *(*find)(SjQueryLevel *level);
 	void (*apply)(SjMatch *match, SjNeeds *needs);
 

@@ -102,7 +102,7 @@ sj_grouping_is_needless(SjQueryLevel *level, const Bitmapset *tables,
 {
 	Query *query = level->query;
 
-	return query->groupClause != NIL && query->groupingSets == NIL &&
+	return query->groupClause != NIL &&
 		   is_unique_on(level, tables, query->groupClause) &&
 		   !sj_can_fail(level, (Node *) outputs) &&
 		   may_be_merged(level, outputs);
@@ -184,7 +184,7 @@ sj_find_needless(SjQueryLevel *level, const Bitmapset *tables,
 		needless->counts = find_needless_counts(level, tables);
 	else if (query->havingQual != NULL)
 		return false;
-	else if (query->groupClause != NIL || query->groupingSets != NIL)
+	else if (query->groupClause != NIL)
 		needless->grouping =
 			sj_grouping_is_needless(level, tables, query->targetList);
 	else if (query->distinctClause != NIL && !query->hasDistinctOn)
@@ -305,7 +305,7 @@ find_needless_distinct(SjQueryLevel *level)
 	NeedlessMatch *found;
 
 	if (level->sublinks == NIL || query->distinctClause == NIL ||
-		level->sublink != NULL || query->rowMarks != NIL)
+		level->sublink != NULL)
 		return NIL;
 
 	found = palloc0(sizeof(NeedlessMatch));
@@ -335,6 +335,7 @@ const SjRewrite sj_needless_distinct_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "DISTINCT with a unique key",
 	.result = "plain SELECT",
+	.handles = SJ_RECURSION,
 	.find = find_needless_distinct,
 	.apply = apply_needless_distinct,
 	.unseen_cost = unseen_cost,

@@ -230,6 +230,7 @@ const SjRewrite sj_not_in_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "NOT IN",
 	.result = "anti join",
+	.handles = SJ_TRAITS_AROUND_CONDITION | SJ_FULL_JOIN,
 	.find = find_not_ins,
 	.apply = apply_not_in,
 	.check_gain = sj_check_gain_over_hashing,

@@ -192,6 +192,9 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
 			arms = lappend(arms, lfirst(lc));
 	}
 
+	/* It now reads tables that may be joined after the ON clause that it was
+	 * in. */
+	condition->home = &query->jointree->quals;
 	condition->expr =
 		list_length(arms) == 1 ? test : (Node *) make_orclause(arms);
 	if (list_length(arms) > 1)

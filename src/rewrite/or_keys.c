@@ -319,8 +319,6 @@ check_or_keys(OrKeys *keys)
 	SjQueryLevel *subquery = keys->join.subquery;
 	SjVerdict verdict;
 
-	if (sj_is_merge_query(level->query))
-		return SJ_REFUSE_NOT_TOP_LEVEL;
 	if (sj_has_effects(level, (Node *) level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
 	if (!sj_is_repeatable(level, (Node *) subquery->sublink))
@@ -421,8 +419,12 @@ apply_or_keys(SjMatch *match, SjNeeds *needs)
 	List *tests = NIL;
 	ListCell *lc;
 
-	/* This makes inner the outer joins that the OR has shown to be so. */
+	/*
+	 * This makes inner the outer joins that the OR has shown to be so, which
+	 * changes its Vars but no earlier copy of them.
+	 */
 	sj_store_conditions(keys->join.subquery);
+	keys->arms = arms_of(keys->alternatives->expr);
 	keep_from_and_where(keys->join.subquery->query);
 
 	foreach (lc, keys->arms)
@@ -453,6 +455,7 @@ const SjRewrite sj_or_keys_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "OR between keys",
 	.result = "one join for each key",
+	.handles = SJ_TRAITS_AROUND_CONDITION,
 	.find = find_or_keys,
 	.apply = apply_or_keys,
 };

@@ -17,6 +17,7 @@
 
 #include "compat.h"
 #include "analyze/join_graph.h"
+#include "rewrite/build.h"
 #include "rewrite/placeholders.h"
 
 typedef struct Rebuild
@@ -104,7 +105,9 @@ describe_join(const Query *query, JoinExpr *join)
 static Node *
 remove_join(Rebuild *rebuild, JoinExpr *join, bool nullable)
 {
-	Assert(join->jointype == JOIN_INNER || sj_nullable_side(join) == NULL);
+	if (join->jointype != JOIN_INNER &&
+		(join->jointype == JOIN_FULL || sj_nullable_side(join) != NULL))
+		elog(ERROR, "outer join has lost a side whose rows it keeps");
 
 	if (join->jointype == JOIN_INNER && !nullable)
 		rebuild->conditions =
@@ -229,8 +232,10 @@ sj_rebuild_from(Query *query)
 {
 	Rebuild rebuild = {query, sj_sealed_entries(query)};
 
-	Assert(query->rowMarks == NIL && query->onConflict == NULL);
+	Assert(query->rowMarks == NIL && query->onConflict == NULL &&
+		   query->groupingSets == NIL);
 	prune_from(&rebuild);
+	sj_pin_collations(query->jointree->quals, NULL);
 	compact_range_table(&rebuild);
 	query_tree_walker(query, renumber, &rebuild, 0);
 	query->resultRelation = rebuild.new_indexes[query->resultRelation];

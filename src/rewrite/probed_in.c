@@ -164,6 +164,7 @@ const SjRewrite sj_probed_in_rewrite = {
 	.feature = SJ_KEYS_TO_INDEX,
 	.spelling = "IN under OR",
 	.result = "index probes",
+	.handles = SJ_TRAITS_AROUND_CONDITION,
 	.find = find_probed_ins,
 	.apply = apply_probed_in,
 	.check_gain = check_gain,

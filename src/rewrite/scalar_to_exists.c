@@ -446,6 +446,7 @@ const SjRewrite sj_scalar_to_exists_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "scalar subquery",
 	.result = "EXISTS",
+	.handles = SJ_TRAITS_AROUND_CONDITION | SJ_FULL_JOIN,
 	.find = find_scalar_tests,
 	.apply = apply_scalar_test,
 };

@@ -122,10 +122,6 @@ check_select_join(SelectJoin *join)
 	if (bms_num_members(level->scope.tables) > SJ_MAX_NEW_JOINS)
 		return SJ_REFUSE_TOO_MANY_JOINS;
 
-	/* The working table of a recursion must not end up in a subquery. */
-	if (level->in_recursion && level->reads_cte)
-		return SJ_REFUSE_RECURSION;
-
 	graph = sj_make_join_graph(level);
 	needed = find_needed_tables(join, graph);
 	join->optional_joins = sj_find_optional_joins(graph, needed, &obstacle);

@@ -309,20 +309,6 @@ check_key_read(SelfJoin *join, const SjRead *read)
 	SjUse use = {0};
 	ListCell *lc;
 
-	/* The aggregate may be out of reach from there. */
-	if (read->place == SJ_AMONG_JOINS &&
-		(int) read->var->varno == join->dropped)
-		return SJ_REFUSE_OUTER_JOIN;
-
-	/*
-	 * A correlation moved from ON to WHERE lets the planner turn a subplan into
-	 * a join, and the two recheck an updated row differently.
-	 */
-	if (read->place == SJ_IN_CONDITION && read->condition->correlated &&
-		read->condition->home != &level->query->jointree->quals &&
-		level->under_recheck)
-		return SJ_REFUSE_CONCURRENT_UPDATE;
-
 	sj_add_read_use(level, read, &use);
 	foreach (lc, join->keys)
 	{
@@ -402,7 +388,7 @@ check_gain(SelfJoin *join)
 }
 
 static SjVerdict
-check_self_join(SelfJoin *join)
+check_self_join(SelfJoin *join, const Bitmapset *anchors)
 {
 	SjQueryLevel *level = join->match.level;
 	Bitmapset *sealed;
@@ -422,6 +408,9 @@ check_self_join(SelfJoin *join)
 	if (!sj_same_rows(level->query, join->kept, join->dropped))
 		return SJ_REFUSE_DIFFERENT_ROWS;
 
+	if (bms_is_member(join->dropped, anchors))
+		return SJ_REFUSE_OUTER_JOIN;
+
 	verdict = find_keys_and_value(join);
 	if (verdict != SJ_ACCEPT)
 		return verdict;
@@ -437,25 +426,14 @@ check_self_join(SelfJoin *join)
 	return verdict != SJ_ACCEPT ? verdict : check_gain(join);
 }
 
-static bool
-is_read_among_joins(SjQueryLevel *level, int rtindex)
-{
-	List *reads = sj_reads_of(level, rtindex);
-	ListCell *lc;
-
-	foreach (lc, reads)
-		if (((SjRead *) lfirst(lc))->place == SJ_AMONG_JOINS)
-			return true;
-	return false;
-}
-
+/* An anchor has to stay in its place, so the aggregate takes that side. */
 static SjMatch *
-match_pair(SjQueryLevel *level, const Bitmapset *pair)
+match_pair(SjQueryLevel *level, const Bitmapset *pair, const Bitmapset *anchors)
 {
 	SelfJoin *join = palloc0(sizeof(SelfJoin));
 	int first = bms_next_member(pair, -1);
 	int second = bms_next_member(pair, first);
-	bool swap = is_read_among_joins(level, second);
+	bool swap = bms_is_member(second, anchors);
 	ListCell *lc;
 
 	join->kept = swap ? second : first;
@@ -466,7 +444,7 @@ match_pair(SjQueryLevel *level, const Bitmapset *pair)
 
 	join->match.level = level;
 	join->match.table = sj_first_table(level, first);
-	join->match.verdict = check_self_join(join);
+	join->match.verdict = check_self_join(join, anchors);
 	if (join->match.verdict == SJ_ACCEPT)
 		join->copyable_cte = sj_find_copyable_cte(level);
 	return &join->match;
@@ -476,6 +454,8 @@ static List *
 find_self_joins(SjQueryLevel *level)
 {
 	List *pairs = sj_find_unequal_pairs(level);
+	Bitmapset *anchors =
+		pairs != NIL ? sj_anchor_tables(sj_make_join_graph(level)) : NULL;
 	List *matches = NIL;
 	Bitmapset *taken = NULL;
 	ListCell *lc;
@@ -489,7 +469,7 @@ find_self_joins(SjQueryLevel *level)
 		if (bms_overlap(pair, taken))
 			continue;
 
-		match = match_pair(level, pair);
+		match = match_pair(level, pair, anchors);
 		matches = lappend(matches, match);
 		if (match->verdict == SJ_ACCEPT)
 			taken = bms_add_members(taken, pair);
@@ -555,6 +535,7 @@ const SjRewrite sj_self_join_rewrite = {
 	.feature = SJ_REWRITE_SELF_JOIN,
 	.spelling = "self-join",
 	.result = "aggregate",
+	.handles = SJ_RECURSION,
 	.find = find_self_joins,
 	.apply = apply_self_join,
 };

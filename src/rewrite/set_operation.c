@@ -200,8 +200,7 @@ find_set_operations(SjQueryLevel *level)
 	SetOperationStmt *top = (SetOperationStmt *) level->query->setOperations;
 	SetTests *set;
 
-	if (top == NULL || top->op == SETOP_UNION || top->all ||
-		level->in_recursion)
+	if (top == NULL || top->op == SETOP_UNION || top->all)
 		return NIL;
 
 	set = palloc0(sizeof(SetTests));
@@ -316,6 +315,7 @@ const SjRewrite sj_set_operation_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "EXCEPT or INTERSECT",
 	.result = "anti or semi join",
+	.handles = SJ_GROUPING_SETS | SJ_FULL_JOIN,
 	.find = find_set_operations,
 	.apply = apply_set_operation,
 };

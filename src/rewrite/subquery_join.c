@@ -206,7 +206,7 @@ sj_check_subquery_join(SjSubqueryJoin *join)
 	SjQueryLevel *level = join->match.level;
 
 	/* Elsewhere, NULL and false are not the same. */
-	if (join->condition == NULL || sj_is_merge_query(level->query))
+	if (join->condition == NULL)
 		return SJ_REFUSE_NOT_TOP_LEVEL;
 
 	sj_find_reads(level);
@@ -288,6 +288,8 @@ sj_apply_subquery_join(SjSubqueryJoin *join, List *conjuncts)
 		sj_gather_correlation(join->subquery);
 	}
 
+	if (!join->anti)
+		sj_pin_collations(exists->jointree->quals, NULL);
 	exists->hasSubLinks |= checkExprHasSubLink((Node *) conjuncts);
 	test = sj_make_exists(exists);
 	join->condition->expr =

@@ -145,7 +145,7 @@ find_matches(Rewriter *rewriter, const SjRewrite *rewrite)
 	foreach (lc, rewriter->levels)
 	{
 		CHECK_FOR_INTERRUPTS();
-		matches = list_concat(matches, rewrite->find(lfirst(lc)));
+		matches = list_concat(matches, sj_find_matches(rewrite, lfirst(lc)));
 	}
 	return matches;
 }

@@ -168,18 +168,6 @@ check_write_join(SjTestedTables *join)
 	return join->groups != NIL ? SJ_ACCEPT : SJ_REFUSE_UNIQUE_KEY;
 }
 
-/* WHERE CURRENT OF names one row, so there is nothing to gain. */
-static bool
-has_current_of(const SjQueryLevel *level)
-{
-	ListCell *lc;
-
-	foreach (lc, level->scope.conditions)
-		if (IsA(((SjCondition *) lfirst(lc))->expr, CurrentOfExpr))
-			return true;
-	return false;
-}
-
 static List *
 find_write_join(SjQueryLevel *level, CmdType command)
 {
@@ -188,7 +176,7 @@ find_write_join(SjQueryLevel *level, CmdType command)
 
 	/* A view with an INSTEAD OF trigger is scanned through another entry. */
 	if (query->commandType != command ||
-		list_length(query->jointree->fromlist) < 2 || has_current_of(level) ||
+		list_length(query->jointree->fromlist) < 2 ||
 		!bms_is_member(query->resultRelation, level->scope.tables))
 		return NIL;
 
@@ -274,6 +262,7 @@ const SjRewrite sj_delete_using_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "DELETE USING",
 	.result = "semi join",
+	.handles = SJ_WRITE_OR_LOCK,
 	.find = find_delete_using,
 	.apply = apply_write_join,
 	.check_plan = check_write_plan,
@@ -285,6 +274,7 @@ const SjRewrite sj_update_from_rewrite = {
 	.feature = SJ_REWRITE_TO_SEMIJOIN,
 	.spelling = "UPDATE FROM",
 	.result = "semi join",
+	.handles = SJ_WRITE_OR_LOCK,
 	.find = find_update_from,
 	.apply = apply_write_join,
 	.check_plan = check_write_plan,

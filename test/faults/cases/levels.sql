@@ -3,6 +3,7 @@
 -- name: merge_source_left_join
 -- needs: 15
 -- stock: 5005
+-- The ON clause of MERGE belongs to an outer join, and removes no source row.
 CREATE TABLE t (id int, v int);
 CREATE TABLE s (id int PRIMARY KEY, v int);
 CREATE TABLE map (sid int, tid int);
@@ -20,6 +21,7 @@ SELECT count(*) FROM t;
 
 -- name: rollup_loses_nulling
 -- stock: r0||250, r1||250, ||500
+-- Grouping sets fill their keys with NULLs, so HAVING cannot move below them.
 CREATE TABLE accounts (id int PRIMARY KEY, region text, tier int);
 CREATE TABLE payments (account_id int);
 INSERT INTO accounts SELECT g, 'r' || g % 2, g % 3 FROM generate_series(1, 500) g;
@@ -30,6 +32,7 @@ GROUP BY ROLLUP (region, tier) HAVING tier IS NULL ORDER BY 1, 2, 3;
 
 -- name: self_join_drops_preserved_side
 -- stock: 20|1
+-- An outer join needs its preserved side even if ON does not read it.
 CREATE TABLE t (k int, v int);
 CREATE TABLE cfg (name text, val int);
 INSERT INTO t SELECT g % 20, g FROM generate_series(1, 2000) g;
@@ -41,6 +44,7 @@ WHERE a.k = b.k AND a.v <> b.v) s;
 
 -- name: self_join_merges_grouping_keys
 -- stock: 0||-1, 1||-1, |0|0, |1|1
+-- Equal columns are still different keys of grouping sets.
 CREATE TABLE t (k int, v int);
 INSERT INTO t SELECT g % 2, g FROM generate_series(1, 600) g;
 ANALYZE t;
@@ -49,6 +53,7 @@ GROUP BY GROUPING SETS ((a.k), (b.k)) ORDER BY 1, 2, 3;
 
 -- name: exists_out_of_scope
 -- stock: 100
+-- A condition in ON cannot read a table that is joined later.
 CREATE TABLE l (id int PRIMARY KEY);
 CREATE TABLE a (k int, x int, v int);
 CREATE TABLE m (k int, z int);
@@ -67,6 +72,7 @@ LEFT JOIN n ON n.k = l.id LEFT JOIN b ON b.x = a.x AND b.y = n.y) s;
 
 -- name: in_list_stale_nulling
 -- stock: 334
+-- No copy of a column may name an outer join that has become an inner one.
 CREATE TABLE l (p int, q int);
 CREATE TABLE a (k int);
 CREATE TABLE b (k int, x int);
@@ -78,6 +84,7 @@ SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM a LEFT JOIN b ON b.k = a.k 
 
 -- name: full_join_not_reduced
 -- stock: 1036
+-- This FULL JOIN can be planned only while a condition visibly rejects its NULLs.
 CREATE TABLE a (x int, k int);
 CREATE TABLE b (y int);
 CREATE TABLE c (k int, j int);
@@ -86,3 +93,81 @@ INSERT INTO b SELECT g FROM generate_series(1, 10) g;
 INSERT INTO c SELECT g, g FROM generate_series(1, 1000) g;
 ANALYZE a, b, c;
 SELECT count(*) FROM a FULL JOIN b ON a.x < b.y WHERE EXISTS (SELECT FROM c WHERE c.k = a.k OR c.j = a.x);
+
+-- name: grouping_sets_above_self_join
+-- stock: 0||-1, 1||-1, |0|0, |1|1
+-- The planner merges the subquery, so its two outputs must stay two columns.
+CREATE TABLE t (k int, v int);
+INSERT INTO t SELECT g % 2, g FROM generate_series(1, 600) g;
+ANALYZE t;
+SELECT x, y, coalesce(y, -1) FROM (SELECT a.k AS x, b.k AS y FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v) s
+GROUP BY GROUPING SETS ((x), (y)) ORDER BY 1, 2, 3;
+
+-- name: grouping_sets_above_distinct
+-- stock: 1||-1, 2||-1, |1|1, |2|2
+-- DISTINCT keeps the subquery from being merged.
+CREATE TABLE l (id int PRIMARY KEY);
+CREATE TABLE r (k int);
+INSERT INTO l VALUES (1), (2);
+INSERT INTO r SELECT g % 3 FROM generate_series(1, 30000) g;
+ANALYZE l, r;
+SELECT x, y, coalesce(y, -1) FROM (SELECT DISTINCT id AS x, id AS y FROM l JOIN r ON r.k = l.id) s
+GROUP BY GROUPING SETS ((x), (y)) ORDER BY 1, 2, 3;
+
+-- name: full_join_below
+-- stock: 1036, 45
+-- The condition that rejects its NULLs may stand above a view, or search an array.
+CREATE TABLE a (x int, k int);
+CREATE TABLE b (y int);
+CREATE TABLE c (k int, j int);
+INSERT INTO a SELECT g, g FROM generate_series(1, 1000) g;
+INSERT INTO b SELECT g FROM generate_series(1, 10) g;
+INSERT INTO c SELECT g, g FROM generate_series(1, 1000) g;
+ANALYZE a, b, c;
+CREATE VIEW ab AS SELECT * FROM a FULL JOIN b ON a.x < b.y;
+SELECT count(*) FROM ab WHERE EXISTS (SELECT FROM c WHERE c.k = ab.k OR c.j = ab.x);
+SELECT count(y) FROM ab WHERE k = ANY (ARRAY(SELECT k FROM c)) OR x = ANY (ARRAY(SELECT j FROM c));
+
+-- name: self_join_under_one_sided_joins
+-- stock: 20|1, 20|1, 20|3
+-- Either side, or both, may be all that an outer join preserves.
+CREATE TABLE t (k int, v int);
+CREATE TABLE cfg (name text, val int);
+INSERT INTO t SELECT g % 20, g FROM generate_series(1, 1000) g;
+INSERT INTO cfg VALUES ('x', 1), ('y', 2), ('z', 3);
+ANALYZE t, cfg;
+SELECT count(DISTINCT a.k), max(val) FROM t a, cfg RIGHT JOIN t b ON cfg.name = 'x' WHERE a.k = b.k AND a.v <> b.v;
+SELECT count(DISTINCT a.k), max(c.val + coalesce(d.val, 0))
+FROM t a LEFT JOIN cfg c ON c.name = 'x', t b LEFT JOIN cfg d ON false WHERE a.k = b.k AND a.v <> b.v;
+SELECT count(DISTINCT a.k), max(val) FROM t a, t b LEFT JOIN LATERAL (SELECT val FROM cfg WHERE val > a.k) c ON true
+WHERE a.k = b.k AND a.v <> b.v;
+
+-- name: merge_left_join_is_null
+-- needs: 15
+-- stock: 3000
+-- IS NULL in the ON clause of MERGE makes no anti join of the source.
+CREATE TABLE t (id int);
+CREATE TABLE s (id int);
+CREATE TABLE gone (id int PRIMARY KEY, sid int);
+INSERT INTO s SELECT generate_series(1, 3000);
+INSERT INTO t SELECT generate_series(1001, 3000);
+INSERT INTO gone SELECT g, g FROM generate_series(1, 1000) g;
+ANALYZE t, s, gone;
+MERGE INTO t USING s LEFT JOIN gone ON gone.sid = s.id ON t.id = s.id AND gone.id IS NULL
+WHEN NOT MATCHED THEN INSERT VALUES (s.id);
+SELECT count(*) FROM t;
+
+-- name: returning_old_and_new
+-- needs: 18
+-- stock: 100|5050|5150|50
+-- The old and the new row keep their meaning where tables and subqueries move.
+CREATE TABLE l (id int, v int);
+CREATE TABLE r (k int, v int);
+INSERT INTO l SELECT g, g FROM generate_series(1, 100) g;
+INSERT INTO r SELECT g % 100 + 1, g FROM generate_series(1, 2000) g;
+ANALYZE l, r;
+WITH u AS (
+	UPDATE l SET v = l.v + 1 FROM r WHERE r.k = l.id
+	RETURNING old.v AS before, new.v AS after,
+		EXISTS (SELECT FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v WHERE a.k = old.v * 2 AND b.k <> new.v - 1) AS paired)
+SELECT count(*), sum(before), sum(after), count(*) FILTER (WHERE paired) FROM u;
