@@ -63,13 +63,14 @@ SELECT try('SELECT * FROM few WHERE NOT EXISTS (SELECT FROM many_triples r WHERE
 -- Spilled: a row with a NULL has to meet the rows of every batch.
 CREATE TABLE big AS
   SELECT i AS id, CASE WHEN i % 1000 > 0 THEN i END AS a, CASE WHEN i % 701 > 0 THEN i % 3000 END AS b,
-         CASE WHEN i % 90 > 0 THEN i + i % 2 END AS c
+         CASE WHEN i % 90 > 0 THEN i + i % 2 END AS c,
+         i + 100 AS near, CASE WHEN i % 1000 > 0 THEN i + 3000 END AS far
   FROM generate_series(1, 6000) i;
 ANALYZE big;
 CREATE TABLE cases (query) AS VALUES
-  ('SELECT * FROM big WHERE a NOT IN (SELECT id + 100 FROM big)'),
+  ('SELECT * FROM big WHERE a NOT IN (SELECT near FROM big)'),
   ('SELECT * FROM big WHERE id NOT IN (SELECT a FROM big)'),
-  ('SELECT * FROM big WHERE (a, b) NOT IN (SELECT a + 3000, b FROM big)'),
+  ('SELECT * FROM big WHERE (a, b) NOT IN (SELECT far, b FROM big)'),
   ('SELECT * FROM big l WHERE a NOT IN (SELECT c FROM big r WHERE r.b = l.b)');
 -- Stock is quadratic in little memory, so it gets more.
 CREATE FUNCTION stock_rows(query text) RETURNS text[] SET work_mem = '16MB'

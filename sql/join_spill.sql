@@ -139,11 +139,11 @@ ANALYZE tiny;
 CREATE FUNCTION used() RETURNS numeric LANGUAGE sql AS 'TABLE memory';
 CREATE FUNCTION growth(subquery text, rescans int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  query text := format('SELECT CASE WHEN (%s) >= 0 AND n %% (%2$s / 2) = 0 THEN used() END AS used
+  query text := format('SELECT (%s) AS found, CASE WHEN n %% (%2$s / 2) = 0 THEN used() END AS used
                         FROM (SELECT generate_series(1, %2$s) AS n) g', subquery, rescans);
   bytes numeric;
 BEGIN
-  EXECUTE format('SELECT max(used) - min(used) FROM (%s OFFSET 0) q', query) INTO bytes;
+  EXECUTE format('SELECT max(used) - min(used) FROM (%s OFFSET 0) q WHERE found >= 0', query) INTO bytes;
   RETURN joins(query) || CASE WHEN bytes < 50000 THEN '; flat' ELSE '; grew by ' || bytes END;
 END $$;
 SELECT used() > 0 AS warmed_up;

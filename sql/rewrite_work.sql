@@ -52,7 +52,7 @@ SET work_mem = '64kB';
 SELECT tests, ARRAY(SELECT DISTINCT reason FROM decisions(query, 'on')), same_rows(query, 'on')
 FROM unnest('{2, 40}'::int[]) tests,
      LATERAL (SELECT 'SELECT id FROM accounts WHERE id < 9 AND ' ||
-                     string_agg(format('id NOT IN (SELECT id + %s FROM events)', i + 2), ' AND ')
+                     string_agg(format('id NOT IN (SELECT id FROM events WHERE id > %s)', i + 2), ' AND ')
               FROM generate_series(1, tests) i) q (query);
 
 ROLLBACK;

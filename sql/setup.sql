@@ -25,18 +25,21 @@ CREATE FUNCTION use_mode(mode text) RETURNS void LANGUAGE sql AS $$
   WHERE mode = 'off' OR (mode IS NOT NULL AND setting = 'mode')
 $$;
 
--- A loop over a query runs it as written, but never in parallel.
+-- EXECUTE plans a query as if a client had sent it: to be read to its end, and perhaps in parallel.
 CREATE FUNCTION rows_as_text(query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
   result record;
 BEGIN
-  IF public.plan_lines(query, 'Gather') > 0 THEN
-    RETURN QUERY EXECUTE format(E'SELECT (q.*)::text FROM (%s\n) q', rtrim(query, E'; \n'));
-  ELSE
-    FOR result IN EXECUTE query LOOP
-      RETURN NEXT result::text;
-    END LOOP;
+  IF EXISTS (SELECT FROM pg_prepared_statements WHERE name = 'rows_as_text') THEN
+    DEALLOCATE rows_as_text;
   END IF;
+  IF query !~ '^EXECUTE' THEN
+    EXECUTE 'PREPARE rows_as_text AS ' || query;
+    query := 'EXECUTE rows_as_text';
+  END IF;
+  FOR result IN EXECUTE query LOOP
+    RETURN NEXT result::text;
+  END LOOP;
 END $$;
 
 CREATE FUNCTION rows_under(query text, mode text, OUT result text[]) LANGUAGE plpgsql AS $$

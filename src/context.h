@@ -27,6 +27,7 @@ typedef struct SjPlanning
 	List *join_notes;	/* see plan/join_notes.h */
 	int steps;			/* how many relations and joins it has made paths for */
 	bool switched_off;	/* a hook further down has turned us off */
+	bool hands_off;		/* the plan is to be stock's own */
 	bool steered;		/* we took part, so the plan may not be stock's */
 } SjPlanning;
 
@@ -37,9 +38,11 @@ typedef struct SjContext
 	ParamListInfo params;	 /* the values that this plan is for, or NULL */
 	SjPlanning planning;
 	struct SjScanNotes *scans; /* of every planning; see attach/scan_notes.h */
+	struct SjKeyNotes *keys;   /* likewise; see attach/key_notes.h */
 	List *plan_facts;		   /* likewise; see attach/plan_exprs.c */
 	bool is_cursor;			   /* it is planned to return its first rows soon */
-	bool transient_plan;	   /* it depends on how old the snapshots are */
+	List *functions;	 /* OIDs that it depends on, unknown to the planner */
+	bool transient_plan; /* it depends on how old the snapshots are */
 
 	bool trial; /* for pg_semijoin_explain(); the plan will not run */
 	SjTally tally;

@@ -12,6 +12,7 @@
 
 #include "attach/limited_exists.h"
 #include "attach/scan_notes.h"
+#include "choose/caller.h"
 #include "choose/driver.h"
 #include "choose/portal.h"
 #include "compat.h"
@@ -63,7 +64,8 @@ sj_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index relid,
 	if (!may_act())
 		return;
 	sj_note_relation(root, rel, entry);
-	sj_prefer_probes_under_limit(root);
+	if (!sj_context->planning.hands_off)
+		sj_prefer_probes_under_limit(root);
 }
 
 static void
@@ -73,7 +75,7 @@ sj_join_pathlist(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer,
 	if (next_join_pathlist != NULL)
 		next_join_pathlist(root, joinrel, outer, inner, jointype, extra);
 
-	if (may_act())
+	if (may_act() && !sj_context->planning.hands_off)
 		sj_offer_paths(root, joinrel, outer, inner, jointype, extra);
 }
 
@@ -171,11 +173,22 @@ sj_utility(PlannedStmt *stmt, const char *query_string, bool read_only_tree,
 		   QueryEnvironment *environment, DestReceiver *dest,
 		   QueryCompletion *completion)
 {
+	SjUtility outer = sj_utility_call;
+
 	if (sj_plan_cache_is_stale && !is_session_command(stmt->utilityStmt))
 		sj_reset_plan_cache();
 
-	next_utility(stmt, query_string, read_only_tree, context, params,
-				 environment, dest, completion);
+	sj_utility_call = (SjUtility){true, error_context_stack};
+	PG_TRY();
+	{
+		next_utility(stmt, query_string, read_only_tree, context, params,
+					 environment, dest, completion);
+	}
+	PG_FINALLY();
+	{
+		sj_utility_call = outer;
+	}
+	PG_END_TRY();
 }
 
 void
@@ -189,6 +202,7 @@ _PG_init(void)
 	sj_register_node(&sj_collector_methods);
 	sj_register_node(&sj_relay_methods);
 	sj_register_node(&sj_keys_methods);
+	sj_register_node(&sj_shard_keys_methods);
 	sj_register_node(&sj_portal_plan_methods);
 
 	next_planner = planner_hook ? planner_hook : standard_planner;

@@ -120,6 +120,10 @@ is_unrepeatable(Node *node, const Node *parent)
 				   chooses_among_rows((Query *) node, parent);
 		case T_RangeTblEntry:
 			return may_give_other_rows((RangeTblEntry *) node);
+		case T_FuncExpr:
+			/* It may be inlined, and its body is not searched. */
+			return ((FuncExpr *) node)->funcretset &&
+				   ((FuncExpr *) node)->funcid >= FirstNormalObjectId;
 		case T_Aggref:
 			return !ignores_order(((Aggref *) node)->aggfnoid);
 		case T_WindowFunc:

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
@@ -21,11 +23,15 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "compat.h"
 #include "analyze/constants.h"
 #include "analyze/fallible.h"
+
+/* A time so few days from now is in range: a thousand years. */
+#define NEAR_DAYS 365000
 
 /* Beside the leakproof functions, some common ones take any arguments. */
 static bool
@@ -54,6 +60,8 @@ function_can_fail(Oid function)
 		case F_JSONB_CONTAINS:
 		case F_JSONB_EXISTS:
 		case F_NOW:
+		case F_OVERLAPS_TIMESTAMP_TIMESTAMP_TIMESTAMP_TIMESTAMP:
+		case F_OVERLAPS_TIMESTAMPTZ_TIMESTAMPTZ_TIMESTAMPTZ_TIMESTAMPTZ:
 		case F_GENERATE_SERIES_INT4_INT4:
 		case F_GENERATE_SERIES_INT8_INT8:
 		case F_UNNEST_ANYARRAY:
@@ -153,6 +161,14 @@ bool
 sj_lacks_collation(const Node *operand, Oid collation)
 {
 	return !OidIsValid(collation) && type_is_collatable(exprType(operand));
+}
+
+/* Sorting, grouping or hashing values of a type by an operator. */
+bool
+sj_key_can_fail(Oid opno, Oid type, Oid collation)
+{
+	return (!OidIsValid(collation) && type_is_collatable(type)) ||
+		   comparison_can_fail(opno, type, type);
 }
 
 static bool
@@ -296,13 +312,62 @@ has_harmless_last_argument(Oid function, const List *args)
 }
 
 static bool
+is_near_now(const Node *time, const Node *distance)
+{
+	const Const *step = (const Const *) distance;
+	const Interval *span;
+	List *args;
+
+	if ((!IsA(time, SQLValueFunction) && function_of(time, &args) != F_NOW) ||
+		!IsA(step, Const) || step->constisnull)
+		return false;
+	if (step->consttype == INT4OID)
+		return fabs((double) DatumGetInt32(step->constvalue)) < NEAR_DAYS;
+
+	span = DatumGetIntervalP(step->constvalue);
+	return fabs((double) span->month) * DAYS_PER_MONTH +
+			   fabs((double) span->day) +
+			   fabs((double) span->time) / USECS_PER_DAY <
+		   NEAR_DAYS;
+}
+
+/* Operators that are safe on operands of some kinds. */
+static bool
+has_harmless_operands(const OpExpr *op)
+{
+	Oid function = get_opcode(op->opno);
+
+	switch (function)
+	{
+		case F_DATE_PLI:
+		case F_DATE_MII:
+		case F_DATE_PL_INTERVAL:
+		case F_DATE_MI_INTERVAL:
+		case F_TIMESTAMP_PL_INTERVAL:
+		case F_TIMESTAMP_MI_INTERVAL:
+		case F_TIMESTAMPTZ_PL_INTERVAL:
+		case F_TIMESTAMPTZ_MI_INTERVAL:
+			return is_near_now(linitial(op->args), lsecond(op->args));
+		case F_RANGE_OVERLAPS:
+		case F_RANGE_CONTAINS:
+		case F_RANGE_CONTAINED_BY:
+		case F_RANGE_CONTAINS_ELEM:
+			return !sj_comparing_can_fail(exprType(linitial(op->args)));
+		case F_ELEM_CONTAINED_BY_RANGE:
+			return !sj_comparing_can_fail(exprType(lsecond(op->args)));
+		default:
+			return matches_valid_pattern(op) ||
+				   has_harmless_last_argument(function, op->args);
+	}
+}
+
+static bool
 operation_can_fail(const OpExpr *op)
 {
 	return sj_lacks_collation(linitial(op->args), op->inputcollid) ||
 		   (comparison_can_fail(op->opno, exprType(linitial(op->args)),
 								exprType(llast(op->args))) &&
-			!matches_valid_pattern(op) &&
-			!has_harmless_last_argument(get_opcode(op->opno), op->args));
+			!has_harmless_operands(op));
 }
 
 static bool
@@ -340,8 +405,7 @@ sj_sorting_can_fail(List *clauses, List *targets)
 		SortGroupClause *clause = lfirst(lc);
 		Node *key = get_sortgroupclause_expr(clause, targets);
 
-		if (sj_lacks_collation(key, exprCollation(key)) ||
-			comparison_can_fail(clause->eqop, exprType(key), exprType(key)))
+		if (sj_key_can_fail(clause->eqop, exprType(key), exprCollation(key)))
 			return true;
 	}
 	return false;
@@ -481,6 +545,9 @@ sj_node_can_fail(Node *node)
 		case T_TargetEntry:
 		case T_SortGroupClause:
 		case T_PlaceHolderVar:
+		case T_PartitionPruneStepOp:
+		case T_PartitionPruneStepCombine:
+		case T_GroupingFunc:
 		case T_BoolExpr:
 		case T_NullTest:
 		case T_BooleanTest:

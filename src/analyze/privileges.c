@@ -202,6 +202,18 @@ has_check(const PlannedStmt *plan, const SjPermissions *check)
 	return false;
 }
 
+/* Have a cached plan made again once the function, or its ACL, changes. */
+void
+sj_depend_on_function(PlannedStmt *plan, Oid function)
+{
+	PlanInvalItem *item = makeNode(PlanInvalItem);
+
+	item->cacheId = PROCOID;
+	item->hashValue =
+		GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(function));
+	plan->invalItems = lappend(plan->invalItems, item);
+}
+
 /*
  * Have a cached plan of a rewritten statement made again once its privileges
  * may no longer be those of the statement as written.
@@ -215,14 +227,7 @@ sj_depend_on_privileges(PlannedStmt *plan, const PlannedStmt *as_written,
 
 	/* The planner records no dependency on a built-in function. */
 	foreach (lc, changed)
-	{
-		PlanInvalItem *item = makeNode(PlanInvalItem);
-
-		item->cacheId = PROCOID;
-		item->hashValue =
-			GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(lfirst_oid(lc)));
-		plan->invalItems = lappend(plan->invalItems, item);
-	}
+		sj_depend_on_function(plan, lfirst_oid(lc));
 
 	/* In "false AND EXISTS (...)" it drops the subquery, with its checks. */
 	foreach (lc, sj_plan_permissions(as_written))

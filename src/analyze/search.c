@@ -2,9 +2,13 @@
  * search.c
  *		Searches everything that evaluating a node may run.
  *
- * The server's walkers stop short of that.  They do not see default arguments
- * and the bodies of SQL functions, which the planner inserts later; nor domain
- * constraints, CTEs of enclosing levels, or what is inside a planned subquery.
+ * The server's walkers stop short of that.  They do not see default arguments,
+ * domain constraints, CTEs of enclosing levels, or what is inside a planned
+ * subquery.  Nor do they see the body of an SQL function, which the planner
+ * declines to inline if it is more volatile than its label.
+ *
+ * A body is read only where the planner has read it already.  Elsewhere it may
+ * never be called, and need not even parse.
  */
 #include "postgres.h"
 
@@ -17,7 +21,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -34,6 +37,8 @@ typedef struct Search
 	SjQueryLevel *level;
 	PlannerInfo *root;
 	const Node *parent;
+	bool planned; /* the planner has simplified what is being searched */
+	bool in_body;
 	List *seen;			  /* CTEs and PlannerInfos */
 	List *seen_functions; /* OIDs of SQL functions */
 } Search;
@@ -106,6 +111,9 @@ search_root(PlannerInfo *root, Search *search)
 
 	search->root = root;
 	found = search_node((Node *) root->parse, search);
+	for (int i = 1; i < root->simple_rel_array_size && !found; i++)
+		found = root->simple_rel_array[i] != NULL &&
+				search_root(root->simple_rel_array[i]->subroot, search);
 	search->root = outer;
 	return found;
 }
@@ -165,8 +173,7 @@ may_be_inlined(HeapTuple tuple)
 
 	return function->prolang == SQLlanguageId && !function->prosecdef &&
 		   function->provolatile != PROVOLATILE_VOLATILE &&
-		   !(function->proretset && function->proisstrict) &&
-		   (function->proretset || function->prorettype != RECORDOID) &&
+		   !function->proretset && function->prorettype != RECORDOID &&
 		   heap_attisnull(tuple, Anum_pg_proc_proconfig, NULL) &&
 		   sj_function_aclcheck(function->oid, GetUserId()) == ACLCHECK_OK;
 }
@@ -202,19 +209,22 @@ parse_body(HeapTuple tuple, FuncExpr *call)
 	return transformTopLevelStmt(pstate, linitial(statements));
 }
 
-/* What the planner may put in the place of a call. */
-static Node *
-inlined_body(HeapTuple tuple, FuncExpr *call)
+/* The planner records no dependency on what an unused body calls. */
+static bool
+search_body(HeapTuple tuple, FuncExpr *call, Search *search)
 {
 	Query *body = parse_body(tuple, call);
+	bool in_body = search->in_body;
+	bool found;
 
-	if (body == NULL || body->commandType != CMD_SELECT)
-		return NULL;
-	if (!call->funcretset)
-		return body->rtable == NIL && !body->hasSubLinks ? (Node *) body : NULL;
+	if (body == NULL || body->commandType != CMD_SELECT ||
+		body->rtable != NIL || body->hasSubLinks)
+		return false;
 
-	AcquireRewriteLocks(body, true, false);
-	return (Node *) QueryRewrite(body);
+	search->in_body = true;
+	found = search_node((Node *) body->targetList, search);
+	search->in_body = in_body;
+	return found;
 }
 
 /* Search the arguments, with their defaults, and the body. */
@@ -222,24 +232,48 @@ static bool
 search_call(FuncExpr call, Search *search)
 {
 	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(call.funcid));
-	Node *body = NULL;
+	bool found;
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for function %u", call.funcid);
+	if (search->in_body)
+	{
+		MemoryContext old = MemoryContextSwitchTo(sj_context->memory);
+
+		sj_context->functions =
+			list_append_unique_oid(sj_context->functions, call.funcid);
+		MemoryContextSwitchTo(old);
+	}
 
 	/* It may cast the members of the list in place. */
 	call.args = expand_function_arguments(list_copy(call.args), false,
 										  call.funcresulttype, tuple);
-	if (!list_member_oid(search->seen_functions, call.funcid) &&
-		may_be_inlined(tuple))
+	found = search_node((Node *) call.args, search);
+	if (!found && search->planned && may_be_inlined(tuple) &&
+		!list_member_oid(search->seen_functions, call.funcid))
 	{
 		search->seen_functions =
 			lappend_oid(search->seen_functions, call.funcid);
-		body = inlined_body(tuple, &call);
+		found = search_body(tuple, &call, search);
 	}
 	ReleaseSysCache(tuple);
+	return found;
+}
 
-	return search_node((Node *) call.args, search) || search_node(body, search);
+/* The planner works on a copy of each subquery, which its PlannerInfo has. */
+static bool
+search_query(Query *query, Search *search)
+{
+	bool planned = search->planned;
+	bool found;
+
+	search->planned = search->root != NULL && query == search->root->parse;
+	found =
+		query_tree_walker(query, search_node, search,
+						  QTW_IGNORE_JOINALIASES | QTW_IGNORE_RANGE_TABLE) ||
+		search_node((Node *) query->rtable, search);
+	search->planned = planned;
+	return found;
 }
 
 static bool
@@ -248,10 +282,7 @@ search_below(Node *node, Search *search)
 	switch (nodeTag(node))
 	{
 		case T_Query:
-			return query_tree_walker((Query *) node, search_node, search,
-									 QTW_IGNORE_JOINALIASES |
-										 QTW_IGNORE_RANGE_TABLE) ||
-				   search_node((Node *) ((Query *) node)->rtable, search);
+			return search_query((Query *) node, search);
 		case T_RangeTblEntry:
 		{
 			RangeTblEntry *rte = (RangeTblEntry *) node;
@@ -286,7 +317,8 @@ search_below(Node *node, Search *search)
 			return search_node(
 				(Node *) sj_initplan_of(search->root, (Param *) node), search);
 		case T_SubPlan:
-			if (search_root(list_nth(search->root->glob->subroots,
+			if (search->root != NULL &&
+				search_root(list_nth(search->root->glob->subroots,
 									 ((SubPlan *) node)->plan_id - 1),
 							search))
 				return true;
@@ -313,6 +345,7 @@ search_node(Node *node, Search *search)
 	if (node == NULL || IsA(node, Var) || IsA(node, Const))
 		return false;
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (search->test(node, parent))
 		return true;
 
@@ -326,7 +359,7 @@ search_node(Node *node, Search *search)
 bool
 sj_search(SjQueryLevel *level, PlannerInfo *root, Node *node, SjNodeTest test)
 {
-	Search search = {test, level, root};
+	Search search = {test, level, root, .planned = level == NULL};
 
 	return search_node(node, &search);
 }

@@ -10,9 +10,6 @@
  *
  * In a rewritten statement that goes for core's joins too.  As written, a Sort
  * for the DISTINCT that we dropped may have kept their rows.
- *
- * The node is a lookup without a key.  The server's Materialize could not give
- * up for want of room, or forget its rows at the next fetch.
  */
 #include "postgres.h"
 
@@ -20,9 +17,8 @@
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 
-#include "attach/lookup_keys.h"
+#include "attach/filter_hazards.h"
 #include "attach/looped_joins.h"
-#include "attach/plan_exprs.h"
 #include "plan_tree.h"
 #include "spec/join.h"
 
@@ -34,9 +30,7 @@ reruns_join(Plan *plan, bool cores_too)
 
 	check_stack_depth();
 	if (plan == NULL || IsA(plan, Material) || IsA(plan, Memoize) ||
-		IsA(plan, Sort) || IsA(plan, Hash) ||
-		(IsA(plan, CustomScan) &&
-		 ((CustomScan *) plan)->methods == &sj_materialize_methods))
+		IsA(plan, Sort) || IsA(plan, Hash))
 		return false;
 	if (cores_too && (sj_is_core_join(plan) || sj_is_join_plan(plan)))
 		return true;
@@ -60,58 +54,52 @@ fits_memory(const Plan *plan)
 }
 
 static bool
-needs_materialize(Plan *plan, bool rewritten)
+needs_materialize(const PlannedStmt *stmt, Plan *plan, bool rewritten)
 {
-	return IsA(plan, NestLoop) && ((NestLoop *) plan)->nestParams == NIL &&
-		   reruns_join(innerPlan(plan),
-					   rewritten && fits_memory(innerPlan(plan)));
+	Bitmapset *harmless = NULL;
+	PlannerInfo *root;
+
+	if (!IsA(plan, NestLoop) || ((NestLoop *) plan)->nestParams != NIL ||
+		!reruns_join(innerPlan(plan),
+					 rewritten && fits_memory(innerPlan(plan))))
+		return false;
+
+	root = sj_root_below(stmt, innerPlan(plan));
+	return root != NULL &&
+		   !sj_plan_has_effects(stmt, root, innerPlan(plan), &harmless);
 }
 
 static void
-materialize_inner_side(const SjRerun *rerun, Plan *loop)
-{
-	SjKeeping keeping = sj_rerun_judge(rerun, innerPlan(loop), NULL);
-	SjLookupSpec spec = {.kind = SJ_LOOKUP_EVERY_ROW,
-						 .copies_matter = true,
-						 .input_params = keeping.params,
-						 .handed_param = -1,
-						 .sieved_key = -1};
-	Bitmapset *columns = NULL;
-
-	if (keeping.verdict != SJ_ACCEPT)
-		return;
-	sj_columns_read(loop, innerPlan(loop), &columns);
-	spec.columns = sj_column_numbers(columns, NULL);
-	innerPlan(loop) =
-		sj_wrap_in_lookup(rerun, innerPlan(loop), &keeping, &spec);
-}
-
-static void
-materialize_below(const SjRerun *rerun, List *plans)
+materialize_below(PlannedStmt *stmt, Plan *plan, bool rewritten)
 {
 	ListCell *lc;
 
 	check_stack_depth();
-	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
+	if (plan == NULL)
+		return;
 
-		CHECK_FOR_INTERRUPTS();
-		if (plan == NULL)
-			continue;
-		materialize_below(rerun, sj_plan_children(plan));
-		if (needs_materialize(plan, rerun->attaching->rewritten))
-			materialize_inner_side(rerun, plan);
+	foreach (lc, sj_plan_children(plan))
+		materialize_below(stmt, lfirst(lc), rewritten);
+
+	if (needs_materialize(stmt, plan, rewritten))
+	{
+		Plan *material = &makeNode(Material)->plan;
+
+		sj_pass_rows_through(material, innerPlan(plan),
+							 sj_unused_node_id(stmt));
+		innerPlan(plan) = material;
 	}
 }
 
 void
 sj_materialize_looped_joins(PlannedStmt *stmt, bool rewritten)
 {
-	SjAttaching attaching = {.stmt = stmt, .rewritten = rewritten};
-	SjRerun rerun = {.attaching = &attaching, .siblings = 1};
+	ListCell *lc;
 
-	if (enable_material)
-		materialize_below(&rerun,
-						  lcons(stmt->planTree, list_copy(stmt->subplans)));
+	if (!enable_material)
+		return;
+
+	materialize_below(stmt, stmt->planTree, rewritten);
+	foreach (lc, stmt->subplans)
+		materialize_below(stmt, lfirst(lc), rewritten);
 }

@@ -178,12 +178,19 @@ pruning_steps(const PlannedStmt *stmt, Plan *plan)
 	return steps;
 }
 
+/* Those that belong to a node's type: all but its qual and its output. */
+List *
+sj_special_expressions(const PlannedStmt *stmt, Plan *plan)
+{
+	return list_make2(own_expressions(plan), pruning_steps(stmt, plan));
+}
+
 /* All that a node evaluates.  Its InitPlans run only where they are read. */
 List *
 sj_plan_expressions(const PlannedStmt *stmt, Plan *plan)
 {
-	return list_make4(plan->targetlist, plan->qual, own_expressions(plan),
-					  pruning_steps(stmt, plan));
+	return list_make3(plan->targetlist, plan->qual,
+					  sj_special_expressions(stmt, plan));
 }
 
 static bool

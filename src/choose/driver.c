@@ -12,8 +12,11 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
+#include "analyze/privileges.h"
 #include "analyze/protection.h"
 #include "attach/attach.h"
+#include "choose/attempt.h"
+#include "choose/caller.h"
 #include "choose/compare.h"
 #include "choose/cursor.h"
 #include "choose/driver.h"
@@ -178,6 +181,8 @@ find_limits(SjRequest *request, bool forced)
 		limits.all.verdict = SJ_REFUSE_HINTED;
 	else if (sj_planned_by_another(written->stmt))
 		limits.all.verdict = SJ_REFUSE_OTHER_PLANNER;
+	else if (!sj_can_attempt())
+		limits.all.verdict = SJ_REFUSE_IN_PARALLEL;
 
 	limits.hashed = sj_may_hash_subplan(written->stmt);
 	if (!forced)
@@ -250,6 +255,26 @@ is_likely_to_match(const Query *query)
 }
 
 /*
+ * Might it have a semi or anti join?  A short join of plain tables would lose
+ * time by the copy that our join needs, and seldom gains from that join.
+ */
+static bool
+may_suit_our_join(const Query *query)
+{
+	ListCell *lc;
+
+	foreach (lc, query->rtable)
+	{
+		RTEKind kind = lfirst_node(RangeTblEntry, lc)->rtekind;
+
+		if (kind == RTE_SUBQUERY || kind == RTE_FUNCTION)
+			return true;
+	}
+	return query->hasSubLinks || query->cteList != NIL ||
+		   sj_feature_mode(SJ_BUILD_LEFT) == SJ_MODE_FORCE;
+}
+
+/*
  * Checking a match takes longer than copying the statement.  So a likely one is
  * looked for only once the plan of a copy has shown that it could pay.  Only
  * the match can tell, though, that a skewed key makes a short write long.
@@ -272,7 +297,8 @@ choose(SjRequest *request)
 	else
 	{
 		first = sj_find_first_match(statement, likely);
-		sj_plan_as_written(request, first->matches != NIL);
+		sj_plan_as_written(request, likely || first->matches != NIL ||
+										may_suit_our_join(statement));
 	}
 
 	request->written.variant = first;
@@ -290,12 +316,31 @@ finish(const SjTrial *trial, bool rewritten)
 	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
 
+/* Our plan is safe only as long as stock's, and what we have read, stand. */
+static void
+share_dependencies(PlannedStmt *ours, const PlannedStmt *stock)
+{
+	ListCell *lc;
+
+	foreach (lc, sj_context->functions)
+		sj_depend_on_function(ours, lfirst_oid(lc));
+	if (ours == stock)
+		return;
+	ours->relationOids = list_concat(ours->relationOids, stock->relationOids);
+	ours->invalItems = list_concat(ours->invalItems, stock->invalItems);
+	ours->transientPlan |= stock->transientPlan;
+	ours->dependsOnRole |= stock->dependsOnRole;
+}
+
 PlannedStmt *
 sj_plan_best_variant(planner_hook_type next, Query *parse,
 					 const char *query_string, int cursor_options,
 					 ParamListInfo params)
 {
-	SjRequest request = {next, parse, query_string, cursor_options, params};
+	SjRequest request = {
+		next,		  parse,
+		query_string, cursor_options,
+		params,		  sj_may_be_stopped(query_string, cursor_options)};
 	SjTrial best = choose(&request);
 	PlannedStmt *written = request.written.stmt;
 	bool needs_portal_plan = (cursor_options & CURSOR_OPT_FAST_PLAN) == 0 &&
@@ -312,6 +357,7 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 	sj_add_decisions(best.variant->decisions, &best.variant->tally);
 	finish(&best, best.stmt != written);
 	sj_stats_mark_plan(best.stmt, sj_context->tally.applied);
+	share_dependencies(best.stmt, request.stock);
 	if (best.stmt != written)
 	{
 		best.stmt->queryId = written->queryId;

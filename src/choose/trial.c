@@ -7,6 +7,9 @@
 #include "miscadmin.h"
 
 #include "analyze/privileges.h"
+#include "attach/key_notes.h"
+#include "check/check.h"
+#include "choose/attempt.h"
 #include "choose/compare.h"
 #include "choose/cursor.h"
 #include "choose/filtered_ctes.h"
@@ -16,16 +19,30 @@
 #include "rewrite/cte_copies.h"
 #include "rewrite/hashed_tests.h"
 
+/* Under force, no budget limits the search for an unsafe match. */
+#define MOST_FORCED_RETRIES 4
+
+/* pg_stat_statements counts a plan for each call with an id. */
+static Query *
+anonymous(Query *query)
+{
+	if (!sj_hints_go_by_query_id())
+		query->queryId = 0;
+	return query;
+}
+
 /* The planner scribbles on the query. */
 static SjTrial
-call_planner(const SjRequest *request, Query *query, SjVariant *variant)
+call_planner(const SjRequest *request, Query *query, SjVariant *variant,
+			 bool hands_off)
 {
 	SjTrial trial = {variant};
 
-	sj_context->planning = (SjPlanning){0};
+	sj_context->planning = (SjPlanning){.hands_off = hands_off};
 	if (variant != NULL)
 		sj_context->planning.recheck_using = variant->needs.recheck_using;
 
+	sj_note_key_conditions(query);
 	trial.stmt = request->next(query, request->query_string,
 							   request->cursor_options, request->params);
 	trial.planning = sj_context->planning;
@@ -39,19 +56,63 @@ call_and_charge(SjRequest *request, Query *query, SjVariant *variant)
 	SjTrial trial;
 
 	sj_begin_planning(&request->budget, request->query_string);
-	trial = call_planner(request, query, variant);
+	trial = call_planner(request, query, variant, false);
 	sj_charge_planning(&request->budget, trial.planning.steps);
 	return trial;
 }
 
-/* Variants can be made afterwards only if the statement is kept. */
+/* Keep the log of a plan that is given up, with a refusal for what applied. */
+static void
+inherit_refusal(SjTrial *heir, const SjTrial *unsafe, SjVerdict verdict)
+{
+	ListCell *lc;
+
+	heir->decisions = unsafe->decisions;
+	for (int i = 0; i < SJ_NUM_FEATURES; i++)
+		heir->tally.refusals[i] = unsafe->tally.applied & SJ_FEATURE_BIT(i)
+									  ? verdict
+									  : unsafe->tally.refusals[i];
+	foreach (lc, heir->decisions)
+	{
+		SjDecision *decision = lfirst(lc);
+
+		if (decision->verdict == SJ_ACCEPT)
+			sj_revise(decision, verdict, "%s, but %s", decision->detail,
+					  sj_reason(verdict)->obstacle);
+	}
+}
+
+/*
+ * Our join can change the order of the others too.  So it is offered only if
+ * the statement is kept, for stock to plan should anything in it be at risk.
+ * Variants can be made only then, too.
+ */
 void
 sj_plan_as_written(SjRequest *request, bool keep_statement)
 {
-	request->written =
+	SjTrial *written = &request->written;
+	SjTrial stock;
+	SjVerdict verdict;
+
+	*written =
 		keep_statement
 			? call_and_charge(request, copyObject(request->statement), NULL)
-			: call_planner(request, request->statement, NULL);
+			: call_planner(request, request->statement, NULL, true);
+	request->stock = written->stmt;
+	if (!written->planning.steered || !sj_plan_is_risky(written->stmt))
+		return;
+
+	stock = call_planner(request, anonymous(copyObject(request->statement)),
+						 NULL, true);
+	stock.stmt->queryId = written->stmt->queryId;
+	request->stock = stock.stmt;
+	verdict = sj_check_plan(written->stmt, stock.stmt, false,
+							request->may_be_stopped);
+	if (verdict != SJ_ACCEPT)
+	{
+		inherit_refusal(&stock, written, verdict);
+		*written = stock;
+	}
 }
 
 bool
@@ -97,10 +158,7 @@ plan_changed(SjRequest *request, SjVariant *variant)
 	SjTrial copied;
 	SjTrial shared;
 
-	/* pg_stat_statements counts a plan for each call with an id. */
-	if (!sj_hints_go_by_query_id())
-		variant->query->queryId = 0;
-
+	anonymous(variant->query);
 	if (ctes == NIL)
 		return plan_tests(request, variant);
 
@@ -191,38 +249,110 @@ passes_checks(const SjRequest *request, const SjTrial *trial, SjLimits *limits)
 	return limits->all.verdict == SJ_ACCEPT;
 }
 
+typedef struct Attempt
+{
+	SjRequest *request;
+	SjLimits *limits;
+	SjTrial trial;
+	bool limits_narrowed;
+	SjVerdict danger; /* in the plan as a whole, so no match is to blame */
+} Attempt;
+
+static void
+try_variant(void *state)
+{
+	Attempt *attempt = state;
+	SjRequest *request = attempt->request;
+	SjVariant *variant =
+		sj_make_variant(request->written.variant, attempt->limits);
+	List *written_functions;
+	List *functions;
+
+	attempt->trial = request->written;
+	attempt->trial.variant = variant;
+	if (variant->matches == NIL)
+		return;
+
+	/* Ask before the planner scribbles on the query. */
+	written_functions = sj_called_functions(request->statement);
+	functions = sj_called_functions(variant->query);
+	if (!sj_keeps_function_privileges(written_functions, functions))
+	{
+		attempt->danger = SJ_REFUSE_FUNCTION_PRIVILEGE;
+		return;
+	}
+
+	attempt->trial = plan_changed(request, variant);
+	sj_depend_on_privileges(attempt->trial.stmt, request->written.stmt,
+							written_functions, functions);
+	attempt->limits_narrowed =
+		!passes_checks(request, &attempt->trial, attempt->limits);
+	if (!attempt->limits_narrowed)
+		attempt->danger = sj_check_plan(attempt->trial.stmt, request->stock,
+										true, request->may_be_stopped);
+}
+
+/* Each round vetoes at least one more match, so the loop ends. */
+static Attempt
+attempt_within(SjRequest *request, SjLimits *limits)
+{
+	Attempt attempt;
+
+	do
+	{
+		SjTally discarded;
+
+		CHECK_FOR_INTERRUPTS();
+		attempt = (Attempt){request, limits};
+		if (limits->all.verdict != SJ_ACCEPT)
+			try_variant(&attempt);
+		else if (!sj_attempt_planning(try_variant, &attempt))
+		{
+			sj_take_decisions(&discarded);
+			attempt.danger = SJ_REFUSE_PLANNING_ERROR;
+			break;
+		}
+	} while (attempt.limits_narrowed);
+	return attempt;
+}
+
 /*
- * Plan the statement with as many matches as the limits allow and are safe.
- * Each failed check vetoes at least one more match, so the loop ends.
+ * Plan the statement with as many matches as the limits allow.  If that is not
+ * safe, leave out one match, or else all of them.
  */
 SjTrial
 sj_plan_variant(SjRequest *request, SjLimits *limits)
 {
-	List *written_functions = sj_called_functions(request->statement);
+	Attempt all = attempt_within(request, limits);
+	List *matches = all.trial.variant ? all.trial.variant->matches : NIL;
+	ListCell *lc;
 
-	for (;;)
+	if (all.danger == SJ_ACCEPT)
+		return all.trial;
+
+	foreach (lc, list_length(matches) > 1 ? matches : NIL)
 	{
-		SjVariant *variant = sj_make_variant(request->written.variant, limits);
-		SjTrial trial = request->written;
-		List *functions;
+		SjMatchId *id = lfirst(lc);
+		SjLimits fewer = *limits;
+		Attempt without;
 
-		CHECK_FOR_INTERRUPTS();
-		trial.variant = variant;
-		if (variant->matches == NIL)
-			return trial;
-
-		/* Ask before the planner scribbles on the query. */
-		functions = sj_called_functions(variant->query);
-		if (!sj_keeps_function_privileges(written_functions, functions))
+		if (sj_is_forced(id->rewrite)
+				? foreach_current_index(lc) == MOST_FORCED_RETRIES
+				: !sj_can_afford_planning(&request->budget,
+										  request->written.stmt,
+										  request->cursor_options))
+			break;
+		id->veto = (SjVeto){all.danger};
+		fewer.vetoed = lappend(list_copy(limits->vetoed), id);
+		without = attempt_within(request, &fewer);
+		if (without.danger == SJ_ACCEPT &&
+			without.trial.variant->matches != NIL)
 		{
-			limits->all.verdict = SJ_REFUSE_FUNCTION_PRIVILEGE;
-			continue;
+			*limits = fewer;
+			return without.trial;
 		}
-
-		trial = plan_changed(request, variant);
-		sj_depend_on_privileges(trial.stmt, request->written.stmt,
-								written_functions, functions);
-		if (passes_checks(request, &trial, limits))
-			return trial;
 	}
+
+	limits->all.verdict = all.danger;
+	return attempt_within(request, limits).trial;
 }

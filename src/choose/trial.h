@@ -29,8 +29,10 @@ typedef struct SjRequest
 	const char *query_string;
 	int cursor_options;
 	ParamListInfo params;
+	bool may_be_stopped; /* see caller.h */
 
-	SjTrial written;
+	SjTrial written;	 /* not rewritten, but perhaps with our join */
+	PlannedStmt *stock;	 /* the same, unless that has anything at risk */
 	SjUnseenCost unseen; /* of the statement as written */
 	SjBudget budget;
 } SjRequest;

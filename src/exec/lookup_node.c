@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -37,52 +36,20 @@ serves_join(const SjLookup *lookup)
 		   lookup->spec.kind == SJ_LOOKUP_HASH;
 }
 
-/*
- * How many rows reach a join, or a subquery in a scan's conditions, would tell
- * of the hidden rows' keys.  Reading a table in place of its index would bring
- * a serializable transaction conflicts that stock does not have.
- */
-static bool
-must_only_pass(const SjLookup *lookup)
-{
-	if (lookup->wrapper.discreet &&
-		(serves_join(lookup) || lookup->spec.residual_is_scans))
-		return true;
-	if (lookup->spec.kind == SJ_LOOKUP_INDEX && IsolationIsSerializable())
-		return true;
-	return is_rechecked(&lookup->wrapper.scan.ss.ps);
-}
-
-static const SjLookupKey *
-sieved_key(const SjLookup *lookup)
-{
-	if (lookup->spec.sieved_key < 0 || lookup->only_passes ||
-		lookup->wrapper.discreet)
-		return NULL;
-	return list_nth(lookup->spec.keys, lookup->spec.sieved_key);
-}
-
 static void
 begin_lookup(CustomScanState *state, EState *estate, int eflags)
 {
 	SjLookup *lookup = (SjLookup *) state;
 	PlanState *input;
 
-	sj_wrapper_begin(&lookup->wrapper, &lookup->spec.common, eflags);
-	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
-		return;
-
-	input = lookup->wrapper.input;
+	sj_wrapper_begin(&lookup->wrapper, eflags);
 	sj_payback_reset(&lookup->payback, &lookup->spec);
-	lookup->only_passes = must_only_pass(lookup);
-	lookup->may_probe = !serves_join(lookup);
-	if (!lookup->only_passes)
-		sj_lookup_prepare(lookup);
-	if (lookup->spec.kind == SJ_LOOKUP_SCAN && sieved_key(lookup) != NULL)
-		lookup->sieve = sj_lookup_sieve_create(sieved_key(lookup), input);
-	any_to_link |= serves_join(lookup) || lookup->sieve != NULL;
+	lookup->is_rechecked = is_rechecked(&state->ss.ps);
+	lookup->may_probe = !serves_join(lookup) && !lookup->is_rechecked;
+	any_to_link |= serves_join(lookup) || lookup->spec.sieved_key >= 0;
 
 	/* Have a scan count the rows that its conditions reject. */
+	input = lookup->wrapper.input;
 	if (input->instrument == NULL && input->qual != NULL)
 		input->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
 }
@@ -92,9 +59,8 @@ end_lookup(CustomScanState *state)
 {
 	SjLookup *lookup = (SjLookup *) state;
 
-	if (lookup->spec.kind != SJ_LOOKUP_EVERY_ROW)
-		sj_stats_add(state->ss.ps.state, SJ_SUBQUERY_LOOKUP,
-					 SJ_STAT_LOOKUPS_BUILT, lookup->builds);
+	sj_stats_add(state->ss.ps.state, SJ_SUBQUERY_LOOKUP, SJ_STAT_LOOKUPS_BUILT,
+				 lookup->builds);
 	sj_lookup_drop_rows(lookup);
 	sj_wrapper_end(&lookup->wrapper);
 }
@@ -171,7 +137,7 @@ explain_lookup(CustomScanState *state, List *ancestors, ExplainState *es)
 	bool all = es->format != EXPLAIN_FORMAT_TEXT;
 
 	explain_key(lookup, ancestors, es);
-	if (!es->analyze || lookup->spec.kind == SJ_LOOKUP_EVERY_ROW)
+	if (!es->analyze)
 		return;
 
 	if (all || lookup->builds != 1)
@@ -180,8 +146,7 @@ explain_lookup(CustomScanState *state, List *ancestors, ExplainState *es)
 	{
 		ExplainPropertyInteger("Built At Run", NULL, lookup->first_build_run,
 							   es);
-		if (!lookup->wrapper.discreet)
-			ExplainPropertyInteger("Rows Read", NULL, lookup->rows_read, es);
+		ExplainPropertyInteger("Rows Read", NULL, lookup->rows_read, es);
 		ExplainPropertyInteger("Probes", NULL, lookup->probes, es);
 	}
 	sj_wrapper_explain_usage(&lookup->wrapper, es);
@@ -212,15 +177,9 @@ const CustomScanMethods sj_lookup_methods = {
 	.CreateCustomScanState = create_lookup,
 };
 
-const CustomScanMethods sj_materialize_methods = {
-	.CustomName = SJ_MATERIALIZE_NAME,
-	.CreateCustomScanState = create_lookup,
-};
-
 void
 sj_register_lookups(void)
 {
-	sj_register_node(&sj_materialize_methods);
 	sj_register_node(&sj_lookup_methods);
 	sj_register_node(&sj_cache_methods);
 }
@@ -234,51 +193,61 @@ as_lookup(PlanState *state)
 			   : NULL;
 }
 
-typedef struct Linking
+/* The values that a parameter is likely to take. */
+typedef struct Guess
 {
-	Bitmapset *visited;	  /* node ids; partitions share their subqueries */
-	SjKeyGuess **guesses; /* at the values of each parameter */
-	List *sieving;		  /* SjLookup */
-} Linking;
+	int param;
+	SjKeyGuess keys;
+} Guess;
+
+static bool
+offer_guess(PlanState *state, Guess *guess)
+{
+	SjLookup *lookup = as_lookup(state);
+
+	check_stack_depth();
+	if (lookup != NULL && lookup->spec.kind == SJ_LOOKUP_SCAN &&
+		lookup->spec.sieved_key >= 0)
+	{
+		SjLookupKey *key = list_nth(lookup->spec.keys, lookup->spec.sieved_key);
+		Param *param = (Param *) key->outer_value;
+
+		if (IsA(param, RelabelType))
+			param = (Param *) ((RelabelType *) param)->arg;
+		if (IsA(param, Param) && param->paramkind == PARAM_EXEC &&
+			param->paramid == guess->param)
+			lookup->guess = &guess->keys;
+	}
+	return planstate_tree_walker(state, offer_guess, guess);
+}
 
 /*
  * A column that a subquery is passed has its values in a hash table or a table.
  */
 static void
-note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
+offer_guesses(PlanState *host, SubPlanState *subplan)
 {
 	ListCell *id;
 	ListCell *value;
 
-	forboth (id, subplan->parParam, value, subplan->args)
+	forboth (id, subplan->subplan->parParam, value, subplan->subplan->args)
 	{
 		Var *column = lfirst(value);
-		SjKeyGuess *guess;
+		Guess *guess;
 
 		if (!IsA(column, Var) || column->varattno <= 0)
 			continue;
 
-		guess = palloc0(sizeof(SjKeyGuess));
-		guess->column = column->varattno;
+		guess = MemoryContextAlloc(host->state->es_query_cxt, sizeof(Guess));
+		*guess = (Guess){lfirst_int(id), {.column = column->varattno}};
 		if (IsA(host, SeqScanState))
-			guess->table = ((ScanState *) host)->ss_currentRelation;
+			guess->keys.table = ((ScanState *) host)->ss_currentRelation;
 		else if (column->varno == INNER_VAR)
-			guess->hashed =
+			guess->keys.hashed =
 				sj_collected_keys(innerPlanState(host), column->varattno);
-		if (guess->table != NULL || guess->hashed != NULL)
-			linking->guesses[lfirst_int(id)] = guess;
+		if (guess->keys.table != NULL || guess->keys.hashed != NULL)
+			offer_guess(subplan->planstate, guess);
 	}
-}
-
-static void
-link_guess(const Linking *linking, SjLookup *lookup)
-{
-	Param *param = (Param *) sieved_key(lookup)->outer_value;
-
-	if (IsA(param, RelabelType))
-		param = (Param *) ((RelabelType *) param)->arg;
-	if (IsA(param, Param) && param->paramkind == PARAM_EXEC)
-		lookup->guess = linking->guesses[param->paramid];
 }
 
 static void
@@ -286,35 +255,19 @@ link_join(PlanState *join, PlanState *input, SjLookupKind kind)
 {
 	SjLookup *lookup = as_lookup(input);
 
-	if (lookup == NULL || lookup->spec.kind != kind)
-		return;
-
-	lookup->join = join;
-	lookup->may_probe = true;
-	if (sieved_key(lookup) != NULL)
+	if (lookup != NULL && lookup->spec.kind == kind)
 	{
-		PlanState *outer = outerPlanState(join);
-		SjLookupKey key = sj_reverse_loop_key(sieved_key(lookup), outer->plan);
-
-		lookup->outer_sieve = sj_lookup_sieve_create(&key, outer);
+		lookup->join = join;
+		lookup->may_probe = true;
 	}
 }
 
 static bool
-link_node(PlanState *state, Linking *linking)
+link_joins(PlanState *state, void *unused)
 {
-	SjLookup *lookup;
 	ListCell *lc;
 
-	CHECK_FOR_INTERRUPTS();
-	if (state == NULL ||
-		bms_is_member(state->plan->plan_node_id, linking->visited))
-		return false;
-	linking->visited =
-		bms_add_member(linking->visited, state->plan->plan_node_id);
-
-	if ((lookup = as_lookup(state)) != NULL && lookup->sieve != NULL)
-		linking->sieving = lappend(linking->sieving, lookup);
+	check_stack_depth();
 	if (IsA(state, NestLoopState))
 		link_join(state, innerPlanState(state), SJ_LOOKUP_LOOP);
 	if (IsA(state, HashJoinState))
@@ -322,10 +275,9 @@ link_node(PlanState *state, Linking *linking)
 	if (IsA(state, HashJoinState) || IsA(state, SeqScanState))
 	{
 		foreach (lc, state->subPlan)
-			note_guesses(linking, state,
-						 lfirst_node(SubPlanState, lc)->subplan);
+			offer_guesses(state, lfirst(lc));
 	}
-	return planstate_tree_walker(state, link_node, linking);
+	return planstate_tree_walker(state, link_joins, NULL);
 }
 
 /*
@@ -336,23 +288,18 @@ link_node(PlanState *state, Linking *linking)
 void
 sj_link_lookups(QueryDesc *query)
 {
-	int nparams = list_length(query->plannedstmt->paramExecTypes);
-	Linking linking = {0};
-	MemoryContext old;
 	ListCell *lc;
 
 	if (!any_to_link)
 		return;
 	any_to_link = false;
 
-	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
-	linking.guesses = palloc0(nparams * sizeof(SjKeyGuess *));
-	link_node(query->planstate, &linking);
+	link_joins(query->planstate, NULL);
 
 	/* Some subqueries of a write are tied to their node only when first run. */
 	foreach (lc, query->estate->es_subplanstates)
-		link_node(lfirst(lc), &linking);
-	foreach (lc, linking.sieving)
-		link_guess(&linking, lfirst(lc));
-	MemoryContextSwitchTo(old);
+	{
+		if (lfirst(lc) != NULL)
+			link_joins(lfirst(lc), NULL);
+	}
 }

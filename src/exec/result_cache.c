@@ -65,7 +65,7 @@ typedef struct Cache
 	Bitmapset *key_params;
 	SjPacker key_packer;
 	SjPacker row_packer;
-	Datum *values; /* of the key */
+	Datum *values; /* of the key; NULL until the cache is first used */
 	bool *nulls;
 	Size max_entry_size;
 
@@ -89,6 +89,7 @@ static void
 prepare(Cache *cache)
 {
 	PlanState *state = &cache->wrapper.scan.ss.ps;
+	MemoryContext old = MemoryContextSwitchTo(state->state->es_query_cxt);
 	TupleDesc row = ExecGetResultType(state);
 	int nparams = list_length(cache->spec.params);
 
@@ -99,7 +100,6 @@ prepare(Cache *cache)
 		int16 length;
 		bool by_value;
 
-		cache->key_params = bms_add_member(cache->key_params, param->paramid);
 		get_typlenbyval(param->paramtype, &length, &by_value);
 		sj_packer_add(&cache->key_packer, i, length, by_value);
 	}
@@ -113,6 +113,7 @@ prepare(Cache *cache)
 	cache->nulls = palloc(nparams * sizeof(bool));
 	cache->max_entry_size = Min(sj_wrapper_memory() / 8, SJ_MAX_STRING_LENGTH);
 	initStringInfo(&cache->entry);
+	MemoryContextSwitchTo(old);
 }
 
 static bool
@@ -200,7 +201,7 @@ create_map(Cache *cache)
 		sj_wrapper_memory() - cache->max_entry_size, false, &wrapper->usage);
 }
 
-/* A full cache that is not worth a file, or may have none, starts afresh. */
+/* A full cache that is not worth a file starts afresh. */
 static void
 store_entry(Cache *cache)
 {
@@ -210,8 +211,9 @@ store_entry(Cache *cache)
 	while (!sj_multimap_add(cache->wrapper.map, cache->hash, entry->data,
 							entry->len))
 	{
-		if (!cache->spec.may_spill || cache->sampling ||
-			!sj_multimap_spill(cache->wrapper.map))
+		if (cache->spec.may_spill && !cache->sampling)
+			sj_multimap_spill(cache->wrapper.map);
+		else
 			create_map(cache);
 	}
 }
@@ -228,26 +230,16 @@ start_input(Cache *cache, bool record)
 	return RECORDING;
 }
 
-static void
-forget_results(Cache *cache)
-{
-	sj_wrapper_drop_map(&cache->wrapper);
-	cache->fresh_runs = 0;
-}
-
-/* A count of hits would tell which hidden rows have the same values. */
 static Phase
 start_run(Cache *cache)
 {
 	bool hit;
 
 	cache->runs++;
-	if (sj_wrapper_has_expired(&cache->wrapper))
-		forget_results(cache);
-	if (cache->wrapper.discreet || !sj_wrapper_may_keep(&cache->wrapper))
+	if (++cache->fresh_runs <= UNCACHED_RUNS && !cache->spec.forced)
 		return start_input(cache, false);
-	if (++cache->fresh_runs <= UNCACHED_RUNS && !cache->spec.common.forced)
-		return start_input(cache, false);
+	if (cache->values == NULL)
+		prepare(cache);
 	if (cache->wrapper.map == NULL)
 		create_map(cache);
 	if (!make_key(cache))
@@ -341,7 +333,10 @@ rescan_cache(CustomScanState *state)
 		store_entry(cache);
 
 	if (!bms_is_subset(state->ss.ps.chgParam, cache->key_params))
-		forget_results(cache);
+	{
+		sj_wrapper_drop_map(&cache->wrapper);
+		cache->fresh_runs = 0;
+	}
 	sj_wrapper_note_rescan(&cache->wrapper);
 	cache->phase = STARTING;
 }
@@ -350,9 +345,12 @@ static void
 begin_cache(CustomScanState *state, EState *estate, int eflags)
 {
 	Cache *cache = (Cache *) state;
+	ListCell *lc;
 
-	sj_wrapper_begin(&cache->wrapper, &cache->spec.common, eflags);
-	prepare(cache);
+	sj_wrapper_begin(&cache->wrapper, eflags);
+	foreach (lc, cache->spec.params)
+		cache->key_params =
+			bms_add_member(cache->key_params, lfirst_node(Param, lc)->paramid);
 }
 
 static void

@@ -1,0 +1,333 @@
+/*
+ * terms.c
+ *		Expressions of finished plans, in a form that two plans can share.
+ *
+ * A finished plan's Vars count columns of the nodes below, and its Params and
+ * subplans have numbers of that plan's own.  Here each is followed back to the
+ * tables, so that an expression gets the same print wherever it is computed.
+ *
+ * The loose print does not tell partitions apart, nor two plans of a subquery.
+ * Instead it has the expression's position in the statement's text.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+
+#include "analyze/fallible.h"
+#include "attach/plan_exprs.h"
+#include "check/terms.h"
+
+typedef struct Gathering
+{
+	SjNames *names;
+	List *terms;
+} Gathering;
+
+static SjPrint
+mix_bytes(SjPrint print, const char *bytes, Size length)
+{
+	return hash_bytes_extended((const unsigned char *) bytes, (int) length,
+							   print);
+}
+
+SjPrint
+sj_mix_text(SjPrint print, const char *text)
+{
+	return mix_bytes(print, text, strlen(text));
+}
+
+SjTerm *
+sj_new_term(SjPrint print)
+{
+	SjTerm *term = palloc0(sizeof(SjTerm));
+
+	term->exact = term->loose = print;
+	return term;
+}
+
+void
+sj_add_argument(SjTerm *term, SjTerm *argument)
+{
+	term->exact = sj_mix(term->exact, argument->exact);
+	term->loose = sj_mix(term->loose, argument->loose);
+	term->is_risky |= argument->is_risky;
+	term->runs_effects |= argument->runs_effects;
+	term->args = lappend(term->args, argument);
+}
+
+SjTerm *
+sj_value_of(const SjTerm *term)
+{
+	SjTerm *value = sj_new_term(term->exact);
+
+	value->loose = term->loose;
+	return value;
+}
+
+static bool
+gather_terms(Node *node, Gathering *gathering)
+{
+	if (node != NULL && (IsA(node, List) || IsA(node, TargetEntry)))
+		return expression_tree_walker(node, gather_terms, gathering);
+	if (node != NULL && !IsA(node, IntList) && !IsA(node, OidList))
+		gathering->terms =
+			lappend(gathering->terms, sj_term_of(gathering->names, node));
+	return false;
+}
+
+/* One for each expression, however the lists are nested. */
+List *
+sj_terms_of(SjNames *names, List *nested_exprs)
+{
+	Gathering gathering = {names};
+
+	gather_terms((Node *) nested_exprs, &gathering);
+	return gathering.terms;
+}
+
+static SjRow *
+row_of(const SjNames *names, const Var *var)
+{
+	switch (var->varno)
+	{
+		case OUTER_VAR:
+			return names->outer;
+		case INNER_VAR:
+			return names->inner;
+		case INDEX_VAR:
+			return names->index;
+		default:
+			return names->scanned;
+	}
+}
+
+/* A partition has its parent's alias and column names. */
+static SjTerm *
+column_term(const SjNames *names, const Var *var)
+{
+	SjRow *row = row_of(names, var);
+	SjTerm *term;
+
+	if (var->varattno > 0 && var->varattno <= list_length(row))
+		return list_nth(row, var->varattno - 1);
+
+	term = sj_new_term(sj_mix(names->table, var->varattno));
+	if (!IS_SPECIAL_VARNO(var->varno))
+	{
+		const Alias *name = rt_fetch(var->varno, names->stmt->rtable)->eref;
+		bool named =
+			var->varattno > 0 && var->varattno <= list_length(name->colnames);
+
+		term->exact = sj_mix_text(term->exact, name->aliasname);
+		term->loose = sj_mix_text(
+			sj_mix_text(named ? 0 : var->varattno, name->aliasname),
+			named ? strVal(list_nth(name->colnames, var->varattno - 1)) : "");
+	}
+	return term;
+}
+
+static SjTerm *
+constant_term(const Const *constant)
+{
+	SjPrint print = sj_mix(T_Const, constant->consttype);
+
+	if (constant->constisnull)
+		return sj_new_term(print);
+	if (constant->constbyval)
+		return sj_new_term(sj_mix(print, constant->constvalue));
+	return sj_new_term(mix_bytes(
+		print, DatumGetPointer(constant->constvalue),
+		datumGetSize(constant->constvalue, false, constant->constlen)));
+}
+
+/* An InitPlan runs where its result is first read. */
+static SjTerm *
+parameter_term(SjNames *names, Param *param)
+{
+	List *initplans;
+	SjTerm *term;
+
+	if (param->paramkind == PARAM_EXEC && names->params[param->paramid] != NULL)
+		return names->params[param->paramid];
+
+	initplans = sj_initplans_read(names->stmt, (Node *) param);
+	if (initplans == NIL)
+		return sj_new_term(sj_mix(T_Param + param->paramkind, param->paramid));
+
+	term = sj_new_term(
+		sj_mix(T_Param,
+			   param->paramid -
+				   linitial_int(linitial_node(SubPlan, initplans)->setParam)));
+	names->link_call(names, term, linitial(initplans));
+	return term;
+}
+
+static SjTerm *
+subplan_term(SjNames *names, const SubPlan *call)
+{
+	SjTerm *term = sj_new_term(T_SubPlan);
+	ListCell *param;
+	ListCell *lc;
+
+	forboth (param, call->parParam, lc, sj_terms_of(names, call->args))
+	{
+		names->params[lfirst_int(param)] = sj_value_of(lfirst(lc));
+		sj_add_argument(term, lfirst(lc));
+	}
+	term->sure_args = list_length(term->args);
+
+	foreach (param, call->paramIds)
+		names->params[lfirst_int(param)] =
+			sj_new_term(sj_mix(T_SubPlan, foreach_current_index(param)));
+	if (call->testexpr != NULL)
+		sj_add_argument(term, sj_term_of(names, call->testexpr));
+
+	names->link_call(names, term, call);
+	return term;
+}
+
+static Node *
+drop_argument(Node *node, void *context)
+{
+	return NULL;
+}
+
+/* Of a node without its arguments. */
+static SjPrint
+own_print(Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_OpExpr:
+			return sj_mix(((OpExpr *) node)->opno,
+						  ((OpExpr *) node)->inputcollid);
+		case T_FuncExpr:
+			return sj_mix(((FuncExpr *) node)->funcid,
+						  ((FuncExpr *) node)->inputcollid);
+		case T_BoolExpr:
+			return sj_mix(T_BoolExpr, ((BoolExpr *) node)->boolop);
+		case T_NullTest:
+			return sj_mix(T_NullTest, ((NullTest *) node)->nulltesttype);
+		case T_Aggref:
+			return sj_mix(((Aggref *) node)->aggfnoid,
+						  ((Aggref *) node)->location);
+		default:
+			return sj_mix_text(0, nodeToString(expression_tree_mutator(
+									  node, drop_argument, NULL)));
+	}
+}
+
+/* The planner turns a join clause round to suit the sides of its join. */
+static Node *
+in_standard_order(OpExpr *op, List **args)
+{
+	Oid commutator =
+		list_length(*args) == 2 ? get_commutator(op->opno) : InvalidOid;
+	SjTerm *left = linitial(*args);
+	SjTerm *right = llast(*args);
+	OpExpr *turned;
+
+	if (!OidIsValid(commutator) || commutator > op->opno ||
+		(commutator == op->opno && left->loose <= right->loose))
+		return (Node *) op;
+
+	turned = memcpy(palloc(sizeof(OpExpr)), op, sizeof(OpExpr));
+	turned->opno = commutator;
+	*args = list_make2(right, left);
+	return (Node *) turned;
+}
+
+static int
+count_sure_arguments(const Node *node, int all)
+{
+	switch (nodeTag(node))
+	{
+		case T_ArrayExpr:
+		case T_BooleanTest:
+		case T_CoerceToDomain:
+		case T_CoerceViaIO:
+		case T_DistinctExpr:
+		case T_FieldSelect:
+		case T_FuncExpr:
+		case T_MinMaxExpr:
+		case T_NullIfExpr:
+		case T_NullTest:
+		case T_OpExpr:
+		case T_RowExpr:
+		case T_ScalarArrayOpExpr:
+			return all;
+		case T_Aggref:
+			return ((const Aggref *) node)->aggfilter == NULL ? all : 0;
+		case T_BoolExpr:
+		case T_CoalesceExpr:
+			return 1;
+		default:
+			return 0;
+	}
+}
+
+static SjTerm *
+operation_term(SjNames *names, Node *node)
+{
+	Gathering gathering = {names};
+	SjTerm *term;
+	ListCell *lc;
+
+	expression_tree_walker(node, gather_terms, &gathering);
+	term = sj_new_term(own_print(
+		IsA(node, OpExpr) ? in_standard_order((OpExpr *) node, &gathering.terms)
+						  : node));
+	term->is_risky = term->can_fail = sj_node_can_fail(node);
+	if (term->can_fail && IsA(node, OpExpr))
+		term->loose = sj_mix(term->loose, ((OpExpr *) node)->location);
+	if (term->can_fail && IsA(node, FuncExpr))
+		term->loose = sj_mix(term->loose, ((FuncExpr *) node)->location);
+
+	foreach (lc, gathering.terms)
+		sj_add_argument(term, lfirst(lc));
+	term->sure_args = count_sure_arguments(node, list_length(term->args));
+	return term;
+}
+
+/* It takes in each input row, even from under a CASE that never reads it. */
+static SjTerm *
+aggregate_term(SjNames *names, Node *node)
+{
+	SjTerm *term;
+
+	if (IsA(node, Aggref) && DO_AGGSPLIT_COMBINE(((Aggref *) node)->aggsplit))
+		return linitial(sj_terms_of(names, ((Aggref *) node)->args));
+
+	term = operation_term(names, node);
+	names->aggregates = lappend(names->aggregates, term);
+	return sj_value_of(term);
+}
+
+SjTerm *
+sj_term_of(SjNames *names, Node *expr)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	switch (nodeTag(expr))
+	{
+		case T_Var:
+			return column_term(names, (Var *) expr);
+		case T_Const:
+			return constant_term((Const *) expr);
+		case T_Param:
+			return parameter_term(names, (Param *) expr);
+		case T_SubPlan:
+			return subplan_term(names, (SubPlan *) expr);
+		case T_RelabelType:
+			return sj_term_of(names, (Node *) ((RelabelType *) expr)->arg);
+		case T_Aggref:
+		case T_WindowFunc:
+			return aggregate_term(names, expr);
+		default:
+			return operation_term(names, expr);
+	}
+}

@@ -1,0 +1,13 @@
+/*
+ * attempt.h
+ *		Planning that the statement can do without, should it fail.
+ */
+#ifndef SJ_CHOOSE_ATTEMPT_H
+#define SJ_CHOOSE_ATTEMPT_H
+
+extern bool sj_can_attempt(void);
+
+/* False if the work raised an error.  It allocates in the caller's context. */
+extern bool sj_attempt_planning(void (*work)(void *state), void *state);
+
+#endif /* SJ_CHOOSE_ATTEMPT_H */
