@@ -150,7 +150,7 @@ sj_executor_start(QueryDesc *query, int flags)
 	if (sj_plan_cache_is_stale && list_length(query->plannedstmt->rtable) > 1)
 		sj_reset_plan_cache();
 
-	sj_choose_portal_plan(query);
+	flags = sj_choose_portal_plan(query, flags);
 	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
 		sj_stats_count_execution(query->plannedstmt);
 	next_executor_start(query, flags);

@@ -168,8 +168,8 @@ creating_transaction(Oid relid)
  * this plan can come to see?  Adding one checks only the rows that are live,
  * and an older snapshot still sees those that were deleted to make way for it.
  */
-bool
-sj_holds_for_snapshots(Oid relid, HeapTuple catalog_row)
+static bool
+holds_for_snapshots(Oid relid, HeapTuple catalog_row)
 {
 	TransactionId added = HeapTupleHeaderGetXmin(catalog_row->t_data);
 	TransactionId created = creating_transaction(relid);
@@ -203,8 +203,8 @@ has_valid_not_null(Oid relid, const char *name)
 		return false;
 
 	constraint = sj_valid_not_null_row(column);
-	return constraint != NULL && sj_holds_for_snapshots(relid, constraint) &&
-		   sj_holds_for_snapshots(relid, column);
+	return constraint != NULL && holds_for_snapshots(relid, constraint) &&
+		   holds_for_snapshots(relid, column);
 }
 
 /* Does a constraint keep NULLs out of a column, in every row scanned? */

@@ -5,8 +5,6 @@
 #ifndef SJ_ANALYZE_TABLES_H
 #define SJ_ANALYZE_TABLES_H
 
-#include "access/htup.h"
-
 #include "analyze/query_level.h"
 
 extern RangeTblEntry *sj_level_table(const SjQueryLevel *level);
@@ -15,7 +13,6 @@ extern bool sj_has_foreign_rows(const RangeTblEntry *rte);
 extern bool sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex);
 extern double sj_table_rows(const RangeTblEntry *rte);
 extern bool sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column);
-extern bool sj_holds_for_snapshots(Oid relid, HeapTuple catalog_row);
 extern bool sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column);
 
 #endif /* SJ_ANALYZE_TABLES_H */

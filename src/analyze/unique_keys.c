@@ -4,6 +4,7 @@
  *
  * A table is identified once each column of a unique key is fixed: it is one of
  * the given values, or a condition equates it with tables identified before.
+ * Whether the keys hold for a snapshot is asked later, in choose/snapshot.c.
  */
 #include "postgres.h"
 
@@ -169,7 +170,7 @@ is_fixed_key(HeapTuple tuple, List *columns)
 }
 
 static bool
-has_fixed_key(const Search *search, const RangeTblEntry *rte, List *columns)
+has_fixed_key(const RangeTblEntry *rte, List *columns)
 {
 	Relation table;
 	List *indexes;
@@ -193,8 +194,7 @@ has_fixed_key(const Search *search, const RangeTblEntry *rte, List *columns)
 		/* DROP INDEX CONCURRENTLY needs no lock that ours would block. */
 		if (!HeapTupleIsValid(index))
 			continue;
-		found = is_fixed_key(index, columns) &&
-				(search->guess || sj_holds_for_snapshots(rte->relid, index));
+		found = is_fixed_key(index, columns);
 		ReleaseSysCache(index);
 	}
 	return found;
@@ -329,7 +329,7 @@ is_identified(const Search *search, int rtindex)
 		return !level->inputs[rtindex]->in_recursion &&
 			   ask_subquery(search, level->inputs[rtindex], columns);
 	return rte->rtekind == RTE_RELATION &&
-		   (has_fixed_key(search, rte, columns) ||
+		   (has_fixed_key(rte, columns) ||
 			(search->guess && has_nearly_unique_column(rte, columns)));
 }
 

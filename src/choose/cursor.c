@@ -63,10 +63,24 @@ sj_loses_current_row(const PlannedStmt *written, const PlannedStmt *rewritten)
 			   count_positioned_scans(written->planTree);
 }
 
+/* Is the client's statement a DECLARE, or the EXPLAIN of one? */
+static bool
+declares_cursor(Portal portal)
+{
+	const PlannedStmt *stmt = PortalGetPrimaryStmt(portal);
+	const Node *command = stmt != NULL ? stmt->utilityStmt : NULL;
+
+	if (command != NULL && IsA(command, ExplainStmt))
+		command = castNode(Query, ((const ExplainStmt *) command)->query)
+					  ->utilityStmt;
+	return command != NULL && IsA(command, DeclareCursorStmt);
+}
+
 /*
  * Outside a transaction block, DECLARE ... WITH HOLD stores all its rows at
  * once, and so never has a current row in a table.  Django's iterator() does
- * that.  Inside a function, further statements could run before the commit.
+ * that.  Further statements could run before the commit inside a function, or
+ * in a pipeline, which any prepared statement may be the first of.
  */
 static bool
 is_stored_at_once(int cursor_options)
@@ -76,8 +90,7 @@ is_stored_at_once(int cursor_options)
 	if (sj_context->trial)
 		return true;
 	return !IsTransactionBlock() && ActivePortal != NULL &&
-		   (ActivePortal->commandTag == CMDTAG_DECLARE_CURSOR ||
-			ActivePortal->commandTag == CMDTAG_EXPLAIN);
+		   ActivePortal->cplan == NULL && declares_cursor(ActivePortal);
 }
 
 /* Is this a declared cursor that could do less with the rewritten plan? */

@@ -18,7 +18,6 @@
 #include "choose/attempt.h"
 #include "choose/caller.h"
 #include "choose/compare.h"
-#include "choose/cursor.h"
 #include "choose/driver.h"
 #include "choose/label.h"
 #include "choose/neighbours.h"
@@ -343,11 +342,9 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 		params,		  sj_may_be_stopped(query_string, cursor_options)};
 	SjTrial best = choose(&request);
 	PlannedStmt *written = request.written.stmt;
-	bool needs_portal_plan = (cursor_options & CURSOR_OPT_FAST_PLAN) == 0 &&
-							 best.stmt != written &&
-							 sj_loses_current_row(written, best.stmt);
+	List *unsuited = sj_find_unsuited_runs(best.stmt, written, cursor_options);
 
-	if (needs_portal_plan)
+	if (unsuited != NIL)
 	{
 		finish(&request.written, false);
 		sj_take_decisions(&request.written.tally);
@@ -363,7 +360,7 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 		best.stmt->queryId = written->queryId;
 		sj_label_plan(best.stmt, best.variant->rewrites);
 	}
-	if (needs_portal_plan)
-		sj_add_portal_plan(best.stmt, written);
+	if (unsuited != NIL)
+		sj_add_portal_plan(best.stmt, written, unsuited);
 	return best.stmt;
 }

@@ -1,18 +1,21 @@
 /*
  * portal.c
- *		A second plan, for when a client runs the statement in a named portal.
+ *		The plan as written, for the runs that a rewritten plan does not suit.
  *
- * A portal that the protocol's Bind message names can serve WHERE CURRENT OF,
- * if its plan is a plain scan.  The planner is not told of the portal, and a
- * cached plan may be bound to any.  So a rewritten plan that has lost the scan
- * carries the plan as written, in a subplan that never runs, and the choice is
- * made when the executor starts.
+ * The planner is not told how a plan will run, and a cached one runs in many
+ * ways.  A portal that the protocol's Bind message names can serve WHERE
+ *CURRENT OF, if its plan is a plain scan.  And unique keys do not hold for
+ *every snapshot.  So a rewritten plan carries the plan as written, in a subplan
+ *that never runs, and the choice is made when the executor starts.
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
 #include "tcop/pquery.h"
 
+#include "choose/cursor.h"
 #include "choose/portal.h"
+#include "choose/snapshot.h"
 #include "compat.h"
 
 /* How the server names the portals that it makes for itself. */
@@ -64,13 +67,32 @@ lock_tables_of(PlannedStmt *stmt, const PlannedStmt *written)
 	}
 }
 
+/* The runs that need the plan as written, or NIL if there can be none. */
+List *
+sj_find_unsuited_runs(const PlannedStmt *stmt, const PlannedStmt *written,
+					  int cursor_options)
+{
+	bool named_portals;
+	List *keys;
+
+	if (stmt == written)
+		return NIL;
+
+	named_portals = (cursor_options & CURSOR_OPT_FAST_PLAN) == 0 &&
+					sj_loses_current_row(written, stmt);
+	keys = sj_find_keys(stmt);
+	return named_portals || keys != NIL
+			   ? list_make2(makeInteger(named_portals), keys)
+			   : NIL;
+}
+
 void
-sj_add_portal_plan(PlannedStmt *stmt, PlannedStmt *written)
+sj_add_portal_plan(PlannedStmt *stmt, PlannedStmt *written, List *unsuited)
 {
 	CustomScan *carrier = makeNode(CustomScan);
 
 	carrier->methods = &sj_portal_plan_methods;
-	carrier->custom_private = list_make1(written);
+	carrier->custom_private = list_make2(written, unsuited);
 	stmt->subplans = lappend(stmt->subplans, carrier);
 
 	/* The two plans go out of date together. */
@@ -90,14 +112,34 @@ runs_in_named_portal(const PlannedStmt *stmt)
 				   strlen(INTERNAL_PORTAL)) != 0;
 }
 
-void
-sj_choose_portal_plan(QueryDesc *query)
+static bool
+is_unsuited(const QueryDesc *query, List *unsuited)
+{
+	return (intVal(linitial(unsuited)) &&
+			runs_in_named_portal(query->plannedstmt)) ||
+		   !sj_keys_hold(lsecond(unsuited), query);
+}
+
+/* Takes the executor's flags, and returns those that fit the chosen plan. */
+int
+sj_choose_portal_plan(QueryDesc *query, int flags)
 {
 	const PlannedStmt *stmt = query->plannedstmt;
 	const CustomScan *last =
 		stmt->subplans != NIL ? llast(stmt->subplans) : NULL;
 
-	if (last != NULL && IsA(last, CustomScan) &&
-		last->methods == &sj_portal_plan_methods && runs_in_named_portal(stmt))
-		query->plannedstmt = linitial(last->custom_private);
+	if (last == NULL || !IsA(last, CustomScan) ||
+		last->methods != &sj_portal_plan_methods ||
+		!is_unsuited(query, lsecond(last->custom_private)))
+		return flags;
+
+	query->plannedstmt = linitial(last->custom_private);
+	if ((flags & EXEC_FLAG_BACKWARD) == 0 ||
+		ExecSupportsBackwardScan(query->plannedstmt->planTree))
+		return flags;
+
+	/* The cursor was made scrollable only because our plan happened to be. */
+	if (ActivePortal != NULL && list_member_ptr(ActivePortal->stmts, stmt))
+		ActivePortal->cursorOptions ^= CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL;
+	return flags & ~EXEC_FLAG_BACKWARD;
 }

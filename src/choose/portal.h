@@ -1,6 +1,6 @@
 /*
  * portal.h
- *		A second plan, for when a client runs the statement in a named portal.
+ *		The plan as written, for the runs that a rewritten plan does not suit.
  */
 #ifndef SJ_CHOOSE_PORTAL_H
 #define SJ_CHOOSE_PORTAL_H
@@ -10,7 +10,11 @@
 
 extern const CustomScanMethods sj_portal_plan_methods;
 
-extern void sj_add_portal_plan(PlannedStmt *stmt, PlannedStmt *written);
-extern void sj_choose_portal_plan(QueryDesc *query);
+extern List *sj_find_unsuited_runs(const PlannedStmt *stmt,
+								   const PlannedStmt *written,
+								   int cursor_options);
+extern void sj_add_portal_plan(PlannedStmt *stmt, PlannedStmt *written,
+							   List *unsuited);
+extern int sj_choose_portal_plan(QueryDesc *query, int flags);
 
 #endif /* SJ_CHOOSE_PORTAL_H */

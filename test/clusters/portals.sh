@@ -18,4 +18,7 @@ check "a held cursor outside a transaction block has its rows" $'120\n140\n160\n
 	"DECLARE c NO SCROLL CURSOR WITH HOLD FOR $not_in ORDER BY 1" 'FETCH ALL c'
 run 'SELECT pg_semijoin_stats_reset()' "DECLARE c NO SCROLL CURSOR WITH HOLD FOR $not_in"
 check "and is rewritten" 1 "$executions"
+
+check_text "a held cursor at the start of a pipeline serves WHERE CURRENT OF" "UPDATE 1" \
+	"$("$(find_python psycopg)" test/clusters/lib/pipeline.py "$not_in" accounts 2>&1)"
 cluster_stop portals
