@@ -17,15 +17,15 @@ ANALYZE wide, some_rows;
 SELECT attname, try(format('SELECT count(*) FROM wide w JOIN some_rows USING (%I)', attname))
 FROM pg_attribute WHERE attrelid = 'wide'::regclass AND attnum > 0 AND attname <> 'flag' ORDER BY attnum;
 
--- The first condition counts the rows that reach the scan's conditions.
-CREATE SEQUENCE calls;
-CREATE FUNCTION counted(int) RETURNS bool STABLE COST 0.001 LANGUAGE plpgsql
-  AS $$BEGIN RETURN nextval('calls') > 0; END$$;
+-- The first condition fails on a row of NULLs, unless that has been struck.
+ALTER TABLE wide ADD COLUMN pattern text DEFAULT '%';
+INSERT INTO wide (d, added, pattern) VALUES (1, NULL, 'a\');
 CREATE FUNCTION spares_rows(query text) RETURNS bool LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM setval('calls', 1);
-  EXECUTE query;
-  RETURN currval('calls') < 9000;
+  EXECUTE replace(query, 'WHERE', 'WHERE ''ab'' LIKE pattern AND');
+  RETURN true;
+EXCEPTION WHEN invalid_escape_sequence THEN
+  RETURN false;
 END $$;
 CREATE TABLE every_d AS SELECT generate_series(0, 19) AS d;
 ANALYZE every_d;
@@ -48,7 +48,7 @@ SELECT condition, spares_rows(q), same_rows(q) FROM unnest(ARRAY[
   'c = ALL (''{}'')',
   'c = 3 OR ninth = 4',
   'c = 3 AND random() < 2'
-]) condition, format('SELECT w.c, w.tag FROM wide w JOIN every_d USING (d) WHERE counted(w.c) AND (%s)', condition) q;
+]) condition, format('SELECT w.c, w.tag FROM wide w JOIN every_d USING (d) WHERE (%s)', condition) q;
 
 -- Equal strings need not have equal bytes, on a server with ICU.
 SET client_min_messages = warning;

@@ -80,6 +80,19 @@ ANALYZE few;
 SELECT plan_lines(:'merged', 'Merge Join'), try(:'merged');
 ROLLBACK;
 RESET join_collapse_limit;
+
+-- A node that reads ahead is passed only if it is read to its end: never under
+-- a LIMIT, and at the top only while nothing can stop the statement.
+BEGIN;
+SET LOCAL enable_sort = off;
+\set ordered 'SELECT * FROM (SELECT k, id FROM (TABLE fact UNION ALL TABLE fact) u ORDER BY id) f RIGHT JOIN dim USING (k)'
+SELECT plan_lines(:'ordered', 'Merge Append'), try(:'ordered');
+SELECT try(:'ordered' || ' LIMIT 100');
+ROLLBACK;
+
+-- With fewer rows, a hash table may give its groups in another order.
+SELECT try(:'groups' || ' LIMIT 5');
+SELECT try('SELECT * FROM (SELECT k, count(*) FROM fact GROUP BY k) f JOIN dim USING (k) LIMIT 5');
 DROP INDEX fact_k_idx, fact_id_idx;
 
 -- A hash function of the user's could fail on a row that a condition removes.
@@ -89,7 +102,8 @@ CREATE OPERATOR === (FUNCTION = picky_eq, LEFTARG = int, RIGHTARG = int, COMMUTA
 CREATE OPERATOR CLASS picky FOR TYPE int USING hash AS OPERATOR 1 ===, FUNCTION 1 picky_hash(int);
 SELECT why('SELECT * FROM fact f JOIN dim d ON f.k === d.k WHERE f.k <> 7');
 
--- Hidden rows: integers are compared without any function, but not numerics.
+-- Hidden rows: integers are tested on the page, where they count as removed by
+-- the scan's conditions and not as skipped.  Numerics are tested after those.
 CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM fact WHERE id % 100 = 0 OR id < 1000;
 CREATE ROLE regress_filter_reader;
 GRANT USAGE ON SCHEMA filter_test TO regress_filter_reader;
@@ -100,6 +114,10 @@ SET ROLE regress_filter_reader;
 SELECT source, key, why(format('SELECT * FROM %s JOIN dim USING (%s)', source, key))
 FROM unnest('{fact, barrier}'::text[]) source, unnest('{k, n}'::text[]) key;
 RESET ROLE;
+
+-- A filter passes no join inside a barrier, and such a join makes none.
+CREATE VIEW joined WITH (security_barrier) AS SELECT fact.* FROM fact JOIN other USING (k);
+SELECT why('SELECT * FROM joined JOIN dim USING (k)');
 
 \i :filter/end.sql
 DROP ROLE regress_filter_reader;

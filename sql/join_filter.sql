@@ -128,8 +128,8 @@ SELECT subquery, try(format(
 FROM unnest(ARRAY[
   'SELECT k FROM r GROUP BY k HAVING count(*) = 20',
   'SELECT k FROM (SELECT k FROM r ORDER BY v) q',
-  'SELECT dim.k FROM r JOIN dim USING (v)',
-  'SELECT a.k FROM r a JOIN r b USING (id)'
+  'SELECT dim.k FROM r JOIN dim USING (v) GROUP BY dim.k HAVING count(*) > 1',
+  'SELECT a.k FROM r a JOIN r b USING (id) GROUP BY a.k HAVING count(*) > 1'
 ]) subquery;
 
 \i :join/end.sql

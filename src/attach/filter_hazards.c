@@ -2,124 +2,229 @@
  * filter_hazards.c
  *		What makes it unsafe to skip rows in part of a finished plan.
  *
- * A skipped row spares more than the nodes that it would have passed.  A nested
- * loop runs its inner side less often, and a hash join may never build.  So
- * these questions are asked of a whole input of the join.
+ * Each join above a node asks about it again, so the answers are remembered.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
 #include "analyze/effects.h"
+#include "analyze/failures.h"
 #include "attach/filter_hazards.h"
 #include "attach/plan_exprs.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
 #include "plan_tree.h"
+#include "spec/filter.h"
 
-/*
- * The PlannerInfo of some scan in a plan, or NULL.  It or one of its parents is
- * that of the plan's top node, and so knows the subqueries which that can read.
- */
-PlannerInfo *
-sj_root_below(const PlannedStmt *stmt, Plan *plan)
+/* Which security-barrier view do all the scans in a plan belong to? */
+typedef struct SjBarrier
 {
-	const SjScanNote *note;
-	ListCell *lc;
+	bool none;				 /* no single one */
+	const PlannerInfo *view; /* else NULL only if there is no scan */
+} SjBarrier;
 
-	check_stack_depth();
-	if (plan == NULL)
-		return NULL;
-	if ((note = sj_scan_note(stmt, sj_scanned_relid(plan))) != NULL)
-		return note->root;
+typedef struct SjNodeHazards
+{
+	bool effects_known;
+	bool effects;
+	bool can_fail_known;
+	bool can_fail;
+	bool barrier_known;
+	SjBarrier barrier;
+} SjNodeHazards;
 
-	foreach (lc, sj_plan_children(plan))
+static SjNodeHazards *
+hazards_of(SjHazards *hazards, const Plan *plan)
+{
+	int id = plan->plan_node_id;
+
+	CHECK_FOR_INTERRUPTS();
+	if (id >= hazards->nnodes)
 	{
-		PlannerInfo *root = sj_root_below(stmt, lfirst(lc));
+		int nnodes = 2 * (id + 8);
+		SjNodeHazards **nodes = palloc0(nnodes * sizeof(SjNodeHazards *));
 
+		for (int i = 0; i < hazards->nnodes; i++)
+			nodes[i] = hazards->nodes[i];
+		hazards->nodes = nodes;
+		hazards->nnodes = nnodes;
+	}
+	if (hazards->nodes[id] == NULL)
+		hazards->nodes[id] = palloc0(sizeof(SjNodeHazards));
+	return hazards->nodes[id];
+}
+
+/* NULL if the planner was not seen to make any of the statement's scans. */
+static PlannerInfo *
+top_root(const PlannedStmt *stmt)
+{
+	for (int relid = 1; relid <= list_length(stmt->rtable); relid++)
+	{
+		const SjScanNote *note = sj_scan_note(stmt, relid);
+		PlannerInfo *root = note != NULL ? note->root : NULL;
+
+		while (root != NULL && root->parent_root != NULL)
+			root = root->parent_root;
 		if (root != NULL)
 			return root;
 	}
 	return NULL;
 }
 
-static bool
-node_has_effects(const PlannedStmt *stmt, PlannerInfo *root, Plan *plan)
+/* Most statements have none, which spares a search of each node. */
+bool
+sj_statement_has_effects(SjHazards *hazards)
 {
-	Index relid = sj_scanned_relid(plan);
-	const SjScanNote *note = sj_scan_note(stmt, relid);
+	if (hazards->root == NULL && !hazards->any_effects)
+	{
+		PlannerInfo *root = hazards->root = top_root(hazards->stmt);
+
+		hazards->any_effects =
+			root == NULL ||
+			sj_planned_has_effects(
+				root, (Node *) list_make2(root, root->glob->subroots));
+	}
+	return hazards->any_effects;
+}
+
+/* An InitPlan runs when its result is first read, wherever it is attached. */
+bool
+sj_expr_has_effects(SjHazards *hazards, Node *expr)
+{
+	return sj_statement_has_effects(hazards) &&
+		   (hazards->root == NULL ||
+			sj_planned_has_effects(
+				hazards->root,
+				(Node *) list_make2(expr,
+									sj_initplans_read(hazards->stmt, expr))));
+}
+
+/* The relation also tells of a CTE, and of what another extension evaluates. */
+static bool
+node_has_effects(SjHazards *hazards, Plan *plan)
+{
+	Index relid = IsA(plan, SubqueryScan) ? 0 : sj_scanned_relid(plan);
+	const SjScanNote *note = sj_scan_note(hazards->stmt, relid);
 
 	if (IsA(plan, LockRows) || (relid > 0 && note == NULL))
 		return true;
 	if (note != NULL && sj_planned_has_effects(note->root, (Node *) note->rel))
 		return true;
-	return sj_planned_has_effects(
-		root, (Node *) list_make3(plan->targetlist, plan->initPlan,
-								  sj_input_expressions(plan)));
+	return sj_expr_has_effects(
+		hazards, (Node *) sj_plan_expressions(hazards->stmt, plan));
 }
 
-/* The partitioned or inherited table that a plan scans a part of, or NULL. */
-static const RelOptInfo *
-whole_table(const PlannedStmt *stmt, const Plan *plan)
-{
-	const SjScanNote *note =
-		plan != NULL ? sj_scan_note(stmt, sj_scanned_relid(plan)) : NULL;
-	const RelOptInfo *top;
-
-	if (note == NULL || note->rel->top_parent_relids == NULL)
-		return NULL;
-	top = note->root->simple_rel_array[bms_singleton_member(
-		note->rel->top_parent_relids)];
-	return top->rtekind == RTE_RELATION ? top : NULL;
-}
-
-/* The ids of nodes that have none are remembered, for the next join up. */
+/*
+ * A skipped row spares more than the nodes that it would have passed.  A nested
+ * loop runs its inner side less often, and a hash join may never build.  So
+ * this is asked of a node and all below it.
+ */
 bool
-sj_plan_has_effects(const PlannedStmt *stmt, PlannerInfo *root, Plan *plan,
-					Bitmapset **harmless)
+sj_plan_has_effects(SjHazards *hazards, Plan *plan)
 {
-	const RelOptInfo *cleared = NULL;
+	SjNodeHazards *node;
 	ListCell *lc;
 
 	check_stack_depth();
-	if (plan == NULL ||
-		(IsA(plan, HashJoin) && bms_is_member(plan->plan_node_id, *harmless)))
+	if (plan == NULL || !sj_statement_has_effects(hazards))
 		return false;
-	if (node_has_effects(stmt, root, plan))
-		return true;
 
-	foreach (lc, sj_plan_children(plan))
+	node = hazards_of(hazards, plan);
+	if (!node->effects_known)
 	{
-		const RelOptInfo *table = whole_table(stmt, lfirst(lc));
-
-		/* The parts of a table all compute the same expressions. */
-		if (table != NULL && table == cleared)
-			continue;
-		if (sj_plan_has_effects(stmt, root, lfirst(lc), harmless))
-			return true;
-		cleared = table;
+		node->effects = node_has_effects(hazards, plan);
+		foreach (lc, sj_plan_children(plan))
+			node->effects =
+				node->effects || sj_plan_has_effects(hazards, lfirst(lc));
+		node->effects_known = true;
 	}
-	if (IsA(plan, HashJoin))
-		*harmless = bms_add_member(*harmless, plan->plan_node_id);
-	return false;
+	return node->effects;
 }
 
+/* Any subquery counts, and so does reading the result of one. */
 bool
-sj_plan_sees_hidden_rows(const PlannedStmt *stmt, Plan *plan)
+sj_expr_can_fail(const SjHazards *hazards, Node *expr)
 {
+	return sj_planned_can_fail(NULL, expr) ||
+		   sj_initplans_read(hazards->stmt, expr) != NIL;
+}
+
+/* The node itself, whatever its inputs do. */
+bool
+sj_plan_node_can_fail(SjHazards *hazards, Plan *plan)
+{
+	SjNodeHazards *node = hazards_of(hazards, plan);
+
+	if (!node->can_fail_known)
+		node->can_fail = sj_expr_can_fail(
+			hazards, (Node *) sj_plan_expressions(hazards->stmt, plan));
+	node->can_fail_known = true;
+	return node->can_fail;
+}
+
+static SjBarrier
+common_barrier(SjHazards *hazards, Plan *plan)
+{
+	SjNodeHazards *node = hazards_of(hazards, plan);
+	SjBarrier *common = &node->barrier;
+	const SjScanNote *note;
 	ListCell *lc;
 
 	check_stack_depth();
-	if (plan == NULL)
-		return false;
-	if (sj_scanned_relid(plan) > 0 &&
-		sj_scan_sees_hidden_rows(stmt, sj_scanned_relid(plan)))
-		return true;
+	if (node->barrier_known)
+		return *common;
+	node->barrier_known = true;
 
+	if ((note = sj_scan_note(hazards->stmt, sj_scanned_relid(plan))) != NULL)
+	{
+		common->view = sj_outermost_barrier(note->root);
+		common->none = common->view == NULL;
+		return *common;
+	}
 	foreach (lc, sj_plan_children(plan))
 	{
-		if (sj_plan_sees_hidden_rows(stmt, lfirst(lc)))
-			return true;
+		SjBarrier below = lfirst(lc) != NULL
+							  ? common_barrier(hazards, lfirst(lc))
+							  : (SjBarrier){0};
+
+		if (common->view == NULL)
+			common->view = below.view;
+		common->none |=
+			below.none || (below.view != NULL && below.view != common->view);
 	}
-	return false;
+	return *common;
+}
+
+static bool
+returns_every_row(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		case T_Append:
+		case T_Gather:
+		case T_GatherMerge:
+		case T_Hash:
+		case T_IncrementalSort:
+		case T_Material:
+		case T_MergeAppend:
+		case T_Result:
+		case T_Sort:
+		case T_SubqueryScan:
+			return plan->qual == NIL;
+		default:
+			return sj_is_filter_plan(plan, &sj_collector_methods);
+	}
+}
+
+/*
+ * May the node be part of a security-barrier view, and read rows that the view
+ * does not show?  The finished plan often has no Subquery Scan to mark the top
+ * of a view, so only a scan from elsewhere proves that a node is outside it.
+ */
+bool
+sj_may_hide_input_rows(SjHazards *hazards, Plan *plan)
+{
+	return sj_any_barrier_planned() && !returns_every_row(plan) &&
+		   !common_barrier(hazards, plan).none;
 }

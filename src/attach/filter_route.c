@@ -2,15 +2,19 @@
  * filter_route.c
  *		Following a key column down a finished plan, to where it can be tested.
  *
- * filter_reach.c says which nodes a filter may pass.  Where it has to stop, it
- * tests that node's output.  The caller has made sure that nothing on the way
- * has a side effect, and that the key's functions may see any row.
+ * The filters of core's joins and of ours all take this way.  filter_reach.c
+ * says which nodes leave the result the same.  Where a filter has to stop, it
+ * tests that node's output.
  *
- * Some nodes stop reading an input early.  A merge join ends with its shorter
- * side, and a hash join reads one outer row and ends if its table is empty.  A
- * filter that hides the row at which they would stop makes the scan read on,
- * which takes time and could raise an error.  So below a hash join it waits for
- * the table, and below the others it applies only to what is read in full.
+ * A filter must also make no node read further than it would without, which
+ * takes time and could raise an error.  That holds while each node fetches rows
+ * only as it needs them: wherever the join is stopped, the scan stands at the
+ * same row.  It also holds for whatever is read to its end.  Any other input
+ * may end at a row that the filter would hide; see enter_input().
+ *
+ * Rows that a policy or a security barrier hides must not show in any count.
+ * So a filter passes no node that hides rows, and is applied before the
+ * conditions of such a scan only where nothing can tell that from after them.
  */
 #include "postgres.h"
 
@@ -21,8 +25,9 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/failures.h"
+#include "analyze/equality.h"
 #include "attach/filter_route.h"
+#include "attach/node_traits.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
 #include "plan_tree.h"
@@ -32,11 +37,16 @@
 #define SELECTIVE_QUALS 0.25 /* the share of rows that pass */
 #define WIDE_KEY 64
 
+/* Keeps the work for all routes together linear in the size of the plan. */
+#define MAX_JOINS_PASSED 32
+
 /* The part of a route that runs in one process. */
 typedef struct SjRoute
 {
 	const SjRouteRequest *request;
 	SjKeyKind kind;
+	SjTrust trust;
+	bool met_hidden_rows; /* and may not hash them */
 	List *nodes;
 	List *targets;
 	double rows;   /* that the targets are expected to test */
@@ -51,26 +61,162 @@ typedef struct SjCrossing
 	SjRoute below;
 } SjCrossing;
 
-/* What lies between the node that is being looked at and the join. */
-typedef struct SjAbove
+/* A node on the route, and what lies between it and the join. */
+typedef struct SjStep
 {
-	bool work; /* enough to be worth testing rows one at a time */
-	bool stops_early;
+	SjReading reading; /* as from when the gates are open */
+	int joins;
+	bool work;			 /* enough to be worth testing rows one at a time */
+	bool cut_short;		 /* its reader may end at a row that would be hidden */
+	bool needs_all_rows; /* see SJ_TARGET_NEEDS_ALL_ROWS */
 	SjGrouping grouping; /* of the next target */
-	List *hash_joins;	 /* that may read a row before they build */
-} SjAbove;
+	List *gates;		 /* the ids of hash joins that the filter waits for */
+	bool last_gate_is_soft; /* no harm can come of not waiting for that one */
+} SjStep;
 
-static void route_output(SjRoute *route, Plan *plan, AttrNumber column,
-						 SjAbove above);
+static void route_output(SjRoute *route, SjStep step, AttrNumber column);
+
+SjReading
+sj_input_reading(const SjReading *parent, Plan *input)
+{
+	SjInputTraits traits = sj_input_traits(parent->plan, input, parent->once);
+	SjReading reading = {parent, input,
+						 parent->once && !(traits & SJ_INPUT_RESCANNED),
+						 SJ_UNFINISHED};
+
+	if (traits & SJ_INPUT_ALL_FIRST)
+		reading.extent = SJ_FINISHED;
+	else if (sj_input_is_finished(traits, true))
+		reading.extent = parent->extent;
+	return reading;
+}
+
+static bool
+is_join(const Plan *plan)
+{
+	return sj_is_core_join(plan) || sj_is_join_plan(plan);
+}
+
+static bool
+is_grouping(const Plan *plan)
+{
+	return IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, Unique);
+}
+
+/* May the filter count on a node's being read to its end? */
+static bool
+count_on_end(SjStep *step, const SjReading *reading)
+{
+	step->needs_all_rows |= reading->extent == SJ_FINISHED_WITH_STATEMENT;
+	return reading->extent != SJ_UNFINISHED;
+}
+
+/*
+ * With fewer rows, a hash table or a sort can give the rest in another order.
+ * A reader that stops early then meets others, and so must be unable to fail.
+ * Grouping hides the order of a sort's ties.  Our join has an order of its own,
+ * and is chosen only where it may read all of its right side.
+ */
+static bool
+may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
+{
+	if (sj_is_join_plan(route->request->join->plan) ||
+		(IsA(reading->plan, Sort) && step->grouping == SJ_GROUPED_FIRST &&
+		 is_grouping(reading->parent->plan)))
+		return true;
+
+	for (; reading != NULL && reading->extent != SJ_FINISHED;
+		 reading = reading->parent)
+	{
+		if (sj_plan_node_can_fail(route->request->hazards, reading->plan) &&
+			!count_on_end(step, reading))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A hash join may fetch one outer row, find its table empty, and end.  Whether
+ * it fetches that row depends on whether its last run had any.  So the filter
+ * waits until the join has its table and an outer row.
+ */
+static void
+add_gate(SjStep *step, const SjReading *join)
+{
+	step->gates = lappend_int(list_copy(step->gates), join->plan->plan_node_id);
+	step->last_gate_is_soft = join->once;
+	step->reading.extent = join->extent;
+}
+
+/*
+ * Step from a node to an input, unless hiding rows there could do harm.
+ *
+ * Below an input that is cut short, there is no target until a node that reads
+ * all of its own input first.  The nodes on the way return other rows than they
+ * would have, so they must be cheap and unable to fail.
+ */
+static bool
+enter_input(const SjRoute *route, const SjStep *from, Plan *input, SjStep *step)
+{
+	SjHazards *hazards = route->request->hazards;
+	const SjReading *parent = &from->reading;
+	SjInputTraits traits = sj_input_traits(parent->plan, input, parent->once);
+
+	*step = *from;
+	step->reading = sj_input_reading(parent, input);
+	if ((from->cut_short || from->last_gate_is_soft) &&
+		(is_join(parent->plan) || sj_plan_node_can_fail(hazards, parent->plan)))
+	{
+		if (from->cut_short)
+			return false;
+		step->last_gate_is_soft = false;
+	}
+
+	if (traits & SJ_INPUT_ALL_FIRST)
+	{
+		if (step->last_gate_is_soft)
+			step->gates = list_delete_last(list_copy(step->gates));
+		step->cut_short = step->last_gate_is_soft = false;
+		return may_reorder(route, step, parent);
+	}
+
+	/* A hash join puts a row off for its own key, whatever came before. */
+	if (IsA(parent->plan, HashJoin))
+	{
+		if (traits & SJ_INPUT_STOPPED_IF_EMPTY)
+			add_gate(step, parent);
+	}
+	else if ((traits & (SJ_INPUT_STOPPED | SJ_INPUT_STOPPED_IF_EMPTY |
+						SJ_INPUT_MARKED)) ||
+			 ((traits & SJ_INPUT_READ_AHEAD) && !count_on_end(step, parent)))
+		step->cut_short = true;
+
+	/* Below grouping there has to be a target; see spec/filter.h. */
+	return step->grouping != SJ_GROUPED_FIRST ||
+		   (!step->cut_short && step->gates == NIL) ||
+		   (IsA(input, Sort) &&
+			list_length(step->gates) == (step->last_gate_is_soft ? 1 : 0) &&
+			may_reorder(route, step, &step->reading));
+}
+
+static void
+route_input(SjRoute *route, const SjStep *from, Plan *input, AttrNumber column)
+{
+	SjStep step;
+
+	if (enter_input(route, from, input, &step))
+		route_output(route, step, column);
+}
 
 static List *
-add_target(SjRoute *route, const Plan *plan, SjPlace place, int column,
-		   Oid type, SjAbove above)
+add_target(SjRoute *route, const SjStep *step, SjPlace place, int column,
+		   Oid type, bool hidden)
 {
-	List *target = list_concat(list_make5_int(plan->plan_node_id, place, column,
-											  get_typlen(type), above.grouping),
-							   above.hash_joins);
+	List *target = list_make5_int(step->reading.plan->plan_node_id, place,
+								  column, get_typlen(type), step->grouping);
 
+	target = list_concat(target, list_make2_int(hidden, step->needs_all_rows));
+	target = list_concat(target, step->gates);
 	route->targets = lappend(route->targets, target);
 	return target;
 }
@@ -96,30 +242,23 @@ agrees_with_filter(const SjRouteRequest *key, Oid opno, Oid collation)
 		   equality_ops_are_compatible(opno, key->opno);
 }
 
-/*
- * The first target below grouping must test every row from the first on.  So it
- * cannot wait for a hash join, nor be left out because of an early stop.
- */
-static bool
-route_grouping(SjRoute *route, Plan *plan, const Var *var, SjAbove above,
-			   int ncolumns, const AttrNumber *columns, const Oid *operators,
+/* The first target below grouping cannot wait for a gate. */
+static void
+route_grouping(SjRoute *route, SjStep step, const Var *var, int ncolumns,
+			   const AttrNumber *columns, const Oid *operators,
 			   const Oid *collations)
 {
-	if (above.hash_joins != NIL ||
-		(above.stops_early && !sj_reads_all_input(outerPlan(plan))))
-		return false;
-
 	for (int i = 0; i < ncolumns; i++)
 	{
 		if (columns[i] == var->varattno &&
 			agrees_with_filter(route->request, operators[i], collations[i]))
 		{
-			above.grouping = SJ_GROUPED_FIRST;
-			route_output(route, outerPlan(plan), var->varattno, above);
-			return true;
+			step.grouping = SJ_GROUPED_FIRST;
+			route_input(route, &step, outerPlan(step.reading.plan),
+						var->varattno);
+			return;
 		}
 	}
-	return false;
 }
 
 static bool
@@ -160,189 +299,179 @@ sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
 	return NULL;
 }
 
+/*
+ * With an outer row's first match hidden, a join could fail on the next.  With
+ * its table emptied, a hash join would begin its next run in another way.
+ */
 static bool
-may_end_on_empty_table(const Join *join)
+may_hide_inner_rows(const SjRoute *route, const SjReading *reading)
 {
-	return (join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI ||
-			sj_is_right_semi(join->jointype)) &&
-		   sj_reads_outer_row_first(join);
-}
+	Join *join = (Join *) reading->plan;
 
-static bool
-may_leave_unread(const Join *join, bool outer)
-{
-	if (IsA(join, MergeJoin))
-		return true;
-	return IsA(join, NestLoop) && !outer &&
-		   (join->inner_unique || join->jointype == JOIN_SEMI);
-}
-
-/* With an outer row's first match hidden, could the join fail on the next? */
-static bool
-can_fail_past_match(const Join *join)
-{
-	return (join->inner_unique || join->jointype == JOIN_SEMI) &&
-		   sj_planned_can_fail(NULL, (Node *) join->joinqual);
+	if ((join->inner_unique || join->jointype == JOIN_SEMI) &&
+		sj_expr_can_fail(route->request->hazards, (Node *) join->joinqual))
+		return false;
+	return reading->once || !IsA(join, HashJoin) ||
+		   !sj_reads_outer_row_first(join);
 }
 
 static void
-route_join_input(SjRoute *route, Join *join, const Var *var, SjAbove above)
+route_join_input(SjRoute *route, const SjStep *step, const Var *var)
 {
-	bool outer = var->varno == OUTER_VAR;
+	Plan *join = step->reading.plan;
 
-	if (route->request->keeps_early_stops)
-	{
-		above.stops_early |= may_leave_unread(join, outer);
-		if (outer && IsA(join, HashJoin) && may_end_on_empty_table(join))
-			above.hash_joins = lappend_int(list_copy(above.hash_joins),
-										   join->plan.plan_node_id);
-	}
-	route_output(route, outer ? outerPlan(join) : innerPlan(join),
-				 var->varattno, above);
+	if (var->varno == OUTER_VAR)
+		route_input(route, step, outerPlan(join), var->varattno);
+	else if (may_hide_inner_rows(route, &step->reading))
+		route_input(route, step, innerPlan(join), var->varattno);
 }
 
-static bool
-route_join(SjRoute *route, Join *join, const Var *var, List *equalities,
-		   SjAbove above)
+static void
+route_join(SjRoute *route, const SjStep *step, const Var *var, List *equalities)
 {
+	JoinType type = ((Join *) step->reading.plan)->jointype;
 	SjReach reach = route->request->reach;
-	bool outer = var->varno == OUTER_VAR;
-	bool spares_inner =
-		route->request->keeps_early_stops && can_fail_past_match(join);
 	Var *other;
 
-	if (!sj_filter_enters_join(join->jointype, outer, reach) ||
-		(spares_inner && !outer))
-		return false;
-	route_join_input(route, join, var, above);
+	if (!sj_filter_enters_join(type, var->varno == OUTER_VAR, reach))
+		return;
+	route_join_input(route, step, var);
 
-	if (reach >= SJ_REACH_ROWS && !spares_inner &&
-		(join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI) &&
+	if (reach >= SJ_REACH_ROWS && (type == JOIN_INNER || type == JOIN_SEMI) &&
 		(other = sj_equal_column(route->request, equalities, var)) != NULL)
-		route_join_input(route, join, other, above);
-	return true;
+		route_join_input(route, step, other);
 }
 
 /* Another of our joins filters its own right side, by the left rows it gets. */
-static bool
-route_own_join(SjRoute *route, CustomScan *join, const Var *var, SjAbove above)
+static void
+route_own_join(SjRoute *route, const SjStep *step, const Var *var)
 {
+	CustomScan *join = (CustomScan *) step->reading.plan;
 	List *columns = list_nth(join->custom_private, SJ_PRIVATE_LEFT_COLUMNS);
 
-	if (var->varattno > list_length(columns))
-		return false;
-
-	route_output(route, linitial(join->custom_plans),
-				 (AttrNumber) (list_nth_int(columns, var->varattno - 1) + 1),
-				 above);
-	return true;
+	if (var->varattno <= list_length(columns))
+		route_input(
+			route, step, linitial(join->custom_plans),
+			(AttrNumber) (list_nth_int(columns, var->varattno - 1) + 1));
 }
 
-static bool
-route_children(SjRoute *route, Plan *plan, const Var *var, SjAbove above)
+/* Below grouping, either every child gets a target or none does. */
+static void
+route_children(SjRoute *route, const SjStep *step, const Var *var)
 {
+	Plan *plan = step->reading.plan;
 	List *children = outerPlan(plan) != NULL ? list_make1(outerPlan(plan))
 											 : sj_plan_children(plan);
+	SjStep below;
 	ListCell *lc;
 
 	/* An asynchronous child is not read by way of its usual function. */
 	foreach (lc, children)
 	{
-		if (lfirst(lc) == NULL || ((Plan *) lfirst(lc))->async_capable)
-			return false;
+		if (lfirst(lc) == NULL || ((Plan *) lfirst(lc))->async_capable ||
+			!enter_input(route, step, lfirst(lc), &below))
+			return;
 	}
 	foreach (lc, children)
-		route_output(route, lfirst(lc), var->varattno, above);
-	return children != NIL;
+		route_input(route, step, lfirst(lc), var->varattno);
 }
 
-static bool
-route_gather(SjRoute *route, Plan *gather, const Var *var, SjAbove above)
+/* The gates are the leader's, which passes the filter on once they are open. */
+static void
+route_gather(SjRoute *route, const SjStep *step, const Var *var)
 {
 	SjCrossing *crossing = palloc(sizeof(SjCrossing));
-	Plan *input = outerPlan(gather);
-	SjAbove in_workers = above;
+	Plan *input = outerPlan(step->reading.plan);
+	SjStep in_workers = *step;
 
 	if (sj_is_filter_plan(input, &sj_relay_methods))
 		input = outerPlan(input);
 
-	*crossing = (SjCrossing){gather, NIL, {route->request, route->kind}};
-	in_workers.hash_joins = NIL;
-	route_output(&crossing->below, input, var->varattno, in_workers);
+	*crossing = (SjCrossing){
+		step->reading.plan, NIL, {route->request, route->kind, route->trust}};
+	in_workers.gates = NIL;
+	in_workers.last_gate_is_soft = false;
+	route_input(&crossing->below, &in_workers, input, var->varattno);
+	route->met_hidden_rows |= crossing->below.met_hidden_rows;
 	if (crossing->below.targets == NIL)
-		return false;
+		return;
 
 	crossing->target =
-		add_target(route, gather, SJ_PLACE_WORKERS, 0, var->vartype, above);
+		add_target(route, step, SJ_PLACE_WORKERS, 0, var->vartype, false);
 	route->rows += crossing->below.rows;
 	route->gathers = lappend(route->gathers, crossing);
-	return true;
 }
 
-/* Some keys take longer to hash than the quals take to discard their rows. */
+/*
+ * Some keys take longer to hash than the quals take to discard their rows.  A
+ * test of hidden rows cannot rest, so it has to be cheaper still.
+ */
 static bool
 quals_should_go_first(const SjRoute *route, const Scan *scan, const Var *var,
-					  double rows)
+					  double rows, bool hidden)
 {
-	Oid table = rt_fetch(scan->scanrelid, route->request->stmt->rtable)->relid;
+	Oid table =
+		rt_fetch(scan->scanrelid, route->request->hazards->stmt->rtable)->relid;
 
 	if (scan->plan.qual == NIL || scan->plan.plan_rows > rows * SELECTIVE_QUALS)
 		return false;
 	return route->kind == SJ_KIND_OTHER ||
 		   (route->kind == SJ_KIND_BYTES &&
-			get_attavgwidth(table, var->varattno) > WIDE_KEY);
+			(hidden || get_attavgwidth(table, var->varattno) > WIDE_KEY));
+}
+
+/*
+ * Whether a hidden row was struck would show in the runs of a subquery in the
+ * scan's conditions, in their errors, and in a bitmap's rechecks.
+ */
+static bool
+may_strike_hidden_rows(SjRoute *route, Plan *scan)
+{
+	if (route->trust == SJ_TRUST_HIDDEN_ROWS && IsA(scan, SeqScan) &&
+		!sj_expr_can_fail(route->request->hazards, (Node *) scan->qual))
+		return true;
+	route->met_hidden_rows = true;
+	return false;
 }
 
 /* A Bitmap Heap Scan may let a row by untested. */
-static bool
-route_table(SjRoute *route, Scan *scan, const Var *var, SjAbove above)
+static void
+route_table(SjRoute *route, const SjStep *step, const Var *var)
 {
-	const SjScanNote *note =
-		sj_scan_note(route->request->stmt, scan->scanrelid);
+	const PlannedStmt *stmt = route->request->hazards->stmt;
+	Scan *scan = (Scan *) step->reading.plan;
+	const SjScanNote *note = sj_scan_note(stmt, scan->scanrelid);
+	bool hidden = sj_scan_sees_hidden_rows(stmt, scan->scanrelid);
 	double rows;
 
-	if (note == NULL || above.stops_early ||
-		(IsA(scan, BitmapHeapScan) && above.grouping == SJ_GROUPED_FIRST))
-		return false;
+	if (note == NULL || step->cut_short ||
+		(IsA(scan, BitmapHeapScan) && step->grouping == SJ_GROUPED_FIRST) ||
+		(hidden && !may_strike_hidden_rows(route, &scan->plan)))
+		return;
 
 	rows = IsA(scan, SeqScan) ? note->rel->tuples : outerPlan(scan)->plan_rows;
-	if (quals_should_go_first(route, scan, var, rows))
-		return false;
+	if (quals_should_go_first(route, scan, var, rows, hidden))
+		return;
 
-	add_target(route, &scan->plan, SJ_PLACE_TABLE, var->varattno, var->vartype,
-			   above);
+	add_target(route, step, SJ_PLACE_TABLE, var->varattno, var->vartype,
+			   hidden);
 	route->rows += rows;
-	return true;
-}
-
-static bool
-is_join(const Plan *plan)
-{
-	return IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop) ||
-		   sj_is_join_plan(plan);
-}
-
-/* Could the node fail on a row that comes after its reader would have ended? */
-static bool
-can_fail_later(Plan *plan)
-{
-	return is_join(plan) || sj_planned_can_fail(NULL, (Node *) plan->qual) ||
-		   sj_planned_can_fail(NULL, (Node *) plan->targetlist);
 }
 
 /* Take the filter to the input that a column comes from, if that is allowed. */
-static bool
-route_input(SjRoute *route, Plan *plan, const Var *var, SjAbove above)
+static void
+route_through(SjRoute *route, SjStep step, const Var *var)
 {
-	if (IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan))
-		return route_table(route, (Scan *) plan, var, above);
-	if (sj_reach_to_pass(nodeTag(plan)) > route->request->reach ||
-		(above.stops_early && can_fail_later(plan)))
-		return false;
+	Plan *plan = step.reading.plan;
 
-	above.stops_early &= !sj_reads_all_input(plan);
-	above.work |= !IsA(plan, Append) && !IsA(plan, MergeAppend) &&
-				  !IsA(plan, Result) && !IsA(plan, SubqueryScan);
+	step.joins += is_join(plan);
+	if (sj_reach_to_pass(nodeTag(plan)) > route->request->reach ||
+		step.joins > MAX_JOINS_PASSED ||
+		sj_may_hide_input_rows(route->request->hazards, plan))
+		return;
+
+	step.work |= !IsA(plan, Append) && !IsA(plan, MergeAppend) &&
+				 !IsA(plan, Result) && !IsA(plan, SubqueryScan);
 
 	switch (nodeTag(plan))
 	{
@@ -350,55 +479,58 @@ route_input(SjRoute *route, Plan *plan, const Var *var, SjAbove above)
 		{
 			Agg *agg = (Agg *) plan;
 
-			return agg->groupingSets == NIL && agg->chain == NIL &&
-				   route_grouping(route, plan, var, above, agg->numCols,
-								  agg->grpColIdx, agg->grpOperators,
-								  agg->grpCollations);
+			if (agg->groupingSets == NIL && agg->chain == NIL)
+				route_grouping(route, step, var, agg->numCols, agg->grpColIdx,
+							   agg->grpOperators, agg->grpCollations);
+			break;
 		}
 		case T_Group:
 		{
 			Group *group = (Group *) plan;
 
-			return route_grouping(route, plan, var, above, group->numCols,
-								  group->grpColIdx, group->grpOperators,
-								  group->grpCollations);
+			route_grouping(route, step, var, group->numCols, group->grpColIdx,
+						   group->grpOperators, group->grpCollations);
+			break;
 		}
 		case T_Unique:
 		{
 			Unique *unique = (Unique *) plan;
 
-			return route_grouping(route, plan, var, above, unique->numCols,
-								  unique->uniqColIdx, unique->uniqOperators,
-								  unique->uniqCollations);
+			route_grouping(route, step, var, unique->numCols,
+						   unique->uniqColIdx, unique->uniqOperators,
+						   unique->uniqCollations);
+			break;
 		}
 		case T_HashJoin:
-			return route_join(route, (Join *) plan, var,
-							  ((HashJoin *) plan)->hashclauses, above);
+			route_join(route, &step, var, ((HashJoin *) plan)->hashclauses);
+			break;
 		case T_MergeJoin:
-			return route_join(route, (Join *) plan, var,
-							  ((MergeJoin *) plan)->mergeclauses, above);
+			route_join(route, &step, var, ((MergeJoin *) plan)->mergeclauses);
+			break;
 		case T_NestLoop:
-			return route_join(route, (Join *) plan, var,
-							  ((Join *) plan)->joinqual, above);
+			route_join(route, &step, var, ((Join *) plan)->joinqual);
+			break;
 		case T_Gather:
 		case T_GatherMerge:
-			return route_gather(route, plan, var, above);
+			route_gather(route, &step, var);
+			break;
 		case T_CustomScan:
 			if (sj_is_join_plan(plan))
-				return route_own_join(route, (CustomScan *) plan, var, above);
-			return sj_is_filter_plan(plan, &sj_collector_methods) &&
-				   route_children(route, plan, var, above);
+				route_own_join(route, &step, var);
+			else if (sj_is_filter_plan(plan, &sj_collector_methods))
+				route_children(route, &step, var);
+			break;
 		default:
-			return route_children(route, plan, var, above);
+			route_children(route, &step, var);
+			break;
 	}
 }
 
 static void
-test_output(SjRoute *route, Plan *plan, AttrNumber column, Oid type,
-			SjAbove above)
+test_output(SjRoute *route, const SjStep *step, AttrNumber column, Oid type)
 {
-	add_target(route, plan, SJ_PLACE_OUTPUT, column, type, above);
-	route->rows += plan->plan_rows;
+	add_target(route, step, SJ_PLACE_OUTPUT, column, type, false);
+	route->rows += step->reading.plan->plan_rows;
 }
 
 /*
@@ -407,34 +539,43 @@ test_output(SjRoute *route, Plan *plan, AttrNumber column, Oid type,
  * through one of those that a filter gets there from above grouping.
  */
 static bool
-is_worth_testing(const SjRoute *route, const Plan *plan, SjAbove above)
+is_worth_testing(const SjRoute *route, const SjStep *step)
 {
-	return (above.work || route->request->even_next_to_join) &&
-		   !above.stops_early && !IsA(plan, Hash) &&
+	const Plan *plan = step->reading.plan;
+
+	return (step->work || route->request->even_next_to_join) &&
+		   !step->cut_short && !IsA(plan, Hash) &&
 		   !(IsA(plan, HashJoin) && plan->parallel_aware);
 }
 
 static void
-route_output(SjRoute *route, Plan *plan, AttrNumber column, SjAbove above)
+route_output(SjRoute *route, SjStep step, AttrNumber column)
 {
+	Plan *plan = step.reading.plan;
 	Node *expr =
 		(Node *) list_nth_node(TargetEntry, plan->targetlist, column - 1)->expr;
 	Var *var = sj_plain_var(expr);
-	bool tested = above.grouping == SJ_GROUPED_FIRST && is_join(plan);
+	int ntargets = list_length(route->targets);
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	route->nodes = lappend_int(route->nodes, plan->plan_node_id);
 
 	/* Further down, the targets are then free to wait and to rest. */
-	if (tested)
+	if (step.grouping == SJ_GROUPED_FIRST && is_join(plan))
 	{
-		test_output(route, plan, column, exprType(expr), above);
-		above.grouping = SJ_GROUPED_BELOW;
+		test_output(route, &step, column, exprType(expr));
+		step.grouping = SJ_GROUPED_BELOW;
 	}
-	if ((var == NULL || !route_input(route, plan, var, above)) && !tested &&
-		(above.grouping == SJ_GROUPED_FIRST ||
-		 is_worth_testing(route, plan, above)))
-		test_output(route, plan, column, exprType(expr), above);
+
+	if (var != NULL && (IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan)))
+		route_table(route, &step, var);
+	else if (var != NULL)
+		route_through(route, step, var);
+
+	if (list_length(route->targets) == ntargets &&
+		(step.grouping == SJ_GROUPED_FIRST || is_worth_testing(route, &step)))
+		test_output(route, &step, column, exprType(expr));
 }
 
 /* Put a node that returns the same rows between a parent and its child. */
@@ -459,11 +600,12 @@ static List *
 describe(const SjRoute *route)
 {
 	const SjRouteRequest *request = route->request;
+	List *origin = list_make3_int(request->join->plan->plan_node_id,
+								  request->built_from, request->reads_ahead);
 
 	return list_make4(list_make2_oid(request->opno, request->collation),
-					  list_make3_int(request->join->plan_node_id,
-									 request->built_from, request->reads_ahead),
-					  route->nodes, route->targets);
+					  list_concat(origin, request->joins_above), route->nodes,
+					  route->targets);
 }
 
 /* All filters that cross a Gather share one relay. */
@@ -483,21 +625,55 @@ add_to_relay(const SjCrossing *crossing, int *next_node_id)
 }
 
 /*
- * Place a filter on one output column of a join's input.  Returns it as
- * spec/filter.h describes, or NIL if there is too little to test.
+ * A hash join has no filter for its outer side until it has built.  Our join
+ * stops early only at a right row that matches, which the filter lets through.
  */
-List *
-sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column)
+static void
+route_from_join(SjRoute *route, Plan *input, AttrNumber column)
+{
+	const SjReading *join = route->request->join;
+	SjStep step = {sj_input_reading(join, input)};
+
+	if (IsA(join->plan, HashJoin) && input == outerPlan(join->plan) &&
+		join->once)
+		step.reading.extent = join->extent;
+	else if (!sj_is_join_plan(join->plan) &&
+			 !enter_input(route, &(SjStep){*join}, input, &step))
+		return;
+
+	step.reading.parent = join;
+	route_output(route, step, column);
+}
+
+/*
+ * Place a filter on one output column of a join's input.  If that is accepted,
+ * *filter is as spec/filter.h describes.
+ */
+SjVerdict
+sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
+				List **filter)
 {
 	SjRoute route = {request, sj_key_kind(request->opno, request->collation)};
 	ListCell *lc;
 
-	route_output(&route, input, column,
-				 (SjAbove){.stops_early = IsA(request->join, MergeJoin)});
+	if (sj_plan_has_effects(request->hazards, input))
+		return SJ_REFUSE_VOLATILE;
+	if (sj_may_hide_input_rows(request->hazards, request->join->plan))
+		return SJ_REFUSE_HIDDEN_ROWS;
+
+	route.trust = sj_trust_stand_in(request->opno, request->collation,
+									request->types[SJ_LEFT],
+									request->types[SJ_RIGHT], SJ_BY_HASH);
+	if (route.trust == SJ_TRUST_NEVER)
+		return SJ_REFUSE_UNTRUSTED_HASH;
+
+	route_from_join(&route, input, column);
 	if (route.targets == NIL || route.rows < request->min_rows)
-		return NIL;
+		return route.met_hidden_rows ? SJ_REFUSE_HIDDEN_ROWS
+									 : SJ_REFUSE_FEW_TESTED_ROWS;
 
 	foreach (lc, route.gathers)
 		add_to_relay(lfirst(lc), request->next_node_id);
-	return describe(&route);
+	*filter = describe(&route);
+	return SJ_ACCEPT;
 }

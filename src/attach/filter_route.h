@@ -7,32 +7,50 @@
 
 #include "nodes/plannodes.h"
 
+#include "attach/filter_hazards.h"
 #include "attach/filter_reach.h"
-#include "attach/node_traits.h"
+#include "reasons.h"
 #include "spec/key.h"
+
+/* Once begun, is a node read to its end? */
+typedef enum SjExtent
+{
+	SJ_UNFINISHED,
+	SJ_FINISHED_WITH_STATEMENT, /* unless a cursor or a function stops that */
+	SJ_FINISHED
+} SjExtent;
+
+/* How a node is read, if there is no filter. */
+typedef struct SjReading
+{
+	const struct SjReading *parent;
+	Plan *plan;
+	bool once;
+	SjExtent extent;
+} SjReading;
 
 typedef struct SjRouteRequest
 {
-	PlannedStmt *stmt;
+	SjHazards *hazards;
 	int *next_node_id;
-	Plan *join;
+	const SjReading *join;
 	SjSideId built_from; /* of core's joins, the outer side is the left */
 	Oid opno;
 	Oid collation;
+	Oid types[SJ_NUM_SIDES];
 	SjReach reach;
-
-	/* The rest of the plan is stock's, so read no row that it would not. */
-	bool keeps_early_stops;
 
 	/* Test rows even where that only spares the join its own test. */
 	bool even_next_to_join;
 
 	bool reads_ahead; /* see exec/filter_ahead.c */
-	double min_rows;  /* no filter unless it is to test this many */
+	List *joins_above;
+	double min_rows; /* no filter unless it is to test this many */
 } SjRouteRequest;
 
-extern List *sj_route_filter(const SjRouteRequest *request, Plan *input,
-							 AttrNumber column);
+extern SjReading sj_input_reading(const SjReading *parent, Plan *input);
+extern SjVerdict sj_route_filter(const SjRouteRequest *request, Plan *input,
+								 AttrNumber column, List **filter);
 extern CustomScan *
 sj_insert_filter_node(Plan *parent, const struct CustomScanMethods *methods,
 					  int *next_node_id);

@@ -9,10 +9,13 @@
  *
  * The node may see values that never reach the join, which does no harm.  So
  * the search passes whatever only drops rows, repeats them or adds NULLs.
+ * Inside a security barrier it does harm: the user's own functions on the inner
+ * side could tell which rows the filter lets through.
  */
 #include "postgres.h"
 
 #include "attach/filter_source.h"
+#include "attach/node_traits.h"
 #include "spec/filter.h"
 
 /* A nested loop's inner side runs again, perhaps with other values. */
@@ -69,6 +72,13 @@ input_of(const SjRouteRequest *request, Plan *plan, Var **column)
 	}
 }
 
+static bool
+can_hold_collector(const Plan *plan)
+{
+	return (IsA(plan, Agg) || IsA(plan, Hash) || IsA(plan, Sort)) &&
+		   (sj_input_traits(plan, outerPlan(plan), true) & SJ_INPUT_ALL_FIRST);
+}
+
 /* The key is a column of the join's outer side, which runs once. */
 SjSource
 sj_find_source(const SjRouteRequest *request, Plan *outer, Var *key)
@@ -82,9 +92,9 @@ sj_find_source(const SjRouteRequest *request, Plan *outer, Var *key)
 			sj_plain_var((Node *) list_nth_node(TargetEntry, plan->targetlist,
 												column->varattno - 1)
 							 ->expr);
-		if (column == NULL)
+		if (column == NULL || sj_may_hide_input_rows(request->hazards, plan))
 			break;
-		if (sj_reads_all_input(plan))
+		if (can_hold_collector(plan))
 			return (SjSource){plan, column};
 	}
 	return (SjSource){0};

@@ -16,8 +16,6 @@
 
 #include <float.h>
 
-#include "access/transam.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -25,14 +23,12 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
-#include "utils/regproc.h"
 
-#include "analyze/effects.h"
-#include "analyze/failures.h"
-#include "attach/filter_hazards.h"
 #include "attach/filter_route.h"
 #include "attach/filter_source.h"
 #include "attach/filters.h"
+#include "attach/node_traits.h"
+#include "attach/plan_exprs.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
 #include "decision.h"
@@ -50,39 +46,33 @@
 
 #define NEARLY_ALL 0.9
 
-/* How a node is read. */
-typedef struct SjReading
-{
-	bool once;
-	bool in_full; /* once begun, unless a hash join above has an empty table */
-	double share; /* of its rows, as far as a LIMIT or an EXISTS shows */
-} SjReading;
-
 typedef struct SjAttaching
 {
 	PlannedStmt *stmt;
 	SjMode mode;
+	SjHazards hazards;
 	int next_node_id; /* zero until it is needed */
-	Bitmapset *harmless;
 	Bitmapset *initplans;
 	Bitmapset *tests; /* those of them that are an EXISTS */
 } SjAttaching;
 
 static SjRouteRequest
-make_request(SjAttaching *state, Plan *join, SjSideId built_from, Oid opno,
-			 Oid collation, SjReach reach)
+make_request(SjAttaching *state, const SjReading *join, SjSideId built_from,
+			 SjReach reach)
 {
 	if (state->next_node_id == 0)
 		state->next_node_id = sj_unused_node_id(state->stmt);
-	return (SjRouteRequest){
-		state->stmt, &state->next_node_id, join, built_from, opno, collation,
-		reach};
+	return (SjRouteRequest){.hazards = &state->hazards,
+							.next_node_id = &state->next_node_id,
+							.join = join,
+							.built_from = built_from,
+							.reach = reach};
 }
 
-/* The planner has checked its right side for side effects and hidden rows. */
 static void
-filter_own_join(SjAttaching *state, CustomScan *join)
+filter_own_join(SjAttaching *state, const SjReading *reading)
 {
+	CustomScan *join = (CustomScan *) reading->plan;
 	List *keys = list_nth(join->custom_private, SJ_PRIVATE_KEYS);
 	List *columns = list_nth(join->custom_private, SJ_PRIVATE_RIGHT_COLUMNS);
 	int flags = sj_plan_flags(join);
@@ -98,67 +88,39 @@ filter_own_join(SjAttaching *state, CustomScan *join)
 		List *key = list_nth(keys, i);
 		int column =
 			list_nth_int(columns, (int) list_nth_oid(key, SJ_KEY_RIGHT_COLUMN));
-		SjRouteRequest request =
-			make_request(state, &join->scan.plan, SJ_LEFT,
-						 list_nth_oid(key, SJ_KEY_OPERATOR),
-						 list_nth_oid(key, SJ_KEY_COLLATION), reach);
+		SjRouteRequest request = make_request(state, reading, SJ_LEFT, reach);
+		List *filter = NIL;
 
-		filters =
-			lappend(filters,
-					flags & SJ_FLAG_FILTER_RIGHT
-						? sj_route_filter(&request, lsecond(join->custom_plans),
-										  (AttrNumber) (column + 1))
-						: NIL);
+		request.opno = list_nth_oid(key, SJ_KEY_OPERATOR);
+		request.collation = list_nth_oid(key, SJ_KEY_COLLATION);
+		request.types[SJ_LEFT] = list_nth_oid(key, SJ_KEY_LEFT_TYPE);
+		request.types[SJ_RIGHT] = list_nth_oid(key, SJ_KEY_RIGHT_TYPE);
+		if (flags & SJ_FLAG_FILTER_RIGHT)
+			sj_route_filter(&request, lsecond(join->custom_plans),
+							(AttrNumber) (column + 1), &filter);
+		filters = lappend(filters, filter);
 	}
 	lfirst(list_nth_cell(join->custom_private, SJ_PRIVATE_FILTERS)) = filters;
 }
 
-/*
- * The filter hashes values that the scan's quals would have kept from the join.
- * Built-in hash functions take any value, unless they call an element type's.
- */
-static SjVerdict
-judge_operator(const SjRouteRequest *request)
+/* A clause of one of core's joins has the outer operand first. */
+static void
+use_clause(SjRouteRequest *request, const OpExpr *clause)
 {
-	Oid opno = request->opno;
-	Oid hashes[SJ_NUM_SIDES];
-	Oid types[SJ_NUM_SIDES];
-	Oid within[SJ_NUM_SIDES];
-
-	if (sj_key_kind(opno, request->collation) != SJ_KIND_OTHER)
-		return SJ_ACCEPT;
-	if (!op_strict(opno) ||
-		!get_op_hash_functions(opno, &hashes[SJ_LEFT], &hashes[SJ_RIGHT]) ||
-		!get_compatible_hash_operators(opno, &within[SJ_LEFT],
-									   &within[SJ_RIGHT]))
-		return SJ_REFUSE_UNTRUSTED_HASH;
-	if (get_func_leakproof(hashes[SJ_LEFT]) &&
-		get_func_leakproof(hashes[SJ_RIGHT]))
-		return SJ_ACCEPT;
-
-	op_input_types(opno, &types[SJ_LEFT], &types[SJ_RIGHT]);
-	for (int side = 0; side < SJ_NUM_SIDES; side++)
-	{
-		if (hashes[side] >= FirstGenbkiObjectId ||
-			get_typtype(types[side]) == TYPTYPE_PSEUDO)
-			return SJ_REFUSE_UNTRUSTED_HASH;
-	}
-	return sj_plan_sees_hidden_rows(request->stmt,
-									request->built_from == SJ_RIGHT
-										? outerPlan(request->join)
-										: request->join)
-			   ? SJ_REFUSE_HIDDEN_ROWS
-			   : SJ_ACCEPT;
+	request->opno = clause->opno;
+	request->collation = clause->inputcollid;
+	request->types[SJ_LEFT] = exprType(linitial(clause->args));
+	request->types[SJ_RIGHT] = exprType(lsecond(clause->args));
 }
 
 /* The Hash computes a key only if those before it are not NULL. */
 static bool
-may_compute_again(PlannerInfo *root, Node *key, bool first)
+may_compute_again(SjHazards *hazards, Node *key, bool first)
 {
 	QualCost cost;
 
-	if (contain_subplans(key) || sj_planned_has_effects(root, key) ||
-		(!first && sj_planned_can_fail(root, key)))
+	if (contain_subplans(key) || sj_expr_has_effects(hazards, key) ||
+		(!first && sj_expr_can_fail(hazards, key)))
 		return false;
 
 	cost_qual_eval_node(&cost, key, NULL);
@@ -179,9 +141,10 @@ static SjVerdict
 collect_key(const SjAttaching *state, SjRouteRequest *request,
 			SjCollection *collection, Node *key, const Var *target)
 {
+	Plan *join = request->join->plan;
+	SjVerdict verdict;
 	List *filter;
 
-	request->keeps_early_stops = true;
 	request->even_next_to_join =
 		state->mode == SJ_MODE_FORCE ||
 		sj_key_kind(request->opno, request->collation) == SJ_KIND_INTEGER;
@@ -190,13 +153,11 @@ collect_key(const SjAttaching *state, SjRouteRequest *request,
 			Max(MIN_TESTED_ROWS, outerPlan(collection->reader)->plan_rows /
 									 Max(1 - collection->unread, DBL_EPSILON));
 
-	filter =
-		sj_route_filter(request,
-						target->varno == OUTER_VAR ? outerPlan(request->join)
-												   : innerPlan(request->join),
-						target->varattno);
-	if (filter == NIL)
-		return SJ_REFUSE_FEW_TESTED_ROWS;
+	verdict = sj_route_filter(
+		request, target->varno == OUTER_VAR ? outerPlan(join) : innerPlan(join),
+		target->varattno, &filter);
+	if (verdict != SJ_ACCEPT)
+		return verdict;
 
 	collection->filters = lappend(collection->filters, filter);
 	collection->keys = lappend(collection->keys, copyObject(key));
@@ -219,46 +180,40 @@ add_collector(SjAttaching *state, const SjCollection *collection)
 }
 
 static SjVerdict
-collect_hashed_key(SjAttaching *state, PlannerInfo *root, HashJoin *join,
-				   int position, bool runs_once, SjCollection *collection)
+collect_hashed_key(SjAttaching *state, const SjReading *reading, int position,
+				   SjCollection *collection)
 {
+	HashJoin *join = (HashJoin *) reading->plan;
 	Var *outer = sj_plain_var(list_nth(join->hashkeys, position));
 	Node *key = list_nth(castNode(Hash, innerPlan(join))->hashkeys, position);
-	SjRouteRequest request =
-		make_request(state, &join->join.plan, SJ_RIGHT,
-					 list_nth_oid(join->hashoperators, position),
-					 list_nth_oid(join->hashcollations, position),
-					 sj_hash_join_filter_reach(runs_once));
-	SjVerdict verdict = judge_operator(&request);
+	SjRouteRequest request = make_request(
+		state, reading, SJ_RIGHT, sj_hash_join_filter_reach(reading->once));
 
-	if (verdict != SJ_ACCEPT)
-		return verdict;
+	use_clause(&request, list_nth(join->hashclauses, position));
 	if (sj_plain_var(key) != NULL)
 		key = (Node *) sj_plain_var(key);
-	else if (!may_compute_again(root, key, position == 0))
+	else if (!may_compute_again(&state->hazards, key, position == 0))
 		return SJ_REFUSE_COMPUTED_KEY;
 	if (outer == NULL)
 		return SJ_REFUSE_COMPUTED_KEY;
 	return collect_key(state, &request, collection, key, outer);
 }
 
+/* The clauses also run on rows whose hash values merely collide. */
 static SjVerdict
-filter_outer_side(SjAttaching *state, PlannerInfo *root, HashJoin *join,
-				  SjReading reading)
+filter_outer_side(SjAttaching *state, const SjReading *reading, double share)
 {
-	SjCollection collection = {innerPlan(join), 1 - reading.share};
+	HashJoin *join = (HashJoin *) reading->plan;
+	SjCollection collection = {innerPlan(join), 1 - share};
 	SjVerdict verdict = SJ_ACCEPT;
 
-	if (sj_plan_has_effects(state->stmt, root, outerPlan(join),
-							&state->harmless) ||
-		sj_planned_has_effects(root, (Node *) join->hashkeys))
+	if (sj_expr_has_effects(&state->hazards, (Node *) join->hashclauses))
 		return SJ_REFUSE_VOLATILE;
 
 	for (int i = 0; i < list_length(join->hashkeys) &&
 					list_length(collection.filters) < MAX_FILTERS;
 		 i++)
-		verdict =
-			collect_hashed_key(state, root, join, i, reading.once, &collection);
+		verdict = collect_hashed_key(state, reading, i, &collection);
 
 	add_collector(state, &collection);
 	return collection.filters != NIL ? SJ_ACCEPT : verdict;
@@ -286,18 +241,52 @@ should_read_ahead(const SjAttaching *state, Join *join)
 		   hashed->plan_rows >= note->rel->tuples * NEARLY_ALL;
 }
 
-/* The columns of the key may come from different sources. */
+/*
+ * Does some node above want all of a join's rows before it does anything else,
+ * unless a hash join on the way has an empty table?  Those joins' ids are added
+ * to *joins.  A write does not count, as it fires triggers meanwhile.
+ */
 static bool
-filter_inner_side(SjAttaching *state, PlannerInfo *root, Join *join,
-				  bool read_in_full)
+all_rows_are_wanted(const SjReading *reading, List **joins)
 {
+	for (; reading->parent != NULL; reading = reading->parent)
+	{
+		const Plan *parent = reading->parent->plan;
+		SjInputTraits traits =
+			sj_input_traits(parent, reading->plan, reading->parent->once);
+
+		if (traits & SJ_INPUT_ALL_FIRST)
+			return !IsA(parent, ModifyTable);
+		if ((traits & SJ_INPUT_STOPPED_IF_EMPTY) && IsA(parent, HashJoin))
+			*joins = lappend_int(*joins, parent->plan_node_id);
+		else if (!sj_input_is_finished(traits, true))
+			return false;
+	}
+	return false;
+}
+
+/*
+ * The columns of the key may come from different sources.
+ *
+ * Without its inner rows a join may leave its outer side unread.  Rows that are
+ * read ahead would miss what a side effect anywhere changes in the meantime.
+ */
+static bool
+filter_inner_side(SjAttaching *state, const SjReading *reading)
+{
+	Join *join = (Join *) reading->plan;
 	List *clauses = IsA(join, HashJoin) ? ((HashJoin *) join)->hashclauses
 										: ((MergeJoin *) join)->mergeclauses;
+	SjRouteRequest request =
+		make_request(state, reading, SJ_LEFT, SJ_REACH_WORKERS);
 	SjCollection collection = {0};
-	bool ahead = read_in_full && should_read_ahead(state, join);
 	int nfilters = 0;
 
-	if (!ahead && !sj_reads_outer_row_first(join))
+	request.reads_ahead = should_read_ahead(state, join) &&
+						  all_rows_are_wanted(reading, &request.joins_above) &&
+						  !sj_statement_has_effects(&state->hazards);
+	if ((!request.reads_ahead && !sj_reads_outer_row_first(join)) ||
+		sj_plan_has_effects(&state->hazards, &join->plan))
 		return false;
 
 	for (int i = 0; i < list_length(clauses) && nfilters < MAX_FILTERS; i++)
@@ -305,19 +294,15 @@ filter_inner_side(SjAttaching *state, PlannerInfo *root, Join *join,
 		OpExpr *clause = list_nth_node(OpExpr, clauses, i);
 		Var *outer = sj_plain_var(linitial(clause->args));
 		Var *inner = sj_plain_var(lsecond(clause->args));
-		SjRouteRequest request =
-			make_request(state, &join->plan, SJ_LEFT, clause->opno,
-						 clause->inputcollid, SJ_REACH_WORKERS);
 		SjSource source;
 
 		if (outer == NULL || inner == NULL)
 			continue;
-		request.reads_ahead = ahead;
-		source = ahead ? (SjSource){&join->plan, outer}
-					   : sj_find_source(&request, outerPlan(join), outer);
-		if (source.reader == NULL || judge_operator(&request) != SJ_ACCEPT ||
-			sj_plan_has_effects(state->stmt, root, &join->plan,
-								&state->harmless))
+		use_clause(&request, clause);
+		source = request.reads_ahead
+					 ? (SjSource){&join->plan, outer}
+					 : sj_find_source(&request, outerPlan(join), outer);
+		if (source.reader == NULL)
 			continue;
 
 		if (source.reader != collection.reader)
@@ -377,53 +362,20 @@ may_be_large(const SjAttaching *state, const Plan *input)
  * only its own outer keys.
  */
 static void
-filter_core_join(SjAttaching *state, Join *join, SjReading reading)
+filter_core_join(SjAttaching *state, const SjReading *reading, double share)
 {
-	bool outer = IsA(join, HashJoin) &&
-				 sj_drops_unmatched_outer_rows(join->jointype) &&
-				 may_be_large(state, outerPlan(join));
-	bool inner = reading.once && !join->plan.parallel_aware &&
-				 sj_drops_unmatched_inner_rows(join->jointype) &&
-				 may_be_large(state, innerPlan(join));
-	PlannerInfo *root;
+	Join *join = (Join *) reading->plan;
 
-	if (state->mode == SJ_MODE_OFF || !(outer || inner) ||
-		(root = sj_root_below(state->stmt, &join->plan)) == NULL)
-		return;
-
-	if (inner && filter_inner_side(state, root, join, reading.in_full))
+	if (reading->once && !join->plan.parallel_aware &&
+		sj_drops_unmatched_inner_rows(join->jointype) &&
+		may_be_large(state, innerPlan(join)) &&
+		filter_inner_side(state, reading))
 		decide(state, join, SJ_ACCEPT, "the outer keys filter the inner side");
-	if (outer)
-		decide(state, join,
-			   filter_outer_side(state, root, (HashJoin *) join, reading),
+
+	if (IsA(join, HashJoin) && sj_drops_unmatched_outer_rows(join->jointype) &&
+		may_be_large(state, outerPlan(join)))
+		decide(state, join, filter_outer_side(state, reading, share),
 			   "the hashed keys filter the outer side");
-}
-
-static bool
-reruns_child(const Plan *plan, const Plan *child)
-{
-	if (IsA(plan, NestLoop) || IsA(plan, RecursiveUnion))
-		return child == innerPlan(plan);
-	return IsA(plan, CustomScan) && !sj_is_join_plan(plan);
-}
-
-static bool
-reads_child_in_full(const Plan *plan, const Plan *child, bool in_full)
-{
-	switch (nodeTag(plan))
-	{
-		case T_HashJoin:
-		case T_NestLoop:
-			return in_full && child == outerPlan(plan);
-		case T_Append:
-		case T_Group:
-		case T_Result:
-		case T_SubqueryScan:
-		case T_Unique:
-			return in_full;
-		default:
-			return sj_reads_all_input(plan) || (IsA(plan, Agg) && in_full);
-	}
 }
 
 /* Elsewhere the share is unknown, and a filter is given the benefit of that. */
@@ -439,13 +391,18 @@ share_of_child(const Plan *plan, const Plan *child, double share)
 	return 1;
 }
 
-/* Lower joins go first, so that the routes of higher ones see their nodes. */
+/*
+ * Lower joins go first, so that the routes of higher ones see their nodes.  The
+ * share is that of the node's rows which a LIMIT or an EXISTS lets it return.
+ */
 static void
-attach_below(SjAttaching *state, Plan *plan, SjReading reading)
+attach_below(SjAttaching *state, SjReading reading, double share)
 {
+	Plan *plan = reading.plan;
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	foreach (lc, plan->initPlan)
 	{
 		const SubPlan *initplan = lfirst(lc);
@@ -459,17 +416,15 @@ attach_below(SjAttaching *state, Plan *plan, SjReading reading)
 		Plan *child = lfirst(lc);
 
 		if (child != NULL)
-			attach_below(
-				state, child,
-				(SjReading){reading.once && !reruns_child(plan, child),
-							reads_child_in_full(plan, child, reading.in_full),
-							share_of_child(plan, child, reading.share)});
+			attach_below(state, sj_input_reading(&reading, child),
+						 share_of_child(plan, child, share));
 	}
 
-	if (IsA(plan, HashJoin) || IsA(plan, MergeJoin))
-		filter_core_join(state, (Join *) plan, reading);
-	else if (sj_is_join_plan(plan))
-		filter_own_join(state, (CustomScan *) plan);
+	if (sj_is_join_plan(plan))
+		filter_own_join(state, &reading);
+	else if ((IsA(plan, HashJoin) || IsA(plan, MergeJoin)) &&
+			 state->mode != SJ_MODE_OFF)
+		filter_core_join(state, &reading, share);
 }
 
 /*
@@ -479,20 +434,22 @@ attach_below(SjAttaching *state, Plan *plan, SjReading reading)
 void
 sj_attach_filters(PlannedStmt *stmt)
 {
-	SjAttaching state = {stmt, sj_feature_mode(SJ_JOIN_FILTER)};
+	SjAttaching state = {stmt, sj_feature_mode(SJ_JOIN_FILTER), {stmt}};
 
-	attach_below(&state, stmt->planTree, (SjReading){.once = true, .share = 1});
+	attach_below(
+		&state,
+		(SjReading){NULL, stmt->planTree, true, SJ_FINISHED_WITH_STATEMENT}, 1);
 	for (int id = list_length(stmt->subplans); id > 0; id--)
 	{
-		Plan *plan = list_nth(stmt->subplans, id - 1);
+		SjReading reading = {.plan = sj_subplan_tree(stmt, id)};
 
-		if (plan != NULL)
-			attach_below(
-				&state, plan,
-				(SjReading){.once = bms_is_member(id, state.initplans) &&
-									bms_is_empty(plan->extParam),
-							.share = bms_is_member(id, state.tests)
-										 ? 1 / Max(plan->plan_rows, 1)
-										 : 1});
+		if (reading.plan == NULL)
+			continue;
+		reading.once = bms_is_member(id, state.initplans) &&
+					   bms_is_empty(sj_params_below(stmt, reading.plan));
+		attach_below(&state, reading,
+					 bms_is_member(id, state.tests)
+						 ? 1 / Max(reading.plan->plan_rows, 1)
+						 : 1);
 	}
 }

@@ -54,23 +54,16 @@ fits_memory(const Plan *plan)
 }
 
 static bool
-needs_materialize(const PlannedStmt *stmt, Plan *plan, bool rewritten)
+needs_materialize(SjHazards *hazards, Plan *plan, bool rewritten)
 {
-	Bitmapset *harmless = NULL;
-	PlannerInfo *root;
-
-	if (!IsA(plan, NestLoop) || ((NestLoop *) plan)->nestParams != NIL ||
-		!reruns_join(innerPlan(plan),
-					 rewritten && fits_memory(innerPlan(plan))))
-		return false;
-
-	root = sj_root_below(stmt, innerPlan(plan));
-	return root != NULL &&
-		   !sj_plan_has_effects(stmt, root, innerPlan(plan), &harmless);
+	return IsA(plan, NestLoop) && ((NestLoop *) plan)->nestParams == NIL &&
+		   reruns_join(innerPlan(plan),
+					   rewritten && fits_memory(innerPlan(plan))) &&
+		   !sj_plan_has_effects(hazards, innerPlan(plan));
 }
 
 static void
-materialize_below(PlannedStmt *stmt, Plan *plan, bool rewritten)
+materialize_below(SjHazards *hazards, Plan *plan, bool rewritten)
 {
 	ListCell *lc;
 
@@ -79,14 +72,14 @@ materialize_below(PlannedStmt *stmt, Plan *plan, bool rewritten)
 		return;
 
 	foreach (lc, sj_plan_children(plan))
-		materialize_below(stmt, lfirst(lc), rewritten);
+		materialize_below(hazards, lfirst(lc), rewritten);
 
-	if (needs_materialize(stmt, plan, rewritten))
+	if (needs_materialize(hazards, plan, rewritten))
 	{
 		Plan *material = &makeNode(Material)->plan;
 
 		sj_pass_rows_through(material, innerPlan(plan),
-							 sj_unused_node_id(stmt));
+							 sj_unused_node_id(hazards->stmt));
 		innerPlan(plan) = material;
 	}
 }
@@ -94,12 +87,13 @@ materialize_below(PlannedStmt *stmt, Plan *plan, bool rewritten)
 void
 sj_materialize_looped_joins(PlannedStmt *stmt, bool rewritten)
 {
+	SjHazards hazards = {stmt};
 	ListCell *lc;
 
 	if (!enable_material)
 		return;
 
-	materialize_below(stmt, stmt->planTree, rewritten);
+	materialize_below(&hazards, stmt->planTree, rewritten);
 	foreach (lc, stmt->subplans)
-		materialize_below(stmt, lfirst(lc), rewritten);
+		materialize_below(&hazards, lfirst(lc), rewritten);
 }

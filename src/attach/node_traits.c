@@ -115,12 +115,11 @@ custom_input(const CustomScan *node, const Plan *input, bool runs_once)
 	if (sj_is_join_plan(plan))
 		return own_join_input(node, input == linitial(node->custom_plans),
 							  runs_once);
-	if (sj_is_filter_plan(plan, &sj_relay_methods))
+
+	/* A collector reads ahead only what is certain to be read. */
+	if (sj_is_filter_plan(plan, &sj_collector_methods) ||
+		sj_is_filter_plan(plan, &sj_relay_methods))
 		return 0;
-	if (sj_is_filter_plan(plan, &sj_collector_methods))
-		return sj_filter_origin(node, 0, SJ_ORIGIN_READS_AHEAD)
-				   ? SJ_INPUT_READ_AHEAD
-				   : 0;
 	return SJ_INPUT_UNKNOWN;
 }
 

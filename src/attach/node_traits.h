@@ -39,8 +39,8 @@ extern SjInputTraits sj_input_traits(const Plan *parent, const Plan *input,
 									 bool parent_runs_once);
 
 /*
- * If the input is begun, is it read to its end?  The top of a plan never
- * qualifies, since a cursor or a function may stop after any row.
+ * If the input is begun, is it read to its end?  Not always at the top of a
+ * plan, since a cursor or a function may stop after any row.
  */
 static inline bool
 sj_input_is_finished(SjInputTraits traits, bool parent_is_finished)

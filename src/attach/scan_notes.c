@@ -16,9 +16,10 @@
 #include "attach/scan_notes.h"
 #include "context.h"
 
+/* The PlannerInfo of a security-barrier view is entered too, without a note. */
 typedef struct NamedNote
 {
-	const Alias *name;
+	const void *name;
 	SjScanNote *note;
 	char status;
 } NamedNote;
@@ -26,7 +27,7 @@ typedef struct NamedNote
 /* Setting up a dynahash table would show in the time of a short statement. */
 #define SH_PREFIX notes
 #define SH_ELEMENT_TYPE NamedNote
-#define SH_KEY_TYPE const Alias *
+#define SH_KEY_TYPE const void *
 #define SH_KEY name
 #define SH_HASH_KEY(table, key) murmurhash32((uint32) (uintptr_t) (key))
 #define SH_EQUAL(table, a, b) ((a) == (b))
@@ -38,7 +39,7 @@ typedef struct NamedNote
 typedef struct SjScanNotes
 {
 	notes_hash *by_name;
-	List *barriers; /* the PlannerInfo of each security-barrier subquery */
+	bool any_barrier;
 } SjScanNotes;
 
 static SjScanNotes *
@@ -98,7 +99,10 @@ sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
 	note->rel = rel;
 	note->partition_keys = partition_keys_of(root, rel);
 	if (entry->security_barrier && rel->subroot != NULL)
-		notes->barriers = lappend(notes->barriers, rel->subroot);
+	{
+		notes_insert(notes->by_name, rel->subroot, &found)->note = NULL;
+		notes->any_barrier = true;
+	}
 }
 
 /* NULL if the planner was not seen to make the scan. */
@@ -115,6 +119,26 @@ sj_scan_note(const PlannedStmt *stmt, Index scanrelid)
 	return entry != NULL ? entry->note : NULL;
 }
 
+bool
+sj_any_barrier_planned(void)
+{
+	return sj_context->scans != NULL && sj_context->scans->any_barrier;
+}
+
+/* The security-barrier view that a query level is part of, or NULL. */
+const PlannerInfo *
+sj_outermost_barrier(const PlannerInfo *root)
+{
+	const PlannerInfo *barrier = NULL;
+
+	for (; root != NULL && sj_any_barrier_planned(); root = root->parent_root)
+	{
+		if (notes_lookup(sj_context->scans->by_name, root) != NULL)
+			barrier = root;
+	}
+	return barrier;
+}
+
 /*
  * May the scan read rows that a policy or a security-barrier view hides?  Only
  * leakproof functions may be called on those.
@@ -124,13 +148,6 @@ sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid)
 {
 	const SjScanNote *note = sj_scan_note(stmt, scanrelid);
 
-	if (note == NULL || sj_rel_has_policy(note->root, note->rel))
-		return true;
-
-	for (PlannerInfo *root = note->root; root != NULL; root = root->parent_root)
-	{
-		if (list_member_ptr(sj_context->scans->barriers, root))
-			return true;
-	}
-	return false;
+	return note == NULL || sj_rel_has_policy(note->root, note->rel) ||
+		   sj_outermost_barrier(note->root) != NULL;
 }

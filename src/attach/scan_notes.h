@@ -20,6 +20,8 @@ typedef struct SjScanNote
 extern void sj_note_relation(PlannerInfo *root, RelOptInfo *rel,
 							 const RangeTblEntry *entry);
 extern const SjScanNote *sj_scan_note(const PlannedStmt *stmt, Index scanrelid);
+extern bool sj_any_barrier_planned(void);
+extern const PlannerInfo *sj_outermost_barrier(const PlannerInfo *root);
 extern bool sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid);
 
 #endif /* SJ_ATTACH_SCAN_NOTES_H */

@@ -49,23 +49,12 @@ sj_ahead_create(PlanState *collector)
 	return ahead;
 }
 
-/* The ancestors are those of the join, the nearest first. */
+/* Until this is called, no row is read ahead. */
 void
-sj_ahead_start(SjAhead *ahead, HashJoinState *join, List *ancestors)
+sj_ahead_start(SjAhead *ahead, HashJoinState *join, List *joins_above)
 {
-	ListCell *lc;
-
 	ahead->join = join;
-	foreach (lc, ancestors)
-	{
-		PlanState *node = lfirst(lc);
-
-		if (sj_reads_all_input(node->plan))
-			break;
-		if (IsA(node, HashJoinState) &&
-			sj_drops_unmatched_outer_rows(((Join *) node->plan)->jointype))
-			ahead->joins_above = lappend(ahead->joins_above, node);
-	}
+	ahead->joins_above = joins_above;
 }
 
 /* A join that has built and yet reads its outer side will read all of it. */

@@ -11,7 +11,7 @@ typedef struct SjAhead SjAhead;
 
 extern SjAhead *sj_ahead_create(PlanState *collector);
 extern void sj_ahead_start(SjAhead *ahead, HashJoinState *join,
-						   List *ancestors);
+						   List *joins_above);
 extern bool sj_ahead_is_due(const SjAhead *ahead);
 extern bool sj_ahead_keep(SjAhead *ahead, TupleTableSlot *slot);
 extern bool sj_ahead_next(SjAhead *ahead, TupleTableSlot **slot);

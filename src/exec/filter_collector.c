@@ -19,6 +19,9 @@
  * their keys in shared memory before it tells the Hash that its input has
  * ended, and so before core's barrier at the end of the build.  Whoever reads
  * an outer row has passed that barrier, and merges the shares without waiting.
+ *
+ * A collector that was never shown its join has no targets, so every row
+ *passes. It collects all the same, as other participants count on its share.
  */
 #include "postgres.h"
 
@@ -34,6 +37,7 @@
 #include "filter/constants.h"
 #include "filter/scan_filter.h"
 #include "filter/statement.h"
+#include "plan_tree.h"
 
 /* One participant's keys, in a list.  An SjFilterImage follows. */
 typedef struct SjShare
@@ -60,7 +64,7 @@ typedef struct SjCollector
 {
 	SjFilterNode base;
 	SjCollected *filters;
-	int nfilters;	/* zero unless the collector has found its join */
+	int nfilters;	/* zero in a recheck */
 	SjAhead *ahead; /* NULL unless it reads ahead */
 } SjCollector;
 
@@ -164,19 +168,7 @@ read_ahead(SjFilter *filter)
 }
 
 static void
-begin_collector(CustomScanState *css, EState *estate, int eflags)
-{
-	SjCollector *collector = (SjCollector *) css;
-
-	sj_filter_node_begin(&collector->base, estate, eflags);
-	sj_filter_statement(estate);
-	if (sj_filter_node_origin(&collector->base, 0, SJ_ORIGIN_READS_AHEAD) &&
-		estate->es_epq_active == NULL)
-		collector->ahead = sj_ahead_create(&css->ss.ps);
-}
-
-static void
-init_filter(SjCollector *collector, int position, PlanState *join)
+init_filter(SjCollector *collector, int position)
 {
 	PlanState *ps = &collector->base.css.ss.ps;
 	SjCollected *collected = &collector->filters[position];
@@ -184,9 +176,7 @@ init_filter(SjCollector *collector, int position, PlanState *join)
 
 	sj_filter_node_init_filter(&collector->base, position, &collected->filter);
 	collected->filter.memory = &sj_filter_statement(ps->state)->memory;
-	collected->filter.expected =
-		ps->plan->parallel_aware ? ((Hash *) innerPlan(join->plan))->rows_total
-								 : ps->plan->plan_rows;
+	collected->filter.expected = ps->plan->plan_rows;
 	collected->collector = collector;
 	if (collector->ahead != NULL)
 		collected->filter.complete = read_ahead;
@@ -194,23 +184,41 @@ init_filter(SjCollector *collector, int position, PlanState *join)
 		collected->column = ((Var *) key)->varattno;
 	else
 		collected->expr = ExecInitExpr(key, ps);
-
-	sj_find_targets(&collector->base.found, &collected->filter,
-					list_nth(sj_filter_specs(&collector->base), position),
-					collected->filter.built_from == SJ_RIGHT
-						? outerPlanState(join)
-						: innerPlanState(join));
 }
 
 static void
-start_collector(SjCollector *collector, PlanState *join)
+begin_collector(CustomScanState *css, EState *estate, int eflags)
 {
-	ListCell *lc;
+	SjCollector *collector = (SjCollector *) css;
 
+	sj_filter_node_begin(&collector->base, estate, eflags);
+	if (estate->es_epq_active != NULL)
+		return;
+
+	if (sj_filter_origin(&collector->base, 0, SJ_ORIGIN_READS_AHEAD))
+		collector->ahead = sj_ahead_create(&css->ss.ps);
 	collector->nfilters = list_length(sj_filter_specs(&collector->base));
 	collector->filters = palloc0(collector->nfilters * sizeof(SjCollected));
 	for (int i = 0; i < collector->nfilters; i++)
-		init_filter(collector, i, join);
+		init_filter(collector, i);
+}
+
+static void
+link_collector(SjCollector *collector, PlanState *join)
+{
+	ListCell *lc;
+
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		SjFilter *filter = &collector->filters[i].filter;
+
+		if (collector->base.css.ss.ps.plan->parallel_aware)
+			filter->expected = ((Hash *) innerPlan(join->plan))->rows_total;
+		sj_find_targets(&collector->base.found, filter,
+						list_nth(sj_filter_specs(&collector->base), i), join,
+						filter->built_from == SJ_RIGHT ? outerPlanState(join)
+													   : innerPlanState(join));
+	}
 
 	foreach (lc, collector->base.found.targets)
 	{
@@ -224,78 +232,95 @@ start_collector(SjCollector *collector, PlanState *join)
 	sj_attach_targets(collector->base.found.targets);
 }
 
+/* A walk over the running plan. */
+typedef struct SjLinking
+{
+	List *joins;		/* of core's, above the current node */
+	Bitmapset *visited; /* a subplan is reached from each node that uses it */
+} SjLinking;
+
+static PlanState *
+find_join(const SjLinking *linking, int id)
+{
+	for (int i = list_length(linking->joins) - 1; i >= 0; i--)
+	{
+		PlanState *join = list_nth(linking->joins, i);
+
+		if (join->plan->plan_node_id == id)
+			return join;
+	}
+	return NULL;
+}
+
+/* A worker cannot see the joins above its Gather, and then reads none ahead. */
 static void
-find_join(SjCollector *collector, List *ancestors)
+link_to_joins(SjCollector *collector, const SjLinking *linking)
 {
-	int id = sj_filter_node_origin(&collector->base, 0, SJ_ORIGIN_JOIN);
-	ListCell *lc;
+	List *origin =
+		list_nth(linitial(sj_filter_specs(&collector->base)), SJ_FILTER_ORIGIN);
+	PlanState *join = find_join(linking, list_nth_int(origin, SJ_ORIGIN_JOIN));
+	List *above = NIL;
 
-	foreach (lc, ancestors)
-	{
-		PlanState *node = lfirst(lc);
+	if (join == NULL)
+		return;
+	link_collector(collector, join);
 
-		if (node->plan->plan_node_id == id)
-			start_collector(collector, node);
-	}
-	if (collector->ahead != NULL)
-		sj_ahead_start(collector->ahead,
-					   linitial_node(HashJoinState, ancestors),
-					   list_copy_tail(ancestors, 1));
+	for (int i = SJ_ORIGIN_COUNT; i < list_length(origin); i++)
+		above = lappend(above, find_join(linking, list_nth_int(origin, i)));
+	if (collector->ahead != NULL && !list_member_ptr(above, NULL))
+		sj_ahead_start(collector->ahead, castNode(HashJoinState, join), above);
 }
 
-/* A join reads its inputs only forward. */
 static bool
-is_below_join(List *ancestors)
+link_collectors(PlanState *node, void *arg)
 {
-	ListCell *lc;
-
-	foreach (lc, ancestors)
-	{
-		PlanState *node = lfirst(lc);
-
-		if (IsA(node, HashJoinState) || IsA(node, MergeJoinState) ||
-			IsA(node, NestLoopState))
-			return true;
-	}
-	return false;
-}
-
-/* A subplan that is used twice is reached twice. */
-static bool
-start_collectors(PlanState *node, void *arg)
-{
-	List **ancestors = arg;
-	SjCollector *collector = (SjCollector *) node;
+	SjLinking *linking = arg;
+	bool is_join;
 
 	check_stack_depth();
-	*ancestors = lcons(node, *ancestors);
-	planstate_tree_walker(node, start_collectors, ancestors);
-	*ancestors = list_delete_first(*ancestors);
+	CHECK_FOR_INTERRUPTS();
+	if (node == NULL ||
+		bms_is_member(node->plan->plan_node_id, linking->visited))
+		return false;
+	linking->visited =
+		bms_add_member(linking->visited, node->plan->plan_node_id);
 
-	if (sj_is_filter_plan(node->plan, &sj_collector_methods) &&
-		collector->nfilters == 0)
-		find_join(collector, *ancestors);
-	else if (IsA(node, SeqScanState) && is_below_join(*ancestors))
+	is_join = sj_is_core_join(node->plan);
+	if (is_join)
+		linking->joins = lappend(linking->joins, node);
+	planstate_tree_walker(node, link_collectors, linking);
+	if (is_join)
+		linking->joins = list_delete_last(linking->joins);
+
+	/* A join reads its inputs only forward. */
+	if (sj_is_filter_plan(node->plan, &sj_collector_methods))
+		link_to_joins((SjCollector *) node, linking);
+	else if (IsA(node, SeqScanState) && linking->joins != NIL)
 		sj_filter_by_constants((ScanState *) node);
 	return false;
 }
 
 /*
- * Show each collector its join, as no node knows its parent.  This is called
- * after ExecutorStart.  The plan that rechecks a concurrently updated row does
- * not come this way, so its collectors only pass rows on.
+ * Show each collector its join, as no node knows its parent.  This is the last
+ * step of ExecutorStart.  The plan that rechecks a concurrently updated row
+ * does not come this way.
  */
 void
 sj_start_filters(PlanState *root)
 {
-	List *ancestors = NIL;
+	SjLinking linking = {0};
 	MemoryContext old;
+	ListCell *lc;
 
 	if (sj_find_filter_statement(root->state) == NULL)
 		return;
 
 	old = MemoryContextSwitchTo(root->state->es_query_cxt);
-	start_collectors(root, &ancestors);
+	link_collectors(root, &linking);
+
+	/* Some subqueries of a write are tied to their node only when first run. */
+	foreach (lc, root->state->es_subplanstates)
+		link_collectors(lfirst(lc), &linking);
 	MemoryContextSwitchTo(old);
 }
 

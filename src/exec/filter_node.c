@@ -32,7 +32,7 @@ sj_filter_node_init_filter(SjFilterNode *node, int position, SjFilter *filter)
 	List *equality = list_nth(spec, SJ_FILTER_EQUALITY);
 
 	*filter = (SjFilter){.key = palloc0(sizeof(SjKey)),
-						 .built_from = (SjSideId) sj_filter_node_origin(
+						 .built_from = (SjSideId) sj_filter_origin(
 							 node, position, SJ_ORIGIN_SIDE)};
 	sj_key_init(filter->key, linitial_oid(equality), lsecond_oid(equality),
 				node->css.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);

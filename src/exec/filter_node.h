@@ -22,10 +22,11 @@ sj_filter_specs(const SjFilterNode *node)
 }
 
 static inline int
-sj_filter_node_origin(const SjFilterNode *node, int position, int member)
+sj_filter_origin(const SjFilterNode *node, int position, int member)
 {
-	return sj_filter_origin((CustomScan *) node->css.ss.ps.plan, position,
-							member);
+	List *spec = list_nth(sj_filter_specs(node), position);
+
+	return list_nth_int(list_nth(spec, SJ_FILTER_ORIGIN), member);
 }
 
 extern void sj_filter_node_begin(SjFilterNode *node, EState *estate,

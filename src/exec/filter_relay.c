@@ -102,7 +102,7 @@ begin_relay(CustomScanState *css, EState *estate, int eflags)
 		relay->filters[i].relay = relay;
 		sj_filter_node_init_filter(&relay->base, i, filter);
 		sj_find_targets(&relay->base.found, filter, list_nth(specs, i),
-						outerPlanState(css));
+						&css->ss.ps, outerPlanState(css));
 	}
 }
 

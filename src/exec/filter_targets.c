@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
+#include "exec/fetch.h"
 #include "exec/filter_targets.h"
 #include "exec/keys_node.h"
 #include "spec/keys.h"
@@ -30,6 +31,7 @@ follow_route(PlanState *node, void *arg)
 	int id = node->plan->plan_node_id;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 
 	/* A collector or a Keys node may have come since the route was made. */
 	if (bms_is_member(id, route->ids))
@@ -54,11 +56,13 @@ make_target(List *spec, PlanState **nodes)
 	target->column = (AttrNumber) list_nth_int(spec, SJ_TARGET_COLUMN);
 	target->width = list_nth_int(spec, SJ_TARGET_WIDTH);
 	target->grouping = (SjGrouping) list_nth_int(spec, SJ_TARGET_GROUPING);
+	target->hidden = list_nth_int(spec, SJ_TARGET_HIDDEN);
+	if (list_nth_int(spec, SJ_TARGET_NEEDS_ALL_ROWS))
+		target->may_pause = &sj_fetch.may_pause;
 	for (int i = SJ_TARGET_COUNT; i < list_length(spec); i++)
 		target->gates =
 			lappend(target->gates,
-					&castNode(HashJoinState, nodes[list_nth_int(spec, i)])
-						 ->hj_HashTable);
+					castNode(HashJoinState, nodes[list_nth_int(spec, i)]));
 	return target;
 }
 
@@ -91,27 +95,27 @@ add_target_at_keys(SjTargets *found, SjTarget *target, PlanState *keys)
 		SjTarget *on_page = palloc(sizeof(SjTarget));
 
 		*on_page = *target;
-		on_page->gates =
-			lappend(list_copy(target->gates), sj_keys_settled_scan(keys));
+		on_page->settled = sj_keys_settled_scan(keys);
 		found->targets = lappend(found->targets, on_page);
 		if (target->grouping != SJ_GROUPED_FIRST)
 			return;
 
 		on_page->grouping = SJ_GROUPED_BELOW;
 		target->place = SJ_PLACE_OUTPUT;
+		target->removed = found->removed;
 		target->column = output_column(target->node->plan, target->column);
 	}
 	target->node = keys;
 	found->targets = lappend(found->targets, target);
 }
 
-/* Add the targets of one filter, which lie in or below the input. */
+/* Add the targets of one filter, which lie in or below an input of a node. */
 void
-sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
+sj_find_targets(SjTargets *found, SjFilter *filter, List *spec, PlanState *node,
 				PlanState *input)
 {
 	SjRoute route = {.found = found};
-	int last_id = 0;
+	int last_id = node->plan->plan_node_id;
 	ListCell *lc;
 
 	Assert(list_length(spec) == SJ_FILTER_COUNT);
@@ -122,6 +126,7 @@ sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
 	}
 	route.nodes = palloc0((last_id + 1) * sizeof(PlanState *));
 	route.keys_above = palloc0((last_id + 1) * sizeof(PlanState *));
+	route.nodes[node->plan->plan_node_id] = node;
 	follow_route(input, &route);
 
 	foreach (lc, list_nth(spec, SJ_FILTER_TARGETS))
@@ -133,7 +138,7 @@ sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
 			continue;
 		target = make_target(lfirst(lc), route.nodes);
 		target->filter = filter;
-		target->removed = found->removed;
+		target->removed = target->hidden ? NULL : found->removed;
 		if (route.keys_above[id] != NULL)
 			add_target_at_keys(found, target, route.keys_above[id]);
 		else

@@ -19,7 +19,7 @@ typedef struct SjTargets
 } SjTargets;
 
 extern void sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
-							PlanState *input);
+							PlanState *node, PlanState *input);
 extern void sj_explain_targets(const SjTargets *found, ExplainState *es);
 
 #endif /* SJ_EXEC_FILTER_TARGETS_H */

@@ -51,7 +51,7 @@ sj_pushdown_init(SjNode *node)
 			spec != NIL && (node->flags & SJ_FLAG_FILTER_RIGHT);
 		if (pushdown->has_targets[i])
 			sj_find_targets(&pushdown->found, &pushdown->filters[i], spec,
-							node->sides[SJ_RIGHT].child);
+							&node->css.ss.ps, node->sides[SJ_RIGHT].child);
 	}
 
 	pushdown->serves_rechecks =

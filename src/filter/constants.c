@@ -8,15 +8,18 @@
  * small set of keys too, and so is tested on the page in the same way.
  *
  * The scan still applies all its conditions to the rows that are left, so it
- * returns the same rows.  No function is called on the others.
+ * returns the same rows.  The others are spared the conditions that come before
+ * the one that rejects them, so those must be mere comparisons.  Anything else
+ * could have a side effect, or show that it has not met a hidden row.
  */
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "common/int.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
@@ -29,6 +32,7 @@
 /* Making a filter takes about as long as scanning a hundred rows. */
 #define MIN_SCANNED_ROWS 10000
 #define MAX_KEYS 2048
+#define MAX_CONDITIONS 16
 
 /* A condition of the form "column operator constant". */
 typedef struct SjTest
@@ -162,7 +166,7 @@ find_bound(const SjTest *test, bool upper, int64 *bound)
 
 /* If the test is a lower bound, look for an upper one close above it. */
 static void
-filter_by_range(ScanState *scan, const SjTest *lower)
+filter_by_range(ScanState *scan, const SjTest *lower, List *quals)
 {
 	int64 least;
 	ListCell *lc;
@@ -170,7 +174,7 @@ filter_by_range(ScanState *scan, const SjTest *lower)
 	if (!find_bound(lower, false, &least))
 		return;
 
-	foreach (lc, scan->ps.plan->qual)
+	foreach (lc, quals)
 	{
 		SjTest upper;
 		int64 greatest;
@@ -193,30 +197,71 @@ filter_by_range(ScanState *scan, const SjTest *lower)
 	}
 }
 
+/* Is it more than built-in comparisons of columns and constants? */
+static bool
+does_more_than_compare(Node *node, void *unused)
+{
+	Oid function;
+
+	check_stack_depth();
+	switch (node == NULL ? T_Const : nodeTag(node))
+	{
+		case T_Const:
+		case T_Var:
+			return false;
+		case T_BoolExpr:
+		case T_BooleanTest:
+		case T_List:
+		case T_NullTest:
+		case T_RelabelType:
+			break;
+		case T_OpExpr:
+		case T_ScalarArrayOpExpr:
+			function = IsA(node, OpExpr)
+						   ? ((OpExpr *) node)->opfuncid
+						   : ((ScalarArrayOpExpr *) node)->opfuncid;
+			if (function >= FirstGenbkiObjectId || exprType(node) != BOOLOID ||
+				func_volatile(function) == PROVOLATILE_VOLATILE)
+				return true;
+			break;
+		case T_Param:
+			return ((Param *) node)->paramkind != PARAM_EXTERN;
+		default:
+			return true;
+	}
+	return expression_tree_walker(node, does_more_than_compare, NULL);
+}
+
 /* The node is a Seq Scan that never runs backward. */
 void
 sj_filter_by_constants(ScanState *scan)
 {
-	List *quals = scan->ps.plan->qual;
+	List *quals = NIL;
 	ListCell *lc;
 
-	if (quals == NIL ||
-		scan->ps.plan->total_cost < MIN_SCANNED_ROWS * cpu_tuple_cost ||
-		contain_subplans((Node *) quals) ||
-		contain_volatile_functions((Node *) quals))
+	if (scan->ps.plan->total_cost < MIN_SCANNED_ROWS * cpu_tuple_cost)
 		return;
+
+	foreach (lc, scan->ps.plan->qual)
+	{
+		if (list_length(quals) == MAX_CONDITIONS ||
+			does_more_than_compare(lfirst(lc), NULL))
+			break;
+		quals = lappend(quals, lfirst(lc));
+	}
 
 	foreach (lc, quals)
 	{
 		SjTest test;
 
+		CHECK_FOR_INTERRUPTS();
 		if (IsA(lfirst(lc), ScalarArrayOpExpr))
 			filter_by_list(scan, lfirst(lc));
 		else if (parse_comparison(lfirst(lc), &test))
 		{
 			filter_by_values(scan, &test, &test.constant->constvalue,
 							 &test.constant->constisnull, 1);
-			filter_by_range(scan, &test);
+			filter_by_range(scan, &test, quals);
 		}
 	}
 }

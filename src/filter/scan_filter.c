@@ -15,6 +15,7 @@
 #include "access/heapam.h"
 #include "access/tableam.h"
 #include "executor/executor.h"
+#include "executor/hashjoin.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
@@ -70,6 +71,15 @@ await_filter(SjTarget *target)
 	return false;
 }
 
+/* With a shared table, a join never reads an outer row before it builds. */
+static inline bool
+is_under_way(const HashJoinState *join)
+{
+	return join->hj_HashTable != NULL &&
+		   (join->hj_OuterNotEmpty ||
+			join->hj_HashTable->parallel_state != NULL);
+}
+
 /* May the next rows be tested? */
 static inline bool
 is_due(SjTarget *target)
@@ -82,9 +92,16 @@ is_due(SjTarget *target)
 		!await_filter(target))
 		return false;
 
+	if (target->may_pause != NULL && *target->may_pause)
+	{
+		filter->missed |= target->grouping != SJ_UNGROUPED;
+		return false;
+	}
+	if (target->settled != NULL && *target->settled == NULL)
+		return false;
 	foreach (lc, target->gates)
 	{
-		if (*(void *const *) lfirst(lc) == NULL)
+		if (!is_under_way(lfirst(lc)))
 			return false;
 	}
 	return !filter->missed || target->grouping == SJ_UNGROUPED;
@@ -107,6 +124,9 @@ count(SjTarget *target, int tested, int rejected, float max_passing)
 		*target->removed += rejected;
 	else
 		InstrCountFiltered1(target->node, rejected);
+	if (target->hidden)
+		return false;
+
 	target->tested += tested;
 	target->rejected += rejected;
 	if (target->tested < SAMPLE_ROWS)

@@ -22,11 +22,19 @@ typedef struct SjTarget
 	uint64 *removed; /* counts the rows; if NULL, the scan's conditions do */
 
 	/*
+	 * Some of the rows are hidden from the user.  Which others it tests must
+	 * not depend on those, so it never rests.
+	 */
+	bool hidden;
+
+	/*
 	 * Addresses of pointers; while one of those is NULL, every row passes.  The
 	 * filter's contents are out of date while the first of them is.
 	 */
 	void *const *current;
-	List *gates;
+	void *const *settled;
+	const bool *may_pause; /* if given, every row passes while it is true */
+	List *gates;		   /* HashJoinStates; see SJ_TARGET_COUNT */
 
 	/* SJ_PLACE_WORKERS tests nothing, but calls this once, when it could. */
 	void (*forward)(struct SjTarget *target);

@@ -48,7 +48,9 @@ enum
 {
 	SJ_ORIGIN_JOIN, /* a plan_node_id */
 	SJ_ORIGIN_SIDE, /* the SjSideId of the keys */
-	SJ_ORIGIN_READS_AHEAD
+	SJ_ORIGIN_READS_AHEAD,
+	SJ_ORIGIN_COUNT /* the rest are the ids of hash joins above, which must have
+					 * built their tables before any row is read ahead */
 };
 
 enum
@@ -58,8 +60,11 @@ enum
 	SJ_TARGET_COLUMN,
 	SJ_TARGET_WIDTH,	/* the typlen of that column */
 	SJ_TARGET_GROUPING, /* SjGrouping */
-	SJ_TARGET_COUNT		/* the rest are the ids of hash joins on the way, which
-						 * must have built their tables */
+	SJ_TARGET_HIDDEN,	/* it tests rows that a policy or a barrier hides */
+	SJ_TARGET_NEEDS_ALL_ROWS, /* it applies only while the executor is asked
+							   * for all of the statement's rows */
+	SJ_TARGET_COUNT /* the rest are the ids of hash joins on the way, which
+					 * must have their tables and an outer row */
 };
 
 typedef enum SjPlace
@@ -89,15 +94,6 @@ sj_is_filter_plan(const Plan *plan, const CustomScanMethods *methods)
 {
 	return IsA(plan, CustomScan) &&
 		   ((const CustomScan *) plan)->methods == methods;
-}
-
-/* One of SJ_ORIGIN_*, for a filter of a collector or a relay. */
-static inline int
-sj_filter_origin(const CustomScan *node, int position, int member)
-{
-	List *spec = list_nth(node->custom_private, position);
-
-	return list_nth_int(list_nth(spec, SJ_FILTER_ORIGIN), member);
 }
 
 /* The user column that an expression just relabels, or NULL. */

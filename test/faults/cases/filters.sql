@@ -40,9 +40,53 @@ BEGIN
 END $$;
 SELECT pg_temp.removed(123456) <> pg_temp.removed(123457) AS leaked;
 
+-- name: barrier_having_keys
+-- stock: 3000, f
+-- The view's HAVING hides customer 794, who is in the input of its aggregate.
+CREATE TABLE orders AS SELECT i AS customer FROM generate_series(1001, 4000) i, generate_series(1, 2) UNION ALL SELECT 794;
+CREATE VIEW regulars WITH (security_barrier) AS SELECT customer FROM orders GROUP BY customer HAVING count(*) > 1;
+CREATE TABLE guess AS SELECT generate_series(1, 5000) AS x;
+ANALYZE orders, guess;
+CREATE FUNCTION note(x int) RETURNS int STABLE COST 1 LANGUAGE plpgsql AS
+  $$ BEGIN IF x IN (794, 795) THEN PERFORM set_config('seen.x' || x, 'yes', true); END IF; RETURN 1; END $$;
+SET LOCAL seen.x794 = 'no';
+SET LOCAL seen.x795 = 'no';
+SELECT cardinality(ARRAY(SELECT g.x FROM regulars v LEFT JOIN guess g ON g.x = v.customer AND note(g.x) = 1));
+SELECT current_setting('seen.x794') <> current_setting('seen.x795') AS leaked;
+
+-- name: hidden_rows_in_any_count
+-- stock: f, f, f, f, f, f, f
+-- Does any line of EXPLAIN ANALYZE tell a hidden salary (123456) from one that nobody has?  It is hidden by a join, by
+-- HAVING, by a correlated subquery, by an InitPlan's value, by a plain condition, and under a bitmap.  In the last view
+-- a third of the rows have it, so a filter would rest for one guess and not for the other.
+CREATE TABLE staff AS SELECT i AS id, i % 10 AS dept, CASE WHEN i = 4242 THEN 123456 ELSE 30000 + i % 100 END AS salary
+  FROM generate_series(1, 12000) i;
+CREATE INDEX ON staff (dept);
+CREATE TABLE mine AS SELECT 1 AS dept;
+CREATE TABLE crowd AS SELECT i > 4000 AS shown, CASE WHEN i > 4000 THEN i ELSE 123456 END AS salary FROM generate_series(1, 12000) i;
+CREATE TABLE guess AS SELECT 0 AS x;
+ANALYZE staff, mine, crowd, guess;
+CREATE FUNCTION counts(view text, value int) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE plan jsonb;
+BEGIN
+  UPDATE guess SET x = value;
+  EXECUTE format('EXPLAIN (ANALYZE, TIMING OFF, SUMMARY OFF, BUFFERS OFF, FORMAT JSON)
+                  SELECT FROM %I RIGHT JOIN guess ON salary = x', view) INTO plan;
+  RETURN plan;
+END $$;
+CREATE VIEW v1 WITH (security_barrier) AS SELECT salary FROM staff JOIN mine USING (dept);
+CREATE VIEW v2 WITH (security_barrier) AS SELECT salary FROM staff GROUP BY salary HAVING count(*) > 1;
+CREATE VIEW v3 WITH (security_barrier) AS SELECT salary FROM staff s WHERE (SELECT s.dept + 0) = 1;
+CREATE VIEW v4 WITH (security_barrier) AS SELECT salary FROM staff WHERE dept + 0 = (SELECT dept FROM mine);
+CREATE VIEW v5 WITH (security_barrier) AS SELECT salary FROM staff WHERE id < 4000;
+CREATE VIEW v6 WITH (security_barrier) AS SELECT salary FROM staff WHERE dept = 2 AND id <> 4242;
+CREATE VIEW v7 WITH (security_barrier) AS SELECT salary FROM crowd WHERE shown;
+SET LOCAL enable_nestloop = off;
+SELECT counts('v' || i, 123456) <> counts('v' || i, 123457) FROM generate_series(1, 7) i;
+
 -- name: filter_reads_past_limit
 -- stock: 100
--- A filter below a Merge Append, under LIMIT, makes a partition's scan run on to its end.
+-- A filter below a Merge Append, under LIMIT, would make a partition's scan run on to its end.
 CREATE TABLE ev (id int, k int, v text, region int) PARTITION BY LIST (region);
 CREATE TABLE ev1 PARTITION OF ev FOR VALUES IN (1);
 CREATE TABLE ev2 PARTITION OF ev FOR VALUES IN (2);
@@ -55,7 +99,7 @@ SELECT e.id FROM (SELECT id, k FROM ev WHERE v::int <> 0 ORDER BY id) e JOIN dim
 
 -- name: own_filter_past_early_stop
 -- stock: 100
--- The SemiJoin's filter enters an input that a merge join leaves unread.  That merge join is stock's own.
+-- The SemiJoin's filter must not enter an input that a merge join leaves unread.  That merge join is stock's own.
 CREATE TABLE fact AS SELECT i AS id, i % 3000 AS k, CASE WHEN i = 19100 THEN 'n/a' ELSE '1' END AS v FROM generate_series(1, 20000) i;
 CREATE TABLE few AS SELECT generate_series(1, 19000) AS id;
 CREATE UNIQUE INDEX ON fact (id);
@@ -68,7 +112,7 @@ WHERE NOT EXISTS (SELECT FROM (SELECT f.k, id FROM fact f JOIN few USING (id) WH
 
 -- name: own_filter_user_hash
 -- stock: 71
--- The SemiJoin's filter calls a user's hash function on a row that the scan's condition removes.
+-- The SemiJoin's filter must not call a user's hash function on a row that the scan's condition removes.
 CREATE FUNCTION code_hash(text) RETURNS int IMMUTABLE STRICT LANGUAGE sql AS 'SELECT hashint4($1::int)';
 CREATE FUNCTION code_eq(text, text) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $1::int = $2::int; END';
 CREATE OPERATOR === (FUNCTION = code_eq, LEFTARG = text, RIGHTARG = text, COMMUTATOR = ===, HASHES, RESTRICT = eqsel, JOIN = eqjoinsel);
@@ -81,7 +125,7 @@ SELECT count(*) FROM dim d WHERE NOT EXISTS (SELECT FROM fact f WHERE f.valid AN
 
 -- name: rescanned_join_build
 -- stock: 1|335, 2|0, 3|0, 30
--- In run 2 the filter hides every outer row, so run 3 looks at the outer side first, and does not build.
+-- If a filter hid every outer row of run 2, run 3 would look at the outer side first, and not build.
 CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, i % 2 + 1 AS g FROM generate_series(1, 20000) i;
 CREATE TABLE dim AS SELECT CASE WHEN g = 2 THEN -i ELSE i END AS k, g FROM generate_series(1, 10) i, generate_series(1, 3) g;
 ANALYZE fact, dim;
@@ -92,7 +136,7 @@ SELECT currval('s');
 
 -- name: route_misses_initplan
 -- stock: 19000
--- can_fail_past_match() takes an InitPlan for a value that cannot fail.
+-- With its first match hidden, an outer row would go on to a condition whose InitPlan fails.
 CREATE TABLE tested AS SELECT i % 20 AS k, false AS ok FROM generate_series(1, 1500) i;
 INSERT INTO tested SELECT 1 + i % 19, true FROM generate_series(1, 1000) i UNION ALL SELECT 0, true;
 CREATE TABLE probing AS SELECT i AS id, i % 20 AS k FROM generate_series(1, 20000) i;
@@ -103,3 +147,71 @@ SELECT count(*)
 FROM (SELECT k FROM probing p
       WHERE EXISTS (SELECT FROM tested t WHERE t.k = p.k AND (t.ok OR p.id > (SELECT k FROM most))) OFFSET 0) p
 JOIN most USING (k);
+
+-- name: stopped_by_caller
+-- stock: 100, 100, 0
+-- A Merge Append again.  Its reader is stopped by a function, by a cursor, and by a hash join with an empty table.
+CREATE TABLE ev (id int, k int, v text, region int) PARTITION BY LIST (region);
+CREATE TABLE ev1 PARTITION OF ev FOR VALUES IN (1);
+CREATE TABLE ev2 PARTITION OF ev FOR VALUES IN (2);
+INSERT INTO ev SELECT i, i % 500, '1', 1 FROM generate_series(1, 10000) i;
+INSERT INTO ev SELECT i, 1000 + i % 500, CASE WHEN i = 9000 THEN 'n/a' ELSE '1' END, 2 FROM generate_series(1, 10000) i;
+CREATE INDEX ON ev (id);
+CREATE TABLE dim AS SELECT generate_series(100, 104) AS k;
+ANALYZE ev, dim;
+SET LOCAL enable_sort = off;
+SET LOCAL enable_nestloop = off;
+CREATE VIEW joined AS SELECT e.id FROM (SELECT id, k FROM ev WHERE v::int <> 0 ORDER BY id) e JOIN dim USING (k) OFFSET 0;
+CREATE FUNCTION first_id() RETURNS int LANGUAGE plpgsql AS $$DECLARE id int; BEGIN SELECT * INTO id FROM joined; RETURN id; END$$;
+SELECT first_id();
+DECLARE c CURSOR FOR TABLE joined;
+FETCH 1 FROM c;
+SELECT count(*) FROM joined JOIN (SELECT k FROM dim WHERE k + 0 < 0) nothing ON id = k;
+
+-- name: reader_ends_a_group
+-- stock: 100|2, 100
+-- A sorted aggregate and an Incremental Sort fetch the row after a group.  That must not become one far ahead.
+CREATE TABLE ev AS SELECT i AS id, i / 2 AS k, CASE WHEN i = 19000 THEN 'n/a' ELSE '1' END AS v FROM generate_series(1, 20000) i;
+CREATE INDEX ON ev (k);
+CREATE TABLE dim AS SELECT 100 AS k;
+ANALYZE ev, dim;
+SET LOCAL enable_hashagg = off;
+SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_sort = off;
+SELECT k, n FROM (SELECT k, count(*) AS n FROM ev WHERE v::int <> 0 GROUP BY k) e RIGHT JOIN dim USING (k) LIMIT 1;
+SELECT k FROM (SELECT k, id FROM ev WHERE v::int <> 0 ORDER BY k, id) e RIGHT JOIN dim USING (k) LIMIT 1;
+
+-- name: rescanned_join_peeks
+-- stock: 1|335, 2|0, 3|0
+-- If a filter hid every outer row of run 2, run 3 would fetch an outer row before it finds its table empty.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, i % 2 + 1 AS g, '1' AS v FROM generate_series(1, 20000) i;
+INSERT INTO fact VALUES (0, 0, 3, 'n/a');
+CREATE TABLE dim AS SELECT CASE WHEN g = 2 THEN -i ELSE i END AS k, g FROM generate_series(1, 10) i, generate_series(1, 2) g;
+ANALYZE fact, dim;
+SELECT x, (SELECT count(*) FROM fact f JOIN dim d USING (k) WHERE d.g = x AND f.g = x AND f.v::int > 0) FROM generate_series(1, 3) x;
+
+-- name: constant_spares_initplan
+-- stock: 0, 1
+-- A filter made from a scan's constant would strike every row before the condition that starts an InitPlan.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k FROM generate_series(1, 20000) i;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS k;
+CREATE TABLE other AS SELECT i % 300 AS k FROM generate_series(1, 20000) i;
+ANALYZE fact, dim, other;
+CREATE SEQUENCE s;
+SELECT count(*) FROM (SELECT k FROM other JOIN dim USING (k) OFFSET 0) o
+  JOIN fact f ON o.k = f.k AND f.id > (SELECT nextval('s')) AND f.id = -1;
+SELECT currval('s');
+
+-- name: read_ahead_of_effect
+-- stock: 1
+-- The first joined row changes a setting that the outer scan reads, so no outer row may be read before it.
+CREATE TABLE few AS SELECT generate_series(1, 2000) AS k;
+CREATE TABLE many AS SELECT generate_series(3001, 23000) AS k;
+ANALYZE few, many;
+SET LOCAL seen.done = 'no';
+SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off;
+SELECT count(set_config('seen.done', 'yes' || f.k, true))
+FROM (SELECT k FROM few WHERE current_setting('seen.done') || k LIKE 'no%' OFFSET 0) f
+WHERE NOT EXISTS (SELECT FROM many m WHERE m.k = f.k);
