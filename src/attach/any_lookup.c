@@ -22,6 +22,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 
 #include "attach/any_lookup.h"
 #include "attach/lookup_keys.h"
@@ -275,27 +276,40 @@ without_needless_copy(Plan *input)
 	return input;
 }
 
+/* What is computed from each row as it is kept. */
+static Node *
+compared_values(const SjLookupSpec *spec)
+{
+	List *values = NIL;
+	ListCell *lc;
+
+	foreach (lc, spec->keys)
+		values = lappend(values, ((SjLookupKey *) lfirst(lc))->row_value);
+	return (Node *) values;
+}
+
 SjVerdict
 sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
 {
 	PlannedStmt *stmt = rerun->attaching->stmt;
 	Match match = {rerun, subplan, *slot, list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec = match_tests(&match, false);
-	SjVerdict verdict;
+	SjKeeping keeping;
 
 	Assert(subplan->parParam == NIL && !subplan->useHashTable);
 	if (match.handed == NIL && spec.witness == NULL)
 		return SJ_REFUSE_NO_LOOKUP_KEY;
 	if (sj_rerun_has_effects(rerun, subplan->testexpr))
 		return SJ_REFUSE_VOLATILE;
-	verdict = sj_rerun_gives_same_rows(rerun, *slot);
-	if (verdict != SJ_ACCEPT)
-		return verdict;
+	keeping = sj_rerun_judge(rerun, *slot, compared_values(&spec));
+	if (keeping.verdict != SJ_ACCEPT)
+		return keeping.verdict;
 
 	note_handing(&match, &spec);
-	spec.input_params = bms_copy((*slot)->extParam);
-	*slot = sj_wrap_in_lookup(
-		rerun, spec.keys != NIL ? without_needless_copy(*slot) : *slot, &spec);
+	spec.input_params = keeping.params;
+	if (spec.keys != NIL && !keeping.calls_stable)
+		*slot = without_needless_copy(*slot);
+	*slot = sj_wrap_in_lookup(rerun, *slot, &keeping, &spec);
 	sj_hand_left_values(rerun, subplan);
 	return SJ_ACCEPT;
 }
@@ -315,6 +329,7 @@ sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input)
 	spec = match_tests(&match, true);
 	if (match.handed == NIL ||
 		list_length(spec.keys) != list_length(subplan->paramIds) ||
+		contain_mutable_functions(compared_values(&spec)) ||
 		sj_rerun_has_effects(rerun, subplan->testexpr))
 		return;
 

@@ -49,7 +49,7 @@ find_keys(const SjRerun *rerun, HashJoin *join)
 			bms_overlap(
 				sj_params_in(rerun->attaching->stmt, (Node *) key->row_value),
 				rerun->innermost) ||
-			(hidden && sj_key_hash_may_leak(key)) ||
+			(hidden && key->may_leak) ||
 			!sj_key_may_go_first(rerun, key, clause, hidden))
 			continue;
 
@@ -68,24 +68,28 @@ sj_attach_hash_lookup(const SjRerun *rerun, HashJoin *join)
 						 .copies_matter = true,
 						 .handed_param = -1,
 						 .sieved_key = -1};
+	const PlannedStmt *stmt = rerun->attaching->stmt;
 	Bitmapset *columns = NULL;
+	SjKeeping keeping;
 
-	if (!bms_overlap(innerPlan(plan)->extParam, rerun->innermost) ||
-		bms_overlap(input->extParam, rerun->innermost) ||
+	if (!bms_overlap(sj_params_below(stmt, innerPlan(plan)),
+					 rerun->innermost) ||
+		bms_overlap(sj_params_below(stmt, input), rerun->innermost) ||
 		plan->parallel_aware ||
 		!sj_drops_unmatched_outer_rows(join->join.jointype) ||
 		!(rerun->attaching->forced || is_selective(plan)))
 		return false;
 
 	spec.keys = find_keys(rerun, join);
-	if (spec.keys == NIL ||
-		sj_rerun_has_effects(rerun, (Node *) join->hashclauses) ||
-		sj_rerun_gives_same_rows(rerun, input) != SJ_ACCEPT)
+	if (spec.keys == NIL)
+		return false;
+	keeping = sj_rerun_judge(rerun, input, (Node *) join->hashclauses);
+	if (keeping.verdict != SJ_ACCEPT)
 		return false;
 
-	spec.input_params = bms_copy(input->extParam);
+	spec.input_params = sj_params_below(stmt, input);
 	sj_columns_read(plan, input, &columns);
 	spec.columns = sj_column_numbers(columns, NULL);
-	outerPlan(plan) = sj_wrap_in_lookup(rerun, input, &spec);
+	outerPlan(plan) = sj_wrap_in_lookup(rerun, input, &keeping, &spec);
 	return true;
 }

@@ -183,32 +183,28 @@ writer_calls(const PlannedStmt *stmt, const ModifyTable *write)
 	return calls;
 }
 
+/* May it give other rows each time, whatever its expressions? */
+bool
+sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan)
+{
+	if (IsA(plan, SampleScan))
+		return ((const SampleScan *) plan)->tablesample->repeatable == NULL;
+	if (IsA(plan, SeqScan))
+		return rt_fetch(sj_scanned_relid(plan), stmt->rtable)->relkind ==
+			   RELKIND_SEQUENCE;
+	return IsA(plan, ForeignScan) ||
+		   (IsA(plan, CustomScan) && !sj_is_our_node(plan));
+}
+
 /* What a node does by its nature. */
 static int
 node_calls(const PlannedStmt *stmt, const Plan *plan)
 {
-	switch (nodeTag(plan))
-	{
-		case T_ModifyTable:
-			return writer_calls(stmt, (const ModifyTable *) plan);
-		case T_LockRows:
-			return LOCKS_ROWS;
-		case T_SampleScan:
-			return ((const SampleScan *) plan)->tablesample->repeatable == NULL
-					   ? READS_UNREPEATABLY
-					   : 0;
-		case T_SeqScan:
-			return rt_fetch(sj_scanned_relid(plan), stmt->rtable)->relkind ==
-						   RELKIND_SEQUENCE
-					   ? READS_UNREPEATABLY
-					   : 0;
-		case T_ForeignScan:
-			return READS_UNREPEATABLY;
-		case T_CustomScan:
-			return sj_is_our_node(plan) ? 0 : READS_UNREPEATABLY;
-		default:
-			return 0;
-	}
+	if (IsA(plan, ModifyTable))
+		return writer_calls(stmt, (const ModifyTable *) plan);
+	if (IsA(plan, LockRows))
+		return LOCKS_ROWS;
+	return sj_scan_is_unrepeatable(stmt, plan) ? READS_UNREPEATABLY : 0;
 }
 
 /* A CTE counts where it is defined, since the server keeps its rows too. */

@@ -20,6 +20,7 @@ typedef struct SjKeeping
 extern SjKeeping sj_judge_keeping(const PlannedStmt *stmt, Plan *plan,
 								  Node *exprs);
 
+extern bool sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan);
 extern bool sj_evaluation_shows(const PlannedStmt *stmt, Node *exprs);
 
 #endif /* SJ_ATTACH_KEEPING_H */

@@ -18,6 +18,7 @@
 
 #include "analyze/failures.h"
 #include "attach/limited_exists.h"
+#include "context.h"
 #include "decision.h"
 #include "plan_tree.h"
 #include "settings.h"
@@ -105,6 +106,7 @@ prefer_probes(Node *node, PlannerInfo *root)
 		probes_are_cheaper(root, probing, hashed))
 	{
 		hashed->startup_cost = PROHIBITIVE_COST;
+		sj_context->planning.steered = true;
 		sj_decide(SJ_SUBQUERY_LOOKUP, SJ_ACCEPT,
 				  "index probes for an EXISTS under LIMIT");
 	}

@@ -13,7 +13,7 @@
 #include "optimizer/clauses.h"
 
 #include "analyze/columns.h"
-#include "analyze/fallible.h"
+#include "analyze/equality.h"
 #include "analyze/null_safe.h"
 #include "attach/lookup_keys.h"
 #include "attach/plan_exprs.h"
@@ -81,22 +81,32 @@ sj_as_scanned_row(Expr *value)
 	return (Expr *) use_scanned_row((Node *) value, NULL);
 }
 
+/* The second operand of "x = ANY (array)" stands for its elements. */
+static SjTrust
+trust_in(const OpExpr *comparison, Oid opno, Oid family)
+{
+	Oid first = exprType(linitial(comparison->args));
+	Oid second = exprType(lsecond(comparison->args));
+
+	if (!op_strict(comparison->opno))
+		return SJ_TRUST_NEVER;
+	if (type_is_array_domain(second) && !type_is_array_domain(first))
+		second = get_base_element_type(second);
+	return sj_trust_stand_in(opno, comparison->inputcollid, first, second,
+							 family);
+}
+
 /* NULL unless the equality can hash the comparison's operands. */
 SjLookupKey *
 sj_make_lookup_key(const OpExpr *comparison, Oid equality, SjSideId row_side,
 				   SjNullPolicy nulls)
 {
+	SjTrust trust = OidIsValid(equality)
+						? trust_in(comparison, equality, SJ_BY_HASH)
+						: SJ_TRUST_NEVER;
 	SjLookupKey *key;
-	Oid left;
-	Oid right;
 
-	if (!OidIsValid(equality) ||
-		!sj_op_can_hash(equality, exprType(linitial(comparison->args))) ||
-		!sj_op_can_hash(equality, exprType(lsecond(comparison->args))) ||
-		!op_strict(equality) || !op_strict(comparison->opno) ||
-		!get_op_hash_functions(equality, &left, &right) ||
-		!get_compatible_hash_operators(equality, &left, &right) ||
-		sj_lacks_collation(linitial(comparison->args), comparison->inputcollid))
+	if (trust == SJ_TRUST_NEVER)
 		return NULL;
 
 	key = palloc(sizeof(SjLookupKey));
@@ -106,7 +116,8 @@ sj_make_lookup_key(const OpExpr *comparison, Oid equality, SjSideId row_side,
 		.opno = equality,
 		.collation = comparison->inputcollid,
 		.row_side = row_side,
-		.nulls = nulls};
+		.nulls = nulls,
+		.may_leak = trust < SJ_TRUST_HIDDEN_ROWS};
 	return key;
 }
 
@@ -156,6 +167,21 @@ arithmetic_operands(Node *node)
 }
 
 static bool
+is_users_function(Oid function, void *unused)
+{
+	return function >= FirstGenbkiObjectId;
+}
+
+static bool
+calls_users_code(Node *node, void *unused)
+{
+	return node != NULL &&
+		   (IsA(node, CoerceToDomain) ||
+			check_functions_in_node(node, is_users_function, NULL) ||
+			expression_tree_walker(node, calls_users_code, NULL));
+}
+
+static bool
 fails_only_in_arithmetic(const SjRerun *rerun, Node *expr)
 {
 	List *operands = arithmetic_operands(expr);
@@ -174,6 +200,7 @@ fails_only_in_arithmetic(const SjRerun *rerun, Node *expr)
  * May the key be computed where other conditions spare stock the comparison?
  * Arithmetic, as in "day = x - 1", holds nothing that an error would have to
  * release.  So the key becomes tentative: if it fails, the input runs as it is.
+ * No error of a user's function may be caught in that way.
  */
 bool
 sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
@@ -195,32 +222,18 @@ sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
 	}
 	key->tentative = sj_rerun_can_fail(rerun, (Node *) comparison);
 	return !sj_rerun_can_fail(rerun, (Node *) &bare) &&
+		   !(key->tentative &&
+			 calls_users_code((Node *) comparison->args, NULL)) &&
 		   !(hidden && contain_leaked_vars((Node *) comparison));
-}
-
-/* The server's own hash functions leak nothing, though none is marked so. */
-bool
-sj_key_hash_may_leak(const SjLookupKey *key)
-{
-	Oid hashes[SJ_NUM_SIDES];
-
-	get_op_hash_functions(key->opno, &hashes[SJ_LEFT], &hashes[SJ_RIGHT]);
-	for (int side = 0; side < SJ_NUM_SIDES; side++)
-	{
-		if (hashes[side] >= FirstNormalObjectId &&
-			!get_func_leakproof(hashes[side]))
-			return true;
-	}
-	return false;
 }
 
 /* The operator that sorts first the value most likely to pass, or to fail. */
 static Oid
-witness_order(Oid opno, SjSideId row_side, bool to_pass)
+witness_order(const OpExpr *comparison, SjSideId row_side, bool to_pass)
 {
 	ListCell *lc;
 
-	foreach (lc, get_op_index_interpretation(opno))
+	foreach (lc, get_op_index_interpretation(comparison->opno))
 	{
 		const OpIndexInterpretation *role = lfirst(lc);
 		CompareType type = sj_interpretation_type(role);
@@ -229,7 +242,9 @@ witness_order(Oid opno, SjSideId row_side, bool to_pass)
 		bool greater = type == COMPARE_GT || type == COMPARE_GE;
 
 		if (type != COMPARE_EQ && type != COMPARE_NE &&
-			sj_is_btree_family(role->opfamily_id))
+			sj_is_btree_family(role->opfamily_id) &&
+			trust_in(comparison, comparison->opno, role->opfamily_id) !=
+				SJ_TRUST_NEVER)
 			return get_opfamily_member(role->opfamily_id, operand, operand,
 									   (greater == left) == to_pass
 										   ? BTGreaterStrategyNumber
@@ -250,14 +265,10 @@ sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
 	Var *column = (Var *) sj_strip_relabels((Node *) row_value);
 	Oid order;
 
-	if (!IsA(column, Var) || column->varattno <= 0 ||
-		!op_strict(comparison->opno) ||
-		op_volatile(comparison->opno) != PROVOLATILE_IMMUTABLE ||
-		sj_comparing_can_fail(exprType((Node *) row_value)) ||
-		sj_lacks_collation((Node *) row_value, comparison->inputcollid))
+	if (!IsA(column, Var) || column->varattno <= 0)
 		return false;
 
-	order = witness_order(comparison->opno, row_side, to_pass);
+	order = witness_order(comparison, row_side, to_pass);
 	if (!OidIsValid(order) || order >= FirstNormalObjectId)
 		return false;
 

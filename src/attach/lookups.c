@@ -15,6 +15,7 @@
 #include "attach/hash_lookup.h"
 #include "attach/lookups.h"
 #include "attach/loop_lookup.h"
+#include "attach/node_traits.h"
 #include "attach/plan_exprs.h"
 #include "attach/result_cache.h"
 #include "attach/scan_lookup.h"
@@ -108,6 +109,14 @@ enter_reruns(SjRerun *rerun, Bitmapset *params, double runs)
 	rerun->innermost = params;
 }
 
+static bool
+varies(const SjRerun *rerun, Plan *plan)
+{
+	return rerun->varying != NULL &&
+		   bms_overlap(sj_params_below(rerun->attaching->stmt, plan),
+					   rerun->varying);
+}
+
 static void
 attach_above(const Walk *inner, const SjRerun *outer, const Plan *host,
 			 SubPlan *subplan, Plan **slot)
@@ -140,8 +149,7 @@ walk_subplan(const Walk *outer, const Plan *host, SubPlan *subplan,
 	bool per_row = subplan->parParam != NIL ||
 				   ((type == ANY_SUBLINK || type == ALL_SUBLINK) &&
 					!subplan->useHashTable);
-	bool rerun =
-		per_row || bms_overlap((*slot)->extParam, outer->rerun.varying);
+	bool rerun;
 	SjVerdict outcome = SJ_REFUSE_NO_LOOKUP_KEY;
 	Walk walk = *outer;
 
@@ -153,7 +161,9 @@ walk_subplan(const Walk *outer, const Plan *host, SubPlan *subplan,
 	}
 	*walk.visited = bms_add_member(*walk.visited, subplan->plan_id);
 
+	rerun = per_row || varies(&outer->rerun, *slot);
 	walk.outcome = &outcome;
+	walk.rerun.may_pause = type == CTE_SUBLINK;
 	enter_reruns(&walk.rerun, param_set(subplan->parParam),
 				 subplan->parParam != NIL ? calls
 				 : rerun				  ? outer->rerun.runs
@@ -181,29 +191,6 @@ walk_subplan(const Walk *outer, const Plan *host, SubPlan *subplan,
 		outcome = walk.barred;
 	if (outcome != SJ_ACCEPT && type != CTE_SUBLINK)
 		decide(&walk, outcome, "subquery", *slot);
-}
-
-/* The result of an InitPlan changes as often as what it depends on. */
-static void
-enter_initplans(SjRerun *rerun, const Plan *plan)
-{
-	ListCell *lc;
-
-	rerun->initplans = list_concat_copy(rerun->initplans, plan->initPlan);
-	foreach (lc, plan->initPlan)
-	{
-		SubPlan *initplan = lfirst(lc);
-		Bitmapset *inputs =
-			sj_subplan_tree(rerun->attaching->stmt, initplan->plan_id)
-				->extParam;
-
-		if (bms_overlap(inputs, rerun->varying))
-			rerun->varying =
-				bms_union(rerun->varying, param_set(initplan->setParam));
-		if (bms_overlap(inputs, rerun->innermost))
-			rerun->innermost =
-				bms_union(rerun->innermost, param_set(initplan->setParam));
-	}
 }
 
 /* About how many rows a run of the node looks at. */
@@ -268,6 +255,9 @@ enter_input(SjRerun rerun, Plan *plan, Plan *input)
 {
 	rerun.only_tested = rerun.only_tested && only_tests_input(&rerun, plan);
 
+	/* It goes on with one run of its input over many of its own. */
+	rerun.may_pause |= IsA(plan, Material);
+
 	if (IsA(plan, NestLoop) && input == innerPlan(plan))
 		enter_reruns(&rerun, loop_params((NestLoop *) plan),
 					 rerun.runs * rerun.fraction * outerPlan(plan)->plan_rows);
@@ -277,7 +267,7 @@ enter_input(SjRerun rerun, Plan *plan, Plan *input)
 					 rerun.runs);
 	else if (IsA(plan, Limit))
 		rerun.fraction *= Min(plan->plan_rows / Max(input->plan_rows, 1), 1);
-	else if (IsA(plan, Sort) || IsA(plan, Hash) || IsA(plan, Agg))
+	else if (sj_input_traits(plan, input, false) & SJ_INPUT_ALL_FIRST)
 		rerun.fraction = 1;
 	else if (IsA(plan, Append) || IsA(plan, MergeAppend))
 		rerun.siblings *= list_length(sj_plan_children(plan));
@@ -335,15 +325,13 @@ walk_plan(Walk walk, Plan *parent, Plan **slot)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 
 	/* A recheck gets new values of parameters without being told of them. */
-	if (IsA(plan, LockRows) &&
-		bms_overlap(plan->extParam, walk.rerun.varying) &&
+	if (IsA(plan, LockRows) && varies(&walk.rerun, plan) &&
 		walk.barred == SJ_ACCEPT)
 		walk.barred = SJ_REFUSE_VOLATILE;
 
-	if (plan->initPlan != NIL)
-		enter_initplans(&walk.rerun, plan);
 	if (stmt->subplans != NIL)
 		walk_subplans(&walk, plan);
 
@@ -361,8 +349,9 @@ walk_plan(Walk walk, Plan *parent, Plan **slot)
 			below.rerun.only_tested = true;
 			below.rerun.runs = PG_INT32_MAX;
 		}
-		below.marked = IsA(plan, MergeJoin) ? *input == innerPlan(plan)
-											: walk.marked && IsA(plan, Result);
+		below.marked =
+			(sj_input_traits(plan, *input, false) & SJ_INPUT_MARKED) ||
+			(walk.marked && IsA(plan, Result));
 		walk_plan(below, plan, input);
 	}
 
@@ -375,8 +364,7 @@ walk_plan(Walk walk, Plan *parent, Plan **slot)
 		note_verdict(&walk, SJ_ACCEPT, "lookup for a hash join",
 					 outerPlan(plan));
 	else if (sj_scanned_relid(plan) != 0 && !walk.marked &&
-			 bms_overlap(plan->allParam, walk.rerun.varying) &&
-			 may_replace(parent, plan))
+			 varies(&walk.rerun, plan) && may_replace(parent, plan))
 		note_verdict(&walk, sj_attach_scan_lookup(&walk.rerun, parent, slot),
 					 "lookup", plan);
 }
@@ -389,7 +377,7 @@ sj_attach_lookups(PlannedStmt *stmt, bool rewritten)
 		.stmt = stmt, .forced = mode == SJ_MODE_FORCE, .rewritten = rewritten};
 	SjVerdict outcome = SJ_REFUSE_NO_LOOKUP_KEY;
 	Bitmapset *visited = NULL;
-	Walk walk = {.rerun.attaching = &attaching,
+	Walk walk = {.rerun = {.attaching = &attaching, .may_pause = true},
 				 .barred =
 					 mode == SJ_MODE_OFF ? SJ_REFUSE_SETTING_OFF : SJ_ACCEPT,
 				 .outcome = &outcome,

@@ -58,7 +58,7 @@ find_keys(const SjRerun *inner, NestLoop *loop)
 			continue;
 
 		hidden = sj_rerun_sees_hidden_rows(inner, &loop->join.plan);
-		if ((hidden && sj_key_hash_may_leak(key)) ||
+		if ((hidden && key->may_leak) ||
 			(foreach_current_index(lc) > 0 &&
 			 !sj_key_may_go_first(inner, key, comparison, hidden)))
 			continue;
@@ -78,8 +78,9 @@ choose_sieved_key(const SjRerun *inner, NestLoop *loop, List *keys)
 	ListCell *lc;
 
 	if ((type != JOIN_INNER && type != JOIN_SEMI) || !IsA(outer, SeqScan) ||
-		!bms_is_empty(innerPlan(loop)->extParam) ||
-		sj_rerun_gives_same_rows(inner, outer) != SJ_ACCEPT)
+		sj_rerun_judge(inner, outer, NULL).verdict != SJ_ACCEPT ||
+		sj_rerun_has_effects(
+			inner, (Node *) list_make2(outer->qual, outer->targetlist)))
 		return -1;
 
 	foreach (lc, keys)
@@ -105,21 +106,24 @@ sj_attach_loop_lookup(const SjRerun *inner, NestLoop *loop)
 	SjLookupSpec spec = {.kind = SJ_LOOKUP_LOOP,
 						 .copies_matter =
 							 type != JOIN_SEMI && type != JOIN_ANTI,
-						 .input_params = bms_copy(input->extParam),
 						 .handed_param = -1,
 						 .sieved_key = -1};
 	Bitmapset *columns = NULL;
+	SjKeeping keeping;
 
 	Assert(loop->nestParams == NIL);
 	spec.keys = find_keys(inner, loop);
-	if (spec.keys == NIL ||
-		sj_rerun_has_effects(inner, (Node *) loop->join.joinqual) ||
-		sj_rerun_gives_same_rows(inner, input) != SJ_ACCEPT)
+	if (spec.keys == NIL)
+		return false;
+	keeping = sj_rerun_judge(inner, input, (Node *) loop->join.joinqual);
+	if (keeping.verdict != SJ_ACCEPT)
 		return false;
 
-	spec.sieved_key = choose_sieved_key(inner, loop, spec.keys);
+	spec.input_params = sj_params_below(inner->attaching->stmt, input);
+	if (spec.input_params == NULL && !keeping.calls_stable)
+		spec.sieved_key = choose_sieved_key(inner, loop, spec.keys);
 	sj_columns_read(plan, input, &columns);
 	spec.columns = sj_column_numbers(columns, NULL);
-	innerPlan(plan) = sj_wrap_in_lookup(inner, input, &spec);
+	innerPlan(plan) = sj_wrap_in_lookup(inner, input, &keeping, &spec);
 	return true;
 }

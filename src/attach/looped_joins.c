@@ -10,6 +10,9 @@
  *
  * In a rewritten statement that goes for core's joins too.  As written, a Sort
  * for the DISTINCT that we dropped may have kept their rows.
+ *
+ * The node is a lookup without a key.  The server's Materialize could not give
+ * up for want of room, or forget its rows at the next fetch.
  */
 #include "postgres.h"
 
@@ -17,8 +20,9 @@
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 
-#include "attach/filter_hazards.h"
+#include "attach/lookup_keys.h"
 #include "attach/looped_joins.h"
+#include "attach/plan_exprs.h"
 #include "plan_tree.h"
 #include "spec/join.h"
 
@@ -30,7 +34,9 @@ reruns_join(Plan *plan, bool cores_too)
 
 	check_stack_depth();
 	if (plan == NULL || IsA(plan, Material) || IsA(plan, Memoize) ||
-		IsA(plan, Sort) || IsA(plan, Hash))
+		IsA(plan, Sort) || IsA(plan, Hash) ||
+		(IsA(plan, CustomScan) &&
+		 ((CustomScan *) plan)->methods == &sj_materialize_methods))
 		return false;
 	if (cores_too && (sj_is_core_join(plan) || sj_is_join_plan(plan)))
 		return true;
@@ -54,46 +60,58 @@ fits_memory(const Plan *plan)
 }
 
 static bool
-needs_materialize(SjHazards *hazards, Plan *plan, bool rewritten)
+needs_materialize(Plan *plan, bool rewritten)
 {
 	return IsA(plan, NestLoop) && ((NestLoop *) plan)->nestParams == NIL &&
 		   reruns_join(innerPlan(plan),
-					   rewritten && fits_memory(innerPlan(plan))) &&
-		   !sj_plan_has_effects(hazards, innerPlan(plan));
+					   rewritten && fits_memory(innerPlan(plan)));
 }
 
 static void
-materialize_below(SjHazards *hazards, Plan *plan, bool rewritten)
+materialize_inner_side(const SjRerun *rerun, Plan *loop)
+{
+	SjKeeping keeping = sj_rerun_judge(rerun, innerPlan(loop), NULL);
+	SjLookupSpec spec = {.kind = SJ_LOOKUP_EVERY_ROW,
+						 .copies_matter = true,
+						 .input_params = keeping.params,
+						 .handed_param = -1,
+						 .sieved_key = -1};
+	Bitmapset *columns = NULL;
+
+	if (keeping.verdict != SJ_ACCEPT)
+		return;
+	sj_columns_read(loop, innerPlan(loop), &columns);
+	spec.columns = sj_column_numbers(columns, NULL);
+	innerPlan(loop) =
+		sj_wrap_in_lookup(rerun, innerPlan(loop), &keeping, &spec);
+}
+
+static void
+materialize_below(const SjRerun *rerun, List *plans)
 {
 	ListCell *lc;
 
 	check_stack_depth();
-	if (plan == NULL)
-		return;
-
-	foreach (lc, sj_plan_children(plan))
-		materialize_below(hazards, lfirst(lc), rewritten);
-
-	if (needs_materialize(hazards, plan, rewritten))
+	foreach (lc, plans)
 	{
-		Plan *material = &makeNode(Material)->plan;
+		Plan *plan = lfirst(lc);
 
-		sj_pass_rows_through(material, innerPlan(plan),
-							 sj_unused_node_id(hazards->stmt));
-		innerPlan(plan) = material;
+		CHECK_FOR_INTERRUPTS();
+		if (plan == NULL)
+			continue;
+		materialize_below(rerun, sj_plan_children(plan));
+		if (needs_materialize(plan, rerun->attaching->rewritten))
+			materialize_inner_side(rerun, plan);
 	}
 }
 
 void
 sj_materialize_looped_joins(PlannedStmt *stmt, bool rewritten)
 {
-	SjHazards hazards = {stmt};
-	ListCell *lc;
+	SjAttaching attaching = {.stmt = stmt, .rewritten = rewritten};
+	SjRerun rerun = {.attaching = &attaching, .siblings = 1};
 
-	if (!enable_material)
-		return;
-
-	materialize_below(&hazards, stmt->planTree, rewritten);
-	foreach (lc, stmt->subplans)
-		materialize_below(&hazards, lfirst(lc), rewritten);
+	if (enable_material)
+		materialize_below(&rerun,
+						  lcons(stmt->planTree, list_copy(stmt->subplans)));
 }

@@ -4,91 +4,32 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
-#include "parser/parsetree.h"
 
-#include "analyze/effects.h"
 #include "analyze/failures.h"
 #include "attach/plan_exprs.h"
 #include "attach/rerun.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
 #include "plan_tree.h"
-#include "spec/nodes.h"
-
-/* NULL if the planner was not seen to make any scan. */
-static PlannerInfo *
-top_root(SjAttaching *attaching)
-{
-	for (int i = list_length(attaching->stmt->rtable);
-		 i > 0 && attaching->root == NULL; i--)
-	{
-		const SjScanNote *note = sj_scan_note(attaching->stmt, i);
-
-		for (PlannerInfo *root = note ? note->root : NULL; root != NULL;
-			 root = root->parent_root)
-			attaching->root = root;
-	}
-	return attaching->root;
-}
 
 bool
 sj_rerun_has_effects(const SjRerun *rerun, Node *expr)
 {
-	PlannerInfo *root = top_root(rerun->attaching);
-
-	return root == NULL ||
-		   sj_planned_has_effects(
-			   root,
-			   (Node *) list_make2(
-				   expr, sj_initplans_read(rerun->attaching->stmt, expr)));
+	return sj_evaluation_shows(rerun->attaching->stmt, expr);
 }
 
-static bool
-may_give_other_rows(const PlannedStmt *stmt, const Plan *plan)
+/* May the input's rows be kept, and the conditions be tested on fewer? */
+SjKeeping
+sj_rerun_judge(const SjRerun *rerun, Plan *input, Node *spared)
 {
-	if (IsA(plan, SampleScan))
-		return ((const SampleScan *) plan)->tablesample->repeatable == NULL;
-	if (IsA(plan, SeqScan))
-		return rt_fetch(sj_scanned_relid(plan), stmt->rtable)->relkind ==
-			   RELKIND_SEQUENCE;
-	return IsA(plan, ForeignScan) ||
-		   (IsA(plan, CustomScan) && !sj_is_our_node(plan));
-}
+	SjKeeping keeping = sj_judge_keeping(rerun->attaching->stmt, input, spared);
 
-/* Would a second run with the same parameters be a mere repetition? */
-SjVerdict
-sj_rerun_gives_same_rows(const SjRerun *rerun, Plan *plan)
-{
-	const PlannedStmt *stmt = rerun->attaching->stmt;
-	Node *exprs = (Node *) list_make3(
-		plan->targetlist, sj_input_expressions(plan), plan->initPlan);
-	List *below = list_copy(sj_plan_children(plan));
-	ListCell *lc;
-
-	check_stack_depth();
-	if (IsA(plan, LockRows) || IsA(plan, ModifyTable) ||
-		sj_rerun_has_effects(rerun, exprs))
-		return SJ_REFUSE_VOLATILE;
-	if (may_give_other_rows(stmt, plan))
-		return SJ_REFUSE_UNREPEATABLE_INPUT;
-
-	foreach (lc, sj_subplans_in(exprs))
-		below = list_append_unique_ptr(
-			below, sj_subplan_tree(stmt, lfirst_node(SubPlan, lc)->plan_id));
-	foreach (lc, below)
-	{
-		SjVerdict verdict = lfirst(lc) == NULL
-								? SJ_ACCEPT
-								: sj_rerun_gives_same_rows(rerun, lfirst(lc));
-
-		if (verdict != SJ_ACCEPT)
-			return verdict;
-	}
-	return SJ_ACCEPT;
+	if (keeping.verdict == SJ_ACCEPT && sj_rerun_has_effects(rerun, spared))
+		keeping.verdict = SJ_REFUSE_VOLATILE;
+	return keeping;
 }
 
 bool
@@ -113,6 +54,7 @@ sj_rerun_sees_hidden_rows(const SjRerun *rerun, Plan *plan)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (sj_scanned_relid(plan) != 0)
 		return sj_scan_sees_hidden_rows(rerun->attaching->stmt,
 										sj_scanned_relid(plan));
@@ -141,21 +83,58 @@ same_columns(List *targets, int varno)
 	return result;
 }
 
-/* A node that has its input's columns, estimates and parameters. */
-Plan *
-sj_wrap_plan(const SjRerun *rerun, Plan *input,
-			 const CustomScanMethods *methods, List *private)
+static bool
+scans_hidden_rows(const PlannedStmt *stmt, List *plans)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, plans)
+	{
+		Plan *plan = lfirst(lc);
+
+		CHECK_FOR_INTERRUPTS();
+		if (plan != NULL &&
+			((sj_scanned_relid(plan) != 0 &&
+			  sj_scan_sees_hidden_rows(stmt, sj_scanned_relid(plan))) ||
+			 scans_hidden_rows(stmt, sj_plan_children(plan))))
+			return true;
+	}
+	return false;
+}
+
+/* The part of a node's description that depends only on the place. */
+static SjWrapperSpec
+describe_place(const SjRerun *rerun, const SjKeeping *keeping)
 {
 	SjAttaching *attaching = rerun->attaching;
+	PlannedStmt *stmt = attaching->stmt;
+
+	if (attaching->next_node_id == 0)
+	{
+		attaching->next_node_id = sj_unused_node_id(stmt);
+		attaching->hides_rows = scans_hidden_rows(
+			stmt, lcons(stmt->planTree, list_copy(stmt->subplans)));
+	}
+	return (SjWrapperSpec){.lifetime = !keeping->calls_stable ? SJ_FOR_STATEMENT
+									   : rerun->may_pause ? SJ_FOR_LAST_FETCH
+														  : SJ_FOR_FETCH,
+						   .forced = attaching->forced,
+						   .near_hidden_rows = attaching->hides_rows};
+}
+
+/* A node that has its input's columns and estimates, and hears what it would.
+ */
+static Plan *
+wrap_plan(const SjRerun *rerun, Plan *input, const CustomScanMethods *methods,
+		  List *private)
+{
 	CustomScan *node = makeNode(CustomScan);
 	Plan *plan = &node->scan.plan;
 
-	if (attaching->next_node_id == 0)
-		attaching->next_node_id = sj_unused_node_id(attaching->stmt);
-
 	*plan = *input;
 	plan->type = T_CustomScan;
-	plan->plan_node_id = attaching->next_node_id++;
+	plan->plan_node_id = rerun->attaching->next_node_id++;
 	plan->parallel_aware = plan->async_capable = false;
 	plan->targetlist = same_columns(input->targetlist, INDEX_VAR);
 	plan->qual = plan->initPlan = NIL;
@@ -170,20 +149,38 @@ sj_wrap_plan(const SjRerun *rerun, Plan *input,
 	return plan;
 }
 
-/* Completes the parts of the description that depend only on the place. */
 Plan *
-sj_wrap_in_lookup(const SjRerun *rerun, Plan *input, SjLookupSpec *spec)
+sj_wrap_in_cache(const SjRerun *rerun, Plan *input, const SjKeeping *keeping,
+				 SjCacheSpec *spec)
 {
+	spec->common = describe_place(rerun, keeping);
+	return wrap_plan(rerun, input, &sj_cache_methods, sj_encode_cache(spec));
+}
+
+/* The rows are filed by their keys, which may read parameters of their own. */
+Plan *
+sj_wrap_in_lookup(const SjRerun *rerun, Plan *input, const SjKeeping *keeping,
+				  SjLookupSpec *spec)
+{
+	Bitmapset *params = NULL;
+	Plan *plan;
 	ListCell *lc;
 
-	spec->forced = rerun->attaching->forced;
-	spec->expected_runs = (int) Min(rerun->runs, PG_INT32_MAX);
-	spec->memory_share = rerun->siblings;
 	foreach (lc, spec->keys)
-		spec->input_params = bms_add_members(
-			spec->input_params,
+		params = bms_join(
+			params,
 			sj_params_in(rerun->attaching->stmt,
 						 (Node *) ((SjLookupKey *) lfirst(lc))->row_value));
-	return sj_wrap_plan(rerun, input, &sj_lookup_methods,
-						sj_encode_lookup(spec));
+
+	spec->common = describe_place(rerun, keeping);
+	spec->expected_runs = (int) Min(rerun->runs, PG_INT32_MAX);
+	spec->memory_share = rerun->siblings;
+	spec->input_params = bms_union(spec->input_params, params);
+	plan = wrap_plan(rerun, input,
+					 spec->kind == SJ_LOOKUP_EVERY_ROW ? &sj_materialize_methods
+													   : &sj_lookup_methods,
+					 sj_encode_lookup(spec));
+	plan->extParam = bms_add_members(plan->extParam, params);
+	plan->allParam = bms_add_members(plan->allParam, params);
+	return plan;
 }

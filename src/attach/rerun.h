@@ -7,7 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
-#include "reasons.h"
+#include "attach/keeping.h"
 #include "spec/lookup.h"
 
 /* The statement that lookups are being attached to. */
@@ -16,9 +16,9 @@ typedef struct SjAttaching
 	PlannedStmt *stmt;
 	bool forced;
 	bool rewritten;
-	PlannerInfo *root; /* found when first needed */
-	int next_node_id;  /* likewise */
-	List *handings;	   /* of the left values of IN; see any_lookup.c */
+	int next_node_id; /* found when first needed */
+	bool hides_rows;  /* likewise */
+	List *handings;	  /* of the left values of IN; see any_lookup.c */
 } SjAttaching;
 
 /* How a node is run. */
@@ -27,7 +27,7 @@ typedef struct SjRerun
 	SjAttaching *attaching;
 	Bitmapset *varying;	  /* parameters that change within the statement */
 	Bitmapset *innermost; /* those of them that change most often */
-	List *initplans;	  /* SubPlan; of the nodes above */
+	bool may_pause;		  /* a run may go on from one fetch to the next */
 
 	double runs;	  /* an estimate */
 	double fraction;  /* of its output that a run is expected to read */
@@ -40,14 +40,15 @@ typedef struct SjRerun
 } SjRerun;
 
 extern bool sj_rerun_has_effects(const SjRerun *rerun, Node *expr);
-extern SjVerdict sj_rerun_gives_same_rows(const SjRerun *rerun, Plan *plan);
+extern SjKeeping sj_rerun_judge(const SjRerun *rerun, Plan *input,
+								Node *spared);
 extern bool sj_rerun_can_fail(const SjRerun *rerun, Node *expr);
 extern bool sj_rerun_is_harmless(const SjRerun *rerun, Node *expr, bool hidden);
 extern bool sj_rerun_sees_hidden_rows(const SjRerun *rerun, Plan *plan);
 
-extern Plan *sj_wrap_plan(const SjRerun *rerun, Plan *input,
-						  const CustomScanMethods *methods, List *private);
+extern Plan *sj_wrap_in_cache(const SjRerun *rerun, Plan *input,
+							  const SjKeeping *keeping, SjCacheSpec *spec);
 extern Plan *sj_wrap_in_lookup(const SjRerun *rerun, Plan *input,
-							   SjLookupSpec *spec);
+							   const SjKeeping *keeping, SjLookupSpec *spec);
 
 #endif /* SJ_ATTACH_RERUN_H */

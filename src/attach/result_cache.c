@@ -39,14 +39,12 @@ attach_cache(const SjRerun *rerun, List *params, SjCacheReader reader,
 {
 	SjCacheSpec spec = {.params = params,
 						.reader = reader,
-						.forced = rerun->attaching->forced,
 						.may_spill = (*slot)->total_cost >= COST_WORTH_A_FILE};
-	SjVerdict verdict = sj_rerun_gives_same_rows(rerun, *slot);
+	SjKeeping keeping = sj_rerun_judge(rerun, *slot, NULL);
 
-	if (verdict == SJ_ACCEPT)
-		*slot = sj_wrap_plan(rerun, *slot, &sj_cache_methods,
-							 sj_encode_cache(&spec));
-	return verdict;
+	if (keeping.verdict == SJ_ACCEPT)
+		*slot = sj_wrap_in_cache(rerun, *slot, &keeping, &spec);
+	return keeping.verdict;
 }
 
 SjVerdict

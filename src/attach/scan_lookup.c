@@ -25,6 +25,7 @@
 #include "attach/scan_lookup.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
+#include "plan_tree.h"
 
 /* A dearer condition is not moved ahead of the key, onto every row. */
 #define MAX_FILTER_OPERATORS 4
@@ -45,6 +46,7 @@ typedef struct Match
 	Plan *scan;
 	bool hidden;
 	SjLookupSpec spec;
+	SjKeeping keeping;
 	SjVerdict keyless; /* why there is no key, if there is none */
 } Match;
 
@@ -97,7 +99,7 @@ add_key(Match *match, const OpExpr *comparison, SjNullPolicy nulls,
 	if (key == NULL)
 		return;
 
-	if ((match->hidden && sj_key_hash_may_leak(key)) ||
+	if ((match->hidden && key->may_leak) ||
 		!(may_meet_all_rows ||
 		  sj_key_may_go_first(match->rerun, key, comparison, match->hidden)))
 		match->keyless = SJ_REFUSE_UNSAFE_LOOKUP_KEY;
@@ -192,7 +194,7 @@ add_left_keys(Match *match)
 
 	if (!sj_rerun_is_harmless(rerun, output, match->hidden) ||
 		sj_rerun_has_effects(rerun, output) || varies(match, output) ||
-		is_tied_to_scan(output))
+		is_tied_to_scan(output) || contain_mutable_functions(output))
 		return;
 
 	foreach (lc, rerun->left_keys)
@@ -203,8 +205,8 @@ add_left_keys(Match *match)
 		key->row_value =
 			(Expr *) use_scan_output((Node *) key->row_value, match->scan);
 		if (list_length(keys) == SJ_MAX_LOOKUP_KEYS ||
-			(match->hidden && (sj_key_hash_may_leak(key) ||
-							   contain_leaked_vars((Node *) key->row_value))))
+			(match->hidden &&
+			 (key->may_leak || contain_leaked_vars((Node *) key->row_value))))
 			return;
 		keys = lappend(keys, key);
 	}
@@ -401,43 +403,39 @@ is_index_scan(const Plan *scan)
 		   IsA(scan, BitmapHeapScan);
 }
 
+/* The plan that a scan reads, if any. */
+static Plan *
+source_plan(Plan *scan)
+{
+	return linitial(sj_plan_children(scan));
+}
+
 /* The parameters that decide which rows the scan reads. */
 static Bitmapset *
 source_params(const PlannedStmt *stmt, Plan *scan)
 {
-	switch (nodeTag(scan))
-	{
-		case T_SubqueryScan:
-			return bms_copy(((SubqueryScan *) scan)->subplan->extParam);
-		case T_CteScan:
-			return bms_copy(
-				sj_subplan_tree(stmt, ((CteScan *) scan)->ctePlanId)->extParam);
-		case T_WorkTableScan:
-			return bms_make_singleton(((WorkTableScan *) scan)->wtParam);
-		case T_BitmapHeapScan:
-			/* It does not repeat an index condition that its filter implies. */
-			return bms_union(
-				outerPlan(scan)->extParam,
-				sj_params_in(stmt, (Node *) sj_source_expressions(scan)));
-		default:
-			return sj_params_in(stmt, (Node *) sj_source_expressions(scan));
-	}
+	if (IsA(scan, WorkTableScan))
+		return bms_make_singleton(((WorkTableScan *) scan)->wtParam);
+	if (IsA(scan, CteScan))
+		return sj_params_below(
+			stmt, sj_subplan_tree(stmt, ((CteScan *) scan)->ctePlanId));
+	return bms_join(sj_params_below(stmt, source_plan(scan)),
+					sj_params_in(stmt, (Node *) sj_source_expressions(scan)));
 }
 
 /* The output may have side effects: it is computed for each row returned. */
 static SjVerdict
-check_repeatable(const Match *match)
+judge_scan(Match *match)
 {
 	Plan *scan = match->scan;
-	List *output = scan->targetlist;
-	List *initplans = scan->initPlan;
-	SjVerdict verdict;
 
-	scan->targetlist = scan->initPlan = NIL;
-	verdict = sj_rerun_gives_same_rows(match->rerun, scan);
-	scan->targetlist = output;
-	scan->initPlan = initplans;
-	return verdict;
+	match->keeping = sj_rerun_judge(match->rerun, source_plan(scan),
+									(Node *) sj_input_expressions(scan));
+	if (match->keeping.verdict == SJ_ACCEPT &&
+		(sj_scan_is_unrepeatable(match->stmt, scan) ||
+		 !sj_params_are_announced(match->stmt, match->spec.input_params)))
+		return SJ_REFUSE_UNREPEATABLE_INPUT;
+	return match->keeping.verdict;
 }
 
 /* The sieve computes the outer value before it has seen a row. */
@@ -460,7 +458,9 @@ choose_sieved_key(const Match *match)
 		if (key->nulls == SJ_NULL_MATCHES_NOTHING &&
 			sj_lookup_key_column(key) != NULL &&
 			sj_key_kind(key->opno, key->collation) != SJ_KIND_OTHER &&
-			!sj_rerun_can_fail(match->rerun, (Node *) key->outer_value))
+			!sj_rerun_can_fail(match->rerun, (Node *) key->outer_value) &&
+			!(match->rerun->may_pause &&
+			  contain_mutable_functions((Node *) key->outer_value)))
 			return foreach_current_index(lc);
 	}
 	return -1;
@@ -498,7 +498,7 @@ match_scan(Match *match, Plan *parent)
 
 	spec->input_params = bms_add_members(
 		spec->input_params, sj_params_in(match->stmt, (Node *) spec->filter));
-	verdict = check_repeatable(match);
+	verdict = judge_scan(match);
 	return verdict == SJ_ACCEPT ? choose_columns(match, parent) : verdict;
 }
 
@@ -534,7 +534,7 @@ sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
 	if (match.spec.residual_is_scans)
 		match.spec.residual = NIL;
 	match.spec.sieved_key = choose_sieved_key(&match);
-	*slot = sj_wrap_in_lookup(rerun, scan, &match.spec);
+	*slot = sj_wrap_in_lookup(rerun, scan, &match.keeping, &match.spec);
 
 	/* They must hear of new parameters while the scan is not rescanned. */
 	(*slot)->initPlan = scan->initPlan;

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "tcop/pquery.h"
 
 #include "compat.h"
 #include "exec/fetch.h"
@@ -13,6 +14,14 @@ SjFetch sj_fetch;
 
 static ExecutorRun_hook_type next_executor_run;
 
+/* SELECT INTO also has a row count, but SPI ends that statement at once. */
+static bool
+may_be_resumed(const QueryDesc *query)
+{
+	return query->dest->mydest != DestSPI ||
+		   (ActivePortal != NULL && ActivePortal->queryDesc == query);
+}
+
 static void
 run_fetch(QueryDesc *query, ScanDirection direction,
 		  uint64 count SJ_EXECUTE_ONCE_PARAMETER)
@@ -20,7 +29,8 @@ run_fetch(QueryDesc *query, ScanDirection direction,
 	static uint64 fetches = 0;
 	SjFetch outer = sj_fetch;
 
-	sj_fetch = (SjFetch){.number = ++fetches, .may_pause = count != 0};
+	sj_fetch = (SjFetch){.number = ++fetches,
+						 .may_pause = count != 0 && may_be_resumed(query)};
 	PG_TRY();
 	{
 		next_executor_run(query, direction, count SJ_EXECUTE_ONCE_ARGUMENT);

@@ -326,7 +326,10 @@ file_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 						last))
 		return true;
 	while (!sj_multimap_add(kept->map, hash, packed->data, packed->len))
-		sj_multimap_spill(kept->map);
+	{
+		if (!sj_multimap_spill(kept->map))
+			return false;
+	}
 	return true;
 }
 
@@ -342,7 +345,7 @@ note_pattern(SjKeptRows *kept, List **patterns, int pattern)
 
 /*
  * The row is the context's scan tuple.  Returns how many bytes it took, or -1
- * if it is too long to keep or its key cannot be computed.
+ * if there is no room for it or its key cannot be computed.
  */
 int
 sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -36,20 +37,52 @@ serves_join(const SjLookup *lookup)
 		   lookup->spec.kind == SJ_LOOKUP_HASH;
 }
 
+/*
+ * How many rows reach a join, or a subquery in a scan's conditions, would tell
+ * of the hidden rows' keys.  Reading a table in place of its index would bring
+ * a serializable transaction conflicts that stock does not have.
+ */
+static bool
+must_only_pass(const SjLookup *lookup)
+{
+	if (lookup->wrapper.discreet &&
+		(serves_join(lookup) || lookup->spec.residual_is_scans))
+		return true;
+	if (lookup->spec.kind == SJ_LOOKUP_INDEX && IsolationIsSerializable())
+		return true;
+	return is_rechecked(&lookup->wrapper.scan.ss.ps);
+}
+
+static const SjLookupKey *
+sieved_key(const SjLookup *lookup)
+{
+	if (lookup->spec.sieved_key < 0 || lookup->only_passes ||
+		lookup->wrapper.discreet)
+		return NULL;
+	return list_nth(lookup->spec.keys, lookup->spec.sieved_key);
+}
+
 static void
 begin_lookup(CustomScanState *state, EState *estate, int eflags)
 {
 	SjLookup *lookup = (SjLookup *) state;
 	PlanState *input;
 
-	sj_wrapper_begin(&lookup->wrapper, eflags);
+	sj_wrapper_begin(&lookup->wrapper, &lookup->spec.common, eflags);
+	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
+		return;
+
+	input = lookup->wrapper.input;
 	sj_payback_reset(&lookup->payback, &lookup->spec);
-	lookup->is_rechecked = is_rechecked(&state->ss.ps);
-	lookup->may_probe = !serves_join(lookup) && !lookup->is_rechecked;
-	any_to_link |= serves_join(lookup) || lookup->spec.sieved_key >= 0;
+	lookup->only_passes = must_only_pass(lookup);
+	lookup->may_probe = !serves_join(lookup);
+	if (!lookup->only_passes)
+		sj_lookup_prepare(lookup);
+	if (lookup->spec.kind == SJ_LOOKUP_SCAN && sieved_key(lookup) != NULL)
+		lookup->sieve = sj_lookup_sieve_create(sieved_key(lookup), input);
+	any_to_link |= serves_join(lookup) || lookup->sieve != NULL;
 
 	/* Have a scan count the rows that its conditions reject. */
-	input = lookup->wrapper.input;
 	if (input->instrument == NULL && input->qual != NULL)
 		input->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
 }
@@ -59,8 +92,9 @@ end_lookup(CustomScanState *state)
 {
 	SjLookup *lookup = (SjLookup *) state;
 
-	sj_stats_add(state->ss.ps.state, SJ_SUBQUERY_LOOKUP, SJ_STAT_LOOKUPS_BUILT,
-				 lookup->builds);
+	if (lookup->spec.kind != SJ_LOOKUP_EVERY_ROW)
+		sj_stats_add(state->ss.ps.state, SJ_SUBQUERY_LOOKUP,
+					 SJ_STAT_LOOKUPS_BUILT, lookup->builds);
 	sj_lookup_drop_rows(lookup);
 	sj_wrapper_end(&lookup->wrapper);
 }
@@ -137,7 +171,7 @@ explain_lookup(CustomScanState *state, List *ancestors, ExplainState *es)
 	bool all = es->format != EXPLAIN_FORMAT_TEXT;
 
 	explain_key(lookup, ancestors, es);
-	if (!es->analyze)
+	if (!es->analyze || lookup->spec.kind == SJ_LOOKUP_EVERY_ROW)
 		return;
 
 	if (all || lookup->builds != 1)
@@ -146,7 +180,8 @@ explain_lookup(CustomScanState *state, List *ancestors, ExplainState *es)
 	{
 		ExplainPropertyInteger("Built At Run", NULL, lookup->first_build_run,
 							   es);
-		ExplainPropertyInteger("Rows Read", NULL, lookup->rows_read, es);
+		if (!lookup->wrapper.discreet)
+			ExplainPropertyInteger("Rows Read", NULL, lookup->rows_read, es);
 		ExplainPropertyInteger("Probes", NULL, lookup->probes, es);
 	}
 	sj_wrapper_explain_usage(&lookup->wrapper, es);
@@ -177,9 +212,15 @@ const CustomScanMethods sj_lookup_methods = {
 	.CreateCustomScanState = create_lookup,
 };
 
+const CustomScanMethods sj_materialize_methods = {
+	.CustomName = SJ_MATERIALIZE_NAME,
+	.CreateCustomScanState = create_lookup,
+};
+
 void
 sj_register_lookups(void)
 {
+	sj_register_node(&sj_materialize_methods);
 	sj_register_node(&sj_lookup_methods);
 	sj_register_node(&sj_cache_methods);
 }
@@ -193,61 +234,51 @@ as_lookup(PlanState *state)
 			   : NULL;
 }
 
-/* The values that a parameter is likely to take. */
-typedef struct Guess
+typedef struct Linking
 {
-	int param;
-	SjKeyGuess keys;
-} Guess;
-
-static bool
-offer_guess(PlanState *state, Guess *guess)
-{
-	SjLookup *lookup = as_lookup(state);
-
-	check_stack_depth();
-	if (lookup != NULL && lookup->spec.kind == SJ_LOOKUP_SCAN &&
-		lookup->spec.sieved_key >= 0)
-	{
-		SjLookupKey *key = list_nth(lookup->spec.keys, lookup->spec.sieved_key);
-		Param *param = (Param *) key->outer_value;
-
-		if (IsA(param, RelabelType))
-			param = (Param *) ((RelabelType *) param)->arg;
-		if (IsA(param, Param) && param->paramkind == PARAM_EXEC &&
-			param->paramid == guess->param)
-			lookup->guess = &guess->keys;
-	}
-	return planstate_tree_walker(state, offer_guess, guess);
-}
+	Bitmapset *visited;	  /* node ids; partitions share their subqueries */
+	SjKeyGuess **guesses; /* at the values of each parameter */
+	List *sieving;		  /* SjLookup */
+} Linking;
 
 /*
  * A column that a subquery is passed has its values in a hash table or a table.
  */
 static void
-offer_guesses(PlanState *host, SubPlanState *subplan)
+note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
 {
 	ListCell *id;
 	ListCell *value;
 
-	forboth (id, subplan->subplan->parParam, value, subplan->subplan->args)
+	forboth (id, subplan->parParam, value, subplan->args)
 	{
 		Var *column = lfirst(value);
-		Guess *guess;
+		SjKeyGuess *guess;
 
 		if (!IsA(column, Var) || column->varattno <= 0)
 			continue;
 
-		guess = MemoryContextAlloc(host->state->es_query_cxt, sizeof(Guess));
-		*guess = (Guess){lfirst_int(id), {.column = column->varattno}};
+		guess = palloc0(sizeof(SjKeyGuess));
+		guess->column = column->varattno;
 		if (IsA(host, SeqScanState))
-			guess->keys.table = ((ScanState *) host)->ss_currentRelation;
+			guess->table = ((ScanState *) host)->ss_currentRelation;
 		else if (column->varno == INNER_VAR)
-			guess->keys.hashed =
+			guess->hashed =
 				sj_collected_keys(innerPlanState(host), column->varattno);
-		if (guess->keys.table != NULL || guess->keys.hashed != NULL)
-			offer_guess(subplan->planstate, guess);
+		if (guess->table != NULL || guess->hashed != NULL)
+			linking->guesses[lfirst_int(id)] = guess;
 	}
+}
+
+static void
+link_guess(const Linking *linking, SjLookup *lookup)
+{
+	Param *param = (Param *) sieved_key(lookup)->outer_value;
+
+	if (IsA(param, RelabelType))
+		param = (Param *) ((RelabelType *) param)->arg;
+	if (IsA(param, Param) && param->paramkind == PARAM_EXEC)
+		lookup->guess = linking->guesses[param->paramid];
 }
 
 static void
@@ -255,19 +286,35 @@ link_join(PlanState *join, PlanState *input, SjLookupKind kind)
 {
 	SjLookup *lookup = as_lookup(input);
 
-	if (lookup != NULL && lookup->spec.kind == kind)
+	if (lookup == NULL || lookup->spec.kind != kind)
+		return;
+
+	lookup->join = join;
+	lookup->may_probe = true;
+	if (sieved_key(lookup) != NULL)
 	{
-		lookup->join = join;
-		lookup->may_probe = true;
+		PlanState *outer = outerPlanState(join);
+		SjLookupKey key = sj_reverse_loop_key(sieved_key(lookup), outer->plan);
+
+		lookup->outer_sieve = sj_lookup_sieve_create(&key, outer);
 	}
 }
 
 static bool
-link_joins(PlanState *state, void *unused)
+link_node(PlanState *state, Linking *linking)
 {
+	SjLookup *lookup;
 	ListCell *lc;
 
-	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (state == NULL ||
+		bms_is_member(state->plan->plan_node_id, linking->visited))
+		return false;
+	linking->visited =
+		bms_add_member(linking->visited, state->plan->plan_node_id);
+
+	if ((lookup = as_lookup(state)) != NULL && lookup->sieve != NULL)
+		linking->sieving = lappend(linking->sieving, lookup);
 	if (IsA(state, NestLoopState))
 		link_join(state, innerPlanState(state), SJ_LOOKUP_LOOP);
 	if (IsA(state, HashJoinState))
@@ -275,9 +322,10 @@ link_joins(PlanState *state, void *unused)
 	if (IsA(state, HashJoinState) || IsA(state, SeqScanState))
 	{
 		foreach (lc, state->subPlan)
-			offer_guesses(state, lfirst(lc));
+			note_guesses(linking, state,
+						 lfirst_node(SubPlanState, lc)->subplan);
 	}
-	return planstate_tree_walker(state, link_joins, NULL);
+	return planstate_tree_walker(state, link_node, linking);
 }
 
 /*
@@ -288,18 +336,23 @@ link_joins(PlanState *state, void *unused)
 void
 sj_link_lookups(QueryDesc *query)
 {
+	int nparams = list_length(query->plannedstmt->paramExecTypes);
+	Linking linking = {0};
+	MemoryContext old;
 	ListCell *lc;
 
 	if (!any_to_link)
 		return;
 	any_to_link = false;
 
-	link_joins(query->planstate, NULL);
+	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
+	linking.guesses = palloc0(nparams * sizeof(SjKeyGuess *));
+	link_node(query->planstate, &linking);
 
 	/* Some subqueries of a write are tied to their node only when first run. */
 	foreach (lc, query->estate->es_subplanstates)
-	{
-		if (lfirst(lc) != NULL)
-			link_joins(lfirst(lc), NULL);
-	}
+		link_node(lfirst(lc), &linking);
+	foreach (lc, linking.sieving)
+		link_guess(&linking, lfirst(lc));
+	MemoryContextSwitchTo(old);
 }

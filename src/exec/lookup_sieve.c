@@ -41,6 +41,7 @@ struct SjLookupSieve
 	ExprContext *context;
 	ExprState *outer_value;
 	uint64 removed;
+	bool attached;
 };
 
 SjLookupSieve *
@@ -68,14 +69,17 @@ sj_lookup_sieve_create(const SjLookupKey *key, PlanState *scan)
 							   .width = get_typlen(column->vartype),
 							   .grouping = SJ_UNGROUPED,
 							   .removed = &sieve->removed};
-	sj_attach_targets(list_make1(&sieve->target));
 	MemoryContextSwitchTo(old);
 	return sieve;
 }
 
+/* Each use begins with this.  A scan that is never sieved is left as it is. */
 void
 sj_lookup_sieve_pass_all(SjLookupSieve *sieve)
 {
+	if (!sieve->attached)
+		sj_attach_targets(list_make1(&sieve->target));
+	sieve->attached = true;
 	sj_filter_clear(&sieve->filter);
 	sieve->removed = 0;
 }

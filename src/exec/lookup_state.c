@@ -64,8 +64,9 @@ memory_of(const SjLookup *lookup)
 	return Max(sj_wrapper_memory() / lookup->spec.memory_share, MIN_MEMORY);
 }
 
-static void
-prepare(SjLookup *lookup)
+/* Compiling checks privileges, so none of it waits for the first build. */
+void
+sj_lookup_prepare(SjLookup *lookup)
 {
 	PlanState *state = &lookup->wrapper.scan.ss.ps;
 	TupleDesc row = ExecGetResultType(state);
@@ -73,30 +74,13 @@ prepare(SjLookup *lookup)
 		sj_lookup_gathers(&lookup->spec) ? &lookup->gather : NULL;
 
 	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
-	{
 		row = input_scan(lookup)->ss_ScanTupleSlot->tts_tupleDescriptor;
-
-		/*
-		 * The scan will not be rescanned, yet the subqueries in its expressions
-		 * will run.  The server tells a node's own of each changed parameter.
-		 */
-		state->subPlan = lookup->wrapper.input->subPlan;
-	}
 	else if (lookup->spec.kind == SJ_LOOKUP_INDEX)
 	{
 		lookup->table_slot =
 			table_slot_create(input_scan(lookup)->ss_currentRelation,
 							  &state->state->es_tupleTable);
 		row = lookup->table_slot->tts_tupleDescriptor;
-	}
-	else if (lookup->spec.kind == SJ_LOOKUP_LOOP &&
-			 lookup->spec.sieved_key >= 0)
-	{
-		PlanState *outer = outerPlanState(lookup->join);
-		SjLookupKey key = sj_reverse_loop_key(
-			list_nth(lookup->spec.keys, lookup->spec.sieved_key), outer->plan);
-
-		lookup->outer_sieve = sj_lookup_sieve_create(&key, outer);
 	}
 
 	if (gather != NULL)
@@ -107,16 +91,6 @@ prepare(SjLookup *lookup)
 						   ? lookup->wrapper.input->qual
 						   : ExecInitQual(lookup->spec.residual, NULL);
 	ExecStoreAllNullTuple(state->ps_ResultTupleSlot);
-}
-
-static SjLookupSieve *
-sieve_of(SjLookup *lookup)
-{
-	if (lookup->sieve == NULL)
-		lookup->sieve = sj_lookup_sieve_create(
-			list_nth(lookup->spec.keys, lookup->spec.sieved_key),
-			lookup->wrapper.input);
-	return lookup->sieve;
 }
 
 static void
@@ -143,8 +117,6 @@ start_build(SjLookup *lookup)
 
 	if (sj_lookup_gathers(&lookup->spec))
 		memory -= memory / GATHER_DIVISOR;
-	if (lookup->kept == NULL)
-		prepare(lookup);
 	if (lookup->spec.kind == SJ_LOOKUP_INDEX)
 		lookup->table_scan =
 			table_beginscan(input_scan(lookup)->ss_currentRelation,
@@ -156,7 +128,7 @@ start_build(SjLookup *lookup)
 		sj_lookup_sieve_pass_all(lookup->outer_sieve);
 	if (lookup->guess != NULL)
 		lookup->sieving = sj_lookup_sieve_pass_guess(
-			sieve_of(lookup), lookup->guess, lookup->payback.extent);
+			lookup->sieve, lookup->guess, lookup->payback.extent);
 	MemoryContextSwitchTo(old);
 
 	wrapper->map =
@@ -278,10 +250,9 @@ pass_input(SjLookup *lookup)
 	sj_wrapper_rewind(&lookup->wrapper);
 
 	stop_sieving(lookup);
-	if (lookup->spec.kind == SJ_LOOKUP_SCAN && lookup->spec.sieved_key >= 0 &&
-		!lookup->is_rechecked && !lookup->ran_briefly)
+	if (lookup->sieve != NULL && !lookup->ran_briefly)
 	{
-		sj_lookup_sieve_pass_run(sieve_of(lookup));
+		sj_lookup_sieve_pass_run(lookup->sieve);
 		lookup->sieving = true;
 	}
 	lookup->rows_passed = 0;
@@ -343,13 +314,26 @@ start_gathering(SjLookup *lookup)
 	return start_passing(lookup);
 }
 
+static void
+start_afresh(SjLookup *lookup)
+{
+	sj_lookup_drop_rows(lookup);
+	sj_payback_reset(&lookup->payback, &lookup->spec);
+}
+
 static SjLookupPhase
 start_run(SjLookup *lookup)
 {
 	bool reads_all = lookup->spec.kind == SJ_LOOKUP_INDEX;
 
 	lookup->runs++;
-	if (!lookup->may_probe || lookup->gave_up)
+	if (sj_wrapper_has_expired(&lookup->wrapper))
+	{
+		lookup->wrapper.input_is_stale |= lookup->wrapper.map != NULL;
+		start_afresh(lookup);
+	}
+	if (lookup->only_passes || !lookup->may_probe || lookup->gave_up ||
+		!sj_wrapper_may_keep(&lookup->wrapper))
 		return start_passing(lookup);
 	if (lookup->wrapper.map == NULL)
 	{
@@ -515,7 +499,18 @@ count_run(SjLookup *lookup)
 	sj_payback_count_run(&lookup->payback, rows,
 						 lookup->sieving && (lookup->guess == NULL ||
 											 lookup->guess->hashed == NULL));
-	lookup->ran_briefly = rows < MIN_SIEVED_RUN && !lookup->spec.forced;
+	lookup->ran_briefly = rows < MIN_SIEVED_RUN && !lookup->spec.common.forced;
+}
+
+/* The scan may not be rescanned, yet the subqueries in its expressions run. */
+static void
+tell_subplans(PlanState *scan, Bitmapset *changed)
+{
+	ListCell *lc;
+
+	foreach (lc, scan->subPlan)
+		UpdateChangedParamSet(lfirst_node(SubPlanState, lc)->planstate,
+							  changed);
 }
 
 void
@@ -534,10 +529,9 @@ sj_lookup_rescan(CustomScanState *state)
 	lookup->phase = SJ_LOOKUP_STARTING;
 
 	if (changed != NULL && bms_overlap(changed, lookup->spec.input_params))
-	{
-		sj_lookup_drop_rows(lookup);
-		sj_payback_reset(&lookup->payback, &lookup->spec);
-	}
+		start_afresh(lookup);
+	if (changed != NULL && lookup->spec.kind == SJ_LOOKUP_SCAN)
+		tell_subplans(wrapper->input, changed);
 
 	/* Another copy of the same IN may hand no values over. */
 	if (lookup->spec.handed_param >= 0)

@@ -26,21 +26,20 @@ typedef struct SjLookup
 	SjLookupPhase phase;
 	SjPayback payback;
 
-	PlanState *join;   /* that it serves, which has the outer values */
-	bool is_rechecked; /* its input is, and so only ever runs as it is */
-	bool may_probe;	   /* in this run */
+	PlanState *join;  /* that it serves, which has the outer values */
+	bool only_passes; /* its input only ever runs as it is */
+	bool may_probe;	  /* in this run */
 
 	/* What the input has looked at in this run, while it passes. */
 	double rows_passed;
 	double filtered_before;
 
 	/* For a key that can be sieved. */
-	SjLookupSieve *sieve;	 /* made when first used */
+	SjLookupSieve *sieve;	 /* or NULL */
 	const SjKeyGuess *guess; /* or NULL */
 	bool sieving;			 /* the run that passes, or the build */
 	bool ran_briefly;		 /* last time, so that a sieve would not pay */
 
-	/* Made at the first build. */
 	SjLookupSieve *outer_sieve; /* on a nested loop's outer table */
 	SjKeptRows *kept;
 	SjGather gather; /* if a run looks for several keys */
@@ -64,6 +63,7 @@ typedef struct SjLookup
 	int64 rows_read;
 } SjLookup;
 
+extern void sj_lookup_prepare(SjLookup *lookup);
 extern TupleTableSlot *sj_lookup_next(CustomScanState *state);
 extern void sj_lookup_rescan(CustomScanState *state);
 extern void sj_lookup_drop_rows(SjLookup *lookup);

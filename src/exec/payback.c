@@ -80,7 +80,9 @@ sj_payback_is_due(const SjPayback *payback)
 {
 	const SjLookupSpec *spec = payback->spec;
 
-	if (spec->forced)
+	if (spec->kind == SJ_LOOKUP_EVERY_ROW)
+		return true;
+	if (spec->common.forced)
 		return payback->runs > 0;
 	return payback->paid >= MIN_PAID && payback->runs >= 2 &&
 		   payback->paid >= payback->rate * payback->extent &&
@@ -97,7 +99,8 @@ sj_payback_may_go_on(SjPayback *payback, bool spilled)
 	double rate = (double) payback->bytes_kept / BYTES_PER_ROW_OF_WORK / rows +
 				  (replaces_index ? 2 : 1);
 
-	if (payback->spec->forced)
+	if (payback->spec->common.forced ||
+		payback->spec->kind == SJ_LOOKUP_EVERY_ROW)
 		return true;
 
 	if (replaces_index && spilled &&
@@ -130,7 +133,7 @@ sj_payback_ration(const SjPayback *payback)
 {
 	double rows = Max(payback->extent, (double) payback->rows_read);
 
-	if (payback->spec->forced)
+	if (payback->spec->common.forced)
 		return PG_INT32_MAX;
 	return Min(payback->paid / ROWS_PER_GATHERED_ROW - payback->gathered,
 			   rows / ROWS_PER_GATHERED_ROW + FEW_ROWS);

@@ -65,7 +65,7 @@ typedef struct Cache
 	Bitmapset *key_params;
 	SjPacker key_packer;
 	SjPacker row_packer;
-	Datum *values; /* of the key; NULL until the cache is first used */
+	Datum *values; /* of the key */
 	bool *nulls;
 	Size max_entry_size;
 
@@ -89,7 +89,6 @@ static void
 prepare(Cache *cache)
 {
 	PlanState *state = &cache->wrapper.scan.ss.ps;
-	MemoryContext old = MemoryContextSwitchTo(state->state->es_query_cxt);
 	TupleDesc row = ExecGetResultType(state);
 	int nparams = list_length(cache->spec.params);
 
@@ -100,6 +99,7 @@ prepare(Cache *cache)
 		int16 length;
 		bool by_value;
 
+		cache->key_params = bms_add_member(cache->key_params, param->paramid);
 		get_typlenbyval(param->paramtype, &length, &by_value);
 		sj_packer_add(&cache->key_packer, i, length, by_value);
 	}
@@ -113,7 +113,6 @@ prepare(Cache *cache)
 	cache->nulls = palloc(nparams * sizeof(bool));
 	cache->max_entry_size = Min(sj_wrapper_memory() / 8, SJ_MAX_STRING_LENGTH);
 	initStringInfo(&cache->entry);
-	MemoryContextSwitchTo(old);
 }
 
 static bool
@@ -201,7 +200,7 @@ create_map(Cache *cache)
 		sj_wrapper_memory() - cache->max_entry_size, false, &wrapper->usage);
 }
 
-/* A full cache that is not worth a file starts afresh. */
+/* A full cache that is not worth a file, or may have none, starts afresh. */
 static void
 store_entry(Cache *cache)
 {
@@ -211,9 +210,8 @@ store_entry(Cache *cache)
 	while (!sj_multimap_add(cache->wrapper.map, cache->hash, entry->data,
 							entry->len))
 	{
-		if (cache->spec.may_spill && !cache->sampling)
-			sj_multimap_spill(cache->wrapper.map);
-		else
+		if (!cache->spec.may_spill || cache->sampling ||
+			!sj_multimap_spill(cache->wrapper.map))
 			create_map(cache);
 	}
 }
@@ -230,16 +228,26 @@ start_input(Cache *cache, bool record)
 	return RECORDING;
 }
 
+static void
+forget_results(Cache *cache)
+{
+	sj_wrapper_drop_map(&cache->wrapper);
+	cache->fresh_runs = 0;
+}
+
+/* A count of hits would tell which hidden rows have the same values. */
 static Phase
 start_run(Cache *cache)
 {
 	bool hit;
 
 	cache->runs++;
-	if (++cache->fresh_runs <= UNCACHED_RUNS && !cache->spec.forced)
+	if (sj_wrapper_has_expired(&cache->wrapper))
+		forget_results(cache);
+	if (cache->wrapper.discreet || !sj_wrapper_may_keep(&cache->wrapper))
 		return start_input(cache, false);
-	if (cache->values == NULL)
-		prepare(cache);
+	if (++cache->fresh_runs <= UNCACHED_RUNS && !cache->spec.common.forced)
+		return start_input(cache, false);
 	if (cache->wrapper.map == NULL)
 		create_map(cache);
 	if (!make_key(cache))
@@ -333,10 +341,7 @@ rescan_cache(CustomScanState *state)
 		store_entry(cache);
 
 	if (!bms_is_subset(state->ss.ps.chgParam, cache->key_params))
-	{
-		sj_wrapper_drop_map(&cache->wrapper);
-		cache->fresh_runs = 0;
-	}
+		forget_results(cache);
 	sj_wrapper_note_rescan(&cache->wrapper);
 	cache->phase = STARTING;
 }
@@ -345,12 +350,9 @@ static void
 begin_cache(CustomScanState *state, EState *estate, int eflags)
 {
 	Cache *cache = (Cache *) state;
-	ListCell *lc;
 
-	sj_wrapper_begin(&cache->wrapper, eflags);
-	foreach (lc, cache->spec.params)
-		cache->key_params =
-			bms_add_member(cache->key_params, lfirst_node(Param, lc)->paramid);
+	sj_wrapper_begin(&cache->wrapper, &cache->spec.common, eflags);
+	prepare(cache);
 }
 
 static void

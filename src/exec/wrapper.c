@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "compat.h"
+#include "exec/fetch.h"
 #include "exec/wrapper.h"
 #include "stats.h"
 
@@ -16,13 +17,15 @@
  * it of every changed parameter, and so rewind it while it is being kept.
  */
 void
-sj_wrapper_begin(SjWrapper *wrapper, int eflags)
+sj_wrapper_begin(SjWrapper *wrapper, const SjWrapperSpec *spec, int eflags)
 {
 	PlanState *state = &wrapper->scan.ss.ps;
 
 	Assert((eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)) == 0);
 	wrapper->input = ExecInitNode(outerPlan(state->plan), state->state, eflags);
 	wrapper->scan.custom_ps = list_make1(wrapper->input);
+	wrapper->lifetime = spec->lifetime;
+	wrapper->discreet = spec->near_hidden_rows && state->state->es_instrument;
 
 	/* A row comes in the input's slot or in a virtual one. */
 	state->resultopsfixed = false;
@@ -46,6 +49,24 @@ sj_wrapper_note_rescan(SjWrapper *wrapper)
 	if (changed != NULL && !bms_is_subset(changed, wrapper->input->chgParam))
 		UpdateChangedParamSet(wrapper->input, changed);
 	wrapper->input_is_stale = true;
+}
+
+/* Asked at the start of each run: must all that was kept so far go? */
+bool
+sj_wrapper_has_expired(SjWrapper *wrapper)
+{
+	bool new_fetch = wrapper->fetch != sj_fetch.number;
+
+	wrapper->fetch = sj_fetch.number;
+	return (new_fetch && wrapper->lifetime != SJ_FOR_STATEMENT) ||
+		   (wrapper->map != NULL && sj_multimap_is_in_the_way(wrapper->map));
+}
+
+/* A run that has returned kept rows cannot go on with those of its input. */
+bool
+sj_wrapper_may_keep(const SjWrapper *wrapper)
+{
+	return wrapper->lifetime != SJ_FOR_LAST_FETCH || !sj_fetch.may_pause;
 }
 
 void
@@ -75,6 +96,8 @@ sj_wrapper_explain_usage(const SjWrapper *wrapper, ExplainState *es)
 {
 	bool all = es->format != EXPLAIN_FORMAT_TEXT;
 
+	if (wrapper->discreet)
+		return;
 	if (all || wrapper->usage.memory > 0)
 		ExplainPropertyInteger("Peak Memory Usage", "kB",
 							   kilobytes(wrapper->usage.memory), es);

@@ -8,6 +8,7 @@
 #include "commands/explain.h"
 #include "nodes/execnodes.h"
 
+#include "spec/lookup.h"
 #include "table/multimap.h"
 
 typedef struct SjWrapper
@@ -17,11 +18,19 @@ typedef struct SjWrapper
 	bool input_is_stale; /* it must be rescanned before it is read */
 	SjMultimap *map;	 /* or NULL */
 	SjMapUsage usage;
+	SjLifetime lifetime;
+	uint64 fetch; /* of the last run */
+
+	/* The statement's rows are being counted, and some of them are hidden. */
+	bool discreet;
 } SjWrapper;
 
-extern void sj_wrapper_begin(SjWrapper *wrapper, int eflags);
+extern void sj_wrapper_begin(SjWrapper *wrapper, const SjWrapperSpec *spec,
+							 int eflags);
 extern void sj_wrapper_end(SjWrapper *wrapper);
 extern void sj_wrapper_note_rescan(SjWrapper *wrapper);
+extern bool sj_wrapper_has_expired(SjWrapper *wrapper);
+extern bool sj_wrapper_may_keep(const SjWrapper *wrapper);
 extern void sj_wrapper_rewind(SjWrapper *wrapper);
 extern void sj_wrapper_drop_map(SjWrapper *wrapper);
 extern void sj_wrapper_explain_usage(const SjWrapper *wrapper,

@@ -10,6 +10,7 @@
 
 typedef enum LookupField
 {
+	LOOKUP_COMMON,
 	LOOKUP_NUMBERS,
 	LOOKUP_KEYS,
 	LOOKUP_COLUMNS,
@@ -23,7 +24,6 @@ typedef enum LookupField
 typedef enum LookupNumber
 {
 	LOOKUP_KIND,
-	LOOKUP_FORCED,
 	LOOKUP_EXPECTED_RUNS,
 	LOOKUP_TABLE_ROWS,
 	LOOKUP_MEMORY_SHARE,
@@ -69,6 +69,20 @@ sj_reverse_loop_key(const SjLookupKey *key, const Plan *outer)
 }
 
 static List *
+encode_common(const SjWrapperSpec *spec)
+{
+	return list_make3_int(spec->lifetime, spec->forced, spec->near_hidden_rows);
+}
+
+static SjWrapperSpec
+decode_common(List *numbers)
+{
+	return (SjWrapperSpec){.lifetime = linitial_int(numbers),
+						   .forced = lsecond_int(numbers),
+						   .near_hidden_rows = lthird_int(numbers)};
+}
+
+static List *
 encode_key(const SjLookupKey *key)
 {
 	return list_make4(
@@ -99,7 +113,6 @@ sj_encode_lookup(const SjLookupSpec *spec)
 {
 	const int numbers[NUM_LOOKUP_NUMBERS] = {
 		[LOOKUP_KIND] = spec->kind,
-		[LOOKUP_FORCED] = spec->forced,
 		[LOOKUP_EXPECTED_RUNS] = spec->expected_runs,
 		[LOOKUP_TABLE_ROWS] = spec->table_rows,
 		[LOOKUP_MEMORY_SHARE] = spec->memory_share,
@@ -111,11 +124,12 @@ sj_encode_lookup(const SjLookupSpec *spec)
 		[LOOKUP_WITNESS_COLLATION] = (int) spec->witness_collation,
 		[LOOKUP_HANDED_PARAM] = spec->handed_param,
 		[LOOKUP_SIEVED_KEY] = spec->sieved_key};
-	List *fields[NUM_LOOKUP_FIELDS] = {[LOOKUP_COLUMNS] = spec->columns,
-									   [LOOKUP_FILTER] = spec->filter,
-									   [LOOKUP_RESIDUAL] = spec->residual,
-									   [LOOKUP_WITNESS] =
-										   list_make1(spec->witness)};
+	List *fields[NUM_LOOKUP_FIELDS] = {
+		[LOOKUP_COMMON] = encode_common(&spec->common),
+		[LOOKUP_COLUMNS] = spec->columns,
+		[LOOKUP_FILTER] = spec->filter,
+		[LOOKUP_RESIDUAL] = spec->residual,
+		[LOOKUP_WITNESS] = list_make1(spec->witness)};
 	List *result = NIL;
 	ListCell *lc;
 
@@ -140,7 +154,7 @@ sj_decode_lookup(List *fields)
 	List *numbers = list_nth(fields, LOOKUP_NUMBERS);
 	SjLookupSpec spec = {
 		.kind = list_nth_int(numbers, LOOKUP_KIND),
-		.forced = list_nth_int(numbers, LOOKUP_FORCED),
+		.common = decode_common(list_nth(fields, LOOKUP_COMMON)),
 		.expected_runs = list_nth_int(numbers, LOOKUP_EXPECTED_RUNS),
 		.table_rows = list_nth_int(numbers, LOOKUP_TABLE_ROWS),
 		.memory_share = list_nth_int(numbers, LOOKUP_MEMORY_SHARE),
@@ -169,8 +183,9 @@ sj_decode_lookup(List *fields)
 List *
 sj_encode_cache(const SjCacheSpec *spec)
 {
-	return list_make2(spec->params, list_make3_int(spec->reader, spec->forced,
-												   spec->may_spill));
+	return list_make3(spec->params,
+					  list_make2_int(spec->reader, spec->may_spill),
+					  encode_common(&spec->common));
 }
 
 SjCacheSpec
@@ -178,8 +193,8 @@ sj_decode_cache(List *fields)
 {
 	List *numbers = lsecond(fields);
 
-	return (SjCacheSpec){.params = linitial(fields),
+	return (SjCacheSpec){.common = decode_common(lthird(fields)),
+						 .params = linitial(fields),
 						 .reader = linitial_int(numbers),
-						 .forced = lsecond_int(numbers),
-						 .may_spill = lthird_int(numbers)};
+						 .may_spill = lsecond_int(numbers)};
 }

@@ -13,6 +13,7 @@
 #include "spec/key.h"
 
 #define SJ_LOOKUP_NAME "Lookup"
+#define SJ_MATERIALIZE_NAME "Materialize"
 #define SJ_CACHE_NAME "Result Cache"
 
 /* A bit of an integer stands for each column of a key. */
@@ -29,8 +30,26 @@ typedef enum SjLookupKind
 	/* Keeps the output of a hash join's outer side. */
 	SJ_LOOKUP_HASH,
 	/* Keeps the output of the subquery of IN, ANY or ALL. */
-	SJ_LOOKUP_ANY
+	SJ_LOOKUP_ANY,
+	/* Has no key, and returns all that it has kept of a loop's inner side. */
+	SJ_LOOKUP_EVERY_ROW
 } SjLookupKind;
+
+/* For how long what a node keeps may stand in for its input. */
+typedef enum SjLifetime
+{
+	SJ_FOR_STATEMENT,
+	SJ_FOR_FETCH,	  /* it calls a stable function; see exec/fetch.h */
+	SJ_FOR_LAST_FETCH /* and a run could go on from one fetch to the next */
+} SjLifetime;
+
+/* What both nodes carry. */
+typedef struct SjWrapperSpec
+{
+	SjLifetime lifetime;
+	bool forced;
+	bool near_hidden_rows; /* the statement has a policy or a barrier view */
+} SjWrapperSpec;
 
 /* An equality between the rows and a value that is fixed for each run. */
 typedef struct SjLookupKey
@@ -42,12 +61,13 @@ typedef struct SjLookupKey
 	SjSideId row_side; /* of the operator */
 	SjNullPolicy nulls;
 	bool tentative; /* its arithmetic may fail where stock would not do it */
+	bool may_leak;	/* its hash may; known only while planning */
 } SjLookupKey;
 
 typedef struct SjLookupSpec
 {
+	SjWrapperSpec common;
 	SjLookupKind kind;
-	bool forced;
 	int expected_runs;
 	int table_rows;	  /* an estimate, for SJ_LOOKUP_INDEX */
 	int memory_share; /* so many lookups divide the memory */
@@ -98,13 +118,14 @@ typedef enum SjCacheReader
 
 typedef struct SjCacheSpec
 {
+	SjWrapperSpec common;
 	List *params; /* Param; the result depends on their values */
 	SjCacheReader reader;
-	bool forced;
 	bool may_spill; /* a run is expected to cost more than reading a file */
 } SjCacheSpec;
 
 extern const CustomScanMethods sj_lookup_methods;
+extern const CustomScanMethods sj_materialize_methods;
 extern const CustomScanMethods sj_cache_methods;
 
 extern Var *sj_lookup_key_column(const SjLookupKey *key);

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
@@ -275,16 +276,33 @@ write_ring(SjMultimap *map, Slot slot)
 	{
 		const Entry *entry;
 
+		CHECK_FOR_INTERRUPTS();
 		offset = entry_at(map, offset)->next;
 		entry = entry_at(map, offset);
 		sj_runs_append(map->runs, slot.hash, entry->header, entry->data);
 	} while (offset != slot.newest);
 }
 
-/* Move everything in memory to a file. */
-void
+/* Any file of ours would count against the room that stock's plan may need. */
+static bool
+files_are_limited(void)
+{
+	return temp_file_limit >= 0;
+}
+
+/* Has a limit been set since the map spilled? */
+bool
+sj_multimap_is_in_the_way(const SjMultimap *map)
+{
+	return map->runs != NULL && files_are_limited();
+}
+
+/* Move everything in memory to a file.  False if that is not allowed. */
+bool
 sj_multimap_spill(SjMultimap *map)
 {
+	if (files_are_limited())
+		return false;
 	if (map->runs == NULL)
 	{
 		MemoryContext old = MemoryContextSwitchTo(map->context);
@@ -311,6 +329,7 @@ sj_multimap_spill(SjMultimap *map)
 	map->file_size = 0;
 	map->usage->disk = Max(map->usage->disk, sj_runs_size(map->runs));
 	note_memory(map);
+	return true;
 }
 
 void

@@ -27,7 +27,8 @@ extern void sj_multimap_destroy(SjMultimap *map);
 
 extern bool sj_multimap_add(SjMultimap *map, uint32 hash, const char *data,
 							Size length);
-extern void sj_multimap_spill(SjMultimap *map);
+extern bool sj_multimap_spill(SjMultimap *map);
+extern bool sj_multimap_is_in_the_way(const SjMultimap *map);
 extern char *sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length);
 
 extern void sj_multimap_find(SjMultimap *map, uint32 hash);
