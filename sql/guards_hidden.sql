@@ -41,8 +41,8 @@ CREATE OR REPLACE FUNCTION countdown(n int) RETURNS int IMMUTABLE LANGUAGE sql
   AS 'SELECT CASE WHEN n > 0 THEN countdown(n - 1) ELSE 0 END';
 SELECT try('SELECT countdown(id) FROM o WHERE k NOT IN (SELECT k FROM codes)');
 
--- For k + 1, a copy of the subquery asks whether it has a row.  Both must agree.
-SELECT subquery, try(format('SELECT id FROM o WHERE k + 1 NOT IN (%s)', subquery))
+-- Each arm of the OR gets a copy of the subquery.  Both must agree.
+SELECT subquery, try(format('SELECT id FROM o WHERE NOT EXISTS (SELECT FROM (%s) s (k) WHERE s.k = o.k OR s.k = o.v)', subquery))
 FROM unnest(ARRAY[
   'SELECT k FROM codes TABLESAMPLE BERNOULLI (100)',
   'SELECT k FROM (TABLE codes LIMIT 2) s WHERE k > 0',
@@ -107,7 +107,7 @@ EXECUTE divide(0);
 DEALLOCATE divide;
 RESET pg_semijoin.mode;
 
--- The planner may sort a table before it joins it.
+-- A sort key that can fail is safe as long as it is computed above the join.
 SELECT query, try(format(query, 'items WHERE id NOT IN (TABLE broken)'))
 FROM unnest(ARRAY[
   'SELECT id FROM %s ORDER BY code::int LIMIT 1',

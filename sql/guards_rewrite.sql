@@ -15,7 +15,6 @@ SELECT try('SELECT id FROM filled a WHERE a NOT IN (SELECT b FROM filled b WHERE
 SELECT reason FROM decisions('SELECT id FROM o LEFT JOIN parent p USING (k) WHERE p.ctid IS NULL', 'force');
 
 -- The left side of a correlated NOT IN might fail.
-SELECT try('SELECT id FROM filled a WHERE a NOT IN (SELECT b FROM filled b WHERE b.k = a.k AND b.id > 1)');
 SELECT try('SELECT id FROM o WHERE (SELECT max(9 / id) FROM t WHERE t.k = o.k) NOT IN (SELECT id FROM codes c WHERE c.k = o.k)');
 
 -- An EXISTS that stays a subplan runs only for the rows that NOT IN has let through.

@@ -42,7 +42,13 @@ FROM (VALUES
   -- There are 2 ^ 40 ways from the top of this one to the self-join.
   ('shared CTEs', 'WITH c0 AS (TABLE v0), ' ||
    times(40, 'c# AS (SELECT k FROM c@ WHERE k IN (TABLE c@))', ', ') ||
-   ' SELECT id FROM t WHERE k IN (TABLE c40)')
+   ' SELECT id FROM t WHERE k IN (TABLE c40)'),
+  -- And as many to the key that makes these DISTINCTs needless.
+  ('keys of shared CTEs', 'WITH c0 AS (SELECT id FROM t), ' ||
+   times(40, 'c# AS (SELECT a.id FROM c@ a JOIN c@ b ON b.id = a.id)', ', ') ||
+   ' SELECT DISTINCT id FROM c40 WHERE EXISTS (SELECT FROM t r WHERE r.k = c40.id)'),
+  ('keys of nested joins', 'SELECT DISTINCT id FROM (' || times(40, 'SELECT s.id FROM t, (') || 'SELECT k AS id FROM t' ||
+   times(40, ') s WHERE t.id = s.id OFFSET 0') || ') s WHERE EXISTS (SELECT FROM t r WHERE r.k = s.id)')
 ) q (name, query);
 
 -- With little stack, each deeper query either runs or says that it is too deep.

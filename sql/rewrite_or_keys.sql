@@ -64,19 +64,6 @@ ANALYZE zero;
 SELECT condition, run_as(format('SELECT id FROM o WHERE NOT EXISTS (SELECT FROM zero z WHERE %s)', condition))
 FROM unnest(ARRAY[
   'z.k = o.k OR z.v = 9 / o.k',
-  'o.k = z.k OR 9 / o.k = z.v OR z.v = o.id',
-  'z.k = o.k * 2 OR z.v = 9 / o.k',
-  'z.k > 0 AND (z.v = 9 / o.k OR z.k = o.k)',
-  'z.k > 0 AND (z.v = o.id OR z.v = 9 / o.k)',
-  'z.k = o.k OR z.v = o.id OR z.v = 9 / o.k',
-  'z.k = o.k AND z.v > 0 OR z.v = 9 / o.k',
-  'z.v <> o.id AND (z.k = o.k OR z.v = 9 / o.k)',
-  'z.k = o.k OR 9 / z.v = o.k',
-  'z.v + o.id > 0 AND (z.k = o.k OR z.v = o.id)']) condition;
-\set test 'NOT EXISTS (SELECT FROM zero z WHERE z.k = o.k OR z.v = 9 / o.k)'
-SELECT run_as('SELECT o.id, t.id FROM codes c, t LEFT JOIN o USING (id) WHERE c.id = 1 AND ' || :'test');
-SELECT run_as('SELECT k, count(*) FROM o WHERE ' || :'test' || ' GROUP BY k');
-SELECT run_as('SELECT o.id FROM o JOIN t ON t.id = o.id AND ' || :'test');
-SELECT run_as('DELETE FROM o WHERE ' || :'test' || ' RETURNING id');
+  'z.k > 0 AND (z.v = 9 / o.k OR z.k = o.k)']) condition;
 
 ROLLBACK;

@@ -146,11 +146,11 @@ SELECT joined('a.k = b.k AND a.v <> b.v', '(SELECT k, ARRAY[ROW(v)] AS v FROM t)
 -- Operators that may be true of NULL, which the aggregate ignores.
 CREATE TYPE grade AS ENUM ('a', 'b');
 CREATE TABLE grades (k grade, v grade);
-CREATE FUNCTION grade_order(grade, grade) RETURNS int IMMUTABLE STRICT LANGUAGE internal AS 'btoidcmp';
-CREATE FUNCTION grade_lt(grade, grade) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oidlt';
-CREATE FUNCTION grade_eq(grade, grade) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oideq';
-CREATE FUNCTION grade_gt(grade, grade) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oidgt';
-CREATE FUNCTION grade_is(grade, oid) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'oideq';
+CREATE FUNCTION grade_order(grade, grade) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'btoidcmp';
+CREATE FUNCTION grade_lt(grade, grade) RETURNS bool IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'oidlt';
+CREATE FUNCTION grade_eq(grade, grade) RETURNS bool IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'oideq';
+CREATE FUNCTION grade_gt(grade, grade) RETURNS bool IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'oidgt';
+CREATE FUNCTION grade_is(grade, oid) RETURNS bool IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'oideq';
 CREATE OPERATOR < (leftarg = grade, rightarg = grade, function = grade_lt);
 CREATE OPERATOR = (leftarg = grade, rightarg = grade, function = grade_eq);
 CREATE OPERATOR > (leftarg = grade, rightarg = grade, function = grade_gt);

@@ -140,16 +140,13 @@ sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
 }
 #endif
 
-/* Version 18 has RTE_GROUP, virtual columns and NOT NULL ... NOT VALID. */
+/* Version 18 has RTE_GROUP and NOT NULL ... NOT VALID. */
 #if PG_VERSION_NUM < 180000
 #define get_op_index_interpretation(opno) get_op_btree_interpretation(opno)
 #define sj_group_exprs(rte) ((void) (rte), NIL)
-#define sj_is_virtual_column(relid, column) false
 #define sj_disabled_nodes(plan) 0
 #else
 #define sj_group_exprs(rte) (((const RangeTblEntry *) (rte))->groupexprs)
-#define sj_is_virtual_column(relid, column)                                    \
-	(get_attgenerated(relid, column) == ATTRIBUTE_GENERATED_VIRTUAL)
 #define sj_disabled_nodes(plan) ((plan)->disabled_nodes)
 #endif
 

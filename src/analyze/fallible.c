@@ -471,38 +471,6 @@ sj_literal_limit(const Node *limit)
 															: -1;
 }
 
-static bool
-returns_one_row_at_most(const Query *query)
-{
-	if (sj_literal_limit(query->limitCount) == 1 &&
-		query->limitOption != LIMIT_OPTION_WITH_TIES)
-		return true;
-	return query->hasAggs && query->groupClause == NIL &&
-		   query->groupingSets == NIL && !query->hasTargetSRFs;
-}
-
-/* A subquery that stands for a value must not return a second row. */
-static bool
-sublink_can_fail(const SubLink *sublink)
-{
-	const Query *subquery = castNode(Query, sublink->subselect);
-
-	switch (sublink->subLinkType)
-	{
-		case EXISTS_SUBLINK:
-		case ANY_SUBLINK:
-		case ALL_SUBLINK:
-			return false;
-		case ARRAY_SUBLINK:
-			/* Arrays must have the same dimensions to be stacked. */
-			return type_is_array_domain(exprType(
-				(Node *) linitial_node(TargetEntry, subquery->targetList)
-					->expr));
-		default:
-			return !returns_one_row_at_most(subquery);
-	}
-}
-
 /* lower() uses a collation; length() does not. */
 static bool
 call_can_fail(const FuncExpr *call)
@@ -581,8 +549,6 @@ sj_node_can_fail(Node *node)
 			return cast_via_text_can_fail((CoerceViaIO *) node);
 		case T_Aggref:
 			return aggregate_can_fail((Aggref *) node);
-		case T_SubLink:
-			return sublink_can_fail((SubLink *) node);
 		default:
 			return true;
 	}

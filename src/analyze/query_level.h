@@ -38,14 +38,6 @@ typedef struct SjScope
 	List *clauses;		 /* every Node ** that can be a condition's home */
 } SjScope;
 
-/* What a filter keeps its rejected rows from; see protection.c. */
-typedef enum SjProtection
-{
-	SJ_PROTECTS_NOTHING,
-	SJ_PROTECTS_FILTER, /* another filter of the same scan, which could fail */
-	SJ_PROTECTS_JOIN	/* a join condition that could fail */
-} SjProtection;
-
 /* An entry of some level's range table. */
 typedef struct SjReference
 {
@@ -75,22 +67,15 @@ typedef struct SjQueryLevel
 	bool under_recheck;			  /* an enclosing level can be rechecked */
 
 	/* Answers kept so that no question is asked twice. */
-	List **reads;				 /* see reads.c */
-	struct SjUse **output_uses;	 /* see reads.c */
-	Bitmapset *harmless_outputs; /* see columns.c */
-	bool duplicates_known;		 /* see duplicates.c */
+	List **reads;				/* see reads.c */
+	struct SjUse **output_uses; /* see reads.c */
+	bool duplicates_known;		/* see duplicates.c */
 	SjVerdict duplicates;
 	bool traits_below_known; /* see traits.c */
 	bits32 traits_below;
 	bool grouping_sets_known;
 	bool under_grouping_sets;
-	List *key_answers;	  /* see unique_keys.c */
-	List **fragile_reads; /* see protection.c */
-	Bitmapset *fragile_known;
-	List *failing_values; /* SjCondition */
-	bool failing_values_known;
-	bool protection_known;
-	SjProtection protection_above;
+	List *key_answers; /* see unique_keys.c */
 	bool effects_known;
 	bool own_effects;
 	bool cte_effects;

@@ -14,9 +14,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "compat.h"
-#include "analyze/fallible.h"
 #include "analyze/columns.h"
-#include "analyze/failures.h"
 #include "analyze/reads.h"
 
 typedef struct Reader
@@ -69,9 +67,7 @@ read_var(Reader *reader, Var *var, Node *consumer)
 	read->column = var->varattno;
 	read->consumer = consumer;
 	if (reader->aliased)
-		*read = (SjRead){.var = var,
-						 .place = SJ_AMONG_JOINS,
-						 .under_failure = read->under_failure};
+		*read = (SjRead){.var = var, .place = SJ_AMONG_JOINS};
 
 	level->reads[var->varno] = lappend(level->reads[var->varno], read);
 	if (condition != NULL)
@@ -93,7 +89,6 @@ read_operand(Reader *reader, Node *operand, Node *consumer)
 static bool
 find_reads(Node *node, Reader *reader)
 {
-	bool under_failure = reader->where.under_failure;
 	ListCell *lc;
 
 	if (node == NULL)
@@ -104,7 +99,6 @@ find_reads(Node *node, Reader *reader)
 		return false;
 	}
 
-	reader->where.under_failure = under_failure || sj_node_can_fail(node);
 	if (IsA(node, OpExpr))
 	{
 		foreach (lc, ((OpExpr *) node)->args)
@@ -112,13 +106,6 @@ find_reads(Node *node, Reader *reader)
 	}
 	else if (IsA(node, NullTest))
 		read_operand(reader, (Node *) ((NullTest *) node)->arg, node);
-	else if (IsA(node, SubLink) && reader->depth == 0)
-	{
-		find_reads(((SubLink *) node)->testexpr, reader);
-		reader->where.sublink = (SubLink *) node;
-		find_reads(((SubLink *) node)->subselect, reader);
-		reader->where.sublink = NULL;
-	}
 	else if (IsA(node, Query))
 	{
 		reader->depth++;
@@ -127,7 +114,6 @@ find_reads(Node *node, Reader *reader)
 	}
 	else
 		expression_tree_walker(node, find_reads, reader);
-	reader->where.under_failure = under_failure;
 	return false;
 }
 
@@ -236,8 +222,7 @@ sj_add_read_use(SjQueryLevel *level, const SjRead *read, SjUse *use)
 		const SjUse *above = sj_output_use(level, read->output);
 		Node *expr = (Node *) read->output->expr;
 
-		/* An unused output may still be computed, and then from a NULL. */
-		if (!above->needed && !sj_can_fail(level, expr))
+		if (!above->needed)
 			return;
 
 		if (read->column != InvalidAttrNumber &&

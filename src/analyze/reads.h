@@ -24,8 +24,6 @@ typedef struct SjRead
 	SjCondition *condition; /* for SJ_IN_CONDITION */
 	TargetEntry *output;	/* for SJ_IN_OUTPUT */
 	Node *consumer;			/* an OpExpr or NullTest right above, or NULL */
-	SubLink *sublink;		/* the outermost whose subquery it is in, or NULL */
-	bool under_failure;		/* some operation on its value can raise an error */
 } SjRead;
 
 /* All that happens to a column's values, at any level. */

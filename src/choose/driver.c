@@ -13,7 +13,6 @@
 #include "nodes/nodeFuncs.h"
 
 #include "analyze/privileges.h"
-#include "analyze/protection.h"
 #include "attach/attach.h"
 #include "choose/attempt.h"
 #include "choose/caller.h"
@@ -183,7 +182,6 @@ find_limits(SjRequest *request, bool forced)
 	else if (!sj_can_attempt())
 		limits.all.verdict = SJ_REFUSE_IN_PARALLEL;
 
-	limits.hashed = sj_may_hash_subplan(written->stmt);
 	if (!forced)
 		limits.max_new_joins = sj_affordable_joins(
 			&request->budget, written->stmt, request->cursor_options);

@@ -22,7 +22,6 @@
 #include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
-#include "analyze/failures.h"
 #include "rewrite/any_all.h"
 #include "rewrite/rewrites.h"
 
@@ -170,11 +169,6 @@ match_any_all(SjCondition *condition, SjQueryLevel *subquery, bool negated)
 
 	sj_init_any_all(any_all, condition, subquery, negated);
 	match->verdict = sj_check_subquery_join(&any_all->join);
-
-	/* As written, nothing is compared for want of a row. */
-	if (match->verdict == SJ_ACCEPT &&
-		sj_can_fail(match->level, (Node *) any_all->comparisons))
-		match->verdict = SJ_REFUSE_MAY_RAISE_ERROR;
 	if (match->verdict == SJ_ACCEPT && any_all->join.anti)
 		sj_find_never_null(any_all);
 	return match;

@@ -24,8 +24,6 @@
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
-#include "analyze/fallible.h"
-#include "analyze/protection.h"
 #include "analyze/reads.h"
 #include "analyze/tables.h"
 #include "rewrite/rewrites.h"
@@ -77,8 +75,7 @@ check_search(ArraySearch *array)
 		type_is_rowtype(exprType(value)))
 		return SJ_REFUSE_ARRAY_OR_ROW;
 	if (!op_strict(array->equality) ||
-		!sj_op_can_hash(array->equality, exprType(value)) ||
-		sj_node_can_fail((Node *) array->search))
+		!sj_op_can_hash(array->equality, exprType(value)))
 		return SJ_REFUSE_UNHASHABLE_TYPE;
 
 	sj_find_reads(level);
@@ -88,10 +85,8 @@ check_search(ArraySearch *array)
 		sj_first_table(level, bms_next_member(condition->tables, -1));
 
 	/* At another cost, it takes another place among the scan's filters. */
-	if (sj_has_effects(level, (Node *) level->query->jointree))
-		return SJ_REFUSE_VOLATILE;
-	return sj_find_protection(level, condition) != SJ_PROTECTS_NOTHING
-			   ? SJ_REFUSE_SHIELDS_CONDITION
+	return sj_has_effects(level, (Node *) level->query->jointree)
+			   ? SJ_REFUSE_VOLATILE
 			   : SJ_ACCEPT;
 }
 

@@ -8,32 +8,10 @@
 #include "postgres.h"
 
 #include "analyze/effects.h"
-#include "analyze/fallible.h"
 #include "rewrite/cte_copies.h"
-#include "analyze/reads.h"
 
 /* Shared CTEs are copied for at most this many references. */
 #define MAX_CTE_COPIES 4
-
-/* Inlining lets the planner push conditions down to rows they never saw. */
-static bool
-outputs_are_only_compared(SjQueryLevel *level)
-{
-	ListCell *lc;
-	ListCell *op;
-
-	foreach (lc, level->query->targetList)
-	{
-		const SjUse *use = sj_output_use(level, lfirst(lc));
-
-		if (use->exposed)
-			return false;
-		foreach (op, use->operators)
-			if (sj_operator_can_fail(((OpExpr *) lfirst(op))->opno))
-				return false;
-	}
-	return true;
-}
 
 /* The shared CTE around a level, if each reference may have its own copy. */
 CommonTableExpr *
@@ -48,8 +26,7 @@ sj_find_copyable_cte(SjQueryLevel *level)
 		level->cte->cterefcount < 2 ||
 		level->cte->cterefcount > MAX_CTE_COPIES ||
 		level->query->commandType != CMD_SELECT ||
-		!sj_is_repeatable(level, (Node *) level->query) ||
-		!outputs_are_only_compared(level))
+		!sj_is_repeatable(level, (Node *) level->query))
 		return NULL;
 	return level->cte;
 }

@@ -16,8 +16,6 @@
 
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
-#include "analyze/fallible.h"
 #include "analyze/row_marks.h"
 #include "rewrite/build.h"
 #include "rewrite/rewrites.h"
@@ -64,9 +62,7 @@ check_merging(SjQueryLevel *subquery)
 {
 	if (sj_level_has_effects(subquery))
 		return SJ_REFUSE_VOLATILE;
-	if (sj_merging_adds_row_marks(subquery))
-		return SJ_REFUSE_ROW_MARK;
-	return sj_level_can_fail(subquery) ? SJ_REFUSE_MAY_RAISE_ERROR : SJ_ACCEPT;
+	return sj_merging_adds_row_marks(subquery) ? SJ_REFUSE_ROW_MARK : SJ_ACCEPT;
 }
 
 static SjMatch *
@@ -86,9 +82,6 @@ match_in(SjCondition *condition, SjQueryLevel *subquery)
 	match->new_joins = is_join ? 0 : 1;
 	match->verdict =
 		is_join ? check_merging(subquery) : sj_check_subquery_join(join);
-	if (match->verdict == SJ_ACCEPT &&
-		sj_can_fail(match->level, subquery->sublink->testexpr))
-		match->verdict = SJ_REFUSE_MAY_RAISE_ERROR;
 	return match;
 }
 

@@ -106,7 +106,7 @@ write_as_in(SubLink *sublink)
 
 /*
  * A copy of the statement with IN for these EXISTS.  Each stands where false
- * and NULL are alike, and its conditions cannot fail.
+ * and NULL are alike.
  */
 Query *
 sj_copy_with_in(Query *statement, List *sublinks)

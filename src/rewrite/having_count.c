@@ -25,7 +25,6 @@
 #include "analyze/conditions.h"
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
@@ -34,7 +33,6 @@
 #include "rewrite/from_list.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/needless_distinct.h"
-#include "rewrite/optional_joins.h"
 
 /* One conjunct of HAVING. */
 typedef struct CountTest
@@ -180,11 +178,6 @@ check_test(SjQueryLevel *level, CountTest *test, const Bitmapset *identified)
 	if (!bms_is_subset(bms_del_members(reads, test->set->tables), identified))
 		return SJ_REFUSE_GROUP_NOT_ONE_ROW;
 
-	if (sj_can_fail(level, filter) ||
-		sj_can_fail(level, (Node *) test->column) ||
-		sj_branches_can_fail(level, test->set))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
-
 	test->column_is_set = is_set_in_every_match(level, test);
 	return SJ_ACCEPT;
 }
@@ -196,7 +189,6 @@ static SjVerdict
 check_level(HavingCount *having)
 {
 	SjQueryLevel *level = having->match.level;
-	bool correlated = contain_vars_of_level((Node *) level->query, 1);
 
 	if (sj_counts_rows(&having->rest))
 		return SJ_REFUSE_AGGREGATE;
@@ -204,8 +196,6 @@ check_level(HavingCount *having)
 		return SJ_REFUSE_VOLATILE;
 	if (level->sublink != NULL && sj_merging_adds_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
-	if (correlated && sj_level_can_fail(level))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
 	return SJ_ACCEPT;
 }
 
@@ -245,9 +235,9 @@ check_having_count(HavingCount *having)
 			return verdict;
 	}
 
-	having->needless.grouping =
-		having->rest.havingQual == NULL && !sj_has_aggregates(&having->rest) &&
-		sj_grouping_is_needless(level, kept, having->rest.targetList);
+	having->needless.grouping = having->rest.havingQual == NULL &&
+								!sj_has_aggregates(&having->rest) &&
+								sj_grouping_is_needless(level, kept);
 	return SJ_ACCEPT;
 }
 

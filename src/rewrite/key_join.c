@@ -1,9 +1,8 @@
 /*
  * key_join.c
- *		Builds a test for existence as LEFT JOIN ... IS [NOT] NULL.
+ *		Builds a test for existence as LEFT JOIN ... IS NOT NULL.
  *
- * Unlike a semi or anti join, that has a column.  Its test can stand under OR,
- * and an expression that reads it cannot be computed before the join.
+ * Unlike a semi join, that has a column, whose test can stand under OR.
  */
 #include "postgres.h"
 
@@ -75,14 +74,13 @@ add_join_entry(Query *query, JoinExpr *join)
 }
 
 /*
- * Join a subquery on a strict equality, and return the test for a match, or for
- * none.  One operand of the key is an expression of the subquery, and the other
- * one of a single item of the query's FROM list.  A test for a match makes the
- * subquery DISTINCT, which must then agree with the key on what is equal.
+ * Join a subquery on a strict equality, and return the test for a match.  One
+ * operand of the key is an expression of the subquery, and the other one of a
+ * single item of the query's FROM list.  The subquery becomes DISTINCT, which
+ * must agree with the key on what is equal.
  */
 Node *
-sj_add_key_join(Query *query, Query *subquery, OpExpr *key, int inner_side,
-				bool anti)
+sj_add_key_join(Query *query, Query *subquery, OpExpr *key, int inner_side)
 {
 	ListCell *inner = list_nth_cell(key->args, inner_side);
 	ListCell *item =
@@ -91,13 +89,11 @@ sj_add_key_join(Query *query, Query *subquery, OpExpr *key, int inner_side,
 		makeTargetEntry(lfirst(inner), 1, pstrdup("key"), false);
 	RangeTblRef *right = makeNode(RangeTblRef);
 	JoinExpr *join = makeNode(JoinExpr);
-	NullTest *test = makeNode(NullTest);
 	Var *column;
 
 	subquery->targetList = list_make1(output);
-	if (!anti)
-		subquery->distinctClause = transformDistinctClause(
-			make_parsestate(NULL), &subquery->targetList, NIL, false);
+	subquery->distinctClause = transformDistinctClause(
+		make_parsestate(NULL), &subquery->targetList, NIL, false);
 	query->rtable =
 		lappend(query->rtable, sj_make_subquery_rte(subquery, "matches"));
 	right->rtindex = list_length(query->rtable);
@@ -112,8 +108,5 @@ sj_add_key_join(Query *query, Query *subquery, OpExpr *key, int inner_side,
 
 	column = makeVarFromTargetEntry(right->rtindex, output);
 	sj_add_nulling_join(column, join->rtindex);
-	test->arg = (Expr *) column;
-	test->nulltesttype = anti ? IS_NULL : IS_NOT_NULL;
-	test->location = -1;
-	return (Node *) test;
+	return sj_make_not_null(column);
 }

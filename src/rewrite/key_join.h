@@ -9,6 +9,6 @@
 
 extern ListCell *sj_from_item_of(const Query *query, Node *expr);
 extern Node *sj_add_key_join(Query *query, Query *subquery, OpExpr *key,
-							 int inner_side, bool anti);
+							 int inner_side);
 
 #endif /* SJ_REWRITE_KEY_JOIN_H */

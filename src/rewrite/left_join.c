@@ -28,14 +28,11 @@
 #include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
-#include "analyze/protection.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "plan_tree.h"
 #include "rewrite/build.h"
 #include "rewrite/from_list.h"
-#include "rewrite/optional_joins.h"
 #include "rewrite/rewrites.h"
 
 typedef struct LeftJoin
@@ -112,16 +109,11 @@ check_left_join(LeftJoin *left_join)
 		tables_have_effects(level, sj_nullable_side(left_join->join)))
 		return SJ_REFUSE_VOLATILE;
 
-	/* Below an anti join, the planner may sort rows that the join will drop. */
-	if (sj_sort_keys_can_fail(level))
-		return SJ_REFUSE_SHIELDS_CONDITION;
-
 	return SJ_ACCEPT;
 }
 
-/* The planner cannot follow a column that a subquery computes. */
 static Var *
-choose_join_column(SjQueryLevel *level, const Var *tested, List *join_columns)
+choose_join_column(const Var *tested, List *join_columns)
 {
 	ListCell *lc;
 
@@ -129,8 +121,7 @@ choose_join_column(SjQueryLevel *level, const Var *tested, List *join_columns)
 	{
 		Var *column = lfirst(lc);
 
-		if (column->varno == tested->varno &&
-			!sj_can_fail(level, (Node *) column))
+		if (column->varno == tested->varno)
 			return column;
 	}
 	return NULL;
@@ -188,7 +179,7 @@ find_movable_set(const LeftJoin *left_join)
 
 		if (list_length(set->branches) == 1 &&
 			((SjBranch *) linitial(set->branches))->join == left_join->join)
-			return sj_branches_can_fail(level, set) ? NULL : set;
+			return set;
 	}
 	return NULL;
 }
@@ -209,7 +200,7 @@ match_test(SjQueryLevel *level, JoinExpr *join, SjCondition *test,
 	left_join->join = join;
 	left_join->condition = test;
 	left_join->tested = tested;
-	left_join->join_column = choose_join_column(level, tested, join_columns);
+	left_join->join_column = choose_join_column(tested, join_columns);
 
 	left_join->match.level = level;
 	left_join->match.table = sj_first_table(level, (int) tested->varno);

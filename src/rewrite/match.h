@@ -21,9 +21,8 @@ typedef struct SjMatch
 {
 	SjQueryLevel *level;
 	SjVerdict verdict;
-	bool needs_recheck;	 /* only our join node can run it safely */
-	bool needs_unhashed; /* safe only if stock would not hash its subquery */
-	int new_joins;		 /* how many joins it adds to the planner's search */
+	bool needs_recheck; /* only our join node can run it safely */
+	int new_joins;		/* how many joins it adds to the planner's search */
 
 	/* For the decision log. */
 	const RangeTblEntry *table; /* what it is about, or NULL */
@@ -33,9 +32,7 @@ typedef struct SjMatch
 /* What the applied rewrites ask of the driver. */
 typedef struct SjNeeds
 {
-	bool recheck_using; /* see plan/recheck.c */
-	bool unhashed;
-	bool large_not_in;	  /* one reads a table that may be too large to hash */
+	bool recheck_using;	  /* see plan/recheck.c */
 	List *hashable_tests; /* SubLink: EXISTS that may be better off as IN */
 	List *copyable_ctes;  /* CommonTableExpr that may be better off inlined */
 } SjNeeds;

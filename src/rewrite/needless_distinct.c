@@ -13,7 +13,6 @@
 #include "access/table.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -22,8 +21,6 @@
 #include "analyze/columns.h"
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
-#include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
@@ -41,71 +38,26 @@ typedef struct NeedlessMatch
 	SjNeedless needless;
 } NeedlessMatch;
 
-/* Is an output of this level put through an operation that can fail? */
-static bool
-readers_can_fail(SjQueryLevel *level)
-{
-	ListCell *lc;
-	ListCell *cell;
-
-	check_stack_depth();
-	if (level->sublink != NULL)
-		return level->sublink->subLinkType == ANY_SUBLINK;
-
-	foreach (lc, sj_is_stored(level) ? NIL : level->references)
-	{
-		const SjReference *reference = lfirst(lc);
-		List *reads = sj_reads_of(reference->level, reference->rtindex);
-
-		foreach (cell, reads)
-			if (((SjRead *) lfirst(cell))->under_failure)
-				return true;
-		if (readers_can_fail(reference->level))
-			return true;
-	}
-	return false;
-}
-
-/*
- * Without its DISTINCT, a subquery is merged into the level above.  Expressions
- * of either level can then meet rows that the other's conditions reject.
+/* Without the clauses, the planner may merge a subquery into the level above.
  */
 static bool
-may_be_merged(SjQueryLevel *level, List *outputs)
+can_do_without(SjQueryLevel *level, const Bitmapset *tables, List *clauses)
 {
-	if (level->parent == NULL)
-		return true;
-	if (sj_merging_adds_row_marks(level) || readers_can_fail(level))
-		return false;
-	if (contain_vars_of_level((Node *) level->query, 1))
-		return !sj_level_can_fail(level);
-	return !sj_can_fail(level, (Node *) outputs);
-}
-
-static bool
-is_unique_on(SjQueryLevel *level, const Bitmapset *tables, List *clauses)
-{
-	return !level->query->hasTargetSRFs &&
+	return !level->query->hasTargetSRFs && !sj_merging_adds_row_marks(level) &&
 		   bms_equal(tables,
 					 sj_tables_identified_by(level, tables, clauses,
 											 level->query->targetList, true));
 }
 
 /*
- * Would each group be one row, with only these tables and outputs?  The caller
- * sees to aggregates and HAVING.  A sort key may then be computed before any
- * join.
+ * Would each group be one row, with only these tables?  The caller sees to
+ * aggregates and HAVING.
  */
 bool
-sj_grouping_is_needless(SjQueryLevel *level, const Bitmapset *tables,
-						List *outputs)
+sj_grouping_is_needless(SjQueryLevel *level, const Bitmapset *tables)
 {
-	Query *query = level->query;
-
-	return query->groupClause != NIL &&
-		   is_unique_on(level, tables, query->groupClause) &&
-		   !sj_can_fail(level, (Node *) outputs) &&
-		   may_be_merged(level, outputs);
+	return level->query->groupClause != NIL &&
+		   can_do_without(level, tables, level->query->groupClause);
 }
 
 static List *
@@ -185,12 +137,10 @@ sj_find_needless(SjQueryLevel *level, const Bitmapset *tables,
 	else if (query->havingQual != NULL)
 		return false;
 	else if (query->groupClause != NIL)
-		needless->grouping =
-			sj_grouping_is_needless(level, tables, query->targetList);
+		needless->grouping = sj_grouping_is_needless(level, tables);
 	else if (query->distinctClause != NIL && !query->hasDistinctOn)
 		needless->distinct =
-			is_unique_on(level, tables, query->distinctClause) &&
-			may_be_merged(level, query->targetList);
+			can_do_without(level, tables, query->distinctClause);
 	if (needless->distinct)
 		needless->toasted = toasted_bytes(query);
 	return needless->distinct || needless->grouping || needless->counts != NIL;

@@ -18,7 +18,7 @@ typedef struct SjNeedless
 } SjNeedless;
 
 extern bool sj_grouping_is_needless(SjQueryLevel *level,
-									const Bitmapset *tables, List *outputs);
+									const Bitmapset *tables);
 extern bool sj_find_needless(SjQueryLevel *level, const Bitmapset *tables,
 							 SjNeedless *needless);
 extern Cost sj_cost_of_wide_keys(const SjNeedless *needless,

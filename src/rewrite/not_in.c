@@ -24,19 +24,15 @@
 #include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
-#include "analyze/effects.h"
-#include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "rewrite/any_all.h"
-#include "rewrite/build.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 
 typedef struct NotIn
 {
 	SjAnyAll base;
-	NullTest *or_null;	/* the "x IS NULL" beside it, or NULL */
-	bool left_can_fail; /* the first column of the left side */
+	NullTest *or_null; /* the "x IS NULL" beside it, or NULL */
 } NotIn;
 
 static SjVerdict
@@ -58,44 +54,13 @@ check_equalities(const NotIn *not_in)
 	return SJ_ACCEPT;
 }
 
-/*
- * As written, the left side is computed only if the subquery has a row, and a
- * later column only if the earlier ones equal that row's.
- */
-static SjVerdict
-check_operands(NotIn *not_in)
-{
-	SjSubqueryJoin *join = &not_in->base.join;
-	SjQueryLevel *level = join->match.level;
-	ListCell *lc;
-
-	foreach (lc, not_in->base.comparisons)
-	{
-		if (join->correlated && sj_can_fail(level, get_rightop(lfirst(lc))))
-			return SJ_REFUSE_MAY_RAISE_ERROR;
-		if (!sj_can_fail(level, get_leftop(lfirst(lc))))
-			continue;
-		if (join->correlated || foreach_current_index(lc) > 0 ||
-			not_in->or_null != NULL)
-			return SJ_REFUSE_MAY_RAISE_ERROR;
-
-		/* A copy of the subquery will ask whether it has a row. */
-		if (!sj_is_repeatable(level, (Node *) join->subquery->query))
-			return SJ_REFUSE_READ_TWICE;
-		not_in->left_can_fail = true;
-		join->match.new_joins++;
-	}
-	return SJ_ACCEPT;
-}
-
 static SjVerdict
 check_not_in(NotIn *not_in)
 {
 	SjVerdict verdict = check_equalities(not_in);
 
-	if (verdict == SJ_ACCEPT)
-		verdict = sj_check_subquery_join(&not_in->base.join);
-	return verdict == SJ_ACCEPT ? check_operands(not_in) : verdict;
+	return verdict == SJ_ACCEPT ? sj_check_subquery_join(&not_in->base.join)
+								: verdict;
 }
 
 static void
@@ -118,7 +83,6 @@ match_not_in(SjCondition *condition, SjQueryLevel *subquery, NullTest *or_null)
 
 	sj_init_any_all(&not_in->base, condition, subquery,
 					subquery->sublink->subLinkType == ANY_SUBLINK);
-	not_in->base.join.hashable = !not_in->base.join.correlated;
 	not_in->or_null = or_null;
 	match->column =
 		sj_plain_column(get_leftop(linitial(not_in->base.comparisons)));
@@ -207,15 +171,8 @@ apply_not_in(SjMatch *match, SjNeeds *needs)
 {
 	NotIn *not_in = (NotIn *) match;
 	SjSubqueryJoin *join = &not_in->base.join;
-	OpExpr *first = linitial(not_in->base.comparisons);
-	List *conjuncts;
+	List *conjuncts = sj_make_join_conjuncts(&not_in->base);
 
-	if (not_in->left_can_fail)
-		linitial(first->args) =
-			sj_only_if(sj_make_exists(copyObject(join->subquery->query)),
-					   linitial(first->args));
-
-	conjuncts = sj_make_join_conjuncts(&not_in->base);
 	if (not_in->or_null != NULL)
 	{
 		Node *not_null = negate_clause((Node *) not_in->or_null);

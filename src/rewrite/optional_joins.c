@@ -20,7 +20,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
-#include "analyze/failures.h"
 #include "rewrite/from_list.h"
 #include "rewrite/optional_joins.h"
 
@@ -50,23 +49,6 @@ find_condition(const SjQueryLevel *level, SjOptionalJoin *join)
 	return true;
 }
 
-/* A hashed subquery tests its conditions on all rows of its tables. */
-bool
-sj_branches_can_fail(SjQueryLevel *level, const SjBranchSet *set)
-{
-	ListCell *lc;
-
-	foreach (lc, set->branches)
-	{
-		const JoinExpr *join = ((SjBranch *) lfirst(lc))->join;
-
-		if (sj_can_fail(level, join->quals) ||
-			sj_can_fail(level, sj_nullable_side(join)))
-			return true;
-	}
-	return false;
-}
-
 /* The other tables are those of all other sets. */
 static SjVerdict
 check_optional_join(SjQueryLevel *level, SjOptionalJoin *join,
@@ -92,11 +74,6 @@ check_optional_join(SjQueryLevel *level, SjOptionalJoin *join,
 			return SJ_REFUSE_OUTER_JOIN_TEST;
 		join->arms = lappend(join->arms, arm);
 	}
-
-	/* The other arms, too, may now run before a join that spared them a row. */
-	if (sj_branches_can_fail(level, join->set) ||
-		sj_can_fail(level, join->condition->expr))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
 	return SJ_ACCEPT;
 }
 

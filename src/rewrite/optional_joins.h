@@ -15,7 +15,6 @@ typedef struct SjOptionalJoin
 	List *arms;				/* those that read it */
 } SjOptionalJoin;
 
-extern bool sj_branches_can_fail(SjQueryLevel *level, const SjBranchSet *set);
 extern List *sj_find_optional_joins(const SjJoinGraph *graph,
 									const Bitmapset *needed,
 									SjVerdict *obstacle);

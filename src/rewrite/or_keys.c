@@ -9,16 +9,6 @@
  *		NOT EXISTS (SELECT FROM r WHERE c AND r.x = l.x) AND
  *		NOT EXISTS (SELECT FROM r WHERE c AND r.y = l.y)
  *
- * An outer value that can fail, such as l.y * 1000, is computed as written only
- * if r has a row, and in the second arm only where the first is not true.  The
- * planner may run two anti joins in either order, so for that the first is
- * written as a left join, whose outcome the second can ask for:
- *
- *		l LEFT JOIN (SELECT x FROM r WHERE c) m ON m.x = l.x
- *		WHERE m.x IS NULL AND NOT EXISTS (SELECT FROM r WHERE c AND r.y =
- *			CASE WHEN m.x IS NULL AND EXISTS (SELECT FROM r WHERE c)
- *				 THEN l.y * 1000 END)
- *
  * Semi joins cannot stand under OR, so EXISTS gets left joins throughout:
  *
  *		l LEFT JOIN (SELECT DISTINCT x FROM r WHERE c) m ON m.x = l.x
@@ -39,10 +29,6 @@
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
-#include "analyze/fallible.h"
-#include "analyze/protection.h"
-#include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "rewrite/build.h"
 #include "rewrite/key_join.h"
@@ -54,7 +40,6 @@ typedef struct OrKeys
 	SjSubqueryJoin join;
 	SjCondition *alternatives; /* the subquery's condition that is the OR */
 	List *arms;
-	Bitmapset *fallible_arms; /* those whose outer value can fail */
 } OrKeys;
 
 /* Which operand of a hashable equality is the outer one, or -1 if not a key. */
@@ -206,69 +191,16 @@ outer_value(Node *arm)
 	return value;
 }
 
-/* Is the outer value all that can fail, in an arm that is just a key? */
-static bool
-can_be_guarded(const OrKeys *keys, Node *arm)
-{
-	int side = outer_side(arm);
-
-	return side >= 0 && op_strict(((OpExpr *) arm)->opno) &&
-		   !checkExprHasSubLink(arm) && !sj_node_can_fail(arm) &&
-		   !sj_can_fail(keys->join.subquery,
-						list_nth(((OpExpr *) arm)->args, 1 - side));
-}
-
+/* Is it just a key, whose outer value one item of the FROM list provides? */
 static bool
 can_be_left_joined(const OrKeys *keys, Node *arm)
 {
 	Query *query = keys->join.match.level->query;
 
-	return can_be_guarded(keys, arm) &&
+	return outer_side(arm) >= 0 && op_strict(((OpExpr *) arm)->opno) &&
+		   !checkExprHasSubLink(arm) &&
 		   keys->join.condition->home == &query->jointree->quals &&
 		   sj_from_item_of(query, outer_value(arm)) != NULL;
-}
-
-static SjVerdict
-check_arms(OrKeys *keys)
-{
-	SjQueryLevel *level = keys->join.match.level;
-	Node *first = linitial(keys->arms);
-	ListCell *lc;
-
-	foreach (lc, keys->arms)
-	{
-		int position = foreach_current_index(lc);
-
-		if (!sj_can_fail(keys->join.subquery, lfirst(lc)))
-			continue;
-		if (position > 1 || !can_be_guarded(keys, lfirst(lc)))
-			return SJ_REFUSE_MAY_RAISE_ERROR;
-		keys->fallible_arms = bms_add_member(keys->fallible_arms, position);
-	}
-
-	if (bms_is_member(1, keys->fallible_arms) &&
-		(!can_be_left_joined(keys, first) || sj_joins_get_row_marks(level)))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
-	return SJ_ACCEPT;
-}
-
-/* Another correlated condition meets other pairs of rows than as written. */
-static SjVerdict
-check_other_conditions(const OrKeys *keys)
-{
-	ListCell *lc;
-
-	foreach (lc, keys->join.subquery->scope.conditions)
-	{
-		SjCondition *condition = lfirst(lc);
-
-		if (condition != keys->alternatives &&
-			contain_vars_of_level(condition->expr, 1) &&
-			(keys->fallible_arms != NULL ||
-			 sj_can_fail(keys->join.subquery, condition->expr)))
-			return SJ_REFUSE_MAY_RAISE_ERROR;
-	}
-	return SJ_ACCEPT;
 }
 
 /* Else a row could match two of the values that DISTINCT leaves, or none. */
@@ -280,7 +212,6 @@ agrees_with_distinct(Node *arm)
 	Oid equality = lookup_type_cache(exprType(inner), TYPECACHE_EQ_OPR)->eq_opr;
 
 	return OidIsValid(equality) && exprCollation(inner) == key->inputcollid &&
-		   !sj_comparing_can_fail(exprType(inner)) &&
 		   equality_ops_are_compatible(key->opno, equality);
 }
 
@@ -293,8 +224,6 @@ check_left_joins(OrKeys *keys)
 
 	if (sj_joins_get_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
-	if (sj_level_can_fail(keys->join.subquery))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
 
 	foreach (lc, keys->arms)
 		if (!can_be_left_joined(keys, lfirst(lc)) ||
@@ -304,11 +233,7 @@ check_left_joins(OrKeys *keys)
 		if (lfirst(lc) != keys->alternatives &&
 			contain_vars_of_level(((SjCondition *) lfirst(lc))->expr, 1))
 			return SJ_REFUSE_MORE_THAN_KEYS;
-
-	sj_find_reads(level);
-	return sj_find_protection(level, keys->join.condition) == SJ_PROTECTS_JOIN
-			   ? SJ_REFUSE_SHIELDS_CONDITION
-			   : SJ_ACCEPT;
+	return SJ_ACCEPT;
 }
 
 /* As written it is a join already, of the same tables. */
@@ -317,7 +242,6 @@ check_or_keys(OrKeys *keys)
 {
 	SjQueryLevel *level = keys->join.match.level;
 	SjQueryLevel *subquery = keys->join.subquery;
-	SjVerdict verdict;
 
 	if (sj_has_effects(level, (Node *) level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
@@ -326,13 +250,7 @@ check_or_keys(OrKeys *keys)
 	if (sj_is_correlated_in_from(subquery) ||
 		contain_vars_of_level((Node *) subquery->query->jointree->fromlist, 1))
 		return SJ_REFUSE_COMPLEX_CORRELATION;
-	if (sj_correlation_can_fail(subquery))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
-	if (!keys->join.anti)
-		return check_left_joins(keys);
-
-	verdict = check_arms(keys);
-	return verdict == SJ_ACCEPT ? check_other_conditions(keys) : verdict;
+	return keys->join.anti ? SJ_ACCEPT : check_left_joins(keys);
 }
 
 static List *
@@ -378,19 +296,7 @@ copy_with(const OrKeys *keys, Node *arm)
 	return copyObject(subquery->query);
 }
 
-/* Compute an arm's outer value only where the outer level's guard is true. */
-static void
-guard_outer_value(const OrKeys *keys, Node *arm, List *guards)
-{
-	ListCell *operand = list_nth_cell(((OpExpr *) arm)->args, outer_side(arm));
-	Node *guard = (Node *) make_ands_explicit(
-		lappend(copyObject(guards), sj_make_exists(copy_with(keys, NULL))));
-
-	IncrementVarSublevelsUp(guard, 1, 0);
-	lfirst(operand) = sj_only_if(guard, lfirst(operand));
-}
-
-/* Returns the condition that the arm has a match, or for NOT EXISTS none. */
+/* Returns the condition that the arm has a match. */
 static Node *
 left_join_arm(const OrKeys *keys, Node *arm)
 {
@@ -399,7 +305,15 @@ left_join_arm(const OrKeys *keys, Node *arm)
 
 	list_nth_cell(key->args, side)->ptr_value = outer_value((Node *) key);
 	return sj_add_key_join(keys->join.match.level->query, copy_with(keys, NULL),
-						   key, 1 - side, keys->join.anti);
+						   key, 1 - side);
+}
+
+/* Returns the condition that it has none. */
+static Node *
+anti_join_arm(const OrKeys *keys, Node *arm)
+{
+	return (Node *) make_notclause(
+		(Expr *) sj_make_exists(copy_with(keys, arm)));
 }
 
 /* The planner ignores all else under EXISTS. */
@@ -428,24 +342,9 @@ apply_or_keys(SjMatch *match, SjNeeds *needs)
 	keep_from_and_where(keys->join.subquery->query);
 
 	foreach (lc, keys->arms)
-	{
-		int position = foreach_current_index(lc);
-		bool guarded = bms_is_member(position, keys->fallible_arms);
-		Query *copy;
-
-		if (guarded)
-			guard_outer_value(keys, lfirst(lc), tests);
-		if (!keys->join.anti ||
-			(position == 0 && bms_is_member(1, keys->fallible_arms)))
-		{
-			tests = lappend(tests, left_join_arm(keys, lfirst(lc)));
-			continue;
-		}
-
-		copy = copy_with(keys, lfirst(lc));
-		copy->hasSubLinks |= guarded;
-		tests = lappend(tests, make_notclause((Expr *) sj_make_exists(copy)));
-	}
+		tests =
+			lappend(tests, keys->join.anti ? anti_join_arm(keys, lfirst(lc))
+										   : left_join_arm(keys, lfirst(lc)));
 	keys->join.condition->expr =
 		(Node *) (keys->join.anti ? make_ands_explicit(tests)
 								  : make_orclause(tests));

@@ -21,8 +21,6 @@
 
 #include "analyze/columns.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
-#include "analyze/protection.h"
 #include "analyze/tables.h"
 #include "rewrite/any_all.h"
 #include "rewrite/rewrites.h"
@@ -88,10 +86,6 @@ match_in(SjCondition *condition, SjQueryLevel *subquery)
 	if (!sj_is_repeatable(subquery, (Node *) subquery->query) ||
 		sj_has_effects(match->level, (Node *) match->level->query->jointree))
 		match->verdict = SJ_REFUSE_VOLATILE;
-	else if (sj_find_protection(match->level, condition) != SJ_PROTECTS_NOTHING)
-		match->verdict = SJ_REFUSE_SHIELDS_CONDITION;
-	else if (sj_can_fail(match->level, (Node *) in->comparisons))
-		match->verdict = SJ_REFUSE_MAY_RAISE_ERROR;
 	return match;
 }
 

@@ -32,7 +32,6 @@
 #include "analyze/conditions.h"
 #include "analyze/constants.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "rewrite/build.h"
 #include "rewrite/rewrites.h"
@@ -279,11 +278,9 @@ check_subplan(SjQueryLevel *subquery)
 {
 	SjQueryLevel *level = subquery->parent;
 
-	if (sj_level_has_effects(subquery) ||
-		sj_has_effects(level, (Node *) level->query->jointree))
-		return SJ_REFUSE_VOLATILE;
-	return sj_level_can_fail(subquery) || sj_correlation_can_fail(subquery)
-			   ? SJ_REFUSE_MAY_RAISE_ERROR
+	return sj_level_has_effects(subquery) ||
+				   sj_has_effects(level, (Node *) level->query->jointree)
+			   ? SJ_REFUSE_VOLATILE
 			   : SJ_ACCEPT;
 }
 
@@ -305,30 +302,6 @@ check_scalar_test(ScalarTest *test, Node **place)
 	return check_subplan(test->join.subquery);
 }
 
-/* A view of the subquery without the cast around its count, which will go. */
-static SjQueryLevel *
-with_bare_output(SjQueryLevel *subquery, Aggref *aggregate)
-{
-	SjQueryLevel *bare;
-	TargetEntry *output;
-
-	if (aggregate == NULL ||
-		only_output(subquery->sublink) == (Node *) aggregate)
-		return subquery;
-
-	output = flatCopyTargetEntry(linitial(subquery->query->targetList));
-	output->expr = (Expr *) aggregate;
-
-	bare = palloc(sizeof(SjQueryLevel));
-	*bare = *subquery;
-	bare->harmless_outputs = NULL;
-	bare->query = palloc(sizeof(Query));
-	*bare->query = *subquery->query;
-	bare->query->targetList =
-		lcons(output, list_copy_tail(subquery->query->targetList, 1));
-	return bare;
-}
-
 /* Search AND, OR and NOT.  There is a condition only if *place is one. */
 static List *
 find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
@@ -336,7 +309,6 @@ find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 	List *matches = NIL;
 	ScalarTest found;
 	ScalarTest *test;
-	SjQueryLevel *subquery;
 	SubLink *sublink;
 	ListCell *lc;
 
@@ -355,12 +327,9 @@ find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 
 	test = palloc(sizeof(ScalarTest));
 	*test = found;
-	subquery = sj_level_of_sublink(level, sublink);
 	sj_init_subquery_join(&test->join, condition,
-						  with_bare_output(subquery, test->aggregate),
-						  found.join.anti);
+						  sj_level_of_sublink(level, sublink), found.join.anti);
 	test->join.match.verdict = check_scalar_test(test, place);
-	test->join.subquery = subquery;
 	return list_make1(test);
 }
 

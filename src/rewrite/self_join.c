@@ -26,7 +26,6 @@
 #include "analyze/columns.h"
 #include "rewrite/cte_copies.h"
 #include "analyze/duplicates.h"
-#include "analyze/failures.h"
 #include "rewrite/rewrites.h"
 #include "analyze/ordering.h"
 #include "analyze/pairs.h"
@@ -191,7 +190,6 @@ find_keys_and_value(SelfJoin *join)
 	return SJ_ACCEPT;
 }
 
-/* The aggregate evaluates its columns on every row that passes the filters. */
 static SjVerdict
 check_columns(SelfJoin *join)
 {
@@ -207,8 +205,6 @@ check_columns(SelfJoin *join)
 		if (!sj_same_column(level->query, join->kept, join->dropped,
 							var->varattno))
 			return SJ_REFUSE_DIFFERENT_COLUMNS;
-		if (sj_can_fail(level, (Node *) var))
-			return SJ_REFUSE_MAY_RAISE_ERROR;
 
 		/* postgres_fdw leaves out COLLATE when it ships a GROUP BY. */
 		if (join->remote && lfirst(lc) != join->value &&

@@ -28,9 +28,6 @@
 
 #include "analyze/columns.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
-#include "analyze/fallible.h"
-#include "analyze/protection.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "rewrite/build.h"
@@ -125,21 +122,12 @@ make_column(const SetTests *set, const Operand *operand, int rtindex,
 	return (Node *) collated;
 }
 
-/* Once an operand is merged into the join, it may compute its outputs early. */
-static SjVerdict
-check_operand(SetTests *set, Operand *operand)
+static void
+find_never_null(const SetTests *set, Operand *operand)
 {
-	for (int i = 0; i < list_length(set->top->colTypes); i++)
-	{
-		AttrNumber column = (AttrNumber) (i + 1);
-
-		if (sj_can_fail(set->match.level,
-						make_column(set, operand, operand->rtindex, i)))
-			return SJ_REFUSE_MAY_RAISE_ERROR;
-		if (sj_output_never_null(operand->level, column))
+	for (int column = 1; column <= list_length(set->top->colTypes); column++)
+		if (sj_output_never_null(operand->level, (AttrNumber) column))
 			operand->never_null = bms_add_member(operand->never_null, column);
-	}
-	return SJ_ACCEPT;
 }
 
 /* ORDER BY ... USING could bring another equality into the DISTINCT. */
@@ -170,7 +158,6 @@ static SjVerdict
 check_set_operation(SetTests *set)
 {
 	SjQueryLevel *level = set->match.level;
-	SjCondition test = {0};
 	ListCell *lc;
 
 	if (!add_operands(set, (Node *) set->top))
@@ -182,15 +169,8 @@ check_set_operation(SetTests *set)
 	if (sj_merging_adds_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
 
-	/* Conditions from above get into a DISTINCT, but not into an EXCEPT. */
-	test.tables =
-		bms_make_singleton(((Operand *) linitial(set->operands))->rtindex);
-	if (sj_find_protection(level, &test) != SJ_PROTECTS_NOTHING)
-		return SJ_REFUSE_SHIELDS_CONDITION;
-
 	foreach (lc, set->operands)
-		if (check_operand(set, lfirst(lc)) != SJ_ACCEPT)
-			return SJ_REFUSE_MAY_RAISE_ERROR;
+		find_never_null(set, lfirst(lc));
 	return SJ_ACCEPT;
 }
 

@@ -14,7 +14,6 @@
 
 #include "compat.h"
 #include "plan_tree.h"
-#include "analyze/protection.h"
 #include "rewrite/subplan_gain.h"
 #include "rewrite/subquery_join.h"
 
@@ -88,6 +87,26 @@ is_uncertain_loop(Plan *plan)
 								   !is_short_index_scan(outerPlan(plan)));
 }
 
+/* Is it small enough for the planner to hash as the subquery of a NOT IN? */
+static bool
+fits_hashed_subplan(const Plan *plan)
+{
+	Size row = MAXALIGN(plan->plan_width) + MAXALIGN(SizeofHeapTupleHeader);
+
+	return plan->plan_rows * (double) row <= (double) get_hash_memory_limit();
+}
+
+static bool
+may_hash_subplan(const PlannedStmt *stmt)
+{
+	ListCell *lc;
+
+	foreach (lc, stmt->subplans)
+		if (lfirst(lc) != NULL && fits_hashed_subplan(lfirst(lc)))
+			return true;
+	return false;
+}
+
 /* A check_gain function; the match is an SjSubqueryJoin. */
 SjVerdict
 sj_check_gain_over_hashing(const SjMatch *match, PlannedStmt *written,
@@ -100,8 +119,8 @@ sj_check_gain_over_hashing(const SjMatch *match, PlannedStmt *written,
 		return SJ_ACCEPT;
 
 	subplan = sj_largest_subplan_of(written, match->table);
-	if (subplan != NULL ? !sj_fits_hashed_subplan(subplan)
-						: !sj_may_hash_subplan(written))
+	if (subplan != NULL ? !fits_hashed_subplan(subplan)
+						: !may_hash_subplan(written))
 		return SJ_ACCEPT;
 
 	if (join->rerun || (rewritten != NULL &&

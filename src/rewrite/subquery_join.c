@@ -9,13 +9,12 @@
  * with all of the correlation in that WHERE clause, which is the one form that
  * the planner makes a join of.  As written, the subquery runs for one outer row
  * at a time, in that row's scan.  As a join it runs on other rows and at
- * another time, and sj_check_subquery_join() proves that this cannot show.
+ * another time.  Whether an expression could then fail is judged on the plan.
  */
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
@@ -23,17 +22,12 @@
 #include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/effects.h"
-#include "analyze/failures.h"
 #include "analyze/fallible.h"
-#include "analyze/protection.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "rewrite/build.h"
 #include "rewrite/subquery_join.h"
-
-/* A filter of no more operators than this is cheaper than any SubPlan. */
-#define CHEAP_FILTER_OPERATORS 8
 
 /* The conditions of a level that are worth searching for a subquery. */
 List *
@@ -161,45 +155,7 @@ sj_init_subquery_join(SjSubqueryJoin *join, SjCondition *condition,
 	join->rerun = may_be_rerun(subquery->parent);
 }
 
-/* A scan runs its filters from the cheapest to the dearest. */
-static bool
-has_dear_filter_that_can_fail(SjQueryLevel *level)
-{
-	ListCell *lc;
-
-	foreach (lc, level->scope.conditions)
-	{
-		Node *filter = ((SjCondition *) lfirst(lc))->expr;
-		QualCost cost;
-
-		if (checkExprHasSubLink(filter) || !sj_can_fail(level, filter))
-			continue;
-		cost_qual_eval_node(&cost, filter, NULL);
-		if (cost.per_tuple > CHEAP_FILTER_OPERATORS * cpu_operator_cost)
-			return true;
-	}
-	return false;
-}
-
-/* As a join it runs later, so other conditions meet the rows that it drops. */
-static SjVerdict
-check_other_conditions(SjSubqueryJoin *join)
-{
-	SjQueryLevel *level = join->match.level;
-	SjProtection protection = sj_find_protection(level, join->condition);
-
-	if (protection == SJ_PROTECTS_NOTHING)
-		return SJ_ACCEPT;
-	if (protection == SJ_PROTECTS_JOIN ||
-		(join->correlated && has_dear_filter_that_can_fail(level)))
-		return SJ_REFUSE_SHIELDS_CONDITION;
-
-	/* Only hashing can make an uncorrelated subquery the cheaper filter. */
-	join->match.needs_unhashed = !join->correlated;
-	return SJ_ACCEPT;
-}
-
-/* The caller has set join->wrapped, and checks what it adds to the subquery. */
+/* The caller has set join->wrapped. */
 SjVerdict
 sj_check_subquery_join(SjSubqueryJoin *join)
 {
@@ -219,13 +175,7 @@ sj_check_subquery_join(SjSubqueryJoin *join)
 	if (join->correlated &&
 		(join->wrapped || sj_is_correlated_in_from(join->subquery)))
 		return SJ_REFUSE_COMPLEX_CORRELATION;
-
-	/* It meets rows of no outer row, and rows after the one that decides. */
-	if ((!join->hashable && sj_level_can_fail(join->subquery)) ||
-		sj_correlation_can_fail(join->subquery))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
-
-	return check_other_conditions(join);
+	return SJ_ACCEPT;
 }
 
 /* Remove ORDER BY and DISTINCT from a query that does not group. */
@@ -294,26 +244,6 @@ sj_apply_subquery_join(SjSubqueryJoin *join, List *conjuncts)
 	test = sj_make_exists(exists);
 	join->condition->expr =
 		join->anti ? (Node *) make_notclause((Expr *) test) : test;
-}
-
-/* CASE WHEN condition THEN value END */
-Node *
-sj_only_if(Node *condition, Node *value)
-{
-	CaseExpr *result = makeNode(CaseExpr);
-	CaseWhen *when = makeNode(CaseWhen);
-
-	when->expr = (Expr *) condition;
-	when->result = (Expr *) value;
-	when->location = -1;
-
-	result->casetype = exprType(value);
-	result->casecollid = exprCollation(value);
-	result->args = list_make1(when);
-	result->defresult = (Expr *) makeNullConst(
-		result->casetype, exprTypmod(value), result->casecollid);
-	result->location = -1;
-	return (Node *) result;
 }
 
 /* The value as one of a type that stores it alike, such as varchar as text. */

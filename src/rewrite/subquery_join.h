@@ -15,9 +15,8 @@ typedef struct SjSubqueryJoin
 	SjQueryLevel *subquery;
 	bool anti;
 	bool correlated;
-	bool rerun;	   /* the level around it may run many times */
-	bool hashable; /* stock itself may read all of it, into a hash table */
-	bool wrapped;  /* it goes into the FROM clause of a new subquery */
+	bool rerun;	  /* the level around it may run many times */
+	bool wrapped; /* it goes into the FROM clause of a new subquery */
 } SjSubqueryJoin;
 
 extern List *sj_subquery_conditions(const SjQueryLevel *level);
@@ -35,7 +34,6 @@ extern SjVerdict sj_check_subquery_join(SjSubqueryJoin *join);
 extern void sj_drop_order(Query *query);
 extern void sj_gather_correlation(SjQueryLevel *subquery);
 extern void sj_apply_subquery_join(SjSubqueryJoin *join, List *conjuncts);
-extern Node *sj_only_if(Node *condition, Node *value);
 extern Expr *sj_relabel(Node *value, Oid type);
 
 #endif /* SJ_REWRITE_SUBQUERY_JOIN_H */

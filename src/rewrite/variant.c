@@ -21,7 +21,6 @@ typedef struct SjRewriter
 	const SjRewrite *const *next;
 	List *levels; /* of variant->query, or NIL since it changed */
 	List *found;  /* the next rewrite's matches, if known already */
-	const SjQueryLevel *unguarded; /* the latest to guard no constant */
 	int new_joins;
 	bool crowded; /* see is_crowded() */
 	bool obstacle_known;
@@ -112,13 +111,6 @@ check_candidate(Rewriter *rewriter, SjMatchId *candidate)
 
 	/* The search for a first match would have stopped at this one. */
 	Assert(rewriter->limits != NULL);
-
-	if (match->level != rewriter->unguarded &&
-		sj_level_guards_constant(match->level))
-		return SJ_REFUSE_MAY_RAISE_ERROR;
-	rewriter->unguarded = match->level;
-	if (match->needs_unhashed && rewriter->limits->hashed)
-		return SJ_REFUSE_SHIELDS_CONDITION;
 
 	/* A match that was tried keeps its place, or all would be tried. */
 	candidate->veto = veto_after_trial(rewriter->limits, candidate);

@@ -33,7 +33,6 @@ typedef struct SjLimits
 	List *vetoed;		  /* SjMatchId */
 	PlannedStmt *written; /* the plan of the statement as written */
 	int max_new_joins;
-	bool hashed; /* stock may hash a NOT IN */
 } SjLimits;
 
 typedef struct SjVariant

@@ -171,3 +171,15 @@ WITH u AS (
 	RETURNING old.v AS before, new.v AS after,
 		EXISTS (SELECT FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v WHERE a.k = old.v * 2 AND b.k <> new.v - 1) AS paired)
 SELECT count(*), sum(before), sum(after), count(*) FILTER (WHERE paired) FROM u;
+
+-- name: polymorphic_operator_in_grouping
+-- stock: 10
+-- A semi join may group its right side, and grouping tells a function no types.
+CREATE TYPE mood AS ENUM ('a', 'b');
+CREATE FUNCTION same(anyenum, anyenum) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $1 = $2; END';
+CREATE OPERATOR === (leftarg = anyenum, rightarg = anyenum, function = same, commutator = ===, restrict = eqsel, hashes);
+CREATE OPERATOR CLASS same_ops FOR TYPE anyenum USING hash AS OPERATOR 1 ===, FUNCTION 1 hashenum(anyenum);
+CREATE TABLE l AS SELECT g AS id, 'a'::mood AS m FROM generate_series(1, 10) g;
+CREATE TABLE r AS SELECT 'a'::mood AS m FROM generate_series(1, 3000) g;
+ANALYZE l, r;
+SELECT count(DISTINCT l.id) FROM l JOIN r ON l.m === r.m;
