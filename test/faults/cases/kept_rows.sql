@@ -2,7 +2,7 @@
 
 -- name: moved_initplan
 -- stock: 1|900, 2|800, 3|700, 4|600, 5|500
--- A partitioned table, pruned to one partition, under a result cache.
+-- The planner moves an InitPlan to the one partition left, whose extParam then lacks the outer value.
 CREATE TABLE p (year int, k int, v int) PARTITION BY LIST (year);
 CREATE TABLE p1 PARTITION OF p FOR VALUES IN (2025);
 CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2026);
@@ -14,7 +14,7 @@ SELECT id, (SELECT v FROM p WHERE year = 2026 AND k = (SELECT k FROM m WHERE m.i
 
 -- name: key_parameter
 -- stock: 0|0, 1|1, 2|2, 3|3, 4|4
--- A nested loop's lookup whose inner key reads an outer value.
+-- Rows are filed by a key that reads an outer value, which the scan itself does not.
 CREATE TABLE o AS SELECT g AS x FROM generate_series(0, 4) g;
 CREATE TABLE a AS SELECT g AS k FROM generate_series(1, 100) g;
 CREATE TABLE b AS SELECT g AS k FROM generate_series(1, 100) g;
@@ -23,7 +23,7 @@ SELECT x, (SELECT count(*) FROM a LEFT JOIN b ON a.k IS NOT DISTINCT FROM b.k + 
 
 -- name: run_condition
 -- stock: 100|10, 200|20, 300|30, 400|40, 500|50, 600|60, 700|70, 800|80, 900|90, 1000|100, 1100|110, 1200|120
--- A lookup above a window whose run condition reads an outer value.
+-- A window's run condition reads an outer value, and no allParam says so.
 CREATE TABLE t AS SELECT g % 10 AS k, g AS v FROM generate_series(1, 2000) g;
 CREATE TABLE o AS SELECT g % 10 AS k, g * 100 AS n FROM generate_series(1, 12) g;
 ANALYZE t, o;
@@ -31,7 +31,7 @@ SELECT n, (SELECT count(*) FROM (SELECT k, row_number() OVER (ORDER BY v) AS rn 
 
 -- name: shared_hashed_subplan
 -- stock: 0|2400, 1|2000, 2|1600
--- Two partitions share one hashed SubPlan, and a probe skips it in the first.
+-- Two partitions share one hashed SubPlan; the one that skips it misses the change of its parameter.
 CREATE TABLE p (part int, k text, v int) PARTITION BY LIST (part);
 CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
 CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2);
@@ -60,7 +60,7 @@ FROM (SELECT id, kind, set_config('app.tenant', id::text, true) FROM tenants) t;
 
 -- name: late_privilege
 -- stock: c, 1|981, 2|982, 3|983, 4|984, 5|985, 6|986, 7|987, 8|988, 9|989, 10|990, 11|991, 12|992, 13|993, 14|994, 15|995, 16|996, 17|997, 18|998, 19|999, 20|
--- A SECURITY DEFINER function returns a cursor; the key is compiled under the caller.
+-- A SECURITY DEFINER function returns a cursor; its caller may not compile the key.
 CREATE ROLE lookups_reader;
 CREATE TABLE a AS SELECT g AS k FROM generate_series(1, 20) g;
 CREATE TABLE b AS SELECT g % 20 AS k, g AS v FROM generate_series(1, 1000) g;
@@ -73,3 +73,191 @@ BEGIN OPEN c FOR SELECT k, (SELECT max(v) FROM b WHERE norm(b.k) = a.k) FROM a; 
 SET LOCAL ROLE lookups_reader;
 SELECT report();
 FETCH ALL FROM c;
+
+-- name: setting_between_fetches
+-- stock: 1, 1, 1, 1, 1, 1, 5, 5
+-- A setting changes between two fetches.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+SET LOCAL app.v = 1;
+DECLARE c CURSOR FOR SELECT (SELECT max(v) FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k) FROM o;
+FETCH 6 FROM c;
+SET LOCAL app.v = 5;
+FETCH ALL FROM c;
+
+-- name: setting_before_rewind
+-- stock: 5, 5, 5, 5, 5, 5, 5, 5
+-- A cursor is read to its end, rewound, and read again under another setting.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+SET LOCAL app.v = 1;
+DECLARE c SCROLL CURSOR FOR SELECT (SELECT max(v) FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k) FROM o;
+MOVE ALL IN c;
+MOVE BACKWARD ALL IN c;
+SET LOCAL app.v = 5;
+FETCH ALL FROM c;
+
+-- name: setting_within_a_run
+-- stock: 3, 5, 7, 0, 2, 4
+-- One run of a LATERAL subquery goes on from one fetch to the next.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+SET LOCAL app.v = 1;
+SET LOCAL enable_memoize = off;
+DECLARE c CURSOR FOR SELECT s.v FROM o,
+  LATERAL (SELECT v FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k OFFSET 0) s;
+MOVE 1400 IN c;
+SET LOCAL app.v = 8;
+FETCH 6 FROM c;
+
+-- name: role_between_fetches
+-- stock: 2, 2, 2, 2, 2, 2, 8, 8
+-- CURRENT_USER is no function call, and changes between two fetches.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE ROLE lookups_reader;
+DECLARE c CURSOR FOR SELECT (SELECT max(v) FROM r WHERE (v < 3 OR CURRENT_USER = 'lookups_reader') AND r.k = o.k) FROM o;
+FETCH 6 FROM c;
+SET LOCAL ROLE lookups_reader;
+FETCH ALL FROM c;
+
+-- name: setting_in_a_loop
+-- stock: 150
+-- The body of a PL/pgSQL loop changes a setting that its query reads.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+INSERT INTO o SELECT g, g % 2 FROM generate_series(9, 30) g;
+SET LOCAL app.v = 1;
+CREATE FUNCTION total() RETURNS int LANGUAGE plpgsql AS $$
+DECLARE v int; total int := 0;
+BEGIN
+  FOR v IN SELECT (SELECT max(r.v) FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k) FROM o LOOP
+    total := total + v;
+    PERFORM set_config('app.v', '7', true);
+  END LOOP;
+  RETURN total;
+END $$;
+SELECT total();
+
+-- name: setting_in_a_trigger
+-- stock: 0, 1, 2, 3, 4, 5, 6, 7
+-- A trigger on a partition changes a setting between two rows of an INSERT.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE TABLE log (id int, v int) PARTITION BY LIST (id);
+CREATE TABLE log1 PARTITION OF log DEFAULT;
+CREATE FUNCTION step() RETURNS trigger LANGUAGE plpgsql AS
+  $$ BEGIN PERFORM set_config('app.v', NEW.id::text, true); RETURN NEW; END $$;
+CREATE TRIGGER step BEFORE INSERT ON log1 FOR EACH ROW EXECUTE FUNCTION step();
+SET LOCAL app.v = 0;
+INSERT INTO log SELECT id, (SELECT max(v) FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k) FROM o RETURNING v;
+
+-- name: setting_in_a_constraint
+-- stock: 0, 1, 2, 3, 4, 5, 6, 7
+-- A CHECK constraint, which is in no plan, changes the setting.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE TABLE log (id int CHECK (set_config('app.v', id::text, true) <> ''), v int);
+SET LOCAL app.v = 0;
+INSERT INTO log SELECT id, (SELECT max(v) FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k) FROM o RETURNING v;
+
+-- name: setting_in_a_domain
+-- stock: 1|1, 2|2, 3|3, 4|4, 5|5, 6|6, 7|7, 8|8
+-- So does the constraint of a domain.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE DOMAIN step AS int CHECK (set_config('app.v', VALUE::text, true) <> '');
+SET LOCAL app.v = 0;
+SELECT id::step, (SELECT max(v) FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k) FROM o;
+
+-- name: setting_read_by_a_cast
+-- stock: t|1969-12-31 23:00:08-01, t|1969-12-31 22:00:08-02, t|1969-12-31 21:00:08-03, t|1969-12-31 20:00:08-04, t|1969-12-31 19:00:08-05, t|1969-12-31 18:00:08-06, t|1969-12-31 17:00:08-07, t|1969-12-31 16:00:08-08
+-- A cast through text reads a setting.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+SELECT set_config('TimeZone', 'Etc/GMT+' || id, true) <> '',
+       (SELECT max(to_timestamp(v)::text) FROM r WHERE r.k = o.k) FROM o;
+
+-- name: setting_read_by_an_aggregate
+-- stock: 1|1, 2|2, 3|3, 4|4, 5|5, 6|6, 7|7, 8|8
+-- An aggregate is labelled immutable, whatever its functions are.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE FUNCTION step(int, int) RETURNS int LANGUAGE plpgsql STABLE AS
+  $$ BEGIN RETURN current_setting('app.v'); END $$;
+CREATE AGGREGATE setting(int) (sfunc = step, stype = int);
+SELECT set_config('app.v', id::text, true), (SELECT setting(v) FROM r WHERE r.k = o.k) FROM o;
+
+-- name: run_condition_two_levels_up
+-- stock: 40, 80, 120, 160, 200, 240, 280, 320
+-- The value in a run condition comes from two levels up, and a cache lies between.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+SELECT (SELECT sum((SELECT count(*) FROM (SELECT k, row_number() OVER () AS n FROM r) s
+                    WHERE n <= o.id * 10 AND s.k = m.k)) FROM o m) FROM o;
+
+-- name: moved_initplan_two_levels_up
+-- stock: 896, 904, 912, 920, 928, 936, 944, 952
+-- So does the value that a moved InitPlan reads.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE TABLE p (year int, k int, v int) PARTITION BY LIST (year);
+CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2);
+INSERT INTO p SELECT 2, k, v FROM r;
+ANALYZE p;
+SELECT (SELECT sum((SELECT v FROM p WHERE year = 2 AND v = (SELECT i.id FROM o i WHERE i.id = o.id) AND p.k = m.k LIMIT 1))
+        + sum(cardinality(ARRAY(SELECT v FROM p WHERE year = 2 AND v < (SELECT i.id FROM o i WHERE i.id = o.id) AND p.k = m.k)))
+        FROM o m) FROM o;
+
+-- name: hash_key_parameter
+-- stock: 1556, 1556, 1556, 1556, 1556, 1556, 0, 0
+-- A hash join's outer key reads a value from two levels up.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_mergejoin = off;
+SELECT (SELECT sum((SELECT count(*) FROM r JOIN o h ON h.id = greatest(r.v, o.id) WHERE h.id = m.id AND m.id < 7)) FROM o m) FROM o;
+
+-- name: temp_file_limit
+-- stock: 12
+-- Stock needs no file, and the limit is set once the cursor is open.
+CREATE TABLE o AS SELECT g % 12 AS k FROM generate_series(1, 12) g;
+CREATE TABLE b AS SELECT g % 12 AS k, md5(g::text) AS t FROM generate_series(1, 20000) g;
+ANALYZE o, b;
+SET LOCAL work_mem = 64;
+DECLARE c CURSOR FOR SELECT count((SELECT max(t) FROM b WHERE b.k = o.k)) FROM o;
+SET LOCAL temp_file_limit = 0;
+FETCH ALL FROM c;
+
+-- name: temp_file_limit_of_a_cache
+-- stock: 802290
+-- The results of a costly subquery outgrow memory.
+CREATE TABLE o AS SELECT g % 400 AS k FROM generate_series(1, 800) g;
+ANALYZE o;
+SET LOCAL work_mem = 64;
+SET LOCAL temp_file_limit = 0;
+SET LOCAL cpu_tuple_cost = 1;
+SELECT sum(length((SELECT repeat('x', 1000) || count(*) FROM o i WHERE i.k < o.k))) FROM o;
+
+-- name: error_in_a_users_key
+-- stock: 0, 888, 444, 0, 223, 0, 0, 0
+-- A key that comes after a condition calls a function that fails on a row which stock spares.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE FUNCTION inverse(int) RETURNS int LANGUAGE plpgsql IMMUTABLE COST 1 AS 'BEGIN RETURN 8 / $1; END';
+SELECT (SELECT count(*) FROM r WHERE r.v > o.k AND inverse(r.v) + 1 = o.id) FROM o;
