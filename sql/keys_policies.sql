@@ -30,14 +30,16 @@ CREATE FUNCTION keyed(query text) RETURNS text LANGUAGE sql AS $$
   SELECT coalesce('runs by keys: ' || plan_property(query, 'Runs by Keys'), 'no node') || '; ' || same_rows(query)
 $$;
 CREATE POLICY p ON docs USING (false);
-CREATE FUNCTION under(policy text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+CREATE FUNCTION under(policy text, test text DEFAULT 'keyed') RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE format('ALTER POLICY p ON docs USING (%s)', policy);
   SET LOCAL ROLE regress_keys_member;
   RETURN NEXT policy;
-  RETURN NEXT '  read: ' || keyed('SELECT * FROM docs WHERE spy(project)');
-  RETURN NEXT '  page: ' || keyed('SELECT array_agg(id) FROM (SELECT * FROM docs ORDER BY id DESC LIMIT 39) s');
-  RETURN NEXT '  write: ' || keyed('UPDATE docs SET code = 0 WHERE spy(project) RETURNING id');
+  RETURN QUERY EXECUTE format('SELECT label || %I(query) FROM unnest($1, $2) t (label, query)', test)
+  USING ARRAY['  read: ', '  page: ', '  write: '],
+        ARRAY['SELECT * FROM docs WHERE spy(project)',
+              'SELECT array_agg(id) FROM (SELECT * FROM docs ORDER BY id DESC LIMIT 39) s',
+              'UPDATE docs SET code = 0 WHERE spy(project) RETURNING id'];
   RESET ROLE;
 END $$;
 SET app.who = 7;
@@ -45,13 +47,17 @@ SET app.who = 7;
 SELECT under('project IN (SELECT project FROM members WHERE who = (SELECT me()))');
 SELECT under('project IN (SELECT my_projects())');
 SELECT under('EXISTS (SELECT FROM members m WHERE m.project = docs.project AND who = me())');
-SELECT under('me() IN (SELECT who FROM members m WHERE m.project = docs.project)');
-SELECT under('(me(), project) IN (SELECT who, project FROM members)');
-SELECT under('(SELECT who FROM members m WHERE m.project = docs.project) = me()');
-SELECT under('me() = 1 OR me() IN (SELECT who FROM members m WHERE m.project = docs.project)');
+SELECT under('me() IN (SELECT who FROM members m WHERE m.project = docs.project)', 'same_rows');
+SELECT under('(me(), project) IN (SELECT who, project FROM members)', 'same_rows');
+SELECT under('(SELECT who FROM members m WHERE m.project = docs.project) = me()', 'same_rows');
+SELECT under('me() = 1 OR me() IN (SELECT who FROM members m WHERE m.project = docs.project)', 'same_rows');
 
 -- Several permissive policies; a cached plan follows the setting and the role.
-CREATE POLICY own ON docs USING (author = me());
+CREATE POLICY own ON docs USING (author = (SELECT me()));
+SET ROLE regress_keys_member;
+SELECT same_rows('SELECT * FROM docs'), same_rows('DELETE FROM docs RETURNING id');
+RESET ROLE;
+ALTER POLICY p ON docs USING ((SELECT me()) = 1 OR project IN (SELECT project FROM members WHERE who = me()));
 SET ROLE regress_keys_member;
 SELECT keyed('SELECT * FROM docs');
 SELECT keyed('DELETE FROM docs RETURNING id');
@@ -70,8 +76,17 @@ SET app.who = 'nobody';
 EXECUTE total;
 SET app.who = 7;
 
--- The subquery's privileges hold.
+-- Nothing tells how many hidden rows a key finds.
+SELECT plan_property('TABLE docs', 'Runs by Keys'), plan_property('TABLE docs', 'Rows Found by Keys') IS NULL;
 RESET ROLE;
+ALTER POLICY p ON docs USING (id % 2 = 0);
+SET ROLE regress_keys_member;
+SELECT reason FROM pg_semijoin_explain('SELECT * FROM docs WHERE author IN (SELECT generate_series(1, 3)) OR project = 1')
+WHERE feature = 'keys_to_index';
+RESET ROLE;
+ALTER POLICY p ON docs USING (project IN (SELECT project FROM members WHERE who = me()));
+
+-- The subquery's privileges hold.
 REVOKE ALL ON members FROM regress_keys_other;
 SET ROLE regress_keys_other;
 EXECUTE total;

@@ -414,11 +414,9 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 #if PG_VERSION_NUM < 180000
 #define sj_index_beginscan(table, index, snapshot, keys)                       \
 	index_beginscan(table, index, snapshot, keys, 0)
-#define sj_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
 #else
 #define sj_index_beginscan(table, index, snapshot, keys)                       \
 	index_beginscan(table, index, snapshot, NULL, keys, 0)
-#define sj_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
 #endif
 
 #define sj_can_begin_subtransaction()                                          \

@@ -38,7 +38,6 @@ typedef struct SjContext
 	ParamListInfo params;	 /* the values that this plan is for, or NULL */
 	SjPlanning planning;
 	struct SjScanNotes *scans; /* of every planning; see attach/scan_notes.h */
-	struct SjKeyNotes *keys;   /* likewise; see attach/key_notes.h */
 	List *plan_facts;		   /* likewise; see attach/plan_exprs.c */
 	bool is_cursor;			   /* it is planned to return its first rows soon */
 	List *functions;	 /* OIDs that it depends on, unknown to the planner */

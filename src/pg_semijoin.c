@@ -202,7 +202,6 @@ _PG_init(void)
 	sj_register_node(&sj_collector_methods);
 	sj_register_node(&sj_relay_methods);
 	sj_register_node(&sj_keys_methods);
-	sj_register_node(&sj_shard_keys_methods);
 	sj_register_node(&sj_portal_plan_methods);
 
 	next_planner = planner_hook ? planner_hook : standard_planner;

@@ -155,7 +155,7 @@ static const struct
 		 assign_join_filter},
 	[SJ_KEYS_TO_INDEX] =
 		{PREFIX ".keys_to_index",
-		 "Sends the few keys of a subquery to an index, a partition or a shard.",
+		 "Sends the few keys of a subquery to an index or a partition.",
 		 assign_keys},
 };
 

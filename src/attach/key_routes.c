@@ -3,14 +3,15 @@
  *		Finds the ways in which keys could lead to the rows of a scan.
  *
  * A route *covers* a condition if it finds every row on which that is true.  An
- * OR needs all of its arms covered, and an AND any one.  The conditions are the
- * scan's own, and those that the planner has made semi joins of.
+ * OR needs all of its arms covered, and an AND any one.  It may find other rows
+ * too, since each still meets all of the scan's conditions.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
+#include "access/nbtree.h"
+#include "catalog/partition.h"
 #include "catalog/pg_am.h"
-#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -23,36 +24,33 @@
 #include "utils/syscache.h"
 
 #include "analyze/columns.h"
-#include "analyze/conditions.h"
+#include "analyze/equality.h"
 #include "analyze/fallible.h"
-#include "analyze/query_level.h"
-#include "attach/key_notes.h"
-#include "attach/key_query.h"
+#include "analyze/policies.h"
+#include "analyze/tables.h"
 #include "attach/key_routes.h"
+#include "attach/plan_exprs.h"
 #include "compat.h"
-#include "settings.h"
+#include "spec/keys.h"
 
-/* Each further one would be tried with less of the budget. */
+/* Each further one may be tried in vain. */
 #define MAX_ROUTES 3
+
+/* Enough for an equality and both ends of a range. */
+#define MAX_KNOWN_PER_COLUMN 3
 
 typedef struct Search
 {
-	PlannedStmt *stmt;
 	Scan *scan;
 	const SjScanNote *note;
-	RangeTblEntry *table;
-	bool in_worker;
+	Oid table;
 	bool hides_rows;
-	bool takes_hash_tables; /* even those that a query could do better than */
-	bool passed_hash_table;
-	List *seen;		   /* the SjKeyNotes of the scan's own conditions */
 	SjVerdict refusal; /* the last */
 } Search;
 
 typedef struct Cover
 {
 	List *arms; /* NIL if there is no cover */
-	bool exact; /* it finds no other rows */
 	bool has_subquery;
 } Cover;
 
@@ -65,6 +63,27 @@ refuse(Search *search, SjVerdict verdict)
 {
 	search->refusal = verdict;
 	return no_cover;
+}
+
+static bool
+has_failing_node(Node *node, void *unused)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	return node != NULL &&
+		   (sj_node_can_fail(node) ||
+			expression_tree_walker(node, has_failing_node, NULL));
+}
+
+/*
+ * May the node compute this where the scan would not?  A stable function may
+ * give another value after each row that is returned, as between two FETCHes.
+ * An InitPlan's result is safe, since the node waits for the scan to run it.
+ */
+bool
+sj_keys_may_compute(Node *expr)
+{
+	return !has_failing_node(expr, NULL) && !contain_mutable_functions(expr);
 }
 
 /* The column of the table that an expression of the scan is, or zero. */
@@ -140,11 +159,14 @@ judge_term(const Search *search, const SjKeyTerm *term)
 {
 	if (!OidIsValid(term->opno))
 		return SJ_ACCEPT;
-	if (!op_strict(term->opno) || sj_operator_can_fail(term->opno))
+	if (!op_strict(term->opno) || sj_operator_can_fail(term->opno) ||
+		op_volatile(term->opno) != PROVOLATILE_IMMUTABLE)
 		return SJ_REFUSE_NO_INDEX_FOR_KEYS;
 	if (search->hides_rows && !get_func_leakproof(get_opcode(term->opno)))
 		return SJ_REFUSE_LEAKY_COMPARISON;
-	return SJ_ACCEPT;
+	return sj_keys_may_compute((Node *) term->value)
+			   ? SJ_ACCEPT
+			   : SJ_REFUSE_UNSETTLED_VALUE;
 }
 
 static List *
@@ -165,19 +187,49 @@ safe_terms(Search *search, List *terms)
 	return safe;
 }
 
+/* Does the index find just the entries for which the operator is true? */
+static bool
+agrees_with_index(const Search *search, const SjKeyTerm *term, Oid family)
+{
+	Oid type = get_atttype(search->table, term->column);
+	Oid left;
+	Oid right;
+
+	op_input_types(term->opno, &left, &right);
+	if (left != ANYENUMOID)
+		type = InvalidOid;
+	return OidIsValid(get_opfamily_proc(family, left, right, BTORDER_PROC)) &&
+		   sj_trust_stand_in(term->opno, term->collation, type, type, family) >=
+			   (search->hides_rows ? SJ_TRUST_HIDDEN_ROWS
+								   : SJ_TRUST_VISIBLE_ROWS);
+}
+
 /* Its btree strategy in a column of an index, or zero.  IS NULL is equality. */
 static int
-strategy_in(const IndexOptInfo *index, int position, const SjKeyTerm *term)
+strategy_in(const Search *search, const IndexOptInfo *index, int position,
+			const SjKeyTerm *term)
 {
 	Oid collation = index->indexcollations[position];
+	Oid family = index->opfamily[position];
 
 	if (index->indexkeys[position] != term->column)
 		return 0;
 	if (!OidIsValid(term->opno))
 		return BTEqualStrategyNumber;
-	if (OidIsValid(collation) && collation != term->collation)
+	if ((OidIsValid(collation) && collation != term->collation) ||
+		!agrees_with_index(search, term, family))
 		return 0;
-	return get_op_opfamily_strategy(term->opno, index->opfamily[position]);
+	return get_op_opfamily_strategy(term->opno, family);
+}
+
+/* The planner's predOK may rest on a join's conditions, which come later. */
+static bool
+has_all_rows(const IndexOptInfo *index)
+{
+	return index->indpred == NIL ||
+		   (index->predOK &&
+			predicate_implied_by(index->indpred, index->rel->baserestrictinfo,
+								 false));
 }
 
 /*
@@ -185,15 +237,15 @@ strategy_in(const IndexOptInfo *index, int position, const SjKeyTerm *term)
  * The first so many are the arm's own, and are counted.
  */
 static List *
-match_index(const IndexOptInfo *index, List *terms, int own, int *own_used)
+match_index(const Search *search, const IndexOptInfo *index, List *terms,
+			int own, int *own_used)
 {
 	List *matched = NIL;
 	Bitmapset *used = NULL;
 	bool pinned = true;
 
 	*own_used = 0;
-	if (index->relam != BTREE_AM_OID || index->hypothetical ||
-		(index->indpred != NIL && !index->predOK))
+	if (index->relam != BTREE_AM_OID || index->hypothetical)
 		return NIL;
 
 	for (int i = 0; i < index->nkeycolumns && pinned; i++)
@@ -203,7 +255,7 @@ match_index(const IndexOptInfo *index, List *terms, int own, int *own_used)
 		pinned = false;
 		foreach (lc, terms)
 		{
-			int strategy = strategy_in(index, i, lfirst(lc));
+			int strategy = strategy_in(search, index, i, lfirst(lc));
 			SjKeyTerm *copy;
 
 			if (strategy == 0)
@@ -219,6 +271,52 @@ match_index(const IndexOptInfo *index, List *terms, int own, int *own_used)
 	}
 	*own_used = bms_num_members(used);
 	return matched;
+}
+
+static bool
+bound_holds(Oid table, Oid partition)
+{
+	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(partition));
+
+	return row != NULL && sj_holds_for_snapshots(table, row);
+}
+
+/*
+ * Like a constraint, a bound may be newer than rows that the plan can see.  The
+ * bound of a default partition consists of those of its siblings.
+ */
+static bool
+bounds_hold(Oid table)
+{
+	Oid child = table;
+	ListCell *lc;
+
+	foreach (lc, get_partition_ancestors(table))
+	{
+		Oid parent = lfirst_oid(lc);
+		ListCell *cell;
+
+		foreach (cell, child == get_default_partition_oid(parent)
+						   ? find_inheritance_children(parent, NoLock)
+						   : list_make1_oid(child))
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (!bound_holds(table, lfirst_oid(cell)))
+				return false;
+		}
+		child = parent;
+	}
+	return true;
+}
+
+/* The hash of a name ignores a nondeterministic collation. */
+static bool
+may_prune_by(const Search *search, const SjKeyTerm *term)
+{
+	return bms_is_member(term->column, search->note->partition_keys) &&
+		   (!OidIsValid(term->collation) ||
+			get_collation_isdeterministic(term->collation)) &&
+		   bounds_hold(search->table);
 }
 
 /*
@@ -243,11 +341,13 @@ cover_terms(Search *search, SjKeySource source, List *terms, List *known)
 	{
 		IndexOptInfo *index = lfirst(lc);
 		int used;
-		List *matched = match_index(index, all, list_length(own), &used);
+		List *matched =
+			match_index(search, index, all, list_length(own), &used);
 
-		if (used > best_used ||
-			(used == best_used && used > 0 &&
-			 list_length(matched) > list_length(arm->terms)))
+		if ((used > best_used ||
+			 (used == best_used && used > 0 &&
+			  list_length(matched) > list_length(arm->terms))) &&
+			has_all_rows(index))
 		{
 			best_used = used;
 			arm->index = index->indexoid;
@@ -256,98 +356,22 @@ cover_terms(Search *search, SjKeySource source, List *terms, List *known)
 	}
 
 	foreach (lc, own)
-		if (bms_is_member(((SjKeyTerm *) lfirst(lc))->column,
-						  search->note->partition_keys))
+		if (may_prune_by(search, lfirst(lc)))
 			arm->terms = lappend(arm->terms, lfirst(lc));
 
 	if (arm->terms == NIL)
 		return no_cover;
-	return (Cover){list_make1(arm), best_used == list_length(terms),
-				   source.kind == SJ_KEYS_HASHED ||
-					   source.kind == SJ_KEYS_QUERY};
-}
-
-/* Would it list every row of a table that has more rows than the scan's? */
-static bool
-lists_larger_table(const Search *search, const Query *query)
-{
-	const RangeTblEntry *table =
-		list_length(query->rtable) == 1 ? linitial(query->rtable) : NULL;
-	Node *filter = query->jointree->quals;
-	HeapTuple tuple;
-	double rows;
-
-	if (table == NULL || table->rtekind != RTE_RELATION ||
-		table->securityQuals != NIL || table->tablesample != NULL ||
-		(filter != NULL && !IsA(filter, Const)))
-		return false;
-
-	tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table->relid));
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for relation %u", table->relid);
-	rows = ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
-	ReleaseSysCache(tuple);
-	return rows > search->note->rel->tuples;
-}
-
-static Cover
-cover_by_query(Search *search, SjKeyNote *note, List *known)
-{
-	SjKeyQuery keys;
-	List *terms = NIL;
-	SjVerdict verdict;
-	Cover cover;
-	ListCell *lc;
-
-	if (!sj_make_key_query(note->condition, &keys))
-		return refuse(search, SJ_REFUSE_KEYS_NOT_SEPARABLE);
-
-	foreach (lc, keys.correlations)
-	{
-		SjCorrelation *pair = lfirst(lc);
-		ListCell *cell;
-
-		foreach (cell, note->origins)
-		{
-			SjColumnOrigin *origin = lfirst(cell);
-
-			if (origin->varno != pair->outer->varno ||
-				origin->varattno != pair->outer->varattno ||
-				origin->table != sj_key_table_mark(search->table))
-				continue;
-			terms = lappend(
-				terms, make_term(sj_column_in(origin, search->table->relid),
-								 pair->opno, pair->collation,
-								 foreach_current_index(lc), NULL));
-			break;
-		}
-	}
-
-	cover = cover_terms(search, (SjKeySource){SJ_KEYS_QUERY}, terms, known);
-	if (cover.arms == NIL)
-		return cover;
-	if (sj_feature_mode(SJ_KEYS_TO_INDEX) != SJ_MODE_FORCE &&
-		lists_larger_table(search, keys.query))
-		return refuse(search, SJ_REFUSE_MANY_KEYS);
-
-	verdict = sj_make_key_source(search->stmt, keys.query, search->in_worker,
-								 &note->param,
-								 &((SjKeyArm *) linitial(cover.arms))->source);
-	cover.exact &=
-		keys.exact && list_length(terms) == list_length(keys.correlations);
-	return verdict == SJ_ACCEPT ? cover : refuse(search, verdict);
+	return (Cover){list_make1(arm), source.kind == SJ_KEYS_HASHED};
 }
 
 /* Core's table has a column for the right operand of each comparison. */
 static Cover
 cover_by_hash_table(Search *search, SubPlan *subplan, List *known)
 {
-	List *comparisons = sj_conjuncts(subplan->testexpr);
 	List *terms = NIL;
-	Cover cover;
 	ListCell *lc;
 
-	foreach (lc, comparisons)
+	foreach (lc, make_ands_implicit((Expr *) subplan->testexpr))
 	{
 		OpExpr *op = lfirst_node(OpExpr, lc);
 		AttrNumber column = column_of(search, linitial(op->args));
@@ -356,98 +380,68 @@ cover_by_hash_table(Search *search, SubPlan *subplan, List *known)
 			terms = lappend(terms, make_term(column, op->opno, op->inputcollid,
 											 foreach_current_index(lc), NULL));
 	}
-
-	cover = cover_terms(search,
-						(SjKeySource){SJ_KEYS_HASHED, .id = subplan->plan_id},
-						terms, known);
-	cover.exact &= list_length(terms) == list_length(comparisons);
-	return cover;
-}
-
-static bool
-find_note(Node *node, void *context)
-{
-	Search *search = context;
-	SjKeyNote *note;
-
-	if (node == NULL)
-		return false;
-	if (!IsA(node, SubPlan))
-		return expression_tree_walker(node, find_note, search);
-
-	note = sj_key_note_of(search->note->root, (SubPlan *) node);
-	if (note != NULL)
-		search->seen = lappend(search->seen, note);
-	return note != NULL;
-}
-
-/*
- * Core's hash table comes free once it is built.  But a query can use a fixed
- * part of the key to read fewer rows, and calls a stable function only once.
- */
-static bool
-is_slow_to_hash(const Search *search, SubPlan *subplan)
-{
-	Plan *plan = list_nth(search->stmt->subplans, subplan->plan_id - 1);
-	ListCell *lc;
-
-	foreach (lc, sj_conjuncts(subplan->testexpr))
-		if (!contain_var_clause(linitial(lfirst_node(OpExpr, lc)->args)))
-			return true;
-	return IsA(plan, SeqScan) && contain_mutable_functions((Node *) plan->qual);
-}
-
-static Cover
-cover_subquery(Search *search, Node *condition, List *known)
-{
-	SubPlan *subplan = (SubPlan *) condition;
-	SjKeyNote *note = find_note(condition, search) ? llast(search->seen) : NULL;
-	Cover hashed = no_cover;
-	Cover queried;
-
-	if (IsA(condition, SubPlan) && subplan->useHashTable)
-	{
-		hashed = cover_by_hash_table(search, subplan, known);
-		if (search->takes_hash_tables || !is_slow_to_hash(search, subplan))
-			return hashed;
-	}
-
-	queried = note != NULL ? cover_by_query(search, note, known) : no_cover;
-	if (queried.arms == NIL)
-		return hashed;
-	search->passed_hash_table |= hashed.arms != NIL;
-	return queried;
+	return cover_terms(
+		search, (SjKeySource){SJ_KEYS_HASHED, .plan_id = subplan->plan_id},
+		terms, known);
 }
 
 static Cover
 cover_array_test(Search *search, ScalarArrayOpExpr *test, List *known)
 {
 	AttrNumber column = column_of(search, linitial(test->args));
+	Node *array = lsecond(test->args);
 
-	if (column == 0 || !test->useOr ||
-		!is_same_for_all_rows(lsecond(test->args)))
+	if (column == 0 || !test->useOr || !is_same_for_all_rows(array))
 		return refuse(search, SJ_REFUSE_NO_INDEX_FOR_KEYS);
+	if (!sj_keys_may_compute(array))
+		return refuse(search, SJ_REFUSE_UNSETTLED_VALUE);
 
 	return cover_terms(
-		search, (SjKeySource){SJ_KEYS_ARRAY, lsecond(test->args)},
+		search, (SjKeySource){SJ_KEYS_ARRAY, (Expr *) array},
 		list_make1(make_term(column, test->opno, test->inputcollid, 0, NULL)),
 		known);
 }
 
-static List *
-plain_terms(Search *search, List *conjuncts)
+static Cover
+cover_gate(Search *search, Node *condition)
 {
-	List *terms = NIL;
+	SjKeyArm *arm = palloc0(sizeof(SjKeyArm));
+
+	if (!sj_keys_may_compute(condition))
+		return refuse(search, SJ_REFUSE_UNSETTLED_VALUE);
+	arm->source = (SjKeySource){SJ_KEYS_GATE, (Expr *) condition};
+	return (Cover){list_make1(arm)};
+}
+
+static int
+count_terms(List *terms, AttrNumber column)
+{
+	int count = 0;
 	ListCell *lc;
 
+	foreach (lc, terms)
+		count += ((SjKeyTerm *) lfirst(lc))->column == column ? 1 : 0;
+	return count;
+}
+
+/* Every arm looks through these, so only a few are kept for each column. */
+static List *
+add_known_terms(Search *search, List *known, List *conjuncts)
+{
+	ListCell *lc;
+
+	known = list_copy(known);
 	foreach (lc, conjuncts)
 	{
 		SjKeyTerm *term = as_term(search, lfirst(lc));
 
-		if (term != NULL && judge_term(search, term) == SJ_ACCEPT)
-			terms = lappend(terms, term);
+		CHECK_FOR_INTERRUPTS();
+		if (term != NULL &&
+			count_terms(known, term->column) < MAX_KNOWN_PER_COLUMN &&
+			judge_term(search, term) == SJ_ACCEPT)
+			known = lappend(known, term);
 	}
-	return terms;
+	return known;
 }
 
 /* A subquery is preferred: the rest of an AND tends to be flags and kinds. */
@@ -457,22 +451,26 @@ cover_and(Search *search, List *conjuncts, List *known)
 	Cover best = no_cover;
 	ListCell *lc;
 
-	known = list_concat_copy(known, plain_terms(search, conjuncts));
+	known = add_known_terms(search, known, conjuncts);
 	foreach (lc, conjuncts)
 	{
-		Cover cover = cover_condition(search, lfirst(lc), known);
+		Cover cover;
 
-		if (best.arms == NIL || (cover.has_subquery && !best.has_subquery))
+		if (best.arms != NIL && !contain_subplans(lfirst(lc)))
+			continue;
+		cover = cover_condition(search, lfirst(lc), known);
+		if (cover.has_subquery)
+			return cover;
+		if (best.arms == NIL)
 			best = cover;
 	}
-	best.exact = false;
 	return best;
 }
 
 static Cover
 cover_or(Search *search, List *arms, List *known)
 {
-	Cover all = {.exact = true};
+	Cover all = no_cover;
 	ListCell *lc;
 
 	foreach (lc, arms)
@@ -482,7 +480,6 @@ cover_or(Search *search, List *arms, List *known)
 		if (cover.arms == NIL)
 			return no_cover;
 		all.arms = list_concat(all.arms, cover.arms);
-		all.exact &= cover.exact;
 		all.has_subquery |= cover.has_subquery;
 	}
 	return all;
@@ -494,19 +491,23 @@ cover_condition(Search *search, Node *condition, List *known)
 	SjKeyTerm *term;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (is_same_for_all_rows(condition))
-	{
-		SjKeyArm *arm = palloc0(sizeof(SjKeyArm));
-
-		arm->source = (SjKeySource){SJ_KEYS_GATE, condition};
-		return (Cover){list_make1(arm), true};
-	}
+		return cover_gate(search, condition);
 	if (is_orclause(condition))
 		return cover_or(search, ((BoolExpr *) condition)->args, known);
 	if (is_andclause(condition))
 		return cover_and(search, ((BoolExpr *) condition)->args, known);
+	if (IsA(condition, BooleanTest) &&
+		((BooleanTest *) condition)->booltesttype == IS_TRUE)
+		return cover_condition(
+			search, (Node *) ((BooleanTest *) condition)->arg, known);
+	if (IsA(condition, SubPlan) && ((SubPlan *) condition)->useHashTable)
+		return cover_by_hash_table(search, (SubPlan *) condition, known);
 	if (contain_subplans(condition))
-		return cover_subquery(search, condition, known);
+		return refuse(search, is_notclause(condition)
+								  ? SJ_ACCEPT
+								  : SJ_REFUSE_KEYS_NOT_SEPARABLE);
 	if (IsA(condition, ScalarArrayOpExpr))
 		return cover_array_test(search, (ScalarArrayOpExpr *) condition, known);
 
@@ -517,59 +518,9 @@ cover_condition(Search *search, Node *condition, List *known)
 					   known);
 }
 
-static List *
-add_route(List *routes, Cover cover, int proved, bool is_whole_filter)
-{
-	SjKeyRoute *route;
-
-	if (!cover.has_subquery || list_length(routes) == MAX_ROUTES)
-		return routes;
-
-	route = palloc(sizeof(SjKeyRoute));
-	*route =
-		(SjKeyRoute){cover.arms, cover.exact ? proved : -1, is_whole_filter};
-	return lappend(routes, route);
-}
-
-static bool
-is_flat_or(Node *condition)
-{
-	ListCell *lc;
-
-	if (!is_orclause(condition))
-		return false;
-	foreach (lc, ((BoolExpr *) condition)->args)
-		if (is_andclause(lfirst(lc)))
-			return false;
-	return true;
-}
-
-/* A query may prove too dear, and then the hash table still serves. */
-static List *
-add_routes_of_condition(Search *search, List *routes, int position, List *known)
-{
-	List *quals = search->scan->plan.qual;
-	Node *condition = sj_normalize_condition(list_nth(quals, position));
-	List *others = list_delete_nth_cell(list_copy(quals), position);
-	bool is_whole_filter =
-		others == NIL && condition == linitial(quals) && is_flat_or(condition);
-
-	/* The others would be compiled anew, and a SubPlan must have one state. */
-	int proved = contain_subplans((Node *) others) ? -1 : position;
-
-	search->takes_hash_tables = search->passed_hash_table = false;
-	routes = add_route(routes, cover_condition(search, condition, known),
-					   proved, is_whole_filter);
-	if (!search->passed_hash_table)
-		return routes;
-
-	search->takes_hash_tables = true;
-	return add_route(routes, cover_condition(search, condition, known), proved,
-					 is_whole_filter);
-}
-
-static List *
-index_conditions(const Scan *scan)
+/* What the scan's rows pass beside its filter, in terms of those rows. */
+List *
+sj_keys_index_conditions(const Plan *scan)
 {
 	if (IsA(scan, IndexScan))
 		return ((const IndexScan *) scan)->indexqualorig;
@@ -580,36 +531,71 @@ index_conditions(const Scan *scan)
 	return NIL;
 }
 
-List *
-sj_find_key_routes(PlannedStmt *stmt, Scan *scan, const SjScanNote *note,
-				   bool in_worker, SjVerdict *verdict)
+/* The conditions of the table's policies, as the planner had them. */
+static List *
+policy_conditions(const SjScanNote *note)
 {
-	Search search = {stmt, scan, note, rt_fetch(scan->scanrelid, stmt->rtable),
-					 in_worker};
-	List *quals = scan->plan.qual;
-	List *required = sj_required_key_notes(sj_key_table_mark(search.table));
-	List *routes = NIL;
-	List *known;
+	List *conditions = NIL;
 	ListCell *lc;
 
-	*verdict = SJ_ACCEPT;
-	if (required == NIL && !contain_subplans((Node *) quals))
-		return NIL;
+	foreach (lc, note->rel->baserestrictinfo)
+	{
+		RestrictInfo *info = lfirst(lc);
 
-	search.hides_rows = sj_scan_sees_hidden_rows(stmt, scan->scanrelid);
-	known =
-		plain_terms(&search, list_concat_copy(quals, index_conditions(scan)));
+		if (info->security_level < note->root->qual_security_level)
+			conditions = lappend(conditions, copyObject(info->clause));
+	}
+	fix_opfuncids((Node *) conditions);
+	return conditions;
+}
 
-	foreach (lc, quals)
-		if (contain_subplans(lfirst(lc)))
-			routes = add_routes_of_condition(&search, routes,
-											 foreach_current_index(lc), known);
+static Bitmapset *
+subplan_ids(Node *expr)
+{
+	Bitmapset *ids = NULL;
+	ListCell *lc;
 
-	foreach (lc, list_difference_ptr(required, search.seen))
-		routes = add_route(routes, cover_by_query(&search, lfirst(lc), known),
-						   -1, false);
+	foreach (lc, sj_subplans_in(expr))
+		ids = bms_add_member(ids, lfirst_node(SubPlan, lc)->plan_id);
+	return ids;
+}
 
-	if (routes == NIL)
-		*verdict = search.refusal;
+/*
+ * Whether keys serve depends on how many rows they find, hidden or not.  So the
+ * statement may supply neither keys nor terms where rows are hidden from it.
+ * Core pushes no subquery of the statement into a security-barrier view.
+ */
+List *
+sj_find_key_routes(PlannedStmt *stmt, Scan *scan, const SjScanNote *note,
+				   SjVerdict *verdict)
+{
+	Search search = {scan, note, rt_fetch(scan->scanrelid, stmt->rtable)->relid,
+					 sj_scan_sees_hidden_rows(stmt, scan->scanrelid)};
+	bool has_policy = sj_rel_has_policy(note->root, note->rel);
+	List *trusted =
+		search.hides_rows
+			? policy_conditions(note)
+			: list_concat_copy(scan->plan.qual,
+							   sj_keys_index_conditions(&scan->plan));
+	Bitmapset *of_policies = has_policy ? subplan_ids((Node *) trusted) : NULL;
+	List *known = add_known_terms(&search, NIL, trusted);
+	List *routes = NIL;
+	ListCell *lc;
+
+	foreach (lc, scan->plan.qual)
+	{
+		Cover cover;
+
+		if (list_length(routes) == MAX_ROUTES || !contain_subplans(lfirst(lc)))
+			continue;
+		cover =
+			has_policy && !bms_is_subset(subplan_ids(lfirst(lc)), of_policies)
+				? refuse(&search, SJ_REFUSE_KEYS_UNDER_POLICY)
+				: cover_condition(&search, lfirst(lc), known);
+		if (cover.has_subquery)
+			routes = lappend(routes, cover.arms);
+	}
+
+	*verdict = routes != NIL ? SJ_ACCEPT : search.refusal;
 	return routes;
 }

@@ -9,11 +9,13 @@
 #include "reasons.h"
 
 /*
- * Returns a list of SjKeyRoute.  If it is empty the verdict says why, or is
+ * Returns a list of routes.  If it is empty the verdict says why, or is
  * SJ_ACCEPT where no subquery could have supplied keys.
  */
 extern List *sj_find_key_routes(PlannedStmt *stmt, Scan *scan,
-								const SjScanNote *note, bool in_worker,
-								SjVerdict *verdict);
+								const SjScanNote *note, SjVerdict *verdict);
+
+extern bool sj_keys_may_compute(Node *expr);
+extern List *sj_keys_index_conditions(const Plan *scan);
 
 #endif /* SJ_ATTACH_KEY_ROUTES_H */

@@ -11,7 +11,6 @@
 
 #include "catalog/pg_am.h"
 #include "executor/executor.h"
-#include "jit/jit.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -23,8 +22,9 @@
 #include "analyze/effects.h"
 #include "analyze/fallible.h"
 #include "attach/key_routes.h"
-#include "attach/key_shards.h"
 #include "attach/keys.h"
+#include "attach/node_traits.h"
+#include "attach/plan_exprs.h"
 #include "compat.h"
 #include "decision.h"
 #include "plan_tree.h"
@@ -36,46 +36,25 @@
 #define MIN_SCANNED_ROWS 1000
 #define MIN_INDEX_SCAN_COST 100
 
-/* What a row costs the scan, in hundredths of one with a hashed subquery. */
-#define ROW_FOR_JOIN 40 /* a key filter may skip it */
-#define ROW_HASHED 100
-#define ROW_RERUNS_SUBQUERY 500
+/* What a row costs if it reruns a subquery, in rows with a hashed one. */
+#define RERUN_WORK 5
 
 typedef struct Attaching
 {
 	PlannedStmt *stmt;
 	bool forced;
 	int next_node_id; /* zero until it is needed */
-	Cost rerun_cost;  /* of the scans that rerun a subquery, and got a node */
 } Attaching;
 
-/* How a node is run. */
-typedef struct Place
-{
-	bool in_subplan;
-	bool in_worker;
-	bool limited;	/* the statement may not want all of its rows */
-	bool stoppable; /* a join may not */
-	bool looped;	/* each of its rows reruns something */
-} Place;
-
 static bool
-reruns_subquery(Node *node, void *context)
+reruns_subquery(List *quals)
 {
-	if (node != NULL && IsA(node, SubPlan) && !((SubPlan *) node)->useHashTable)
-		return true;
-	return expression_tree_walker(node, reruns_subquery, context);
-}
+	ListCell *lc;
 
-static int
-row_work(const Plan *scan, Place place)
-{
-	if (reruns_subquery((Node *) scan->qual, NULL))
-		return ROW_RERUNS_SUBQUERY;
-	if (contain_subplans((Node *) scan->qual) ||
-		(place.looped && scan->qual == NIL))
-		return ROW_HASHED;
-	return ROW_FOR_JOIN;
+	foreach (lc, sj_subplans_in((Node *) quals))
+		if (!lfirst_node(SubPlan, lc)->useHashTable)
+			return true;
+	return false;
 }
 
 static IndexOptInfo *
@@ -87,28 +66,6 @@ find_index(const RelOptInfo *rel, Oid index)
 		if (lfirst_node(IndexOptInfo, lc)->indexoid == index)
 			return lfirst(lc);
 	return NULL;
-}
-
-static bool
-can_fail_on_row(Node *node, void *unused)
-{
-	if (node == NULL || !contain_var_clause(node))
-		return false;
-	return sj_node_can_fail(node) ||
-		   expression_tree_walker(node, can_fail_on_row, NULL);
-}
-
-/*
- * The node tests a bitmap's conditions on each row that it fetches, where the
- * scan mostly takes the index's word.  The expression of a partial index may
- * fail on a row that is outside it, and that of any index may be slow.
- */
-static bool
-can_test_bitmap(const Plan *scan)
-{
-	return !IsA(scan, BitmapHeapScan) ||
-		   !can_fail_on_row(
-			   (Node *) ((const BitmapHeapScan *) scan)->bitmapqualorig, NULL);
 }
 
 /*
@@ -148,7 +105,7 @@ find_order(const Plan *scan, const RelOptInfo *rel, List **order)
 			index->reverse_sort[i] != backward ? BTGreaterStrategyNumber
 											   : BTLessStrategyNumber);
 
-		if (!OidIsValid(opno))
+		if (!OidIsValid(opno) || sj_operator_can_fail(opno))
 			return false;
 		*order =
 			lappend(*order, list_make4_oid(index->indexkeys[i], opno,
@@ -191,64 +148,69 @@ report(const Attaching *state, const Scan *scan, SjVerdict verdict)
 				: sj_reason_text(verdict));
 }
 
+/* A participant may project a row, and then leave it to another to return. */
+static bool
+has_effects(const Plan *scan, const SjScanNote *note)
+{
+	return sj_planned_has_effects(
+		note->root,
+		(Node *) list_make3(note->rel->baserestrictinfo, note->rel->joininfo,
+							scan->parallel_aware ? scan->targetlist : NIL));
+}
+
+/* The node tests index conditions on rows, where the scan trusts the index. */
+static SjVerdict
+judge_scan(const Plan *scan, const SjScanNote *note, List **order)
+{
+	if (has_effects(scan, note))
+		return SJ_REFUSE_VOLATILE;
+	if (!find_order(scan, note->rel, order))
+		return SJ_REFUSE_INDEX_ORDER;
+	if (!sj_keys_may_compute((Node *) sj_keys_index_conditions(scan)))
+		return SJ_REFUSE_UNSETTLED_VALUE;
+	return SJ_ACCEPT;
+}
+
+static bool
+is_worth_keys(const Plan *scan, const SjScanNote *note)
+{
+	return note->rel->tuples >= MIN_SCANNED_ROWS &&
+		   scan->total_cost - scan->startup_cost >=
+			   (IsA(scan, SeqScan) ? MIN_SCANNED_ROWS * cpu_tuple_cost
+								   : MIN_INDEX_SCAN_COST);
+}
+
 static Plan *
-attach_to_scan(Attaching *state, Plan *plan, Place place)
+attach_to_scan(Attaching *state, Plan *plan, bool finished)
 {
 	Scan *scan = (Scan *) plan;
 	const SjScanNote *note = sj_scan_note(state->stmt, scan->scanrelid);
 	SjKeysSpec spec = {.forced = state->forced};
 	SjVerdict verdict;
+	bool reruns;
 
-	if (note == NULL ||
-		(!state->forced &&
-		 (note->rel->tuples < MIN_SCANNED_ROWS ||
-		  plan->total_cost - plan->startup_cost <
-			  (IsA(plan, SeqScan) ? MIN_SCANNED_ROWS * cpu_tuple_cost
-								  : MIN_INDEX_SCAN_COST))))
+	if (note == NULL || !contain_subplans((Node *) plan->qual) ||
+		(!state->forced && !is_worth_keys(plan, note)))
 		return plan;
 
-	spec.routes =
-		sj_find_key_routes(state->stmt, scan, note, place.in_worker, &verdict);
-
-	/* A semi join that no index can serve is the join's to report on. */
-	if (spec.routes == NIL &&
-		(verdict == SJ_ACCEPT || !contain_subplans((Node *) plan->qual)))
+	spec.routes = sj_find_key_routes(state->stmt, scan, note, &verdict);
+	if (spec.routes == NIL && verdict == SJ_ACCEPT)
 		return plan;
-
-	if (verdict == SJ_ACCEPT &&
-		sj_planned_has_effects(note->root,
-							   (Node *) list_make2(note->rel->baserestrictinfo,
-												   note->rel->joininfo)))
-		verdict = SJ_REFUSE_VOLATILE;
-	if (verdict == SJ_ACCEPT &&
-		(!can_test_bitmap(plan) || !find_order(plan, note->rel, &spec.order)))
-		verdict = SJ_REFUSE_INDEX_ORDER;
+	if (verdict == SJ_ACCEPT)
+		verdict = judge_scan(plan, note, &spec.order);
 	report(state, scan, verdict);
 	if (verdict != SJ_ACCEPT)
 		return plan;
 
-	spec.reads_all = IsA(plan, SeqScan) && !place.limited && !place.stoppable;
+	/* Keys may find a rejected row again, and the filter must not relent. */
+	reruns = reruns_subquery(plan->qual);
+	spec.may_resume =
+		!reruns && !contain_mutable_functions((Node *) plan->qual);
+	spec.reads_all = IsA(plan, SeqScan) && finished;
+	spec.hides_rows = sj_scan_sees_hidden_rows(state->stmt, scan->scanrelid);
 	spec.table_rows = (int) Min(Max(note->rel->tuples, 0), INT_MAX);
-	spec.row_work = row_work(plan, place);
-	if (spec.row_work == ROW_RERUNS_SUBQUERY)
-		state->rerun_cost += plan->total_cost;
+	spec.row_work = reruns ? RERUN_WORK : 1;
 	return make_node(state, plan, &spec);
-}
-
-static Place
-place_of_input(const Plan *plan, int input, Place place)
-{
-	place.looped = IsA(plan, NestLoop) && input == 0;
-	place.in_worker |= IsA(plan, Gather) || IsA(plan, GatherMerge);
-
-	if (sj_reads_all_input(plan) || IsA(plan, ModifyTable))
-		place.limited = place.stoppable = false;
-	else if (IsA(plan, Limit) || IsA(plan, WindowAgg))
-		place.limited = true;
-	else if (IsA(plan, MergeJoin) ||
-			 (input == 1 && (IsA(plan, NestLoop) || sj_is_join_plan(plan))))
-		place.stoppable = true;
-	return place;
 }
 
 /* Other custom nodes may reach into the scan that is their input. */
@@ -261,12 +223,13 @@ takes_any_input(const Plan *plan)
 }
 
 static void
-attach_at(Attaching *state, Plan **slot, bool may_wrap, Place place)
+attach_at(Attaching *state, Plan **slot, bool may_wrap, bool finished)
 {
 	Plan *plan = *slot;
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (plan == NULL)
 		return;
 
@@ -274,30 +237,18 @@ attach_at(Attaching *state, Plan **slot, bool may_wrap, Place place)
 		IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan))
 	{
 		if (may_wrap)
-			*slot = attach_to_scan(state, plan, place);
-	}
-	else if (IsA(plan, ForeignScan))
-	{
-		if (!place.in_subplan && !place.in_worker)
-			sj_send_keys_to_shard(state->stmt, (ForeignScan *) plan,
-								  place.limited, &state->next_node_id);
+			*slot = attach_to_scan(state, plan, finished);
 	}
 	else
 		foreach (lc, sj_plan_child_slots(plan))
-			attach_at(state, lfirst(lc), takes_any_input(plan),
-					  place_of_input(plan, foreach_current_index(lc), place));
-}
+		{
+			Plan **input = lfirst(lc);
 
-/*
- * A subquery for each row makes a plan look costly enough to compile.  That can
- * take a hundred times as long as the keys do, and gains the reruns little.
- */
-static void
-reconsider_jit(PlannedStmt *stmt, Cost rerun_cost)
-{
-	if (rerun_cost > 0 &&
-		stmt->planTree->total_cost - rerun_cost <= jit_above_cost)
-		stmt->jitFlags = PGJIT_NONE;
+			if (*input != NULL)
+				attach_at(state, input, takes_any_input(plan),
+						  sj_input_is_finished(
+							  sj_input_traits(plan, *input, false), finished));
+		}
 }
 
 void
@@ -305,22 +256,13 @@ sj_attach_keys(PlannedStmt *stmt)
 {
 	SjMode mode = sj_feature_mode(SJ_KEYS_TO_INDEX);
 	Attaching state = {stmt, mode == SJ_MODE_FORCE};
-	int subplans = list_length(stmt->subplans);
+	ListCell *lc;
 
-	if (mode == SJ_MODE_OFF || (sj_context->keys == NULL && subplans == 0))
+	if (mode == SJ_MODE_OFF || stmt->subplans == NIL)
 		return;
 
-	attach_at(&state, &stmt->planTree, true,
-			  (Place){.limited = sj_context->is_cursor});
-	for (int i = 0; i < subplans; i++)
-	{
-		Plan **slot = (Plan **) &lfirst(list_nth_cell(stmt->subplans, i));
-
-		attach_at(&state, slot, true,
-				  (Place){.in_subplan = true,
-						  .in_worker = stmt->parallelModeNeeded &&
-									   *slot != NULL && (*slot)->parallel_safe,
-						  .limited = true});
-	}
-	reconsider_jit(stmt, state.rerun_cost);
+	/* Whether a scan is read to its end decides only the budget for keys. */
+	attach_at(&state, &stmt->planTree, true, !sj_context->is_cursor);
+	foreach (lc, stmt->subplans)
+		attach_at(&state, (Plan **) &lfirst(lc), true, false);
 }

@@ -7,7 +7,6 @@
 #include "miscadmin.h"
 
 #include "analyze/privileges.h"
-#include "attach/key_notes.h"
 #include "check/check.h"
 #include "choose/attempt.h"
 #include "choose/compare.h"
@@ -42,7 +41,6 @@ call_planner(const SjRequest *request, Query *query, SjVariant *variant,
 	if (variant != NULL)
 		sj_context->planning.recheck_using = variant->needs.recheck_using;
 
-	sj_note_key_conditions(query);
 	trial.stmt = request->next(query, request->query_string,
 							   request->cursor_options, request->params);
 	trial.planning = sj_context->planning;

@@ -3,21 +3,26 @@
  *		Returns the rows at some addresses as a scan would have.
  *
  * Each row is put in the scan's own slot, and meets the scan's conditions, in
- * their order, and its projection.  Rows come by address, as from a Seq Scan,
- * or else in the order of the scan's index.
+ * their order, and its projection.  Rows come in the scan's order too, so that
+ * under a LIMIT no expression meets a row that the scan would not have reached.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/tableam.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/tuplesort.h"
 
 #include "exec/key_fetch.h"
+
+/* About what a sort needs for a row, beside its values. */
+#define SORT_ROW_BYTES 80
 
 struct SjKeyFetch
 {
@@ -26,15 +31,16 @@ struct SjKeyFetch
 	TupleTableSlot *row;	  /* of the table */
 	ProjectionInfo *to_index; /* makes it the row of an Index Only Scan */
 	ExprState *index_qual;
+	ExprState *qual;
 
 	IndexFetchTableData *table; /* NULL unless started */
 	SjRowAddresses rows;
 	int64 next;
+	int64 page_end; /* the rows up to here are in a Seq Scan's order */
 	const SjRowAddresses *returned;
-	ExprState *qual;
 };
 
-/* Call in the query's memory context. */
+/* Call while the executor starts. */
 SjKeyFetch *
 sj_fetch_create(ScanState *scan, List *order)
 {
@@ -42,6 +48,7 @@ sj_fetch_create(ScanState *scan, List *order)
 
 	fetch->scan = scan;
 	fetch->order = order;
+	fetch->qual = scan->ps.qual;
 	fetch->row = scan->ss_ScanTupleSlot;
 	if (IsA(scan, IndexScanState))
 		fetch->index_qual = ((IndexScanState *) scan)->indexqualorig;
@@ -106,10 +113,12 @@ begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
 						   : TIDLessOperator;
 	TupleDescInitEntry(*fields, columns[count], NULL, TIDOID, -1, 0);
 	return tuplesort_begin_heap(*fields, count + 1, columns, operators,
-								collations, nulls_first, work_mem, NULL, 0);
+								collations, nulls_first, MAX_KILOBYTES, NULL,
+								0);
 }
 
-static void
+/* Returns false if that takes more than work_mem; it never spills. */
+static bool
 sort_by_index(SjKeyFetch *fetch)
 {
 	int count = list_length(fetch->order);
@@ -118,9 +127,10 @@ sort_by_index(SjKeyFetch *fetch)
 	TupleTableSlot *slot =
 		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
 	SjRowAddresses *rows = &fetch->rows;
+	int64 room = (int64) work_mem * 1024;
 	bool isnull;
 
-	for (int64 n = 0; n < rows->count; n++)
+	for (int64 n = 0; n < rows->count && room >= 0; n++)
 	{
 		if (!load_row(fetch, rows->items[n]))
 			continue;
@@ -133,6 +143,9 @@ sort_by_index(SjKeyFetch *fetch)
 				&slot->tts_isnull[i]);
 		slot->tts_values[count] = PointerGetDatum(&rows->items[n]);
 		slot->tts_isnull[count] = false;
+		room -= SORT_ROW_BYTES +
+				(int64) heap_compute_data_size(fields, slot->tts_values,
+											   slot->tts_isnull);
 		tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(slot));
 	}
 
@@ -144,20 +157,59 @@ sort_by_index(SjKeyFetch *fetch)
 
 	ExecDropSingleTupleTableSlot(slot);
 	tuplesort_end(sort);
+	return room >= 0;
 }
 
-/* The rows that the scan has returned already are left out. */
-void
+/*
+ * A Seq Scan meets an updated row where its visible version lies on the page,
+ * and not at the address that the indexes have.
+ */
+static void
+sort_next_page(SjKeyFetch *fetch)
+{
+	ItemPointer items = &fetch->rows.items[fetch->next];
+	OffsetNumber places[MaxHeapTuplesPerPage];
+	int count = 1;
+
+	while (fetch->next + count < fetch->rows.count &&
+		   count < MaxHeapTuplesPerPage &&
+		   ItemPointerGetBlockNumber(&items[count]) ==
+			   ItemPointerGetBlockNumber(items))
+		count++;
+	fetch->page_end = fetch->next + count;
+
+	for (int i = 0; i < count && count > 1; i++)
+	{
+		ItemPointerData item = items[i];
+		OffsetNumber place = ItemPointerGetOffsetNumber(
+			load_row(fetch, item) ? &fetch->row->tts_tid : &items[i]);
+		int to = i;
+
+		for (; to > 0 && places[to - 1] > place; to--)
+		{
+			places[to] = places[to - 1];
+			items[to] = items[to - 1];
+		}
+		places[to] = place;
+		items[to] = item;
+	}
+}
+
+/*
+ * The rows that the scan has returned already are left out.  Returns false, and
+ * stays stopped, if there is no room.
+ */
+bool
 sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
-			   const SjRowAddresses *returned, ExprState *qual)
+			   const SjRowAddresses *returned)
 {
 	fetch->table = table_index_fetch_begin(fetch->scan->ss_currentRelation);
 	fetch->rows = rows;
-	fetch->next = 0;
+	fetch->next = fetch->page_end = 0;
 	fetch->returned = returned;
-	fetch->qual = qual;
-	if (fetch->order != NIL && rows.count > 1)
-		sort_by_index(fetch);
+	if (fetch->order != NIL && rows.count > 1 && !sort_by_index(fetch))
+		sj_fetch_stop(fetch);
+	return fetch->table != NULL;
 }
 
 TupleTableSlot *
@@ -170,6 +222,8 @@ sj_fetch_next(SjKeyFetch *fetch)
 	while (fetch->next < fetch->rows.count)
 	{
 		ResetExprContext(context);
+		if (IsA(scan, SeqScanState) && fetch->next == fetch->page_end)
+			sort_next_page(fetch);
 		if (!load_row(fetch, fetch->rows.items[fetch->next++]))
 			continue;
 

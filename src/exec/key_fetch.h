@@ -10,8 +10,8 @@
 typedef struct SjKeyFetch SjKeyFetch;
 
 extern SjKeyFetch *sj_fetch_create(ScanState *scan, List *order);
-extern void sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
-						   const SjRowAddresses *returned, ExprState *qual);
+extern bool sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
+						   const SjRowAddresses *returned);
 extern TupleTableSlot *sj_fetch_next(SjKeyFetch *fetch);
 extern void sj_fetch_stop(SjKeyFetch *fetch);
 

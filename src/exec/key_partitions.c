@@ -2,15 +2,16 @@
  * key_partitions.c
  *		Can a partition hold a row for any of some keys?
  *
- * Core's pruning answers that for one key and one parent.  The answer for all
- * of a parent's partitions is kept with the keys, for the siblings to use.
+ * Core's pruning answers that for one key and one parent.
  */
 #include "postgres.h"
 
 #include "access/hash.h"
 #include "access/nbtree.h"
 #include "access/table.h"
+#include "access/transam.h"
 #include "catalog/partition.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "partitioning/partdesc.h"
@@ -21,14 +22,6 @@
 #include "utils/partcache.h"
 
 #include "exec/key_partitions.h"
-
-typedef struct Pruning
-{
-	Oid parent;
-	int field; /* tells apart two scans of it that use the same keys */
-	int count;
-	Oid *excluded; /* sorted */
-} Pruning;
 
 /* A step for a term on the first column of the partition key, or NULL. */
 static PartitionPruneStepOp *
@@ -53,7 +46,9 @@ make_step(PartitionKey key, const SjKeyTerm *term)
 				  ? get_opfamily_proc(family, right, right, HASHEXTENDED_PROC)
 				  : get_opfamily_proc(family, key->partopcintype[0], right,
 									  BTORDER_PROC);
-	if (!OidIsValid(support))
+
+	/* A user's function might fail on a key. */
+	if (!OidIsValid(support) || support >= FirstNormalObjectId)
 		return NULL;
 
 	step = makeNode(PartitionPruneStepOp);
@@ -63,12 +58,21 @@ make_step(PartitionKey key, const SjKeyTerm *term)
 	return step;
 }
 
-static Bitmapset *
-partitions_for(PartitionPruneContext *context, PartitionPruneStepOp *step,
-			   Datum value)
+/* Pruning leaves garbage, so it runs in the context's own memory. */
+static bool
+admits(PartitionPruneContext *context, PartitionPruneStepOp *step, int index,
+	   Datum value)
 {
+	MemoryContext old =
+		MemoryContextSwitchTo(context->exprcontext->ecxt_per_tuple_memory);
+	bool result;
+
 	linitial_node(Const, step->exprs)->constvalue = value;
-	return get_matching_partitions(context, list_make1(step));
+	result = bms_is_member(index,
+						   get_matching_partitions(context, list_make1(step)));
+	MemoryContextSwitchTo(old);
+	ResetExprContext(context->exprcontext);
+	return result;
 }
 
 static bool
@@ -83,11 +87,11 @@ is_key_column(Relation parent, Relation partition, AttrNumber column)
 						   ->attname)) == 0;
 }
 
-/* Which of the parent's partitions can hold a row for some key? */
-static Bitmapset *
-wanted_partitions(Relation parent, PartitionDesc children, Relation partition,
-				  List *terms, const NullableDatum *values,
-				  const SjKeyList *keys)
+/* Can the parent's partition with this index hold a row for some key? */
+static bool
+is_wanted(Relation parent, PartitionDesc children, int index,
+		  Relation partition, List *terms, const NullableDatum *values,
+		  const SjKeyList *keys)
 {
 	PartitionKey key = RelationGetPartitionKey(parent);
 	PartitionPruneContext context = {
@@ -98,9 +102,8 @@ wanted_partitions(Relation parent, PartitionDesc children, Relation partition,
 		.partcollation = key->partcollation,
 		.partsupfunc = key->partsupfunc,
 		.stepcmpfuncs = palloc0(key->partnatts * sizeof(FmgrInfo)),
-		.ppccontext = CurrentMemoryContext};
-	Bitmapset *all = bms_add_range(NULL, 0, children->nparts - 1);
-	Bitmapset *wanted = NULL;
+		.ppccontext = CurrentMemoryContext,
+		.exprcontext = CreateStandaloneExprContext()};
 	List *steps = NIL;
 	ListCell *lc;
 
@@ -115,9 +118,9 @@ wanted_partitions(Relation parent, PartitionDesc children, Relation partition,
 							: NULL);
 	}
 
-	for (int64 n = 0; n < keys->count && !bms_equal(wanted, all); n++)
+	for (int64 n = 0; n < keys->count; n++)
 	{
-		Bitmapset *fitting = bms_copy(all);
+		bool fits = true;
 
 		CHECK_FOR_INTERRUPTS();
 		foreach (lc, steps)
@@ -125,87 +128,57 @@ wanted_partitions(Relation parent, PartitionDesc children, Relation partition,
 			int i = foreach_current_index(lc);
 			int field = ((SjKeyTerm *) list_nth(terms, i))->field;
 
-			if (lfirst(lc) != NULL)
-				fitting = bms_int_members(
-					fitting,
-					partitions_for(&context, lfirst(lc),
-								   field >= 0 ? sj_nth_key(keys, n)[field]
-											  : values[i].value));
+			if (fits && lfirst(lc) != NULL)
+				fits = admits(&context, lfirst(lc), index,
+							  field >= 0 ? sj_nth_key(keys, n)[field]
+										 : values[i].value);
 		}
-		wanted = bms_join(wanted, fitting);
+		if (fits)
+			return true;
 	}
-	return wanted;
+	return false;
 }
 
-static Pruning *
-prune(Oid parent_id, Relation partition, List *terms,
-	  const NullableDatum *values, SjKeyList *keys)
+/* The child is the partition, or an ancestor of it. */
+static bool
+parent_excludes(Oid parent_id, Oid child, Relation partition, List *terms,
+				const NullableDatum *values, const SjKeyList *keys)
 {
 	Relation parent = table_open(parent_id, NoLock);
 	PartitionDirectory directory =
 		CreatePartitionDirectory(CurrentMemoryContext, false);
 	PartitionDesc children = PartitionDirectoryLookup(directory, parent);
-	Bitmapset *wanted = children->nparts == 0
-							? NULL
-							: wanted_partitions(parent, children, partition,
-												terms, values, keys);
-	MemoryContext old = MemoryContextSwitchTo(keys->memory);
-	Pruning *pruning = palloc0(sizeof(Pruning));
+	bool excluded = false;
 
-	pruning->parent = parent_id;
-	pruning->field = ((SjKeyTerm *) llast(terms))->field;
-	pruning->excluded = palloc(children->nparts * sizeof(Oid));
 	for (int i = 0; i < children->nparts; i++)
-		if (!bms_is_member(i, wanted))
-			pruning->excluded[pruning->count++] = children->oids[i];
-	qsort(pruning->excluded, pruning->count, sizeof(Oid), oid_cmp);
-	keys->prunings = lappend(keys->prunings, pruning);
-	MemoryContextSwitchTo(old);
+		if (children->oids[i] == child)
+			excluded =
+				!is_wanted(parent, children, i, partition, terms, values, keys);
 
 	DestroyPartitionDirectory(directory);
 	table_close(parent, NoLock);
-	return pruning;
-}
-
-static Pruning *
-find_pruning(const SjKeyList *keys, Oid parent, List *terms)
-{
-	ListCell *lc;
-
-	foreach (lc, keys->prunings)
-	{
-		Pruning *pruning = lfirst(lc);
-
-		if (pruning->parent == parent &&
-			pruning->field == ((SjKeyTerm *) llast(terms))->field)
-			return pruning;
-	}
-	return NULL;
+	return excluded;
 }
 
 bool
 sj_partition_is_excluded(Relation partition, List *terms,
-						 const NullableDatum *values, SjKeyList *keys)
+						 const NullableDatum *values, const SjKeyList *keys)
 {
 	Oid child = RelationGetRelid(partition);
+	bool excluded = false;
 	ListCell *lc;
 
 	foreach (lc, get_partition_ancestors(child))
 	{
-		Pruning *pruning = find_pruning(keys, lfirst_oid(lc), terms);
+		Oid parent = lfirst_oid(lc);
 
-		if (pruning == NULL)
-		{
-			/* The statement may name, and so have locked, only a lower one. */
-			if (!ConditionalLockRelationOid(lfirst_oid(lc), AccessShareLock))
-				break;
-			pruning = prune(lfirst_oid(lc), partition, terms, values, keys);
-			UnlockRelationOid(lfirst_oid(lc), AccessShareLock);
-		}
-		if (bsearch(&child, pruning->excluded, pruning->count, sizeof(Oid),
-					oid_cmp) != NULL)
-			return true;
-		child = lfirst_oid(lc);
+		/* The statement may name, and so have locked, only a lower one. */
+		if (excluded || !ConditionalLockRelationOid(parent, AccessShareLock))
+			break;
+		excluded =
+			parent_excludes(parent, child, partition, terms, values, keys);
+		UnlockRelationOid(parent, AccessShareLock);
+		child = parent;
 	}
-	return false;
+	return excluded;
 }

@@ -10,6 +10,6 @@
 /* The values are those of the terms that have one, by position. */
 extern bool sj_partition_is_excluded(Relation partition, List *terms,
 									 const NullableDatum *values,
-									 SjKeyList *keys);
+									 const SjKeyList *keys);
 
 #endif /* SJ_EXEC_KEY_PARTITIONS_H */

@@ -8,8 +8,10 @@
 #include "postgres.h"
 
 #include "access/relscan.h"
+#include "access/xact.h"
 #include "lib/qunique.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -23,13 +25,24 @@
 /* So many probes are taken to be typical of the rest. */
 #define SAMPLE_KEYS 16
 
-/* An arm whose keys and values have been read. */
-typedef struct ReadArm
+typedef struct ArmState
 {
 	const SjKeyArm *arm;
+	ExprState *source;
+	ExprState **exprs; /* by term */
+
+	/* Of the last try. */
 	SjKeyList *keys;
 	NullableDatum *values; /* by term */
-} ReadArm;
+} ArmState;
+
+struct SjKeyProbe
+{
+	ScanState *scan;
+	CommandId command; /* that was current when the executor started */
+	int count;
+	ArmState *arms;
+};
 
 /* Returns false once memory is full. */
 bool
@@ -82,32 +95,27 @@ may_prune(const SjKeyArm *arm)
 
 /* Leaves the keys NULL if the arm can find no row. */
 static SjKeyOutcome
-read_arm(ScanState *scan, ReadArm *read, bool computed, SjProbeBudget budget,
+read_arm(ScanState *scan, ArmState *read, SjProbeBudget budget,
 		 SjProbeResult *result)
 {
 	const SjKeyArm *arm = read->arm;
 	double max_keys = budget.total / (may_prune(arm) ? PRUNE_WORK : PROBE_WORK);
 	SjKeyOutcome outcome = SJ_KEYS_OK;
-	ListCell *lc;
 
-	read->values = palloc0(list_length(arm->terms) * sizeof(NullableDatum));
-	foreach (lc, arm->terms)
+	read->keys = NULL;
+	for (int i = 0; i < list_length(arm->terms); i++)
 	{
-		Expr *expr = ((SjKeyTerm *) lfirst(lc))->value;
-		NullableDatum *value = &read->values[foreach_current_index(lc)];
-
-		if (expr != NULL)
-			outcome = sj_compute_value(&scan->ps, expr, computed, value);
-		if (outcome != SJ_KEYS_OK || value->isnull)
+		if (read->exprs[i] != NULL)
+			outcome =
+				sj_compute_value(&scan->ps, read->exprs[i], &read->values[i]);
+		if (outcome != SJ_KEYS_OK || read->values[i].isnull)
 			return outcome;
 	}
 
-	outcome = sj_read_keys(&scan->ps, &arm->source, computed, budget.query,
-						   max_keys, &read->keys);
+	outcome = sj_read_keys(&scan->ps, &arm->source, read->source, max_keys,
+						   &read->keys);
 	if (outcome != SJ_KEYS_OK)
 		return outcome;
-	if ((double) read->keys->count > max_keys && read->keys->prunings == NIL)
-		return SJ_KEYS_TOO_MANY;
 
 	result->keys += read->keys->count;
 	if (read->keys->count == 0 ||
@@ -122,7 +130,7 @@ read_arm(ScanState *scan, ReadArm *read, bool computed, SjProbeBudget budget,
 }
 
 static int
-make_scan_keys(const ReadArm *read, Relation index, ScanKey keys)
+make_scan_keys(const ArmState *read, Relation index, ScanKey keys)
 {
 	int count = 0;
 	ListCell *lc;
@@ -158,7 +166,7 @@ make_scan_keys(const ReadArm *read, Relation index, ScanKey keys)
 
 /* Returns false unless all that the keys find is within so many more rows. */
 static bool
-probe_keys(IndexScanDesc probe, ScanKey scan_keys, const ReadArm *read,
+probe_keys(IndexScanDesc probe, ScanKey scan_keys, const ArmState *read,
 		   double max_rows, SjRowAddresses *rows)
 {
 	int64 before = rows->count;
@@ -191,10 +199,10 @@ probe_keys(IndexScanDesc probe, ScanKey scan_keys, const ReadArm *read,
 }
 
 static bool
-probe_index(ScanState *scan, const ReadArm *read, double max_rows,
+probe_index(ScanState *scan, const ArmState *read, double max_rows,
 			SjRowAddresses *rows)
 {
-	Relation index = index_open(read->arm->index, AccessShareLock);
+	Relation index = index_open(read->arm->index, NoLock);
 	ScanKey keys = palloc(list_length(read->arm->terms) * sizeof(ScanKeyData));
 	IndexScanDesc probe = sj_index_beginscan(scan->ss_currentRelation, index,
 											 scan->ps.state->es_snapshot,
@@ -206,20 +214,66 @@ probe_index(ScanState *scan, const ReadArm *read, double max_rows,
 	return within;
 }
 
-SjKeyOutcome
-sj_follow_route(ScanState *scan, const SjKeyRoute *route, bool computed,
-				SjProbeBudget budget, SjProbeResult *result)
+static void
+prepare_arm(ArmState *state, PlanState *scan, const SjKeyArm *arm)
 {
-	int count = list_length(route->arms);
-	ReadArm *arms = palloc0(count * sizeof(ReadArm));
+	ListCell *lc;
+
+	state->arm = arm;
+	state->source = sj_prepare_value(scan, arm->source.expr);
+	state->exprs = palloc(list_length(arm->terms) * sizeof(ExprState *));
+	state->values = palloc0(list_length(arm->terms) * sizeof(NullableDatum));
+	foreach (lc, arm->terms)
+		state->exprs[foreach_current_index(lc)] =
+			sj_prepare_value(scan, ((SjKeyTerm *) lfirst(lc))->value);
+}
+
+/*
+ * Call while the executor starts.  Returns NULL if an index is not to be had at
+ * once, as during REINDEX, which the scan would not wait for.
+ */
+SjKeyProbe *
+sj_prepare_route(ScanState *scan, List *arms)
+{
+	SjKeyProbe *probe = palloc(sizeof(SjKeyProbe));
+
+	*probe = (SjKeyProbe){scan, GetCurrentCommandId(false), list_length(arms),
+						  palloc0(list_length(arms) * sizeof(ArmState))};
+	for (int i = 0; i < probe->count; i++)
+	{
+		const SjKeyArm *arm = list_nth(arms, i);
+
+		CHECK_FOR_INTERRUPTS();
+		if (OidIsValid(arm->index) &&
+			!ConditionalLockRelationOid(arm->index, AccessShareLock))
+			return NULL;
+		prepare_arm(&probe->arms[i], &scan->ps, arm);
+	}
+	return probe;
+}
+
+/*
+ * Our locks keep other sessions from changing an index or a bound.  To hold
+ * them open would make our own DROP INDEX fail between two FETCHes.  So they
+ * are used only while this transaction has written nothing since we started.
+ */
+SjKeyOutcome
+sj_follow_route(const SjKeyProbe *probe, SjProbeBudget budget,
+				SjProbeResult *result)
+{
+	ScanState *scan = probe->scan;
+	ArmState *arms = probe->arms;
+	int count = probe->count;
+
+	if (GetCurrentCommandId(false) != probe->command)
+		return SJ_KEYS_NEVER;
 
 	*result = (SjProbeResult){.skipped = true};
 	for (int i = 0; i < count; i++)
 	{
-		SjKeyOutcome outcome;
+		SjKeyOutcome outcome = read_arm(scan, &arms[i], budget, result);
 
-		arms[i].arm = list_nth(route->arms, i);
-		outcome = read_arm(scan, &arms[i], computed, budget, result);
+		CHECK_FOR_INTERRUPTS();
 		if (outcome != SJ_KEYS_OK)
 			return outcome;
 		if (arms[i].keys != NULL)

@@ -18,7 +18,6 @@ typedef struct SjRowAddresses
 
 typedef struct SjProbeBudget
 {
-	double query; /* for each query of keys, which may be spent in vain */
 	double total; /* for all probes, and for fetching all that they find */
 	double fetch; /* what it will cost to fetch one row */
 } SjProbeBudget;
@@ -35,9 +34,12 @@ extern void sj_sort_addresses(SjRowAddresses *rows);
 extern bool sj_has_address(const SjRowAddresses *rows,
 						   const ItemPointerData *item);
 
-/* If the scan has computed the route's values, they are known not to fail. */
-extern SjKeyOutcome sj_follow_route(ScanState *scan, const SjKeyRoute *route,
-									bool computed, SjProbeBudget budget,
+/* A route as the executor holds it. */
+typedef struct SjKeyProbe SjKeyProbe;
+
+extern SjKeyProbe *sj_prepare_route(ScanState *scan, List *arms);
+extern SjKeyOutcome sj_follow_route(const SjKeyProbe *probe,
+									SjProbeBudget budget,
 									SjProbeResult *result);
 
 #endif /* SJ_EXEC_KEY_PROBE_H */

@@ -2,45 +2,21 @@
  * key_source.c
  *		Reads the keys of an arm, within a budget.
  *
- * A query for keys is planned and run like one in a stable function: with the
- * statement's snapshot and parameters, in an executor of its own.  Its keys are
- * kept for the whole statement, and shared by the partitions that need them.
+ * No subquery is run here.  Its keys, or its value, are taken once the scan has
+ * computed them, and anew for each run of the scan.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "rewrite/rewriteHandler.h"
 #include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 
 #include "compat.h"
-#include "exec/attempt.h"
-#include "exec/key_meter.h"
 #include "exec/key_source.h"
-
-/* To plan, start and end a query, for each of its tables. */
-#define QUERY_WORK 1000
-
-#define QUERY_TEXT "/* pg_semijoin: keys of a subquery */"
-
-typedef struct KeyQuery
-{
-	DestReceiver receiver; /* must be first */
-	Query *query;
-	EState *estate;
-	SjKeyList *keys;
-	SjKeyOutcome outcome;
-	SjMeter
-		meter; /* with all that its users have granted, and it has not spent */
-	double wanted; /* the least credit that is worth another try */
-} KeyQuery;
 
 static SjKeyList *
 new_list(TupleDesc fields)
@@ -48,7 +24,6 @@ new_list(TupleDesc fields)
 	SjKeyList *keys = palloc0(sizeof(SjKeyList));
 
 	keys->fields = fields;
-	keys->memory = CurrentMemoryContext;
 	keys->capacity = 16;
 	keys->values =
 		palloc(keys->capacity * Max(fields->natts, 1) * sizeof(Datum));
@@ -60,9 +35,9 @@ static bool
 add_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 {
 	int width = keys->fields->natts;
-	MemoryContext old;
 	Datum *key;
 
+	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < width; i++)
 		if (nulls[i])
 			return true;
@@ -74,7 +49,6 @@ add_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 			repalloc_huge(keys->values, keys->capacity * width * sizeof(Datum));
 	}
 
-	old = MemoryContextSwitchTo(keys->memory);
 	key = sj_nth_key(keys, keys->count++);
 	for (int i = 0; i < width; i++)
 	{
@@ -85,22 +59,15 @@ add_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 		if (!field->attbyval)
 			keys->bytes += GetMemoryChunkSpace(DatumGetPointer(key[i]));
 	}
-	MemoryContextSwitchTo(old);
 	return keys->bytes <= get_hash_memory_limit();
 }
 
 /* ---- Values and arrays ---- */
 
-typedef struct Computation
-{
-	Expr *expr;
-	EState *estate;
-	NullableDatum *result;
-} Computation;
-
 static bool
 awaits_initplan(Node *node, void *estate)
 {
+	check_stack_depth();
 	if (node != NULL && IsA(node, Param))
 		return ((Param *) node)->paramkind == PARAM_EXEC &&
 			   ((EState *) estate)
@@ -109,45 +76,33 @@ awaits_initplan(Node *node, void *estate)
 	return expression_tree_walker(node, awaits_initplan, estate);
 }
 
-static void
-compute(void *arg)
+/* Without a parent it is not worth compiling to machine code, and never is. */
+ExprState *
+sj_prepare_value(PlanState *scan, Expr *expr)
 {
-	Computation *job = arg;
-	ExprContext *context = CreateStandaloneExprContext();
-	ExprState *state =
-		ExecInitExprWithParams(job->expr, job->estate->es_param_list_info);
-	Datum value;
-	int16 length;
-	bool by_value;
-
-	context->ecxt_param_list_info = job->estate->es_param_list_info;
-	context->ecxt_param_exec_vals = job->estate->es_param_exec_vals;
-	value = ExecEvalExprSwitchContext(state, context, &job->result->isnull);
-
-	get_typlenbyval(exprType((Node *) job->expr), &length, &by_value);
-	if (!job->result->isnull)
-		job->result->value = datumCopy(value, by_value, length);
-	FreeExprContext(context, true);
+	return ExecInitExprWithParams(expr, scan->state->es_param_list_info);
 }
 
-/* An InitPlan is left for the scan to start, since it may never do so. */
+/*
+ * An InitPlan is left for the scan to start, since it may never do so.  The
+ * value lasts as long as the current memory context.
+ */
 SjKeyOutcome
-sj_compute_value(PlanState *scan, Expr *expr, bool computed,
-				 NullableDatum *value)
+sj_compute_value(PlanState *scan, ExprState *expr, NullableDatum *value)
 {
-	Computation job = {expr, scan->state, value};
-	bool may_fail = !computed && !IsA(expr, Param);
-
-	if (IsA(expr, Const))
-	{
-		value->value = ((Const *) expr)->constvalue;
-		value->isnull = ((Const *) expr)->constisnull;
-		return SJ_KEYS_OK;
-	}
-	if (awaits_initplan((Node *) expr, scan->state) ||
-		(may_fail && !sj_can_begin_subtransaction()))
+	if (awaits_initplan((Node *) expr->expr, scan->state))
 		return SJ_KEYS_NOT_YET;
-	return sj_attempt(compute, &job, may_fail) ? SJ_KEYS_OK : SJ_KEYS_NEVER;
+
+	value->value = ExecEvalExpr(expr, scan->ps_ExprContext, &value->isnull);
+	if (!value->isnull)
+	{
+		int16 length;
+		bool by_value;
+
+		get_typlenbyval(exprType((Node *) expr->expr), &length, &by_value);
+		value->value = datumCopy(value->value, by_value, length);
+	}
+	return SJ_KEYS_OK;
 }
 
 static SjKeyOutcome
@@ -177,21 +132,28 @@ read_array(NullableDatum value, Oid type, double max_keys, SjKeyList **keys)
 
 /* ---- Core's hash table ---- */
 
-/* The state of a SubPlan whose table is built and up to date, or NULL. */
+/*
+ * The state of a SubPlan, if core would probe its table as it is; or NULL.  If
+ * the scan has it twice, the two tables may be of different ages.
+ */
 static SubPlanState *
 built_subplan(PlanState *scan, int id)
 {
+	SubPlanState *found = NULL;
 	ListCell *lc;
 
 	foreach (lc, scan->subPlan)
 	{
 		SubPlanState *subplan = lfirst(lc);
 
-		if (subplan->subplan->plan_id == id && subplan->hashtable != NULL &&
-			subplan->planstate->chgParam == NULL)
-			return subplan;
+		if (subplan->subplan->plan_id != id)
+			continue;
+		if (found != NULL || subplan->hashtable == NULL ||
+			subplan->planstate->chgParam != NULL)
+			return NULL;
+		found = subplan;
 	}
-	return NULL;
+	return found;
 }
 
 static SjKeyOutcome
@@ -211,7 +173,6 @@ read_hash_table(SubPlanState *subplan, double max_keys, SjKeyList **keys)
 	InitTupleHashIterator(subplan->hashtable, &iterator);
 	while ((entry = ScanTupleHashTable(subplan->hashtable, &iterator)) != NULL)
 	{
-		CHECK_FOR_INTERRUPTS();
 		ExecStoreMinimalTuple(entry->firstTuple, slot, false);
 		slot_getallattrs(slot);
 		if (!add_key(*keys, slot->tts_values, slot->tts_isnull))
@@ -221,141 +182,20 @@ read_hash_table(SubPlanState *subplan, double max_keys, SjKeyList **keys)
 	return entry == NULL ? SJ_KEYS_OK : SJ_KEYS_NEVER;
 }
 
-/* ---- A query ---- */
-
-static bool
-receive_key(TupleTableSlot *slot, DestReceiver *receiver)
-{
-	KeyQuery *run = (KeyQuery *) receiver;
-
-	slot_getallattrs(slot);
-	if (!add_key(run->keys, slot->tts_values, slot->tts_isnull))
-		run->outcome = SJ_KEYS_NEVER;
-	run->meter.credit--;
-	return run->outcome != SJ_KEYS_NEVER && run->meter.credit >= 0;
-}
-
-static void
-start_receiving(DestReceiver *receiver, int operation, TupleDesc fields)
-{
-}
-
-static void
-stop_receiving(DestReceiver *receiver)
-{
-}
-
-static void
-run_query(void *arg)
-{
-	KeyQuery *run = arg;
-	EState *estate = run->estate;
-	double credit = run->meter.credit;
-	Query *copy = copyObject(run->query);
-	PlannedStmt *plan;
-	QueryDesc *query;
-	double advance;
-
-	PushActiveSnapshot(estate->es_snapshot);
-	AcquireRewriteLocks(copy, true, false);
-	plan = planner(copy, QUERY_TEXT, 0, estate->es_param_list_info);
-	plan->jitFlags = 0;
-
-	query = CreateQueryDesc(plan, QUERY_TEXT, estate->es_snapshot,
-							InvalidSnapshot, &run->receiver,
-							estate->es_param_list_info, estate->es_queryEnv, 0);
-	ExecutorStart(query, EXEC_FLAG_SKIP_TRIGGERS);
-	advance = sj_install_meters(query);
-
-	run->wanted = Max(advance, run->wanted);
-	if (advance <= credit)
-	{
-		run->keys = new_list(CreateTupleDescCopy(query->tupDesc));
-		run->wanted = 4 * credit;
-		run->meter.credit -= advance;
-		sj_run_metered(query, &run->meter);
-		if (run->outcome != SJ_KEYS_NEVER && run->meter.credit >= 0)
-			run->outcome = SJ_KEYS_OK;
-	}
-
-	ExecutorFinish(query);
-	ExecutorEnd(query);
-	FreeQueryDesc(query);
-	PopActiveSnapshot();
-}
-
-/* Those in views, policies and subqueries count too. */
-static bool
-count_tables(Node *node, void *count)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, RangeTblRef))
-		(*(int *) count)++;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, count_tables, count,
-								 QTW_IGNORE_JOINALIASES);
-	return expression_tree_walker(node, count_tables, count);
-}
-
-static KeyQuery *
-find_query(EState *estate, const SjKeySource *source)
-{
-	ParamExecData *param = &estate->es_param_exec_vals[source->id];
-	KeyQuery *run = (KeyQuery *) DatumGetPointer(param->value);
-	int tables = 0;
-
-	if (run != NULL)
-		return run;
-
-	count_tables(source->node, &tables);
-	run = MemoryContextAlloc(estate->es_query_cxt, sizeof(KeyQuery));
-	*run = (KeyQuery){.receiver = {receive_key, start_receiving, stop_receiving,
-								   stop_receiving, DestNone},
-					  .query = castNode(Query, source->node),
-					  .estate = estate,
-					  .outcome = SJ_KEYS_TOO_MANY,
-					  .meter.stops_by_error = source->may_fail,
-					  .wanted = QUERY_WORK * tables};
-	param->value = PointerGetDatum(run);
-	return run;
-}
-
-static SjKeyOutcome
-read_query(EState *estate, const SjKeySource *source, double budget,
-		   SjKeyList **keys)
-{
-	KeyQuery *run = find_query(estate, source);
-
-	run->meter.credit = Max(run->meter.credit, 0) + budget;
-	if (run->outcome == SJ_KEYS_TOO_MANY && run->meter.credit >= run->wanted)
-	{
-		MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
-
-		if (!sj_attempt(run_query, run, source->may_fail) &&
-			run->meter.credit >= 0)
-			run->outcome = SJ_KEYS_NEVER;
-		MemoryContextSwitchTo(old);
-	}
-	*keys = run->keys;
-	return run->outcome;
-}
-
 /*
- * The budget is for running a query.  Other keys are read only if they are no
- * more than max_keys, and last as long as the current memory context.
+ * Keys are read only if they are no more than max_keys, and last as long as the
+ * current memory context.  The expression is the source's, if it has one.
  */
 SjKeyOutcome
-sj_read_keys(PlanState *scan, const SjKeySource *source, bool computed,
-			 double budget, double max_keys, SjKeyList **keys)
+sj_read_keys(PlanState *scan, const SjKeySource *source, ExprState *expr,
+			 double max_keys, SjKeyList **keys)
 {
 	NullableDatum value;
 	SjKeyOutcome outcome;
 
-	if (source->kind == SJ_KEYS_QUERY)
-		return read_query(scan->state, source, budget, keys);
 	if (source->kind == SJ_KEYS_HASHED)
-		return read_hash_table(built_subplan(scan, source->id), max_keys, keys);
+		return read_hash_table(built_subplan(scan, source->plan_id), max_keys,
+							   keys);
 
 	/* One key of no fields, or for a closed gate none. */
 	*keys = new_list(CreateTemplateTupleDesc(0));
@@ -365,35 +205,12 @@ sj_read_keys(PlanState *scan, const SjKeySource *source, bool computed,
 		return SJ_KEYS_OK;
 	}
 
-	outcome = sj_compute_value(scan, (Expr *) source->node, computed, &value);
+	outcome = sj_compute_value(scan, expr, &value);
 	if (outcome != SJ_KEYS_OK)
 		return outcome;
 	if (source->kind == SJ_KEYS_ARRAY)
-		return read_array(value, exprType(source->node), max_keys, keys);
+		return read_array(value, exprType((Node *) source->expr), max_keys,
+						  keys);
 	return value.isnull || !DatumGetBool(value.value) ? SJ_KEYS_OK
 													  : SJ_KEYS_NEVER;
-}
-
-/* For EXPLAIN. */
-const char *
-sj_describe_source(const SjKeySource *source)
-{
-	const Query *query = (const Query *) source->node;
-
-	switch (source->kind)
-	{
-		case SJ_KEYS_HASHED:
-			return psprintf("SubPlan %d", source->id);
-		case SJ_KEYS_QUERY:
-			return query->rtable == NIL
-					   ? "a query"
-					   : psprintf("a query of %s",
-								  quote_identifier(linitial_node(RangeTblEntry,
-																 query->rtable)
-													   ->eref->aliasname));
-		case SJ_KEYS_ARRAY:
-			return "an array";
-		default:
-			return "a value";
-	}
 }

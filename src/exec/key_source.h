@@ -28,8 +28,6 @@ typedef struct SjKeyList
 	int64 capacity;
 	Datum *values; /* key after key */
 	Size bytes;
-	MemoryContext memory;
-	List *prunings; /* see key_partitions.c */
 } SjKeyList;
 
 static inline Datum *
@@ -38,11 +36,11 @@ sj_nth_key(const SjKeyList *keys, int64 n)
 	return keys->values + n * keys->fields->natts;
 }
 
-extern SjKeyOutcome sj_compute_value(PlanState *scan, Expr *expr, bool computed,
+extern ExprState *sj_prepare_value(PlanState *scan, Expr *expr);
+extern SjKeyOutcome sj_compute_value(PlanState *scan, ExprState *expr,
 									 NullableDatum *value);
 extern SjKeyOutcome sj_read_keys(PlanState *scan, const SjKeySource *source,
-								 bool computed, double budget, double max_keys,
+								 ExprState *expr, double max_keys,
 								 SjKeyList **keys);
-extern const char *sj_describe_source(const SjKeySource *source);
 
 #endif /* SJ_EXEC_KEY_SOURCE_H */

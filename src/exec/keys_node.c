@@ -21,6 +21,7 @@
 
 #include "access/parallel.h"
 #include "access/relscan.h"
+#include "access/tableam.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -43,8 +44,7 @@
 #define FREE_WORK 1000 /* about 0.05 ms, which any statement may spend */
 #define LEAST_BUDGET 100
 
-/* Shares of the scan's work: to list keys, perhaps in vain; and to use them. */
-#define QUERY_SHARE 0.06
+/* The share of the scan's work that keys may cost. */
 #define ROUTE_SHARE 0.5
 
 /* The scan's work grows by this factor between two tries. */
@@ -77,8 +77,8 @@ typedef struct KeysState
 	CustomScanState css;
 	SjKeysSpec spec;
 	ScanState *scan;
-	bool may_change_over;
-	Oid role;
+	List *probes; /* SjKeyProbe; NIL if the node only runs its scan */
+	SjKeyFetch *fetch;
 	Shared *shared;
 
 	ExprState watcher; /* stands in for the filter */
@@ -87,15 +87,11 @@ typedef struct KeysState
 	ExprStateEvalFunc projection_function;
 	bool paused; /* the scan's last row is one that the filter rejected */
 
-	ExprState **shorter_filters; /* by route, without the proved condition */
-	SjKeyFetch *fetch;
-
 	/* Of this run. */
 	Phase phase;
 	void *settled_scan; /* NULL unless SCANNING */
 	MemoryContext memory;
 	int64 rows_read;
-	bool has_rejected_row;
 	int64 next_try;
 	SjRowAddresses returned;
 
@@ -135,7 +131,7 @@ watch_filter(ExprState *watcher, ExprContext *context, bool *isnull)
 	if (++state->rows_read < state->next_try || DatumGetBool(passes))
 		return passes;
 
-	state->paused = state->has_rejected_row = true;
+	state->paused = true;
 	if (state->projection != NULL)
 	{
 		state->projection_function = state->projection->pi_state.evalfunc;
@@ -149,9 +145,7 @@ set_phase(KeysState *state, Phase phase)
 {
 	state->phase = phase;
 	state->settled_scan = phase == SCANNING ? state->scan : NULL;
-	if (state->filter != NULL)
-		state->scan->ps.qual =
-			phase == WATCHING ? &state->watcher : state->filter;
+	state->scan->ps.qual = phase == WATCHING ? &state->watcher : state->filter;
 }
 
 /* The address of a pointer that is set once the scan is to run to its end. */
@@ -167,7 +161,7 @@ static SjProbeBudget
 current_budget(const KeysState *state)
 {
 	const SjKeysSpec *spec = &state->spec;
-	double row = spec->row_work / 100.0 + (spec->order != NIL ? 1 : 0);
+	double row = spec->row_work + (spec->order != NIL ? 1 : 0);
 	double whole = row * spec->table_rows;
 	double done = row * (double) state->rows_read;
 	double free = state->runs == 1 ? Min(FREE_WORK, whole / 10) : 0;
@@ -181,57 +175,31 @@ current_budget(const KeysState *state)
 	}
 
 	if (spec->forced)
-		budget.query = budget.total = SJ_KEY_WORK_UNLIMITED;
+		budget.total = SJ_KEY_WORK_UNLIMITED;
 	else if (spec->reads_all)
-	{
-		budget.query = QUERY_SHARE * whole + free;
 		budget.total = ROUTE_SHARE * (whole - row * (double) state->rows_read);
-	}
 	else
-	{
-		budget.query = QUERY_SHARE * done;
 		budget.total = Min(ROUTE_SHARE * done + free, ROUTE_SHARE * whole);
-	}
-	budget.query /= list_length(spec->routes);
 	return budget;
 }
 
-static ExprState *
-filter_after(KeysState *state, int position)
+static SjKeyOutcome
+start_fetching(KeysState *state, const SjProbeResult *found)
 {
-	const SjKeyRoute *route = list_nth(state->spec.routes, position);
-	PlanState *scan = &state->scan->ps;
-
-	if (route->proved < 0)
-		return state->filter;
-	if (state->shorter_filters[position] == NULL)
-		state->shorter_filters[position] = ExecInitQual(
-			list_delete_nth_cell(list_copy(scan->plan->qual), route->proved),
-			scan);
-	return state->shorter_filters[position];
-}
-
-static void
-start_fetching(KeysState *state, int route, const SjProbeResult *found)
-{
-	MemoryContext old =
-		MemoryContextSwitchTo(state->css.ss.ps.state->es_query_cxt);
-	ExprState *filter = filter_after(state, route);
-
-	if (state->fetch == NULL)
-		state->fetch = sj_fetch_create(state->scan, state->spec.order);
-	MemoryContextSwitchTo(old);
+	int64 counted = state->spec.hides_rows ? 0 : found->rows.count;
 
 	sj_sort_addresses(&state->returned);
-	sj_fetch_start(state->fetch, found->rows, &state->returned, filter);
+	if (!sj_fetch_start(state->fetch, found->rows, &state->returned))
+		return SJ_KEYS_NEVER;
 
 	state->runs_by_keys++;
 	state->runs_skipped += found->skipped ? 1 : 0;
 	state->keys_sent += found->keys;
-	state->rows_found += found->rows.count;
+	state->rows_found += counted;
 	if (state->spec.reads_all)
-		state->rows_spared += Max(
-			state->spec.table_rows - state->rows_read - found->rows.count, 0);
+		state->rows_spared +=
+			Max(state->spec.table_rows - state->rows_read - counted, 0);
+	return SJ_KEYS_OK;
 }
 
 /* Returns the most hopeful outcome of any route. */
@@ -240,26 +208,21 @@ try_routes(KeysState *state)
 {
 	SjProbeBudget budget = current_budget(state);
 	SjKeyOutcome best = SJ_KEYS_NEVER;
+	ListCell *lc;
 
-	/* A query for keys checks privileges, and a cursor may change hands. */
-	if (GetUserId() != state->role)
-		return SJ_KEYS_NEVER;
 	if (budget.total < LEAST_BUDGET)
 		return SJ_KEYS_TOO_MANY;
 
-	for (int i = 0; i < list_length(state->spec.routes); i++)
+	foreach (lc, state->probes)
 	{
 		MemoryContext memory = AllocSetContextCreate(
 			state->memory, "pg_semijoin keys", ALLOCSET_DEFAULT_SIZES);
 		MemoryContext old = MemoryContextSwitchTo(memory);
 		SjProbeResult found;
-		const SjKeyRoute *route = list_nth(state->spec.routes, i);
-		SjKeyOutcome outcome = sj_follow_route(
-			state->scan, route,
-			route->is_whole_filter && state->has_rejected_row, budget, &found);
+		SjKeyOutcome outcome = sj_follow_route(lfirst(lc), budget, &found);
 
 		if (outcome == SJ_KEYS_OK)
-			start_fetching(state, i, &found);
+			outcome = start_fetching(state, &found);
 		MemoryContextSwitchTo(old);
 		if (outcome == SJ_KEYS_OK)
 			return outcome;
@@ -358,7 +321,7 @@ remember_row(KeysState *state)
 	MemoryContext old = MemoryContextSwitchTo(state->memory);
 	ItemPointer address = &state->scan->ss_ScanTupleSlot->tts_tid;
 
-	if (!ItemPointerIsValid(address) ||
+	if (!state->spec.may_resume || !ItemPointerIsValid(address) ||
 		!sj_add_address(&state->returned, address))
 		set_phase(state, SCANNING);
 	MemoryContextSwitchTo(old);
@@ -398,7 +361,6 @@ watch_scan(KeysState *state, TupleTableSlot **row)
 		return false;
 	}
 
-	state->rows_read += state->filter == NULL ? 1 : 0;
 	if (state->shared == NULL)
 	{
 		remember_row(state);
@@ -444,8 +406,35 @@ start_run(KeysState *state)
 	MemoryContextReset(state->memory);
 	state->returned = (SjRowAddresses){0};
 	state->rows_read = state->next_try = 0;
-	state->has_rejected_row = false;
-	set_phase(state, state->may_change_over ? WATCHING : SCANNING);
+	set_phase(state, state->probes != NIL ? WATCHING : SCANNING);
+}
+
+/* A recheck, a scrollable cursor and a merge join go back to rows they saw. */
+static bool
+may_change_over(const ScanState *scan, int eflags)
+{
+	const EState *estate = scan->ps.state;
+
+	return estate->es_epq_active == NULL &&
+		   IsMVCCSnapshot(estate->es_snapshot) &&
+		   !(eflags &
+			 (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)) &&
+		   scan->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
+}
+
+static void
+prepare_routes(KeysState *state)
+{
+	ListCell *lc;
+
+	foreach (lc, state->spec.routes)
+	{
+		SjKeyProbe *probe = sj_prepare_route(state->scan, lfirst(lc));
+
+		if (probe != NULL)
+			state->probes = lappend(state->probes, probe);
+	}
+	state->fetch = sj_fetch_create(state->scan, state->spec.order);
 }
 
 static void
@@ -466,29 +455,31 @@ begin_keys(CustomScanState *css, EState *estate, int eflags)
 	css->ss.ss_ScanTupleSlot = state->scan->ss_ScanTupleSlot;
 
 	state->spec = sj_decode_keys(((CustomScan *) self->plan)->custom_private);
-	state->may_change_over = estate->es_epq_active == NULL &&
-							 IsMVCCSnapshot(estate->es_snapshot) &&
-							 !(eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
-	state->role = GetUserId();
+	if (may_change_over(state->scan, eflags))
+		prepare_routes(state);
 	state->filter = scan->qual;
 	state->projection = scan->ps_ProjInfo;
 	state->watcher = (ExprState){.flags = EEO_FLAG_IS_QUAL,
 								 .evalfunc = watch_filter,
 								 .evalfunc_private = state};
 	NodeSetTag(&state->watcher, T_ExprState);
-	state->shorter_filters =
-		palloc0(list_length(state->spec.routes) * sizeof(ExprState *));
 	state->memory =
 		AllocSetContextCreate(CurrentMemoryContext, "pg_semijoin returned rows",
 							  ALLOCSET_SMALL_SIZES);
 	start_run(state);
 }
 
-/* The scan is told at once, so that its subqueries know if they are stale. */
+/*
+ * The scan is told at once, so that its subqueries know if they are stale.  It
+ * hears of every parameter that it would in our place, whatever its allParam.
+ */
 static void
 rescan_keys(CustomScanState *css)
 {
-	ExecReScan(outerPlanState(css));
+	PlanState *scan = outerPlanState(css);
+
+	scan->chgParam = bms_add_members(scan->chgParam, css->ss.ps.chgParam);
+	ExecReScan(scan);
 	start_run((KeysState *) css);
 }
 
@@ -540,13 +531,21 @@ join_shared(CustomScanState *css, shm_toc *toc, void *memory)
 
 /* ---- EXPLAIN ---- */
 
+static const char *
+describe_source(const SjKeySource *source)
+{
+	if (source->kind == SJ_KEYS_HASHED)
+		return psprintf("SubPlan %d", source->plan_id);
+	return source->kind == SJ_KEYS_ARRAY ? "an array" : "a value";
+}
+
 static void
 describe_arm(StringInfo text, const SjKeyArm *arm)
 {
 	if (arm->source.kind == SJ_KEYS_GATE)
 		appendStringInfoString(text, "a condition on no column");
 	else
-		appendStringInfo(text, "%s to %s", sj_describe_source(&arm->source),
+		appendStringInfo(text, "%s to %s", describe_source(&arm->source),
 						 OidIsValid(arm->index)
 							 ? quote_identifier(get_rel_name(arm->index))
 							 : "the partition bounds");
@@ -562,7 +561,7 @@ explain_keys(CustomScanState *css, List *ancestors, ExplainState *es)
 
 	initStringInfo(&text);
 	foreach (route, state->spec.routes)
-		foreach (arm, ((SjKeyRoute *) lfirst(route))->arms)
+		foreach (arm, (List *) lfirst(route))
 		{
 			if (text.len > 0)
 				appendStringInfoString(
@@ -576,7 +575,7 @@ explain_keys(CustomScanState *css, List *ancestors, ExplainState *es)
 	ExplainPropertyInteger("Runs by Keys", NULL, state->runs_by_keys, es);
 	if (state->runs_skipped > 0)
 		ExplainPropertyInteger("Runs Skipped", NULL, state->runs_skipped, es);
-	if (state->runs_by_keys > 0)
+	if (state->runs_by_keys > 0 && !state->spec.hides_rows)
 	{
 		ExplainPropertyInteger("Keys", NULL, state->keys_sent, es);
 		ExplainPropertyInteger("Rows Found by Keys", NULL, state->rows_found,

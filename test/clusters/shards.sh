@@ -54,33 +54,46 @@ update='UPDATE events e SET region = 2 WHERE id < 50 AND EXISTS (SELECT FROM acc
 check "UPDATE of shards needs their whole rows" 'unsupported_output|same rows: 2' 'SET pg_semijoin.mode = force' \
 	"SELECT reason, same_rows('$update') FROM pg_semijoin_explain('$update') WHERE feature = 'build_left'"
 
-# check_sent WHAT SENT RECEIVED ROWS QUERY: what the shards are sent, and how many rows come back.
-check_sent() {
-	local query=${5//\'/\'\'}
-	check "$1" "$2|$3|same rows: $4" \
-		"SELECT plan_property('$query', 'Sent', 'on'), sum((scan ->> 'Actual Rows')::numeric)::int,
-		        same_rows('$query', 'on')
-		 FROM jsonb_path_query((explain_under('ANALYZE, VERBOSE, FORMAT JSON', '$query', 'on'))[1]::jsonb,
-		                       'strict \$.** ? (exists(@.\"Remote SQL\"))') scan"
+# check_rows WHAT ROWS QUERY: they are stock's, under on and force.
+check_rows() {
+	check "$1" "same rows: $2|same rows: $2" \
+		"SELECT same_rows(\$q\$$3\$q\$, 'on'), same_rows(\$q\$$3\$q\$, 'force')"
 }
 
 run 'CREATE TABLE wanted AS SELECT i AS id, i::bigint AS wide, md5(i::text)::uuid AS device
 	 FROM generate_series(5001, 5600) i UNION ALL SELECT NULL, NULL, NULL' 'ANALYZE wanted'
 absent='SELECT id FROM wanted w WHERE NOT EXISTS (SELECT FROM events e WHERE e.id = w.id)'
-check_sent "an anti join sends its keys" List 600 4 "${exists/EXISTS/NOT EXISTS}"
-check_sent "only those that pass the left filter" List 10 0 "$absent AND id <= 5010"
-check_sent "of another integer type" List 10 0 "${absent/w.id/w.wide} AND id <= 5010"
-check_sent "many keys go as a range, and a NULL key stays" Range 600 1 "$absent"
-check_sent "a semi join sends them too" Range 600 600 'SELECT * FROM wanted WHERE id IN (SELECT id FROM events)'
-check_sent "uuid keys" List 0 3 "${absent/e.id = w.id/e.device = w.device} AND id < 5004"
-check "NOT IN sends none" '0' \
-	"SELECT plan_lines('SELECT * FROM wanted WHERE id NOT IN (SELECT id FROM events)', 'Shard Keys', 'on')"
-check "nor does a subquery that counts" '0' \
-	"SELECT plan_lines('SELECT * FROM wanted WHERE id IN (SELECT count(id) FROM events)', 'Shard Keys', 'on')"
+check_rows "an anti join to shards" 4 "${exists/EXISTS/NOT EXISTS}"
+check_rows "with a left filter" 0 "$absent AND id <= 5010"
+check_rows "on another integer type" 0 "${absent/w.id/w.wide} AND id <= 5010"
+check_rows "with a NULL key" 1 "$absent"
+check_rows "a semi join to shards" 600 'SELECT * FROM wanted WHERE id IN (SELECT id FROM events)'
+check_rows "uuid keys" 3 "${absent/e.id = w.id/e.device = w.device} AND id < 5004"
+check_rows "NOT IN" 0 'SELECT * FROM wanted WHERE id NOT IN (SELECT id FROM events)'
+check_rows "a subquery that counts" 0 'SELECT * FROM wanted WHERE id IN (SELECT count(id) FROM events)'
+
+# The shard compares these columns otherwise than the coordinator does.
+cluster_use shard0
+run "CREATE TABLE codes AS SELECT ('c' || g)::char(6) AS code, ('10.0.0.' || g)::inet AS addr,
+	        ('v' || g || ' ')::varchar AS v, g AS n FROM generate_series(1, 200) g"
+cluster_use coordinator
+run 'CREATE FOREIGN TABLE codes (code text, addr text, v varchar, n int) SERVER shard0' \
+	"CREATE TABLE l AS SELECT code, addr, rtrim(v)::varchar AS v, n, current_schema()::text AS tenant,
+	        date '2026-12-31' AS day FROM codes LIMIT 5" 'ANALYZE l, codes'
+check_rows "char(6) declared as text" 5 'SELECT n FROM l WHERE code IN (SELECT code FROM codes)'
+check_rows "inet declared as text" 0 'SELECT n FROM l WHERE NOT EXISTS (SELECT FROM codes c WHERE c.addr = l.addr)'
+check_rows "varchar compared as bpchar" 5 'SELECT n FROM l WHERE v::bpchar IN (SELECT v FROM codes)'
+check_rows "the same in an anti join" 0 'SELECT n FROM l WHERE NOT EXISTS (SELECT FROM codes c WHERE c.v::bpchar = l.v)'
+
+# postgres_fdw changes these settings while it prepares a remote query.
+check_rows "a left filter that reads search_path" 5 \
+	'SELECT n FROM l WHERE tenant = current_schema() AND n IN (SELECT n FROM codes)'
+PGDATESTYLE=German check_rows "a left filter that reads DateStyle" 0 \
+	"SELECT n FROM l WHERE day::text LIKE '31.12.%' AND NOT EXISTS (SELECT FROM codes c WHERE c.n = l.n)"
 
 run "ALTER SERVER shard0 OPTIONS (async_capable 'true')" "ALTER SERVER shard1 OPTIONS (async_capable 'true')"
 check_applies "asynchronous shards" 6 'Async Foreign Scan' "$exists"
-check_sent "asynchronous shards are sent keys" List 10 0 "$absent AND id <= 5010"
+check_rows "an anti join to asynchronous shards" 0 "$absent AND id <= 5010"
 check_applies "an early stop and a rescan with requests pending" 3 SemiJoin \
 	"SELECT (SELECT count(*) FROM accounts a WHERE a.id < n AND EXISTS
 	         (SELECT FROM events e WHERE e.account = a.id AND e.id > n)) FROM generate_series(10, 50, 20) n"

@@ -30,7 +30,6 @@ JOIN_FORMS = {
 }
 KEYS_FORMS = {
     "keys from a hash table": re.compile(r"Keys From: .*SubPlan.*\n *Runs by Keys: [1-9]"),
-    "keys from a query": re.compile(r"Keys From: .*a query.*\n *Runs by Keys: [1-9]"),
 }
 
 # Likewise for the nodes that spare a subquery its reruns.

@@ -2,7 +2,7 @@
 
 -- name: worker_error_lost
 -- stock: ERROR: division by zero
--- A worker's error reaches the leader inside sj_attempt, which swallows it.
+-- A worker's error may reach the leader at any time, so nothing may swallow errors.
 -- The sleep only makes the race certain.
 CREATE TABLE docs AS SELECT g AS id, g % 2000 AS project FROM generate_series(1, 20000) g;
 CREATE INDEX ON docs (project);
@@ -19,7 +19,7 @@ WHERE n % 100000 + 1 / (n - 19999) = 1;
 -- name: virtual_column
 -- needs: 18
 -- stock: 50
--- A query for keys computes a virtual column on a row that stock spares.
+-- To list the subquery's keys would compute a virtual column on a row that stock spares.
 CREATE TABLE docs AS SELECT g AS id, g % 2000 AS project FROM generate_series(1, 20000) g;
 CREATE INDEX ON docs (project);
 CREATE TABLE members (project int, who int, n int, share int GENERATED ALWAYS AS (100 / n) VIRTUAL);
@@ -31,7 +31,7 @@ SELECT count(*) FROM docs d WHERE (SELECT share FROM members m WHERE m.project =
 
 -- name: keys_in_worker
 -- stock: 760060
--- The planner kept the subquery in the leader, for a temporary child; a worker runs the query for keys.
+-- The subquery has a temporary child, which no worker may read.
 CREATE TABLE docs AS SELECT g AS id, g % 2000 AS project FROM generate_series(1, 40000) g;
 CREATE INDEX ON docs (project);
 CREATE TABLE members (project int);
@@ -44,7 +44,7 @@ SELECT sum(id) FROM docs WHERE project IN (SELECT project FROM members);
 
 -- name: late_keys
 -- stock: {0,1,2}
--- A query for keys is planned at FETCH, and inlines a function under another search_path.
+-- A subquery that was planned at FETCH would inline its function under another search_path.
 CREATE SCHEMA ta; CREATE SCHEMA tb;
 CREATE TABLE docs AS SELECT g AS id, g % 2000 AS project FROM generate_series(1, 40000) g;
 CREATE INDEX ON docs (project);
@@ -59,7 +59,7 @@ FETCH ALL FROM c;
 
 -- name: unbounded_key_query
 -- stock: 60
--- A query for keys expands a row that stock spares; no meter stops a function scan.
+-- To list the subquery's keys would expand, without bound, a row that stock spares.
 CREATE TABLE docs AS SELECT g AS id, g % 2000 AS project FROM generate_series(1, 20000) g;
 CREATE INDEX ON docs (project);
 CREATE TABLE grants AS SELECT g AS project, g % 100 AS who, 3 AS top FROM generate_series(1, 500) g;
