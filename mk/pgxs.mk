@@ -65,6 +65,12 @@ endif
 # PGXS tracks no header dependencies.
 $(OBJS) $(OBJS:.o=.bc): $(wildcard $(addprefix $(SJ_ROOT)/src/,*.h */*.h *.def)) | $(SJ_OBJ_DIRS)
 
+# The stamp on parallel plans changes with any source file.
+SJ_SOURCES = $(addprefix $(SJ_ROOT)/,$(call sj_files,src/*.[ch] src/*/*.[ch] src/*.def))
+src/spec/nodes.o src/spec/nodes.bc: $(SJ_SOURCES)
+src/spec/nodes.o src/spec/nodes.bc: override CPPFLAGS += \
+	-DSJ_SOURCES_CHECKSUM='"$(firstword $(shell cat $(SJ_SOURCES) | cksum))"'
+
 # Tells regression tests where test/ is.
 installcheck: export SJ_ROOT := $(SJ_ROOT)
 

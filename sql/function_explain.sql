@@ -159,6 +159,27 @@ SELECT verdicts('DELETE FROM small');
 SELECT verdicts('SELECT secret(k) FROM small');
 RESET ROLE;
 
+-- Wherever the plan calls the function, and only then.
+CREATE DOMAIN vetted AS int CHECK (secret(VALUE) > 0);
+CREATE AGGREGATE secret_sum(int) (SFUNC = int4pl, STYPE = int);
+REVOKE EXECUTE ON FUNCTION secret_sum FROM PUBLIC;
+CREATE VIEW with_secret AS SELECT k, secret(k) FROM small;
+GRANT SELECT ON with_secret TO regress_sj_explain;
+SET ROLE regress_sj_explain;
+SELECT query, (SELECT detail FROM pg_semijoin_explain(query, true) WHERE reason = 'error')
+FROM unnest(ARRAY['SELECT FROM small WHERE k = (SELECT secret(max(k)) FROM big)', 'SELECT FROM small LIMIT secret(1)',
+                  'SELECT FROM generate_series(1, secret(2))', 'SELECT secret_sum(k) FROM small',
+                  'SELECT secret_sum(k) OVER () FROM small', 'SELECT k::vetted FROM small',
+                  'SELECT * FROM with_secret', 'SELECT k FROM with_secret']) query;
+RESET ROLE;
+
+-- No executor starts, so no function runs to prune partitions.
+CREATE TABLE pruned (k int) PARTITION BY LIST (k);
+CREATE TABLE pruned_1 PARTITION OF pruned FOR VALUES IN (1);
+CREATE TABLE pruned_2 PARTITION OF pruned FOR VALUES IN (2);
+CREATE FUNCTION must_not_run(int) RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RAISE ''it ran''; END';
+SELECT count(*) FROM pg_semijoin_explain('SELECT FROM pruned WHERE k = must_not_run($1)');
+
 -- Row security is applied: this policy is the only candidate.
 ALTER TABLE small ENABLE ROW LEVEL SECURITY;
 CREATE POLICY known ON small USING ((SELECT count(*) FROM big a WHERE a.k < 3 AND a.k IN (SELECT b.k FROM big b)) > 0);

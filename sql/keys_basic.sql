@@ -125,6 +125,10 @@ SELECT why_not(format('SELECT * FROM items WHERE %s OR %s', :'few', arm))
 FROM unnest(ARRAY['owner = 7 / (SELECT 1)', 'owner = ANY (ARRAY[7 / (SELECT 1)])', '7 / (SELECT 1) = 0']) arm;
 SELECT keyed(format('SELECT * FROM items WHERE NOT (%s) OR owner = 7', :'few'), 'force');
 
+-- Of many conditions on one column, a few narrow the probe.
+SELECT keyed(format('SELECT * FROM items WHERE owner = 7 OR %s AND %s', :'few', string_agg('id > ' || -g, ' AND ')))
+FROM generate_series(1, 300) g;
+
 -- Partitions without an index are skipped, on each level, for keys of another type.
 CREATE TABLE parts (id int, region int, owner int) PARTITION BY RANGE (id);
 CREATE TABLE parts_low PARTITION OF parts FOR VALUES FROM (0) TO (10000);

@@ -154,6 +154,7 @@ sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
 #define sj_function_aclcheck(function, role)                                   \
 	pg_proc_aclcheck(function, role, ACL_EXECUTE)
 #define sj_plan_permissions(stmt) ((stmt)->rtable)
+#define sj_check_table_privileges(stmt) ExecCheckRTPerms((stmt)->rtable, true)
 #define sj_jointree_tables(jointree) get_relids_in_jointree(jointree, false)
 #define sj_drop_unused_permissions(query) ((void) 0)
 #define sj_renumber_nulling_joins(var, new_indexes) ((void) 0)
@@ -161,6 +162,8 @@ sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
 #define sj_function_aclcheck(function, role)                                   \
 	object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE)
 #define sj_plan_permissions(stmt) ((stmt)->permInfos)
+#define sj_check_table_privileges(stmt)                                        \
+	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
 #define sj_jointree_tables(jointree)                                           \
 	get_relids_in_jointree(jointree, false, false)
 

@@ -147,6 +147,7 @@ sj_planner(Query *parse, const char *query_string, int cursor_options,
 static void
 sj_executor_start(QueryDesc *query, int flags)
 {
+	sj_check_stamp(query);
 	if (sj_plan_cache_is_stale && list_length(query->plannedstmt->rtable) > 1)
 		sj_reset_plan_cache();
 
@@ -203,6 +204,7 @@ _PG_init(void)
 	sj_register_node(&sj_relay_methods);
 	sj_register_node(&sj_keys_methods);
 	sj_register_node(&sj_portal_plan_methods);
+	sj_finish_registering_nodes();
 
 	next_planner = planner_hook ? planner_hook : standard_planner;
 	planner_hook = sj_planner;

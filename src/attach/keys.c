@@ -21,6 +21,7 @@
 
 #include "analyze/effects.h"
 #include "analyze/fallible.h"
+#include "attach/keeping.h"
 #include "attach/key_routes.h"
 #include "attach/keys.h"
 #include "attach/node_traits.h"
@@ -148,21 +149,30 @@ report(const Attaching *state, const Scan *scan, SjVerdict verdict)
 				: sj_reason_text(verdict));
 }
 
-/* A participant may project a row, and then leave it to another to return. */
+/*
+ * Would it show that the scan meets fewer rows?  A lone SubPlan is the source
+ * of the keys, and the node waits for the scan to run it.  A parallel scan may
+ * project a row, and then leave it to another participant.
+ */
 static bool
-has_effects(const Plan *scan, const SjScanNote *note)
+skipping_shows(const PlannedStmt *stmt, const Plan *scan,
+			   const SjScanNote *note)
 {
 	return sj_planned_has_effects(
-		note->root,
-		(Node *) list_make3(note->rel->baserestrictinfo, note->rel->joininfo,
-							scan->parallel_aware ? scan->targetlist : NIL));
+			   note->root, (Node *) list_make2(note->rel->baserestrictinfo,
+											   note->rel->joininfo)) ||
+		   (list_length(sj_subplans_in((Node *) scan->qual)) > 1 &&
+			sj_evaluation_shows(stmt, (Node *) scan->qual)) ||
+		   (scan->parallel_aware &&
+			sj_evaluation_shows(stmt, (Node *) scan->targetlist));
 }
 
 /* The node tests index conditions on rows, where the scan trusts the index. */
 static SjVerdict
-judge_scan(const Plan *scan, const SjScanNote *note, List **order)
+judge_scan(const PlannedStmt *stmt, const Plan *scan, const SjScanNote *note,
+		   List **order)
 {
-	if (has_effects(scan, note))
+	if (skipping_shows(stmt, scan, note))
 		return SJ_REFUSE_VOLATILE;
 	if (!find_order(scan, note->rel, order))
 		return SJ_REFUSE_INDEX_ORDER;
@@ -197,7 +207,7 @@ attach_to_scan(Attaching *state, Plan *plan, bool finished)
 	if (spec.routes == NIL && verdict == SJ_ACCEPT)
 		return plan;
 	if (verdict == SJ_ACCEPT)
-		verdict = judge_scan(plan, note, &spec.order);
+		verdict = judge_scan(state->stmt, plan, note, &spec.order);
 	report(state, scan, verdict);
 	if (verdict != SJ_ACCEPT)
 		return plan;

@@ -22,6 +22,7 @@
 #include "choose/neighbours.h"
 #include "choose/portal.h"
 #include "choose/trial.h"
+#include "spec/nodes.h"
 #include "stats.h"
 
 static Cost
@@ -310,6 +311,7 @@ finish(const SjTrial *trial, bool rewritten)
 	sj_add_decisions(trial->decisions, &trial->tally);
 	if (!trial->planning.switched_off)
 		sj_attach(trial->stmt, rewritten);
+	sj_stamp_plan(trial->stmt);
 	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
 

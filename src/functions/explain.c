@@ -11,17 +11,17 @@
 #include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/pg_type.h"
-#include "executor/executor.h"
 #include "funcapi.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/resowner.h"
-#include "utils/snapmgr.h"
 
 #include "decision.h"
+#include "functions/permissions.h"
 #include "functions/statement.h"
 #include "settings.h"
 #include "skip_list.h"
@@ -86,52 +86,14 @@ assume_mode_on(void)
 			 errhint("pg_semijoin_status() shows the settings to change.")));
 }
 
-static ParamListInfo
-null_params(const SjStatement *statement)
-{
-	ParamListInfo params = makeParamList(statement->num_params);
-
-	for (int i = 0; i < statement->num_params; i++)
-		params->params[i] = (ParamExternData){
-			.isnull = true, .ptype = statement->param_types[i]};
-	return params;
-}
-
-/*
- * Start the executor as EXPLAIN does, for its checks on tables, columns and
- * functions.  Start-up may prune partitions, which needs parameter values.
- *
- * Other extensions are not told, since the statement will not run: pgaudit
- * would log the trial of a DELETE as a write.
- */
-static void
-check_privileges(const SjStatement *statement, PlannedStmt *plan)
-{
-	QueryDesc *desc = CreateQueryDesc(
-		plan, statement->text, GetActiveSnapshot(), InvalidSnapshot,
-		None_Receiver, null_params(statement), NULL, 0);
-	ExecutorCheckPerms_hook_type hook = ExecutorCheckPerms_hook;
-
-	ExecutorCheckPerms_hook = NULL;
-	PG_TRY();
-	{
-		standard_ExecutorStart(desc, EXEC_FLAG_EXPLAIN_ONLY);
-	}
-	PG_FINALLY();
-	{
-		ExecutorCheckPerms_hook = hook;
-	}
-	PG_END_TRY();
-	standard_ExecutorEnd(desc);
-	FreeQueryDesc(desc);
-}
-
 /* Would a reader expect a verdict on this statement? */
 static bool
 tests_existence(Node *node, void *context)
 {
 	const Query *query = (const Query *) node;
 
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (node == NULL)
 		return false;
 	if (!IsA(node, Query))
@@ -157,7 +119,7 @@ explain_query(FuncCallContext *call, const SjStatement *statement, Query *query)
 	plan =
 		pg_plan_query(query, statement->text, statement->cursor_options, NULL);
 	sj_log_reader = NULL;
-	check_privileges(statement, plan);
+	sj_check_plan_privileges(plan);
 
 	if (decisions == NIL && owes_answer)
 		add_row(call, sj_feature_name(SJ_REWRITE_TO_SEMIJOIN), false,

@@ -68,3 +68,98 @@ CREATE INDEX ON grants (project);
 ANALYZE docs, grants;
 SET LOCAL temp_file_limit = '10MB';
 SELECT count(*) FROM docs d WHERE project = 0 OR 2 IN (SELECT level FROM grants g, generate_series(1, g.top) level WHERE g.project = d.project AND who = 7);
+
+-- name: keys_after_drop_index
+-- stock: 3
+-- The index that keys would go to is dropped under an open cursor.
+CREATE TABLE t AS SELECT g AS id FROM generate_series(1, 5000) g;
+CREATE INDEX t_id ON t (id);
+ANALYZE t;
+DECLARE c NO SCROLL CURSOR FOR SELECT count(*) FROM t WHERE id IN (SELECT generate_series(8, 9)) OR id = 7;
+DROP INDEX t_id;
+FETCH c;
+
+-- name: keys_value_changes
+-- stock: 7, 10, 4000
+-- The value of an arm changes between two fetches.
+CREATE TABLE t AS SELECT g AS id FROM generate_series(1, 5000) g;
+CREATE INDEX ON t (id);
+ANALYZE t;
+SET LOCAL app.id = 7;
+DECLARE c NO SCROLL CURSOR FOR SELECT id FROM t WHERE id IN (SELECT generate_series(10, 10)) OR id = current_setting('app.id')::int;
+FETCH c;
+SET LOCAL app.id = 4000;
+FETCH ALL c;
+
+-- name: keys_filter_relents
+-- stock: 2, 4000
+-- A row that the scan has rejected would pass when keys find it again.
+CREATE TABLE t AS SELECT g AS id FROM generate_series(1, 5000) g;
+CREATE INDEX ON t (id);
+ANALYZE t;
+SET LOCAL app.least = 1;
+DECLARE c NO SCROLL CURSOR FOR SELECT id FROM t
+WHERE (id IN (1, 2) OR id IN (SELECT generate_series(4000, 4000))) AND id + 0 + 0 + 0 + 0 > current_setting('app.least')::int;
+FETCH c;
+SET LOCAL app.least = 0;
+FETCH ALL c;
+
+-- name: keys_in_page_order
+-- stock: 20
+-- An update moves a row to the end of its page, beyond where the LIMIT stops the scan.
+CREATE TABLE t (id int, code text) WITH (fillfactor = 50);
+INSERT INTO t SELECT g, g FROM generate_series(1, 5000) g;
+CREATE INDEX ON t (id);
+ANALYZE t;
+UPDATE t SET code = 'n/a' WHERE id = 10;
+SELECT code::int FROM t WHERE id IN (SELECT generate_series(10, 10)) OR id = 20 LIMIT 1;
+
+-- name: keys_arm_never_reached
+-- stock: 5000
+-- Every row passes an earlier arm, so the value of the last is never computed.
+CREATE TABLE t AS SELECT g AS id FROM generate_series(1, 5000) g;
+CREATE INDEX ON t (id);
+ANALYZE t;
+SELECT count(*) FROM t WHERE id IN (SELECT generate_series(1, 2)) OR id > 2 OR id = 1 / (SELECT 0);
+
+-- name: keys_moved_initplan
+-- stock: 1|10, 2|18, 3|26
+-- The scan has taken over an InitPlan whose parameter is missing from its allParam.
+CREATE TABLE p (year int, k int) PARTITION BY LIST (year);
+CREATE TABLE p1 PARTITION OF p FOR VALUES IN (2025);
+CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2026);
+INSERT INTO p SELECT 2026, g FROM generate_series(1, 5000) g;
+CREATE INDEX ON p (k);
+ANALYZE p;
+SELECT g, (SELECT k FROM p WHERE year = 2026 AND (k IN (SELECT generate_series(-2, -1)) OR k = (SELECT g * 8 + 2)))
+FROM generate_series(1, 3) g;
+
+-- name: keys_count_hidden_rows
+-- stock: t
+-- Does EXPLAIN ANALYZE differ between a value that many hidden rows have, and one that none has?
+CREATE ROLE regress_keys_clerk;
+CREATE TABLE staff AS SELECT g AS id, g % 10 AS dept, CASE WHEN g % 10 = 1 THEN g ELSE -5 END AS salary FROM generate_series(1, 5000) g;
+CREATE INDEX ON staff (salary);
+ALTER TABLE staff ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON staff USING (dept = 1);
+GRANT SELECT ON staff TO regress_keys_clerk;
+ANALYZE staff;
+SET LOCAL ROLE regress_keys_clerk;
+CREATE FUNCTION pg_temp.counts(guess int) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE plan jsonb;
+BEGIN
+  EXECUTE format('EXPLAIN (ANALYZE, TIMING OFF, BUFFERS OFF, FORMAT JSON)
+                  SELECT FROM staff WHERE salary IN (SELECT generate_series(%1$s, %1$s)) OR salary = 11', guess) INTO plan;
+  RETURN plan -> 0 -> 'Plan';
+END $$;
+SELECT pg_temp.counts(-5) = pg_temp.counts(-6);
+
+-- name: keys_sort_has_no_room
+-- stock: 3000
+-- Rows that are found for an index scan must be sorted, which would not fit in work_mem.
+CREATE TABLE t AS SELECT lpad(g::text, 100, '0') AS name, g % 4 AS kind FROM generate_series(1, 12000) g;
+CREATE INDEX ON t (name);
+CREATE INDEX ON t (kind);
+ANALYZE t;
+SET LOCAL work_mem = '64kB'; SET LOCAL temp_file_limit = 0; SET LOCAL enable_sort = off;
+SELECT count(*) FROM (SELECT name FROM t WHERE kind IN (SELECT generate_series(1, 1)) OR kind = 7 ORDER BY name OFFSET 0) s;

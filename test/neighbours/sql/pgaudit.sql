@@ -1,4 +1,4 @@
--- Each form is audited as stock's is, and a trial is not logged as a write.
+-- Each form is audited as stock's is, and a trial as EXPLAIN is.
 \set SHOW_CONTEXT never
 \pset tuples_only on
 BEGIN;

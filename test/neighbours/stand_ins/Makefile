@@ -1,4 +1,4 @@
-MODULES = coordinator deparser
+MODULES = coordinator deparser unstamped
 override with_llvm = no
 override CC = cc
 override CFLAGS = -fPIC
