@@ -32,6 +32,9 @@ SELECT try('SELECT a.id FROM ' || :'shaky' || ' JOIN fact f ON f.id = a.k LIMIT 
 SELECT try('SELECT count(*) FROM ' || :'shaky' || ' JOIN no_keys f ON f.id = a.k');
 SELECT try('SELECT count(*) FROM ' || :'shaky' || ' JOIN other o ON o.k = a.k JOIN no_keys f ON f.id = a.k + o.v');
 
+-- Nor if a side effect could change what the later outer rows are.
+SELECT try('SELECT count(random()) FROM few a LEFT JOIN fact f ON f.id = a.k');
+
 -- Far more rows than expected: the join gets those that were kept, then the rest.
 INSERT INTO few SELECT id, id FROM fact;
 CREATE VIEW underrated AS SELECT * FROM few WHERE id + 0 >= 0 AND id + 1 >= 0 AND id + 2 >= 0;

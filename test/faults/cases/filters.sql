@@ -45,7 +45,7 @@ SELECT pg_temp.removed(123456) <> pg_temp.removed(123457) AS leaked;
 -- The view's HAVING hides customer 794, who is in the input of its aggregate.
 CREATE TABLE orders AS SELECT i AS customer FROM generate_series(1001, 4000) i, generate_series(1, 2) UNION ALL SELECT 794;
 CREATE VIEW regulars WITH (security_barrier) AS SELECT customer FROM orders GROUP BY customer HAVING count(*) > 1;
-CREATE TABLE guess AS SELECT generate_series(1, 5000) AS x;
+CREATE TABLE guess AS SELECT generate_series(1, 10000) AS x;
 ANALYZE orders, guess;
 CREATE FUNCTION note(x int) RETURNS int STABLE COST 1 LANGUAGE plpgsql AS
   $$ BEGIN IF x IN (794, 795) THEN PERFORM set_config('seen.x' || x, 'yes', true); END IF; RETURN 1; END $$;
@@ -166,7 +166,7 @@ CREATE FUNCTION first_id() RETURNS int LANGUAGE plpgsql AS $$DECLARE id int; BEG
 SELECT first_id();
 DECLARE c CURSOR FOR TABLE joined;
 FETCH 1 FROM c;
-SELECT count(*) FROM joined JOIN (SELECT k FROM dim WHERE k + 0 < 0) nothing ON id = k;
+SELECT count(*) FROM joined JOIN (SELECT k FROM ev1 WHERE k + 0 = -1) nothing ON id = k;
 
 -- name: reader_ends_a_group
 -- stock: 100|2, 100
@@ -202,16 +202,3 @@ CREATE SEQUENCE s;
 SELECT count(*) FROM (SELECT k FROM other JOIN dim USING (k) OFFSET 0) o
   JOIN fact f ON o.k = f.k AND f.id > (SELECT nextval('s')) AND f.id = -1;
 SELECT currval('s');
-
--- name: read_ahead_of_effect
--- stock: 1
--- The first joined row changes a setting that the outer scan reads, so no outer row may be read before it.
-CREATE TABLE few AS SELECT generate_series(1, 2000) AS k;
-CREATE TABLE many AS SELECT generate_series(3001, 23000) AS k;
-ANALYZE few, many;
-SET LOCAL seen.done = 'no';
-SET LOCAL enable_mergejoin = off;
-SET LOCAL enable_nestloop = off;
-SELECT count(set_config('seen.done', 'yes' || f.k, true))
-FROM (SELECT k FROM few WHERE current_setting('seen.done') || k LIKE 'no%' OFFSET 0) f
-WHERE NOT EXISTS (SELECT FROM many m WHERE m.k = f.k);
