@@ -11,11 +11,13 @@
 #include "analyze/effects.h"
 #include "analyze/failures.h"
 #include "attach/filter_hazards.h"
+#include "attach/keeping.h"
 #include "attach/plan_exprs.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
 #include "plan_tree.h"
 #include "spec/filter.h"
+#include "spec/nodes.h"
 
 /* Which security-barrier view do all the scans in a plan belong to? */
 typedef struct SjBarrier
@@ -55,64 +57,26 @@ hazards_of(SjHazards *hazards, const Plan *plan)
 	return hazards->nodes[id];
 }
 
-/* NULL if the planner was not seen to make any of the statement's scans. */
-static PlannerInfo *
-top_root(const PlannedStmt *stmt)
-{
-	for (int relid = 1; relid <= list_length(stmt->rtable); relid++)
-	{
-		const SjScanNote *note = sj_scan_note(stmt, relid);
-		PlannerInfo *root = note != NULL ? note->root : NULL;
-
-		while (root != NULL && root->parent_root != NULL)
-			root = root->parent_root;
-		if (root != NULL)
-			return root;
-	}
-	return NULL;
-}
-
-/* Most statements have none, which spares a search of each node. */
-bool
-sj_statement_has_effects(SjHazards *hazards)
-{
-	if (hazards->root == NULL && !hazards->any_effects)
-	{
-		PlannerInfo *root = hazards->root = top_root(hazards->stmt);
-
-		hazards->any_effects =
-			root == NULL ||
-			sj_planned_has_effects(
-				root, (Node *) list_make2(root, root->glob->subroots));
-	}
-	return hazards->any_effects;
-}
-
-/* An InitPlan runs when its result is first read, wherever it is attached. */
-bool
-sj_expr_has_effects(SjHazards *hazards, Node *expr)
-{
-	return sj_statement_has_effects(hazards) &&
-		   (hazards->root == NULL ||
-			sj_planned_has_effects(
-				hazards->root,
-				(Node *) list_make2(expr,
-									sj_initplans_read(hazards->stmt, expr))));
-}
-
-/* The relation also tells of a CTE, and of what another extension evaluates. */
+/* Another extension's scan may keep expressions where we cannot see them. */
 static bool
 node_has_effects(SjHazards *hazards, Plan *plan)
 {
-	Index relid = IsA(plan, SubqueryScan) ? 0 : sj_scanned_relid(plan);
-	const SjScanNote *note = sj_scan_note(hazards->stmt, relid);
+	const PlannedStmt *stmt = hazards->stmt;
 
-	if (IsA(plan, LockRows) || (relid > 0 && note == NULL))
+	if (IsA(plan, LockRows) ||
+		sj_evaluation_shows(stmt, (Node *) sj_plan_expressions(stmt, plan)))
 		return true;
-	if (note != NULL && sj_planned_has_effects(note->root, (Node *) note->rel))
-		return true;
-	return sj_expr_has_effects(
-		hazards, (Node *) sj_plan_expressions(hazards->stmt, plan));
+	if (IsA(plan, CteScan))
+		return sj_plan_has_effects(
+			hazards, sj_subplan_tree(stmt, ((CteScan *) plan)->ctePlanId));
+	if (IsA(plan, CustomScan) && !sj_is_our_node(plan))
+	{
+		const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(plan));
+
+		return note != NULL &&
+			   sj_planned_has_effects(note->root, (Node *) note->rel);
+	}
+	return false;
 }
 
 /*
@@ -127,7 +91,7 @@ sj_plan_has_effects(SjHazards *hazards, Plan *plan)
 	ListCell *lc;
 
 	check_stack_depth();
-	if (plan == NULL || !sj_statement_has_effects(hazards))
+	if (plan == NULL)
 		return false;
 
 	node = hazards_of(hazards, plan);

@@ -5,22 +5,17 @@
 #ifndef SJ_ATTACH_FILTER_HAZARDS_H
 #define SJ_ATTACH_FILTER_HAZARDS_H
 
-#include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
 /* The answers so far.  Begin with only the statement set. */
 typedef struct SjHazards
 {
 	PlannedStmt *stmt;
-	PlannerInfo *root; /* of the top level; NULL until it is needed */
-	bool any_effects;
 	struct SjNodeHazards **nodes; /* by plan_node_id */
 	int nnodes;
 } SjHazards;
 
-extern bool sj_statement_has_effects(SjHazards *hazards);
 extern bool sj_plan_has_effects(SjHazards *hazards, Plan *plan);
-extern bool sj_expr_has_effects(SjHazards *hazards, Node *expr);
 
 extern bool sj_expr_can_fail(const SjHazards *hazards, Node *expr);
 extern bool sj_plan_node_can_fail(SjHazards *hazards, Plan *plan);

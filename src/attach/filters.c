@@ -27,6 +27,7 @@
 #include "attach/filter_route.h"
 #include "attach/filter_source.h"
 #include "attach/filters.h"
+#include "attach/keeping.h"
 #include "attach/node_traits.h"
 #include "attach/plan_exprs.h"
 #include "attach/scan_notes.h"
@@ -119,7 +120,7 @@ may_compute_again(SjHazards *hazards, Node *key, bool first)
 {
 	QualCost cost;
 
-	if (contain_subplans(key) || sj_expr_has_effects(hazards, key) ||
+	if (contain_subplans(key) || sj_evaluation_shows(hazards->stmt, key) ||
 		(!first && sj_expr_can_fail(hazards, key)))
 		return false;
 
@@ -207,7 +208,7 @@ filter_outer_side(SjAttaching *state, const SjReading *reading, double share)
 	SjCollection collection = {innerPlan(join), 1 - share};
 	SjVerdict verdict = SJ_ACCEPT;
 
-	if (sj_expr_has_effects(&state->hazards, (Node *) join->hashclauses))
+	if (sj_evaluation_shows(state->stmt, (Node *) join->hashclauses))
 		return SJ_REFUSE_VOLATILE;
 
 	for (int i = 0; i < list_length(join->hashkeys) &&
@@ -282,9 +283,10 @@ filter_inner_side(SjAttaching *state, const SjReading *reading)
 	SjCollection collection = {0};
 	int nfilters = 0;
 
-	request.reads_ahead = should_read_ahead(state, join) &&
-						  all_rows_are_wanted(reading, &request.joins_above) &&
-						  !sj_statement_has_effects(&state->hazards);
+	request.reads_ahead =
+		should_read_ahead(state, join) &&
+		all_rows_are_wanted(reading, &request.joins_above) &&
+		!sj_plan_has_effects(&state->hazards, state->stmt->planTree);
 	if ((!request.reads_ahead && !sj_reads_outer_row_first(join)) ||
 		sj_plan_has_effects(&state->hazards, &join->plan))
 		return false;
