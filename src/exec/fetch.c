@@ -30,6 +30,7 @@ run_fetch(QueryDesc *query, ScanDirection direction,
 	SjFetch outer = sj_fetch;
 
 	sj_fetch = (SjFetch){.number = ++fetches,
+						 .may_stop = count != 0,
 						 .may_pause = count != 0 && may_be_resumed(query)};
 	PG_TRY();
 	{

@@ -11,7 +11,8 @@
 typedef struct SjFetch
 {
 	uint64 number;	/* no other call in this process has it */
-	bool may_pause; /* it ends after so many rows, and another may go on */
+	bool may_stop;	/* it ends after so many rows */
+	bool may_pause; /* and then another may go on */
 } SjFetch;
 
 extern SjFetch sj_fetch;

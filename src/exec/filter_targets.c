@@ -58,7 +58,7 @@ make_target(List *spec, PlanState **nodes)
 	target->grouping = (SjGrouping) list_nth_int(spec, SJ_TARGET_GROUPING);
 	target->hidden = list_nth_int(spec, SJ_TARGET_HIDDEN);
 	if (list_nth_int(spec, SJ_TARGET_NEEDS_ALL_ROWS))
-		target->may_pause = &sj_fetch.may_pause;
+		target->may_stop = &sj_fetch.may_stop;
 	for (int i = SJ_TARGET_COUNT; i < list_length(spec); i++)
 		target->gates =
 			lappend(target->gates,

@@ -92,7 +92,7 @@ is_due(SjTarget *target)
 		!await_filter(target))
 		return false;
 
-	if (target->may_pause != NULL && *target->may_pause)
+	if (target->may_stop != NULL && *target->may_stop)
 	{
 		filter->missed |= target->grouping != SJ_UNGROUPED;
 		return false;

@@ -33,8 +33,8 @@ typedef struct SjTarget
 	 */
 	void *const *current;
 	void *const *settled;
-	const bool *may_pause; /* if given, every row passes while it is true */
-	List *gates;		   /* HashJoinStates; see SJ_TARGET_COUNT */
+	const bool *may_stop; /* if given, every row passes while it is true */
+	List *gates;		  /* HashJoinStates; see SJ_TARGET_COUNT */
 
 	/* SJ_PLACE_WORKERS tests nothing, but calls this once, when it could. */
 	void (*forward)(struct SjTarget *target);
