@@ -17,11 +17,11 @@ INSERT INTO once VALUES (0), (2), (-3), (50);
 ANALYZE l, r, big, once;
 
 -- Operators on the magnitude of an integer, NULL counting as zero.
-CREATE FUNCTION size(n int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT abs(coalesce(n, 0))';
-CREATE FUNCTION compare(a int, b int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT btint4cmp(size(a), size(b))';
-CREATE FUNCTION same(a int, b int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN size(a) = size(b); END';
-CREATE FUNCTION less(a int, b int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN size(a) < size(b); END';
-CREATE FUNCTION odd(a int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN a % 2 = 1; END';
+CREATE FUNCTION size(n int) RETURNS int IMMUTABLE LEAKPROOF LANGUAGE sql AS 'SELECT abs(coalesce(n, 0))';
+CREATE FUNCTION compare(a int, b int) RETURNS int IMMUTABLE LEAKPROOF LANGUAGE sql AS 'SELECT btint4cmp(size(a), size(b))';
+CREATE FUNCTION same(a int, b int) RETURNS bool IMMUTABLE LEAKPROOF STRICT LANGUAGE plpgsql AS 'BEGIN RETURN size(a) = size(b); END';
+CREATE FUNCTION less(a int, b int) RETURNS bool IMMUTABLE LEAKPROOF STRICT LANGUAGE plpgsql AS 'BEGIN RETURN size(a) < size(b); END';
+CREATE FUNCTION odd(a int) RETURNS bool IMMUTABLE LEAKPROOF STRICT LANGUAGE plpgsql AS 'BEGIN RETURN a % 2 = 1; END';
 CREATE OPERATOR |=| (function = same, leftarg = int, rightarg = int, commutator = |=|, hashes);
 CREATE OPERATOR |<| (function = less, leftarg = int, rightarg = int);
 CREATE OPERATOR |? (function = odd, rightarg = int);
@@ -47,16 +47,16 @@ ALTER OPERATOR FAMILY size_ops USING btree DROP OPERATOR 5 (int, int);
 SELECT condition, try(format(:'tested', condition), 'exists($.Residual)') FROM unnest(ARRAY[
   'r.prices = l.prices',
   'r.v = (SELECT 2 * max(k) FROM once WHERE k <= l.k)',
-  'r.k + l.k >= r.v',
+  'r.k #+ l.k >= r.v',
   'r.day < l.at',
-  '|? (r.v + l.k)',
+  '|? (r.v #+ l.k)',
   'r.rec > l.rec',
   'r.recs > l.recs',
   '(r.v, r.rec) > (l.k, l.rec)',
   'r.t LIKE l.t COLLATE "C" || ''%''',
   'r.t COLLATE "C" > l.t OR r.t COLLATE "POSIX" = l.t AND r.v > l.k',
   'r.v > l.k + 4 OR r.v = l.k + 4 AND r.t <> l.t COLLATE "C"']) condition;
-SELECT try('SELECT k FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v = r.k + l.k)', 'exists($.Residual)');
+SELECT try('SELECT k FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v = r.k #+ l.k)', 'exists($.Residual)');
 
 -- With no collation to go by, stock fails only if it gets to compare.
 SELECT joins(q), plan_lines(q, 'Residual') FROM unnest('{r.t = l.t, r.t > l.t}'::text[]) c, format(:'tested', c) q;

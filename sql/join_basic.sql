@@ -18,15 +18,15 @@ SELECT condition, try(format('SELECT * FROM l WHERE %s (SELECT FROM r WHERE %s)'
 FROM unnest(ARRAY[
   'r.k = l.k',
   'l.k = r.k AND l.j = r.j',
-  'r.k + 1 = l.k / 2',
+  'r.k #+ 1 = l.k #/ 2',
   'coalesce(r.k, -1) = coalesce(l.k, -1)',
   'r.k = l.k AND r.id = l.k',
   'r.k = l.k AND r.v > 39',
   'r.k = l.k AND l.v > 20',
   'r.k = l.k AND r.v = l.v AND r.j <> l.j',
-  'r.k = l.k AND r.v * l.v = 40',
+  'r.k = l.k AND r.v #* l.v = 40',
   'r.k = l.k AND (r.id < l.v OR l.j IS NULL)',
-  'r.k = l.k AND r.v + l.v > (SELECT max(v) + 25 FROM l)',
+  'r.k = l.k AND (SELECT max(v) - 25 FROM l) < r.v #- l.v',
   'r.k = l.k AND r.v > (SELECT max(x.v) FROM l x WHERE x.id < l.id + r.j)'
 ]) condition, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 
@@ -58,14 +58,14 @@ SELECT try('SELECT * FROM l a LEFT JOIN l b ON b.id = a.id + 30 WHERE EXISTS (SE
 BEGIN;
 SET LOCAL jit = on;
 SET LOCAL jit_above_cost = 0;
-SELECT try('SELECT id + v FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k + 1 AND r.v * l.v < 99)');
+SELECT try('SELECT id + v FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k #+ 1 AND r.v #* l.v < 99)');
 COMMIT;
 
 -- The early stop: once every left row has matched, or if there is none.
 SELECT try('SELECT * FROM l WHERE k < 100 AND EXISTS (SELECT FROM r WHERE r.k = l.k)',
            :'stops', '$."Right Rows Read" <= 100');
 SELECT try('SELECT * FROM l WHERE k < 100 AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)', :'stops');
-SELECT try('SELECT * FROM l WHERE k < 100 AND EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id / l.id > 9)', :'stops');
+SELECT try('SELECT * FROM l WHERE k < 100 AND EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id #/ l.id > 9)', :'stops');
 -- A NULL key cannot match, so nobody waits for it.
 SELECT try('SELECT * FROM l WHERE id < 10 AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)', :'stops');
 SELECT try('SELECT * FROM l WHERE k <= 100 AND EXISTS (SELECT FROM r WHERE r.k = l.k)', :'stops');
@@ -78,7 +78,7 @@ SELECT try('SELECT * FROM l WHERE NOT EXISTS (SELECT FROM nothing n WHERE n.k = 
 SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM nothing n WHERE n.k = 10 / l.j)');
 SELECT try('SELECT * FROM nothing n WHERE EXISTS (SELECT FROM r WHERE r.k = n.k + 1 AND 10 / (r.id - 1) > 0)');
 -- Such a left key is computed by the node, and has to last while a residual runs.
-SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k::text = (l.k + 1)::text AND r.j = l.j
+SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k::text = (l.k #+ 1)::text AND r.j = l.j
                                                           AND r.v::text LIKE l.v || ''%'')');
 
 -- Rescans with a parameter on the left, on the right, in the residual, and
@@ -91,8 +91,8 @@ FROM unnest(ARRAY[
   'l.v < n AND EXISTS (SELECT FROM r WHERE r.k = l.k)',
   'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id < n)',
   'NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id < n)',
-  'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v * l.v < n)',
-  'EXISTS (SELECT FROM r WHERE r.k = l.k + n)',
+  'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v #* l.v < n)',
+  'EXISTS (SELECT FROM r WHERE r.k = l.k #+ n)',
   'EXISTS (SELECT FROM r WHERE r.k = l.k)'
 ]) condition;
 SELECT try('WITH RECURSIVE chain(k) AS (VALUES (1) UNION ALL
@@ -129,7 +129,7 @@ FROM unnest(ARRAY[
   'SELECT * FROM l WHERE %s FOR UPDATE',
   'SELECT * FROM l WHERE %s FOR SHARE SKIP LOCKED'
 ]) statement, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
-SELECT try('DELETE FROM r WHERE id < 200 AND EXISTS (SELECT FROM r x WHERE x.id = r.id + 2900) RETURNING id');
+SELECT try('DELETE FROM r WHERE id < 200 AND EXISTS (SELECT FROM r x WHERE x.id = r.id #+ 2900) RETURNING id');
 SELECT try('DELETE FROM l WHERE EXISTS (SELECT FROM l x WHERE x.k = l.k AND x.ctid > l.ctid) RETURNING id');
 BEGIN;
 SELECT count(*) FROM (SELECT FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) FOR UPDATE) q;

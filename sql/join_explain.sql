@@ -15,7 +15,7 @@ CREATE FUNCTION shown(options text, query text) RETURNS SETOF text LANGUAGE sql 
                 '|Keys.Built|Batches|Peak.Memory|Disk.Usage|Right.Rows|Stopped')
 $$;
 
-\set plain 'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.j = l.j AND r."V 1" % l.v < 1)'
+\set plain 'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.j = l.j AND r."V 1" #% l.v < 1)'
 SELECT shown('FORMAT TEXT', :'plain');
 SELECT shown('VERBOSE', :'plain');
 SELECT shown('ANALYZE, FORMAT TEXT', :'plain');
@@ -24,7 +24,7 @@ SELECT shown('ANALYZE, FORMAT YAML', :'plain');
 SELECT shown('ANALYZE, FORMAT XML', :'plain');
 
 -- Counters: a semi join that reads everything, and one that never runs
-SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.j * l.v > 0)');
+SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.j #* l.v > 0)');
 SELECT shown('ANALYZE', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) LIMIT 0');
 
 -- Each kind of witness
@@ -50,9 +50,9 @@ SELECT shown('FORMAT TEXT', 'SELECT * FROM l WHERE k NOT IN (SELECT k FROM r WHE
 
 -- Conditions with a parameter and a subquery, and nodes above that name our columns
 SELECT shown('VERBOSE', 'SELECT (SELECT max(v) FROM l WHERE EXISTS
-                          (SELECT FROM r WHERE r.k = l.k + o.n AND r.j * l.j < o.n)) FROM generate_series(1, 2) o(n)');
+                          (SELECT FROM r WHERE r.k = l.k #+ o.n AND r.j #* l.j < o.n)) FROM generate_series(1, 2) o(n)');
 SELECT plan_lines('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k
-                     AND r.j * l.j < (SELECT count(*) FROM l x WHERE x.v > l.v + r.j))', 'Residual: .*SubPlan');
+                     AND r.j #* l.j < (SELECT count(*) FROM l x WHERE x.v > l.v + l.j))', 'Residual: .*SubPlan');
 SELECT plan_lines('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) ORDER BY v + 1', 'Sort Key: \(*l.v \+ 1');
 
 -- The fields of an anonymous record keep their names, as such a join is left to stock.

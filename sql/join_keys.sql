@@ -89,13 +89,17 @@ EXCEPTION WHEN feature_not_supported THEN
 END $$;
 
 -- An operator of the user's own, on a type that we have a fast path for
-CREATE FUNCTION same_abs(int, int) RETURNS boolean IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN abs($1) = abs($2); END';
-CREATE FUNCTION hash_abs(int) RETURNS int IMMUTABLE STRICT LANGUAGE sql AS 'SELECT hashint4(abs($1))';
+CREATE FUNCTION same_abs(int, int) RETURNS boolean IMMUTABLE STRICT LEAKPROOF LANGUAGE plpgsql AS 'BEGIN RETURN abs($1) = abs($2); END';
+CREATE FUNCTION hash_abs(int) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE sql AS 'SELECT hashint4(abs($1))';
 CREATE OPERATOR |=| (LEFTARG = int, RIGHTARG = int, FUNCTION = same_abs, COMMUTATOR = |=|, HASHES);
 CREATE OPERATOR CLASS abs_ops FOR TYPE int USING hash AS OPERATOR 1 |=|, FUNCTION 1 hash_abs(int);
 SELECT try_keys('int4', '{1, 2}', 'int4', '{-1, 3}', 'r.k |=| l.k');
+-- Its hash function would meet values that stock need not hash, so it must be unable to fail.
+ALTER FUNCTION hash_abs NOT LEAKPROOF;
+SELECT try_keys('int4', '{1, 2}', 'int4', '{-1, 3}', 'r.k |=| l.k');
+ALTER FUNCTION hash_abs LEAKPROOF;
 
--- EXECUTE is needed on the equality as written, and on nothing else that the join calls.
+-- A key's functions must be for every role, since any may run a cached plan.
 CREATE TABLE signed AS SELECT i - 3 AS k FROM generate_series(1, 5) i;
 CREATE ROLE regress_sj_keys;
 GRANT USAGE ON SCHEMA join_test TO regress_sj_keys;
@@ -103,10 +107,12 @@ GRANT SELECT ON signed TO regress_sj_keys;
 \set same_abs 'SELECT count(*) FROM signed a WHERE EXISTS (SELECT FROM signed b WHERE b.k |=| a.k AND b.k > 0)'
 REVOKE EXECUTE ON FUNCTION hash_abs FROM PUBLIC;
 SET ROLE regress_sj_keys;
-SELECT try(:'same_abs');
+SELECT try(:'same_abs', 'exists($."Hash Cond")');
 RESET ROLE;
-REVOKE EXECUTE ON FUNCTION same_abs FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION hash_abs TO PUBLIC;
 PREPARE planned_by_owner AS :same_abs;
+SELECT joins('EXECUTE planned_by_owner');
+REVOKE EXECUTE ON FUNCTION same_abs FROM PUBLIC;
 SELECT joins('EXECUTE planned_by_owner');
 SET ROLE regress_sj_keys;
 EXECUTE planned_by_owner;
@@ -117,9 +123,10 @@ DROP ROLE regress_sj_keys;
 
 -- A polymorphic equality is told the types of its arguments.
 CREATE TYPE hue AS ENUM ('red', 'green');
-CREATE FUNCTION same_label(anyenum, anyenum) RETURNS boolean IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $1 = $2; END';
+CREATE FUNCTION same_label(anyenum, anyenum) RETURNS boolean IMMUTABLE STRICT LEAKPROOF LANGUAGE plpgsql AS 'BEGIN RETURN $1 = $2; END';
+CREATE FUNCTION hash_label(anyenum) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'hashenum';
 CREATE OPERATOR === (LEFTARG = anyenum, RIGHTARG = anyenum, FUNCTION = same_label, COMMUTATOR = ===, HASHES);
-CREATE OPERATOR CLASS label_ops FOR TYPE anyenum USING hash AS OPERATOR 1 ===, FUNCTION 1 hashenum(anyenum);
+CREATE OPERATOR CLASS label_ops FOR TYPE anyenum USING hash AS OPERATOR 1 ===, FUNCTION 1 hash_label(anyenum);
 CREATE TABLE hues AS SELECT unnest('{red, red, green}'::hue[]) AS k;
 SELECT try('SELECT * FROM hues a WHERE NOT EXISTS (SELECT FROM hues b WHERE b.k === a.k AND b.k < ''green'')');
 

@@ -13,9 +13,9 @@ ANALYZE l, r;
 CREATE TABLE cases (name, query, condition) AS VALUES
   ('semi', :'exists', :'skips'),
   ('anti', 'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k)', :'skips'),
-  ('residual', 'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v * l.v > 100)', :'skips'),
+  ('residual', 'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v #* l.v > 100)', :'skips'),
   ('hot key', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.id / 29000 = l.k / 4000)', '$."Keys Built" > 0'),
-  ('early stop', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.v = l.v + 1) AND v < 9', :'stops'),
+  ('early stop', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.v = l.v #+ 1) AND v < 9', :'stops'),
   ('empty left', 'SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) AND v + 1 = 0', '$."Right Rows Read" == 0'),
   ('summary', 'SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v)', '$."Keys Built" > 0'),
   ('self summary', 'SELECT id FROM r a WHERE NOT EXISTS (SELECT FROM r b WHERE b.k = a.k AND b.name > a.name)', '$."Keys Built" > 0'),
@@ -46,7 +46,7 @@ TABLE spilled;
 SET max_parallel_workers = 0;
 TABLE spilled;
 RESET max_parallel_workers;
-SELECT try('SELECT name FROM r a WHERE EXISTS (SELECT FROM r b WHERE b.id = a.id / 29990 AND b.v * a.v > 3)');
+SELECT try('SELECT name FROM r a WHERE EXISTS (SELECT FROM r b WHERE b.id = a.id #/ 29990 AND b.v #* a.v > 3)');
 
 -- Rescans of the Gather above the join, spilled and not
 SET enable_material = off;
@@ -61,7 +61,7 @@ SELECT try('SELECT count(*) FROM (SELECT name FROM r a WHERE EXISTS (SELECT FROM
 
 -- An error in any participant ends the query, and leaves no file.
 SET work_mem = '64kB';
-\set failing 'SELECT count(name) FROM r a WHERE EXISTS (SELECT FROM r b WHERE b.id = a.id AND a.id / (b.id - 20000) > 0)'
+\set failing 'SELECT count(name) FROM r a WHERE EXISTS (SELECT FROM r b WHERE b.id = a.id AND a.id #/ (b.id #- 20000) > 0)'
 SELECT joins(:'failing');
 :failing;
 SELECT count(*) FROM pg_ls_tmpdir();
@@ -78,7 +78,7 @@ END $$;
 SELECT first_row();
 
 -- A residual that workers may not run keeps the join in the leader.
-CREATE FUNCTION restricted(int, int) RETURNS boolean STABLE PARALLEL RESTRICTED LANGUAGE plpgsql
+CREATE FUNCTION restricted(int, int) RETURNS boolean STABLE LEAKPROOF PARALLEL RESTRICTED LANGUAGE plpgsql
 AS 'BEGIN RETURN $1 * $2 > 100; END';
 SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND restricted(r.v, l.v))');
 

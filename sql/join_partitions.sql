@@ -45,7 +45,7 @@ SELECT try('SELECT n, (SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE 
 -- Partitionwise join: a node for each pair of partitions
 SET enable_partitionwise_join = on;
 SELECT try(:'exists', :'skips');
-SELECT try('SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v * l.v > 20)');
+SELECT try('SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v #* l.v > 20)');
 SELECT try('SELECT * FROM r a WHERE NOT EXISTS (SELECT FROM r b WHERE b.k = a.k AND b.v > a.v)');
 SELECT try('DELETE FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) RETURNING *');
 SELECT try('SELECT l FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)');

@@ -74,6 +74,14 @@ SELECT cardinality(rows_under('SELECT * FROM l WHERE v < 50 AND EXISTS (SELECT F
 SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + 5 > l.v);
 SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND int4range(r.v, r.w) @> l.v);
 
+-- What else can fail must be computed by every match.  Otherwise the order of the rows would decide.
+SELECT residual, joins(format('SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND (%s))', residual)) <> 'stock'
+FROM unnest(ARRAY[
+  'r.v > 9 / l.v', 'r.v > 9 / l.v OR r.w <> l.k', 'r.v > 9 / l.v OR r.v = 9 / l.v AND r.w < l.k', 'r.v + 1 > l.v OR r.w <> l.k',
+  'r.w <> l.k OR r.v > 9 / l.v', 'r.w <> l.k OR r.v + 1 > l.v', '(r.w, r.v + 1) > (l.k, l.v)', 'r.v > coalesce(r.w, 9 / l.v)',
+  'r.v / l.v > 1', 'sqrt(r.v) > l.v', 'r.w <> l.k OR r.v > (SELECT 1 / min(k) FROM l)'
+]) residual;
+
 -- A left operand is computed only if a right row passes the conditions before it.
 CREATE TABLE owners AS SELECT i % 2 AS k, CASE i % 2 WHEN 0 THEN 0 ELSE i END AS owner, i AS v FROM generate_series(1, 40) i;
 ANALYZE owners;
@@ -85,17 +93,19 @@ FROM unnest(ARRAY[
   'r.owner < l.owner AND r.v < 99 / l.owner'
 ]) residual;
 
--- Unproven rows decide the answer, also when spilled, in parallel and on reruns.
+-- Rows on which an operand fails are set aside, also when spilled, in parallel and on reruns.
 CREATE TABLE events AS
   SELECT i AS id, i % 400 AS k, CASE WHEN i % 7 = 0 AND i < 1400 THEN timestamp '200000-01-01'
                                      ELSE timestamp '2020-01-01' + i * interval '1 min' END AS at
-  FROM generate_series(1, 6000) i;
+  FROM generate_series(1, 6000) i
+  UNION ALL SELECT 9000 + i, i, '4714-11-24 BC' FROM generate_series(0, 399, 3) i;
 ANALYZE events;
 CREATE VIEW results AS
   SELECT regexp_replace(try(format('SELECT id FROM events l WHERE %s AND %s (SELECT FROM events r WHERE r.k = l.k AND %s)',
                                    filter, test, residual), '$."Right Rows Tested Pairwise" > 0'), '^parallel |, build \w+', '', 'g')
   FROM unnest(ARRAY['true', 'id > 5900']) filter, unnest('{EXISTS, NOT EXISTS}'::text[]) test,
-       unnest(ARRAY['r.at - interval ''1 day'' > l.at', 'r.id < l.id AND r.at - interval ''1 day'' > l.at']) residual
+       unnest(ARRAY['r.id <> 9000 #+ l.k AND r.at - interval ''1 day'' > l.at',
+                    'r.id < l.id AND r.at - interval ''1 day'' > l.at']) residual
   ORDER BY filter DESC, test, residual;
 TABLE results;
 CREATE TABLE serial AS TABLE results;
@@ -108,7 +118,7 @@ RESET work_mem;
 TABLE results EXCEPT TABLE serial;
 SET max_parallel_workers_per_gather = 0;
 SELECT try('SELECT n, (SELECT count(*) FROM events l WHERE id % 3 <> n AND NOT EXISTS
-              (SELECT FROM events r WHERE r.k = l.k AND r.at - interval ''1 day'' > l.at)) FROM generate_series(0, 3) n',
+              (SELECT FROM events r WHERE r.k = l.k AND r.id < l.id AND r.at - interval ''1 day'' > l.at)) FROM generate_series(0, 3) n',
            '$."Runs Reusing Table" > 0') ~ 'summary.*same rows: 4; yes';
 
 \i :join/end.sql

@@ -144,7 +144,7 @@ CREATE TABLE answers AS
     'NOT EXISTS (SELECT FROM hot r WHERE r.k = l.k AND r.same >= l.id % 9 + l.c * 6 AND r.b > l.a)',
     'EXISTS (SELECT FROM hot r WHERE r.k = l.k AND r.nums && l.nums AND r.id <> l.id)',
     'EXISTS (SELECT FROM hot r WHERE (r.a IS NULL OR r.a < l.a) AND (r.id IS NULL OR r.id > l.rising) AND r.c <> l.c)',
-    'NOT EXISTS (SELECT FROM hot r WHERE (l.a IS NULL OR r.a > l.a) AND (l.c IS NULL OR r.id < l.id - 4000))'
+    'NOT EXISTS (SELECT FROM hot r WHERE (l.a IS NULL OR r.a > l.a) AND (l.c IS NULL OR r.id < l.id #- 4000))'
   ]) WITH ORDINALITY c(condition, n), format('SELECT id FROM probes l WHERE %s', condition) query;
 CREATE VIEW results AS
   SELECT n, regexp_replace(joins(query), ', build \w+', ''), rows_under(query, NULL) = stock AS same, cardinality(stock),
@@ -155,12 +155,12 @@ SET work_mem = '64kB';
 TABLE results;
 
 -- Keys with one hash share the partitions of a split.
-CREATE FUNCTION one_hash(int) RETURNS int IMMUTABLE STRICT LANGUAGE sql AS 'SELECT 7';
-CREATE FUNCTION same_int(int, int) RETURNS boolean IMMUTABLE STRICT LANGUAGE internal AS 'int4eq';
+CREATE FUNCTION one_hash(int) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE sql AS 'SELECT 7';
+CREATE FUNCTION same_int(int, int) RETURNS boolean IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'int4eq';
 CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = same_int, COMMUTATOR = ===, HASHES);
 CREATE OPERATOR CLASS one_hash_ops FOR TYPE int USING hash AS OPERATOR 1 ===, FUNCTION 1 one_hash(int);
 SELECT regexp_replace(try('SELECT id FROM probes l WHERE NOT EXISTS (SELECT FROM hot r
-                           WHERE r.id < 1500 AND r.id % 50 === l.id % 50 AND r.a BETWEEN l.a AND l.a + 500)', :'spills'), ', build \w+', '');
+                           WHERE r.id < 1500 AND (r.id % 50) === (l.id % 50) AND r.a BETWEEN l.a AND l.a + 500)', :'spills'), ', build \w+', '');
 
 -- In parallel, spilled and not
 \i :join/parallel.sql

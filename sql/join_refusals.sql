@@ -27,7 +27,7 @@ SELECT why('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v 
 ROLLBACK;
 
 SELECT why('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.price = l.price)');
-SELECT why('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.price = l.price AND r.k = l.k + 0)');
+SELECT why('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.price = l.price AND r.k = l.k #+ 0)');
 
 SELECT why(format('SELECT * FROM l LEFT JOIN LATERAL (SELECT * FROM generate_series(1, %s) g(n)
                    WHERE NOT EXISTS (SELECT FROM r WHERE r.k = n)) q ON n < l.k', bound))

@@ -15,7 +15,7 @@ CREATE FUNCTION reruns(condition text) RETURNS text LANGUAGE sql AS $$
                               'strict $.** ? (@."Custom Plan Provider" == "SemiJoin")') node
 $$;
 CREATE TABLE residuals (residual) AS VALUES
-  ('true'), ('r.v * l.v > 50'), ('r.v > l.v'), ('r.v > l.v AND r.w < l.v - 3');
+  ('true'), ('r.v #* l.v > 50'), ('r.v > l.v'), ('r.v > l.v AND r.w < l.v - 3');
 
 -- The right side changes: the left table stays.
 SELECT residual, reruns(format('%s (SELECT FROM r WHERE r.k = l.k AND r.id %% 7 <> n AND %s)', test, residual))
@@ -23,19 +23,19 @@ FROM residuals, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 SELECT reruns('(k, v) NOT IN (SELECT k, nullif(v, 2) FROM r WHERE r.id % 7 = n)');
 
 -- The left side changes: the second run builds the right, and that stays.
-SELECT residual, reruns(format('id > n * 15 AND %s (SELECT FROM r WHERE r.k = l.k AND %s)', test, residual))
+SELECT residual, reruns(format('id > n #* 15 AND %s (SELECT FROM r WHERE r.k = l.k AND %s)', test, residual))
 FROM residuals, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 SELECT reruns('id > n AND k NOT IN (SELECT k FROM r)');
 SELECT reruns('id > n AND (k, v) NOT IN (SELECT k, nullif(v, 2) FROM r WHERE id < 2000)');
 
 -- Runs without left rows in between, and runs that end after one row
 SELECT reruns('id > n % 2 * 999 AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)');
-SELECT try('SELECT n, EXISTS (SELECT FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v + 6 AND r.id > n * 800) OFFSET 0)
+SELECT try('SELECT n, EXISTS (SELECT FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v + 6 AND r.id > n #* 800) OFFSET 0)
             FROM generate_series(1, 8) n');
 
 -- Both change, or a value that the node computes does: nothing stays.
 SELECT reruns('id > n AND EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id > n * 900)');
-SELECT reruns('EXISTS (SELECT FROM r WHERE r.k = l.k + n AND r.id > n * 900)');
+SELECT reruns('EXISTS (SELECT FROM r WHERE r.k = l.k #+ n AND r.id > n #* 900)');
 SELECT reruns('id > n AND EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v - n > l.v)');
 
 -- A right side that does not fit is tried once.
@@ -64,7 +64,7 @@ ROLLBACK;
 -- A key filter from a join above has shaped the left table of the one below, which so cannot stay.
 CREATE TABLE longer AS SELECT i AS id FROM generate_series(1, 60000, 2) i;
 ANALYZE longer;
-SELECT try('SELECT n, (SELECT count(*) FROM l WHERE id % 20 = n + 7 AND EXISTS
+SELECT try('SELECT n, (SELECT count(*) FROM l WHERE id #% 20 = n #+ 7 AND EXISTS
               (SELECT FROM (SELECT DISTINCT k FROM r WHERE NOT EXISTS (SELECT FROM longer x WHERE x.id = r.id AND x.id > n)) q WHERE q.k = l.k))
             FROM generate_series(1, 6) n');
 

@@ -107,7 +107,7 @@ SELECT try('SELECT (SELECT count(*) FROM l WHERE l.k = n AND c NOT IN (SELECT v 
 
 -- Each right row would meet all left rows of its key.
 SET enable_nestloop = off;
-SELECT verdict(format('SELECT k FROM l WHERE EXISTS (SELECT FROM r WHERE %s AND r.v + l.k > 9)', key))
+SELECT verdict(format('SELECT k FROM l WHERE EXISTS (SELECT FROM r WHERE %s AND r.v #+ l.k > 9)', key))
 FROM unnest('{r.few = l.c, r.k = l.k}'::text[]) key;
 -- A range is searched instead, unless the keys have too few rows to pay for sorting them.
 SELECT verdict(format('SELECT count(*) FROM r a WHERE NOT EXISTS (SELECT FROM r WHERE %s AND r.few > a.few AND r.v < a.v)', key))

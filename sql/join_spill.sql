@@ -9,28 +9,28 @@ ANALYZE t, wide;
 SET pg_semijoin.summary_join = off;
 SET work_mem = '256kB';
 \set fits '$."Peak Memory" <= 256'
-\set shifted 'SELECT * FROM t a WHERE EXISTS (SELECT FROM t b WHERE b.id = a.id + 15000)'
+\set shifted 'SELECT * FROM t a WHERE EXISTS (SELECT FROM t b WHERE b.id = a.id #+ 15000)'
 
 -- Semi and anti, with integer and text keys, NULL keys and a residual
 SELECT condition, try(format('SELECT * FROM t a WHERE %s (SELECT FROM t b WHERE %s)', test, condition),
                       :'spills', :'fits')
 FROM unnest(ARRAY[
-  'b.id = a.id + 15000',
+  'b.id = a.id #+ 15000',
   'b.name = a.name AND b.v = 1',
-  'b.k = a.k AND b.v = a.v + 1',
-  'b.k = a.k AND b.v * a.v > 50'
+  'b.k = a.k AND b.v = a.v #+ 1',
+  'b.k = a.k AND b.v #* a.v > 50'
 ]) condition, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 
 -- A left side of 200 times its estimate
-SELECT try('SELECT * FROM t a WHERE id + 0 = id AND EXISTS (SELECT FROM t b WHERE b.id = a.id + 15000)',
+SELECT try('SELECT * FROM t a WHERE id + 0 = id AND EXISTS (SELECT FROM t b WHERE b.id = a.id #+ 15000)',
            '$.Plans[0]."Actual Rows" >= 100 * $.Plans[0]."Plan Rows"', :'spills', :'fits');
 
 -- Wide rows on either side, and rows that are each larger than the memory
-SELECT try('SELECT * FROM wide w WHERE EXISTS (SELECT FROM t WHERE t.id = w.id * 30)', :'spills', :'fits');
+SELECT try('SELECT * FROM wide w WHERE EXISTS (SELECT FROM t WHERE t.id = w.id #* 30)', :'spills', :'fits');
 SELECT try('SELECT * FROM wide a WHERE NOT EXISTS (SELECT FROM wide b WHERE b.pad = a.pad AND b.id < 900)',
            :'spills', :'fits');
 SELECT try('SELECT id, md5(pad) FROM (SELECT id, repeat(pad, 400) AS pad FROM wide WHERE id < 6 OFFSET 0) w
-            WHERE EXISTS (SELECT FROM t WHERE t.id = w.id * 5000)');
+            WHERE EXISTS (SELECT FROM t WHERE t.id = w.id #* 5000)');
 
 -- By-value columns of each width, with NULLs and signs; up to eight are stored without padding.
 CREATE TABLE narrow AS
@@ -47,20 +47,20 @@ CREATE TABLE hot AS SELECT id, CASE WHEN id % 10 > 0 THEN 7 ELSE id END AS k, na
 ANALYZE hot;
 SELECT condition, try(format('SELECT * FROM hot h WHERE %s (SELECT FROM t WHERE %s)', test, condition),
                       '$."Disk Usage" > 0', :'fits')
-FROM unnest(ARRAY['t.k = h.k', 't.k = h.k AND (t.id + h.id) % 3 = 0']) condition,
+FROM unnest(ARRAY['t.k = h.k', 't.k = h.k AND (t.id #+ h.id) #% 3 = 0']) condition,
      unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 -- So does a left side of NULL keys, which an anti join has to return.
 SELECT try('SELECT * FROM hot h WHERE NOT EXISTS (SELECT FROM t WHERE t.k = nullif(h.k, 7))', :'fits');
 
 -- Pairwise tests against many left rows find a match at either end of the right side soon.
 CREATE SEQUENCE pairs;
-CREATE FUNCTION counted(boolean) RETURNS boolean STABLE LANGUAGE plpgsql AS $$ BEGIN PERFORM next_pair(); RETURN $1; END $$;
+CREATE FUNCTION counted(boolean) RETURNS boolean STABLE LEAKPROOF LANGUAGE plpgsql AS $$ BEGIN PERFORM next_pair(); RETURN $1; END $$;
 CREATE FUNCTION next_pair() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('pairs') $$;
 SELECT matches, joins(query), setval('pairs', 1), cardinality(rows_under(query, NULL)), currval('pairs') < 150000
 FROM unnest(ARRAY['b.id > 19950', 'b.id BETWEEN 700 AND 710']) matches,
-     format('SELECT id FROM t a WHERE id <= 100 AND EXISTS (SELECT FROM t b WHERE b.id / 30000 = a.id / 30000 AND counted(%s AND a.id > 0))',
+     format('SELECT id FROM t a WHERE id <= 100 AND EXISTS (SELECT FROM t b WHERE b.id #/ 30000 = a.id #/ 30000 AND counted(%s AND a.id > 0))',
             matches) query;
-SELECT try(format('SELECT id FROM t a WHERE id <= 200 AND %s (SELECT FROM t b WHERE b.v = a.v AND b.id - a.id * 100 = a.id %% 7)', test),
+SELECT try(format('SELECT id FROM t a WHERE id <= 200 AND %s (SELECT FROM t b WHERE b.v = a.v AND b.id #- (a.id #* 100) = a.id %% 7)', test),
            '$."Disk Usage" > 0', :'fits')
 FROM unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 
@@ -103,9 +103,19 @@ TABLE temp_files;
 COMMIT;
 DROP TABLESPACE regress_sj_spill;
 
--- temp_file_limit, a timeout and a cancel give the usual errors.  The last two
--- come while files are open: the residual acts on the first pair that it sees.
-CREATE FUNCTION act(action text, int, int) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
+-- The join could write more than stock, so temp_file_limit rules it out, also for a cached plan.
+PREPARE shifted AS :shifted;
+SELECT joins('EXECUTE shifted');
+BEGIN;
+SELECT set_config('temp_file_limit', '1GB', true);
+SELECT joins('EXECUTE shifted'), (SELECT reason FROM pg_semijoin_explain(:'shifted') WHERE feature = 'build_left');
+COMMIT;
+SELECT joins('EXECUTE shifted');
+DEALLOCATE shifted;
+
+-- A timeout and a cancel give the usual errors.  They come while files are open:
+-- the residual acts on the first pair that it sees.
+CREATE FUNCTION act(action text, int, int) RETURNS boolean STABLE LEAKPROOF LANGUAGE plpgsql AS $$
 BEGIN
   ASSERT EXISTS (TABLE temp_files);
   EXECUTE action;
@@ -115,13 +125,10 @@ CREATE VIEW memory AS SELECT sum(used_bytes) AS used FROM pg_backend_memory_cont
 CREATE FUNCTION fail(action text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
   RETURN count(name) FROM t a WHERE EXISTS (SELECT FROM t b WHERE b.id = a.id AND act(action, a.v, b.v));
-EXCEPTION WHEN query_canceled OR configuration_limit_exceeded THEN
+EXCEPTION WHEN query_canceled THEN
   RETURN SQLSTATE;
 END $$;
 SELECT joins('SELECT count(name) FROM t a WHERE EXISTS (SELECT FROM t b WHERE b.id = a.id AND act('''', a.v, b.v))');
-SET temp_file_limit = '100kB';
-SELECT fail('SELECT');
-RESET temp_file_limit;
 SET statement_timeout = '300ms';
 SELECT fail('SELECT pg_sleep(60)');
 RESET statement_timeout;
@@ -149,7 +156,7 @@ END $$;
 SELECT used() > 0 AS warmed_up;
 SELECT growth('SELECT count(*) FROM tiny a WHERE id < n AND EXISTS (SELECT FROM tiny b WHERE b.name = a.name)', 100000);
 SELECT growth('SELECT count(*) FROM tiny a WHERE name NOT IN (SELECT name FROM tiny b WHERE b.id > n % 5)', 30000);
-SELECT growth('SELECT count(pad) FROM wide w WHERE id < 400 + n AND EXISTS (SELECT FROM tiny WHERE tiny.id = w.id)', 200);
+SELECT growth('SELECT count(pad) FROM wide w WHERE id < 400 #+ n AND EXISTS (SELECT FROM tiny WHERE tiny.id = w.id)', 200);
 SET pg_semijoin.summary_join = force;
 SELECT used() > 0 AS warmed_up;
 SELECT growth('SELECT count(*) FROM tiny a WHERE EXISTS (SELECT FROM tiny b WHERE b.name > a.name AND b.id > n % 5)', 30000);

@@ -51,7 +51,7 @@ SELECT residual, try_residual(residual) FROM unnest(ARRAY[
 
 -- Near misses get no summary, and say why.
 SET pg_semijoin.build_left = force;
-CREATE FUNCTION unsteady_gt(int, int) RETURNS boolean STABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $1 > $2; END';
+CREATE FUNCTION unsteady_gt(int, int) RETURNS boolean STABLE LEAKPROOF STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $1 > $2; END';
 CREATE OPERATOR >>> (LEFTARG = int, RIGHTARG = int, FUNCTION = unsteady_gt);
 SELECT residual, try(query),
        (SELECT string_agg(reason, ', ') FROM pg_semijoin_explain(query) WHERE feature = 'summary_join')
@@ -62,9 +62,9 @@ FROM unnest(ARRAY[
   'r.a > x OR r.b = y',
   'r.a > x OR (r.a = y AND r.b > y)',
   'r.a > x OR (r.b = x AND r.b > y)',
-  'r.a IS NOT DISTINCT FROM x + r.b',
-  'r.a - x > 0',
-  'r.a > x * r.b',
+  'r.a IS NOT DISTINCT FROM x #+ r.b',
+  'r.a #- x > 0',
+  'r.a > x #* r.b',
   '(r.a > x) IS UNKNOWN',
   'r.a >>> x',
   'sqrt(r.a) > x'
@@ -142,11 +142,12 @@ RESET work_mem;
 -- A left side that overflows the table still leaves room for witnesses, so the
 -- comparisons stay linear.  The operator counts them.
 CREATE SEQUENCE comparisons;
-CREATE FUNCTION counted_gt(int, int) RETURNS boolean IMMUTABLE STRICT LANGUAGE plpgsql
+CREATE FUNCTION counted_gt(int, int) RETURNS boolean IMMUTABLE STRICT LEAKPROOF LANGUAGE plpgsql
 AS $$ BEGIN PERFORM nextval('comparisons'); RETURN $1 > $2; END $$;
+CREATE FUNCTION counted_cmp(int, int) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'btint4cmp';
 CREATE OPERATOR >> (LEFTARG = int, RIGHTARG = int, FUNCTION = counted_gt);
 CREATE OPERATOR CLASS counted_ops FOR TYPE int USING btree AS
-  OPERATOR 1 <, OPERATOR 3 =, OPERATOR 5 join_test.>>, FUNCTION 1 btint4cmp(int, int);
+  OPERATOR 1 <, OPERATOR 3 =, OPERATOR 5 join_test.>>, FUNCTION 1 counted_cmp(int, int);
 \set underestimated 'SELECT count(pad) FROM rising a WHERE v + 0 = v AND v * 1 = v AND EXISTS (SELECT FROM long b WHERE b.k = a.k AND b.a OPERATOR(join_test.>>) a.v)'
 INSERT INTO long SELECT i % 10, 0, 0 FROM generate_series(1, 1000) i;
 SET work_mem = '64kB';

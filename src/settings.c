@@ -47,6 +47,7 @@ enum
 	SETTING_MIN_RATIO,
 	SETTING_SKEW_FACTOR,
 	SETTING_SKEW_THRESHOLD,
+	SETTING_TEMP_FILE_LIMIT, /* whether the server has one */
 	NUM_SETTINGS
 };
 
@@ -159,6 +160,28 @@ static const struct
 		 assign_keys},
 };
 
+static GucIntAssignHook next_temp_file_limit_hook;
+
+static void
+assign_temp_file_limit(int limit, void *extra)
+{
+	if (next_temp_file_limit_hook != NULL)
+		next_temp_file_limit_hook(limit, extra);
+	note_change(SETTING_TEMP_FILE_LIMIT, limit >= 0);
+}
+
+/* The join is planned only without that limit, however it comes to be set. */
+static void
+watch_temp_file_limit(void)
+{
+	struct config_int *setting =
+		(struct config_int *) sj_find_setting("temp_file_limit");
+
+	next_temp_file_limit_hook = setting->assign_hook;
+	setting->assign_hook = assign_temp_file_limit;
+	note_change(SETTING_TEMP_FILE_LIMIT, temp_file_limit >= 0);
+}
+
 void
 sj_define_settings(void)
 {
@@ -214,6 +237,7 @@ sj_define_settings(void)
 		NULL);
 
 	MarkGUCPrefixReserved(PREFIX);
+	watch_temp_file_limit();
 }
 
 /* The mode in effect for a feature; never SJ_MODE_INHERIT. */

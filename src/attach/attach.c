@@ -9,10 +9,13 @@
 #include "attach/filters.h"
 #include "attach/keys.h"
 #include "attach/looped_joins.h"
+#include "attach/own_joins.h"
 
 void
 sj_attach(PlannedStmt *stmt, bool rewritten)
 {
+	sj_let_joins_keep_rows(stmt);
+
 	/* First, since nothing may come between a loop and its lookup. */
 	sj_materialize_looped_joins(stmt, rewritten);
 	sj_attach_lookups(stmt, rewritten);

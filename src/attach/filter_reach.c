@@ -65,17 +65,15 @@ sj_filter_enters_join(JoinType type, bool outer, SjReach reach)
 }
 
 /*
- * The reach of our join's filter on its right side; flags are SJ_FLAG_*.
+ * The reach of our join's filter on its right side.
  *
  * Below grouping a filter must be on from the first row.  It is not when the
  * join first reads right rows unfiltered, to learn whether there are any.
  */
 SjReach
-sj_right_filter_reach(bool null_aware_key, int flags)
+sj_right_filter_reach(bool null_aware_key)
 {
-	return null_aware_key || (flags & SJ_FLAG_LEFT_KEY_MAY_FAIL)
-			   ? SJ_REACH_ROWS
-			   : SJ_REACH_GROUPS;
+	return null_aware_key ? SJ_REACH_ROWS : SJ_REACH_GROUPS;
 }
 
 /*

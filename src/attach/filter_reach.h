@@ -19,7 +19,7 @@ typedef enum SjReach
 
 extern SjReach sj_reach_to_pass(NodeTag plantype);
 extern bool sj_filter_enters_join(JoinType type, bool outer, SjReach reach);
-extern SjReach sj_right_filter_reach(bool null_aware_key, int flags);
+extern SjReach sj_right_filter_reach(bool null_aware_key);
 extern SjReach sj_hash_join_filter_reach(bool runs_once);
 
 #endif /* SJ_ATTACH_FILTER_REACH_H */

@@ -78,7 +78,7 @@ filter_own_join(SjAttaching *state, const SjReading *reading)
 	List *columns = list_nth(join->custom_private, SJ_PRIVATE_RIGHT_COLUMNS);
 	int flags = sj_plan_flags(join);
 	SjReach reach = sj_right_filter_reach(
-		list_nth(join->custom_exprs, SJ_EXPRS_NULL_AWARE_KEYS) != NIL, flags);
+		list_nth(join->custom_exprs, SJ_EXPRS_NULL_AWARE_KEYS) != NIL);
 	List *filters = NIL;
 
 	if (!(flags & SJ_FLAG_BUILD_LEFT))

@@ -94,7 +94,7 @@ own_join_input(const CustomScan *join, bool left, bool runs_once)
 		return builds_left
 				   ? SJ_INPUT_READ_AHEAD | SJ_INPUT_STOPPED | SJ_INPUT_SKIPPED
 				   : ALL_FIRST | SJ_INPUT_SKIPPED_IF_EMPTY;
-	if (builds_left && runs_once && !(flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
+	if (builds_left && runs_once)
 		return ALL_FIRST;
 	if (!(flags & SJ_FLAG_ANTI))
 		return SJ_INPUT_READ_AHEAD | SJ_INPUT_STOPPED_IF_EMPTY |

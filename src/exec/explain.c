@@ -106,7 +106,11 @@ show_counters(const SjNode *node, ExplainState *es)
 {
 	const SjStats *stats = &node->stats;
 
-	ExplainPropertyUInteger("Keys Built", NULL, stats->keys_built, es);
+	/* Stock shows how many rows it hides, but nothing of their values. */
+	bool shows_values = !(node->flags & SJ_FLAG_SEES_HIDDEN_ROWS);
+
+	if (shows_values)
+		ExplainPropertyUInteger("Keys Built", NULL, stats->keys_built, es);
 	ExplainPropertyUInteger("Batches", NULL, stats->extra_batches + 1, es);
 	show_size("Peak Memory", stats->peak_memory, es);
 	show_size("Disk Usage", stats->peak_disk + node->usage.peak_disk, es);
@@ -115,7 +119,7 @@ show_counters(const SjNode *node, ExplainState *es)
 	ExplainPropertyUInteger("Rows Skipped by Key Filter", NULL,
 							stats->rows_skipped, es);
 	ExplainPropertyBool("Stopped Early", stats->stopped_early, es);
-	if (node->unproven != NULL)
+	if (node->unproven != NULL && shows_values)
 		ExplainPropertyUInteger("Right Rows Tested Pairwise", NULL,
 								stats->rows_unproven, es);
 	if (stats->tables_reused > 0)

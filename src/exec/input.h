@@ -84,6 +84,7 @@ sj_read_row(SjNode *node, SjSideId side, uint32 *hash)
 
 		if (side == SJ_LEFT)
 		{
+			node->sides[SJ_LEFT].has_key |= *hash != SJ_NO_KEY;
 			if (*hash != SJ_NO_KEY || node->anti)
 				return true;
 		}

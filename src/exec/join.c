@@ -27,6 +27,7 @@
 #include "miscadmin.h"
 
 #include "exec/batches.h"
+#include "exec/fetch.h"
 #include "exec/input.h"
 #include "exec/join.h"
 #include "exec/load.h"
@@ -102,7 +103,8 @@ needs_right_rows(SjNode *node)
 		join->pass.replicated ? sj_team_matches(node) : join->nmatched;
 
 	return nmatched < join->loaded.nmatchable ||
-		   node->batches.spills[SJ_LEFT] != NULL ||
+		   (node->batches.spills[SJ_LEFT] != NULL &&
+			node->sides[SJ_LEFT].has_key) ||
 		   (node->null_aware != NULL && sj_null_aware_needs_right_rows(node));
 }
 
@@ -493,6 +495,7 @@ build(SjNode *node)
 		Assert(node->team == NULL && !join->kept.parked);
 		join->kept.valid = true;
 		join->kept.side = side;
+		join->kept.fetch = sj_fetch.number;
 		join->kept.loaded = join->loaded;
 	}
 	return begin_streaming(node);
@@ -605,25 +608,11 @@ sj_join_skip(SjNode *node)
 	node->join.state = SJ_DONE;
 }
 
-/*
- * Like core's hash join, leave one side alone when the other is empty, so that
- * its expressions raise no error that stock would not.  Looking at the right
- * side early costs the key filter its head start, so that is done only for a
- * left key that can fail.
- */
+/* Like core's hash join, leave the right side alone if the left is empty. */
 bool
 sj_join_is_needless(SjNode *node, SjSideId build)
 {
-	SjSide *left = &node->sides[SJ_LEFT];
-
-	if (build == SJ_RIGHT)
-		return sj_side_is_empty(left);
-	if (!(node->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
-		return false;
-
-	/* In parallel, whoever takes a share of the build side has to load it. */
-	return (node->team == NULL && sj_side_is_empty(left)) ||
-		   sj_side_is_empty(&node->sides[SJ_RIGHT]);
+	return build == SJ_RIGHT && sj_side_is_empty(&node->sides[SJ_LEFT]);
 }
 
 /*

@@ -45,21 +45,6 @@ init_keys(SjNode *node, MemoryContext scratch)
 }
 
 static void
-init_computed_columns(SjNode *node)
-{
-	List *left_columns = NIL;
-
-	for (int i = 0; i < node->nkeys; i++)
-		left_columns =
-			lappend_int(left_columns, node->keys[i].columns[SJ_LEFT]);
-	sj_side_compute(node, SJ_LEFT, left_columns,
-					sj_exprs(node, SJ_EXPRS_LEFT_KEYS), false);
-	sj_side_compute(node, SJ_RIGHT, sj_private(node, SJ_PRIVATE_OPERANDS),
-					sj_exprs(node, SJ_EXPRS_OPERANDS),
-					(node->flags & SJ_FLAG_PRECHECK_OPERANDS) != 0);
-}
-
-static void
 init_residual(SjNode *node, MemoryContext scratch)
 {
 	PlanState *ps = &node->css.ss.ps;
@@ -125,7 +110,9 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 		sj_side_init(node, side, eflags);
 	init_keys(node, scratch);
-	init_computed_columns(node);
+	sj_side_compute(node, SJ_RIGHT, sj_private(node, SJ_PRIVATE_OPERANDS),
+					sj_exprs(node, SJ_EXPRS_OPERANDS),
+					(node->flags & SJ_FLAG_PRECHECK_OPERANDS) != 0);
 	init_residual(node, scratch);
 
 	node->budget = sj_divide_memory(node);

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "optimizer/clauses.h"
-
 #include "exec/node.h"
 #include "exec/precheck.h"
 
@@ -59,9 +57,46 @@ sj_side_compute(SjNode *node, SjSideId id, List *columns, List *exprs,
 
 	if (precheck)
 		computed->prechecks = sj_prechecks_create((Expr *) exprs, ps);
-	computed->parameters = pull_paramids((Expr *) exprs);
 	computed->context = CreateExprContext(ps->state);
 	computed->context->ecxt_scantuple = node->css.ss.ss_ScanTupleSlot;
+}
+
+static inline void
+compute_columns(SjSide *side)
+{
+	const SjComputed *computed = side->computed;
+
+	for (int i = 0; i < computed->ncolumns; i++)
+		side->tuple.values[computed->columns[i]] =
+			ExecEvalExpr(computed->exprs[i], computed->context,
+						 &side->tuple.nulls[computed->columns[i]]);
+}
+
+/*
+ * A precheck also refuses some rows that would work, and such a row may be the
+ * match that spares stock a failing one.  So find out.  Only built-in functions
+ * run here, and they hold no resource when they reject a value.
+ */
+static pg_noinline bool
+try_computing(SjSide *side)
+{
+	MemoryContext memory = CurrentMemoryContext;
+	volatile bool works = true;
+
+	PG_TRY();
+	{
+		compute_columns(side);
+	}
+	PG_CATCH();
+	{
+		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(memory);
+		FlushErrorState();
+		works = false;
+	}
+	PG_END_TRY();
+	return works;
 }
 
 void
@@ -72,19 +107,14 @@ sj_side_fill_computed(SjSide *side)
 	MemoryContext old = MemoryContextSwitchTo(memory);
 
 	MemoryContextReset(memory);
-	side->unproven = computed->prechecks != NIL &&
-					 !sj_prechecks_pass(computed->prechecks, computed->context);
-	for (int i = 0; i < computed->ncolumns; i++)
-	{
-		int column = computed->columns[i];
-		bool isnull = true;
+	side->unproven = false;
+	if (sj_prechecks_pass(computed->prechecks, computed->context))
+		compute_columns(side);
+	else
+		side->unproven = !try_computing(side);
 
-		side->tuple.values[column] =
-			side->unproven
-				? 0
-				: ExecEvalExpr(computed->exprs[i], computed->context, &isnull);
-		side->tuple.nulls[column] = isnull;
-	}
+	for (int i = 0; side->unproven && i < computed->ncolumns; i++)
+		side->tuple.nulls[computed->columns[i]] = true;
 	MemoryContextSwitchTo(old);
 }
 
@@ -94,6 +124,7 @@ sj_side_is_empty(SjSide *side)
 {
 	if (side->peeked == NULL && !side->exhausted)
 	{
+		side->begun = true;
 		side->peeked = ExecProcNode(side->child);
 		side->exhausted = TupIsNull(side->peeked);
 	}
@@ -103,12 +134,15 @@ sj_side_is_empty(SjSide *side)
 void
 sj_side_rescan(SjSide *side)
 {
-	side->peeked = NULL;
-	side->exhausted = false;
-
-	/* With changed parameters, the child rescans itself when next read. */
-	if (side->child->chgParam == NULL)
+	/*
+	 * With changed parameters, the child rescans itself when next read.  One
+	 * that is not begun is left alone, as a rescan computes an index's keys.
+	 */
+	if (side->begun && side->child->chgParam == NULL)
 		ExecReScan(side->child);
+
+	side->peeked = NULL;
+	side->begun = side->exhausted = side->has_key = false;
 }
 
 /* Call this wherever memory use is about to fall. */

@@ -33,7 +33,6 @@ typedef struct SjComputed
 	ExprState **exprs;
 	List *prechecks;
 	ExprContext *context; /* its own, to outlast the tests of the residual */
-	Bitmapset *parameters;
 } SjComputed;
 
 typedef struct SjSide
@@ -43,9 +42,11 @@ typedef struct SjSide
 	int nfetched;		  /* how many of the child's columns that takes */
 	SjComputed *computed; /* or NULL */
 	SjTuple tuple;
-	bool unproven; /* the row failed a precheck, so it has no operands */
+	bool unproven;			/* an operand fails on the row, so it has none */
 	TupleTableSlot *peeked; /* fetched from the child but not yet read */
+	bool begun;
 	bool exhausted;
+	bool has_key; /* of the left: some row has no NULL that rules a match out */
 } SjSide;
 
 /* How work_mem * hash_mem_multiplier is divided. */
@@ -128,6 +129,7 @@ typedef struct SjKept
 {
 	bool valid;
 	SjSideId side;
+	uint64 fetch; /* in which it was loaded; see exec/fetch.h */
 	SjLoaded loaded;
 	bool parked;   /* while later rounds use a table of their own */
 	SjTable table; /* if parked; else only its context, which is spare */
@@ -275,6 +277,7 @@ sj_side_fetch(SjNode *node, SjSideId id)
 	if (side->exhausted)
 		return false;
 
+	side->begun = true;
 	if (slot == NULL)
 		slot = ExecProcNode(side->child);
 	side->peeked = NULL;

@@ -105,6 +105,19 @@ pattern_of(const SjNullAware *nulls, SjSideId side, const SjTuple *tuple)
 	return pattern;
 }
 
+/* Has the current left row a NULL in a key where that matches nothing? */
+static bool
+cannot_match(const SjNode *node)
+{
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		if (node->keys[i].nulls == SJ_NULL_MATCHES_NOTHING &&
+			node->sides[SJ_LEFT].tuple.nulls[node->keys[i].columns[SJ_LEFT]])
+			return true;
+	}
+	return false;
+}
+
 /* Read the child's next row of pattern zero, setting others aside. */
 SjNullAwareRead
 sj_null_aware_read(SjNode *node, SjSideId side)
@@ -116,7 +129,9 @@ sj_null_aware_read(SjNode *node, SjSideId side)
 	{
 		int pattern = pattern_of(nulls, side, tuple);
 
-		if (side == SJ_LEFT && pattern != 0)
+		if (side == SJ_LEFT && pattern != 0 && cannot_match(node))
+			pattern = 0;
+		else if (side == SJ_LEFT && pattern != 0)
 		{
 			sj_store_put_unhashed(nulls->left, pattern, tuple);
 			nulls->left_has_nulls = true;

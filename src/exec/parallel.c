@@ -55,6 +55,8 @@ share_build_side(SjNode *node, SjSideId build)
 		return;
 
 	sj_join_pool(node, build, team->stores[build][team->own]);
+	if (node->sides[SJ_LEFT].has_key)
+		pg_atomic_write_u32(&team->shared->left_has_key, 1);
 	if (node->null_aware != NULL && node->null_aware->left_has_nulls)
 		pg_atomic_write_u32(&team->shared->left_has_nulls, 1);
 }
@@ -66,6 +68,10 @@ share_probe_side(SjNode *node, SjSideId side)
 	uint32 hash;
 
 	Assert(sj_team_phase(node) == SJ_PHASE_PROBE);
+	if (side == SJ_RIGHT &&
+		pg_atomic_read_u32(&team->shared->left_has_key) == 0 &&
+		pg_atomic_read_u32(&team->shared->left_has_nulls) == 0)
+		return;
 	if (side == SJ_RIGHT)
 		sj_pushdown_build(node, team->stores[SJ_LEFT], team->shared->size);
 

@@ -3,7 +3,7 @@
  *		What the join node keeps when it is run again.
  *
  * A table that holds a whole child serves until a parameter of that side
- * changes.
+ * changes, if attach/own_joins.c allows that.
  *
  * A node that builds the left side reads the right side on every run, where
  * core's hash join would hash it once.  So when the runs have together read an
@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "exec/fetch.h"
 #include "exec/join.h"
 #include "exec/pushdown.h"
 #include "exec/rerun.h"
@@ -35,34 +36,31 @@ sj_forget_run(SjNode *node)
 		sj_team_close_stores(node);
 }
 
-/* Tell a child which parameters have changed, and say if its rows may have. */
+/* Would a child give the rows of the last run again? */
 static bool
-side_has_changed(SjNode *node, SjSideId id)
+side_is_unchanged(const SjNode *node, SjSideId id)
 {
-	const SjSide *side = &node->sides[id];
-	PlanState *ps = &node->css.ss.ps;
+	List *sides = sj_private(node, SJ_PRIVATE_KEEPING);
+	List *keeping = sides != NIL ? list_nth(sides, id) : NIL;
+	const SjKept *kept = &node->join.kept;
+	const PlanState *ps = &node->css.ss.ps;
+	ListCell *lc;
 
-	if (ps->chgParam != NULL)
-		UpdateChangedParamSet(side->child, ps->chgParam);
+	if (keeping == NIL || (linitial_int(keeping) && kept->valid &&
+						   kept->side == id && kept->fetch != sj_fetch.number))
+		return false;
 
-	if (side->computed != NULL &&
-		bms_overlap(side->computed->parameters, ps->chgParam))
-		return true;
-
-	/*
-	 * Our own key filter sets a parameter of the right child, to force a
-	 * rescan.  It never applies while the right side is being built, so only
-	 * the plan's parameters count here.
-	 */
-	if (id == SJ_RIGHT)
-		return bms_overlap(side->child->plan->allParam, ps->chgParam);
+	for_each_from (lc, keeping, 1)
+	{
+		if (bms_is_member(lfirst_int(lc), ps->chgParam))
+			return false;
+	}
 
 	/*
 	 * A key filter from a join above may have removed left rows.  It announces
 	 * a change by a parameter that the plan does not list.
 	 */
-	return side->child->chgParam != NULL ||
-		   !bms_is_subset(ps->chgParam, ps->plan->allParam);
+	return id == SJ_RIGHT || bms_is_subset(ps->chgParam, ps->plan->allParam);
 }
 
 static void
@@ -99,7 +97,13 @@ sj_rerun(SjNode *node)
 	bool reuse;
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
-		changed[side] = side_has_changed(node, side);
+	{
+		if (node->css.ss.ps.chgParam != NULL)
+			UpdateChangedParamSet(node->sides[side].child,
+								  node->css.ss.ps.chgParam);
+		changed[side] = !side_is_unchanged(node, side);
+	}
+	changed[SJ_LEFT] |= node->sides[SJ_LEFT].child->chgParam != NULL;
 
 	sj_pushdown_reset(node);
 	choose_build_side(node, changed[SJ_RIGHT]);

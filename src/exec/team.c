@@ -87,6 +87,7 @@ init_progress(SjShared *shared)
 {
 	BarrierInit(&shared->barrier, 0);
 	pg_atomic_init_flag(&shared->build_taken);
+	pg_atomic_init_u32(&shared->left_has_key, 0);
 	pg_atomic_init_u32(&shared->left_has_nulls, 0);
 	pg_atomic_init_u32(&shared->next_batch, 0);
 	pg_atomic_init_u64(&shared->nmatched, 0);

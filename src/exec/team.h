@@ -28,6 +28,7 @@ typedef struct SjShared
 {
 	Barrier barrier;
 	pg_atomic_flag build_taken;
+	pg_atomic_uint32 left_has_key;
 	pg_atomic_uint32 left_has_nulls;
 	pg_atomic_uint32 next_batch;
 	dsa_pointer_atomic flags;

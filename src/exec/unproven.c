@@ -1,13 +1,12 @@
 /*
  * unproven.c
- *		Setting aside the right rows on which an operand might fail.
+ *		Setting aside the right rows on which an operand fails.
  *
  * In "r.v <= x AND r.v + 5 > x", stock never adds 5 to the greatest integer,
- * so we may not either.  A right row that fails its prechecks stays out of the
- * summary.  If there is any, the left rows that nothing else has matched are
- * set aside too, and a last round tests them pairwise; see rounds.c.  An error
- * then comes only from a pair that stock could not have avoided by an earlier
- * match among the other rows.
+ * so we may not raise that error either.  Such a row stays out of the summary.
+ * If there is any, the left rows that nothing else has matched are set aside
+ * too, and a last round tests them pairwise; see rounds.c.  An error then comes
+ * only from a pair that stock could not have avoided by an earlier match.
  */
 #include "postgres.h"
 

@@ -16,8 +16,7 @@
 
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
-#include "analyze/failures.h"
-#include "analyze/fallible.h"
+#include "analyze/equality.h"
 #include "analyze/null_safe.h"
 #include "compat.h"
 #include "plan/candidate.h"
@@ -61,23 +60,6 @@ is_of_side(const SjCandidate *join, SjSideId side, Expr *expr)
 		   bms_is_subset(relids, join->rels[side]->relids);
 }
 
-/*
- * Will hashing work?  A range or an array may have elements that cannot be
- * hashed, and the table also compares the keys of one side with each other.
- */
-static bool
-can_be_hashed(const SjKeyClause *key)
-{
-	Oid found[SJ_NUM_SIDES];
-	Oid type = getBaseType(key->types[SJ_RIGHT]);
-
-	return sj_op_can_hash(key->written_opno, type) &&
-		   get_op_hash_functions(key->opno, &found[SJ_LEFT],
-								 &found[SJ_RIGHT]) &&
-		   get_compatible_hash_operators(key->opno, &found[SJ_LEFT],
-										 &found[SJ_RIGHT]);
-}
-
 /* The key that a clause's OpExpr or DistinctExpr makes, or NULL. */
 static SjKeyClause *
 make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
@@ -89,8 +71,7 @@ make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
 					   .written_opno = op->opno};
 	bool left_first;
 
-	if (list_length(op->args) != 2 || !op_strict(op->opno) ||
-		contain_subplans((Node *) op))
+	if (list_length(op->args) != 2 || contain_subplans((Node *) op))
 		return NULL;
 
 	left_first = is_of_side(join, SJ_LEFT, linitial(op->args));
@@ -106,17 +87,9 @@ make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
 	}
 
 	key.opno = left_first ? op->opno : get_commutator(op->opno);
-	if (!OidIsValid(key.opno) || !can_be_hashed(&key))
+	if (sj_trust_stand_in(key.opno, key.collation, key.types[SJ_LEFT],
+						  key.types[SJ_RIGHT], SJ_BY_HASH) == SJ_TRUST_NEVER)
 		return NULL;
-
-	/* Stock reports an ambiguous collation only if it gets to compare. */
-	if (sj_lacks_collation((Node *) key.exprs[SJ_RIGHT], key.collation))
-		return NULL;
-
-	/* Whether a missing privilege is an error depends on stock's own plan. */
-	if (sj_function_aclcheck(get_opcode(op->opno), GetUserId()) != ACLCHECK_OK)
-		return NULL;
-
 	return memcpy(palloc(sizeof(key)), &key, sizeof(key));
 }
 
@@ -147,9 +120,7 @@ key_of_clause(const SjCandidate *join, Expr *clause, bool null_aware)
 	equality =
 		IsA(normal, OpExpr) ? (OpExpr *) normal : sj_null_safe_equality(normal);
 
-	/* Stock computes these operands only for the pairs that it gets to. */
-	if (equality == NULL || equality == (OpExpr *) clause ||
-		sj_planned_can_fail(join->root, (Node *) equality->args))
+	if (equality == NULL || equality == (OpExpr *) clause)
 		return NULL;
 	return make_key(join, clause, equality,
 					IsA(normal, OpExpr) ? SJ_NULL_MATCHES_NOTHING
@@ -184,28 +155,32 @@ share_last_bit(SjCandidate *join, List *keys)
 								join->rels[SJ_RIGHT]->rows, NULL, NULL);
 	}
 	list_sort(keys, more_values_first);
+	join->has_keys_in_residual = true;
 
 	for_each_from (lc, keys, SJ_PATTERN_BITS - 1)
 		join->residual =
 			lappend(join->residual, ((SjKeyClause *) lfirst(lc))->clause);
 }
 
-static Cost
-clause_cost(PlannerInfo *root, RestrictInfo *clause)
+typedef struct RankedClause
 {
-	QualCost cost;
+	RestrictInfo *info;
+	Index level;
+	Cost cost;
+	int position;
+} RankedClause;
 
-	cost_qual_eval_node(&cost, (Node *) clause, root);
-	return cost.per_tuple;
-}
-
-/* A cheap leakproof clause may run before those of a lower security level. */
-static Index
-security_rank(const RestrictInfo *clause, Cost cost)
+static int
+compare_ranks(const ListCell *first, const ListCell *second)
 {
-	return clause->leakproof && cost < 10 * cpu_operator_cost
-			   ? 0
-			   : clause->security_level;
+	const RankedClause *a = lfirst(first);
+	const RankedClause *b = lfirst(second);
+
+	if (a->level != b->level)
+		return a->level < b->level ? -1 : 1;
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? -1 : 1;
+	return a->position - b->position;
 }
 
 /*
@@ -220,22 +195,39 @@ order_clauses(PlannerInfo *root, List *clauses)
 
 	foreach (lc, clauses)
 	{
-		Cost cost = clause_cost(root, lfirst(lc));
-		Index rank = security_rank(lfirst(lc), cost);
-		int place = list_length(ordered);
+		RankedClause *rank = palloc(sizeof(RankedClause));
+		RestrictInfo *info = lfirst(lc);
+		QualCost cost;
 
-		for (; place > 0; place--)
-		{
-			Cost other_cost = clause_cost(root, list_nth(ordered, place - 1));
-			Index other_rank =
-				security_rank(list_nth(ordered, place - 1), other_cost);
+		cost_qual_eval_node(&cost, (Node *) info, root);
+		*rank = (RankedClause){info, info->security_level, cost.per_tuple,
+							   foreach_current_index(lc)};
 
-			if (other_rank < rank || (other_rank == rank && other_cost <= cost))
-				break;
-		}
-		ordered = list_insert_nth(ordered, place, lfirst(lc));
+		/* A cheap leakproof clause may run before those of a lower level. */
+		if (info->leakproof && cost.per_tuple < 10 * cpu_operator_cost)
+			rank->level = 0;
+		ordered = lappend(ordered, rank);
 	}
+
+	list_sort(ordered, compare_ranks);
+	foreach (lc, ordered)
+		lfirst(lc) = ((RankedClause *) lfirst(lc))->info;
 	return ordered;
+}
+
+/* Could one of core's joins hash or merge by it? */
+static bool
+is_key_to_stock(const SjCandidate *join, const RestrictInfo *info)
+{
+	Relids left = join->rels[SJ_LEFT]->relids;
+
+	return info->can_join &&
+		   (OidIsValid(info->hashjoinoperator) ||
+			info->mergeopfamilies != NIL) &&
+		   bms_overlap(info->left_relids, left) !=
+			   bms_overlap(info->right_relids, left) &&
+		   (bms_is_subset(info->left_relids, left) ||
+			bms_is_subset(info->right_relids, left));
 }
 
 /* Sort the join's clauses into keys, residual and output quals. */
@@ -249,6 +241,8 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 	{
 		RestrictInfo *info = lfirst(lc);
 		SjKeyClause *key;
+
+		CHECK_FOR_INTERRUPTS();
 
 		/* Core tests these once, above the node. */
 		if (info->pseudoconstant)
@@ -265,7 +259,10 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 							null_aware && list_length(null_aware_keys) <
 											  SJ_MAX_NULL_AWARE_KEYS);
 		if (key == NULL)
+		{
 			join->residual = lappend(join->residual, info->clause);
+			join->has_keys_in_residual |= is_key_to_stock(join, info);
+		}
 		else if (key->nulls == SJ_NULL_MATCHES_ALL)
 			null_aware_keys = lappend(null_aware_keys, key);
 		else
@@ -279,14 +276,6 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 	if (join->null_aware_keys > SJ_PATTERN_BITS)
 		share_last_bit(join, null_aware_keys);
 	join->keys = list_concat(join->keys, null_aware_keys);
-	foreach (lc, join->keys)
-	{
-		if (join->jointype != JOIN_ANTI &&
-			sj_planned_can_fail(
-				join->root,
-				(Node *) ((SjKeyClause *) lfirst(lc))->exprs[SJ_LEFT]))
-			join->flags |= SJ_FLAG_LEFT_KEY_MAY_FAIL;
-	}
 }
 
 List *

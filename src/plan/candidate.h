@@ -36,6 +36,7 @@ typedef struct SjCandidate
 	int null_aware_keys; /* those in which a NULL matches all */
 	int null_safe_keys;	 /* those in which a NULL matches a NULL */
 	List *residual;
+	bool has_keys_in_residual; /* equalities that stock may test first */
 	List *output_quals; /* of an anti join: tested on the rows that come out */
 	List *witnesses;	/* SjWitnessRule, or NIL if all right rows are needed */
 	struct SjSearchClause

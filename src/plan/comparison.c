@@ -19,6 +19,7 @@
 #include "access/transam.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -26,29 +27,39 @@
 #include "utils/typcache.h"
 
 #include "analyze/columns.h"
+#include "analyze/equality.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "plan/comparison.h"
 #include "spec/precheck.h"
 
 static bool
-has_case_operand(Node *node, void *context)
+is_users_function(Oid function, void *context)
 {
-	return node != NULL &&
-		   (IsA(node, CaseTestExpr) ||
-			expression_tree_walker(node, has_case_operand, context));
+	return function >= FirstNormalObjectId;
 }
 
-/* Can it fail in a way that no look at a call's arguments would foresee? */
+/*
+ * Is there more to it than a precheck can judge?  That computes arguments
+ * outside any CASE that they refer to, and catches only built-in errors.
+ */
 static bool
-can_fail_unchecked(Node *node, void *root)
+defies_precheck(Node *node, void *root)
 {
-	if (node == NULL || !sj_planned_can_fail(root, node))
+	if (node == NULL)
 		return false;
-	if (sj_precheck_kind(node) == SJ_PRECHECK_NONE &&
-		(IsA(node, Param) || sj_node_can_fail(node)))
+	CHECK_FOR_INTERRUPTS();
+	if (IsA(node, PlaceHolderVar))
+		return false;
+	if (IsA(node, Param))
+		return sj_planned_can_fail(root, node);
+	if (IsA(node, CaseTestExpr))
 		return true;
-	return expression_tree_walker(node, can_fail_unchecked, root);
+	if (sj_precheck_kind(node) == SJ_PRECHECK_NONE &&
+		(sj_node_can_fail(node) ||
+		 check_functions_in_node(node, is_users_function, NULL)))
+		return true;
+	return expression_tree_walker(node, defies_precheck, root);
 }
 
 /*
@@ -65,11 +76,9 @@ accept_right_operands(const SjCandidate *join, SjFieldClause *field)
 	if (contain_volatile_functions(exprs) || contain_subplans(exprs))
 		return SJ_REFUSE_RIGHT_EXPRESSION;
 
-	/* A precheck computes arguments outside the CASE that they may refer to. */
 	field->needs_precheck = sj_planned_can_fail(join->root, exprs);
 	if (field->needs_precheck &&
-		(join->null_aware_keys > 0 || has_case_operand(exprs, NULL) ||
-		 can_fail_unchecked(exprs, join->root)))
+		(join->null_aware_keys > 0 || defies_precheck(exprs, join->root)))
 		return SJ_REFUSE_RIGHT_EXPRESSION;
 	return SJ_ACCEPT;
 }
@@ -84,6 +93,7 @@ new_field(List *operands, Oid collation)
 	field->collation = collation;
 	foreach (lc, operands)
 		field->exprs = lappend(field->exprs, sj_without_relabel(lfirst(lc)));
+	field->written = field->exprs;
 	return field;
 }
 
@@ -115,23 +125,6 @@ set_meaning(SjComparison *comparison, CompareType meaning, bool commuted)
 		comparison->meaning != COMPARE_LT && comparison->meaning != COMPARE_LE;
 }
 
-/* Comparing two right values must not fail where stock compares none. */
-static bool
-can_be_sorted(const SjFieldClause *field)
-{
-	Node *operand = linitial(field->exprs);
-	Oid type = getBaseType(exprType(operand));
-
-	if (sj_lacks_collation(operand, field->collation))
-		return false;
-	if (type == RECORDOID || type == RECORDARRAYOID)
-		return false;
-	if (type_is_rowtype(type) || type_is_array(type))
-		return OidIsValid(
-			lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc);
-	return true;
-}
-
 /*
  * The built-in comparisons of a timestamptz with a date or a timestamp are only
  * stable, as they convert the other value by the time zone.  That conversion
@@ -146,12 +139,26 @@ type_to_sort(Oid opno, Oid right, Oid left)
 	return right;
 }
 
+/* Against a timestamptz on the right, a left value is converted only once. */
 static bool
-keeps_right_order(Oid opno, Oid right_type)
+may_order_by(const SjComparison *comparison, Oid family, Oid right,
+			 bool commuted)
 {
-	return op_strict(opno) &&
-		   (op_volatile(opno) == PROVOLATILE_IMMUTABLE ||
-			(opno < FirstNormalObjectId && right_type == TIMESTAMPTZOID));
+	const SjFieldClause *first =
+		commuted ? comparison->left : comparison->right;
+	const SjFieldClause *second =
+		commuted ? comparison->right : comparison->left;
+
+	if (comparison->opno < FirstNormalObjectId && right == TIMESTAMPTZOID &&
+		op_volatile(comparison->opno) == PROVOLATILE_STABLE)
+		return sj_trust_stand_in(get_opfamily_member(family, right, right,
+													 BTLessStrategyNumber),
+								 InvalidOid, right, right,
+								 family) != SJ_TRUST_NEVER;
+	return sj_trust_stand_in(comparison->opno, first->collation,
+							 exprType(linitial(first->exprs)),
+							 exprType(linitial(second->exprs)),
+							 family) != SJ_TRUST_NEVER;
 }
 
 /* Find the operator in a btree family that can also sort the right values. */
@@ -170,13 +177,11 @@ find_family(SjComparison *comparison, bool commuted)
 		SjFieldClause *field = comparison->right;
 
 		if (!sj_is_btree_family(family) ||
-			!keeps_right_order(comparison->opno, right))
-			continue;
-		field->comparator =
-			get_opfamily_proc(family, right, right, BTORDER_PROC);
-		if (!OidIsValid(field->comparator))
+			!may_order_by(comparison, family, right, commuted))
 			continue;
 
+		field->comparator =
+			get_opfamily_proc(family, right, right, BTORDER_PROC);
 		if (right != written)
 			field->exprs = list_make1(
 				makeFuncExpr(written == DATEOID ? F_TIMESTAMPTZ_DATE
@@ -208,7 +213,7 @@ sj_match_comparison(const SjCandidate *join, Oid opno, Oid collation, Expr *a,
 		return verdict;
 
 	comparison->opno = opno;
-	if (!can_be_sorted(comparison->right) || !find_family(comparison, commuted))
+	if (!find_family(comparison, commuted))
 		return SJ_REFUSE_UNFIT_OPERATOR;
 	return accept_right_operands(join, comparison->right);
 }
@@ -249,6 +254,7 @@ match_range_operator(const SjCandidate *join, const OpExpr *op,
 					   function != F_RANGE_CONTAINS_ELEM};
 	bool commuted;
 	Oid type;
+	TypeCacheEntry *order;
 	SjVerdict verdict;
 
 	if (!overlaps && !contains && function != F_RANGE_CONTAINED_BY &&
@@ -262,7 +268,9 @@ match_range_operator(const SjCandidate *join, const OpExpr *op,
 		return verdict;
 
 	type = getBaseType(exprType(list_nth(op->args, is_range[0] ? 0 : 1)));
-	if (sj_comparing_can_fail(get_range_subtype(type)))
+	order = lookup_type_cache(type, TYPECACHE_LT_OPR);
+	if (sj_trust_stand_in(order->lt_opr, InvalidOid, type, type,
+						  order->btree_opf) == SJ_TRUST_NEVER)
 		return SJ_REFUSE_UNFIT_OPERATOR;
 
 	use_range_order(first->right, type, is_range[commuted],

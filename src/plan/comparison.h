@@ -12,7 +12,8 @@
 typedef struct SjFieldClause
 {
 	SjFieldKind kind;
-	List *exprs; /* one, or the two ends of a period */
+	List *exprs;   /* one, or the two ends of a period */
+	List *written; /* the same without any conversion that sorting needs */
 	Oid range_type;
 	Oid comparator;
 	Oid less_operator;

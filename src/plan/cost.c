@@ -124,8 +124,7 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 	{
 		const SjKeyClause *key = lfirst(lc);
 		SjFilterEstimate filter = {
-			.reach = sj_right_filter_reach(key->nulls == SJ_NULL_MATCHES_ALL,
-										   join->flags),
+			.reach = sj_right_filter_reach(key->nulls == SJ_NULL_MATCHES_ALL),
 			.passing = join->passing};
 		Cost saving =
 			sj_filter_saving(join->root, right, key->exprs[SJ_RIGHT], filter);

@@ -8,10 +8,13 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/plancat.h"
 #include "optimizer/tlist.h"
+#include "utils/syscache.h"
 
 #include "plan/create.h"
 #include "plan/path_node.h"
+#include "plan/recheck.h"
 #include "plan/report.h"
+#include "plan/residual.h"
 #include "plan/witness.h"
 
 /* The scan tuple, as it is being put together. */
@@ -282,24 +285,18 @@ list_of(void *const *members, int count)
 
 /* Fill in the members that come from the join condition. */
 static void
-encode_condition(SjLayout *layout, int flags, void **members, void **exprs)
+encode_condition(SjLayout *layout, void **members, void **exprs)
 {
 	const SjCandidate *join = layout->join;
 	const SjSearchClause *search = join->witnesses != NIL ? join->search : NULL;
 	int first_null_aware = list_length(join->keys) - join->null_aware_keys;
 	List *key_clauses = NIL;
-	List *left_keys = flags & SJ_FLAG_LEFT_KEY_MAY_FAIL
-						  ? sj_candidate_key_exprs(join, SJ_LEFT)
-						  : NIL;
 
-	layout->offered[SJ_LEFT] =
-		list_concat_copy(layout->offered[SJ_LEFT], left_keys);
 	members[SJ_PRIVATE_KEYS] = encode_keys(layout, &key_clauses);
 	members[SJ_PRIVATE_SEARCH] = encode_search(layout, search);
 	members[SJ_PRIVATE_WITNESSES] = encode_witnesses(layout);
 	members[SJ_PRIVATE_OPERANDS] = layout->operand_columns;
 
-	exprs[SJ_EXPRS_LEFT_KEYS] = use_list(layout, left_keys);
 	exprs[SJ_EXPRS_OPERANDS] = use_list(layout, layout->operands);
 	exprs[SJ_EXPRS_RESIDUAL] = use_list(layout, join->residual);
 	if (search != NULL)
@@ -315,6 +312,24 @@ encode_condition(SjLayout *layout, int flags, void **members, void **exprs)
 	exprs[SJ_EXPRS_NULL_AWARE_KEYS] =
 		list_copy_tail(key_clauses, first_null_aware);
 	exprs[SJ_EXPRS_FIELDS] = layout->fields;
+}
+
+/* The planner records no dependency on a built-in function. */
+static void
+depend_on_privileges(const SjCandidate *join)
+{
+	PlannerGlobal *glob = join->root->glob;
+	ListCell *lc;
+
+	foreach (lc, sj_functions_beyond_stock(join))
+	{
+		PlanInvalItem *item = makeNode(PlanInvalItem);
+
+		item->cacheId = PROCOID;
+		item->hashValue =
+			GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(lfirst_oid(lc)));
+		glob->invalItems = lappend(glob->invalItems, item);
+	}
 }
 
 static void
@@ -358,8 +373,11 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	}
 	if (join->witnesses != NIL && join->has_checked_operands)
 		flags |= SJ_FLAG_PRECHECK_OPERANDS;
+	if ((flags & SJ_FLAG_RECHECK_USING) &&
+		!sj_recheck_may_rerun(lsecond(children)))
+		flags &= ~SJ_FLAG_RECHECK_USING;
 
-	encode_condition(&layout, flags, members, exprs);
+	encode_condition(&layout, members, exprs);
 	plan->scan.plan.qual = use_list(&layout, join->output_quals);
 	use_list(&layout, join->target->exprs);
 
@@ -384,6 +402,7 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	plan->custom_exprs = list_of(exprs, SJ_EXPRS_COUNT);
 	plan->custom_private = list_of(members, SJ_PRIVATE_COUNT);
 
+	depend_on_privileges(join);
 	report_applied(path);
 	return &plan->scan.plan;
 }

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "analyze/effects.h"
 #include "analyze/policies.h"
 #include "analyze/search.h"
@@ -83,4 +85,23 @@ sj_has_barrier(const SjCandidate *join, SjSideId side)
 
 	return bms_overlap(relids,
 					   inspect_relations(join->root, relids)->barrier_rels);
+}
+
+/* Could the join be part of a policy or of a security-barrier view? */
+bool
+sj_may_be_behind_barrier(const SjCandidate *join)
+{
+	ListCell *lc;
+
+	for (PlannerInfo *up = join->root->parent_root; up != NULL;
+		 up = up->parent_root)
+	{
+		CHECK_FOR_INTERRUPTS();
+		foreach (lc, up->parse->rtable)
+		{
+			if (is_barrier(lfirst(lc), NULL))
+				return true;
+		}
+	}
+	return false;
 }

@@ -9,5 +9,6 @@
 
 extern bool sj_has_side_effects(const SjCandidate *join);
 extern bool sj_has_barrier(const SjCandidate *join, SjSideId side);
+extern bool sj_may_be_behind_barrier(const SjCandidate *join);
 
 #endif /* SJ_PLAN_HAZARDS_H */

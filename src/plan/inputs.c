@@ -80,6 +80,7 @@ sj_scan_size(Path *path)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	foreach (lc, inputs)
 	{
 		SjScanSize input = sj_scan_size(lfirst(lc));
@@ -203,6 +204,7 @@ sj_filter_saving(PlannerInfo *root, Path *path, Expr *key,
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (var == NULL || !IsA(var, Var) || var->varattno <= 0 ||
 		path->total_cost >= disable_cost)
 		return 0;

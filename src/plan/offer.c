@@ -18,7 +18,9 @@
 #include "postgres.h"
 
 #include "optimizer/cost.h"
+#include "utils/guc.h"
 
+#include "analyze/privileges.h"
 #include "compat.h"
 #include "plan/cost.h"
 #include "plan/exclusive.h"
@@ -28,6 +30,7 @@
 #include "plan/path.h"
 #include "plan/recheck.h"
 #include "plan/report.h"
+#include "plan/residual.h"
 #include "plan/risks.h"
 #include "plan/stock_path.h"
 #include "plan/witness.h"
@@ -90,6 +93,20 @@ has_pseudoconstant(const SjCandidate *join)
 	return false;
 }
 
+/* A cached plan can be run by any role. */
+static bool
+needs_more_privileges(const SjCandidate *join)
+{
+	ListCell *lc;
+
+	foreach (lc, sj_functions_beyond_stock(join))
+	{
+		if (!sj_anyone_may_execute(lfirst_oid(lc)))
+			return true;
+	}
+	return false;
+}
+
 /* The guards that force does not override. */
 static bool
 can_run(const SjCandidate *join)
@@ -100,6 +117,9 @@ can_run(const SjCandidate *join)
 	if (!enable_hashjoin)
 		return refuse(join, SJ_REFUSE_HASHJOIN_DISABLED,
 					  "enable_hashjoin is off");
+	if (temp_file_limit >= 0)
+		return refuse(join, SJ_REFUSE_TEMP_FILE_LIMIT,
+					  "temp_file_limit is set");
 	if (join->keys == NIL && join->feature != SJ_SUMMARY_JOIN &&
 		(join->residual == NIL || join->witnesses == NIL))
 		return refuse(join, SJ_REFUSE_NO_HASH_KEY,
@@ -121,6 +141,14 @@ can_run(const SjCandidate *join)
 		return refuse(
 			join, SJ_REFUSE_VOLATILE,
 			"it calls a volatile function, or reads a subquery that locks rows");
+	if (!sj_residual_fails_as_stock(join))
+		return refuse(
+			join, SJ_REFUSE_MAY_RAISE_ERROR,
+			"its condition could fail on a pair of rows that stock does not try");
+	if (needs_more_privileges(join))
+		return refuse(
+			join, SJ_REFUSE_FUNCTION_PRIVILEGE,
+			"it would call a function that not every role may execute");
 	return true;
 }
 
@@ -250,6 +278,8 @@ consider(SjCandidate *join)
 
 	join->flags |= (join->jointype == JOIN_ANTI ? SJ_FLAG_ANTI : 0) |
 				   (sj_has_barrier(join, SJ_RIGHT) ? 0 : SJ_FLAG_FILTER_RIGHT);
+	if (sj_may_be_behind_barrier(join))
+		join->flags |= SJ_FLAG_SEES_HIDDEN_ROWS;
 	sj_estimate_keys(join);
 
 	either_side = join->feature != SJ_BUILD_LEFT && join->witnesses != NIL;

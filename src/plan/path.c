@@ -11,6 +11,7 @@
 #include "optimizer/tlist.h"
 
 #include "compat.h"
+#include "context.h"
 #include "plan/cost.h"
 #include "plan/create.h"
 #include "plan/inputs.h"
@@ -28,9 +29,6 @@ with_computed_columns(const SjCandidate *join, SjSideId side, Path *input)
 	List *exprs = sj_candidate_key_exprs(join, side);
 	PathTarget *target = NULL;
 	ListCell *lc;
-
-	if (side == SJ_LEFT && (join->flags & SJ_FLAG_LEFT_KEY_MAY_FAIL))
-		return input;
 
 	foreach (lc, exprs)
 	{
@@ -173,6 +171,7 @@ hide_identities(const SjCandidate *join, Path *path)
 void
 sj_path_add(SjPath *path)
 {
+	sj_context->planning.steered = true;
 	if (path->custom.path.parallel_aware)
 		add_partial_path(path->join->joinrel, &path->custom.path);
 	else

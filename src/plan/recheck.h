@@ -8,5 +8,6 @@
 #include "plan/candidate.h"
 
 extern bool sj_flag_recheck(SjCandidate *join);
+extern bool sj_recheck_may_rerun(Plan *plan);
 
 #endif /* SJ_PLAN_RECHECK_H */

@@ -14,6 +14,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -90,6 +91,8 @@ allow_for_conditions(PlannerInfo *root, const RelOptInfo *table,
 	{
 		RestrictInfo *info = lfirst(lc);
 		Selectivity share = 0;
+
+		CHECK_FOR_INTERRUPTS();
 
 		/* It lets all rows by, or keeps the scan from running. */
 		if (info->pseudoconstant)

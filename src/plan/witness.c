@@ -36,6 +36,9 @@
 /* Every right row is compared once for each rule. */
 #define MAX_RULES 16
 
+/* Each try at a search looks at all the conjuncts. */
+#define MAX_SEARCHES_TRIED 32
+
 /*
  * Sets *rules to one rule for each way in which a row can pass.  The condition
  * has to be true, or with null_passes, not false.
@@ -313,6 +316,7 @@ rules_of(const SjCandidate *join, Expr *condition, bool null_passes,
 	SjVerdict verdict;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	*rules = one_rule(NIL, NIL);
 	if (!sj_candidate_reads(join, SJ_RIGHT, condition))
 		return SJ_ACCEPT;
@@ -396,10 +400,7 @@ match_open_ordering(const SjCandidate *join, Expr *condition,
 		else if (lfirst(lc) != ordering)
 			return false;
 	}
-
-	/* Stock may not compute the left operand for a right row with a NULL. */
-	return !comparison->right->null_passes ||
-		   !sj_planned_can_fail(join->root, (Node *) comparison->left->exprs);
+	return true;
 }
 
 /*
@@ -457,8 +458,8 @@ without_idle_rules(List *rules)
 	return rules;
 }
 
-static bool
-needs_precheck(const SjSearchClause *search, List *rules)
+static List *
+fields_of(const SjSearchClause *search, List *rules)
 {
 	List *fields = search != NULL ? list_make1(search->right) : NIL;
 	ListCell *lc;
@@ -468,8 +469,23 @@ needs_precheck(const SjSearchClause *search, List *rules)
 		fields = list_concat(fields, ((SjWitnessRule *) lfirst(lc))->order);
 		fields = list_concat(fields, ((SjWitnessRule *) lfirst(lc))->distinct);
 	}
+	return fields;
+}
 
-	foreach (lc, fields)
+/* The right values by which the join picks witnesses and sorts, if it does. */
+List *
+sj_summarised_fields(const SjCandidate *join)
+{
+	return join->witnesses != NIL ? fields_of(join->search, join->witnesses)
+								  : NIL;
+}
+
+static bool
+needs_precheck(const SjSearchClause *search, List *rules)
+{
+	ListCell *lc;
+
+	foreach (lc, fields_of(search, rules))
 	{
 		if (((SjFieldClause *) lfirst(lc))->needs_precheck)
 			return true;
@@ -488,8 +504,8 @@ sj_find_witnesses(SjCandidate *join, List **rules)
 	SjVerdict verdict = rules_of_conjuncts(join, conjuncts, false, rules);
 
 	join->search = NULL;
-	for (int i = 0;
-		 i < list_length(conjuncts) && verdict == SJ_REFUSE_SEVERAL_COMPARISONS;
+	for (int i = 0; i < Min(list_length(conjuncts), MAX_SEARCHES_TRIED) &&
+					verdict == SJ_REFUSE_SEVERAL_COMPARISONS;
 		 i++)
 	{
 		CHECK_FOR_INTERRUPTS();

@@ -25,6 +25,7 @@ typedef struct SjSearchClause
 } SjSearchClause;
 
 extern SjVerdict sj_find_witnesses(SjCandidate *join, List **rules);
+extern List *sj_summarised_fields(const SjCandidate *join);
 extern const char *sj_witness_advice(SjVerdict verdict);
 
 #endif /* SJ_PLAN_WITNESS_H */

@@ -7,8 +7,10 @@
  * child computes, and the summarised operands, which the node does.  "Column"
  * below means a position in such a row, counted from zero.
  *
- * A semi join computes left keys that may fail itself, so that it can see
- * whether there is a left row before it knows that there is a right one.
+ * The check of the finished plan relies on three things.  The right side is not
+ * begun while the left has no row.  Built left, it is not begun unless some
+ *left row has no NULL in a key where that matches nothing.  And the residual
+ *fails only where stock's would; see plan/residual.c.
  */
 #ifndef SJ_SPEC_JOIN_H
 #define SJ_SPEC_JOIN_H
@@ -34,8 +36,14 @@ enum
 	SJ_PRIVATE_SEARCH,		  /* SJ_SEARCH_*, or NIL */
 	SJ_PRIVATE_OPERANDS,	  /* the columns of SJ_EXPRS_OPERANDS */
 	SJ_PRIVATE_FILTERS,		  /* one for each key; see spec/filter.h */
+	SJ_PRIVATE_KEEPING,		  /* one for each side, or NIL; see below */
 	SJ_PRIVATE_COUNT
 };
+
+/*
+ * A side that may be kept from one run to the next has a list of integers:
+ * whether it calls a stable function, and then the parameters that it reads.
+ */
 
 /* The members of custom_exprs.  The keys and fields are only for EXPLAIN. */
 enum
@@ -43,9 +51,8 @@ enum
 	SJ_EXPRS_KEYS,
 	SJ_EXPRS_NULL_AWARE_KEYS,
 	SJ_EXPRS_RESIDUAL,
-	SJ_EXPRS_FIELDS,	/* a list per field: the search's, then the rules' */
-	SJ_EXPRS_LEFT_KEYS, /* of each key, if the node computes them */
-	SJ_EXPRS_OPERANDS,	/* the right values that the node computes */
+	SJ_EXPRS_FIELDS,   /* a list per field: the search's, then the rules' */
+	SJ_EXPRS_OPERANDS, /* the right values that the node computes */
 	SJ_EXPRS_SEARCH_OPERANDS, /* the left values that the search compares */
 	SJ_EXPRS_SEARCH_GUARD, /* quals that stock tests before it computes those */
 	SJ_EXPRS_COUNT
@@ -53,10 +60,10 @@ enum
 
 #define SJ_FLAG_ANTI 0x01
 #define SJ_FLAG_BUILD_LEFT 0x02
-#define SJ_FLAG_PARTIAL_BUILD 0x04 /* each participant reads a share */
-#define SJ_FLAG_FILTER_RIGHT 0x10  /* key filters may enter the right side */
-#define SJ_FLAG_LEFT_KEY_MAY_FAIL 0x20	/* so the node computes it */
-#define SJ_FLAG_RECHECK_USING 0x80		/* see exec/recheck.c */
+#define SJ_FLAG_PARTIAL_BUILD 0x04	  /* each participant reads a share */
+#define SJ_FLAG_FILTER_RIGHT 0x10	  /* key filters may enter the right side */
+#define SJ_FLAG_SEES_HIDDEN_ROWS 0x20 /* it may be in a policy or a barrier */
+#define SJ_FLAG_RECHECK_USING 0x80	  /* see exec/recheck.c */
 #define SJ_FLAG_PRECHECK_OPERANDS 0x100 /* see spec/precheck.h */
 
 /* The NULL-aware keys, in which a NULL matches all, come last. */

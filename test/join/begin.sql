@@ -1,5 +1,5 @@
 \set ECHO none
--- Opens each sql/join_*.sql: a schema, three helpers, and every feature forced.
+-- Opens each sql/join_*.sql: a schema, helpers, and every feature forced.
 LOAD 'pg_semijoin';
 CREATE SCHEMA join_test;
 SET search_path = join_test, public;
@@ -50,6 +50,19 @@ CREATE FUNCTION why(query text) RETURNS text LANGUAGE sql AS $$
                    string_agg(format('%s %s: %s', feature, reason, detail), E'\n  ' ORDER BY feature))
   FROM pg_semijoin_explain(query) WHERE feature <> 'join_filter'
 $$;
+
+-- Arithmetic that is declared unable to fail, so that the node may compute it on any row.
+DO $$
+DECLARE
+  op record;
+BEGIN
+  FOR op IN SELECT * FROM (VALUES ('+', 'int4pl'), ('-', 'int4mi'), ('*', 'int4mul'), ('/', 'int4div'), ('%', 'int4mod')) o (name, code)
+  LOOP
+    EXECUTE format('CREATE FUNCTION sure_%s(int, int) RETURNS int IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS %L',
+                   op.code, op.code);
+    EXECUTE format('CREATE OPERATOR #%s (leftarg = int, rightarg = int, function = sure_%s)', op.name, op.code);
+  END LOOP;
+END $$;
 
 \set skips '$."Rows Skipped by Key Filter" > 0'
 \set spills '$."Batches" > 1 && $."Disk Usage" > 0'

@@ -1,0 +1,64 @@
+/*
+ * own_joins.c
+ *		Tells each of our joins what it may keep from one run to the next.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "attach/keeping.h"
+#include "attach/own_joins.h"
+#include "attach/plan_exprs.h"
+#include "plan_tree.h"
+#include "spec/join.h"
+
+/*
+ * The table holds a child's rows and the operands computed from them, but no
+ * outcome of the residual.  Like core's hash join, it may keep a foreign
+ * table's rows or a sample.
+ */
+static List *
+encode_keeping(const PlannedStmt *stmt, const CustomScan *join, SjSideId side)
+{
+	SjKeeping keeping = sj_judge_keeping(
+		stmt, list_nth(join->custom_plans, side),
+		side == SJ_RIGHT ? list_nth(join->custom_exprs, SJ_EXPRS_OPERANDS)
+						 : NULL);
+	List *encoded = list_make1_int(keeping.calls_stable);
+
+	if (keeping.verdict == SJ_REFUSE_VOLATILE ||
+		!sj_params_are_announced(stmt, keeping.params))
+		return NIL;
+
+	for (int id = -1; (id = bms_next_member(keeping.params, id)) >= 0;)
+		encoded = lappend_int(encoded, id);
+	return encoded;
+}
+
+static void
+visit(const PlannedStmt *stmt, List *plans)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, plans)
+	{
+		CustomScan *join = lfirst(lc);
+
+		CHECK_FOR_INTERRUPTS();
+		if (join == NULL)
+			continue;
+		if (sj_is_join_plan(lfirst(lc)))
+			lfirst(list_nth_cell(join->custom_private, SJ_PRIVATE_KEEPING)) =
+				list_make2(encode_keeping(stmt, join, SJ_LEFT),
+						   encode_keeping(stmt, join, SJ_RIGHT));
+		visit(stmt, sj_plan_children(lfirst(lc)));
+	}
+}
+
+void
+sj_let_joins_keep_rows(PlannedStmt *stmt)
+{
+	visit(stmt, list_make1(stmt->planTree));
+	visit(stmt, stmt->subplans);
+}

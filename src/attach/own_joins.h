@@ -1,0 +1,12 @@
+/*
+ * own_joins.h
+ *		Tells each of our joins what it may keep from one run to the next.
+ */
+#ifndef SJ_ATTACH_OWN_JOINS_H
+#define SJ_ATTACH_OWN_JOINS_H
+
+#include "nodes/plannodes.h"
+
+extern void sj_let_joins_keep_rows(PlannedStmt *stmt);
+
+#endif /* SJ_ATTACH_OWN_JOINS_H */
