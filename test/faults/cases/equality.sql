@@ -3,7 +3,7 @@
 -- name: name_caseless_filter
 -- needs: icu
 -- stock: 3000
--- hashname() ignores the collation, but a merge join does not.
+-- The hash of a name ignores the collation, but a merge join does not.
 CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE a (n name COLLATE ci);
 CREATE TABLE b (n name COLLATE ci);
@@ -16,7 +16,7 @@ SELECT count(*) FROM a JOIN b USING (n);
 -- name: name_collation
 -- needs: icu
 -- stock: 400
--- The type name under a nondeterministic collation: hashname ignores it.
+-- The same for a subquery that stock runs for each row.
 CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE a AS SELECT ('USER' || g) COLLATE ci AS n FROM generate_series(1, 20) g;
 CREATE TABLE b AS SELECT ('user' || g % 50)::name COLLATE ci AS n FROM generate_series(1, 1000) g;
@@ -26,7 +26,7 @@ SELECT sum((SELECT count(*) FROM b WHERE b.n = a.n)) FROM a;
 -- name: witness_equality
 -- needs: icu citext
 -- stock: 0
--- citext's <> ignores the collation, but citext_cmp(), which picks the two witnesses, does not.
+-- citext's <> ignores the collation, but its order, which picks the two witnesses, does not.
 CREATE EXTENSION citext;
 CREATE COLLATION ai (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
 CREATE TABLE l AS SELECT i % 10 AS k, 'rene'::citext COLLATE ai AS t FROM generate_series(1, 1000) i;
@@ -38,6 +38,7 @@ SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.t <
 -- name: semi_join_collation
 -- needs: icu
 -- stock: 1000
+-- The planner removes a semi join's duplicates by the column's collation, and not by the comparison's.
 CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE l (x text);
 CREATE TABLE r (y text COLLATE ci);
@@ -45,3 +46,60 @@ INSERT INTO l SELECT (ARRAY['a', 'A', 'b' || g, 'c' || g])[g % 4 + 1] FROM gener
 INSERT INTO r SELECT (ARRAY['a', 'A'])[g % 2 + 1] FROM generate_series(1, 500) g;
 ANALYZE l, r;
 SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.y = l.x COLLATE "C") > 0;
+
+-- name: names_within_containers
+-- needs: icu
+-- stock: 0, 0, 0
+-- Arrays, rows and domains are hashed by their parts, and the hash of a name ignores its collation.
+CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE DOMAIN login AS name COLLATE ci;
+CREATE TYPE account AS (id int, who login);
+CREATE TABLE l (d login, a name[] COLLATE ci, c account);
+CREATE TABLE r (LIKE l);
+INSERT INTO l SELECT n, ARRAY[n], (1, n)::account FROM generate_series(1, 50) i, concat('user', i) n;
+INSERT INTO r SELECT n, ARRAY[n], (1, n)::account FROM generate_series(1, 500) i, concat('USER', i) n;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE (SELECT sum(1) FROM r WHERE r.d = l.d) IS NULL;
+SELECT count(*) FROM l WHERE (SELECT sum(1) FROM r WHERE r.a = l.a) IS NULL;
+SELECT count(*) FROM l WHERE (SELECT sum(1) FROM r WHERE r.c = l.c) IS NULL;
+
+-- name: witness_of_citext_array
+-- needs: icu citext
+-- stock: 0
+-- An array takes its elements' equality for <>, and their order for the witnesses.
+CREATE EXTENSION citext;
+CREATE COLLATION ai (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
+CREATE TABLE l AS SELECT i % 10 AS k, ARRAY['rene'::citext] COLLATE ai AS t FROM generate_series(1, 1000) i;
+CREATE TABLE r AS SELECT i % 10 AS k, ARRAY[(CASE WHEN i BETWEEN 500 AND 520 THEN 'rené' ELSE 'rene' END)::citext] COLLATE ai AS t
+  FROM generate_series(1, 1000) i;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.t <> l.t);
+
+-- name: user_comparator_fails
+-- stock: 0
+-- Stock calls only the operator.  Witnesses would be picked by the class's comparator.
+CREATE FUNCTION above(int, int) RETURNS bool IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'int4gt';
+CREATE FUNCTION picky_cmp(int, int) RETURNS int IMMUTABLE STRICT LANGUAGE sql AS 'SELECT $1 - $2 + 0 / ($1 - 505)';
+CREATE OPERATOR >>> (leftarg = int, rightarg = int, function = above);
+CREATE OPERATOR CLASS picky FOR TYPE int USING btree AS OPERATOR 5 >>>, FUNCTION 1 picky_cmp(int, int);
+CREATE TABLE l AS SELECT i % 10 AS k, 900 AS v FROM generate_series(1, 1000) i;
+CREATE TABLE r AS SELECT i % 10 AS k, i AS v FROM generate_series(1, 1000) i;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v >>> l.v);
+
+-- name: semi_join_collation_spellings
+-- needs: icu
+-- stock: 1000, 1000, 2, 1000, 1000, 1000
+-- The same through the other rewrites.
+CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE l (id int PRIMARY KEY, x text COLLATE "C");
+CREATE TABLE r (y text COLLATE ci);
+INSERT INTO l SELECT g, (ARRAY['a', 'A', 'b' || g, 'c' || g])[g % 4 + 1] FROM generate_series(1, 2000) g;
+INSERT INTO r SELECT (ARRAY['a', 'A'])[g % 2 + 1] FROM generate_series(1, 500) g;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE x = ANY (ARRAY(SELECT y FROM r) COLLATE "C");
+SELECT count(*) FROM (SELECT DISTINCT l.id FROM l JOIN r ON r.y = l.x COLLATE "C") s;
+SELECT count(*) FROM (SELECT x COLLATE "C" FROM l INTERSECT SELECT y FROM r) s;
+SELECT count(*) FROM (SELECT l.id FROM l LEFT JOIN r ON r.y = l.x COLLATE "C" GROUP BY l.id HAVING count(r.y) > 0) s;
+SELECT count(*) FROM l WHERE (SELECT 1 FROM r WHERE (r.y, 1) = (l.x COLLATE "C", 1) LIMIT 1) = 1;
+WITH d AS (DELETE FROM l USING r WHERE r.y = l.x COLLATE "C" RETURNING 1) SELECT count(*) FROM d;
