@@ -29,15 +29,18 @@ BEGIN
   RETURN ARRAY(SELECT unnest(result) ORDER BY 1);
 END $$;
 
+-- Declared unable to fail, so that the join may compute it on any pair of rows.
+CREATE FUNCTION sum_of(int, int) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'int4pl';
+
 -- The conditions on table l that each_form.spec goes through, one per run.
 CREATE TABLE forms (name text, pattern text, condition text);
 INSERT INTO forms VALUES
   ('semi', 'SemiJoin.*Join Type: Semi', 'EXISTS (SELECT FROM r WHERE r.k = l.k)'),
   ('anti', 'SemiJoin.*Join Type: Anti', 'NOT EXISTS (SELECT FROM r WHERE r.k = l.k)'),
   ('semi_residual', 'Join Type: Semi.*Residual',
-   'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + l.v = 50)'),
+   'EXISTS (SELECT FROM r WHERE r.k = l.k AND sum_of(r.v, l.v) = 50)'),
   ('anti_residual', 'Join Type: Anti.*Residual',
-   'NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + l.v = 50)'),
+   'NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND sum_of(r.v, l.v) = 50)'),
   ('semi_summary', 'Join Type: Semi.*Witnesses',
    'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v)'),
   ('anti_summary', 'Join Type: Anti.*Witnesses',
@@ -63,7 +66,7 @@ INSERT INTO forms VALUES
   ('not_in_self_join', 'min\(',
    'k NOT IN (SELECT a.k FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v)'),
   ('lookup_under_or', 'Lookup Key',
-   'id = 0 OR EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + l.v = 50)'),
+   'id = 0 OR EXISTS (SELECT FROM r WHERE r.k = l.k AND sum_of(r.v, l.v) = 50)'),
   ('lookup_of_own_table', 'Lookup Key', 'v < (SELECT max(v) FROM l o WHERE o.k = l.k)'),
   ('lookup_for_all', 'Lookup Keeps', 'id = 0 OR v > ALL (SELECT v FROM r)'),
   ('lookup_of_left_value', 'Lookup Key', 'id = 0 OR k NOT IN (SELECT k FROM r WHERE r.v < l.v)'),
