@@ -66,7 +66,7 @@ INSERT INTO forms VALUES
   ('not_in_self_join', 'min\(',
    'k NOT IN (SELECT a.k FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v)'),
   ('lookup_under_or', 'Lookup Key',
-   'id = 0 OR EXISTS (SELECT FROM r WHERE r.k = l.k AND sum_of(r.v, l.v) = 50)'),
+   'id = 0 OR EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + l.v = 50)'),
   ('lookup_of_own_table', 'Lookup Key', 'v < (SELECT max(v) FROM l o WHERE o.k = l.k)'),
   ('lookup_for_all', 'Lookup Keeps', 'id = 0 OR v > ALL (SELECT v FROM r)'),
   ('lookup_of_left_value', 'Lookup Key', 'id = 0 OR k NOT IN (SELECT k FROM r WHERE r.v < l.v)'),
