@@ -43,7 +43,9 @@ FROM (VALUES
   ('shared CTEs', 'WITH c0 AS (TABLE v0), ' ||
    times(40, 'c# AS (SELECT k FROM c@ WHERE k IN (TABLE c@))', ', ') ||
    ' SELECT id FROM t WHERE k IN (TABLE c40)'),
-  -- And as many to the key that makes these DISTINCTs needless.
+  ('OR between keys', 'SELECT id FROM t t0 WHERE ' ||
+   times(30, 'NOT EXISTS (SELECT FROM t t# WHERE (t#.id = t@.k OR t#.id = t@.v) AND t#.id = 2 AND') || ' true' || repeat(')', 30)),
+  -- There are as many to the key that makes these DISTINCTs needless.
   ('keys of shared CTEs', 'WITH c0 AS (SELECT id FROM t), ' ||
    times(40, 'c# AS (SELECT a.id FROM c@ a JOIN c@ b ON b.id = a.id)', ', ') ||
    ' SELECT DISTINCT id FROM c40 WHERE EXISTS (SELECT FROM t r WHERE r.k = c40.id)'),

@@ -210,13 +210,12 @@ sj_drop_unused_permissions(Query *query)
 /* From version 16, a Var lists the outer joins that can make it NULL. */
 #if PG_VERSION_NUM < 160000
 #define sj_add_nulling_join(var, rtindex) ((void) 0)
-#define sj_forget_nulling_join(var, rtindex) ((void) 0)
+#define sj_forget_nulling_joins(var, joins) ((void) 0)
 #else
 #define sj_add_nulling_join(var, rtindex)                                      \
 	((var)->varnullingrels = bms_add_member((var)->varnullingrels, rtindex))
-#define sj_forget_nulling_join(var, rtindex)                                   \
-	((var)->varnullingrels =                                                   \
-		 bms_del_member(bms_copy((var)->varnullingrels), rtindex))
+#define sj_forget_nulling_joins(var, joins)                                    \
+	((var)->varnullingrels = bms_difference((var)->varnullingrels, joins))
 #endif
 
 /* The catalog row that vouches for a column's attnotnull, or NULL. */

@@ -166,6 +166,7 @@ sj_never_null(SjQueryLevel *level, const SjScope *scope, Node *expr)
 	Var *var = sj_plain_column(expr);
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (var != NULL)
 		return column_never_null(level, scope, var);
 

@@ -21,7 +21,6 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -272,6 +271,7 @@ normalize(Node *condition, bool negate)
 	Node *operand;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (is_notclause(condition))
 	{
 		operand = (Node *) get_notclausearg(condition);
@@ -473,37 +473,23 @@ sj_compared_with_zero(Node *condition, bool *is_zero)
 	return NULL;
 }
 
-/*
- * Does a condition above a left or right join drop every row that the join has
- * filled with NULLs?  Then it is an inner join, as the planner will find too.
- */
-bool
-sj_rejects_null_rows(Node *condition, const JoinExpr *join)
+typedef struct InnerJoins
 {
-	if (join->jointype != JOIN_LEFT && join->jointype != JOIN_RIGHT)
-		return false;
-	return bms_overlap(find_nonnullable_rels(condition),
-					   sj_jointree_members(join->jointype == JOIN_LEFT
-											   ? join->rarg
-											   : join->larg));
-}
-
-typedef struct InnerJoin
-{
-	int rtindex;
+	Bitmapset *rtindexes;
 	Index depth;
-} InnerJoin;
+} InnerJoins;
 
 static bool
-forget_nulling(Node *node, InnerJoin *join)
+forget_nulling(Node *node, InnerJoins *join)
 {
 	if (node == NULL)
 		return false;
 
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Var))
 	{
 		if (((Var *) node)->varlevelsup == join->depth)
-			sj_forget_nulling_join((Var *) node, join->rtindex);
+			sj_forget_nulling_joins((Var *) node, join->rtindexes);
 	}
 	else if (IsA(node, Query))
 	{
@@ -516,11 +502,21 @@ forget_nulling(Node *node, InnerJoin *join)
 	return false;
 }
 
-/* Turn an outer join into an inner one, in place. */
+/* Turn outer joins into inner ones, in place. */
 void
-sj_make_join_inner(Query *query, JoinExpr *join)
+sj_make_joins_inner(Query *query, List *joins)
 {
-	join->jointype = JOIN_INNER;
-	rt_fetch(join->rtindex, query->rtable)->jointype = JOIN_INNER;
-	query_tree_walker(query, forget_nulling, &(InnerJoin){join->rtindex}, 0);
+	InnerJoins inner = {0};
+	ListCell *lc;
+
+	foreach (lc, joins)
+	{
+		JoinExpr *join = lfirst(lc);
+
+		join->jointype = JOIN_INNER;
+		rt_fetch(join->rtindex, query->rtable)->jointype = JOIN_INNER;
+		inner.rtindexes = bms_add_member(inner.rtindexes, join->rtindex);
+	}
+	if (joins != NIL)
+		query_tree_walker(query, forget_nulling, &inner, 0);
 }

@@ -17,7 +17,6 @@ extern Node *sj_equated_with_integer(Node *condition, int64 *value);
 extern Node *sj_compared_with_zero(Node *condition, bool *is_zero);
 extern Node *sj_make_boolean_test(Node *arg, BoolTestType type);
 
-extern bool sj_rejects_null_rows(Node *condition, const JoinExpr *join);
-extern void sj_make_join_inner(Query *query, JoinExpr *join);
+extern void sj_make_joins_inner(Query *query, List *joins);
 
 #endif /* SJ_ANALYZE_CONDITIONS_H */

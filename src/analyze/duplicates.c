@@ -30,6 +30,7 @@ find_aggregates(Node *node, AggregateSearch *search)
 	if (node == NULL)
 		return false;
 
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Aggref) && ((Aggref *) node)->agglevelsup == search->depth)
 		search->found = lappend(search->found, node);
 	else if (IsA(node, GroupingFunc))
@@ -114,6 +115,7 @@ find_input(Node *node, int rtindex, List **operations)
 	SetOperationStmt *operation;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, RangeTblRef))
 		return ((RangeTblRef *) node)->rtindex == rtindex;
 
@@ -216,6 +218,7 @@ SjVerdict
 sj_check_duplicates(SjQueryLevel *level)
 {
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (!level->duplicates_known)
 	{
 		level->duplicates = check_level(level);

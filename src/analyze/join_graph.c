@@ -31,6 +31,7 @@ find_entries(Node *node, EntrySearch *search)
 	if (node == NULL)
 		return false;
 
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Var))
 	{
 		const Var *var = (Var *) node;
@@ -59,6 +60,7 @@ find_join(Node *jointree, int rtindex)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(jointree, FromExpr))
 		items = ((FromExpr *) jointree)->fromlist;
 	else if (IsA(jointree, JoinExpr))
@@ -100,15 +102,22 @@ joins_among(const Query *query, const Bitmapset *entries)
 
 /* Reading a join's own column counts as reading all its tables. */
 static Bitmapset *
-tables_of(const Query *query, Bitmapset *entries)
+tables_of(const Query *query, const Bitmapset *entries)
 {
 	List *joins = joins_among(query, entries);
+	Bitmapset *tables = NULL;
 	ListCell *lc;
 
+	for (int i = -1; (i = bms_next_member(entries, i)) >= 0;)
+	{
+		const RangeTblEntry *rte = rt_fetch(i, query->rtable);
+
+		if (rte->rtekind != RTE_JOIN && sj_group_exprs(rte) == NIL)
+			tables = bms_add_member(tables, i);
+	}
 	foreach (lc, joins)
-		entries = bms_join(entries, sj_jointree_tables(lfirst(lc)));
-	return bms_int_members(entries,
-						   sj_jointree_tables((Node *) query->jointree));
+		tables = bms_join(tables, sj_jointree_tables(lfirst(lc)));
+	return tables;
 }
 
 /* The tables of a query that one of its expressions reads. */

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -39,6 +40,8 @@ find_tables(Node *node, Bitmapset **tables)
 {
 	if (node == NULL)
 		return false;
+
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Var) && ((Var *) node)->varlevelsup == 0)
 		*tables = bms_add_member(*tables, (int) ((Var *) node)->varno);
 	return expression_tree_walker(node, find_tables, tables);

@@ -10,9 +10,11 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
+#include "compat.h"
 #include "analyze/conditions.h"
 #include "analyze/query_level.h"
 
@@ -31,6 +33,7 @@ append_conjuncts(List *conjuncts, Node *clause)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (clause == NULL)
 		return conjuncts;
 	if (!is_andclause(clause))
@@ -71,16 +74,18 @@ normal_conjuncts(Node *clause)
 	return conjuncts;
 }
 
-/* As in "l LEFT JOIN r ON ... WHERE r.v > 0". */
+/*
+ * As in "l LEFT JOIN r ON ... WHERE r.v > 0", where a condition above drops
+ * every row that the join has filled with NULLs.  The planner finds that too.
+ */
 static bool
 is_inner_in_effect(const JoinExpr *join, List *conditions_above)
 {
-	ListCell *lc;
+	Node *side = sj_nullable_side(join);
 
-	foreach (lc, conditions_above)
-		if (sj_rejects_null_rows(lfirst(lc), join))
-			return true;
-	return false;
+	return side != NULL &&
+		   bms_overlap(find_nonnullable_rels((Node *) conditions_above),
+					   sj_jointree_members(side));
 }
 
 static void add_jointree(SjScope *scope, Node *jointree,
@@ -124,6 +129,7 @@ static void
 add_jointree(SjScope *scope, Node *jointree, List *conditions_above)
 {
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(jointree, RangeTblRef))
 		scope->tables =
 			bms_add_member(scope->tables, ((RangeTblRef *) jointree)->rtindex);
@@ -193,8 +199,7 @@ sj_store_conditions(SjQueryLevel *level)
 	}
 
 	/* Their conditions may have moved, or those that made them inner. */
-	foreach (lc, level->scope.reduced_joins)
-		sj_make_join_inner(level->query, lfirst(lc));
+	sj_make_joins_inner(level->query, level->scope.reduced_joins);
 	level->scope.reduced_joins = NIL;
 }
 
@@ -204,6 +209,17 @@ sj_can_be_rechecked(const Query *query)
 {
 	return query->rowMarks != NIL || (query->commandType != CMD_SELECT &&
 									  query->commandType != CMD_INSERT);
+}
+
+/* Does it read the level around it? */
+bool
+sj_is_correlated(SjQueryLevel *level)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (!level->correlation_known)
+		level->correlated = contain_vars_of_level((Node *) level->query, 1);
+	level->correlation_known = true;
+	return level->correlated;
 }
 
 /* Is it a CTE that is computed by itself, whatever its readers ask of it? */
@@ -297,6 +313,7 @@ visit_sublinks(Node *node, Collector *collector)
 	if (node == NULL)
 		return false;
 
+	CHECK_FOR_INTERRUPTS();
 	negated = is_notclause(node) && IsA(get_notclausearg(node), SubLink);
 	if (negated)
 		node = (Node *) get_notclausearg(node);

@@ -75,10 +75,13 @@ typedef struct SjQueryLevel
 	bits32 traits_below;
 	bool grouping_sets_known;
 	bool under_grouping_sets;
-	List *key_answers; /* see unique_keys.c */
-	bool effects_known;
+	List *key_answers;		/* see unique_keys.c */
+	bool correlation_known; /* see query_level.c */
+	bool correlated;
+	bool row_marks_known; /* see row_marks.c */
+	bool row_marks;
+	bool effects_known; /* see effects.c */
 	bool own_effects;
-	bool cte_effects;
 } SjQueryLevel;
 
 extern List *sj_collect_levels(Query *statement);
@@ -88,6 +91,7 @@ extern void sj_add_condition(SjQueryLevel *level, Node *expr);
 extern void sj_store_conditions(SjQueryLevel *level);
 extern Node *sj_preserved_side(const JoinExpr *join);
 extern Node *sj_nullable_side(const JoinExpr *join);
+extern bool sj_is_correlated(SjQueryLevel *level);
 extern bool sj_is_stored(const SjQueryLevel *level);
 extern bool sj_can_be_rechecked(const Query *query);
 

@@ -80,6 +80,7 @@ read_operand(Reader *reader, Node *operand, Node *consumer)
 	Node *bare = sj_strip_relabels(operand);
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(bare, Var))
 		read_var(reader, (Var *) bare, consumer);
 	else
@@ -93,6 +94,8 @@ find_reads(Node *node, Reader *reader)
 
 	if (node == NULL)
 		return false;
+
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Var))
 	{
 		read_var(reader, (Var *) node, NULL);
@@ -330,6 +333,7 @@ sj_output_use(SjQueryLevel *level, const TargetEntry *output)
 	SjUse **use;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (query->commandType != CMD_SELECT)
 		return &written;
 

@@ -32,18 +32,23 @@ may_be_merged(const SjQueryLevel *level)
 
 /* Would a table that is joined at this level get a row mark? */
 bool
-sj_joins_get_row_marks(const SjQueryLevel *level)
+sj_joins_get_row_marks(SjQueryLevel *level)
 {
 	check_stack_depth();
-	return sj_can_be_rechecked(level->query) ||
-		   (may_be_merged(level) && sj_merging_adds_row_marks(level));
+	CHECK_FOR_INTERRUPTS();
+	if (!level->row_marks_known)
+		level->row_marks =
+			sj_can_be_rechecked(level->query) ||
+			(may_be_merged(level) && sj_merging_adds_row_marks(level));
+	level->row_marks_known = true;
+	return level->row_marks;
 }
 
 /*
  * Would a level's tables get one, if it lost what keeps it from being merged?
  */
 bool
-sj_merging_adds_row_marks(const SjQueryLevel *level)
+sj_merging_adds_row_marks(SjQueryLevel *level)
 {
 	ListCell *lc;
 

@@ -17,16 +17,16 @@
 
 static bool same_query(Query *a, Query *b, bool same_outputs);
 
-/* Is of_b what of_a would be if it read entry b instead of entry a? */
-bool
-sj_same_expr(Node *of_a, Node *of_b, int a, int b)
+/* What an expression would be if it read entry b instead of entry a. */
+Node *
+sj_for_other_entry(Node *expr, int a, int b)
 {
 	if (a != b)
 	{
-		of_b = copyObject(of_b);
-		ChangeVarNodes(of_b, b, a, 0);
+		expr = copyObject(expr);
+		ChangeVarNodes(expr, a, b, 0);
 	}
-	return equal(of_a, of_b);
+	return expr;
 }
 
 static RangeTblEntry
@@ -58,8 +58,8 @@ same_entry(Query *query_a, int a, Query *query_b, int b, bool same_outputs)
 	if (!equal(&rest_a, &rest_b))
 		return false;
 
-	if (!sj_same_expr((Node *) rte_a->securityQuals,
-					  (Node *) rte_b->securityQuals, a, b))
+	if (!equal(sj_for_other_entry((Node *) rte_a->securityQuals, a, b),
+			   rte_b->securityQuals))
 		return false;
 
 	/* A foreign table is read through this role's user mapping. */
@@ -100,6 +100,7 @@ same_query(Query *a, Query *b, bool same_outputs)
 	Query rest_b = comparable_query(b, same_outputs);
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (list_length(a->rtable) != list_length(b->rtable) ||
 		!equal(&rest_a, &rest_b))
 		return false;

@@ -9,6 +9,6 @@
 
 extern bool sj_same_rows(Query *query, int a, int b);
 extern bool sj_same_column(const Query *query, int a, int b, AttrNumber column);
-extern bool sj_same_expr(Node *of_a, Node *of_b, int a, int b);
+extern Node *sj_for_other_entry(Node *expr, int a, int b);
 
 #endif /* SJ_ANALYZE_SAME_ROWS_H */

@@ -56,6 +56,7 @@ sj_first_table(const SjQueryLevel *level, int rtindex)
 	RangeTblEntry *below = NULL;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (rte->rtekind == RTE_SUBQUERY && level->inputs[rtindex] != NULL)
 		below = sj_level_table(level->inputs[rtindex]);
 	return below != NULL ? below : rte;
@@ -96,6 +97,7 @@ sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex)
 	const SjQueryLevel *input = level->inputs[rtindex];
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (input == NULL)
 		return sj_has_foreign_rows(rt_fetch(rtindex, level->query->rtable));
 	if (sj_is_stored(input))

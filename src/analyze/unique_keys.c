@@ -341,6 +341,7 @@ identify_tables(Search *search, const Bitmapset *among)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	foreach (lc, scope->conditions)
 		add_equality(search, ((SjCondition *) lfirst(lc))->expr, scope->tables,
 					 NULL);

@@ -23,6 +23,7 @@ count_positioned_scans(const Plan *plan)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (plan == NULL)
 		return 0;
 

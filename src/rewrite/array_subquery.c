@@ -101,6 +101,7 @@ find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(*place, BoolExpr))
 	{
 		foreach (lc, ((BoolExpr *) *place)->args)

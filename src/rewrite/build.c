@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
@@ -92,6 +93,7 @@ sj_pin_collations(Node *node, void *context)
 	if (node == NULL)
 		return false;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach (lc, IsA(node, OpExpr) ? op->args : NIL)
 	{
 		Node *operand = lfirst(lc);

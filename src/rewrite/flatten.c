@@ -72,7 +72,7 @@ match_in(SjCondition *condition, SjQueryLevel *subquery)
 	SjSubqueryJoin *join;
 	SjMatch *match;
 
-	if (contain_vars_of_level((Node *) subquery->query, 1) ||
+	if (sj_is_correlated(subquery) ||
 		(is_join && !has_needless_order(subquery)))
 		return NULL;
 

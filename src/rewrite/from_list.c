@@ -112,6 +112,7 @@ move_jointree(Move *move, Node *jointree)
 	int rtindex;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(jointree, JoinExpr))
 		return move_join(move, (JoinExpr *) jointree);
 
@@ -131,6 +132,7 @@ follow_move(Node *node, Move *move)
 	if (node == NULL)
 		return false;
 
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Var))
 	{
 		Var *var = (Var *) node;

@@ -345,6 +345,7 @@ add_cost_of_loops(Plan *plan, Cost *cost)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	foreach (lc, children)
 	{
 		double rows =

@@ -155,6 +155,7 @@ bytes_compared(Plan *plan, double toasted)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(plan, Unique) || (IsA(plan, Agg) && ((Agg *) plan)->numCols > 0))
 		return outerPlan(plan)->plan_rows *
 			   (outerPlan(plan)->plan_width + toasted);

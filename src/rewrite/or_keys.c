@@ -18,6 +18,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -154,7 +155,10 @@ arms_share_key(List *arms)
 	ListCell *lc;
 
 	foreach (lc, arms)
+	{
+		CHECK_FOR_INTERRUPTS();
 		shared = list_intersection(shared, sj_conjuncts(lfirst(lc)));
+	}
 	return shared != NIL && has_key((Node *) make_ands_explicit(shared));
 }
 
@@ -236,6 +240,30 @@ check_left_joins(OrKeys *keys)
 	return SJ_ACCEPT;
 }
 
+/* The OR of a level that is to be split, or NULL. */
+static SjCondition *
+find_candidate(const SjQueryLevel *level)
+{
+	if (level->sublink == NULL ||
+		level->sublink->subLinkType != EXISTS_SUBLINK ||
+		level->condition == NULL || !sj_planner_simplifies_exists(level->query))
+		return NULL;
+	return find_alternatives(level);
+}
+
+/* Copies of copies would multiply. */
+static bool
+may_be_copied(const SjQueryLevel *level)
+{
+	for (; level != NULL; level = level->parent)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (find_candidate(level) != NULL)
+			return true;
+	}
+	return false;
+}
+
 /* As written it is a join already, of the same tables. */
 static SjVerdict
 check_or_keys(OrKeys *keys)
@@ -243,6 +271,8 @@ check_or_keys(OrKeys *keys)
 	SjQueryLevel *level = keys->join.match.level;
 	SjQueryLevel *subquery = keys->join.subquery;
 
+	if (may_be_copied(level))
+		return SJ_REFUSE_TOO_MANY_JOINS;
 	if (sj_has_effects(level, (Node *) level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
 	if (!sj_is_repeatable(level, (Node *) subquery->sublink))
@@ -262,14 +292,10 @@ find_or_keys(SjQueryLevel *level)
 	foreach (lc, level->sublinks)
 	{
 		SjQueryLevel *subquery = lfirst(lc);
-		SjCondition *alternatives;
+		SjCondition *alternatives = find_candidate(subquery);
 		OrKeys *keys;
 
-		if (subquery->sublink->subLinkType != EXISTS_SUBLINK ||
-			subquery->condition == NULL ||
-			!sj_planner_simplifies_exists(subquery->query))
-			continue;
-		alternatives = find_alternatives(subquery);
+		CHECK_FOR_INTERRUPTS();
 		if (alternatives == NULL)
 			continue;
 

@@ -124,6 +124,7 @@ prune(Rebuild *rebuild, Node *item, bool nullable)
 	JoinExpr *join = (JoinExpr *) item;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (!IsA(item, JoinExpr))
 		return is_placeholder(rt_fetch(entry_of(item), rebuild->query->rtable))
 				   ? NULL
@@ -209,6 +210,7 @@ renumber(Node *node, Rebuild *rebuild)
 	if (node == NULL)
 		return false;
 
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Query))
 	{
 		rebuild->depth++;

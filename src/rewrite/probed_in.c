@@ -96,6 +96,7 @@ match_arms(SjQueryLevel *level, SjCondition *condition, Node *arm)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (is_andclause(arm) || is_orclause(arm))
 	{
 		foreach (lc, ((BoolExpr *) arm)->args)

@@ -119,7 +119,8 @@ check_select_join(SelectJoin *join)
 		return verdict;
 
 	/* Each join lists all the columns below it, so rebuilding is quadratic. */
-	if (bms_num_members(level->scope.tables) > SJ_MAX_NEW_JOINS)
+	if (bms_num_members(sj_jointree_tables((Node *) level->query->jointree)) >
+		SJ_MAX_NEW_JOINS)
 		return SJ_REFUSE_TOO_MANY_JOINS;
 
 	graph = sj_make_join_graph(level);

@@ -45,7 +45,8 @@ typedef struct SelfJoin
 	bool remote; /* some of the rows are on a foreign server */
 
 	List *conditions; /* SjCondition that read either side */
-	List *absorbed;	  /* those of them that the aggregate stands for */
+	int last_twin;	  /* a position among them */
+	List *absorbed;	  /* those that the aggregate stands for */
 	List *filters;	  /* the expressions that it must still test */
 	List *key_reads;  /* SjRead to point at the aggregate */
 	List *unused;	  /* TargetEntry that read other columns, for nobody */
@@ -115,22 +116,26 @@ add_comparison(SelfJoin *join, SjCondition *condition)
 	return SJ_ACCEPT;
 }
 
-/* Does the other side have the same condition as this one-sided one? */
+/*
+ * Does the other side have the same condition as this one-sided one?  Twins
+ * mostly come in the same order, which keeps the search short.
+ */
 static bool
-has_twin(const SelfJoin *join, const SjCondition *condition)
+has_twin(SelfJoin *join, const SjCondition *condition)
 {
 	int own = reads_table(condition, join->kept) ? join->kept : join->dropped;
 	int other = own == join->kept ? join->dropped : join->kept;
-	ListCell *lc;
+	Node *mirrored = sj_for_other_entry(condition->expr, own, other);
+	int count = list_length(join->conditions);
 
 	CHECK_FOR_INTERRUPTS();
-	foreach (lc, join->conditions)
+	for (int i = 0; i < count; i++)
 	{
-		const SjCondition *twin = lfirst(lc);
+		const SjCondition *twin = list_nth(join->conditions, join->last_twin);
 
-		if (!reads_table(twin, own) &&
-			sj_same_expr(condition->expr, twin->expr, own, other))
+		if (!reads_table(twin, own) && equal(mirrored, twin->expr))
 			return true;
+		join->last_twin = (join->last_twin + 1) % count;
 	}
 	return false;
 }
@@ -394,7 +399,9 @@ check_self_join(SelfJoin *join, const Bitmapset *anchors)
 		!bms_is_member(join->dropped, level->scope.tables))
 		return SJ_REFUSE_OUTER_JOIN;
 
-	sealed = sj_sealed_entries(level->query);
+	sealed = bms_is_member(join->kept, anchors)
+				 ? sj_sealed_entries(level->query)
+				 : NULL;
 	if (bms_is_member(join->kept, sealed) ||
 		bms_is_member(join->dropped, sealed))
 		return SJ_REFUSE_JOIN_COLUMN_READ;

@@ -74,6 +74,7 @@ add_right_side(SetTests *set, const Node *node, bool anti)
 	const SetOperationStmt *step = (const SetOperationStmt *) node;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, RangeTblRef))
 	{
 		add_operand(set, node, anti);
@@ -90,6 +91,7 @@ add_operands(SetTests *set, const Node *node)
 	const SetOperationStmt *step = (const SetOperationStmt *) node;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, RangeTblRef))
 	{
 		add_operand(set, node, false);

@@ -39,6 +39,7 @@ sj_scans_of(const PlannedStmt *stmt, Plan *plan, const RangeTblEntry *table)
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (plan == NULL || table == NULL)
 		return NIL;
 

@@ -132,11 +132,10 @@ sj_is_correlated_in_from(const SjQueryLevel *subquery)
 }
 
 static bool
-may_be_rerun(const SjQueryLevel *level)
+may_be_rerun(SjQueryLevel *level)
 {
 	for (; level->parent != NULL; level = level->parent)
-		if (level->in_recursion ||
-			contain_vars_of_level((Node *) level->query, 1))
+		if (level->in_recursion || sj_is_correlated(level))
 			return true;
 	return false;
 }
@@ -151,7 +150,7 @@ sj_init_subquery_join(SjSubqueryJoin *join, SjCondition *condition,
 	join->condition = condition;
 	join->subquery = subquery;
 	join->anti = anti;
-	join->correlated = contain_vars_of_level((Node *) subquery->query, 1);
+	join->correlated = sj_is_correlated(subquery);
 	join->rerun = may_be_rerun(subquery->parent);
 }
 
