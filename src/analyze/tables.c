@@ -11,6 +11,7 @@
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/partition.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
@@ -192,6 +193,42 @@ holds_for_snapshots(Oid relid, HeapTuple catalog_row)
 	/* A later transaction may have a newer snapshot, or import an older one. */
 	sj_context->transient_plan = true;
 	return TransactionIdPrecedes(added, TransactionXmin);
+}
+
+static bool
+bound_holds(Oid table, Oid partition)
+{
+	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(partition));
+
+	return row != NULL && holds_for_snapshots(table, row);
+}
+
+/*
+ * Like a constraint, a bound may be newer than rows that the plan can see.  The
+ * bound of a default partition consists of those of its siblings.
+ */
+bool
+sj_bounds_hold(Oid table)
+{
+	Oid child = table;
+	ListCell *lc;
+
+	foreach (lc, get_partition_ancestors(table))
+	{
+		Oid parent = lfirst_oid(lc);
+		ListCell *cell;
+
+		foreach (cell, child == get_default_partition_oid(parent)
+						   ? find_inheritance_children(parent, NoLock)
+						   : list_make1_oid(child))
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (!bound_holds(table, lfirst_oid(cell)))
+				return false;
+		}
+		child = parent;
+	}
+	return true;
 }
 
 /* It needs no lock on the table. */

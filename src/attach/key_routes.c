@@ -9,9 +9,7 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
-#include "catalog/partition.h"
 #include "catalog/pg_am.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -21,7 +19,6 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "analyze/columns.h"
 #include "analyze/equality.h"
@@ -273,42 +270,6 @@ match_index(const Search *search, const IndexOptInfo *index, List *terms,
 	return matched;
 }
 
-static bool
-bound_holds(Oid table, Oid partition)
-{
-	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(partition));
-
-	return row != NULL && sj_holds_for_snapshots(table, row);
-}
-
-/*
- * Like a constraint, a bound may be newer than rows that the plan can see.  The
- * bound of a default partition consists of those of its siblings.
- */
-static bool
-bounds_hold(Oid table)
-{
-	Oid child = table;
-	ListCell *lc;
-
-	foreach (lc, get_partition_ancestors(table))
-	{
-		Oid parent = lfirst_oid(lc);
-		ListCell *cell;
-
-		foreach (cell, child == get_default_partition_oid(parent)
-						   ? find_inheritance_children(parent, NoLock)
-						   : list_make1_oid(child))
-		{
-			CHECK_FOR_INTERRUPTS();
-			if (!bound_holds(table, lfirst_oid(cell)))
-				return false;
-		}
-		child = parent;
-	}
-	return true;
-}
-
 /* The hash of a name ignores a nondeterministic collation. */
 static bool
 may_prune_by(const Search *search, const SjKeyTerm *term)
@@ -316,7 +277,7 @@ may_prune_by(const Search *search, const SjKeyTerm *term)
 	return bms_is_member(term->column, search->note->partition_keys) &&
 		   (!OidIsValid(term->collation) ||
 			get_collation_isdeterministic(term->collation)) &&
-		   bounds_hold(search->table);
+		   sj_bounds_hold(search->table);
 }
 
 /*
