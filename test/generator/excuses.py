@@ -38,7 +38,7 @@ def _stock_ignores_collation(server: Server, failure: Failure) -> bool:
     """Stock takes a semi join's right rows for duplicates by the column's collation.
 
     With a caseless r.k that holds 'a' and 'A', it keeps one of them before it tests
-    r.k = l.k COLLATE "C", and so loses matches. Its other plans give our rows.
+    r.k = l.k COLLATE "C", and so loses matches. Kept from that, it must give our rows.
     """
     text = failure.case.text()
     caseless_columns = any(" COLLATE caseless" in sql for sql in failure.schema)
@@ -47,7 +47,7 @@ def _stock_ignores_collation(server: Server, failure: Failure) -> bool:
         return False
     return any(
         not other.sqlstate and not oracle.result_difference(failure.case, other, failure.ours)
-        for other in _under_other_plans(server, failure, OTHER_PLANS)
+        for other in _under_other_plans(server, failure, (NO_GROUPING,))
     )
 
 
