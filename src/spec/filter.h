@@ -105,16 +105,6 @@ sj_plain_var(Node *expr)
 	return IsA(expr, Var) && ((Var *) expr)->varattno > 0 ? (Var *) expr : NULL;
 }
 
-/* Before it returns a row? */
-static inline bool
-sj_reads_all_input(const Plan *plan)
-{
-	return IsA(plan, Sort) || IsA(plan, Hash) ||
-		   (IsA(plan, Agg) &&
-			(((const Agg *) plan)->aggstrategy == AGG_HASHED ||
-			 ((const Agg *) plan)->aggstrategy == AGG_PLAIN));
-}
-
 /* A join that returns the unmatched rows of a side cannot filter that side. */
 static inline bool
 sj_drops_unmatched_outer_rows(JoinType type)
