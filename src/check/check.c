@@ -69,7 +69,7 @@ typedef struct Check
 {
 	SjNumbering *numbering;
 	HTAB *known; /* stock's Meetings, by the exact and the loose print */
-	bool is_rewritten;
+	SjChecking how;
 } Check;
 
 static void
@@ -246,17 +246,17 @@ meetings_in_call(const Check *check, const SjTerm *term, const Meeting *at)
 }
 
 static List *
-meetings_of(const Check *check, const PlannedStmt *stmt, bool may_be_stopped)
+meetings_of(const Check *check, const PlannedStmt *stmt, List **fixed_values)
 {
 	List *meetings = NIL;
 	ListCell *lc;
 
-	foreach (lc, sj_steps_of(stmt, check->numbering))
+	foreach (lc, sj_steps_of(stmt, check->numbering, fixed_values))
 	{
 		const SjStep *top = lfirst(lc);
 		Demand demand = {.leads_to_result = true};
 
-		if (may_be_stopped && !IsA(top->plan, ModifyTable))
+		if (check->how.may_be_stopped && !IsA(top->plan, ModifyTable))
 			add_fact(check, &demand.stops, top->shape);
 		meetings = find_meetings(check, top, demand, meetings);
 	}
@@ -390,7 +390,8 @@ runs_as_often(const Check *check, const Meeting *a, const Meeting *b)
 		return false;
 	if (covers_from_above(a, b) && covers_from_above(b, a) &&
 		a->site->in_its_order == 0 && b->site->in_its_order == 0 &&
-		!(check->is_rewritten && (a->demand.is_merged || b->demand.is_merged)))
+		!(check->how.is_rewritten &&
+		  (a->demand.is_merged || b->demand.is_merged)))
 		return true;
 	return a->step->shape == b->step->shape &&
 		   a->demand.reruns == b->demand.reruns && covers_from_below(a, b) &&
@@ -421,16 +422,26 @@ sj_plan_is_risky(const PlannedStmt *stmt)
 {
 	ListCell *lc;
 
-	foreach (lc, sj_steps_of(stmt, sj_new_numbering()))
+	foreach (lc, sj_steps_of(stmt, sj_new_numbering(), NULL))
 		if (((SjStep *) lfirst(lc))->is_risky)
 			return true;
 	return false;
 }
 
-/* If it may be stopped, whoever runs it need not fetch all rows. */
+static bool
+has_effects(const List *meetings)
+{
+	ListCell *lc;
+
+	foreach (lc, meetings)
+		if (((Meeting *) lfirst(lc))->site->has_effects)
+			return true;
+	return false;
+}
+
 SjVerdict
-sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock,
-			  bool is_rewritten, bool may_be_stopped)
+sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
+			  List **values_to_try)
 {
 	HASHCTL table = {.keysize = sizeof(SjPrint),
 					 .entrysize = sizeof(Known),
@@ -438,9 +449,19 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock,
 	Check check = {sj_new_numbering(),
 				   hash_create("pg_semijoin meetings", 32, &table,
 							   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT),
-				   is_rewritten};
-	List *in_ours = meetings_of(&check, ours, may_be_stopped);
-	List *in_stock = meetings_of(&check, stock, may_be_stopped);
+				   how};
+	List *unused = NIL;
+	List *in_stock = meetings_of(&check, stock, how.is_cursor ? NULL : &unused);
+	List *in_ours;
+
+	/* A volatile function, or a command between FETCHes, can change a setting.
+	 */
+	*values_to_try = NIL;
+	if (has_effects(in_stock) && unused != NIL)
+		in_stock = meetings_of(&check, stock, NULL);
+	in_ours = meetings_of(
+		&check, ours,
+		how.is_cursor || has_effects(in_stock) ? NULL : values_to_try);
 
 	if (!has_each_effect(&check, in_ours, in_stock) ||
 		!has_each_effect(&check, in_stock, in_ours))

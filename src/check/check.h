@@ -9,11 +9,19 @@
 
 #include "reasons.h"
 
+typedef struct SjChecking
+{
+	bool is_rewritten;
+	bool may_be_stopped; /* whoever runs it need not fetch all rows */
+	bool is_cursor;
+} SjChecking;
+
 /* Has it anything that can fail, or a side effect? */
 extern bool sj_plan_is_risky(const PlannedStmt *stmt);
 
+/* If it is accepted, our plan may run only when none of the values fails. */
 extern SjVerdict sj_check_plan(const PlannedStmt *ours,
-							   const PlannedStmt *stock, bool is_rewritten,
-							   bool may_be_stopped);
+							   const PlannedStmt *stock, SjChecking how,
+							   List **values_to_try);
 
 #endif /* SJ_CHECK_CHECK_H */

@@ -36,6 +36,7 @@ typedef struct Walk
 	const PlannedStmt *stmt;
 	SjNumbering *numbering;
 	SjNumbering *scans; /* how many have had each table and alias */
+	List **fixed_values;
 	SjTerm **params;
 	SjStep **subplans; /* by plan_id, once they have been visited */
 } Walk;
@@ -754,10 +755,10 @@ static SjStep *
 visit_plan(Walk *walk, Plan *plan)
 {
 	SjStep *step = palloc0(sizeof(SjStep));
-	Visit visit = {
-		walk,
-		step,
-		{walk->stmt, walk->params, .link_call = link_call, .link_state = walk}};
+	Visit visit = {walk,
+				   step,
+				   {walk->stmt, walk->params, .link_call = link_call,
+					.link_state = walk, .fixed_values = walk->fixed_values}};
 	ListCell *lc;
 
 	check_stack_depth();
@@ -794,9 +795,13 @@ visit_plan(Walk *walk, Plan *plan)
 }
 
 List *
-sj_steps_of(const PlannedStmt *stmt, SjNumbering *numbering)
+sj_steps_of(const PlannedStmt *stmt, SjNumbering *numbering,
+			List **fixed_values)
 {
-	Walk walk = {stmt, numbering, sj_new_numbering(),
+	Walk walk = {stmt,
+				 numbering,
+				 sj_new_numbering(),
+				 fixed_values,
 				 palloc0(list_length(stmt->paramExecTypes) * sizeof(SjTerm *)),
 				 palloc0((list_length(stmt->subplans) + 1) * sizeof(SjStep *))};
 	List *steps = list_make1(visit_plan(&walk, stmt->planTree));

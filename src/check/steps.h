@@ -58,6 +58,7 @@ extern Bitmapset *sj_with_fact(SjNumbering *numbering, const Bitmapset *facts,
 extern SjPrint sj_mix_facts(SjPrint print, const Bitmapset *facts);
 
 /* The main plan, and then each CTE that writes: those run come what may. */
-extern List *sj_steps_of(const PlannedStmt *stmt, SjNumbering *numbering);
+extern List *sj_steps_of(const PlannedStmt *stmt, SjNumbering *numbering,
+						 List **fixed_values);
 
 #endif /* SJ_CHECK_STEPS_H */

@@ -8,9 +8,14 @@
  *
  * The loose print does not tell partitions apart, nor two plans of a subquery.
  * Instead it has the expression's position in the statement's text.
+ *
+ * A value such as current_setting('app.tenant')::int fails on every row or on
+ * none.  It is no risk if it can be tried when the executor starts.
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
@@ -151,12 +156,13 @@ parameter_term(SjNames *names, Param *param)
 	List *initplans;
 	SjTerm *term;
 
-	if (param->paramkind == PARAM_EXEC && names->params[param->paramid] != NULL)
+	Assert(param->paramkind == PARAM_EXEC);
+	if (names->params[param->paramid] != NULL)
 		return names->params[param->paramid];
 
 	initplans = sj_initplans_read(names->stmt, (Node *) param);
 	if (initplans == NIL)
-		return sj_new_term(sj_mix(T_Param + param->paramkind, param->paramid));
+		return sj_new_term(sj_mix(PARAM_EXEC, param->paramid));
 
 	term = sj_new_term(
 		sj_mix(T_Param,
@@ -270,6 +276,37 @@ count_sure_arguments(const Node *node, int all)
 	}
 }
 
+static bool
+is_users_or_volatile(Oid function, void *context)
+{
+	return function >= FirstNormalObjectId || get_func_retset(function) ||
+		   func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
+static bool
+is_fixed(Node *node, const List *args)
+{
+	ListCell *lc;
+
+	foreach (lc, args)
+		if (!((SjTerm *) lfirst(lc))->is_fixed)
+			return false;
+
+	switch (nodeTag(node))
+	{
+		case T_ArrayExpr:
+		case T_CoalesceExpr:
+		case T_CoerceViaIO:
+		case T_FuncExpr:
+		case T_NullIfExpr:
+		case T_OpExpr:
+		case T_SQLValueFunction:
+			return !check_functions_in_node(node, is_users_or_volatile, NULL);
+		default:
+			return false;
+	}
+}
+
 static SjTerm *
 operation_term(SjNames *names, Node *node)
 {
@@ -290,6 +327,13 @@ operation_term(SjNames *names, Node *node)
 	foreach (lc, gathering.terms)
 		sj_add_argument(term, lfirst(lc));
 	term->sure_args = count_sure_arguments(node, list_length(term->args));
+
+	term->is_fixed = names->fixed_values != NULL && is_fixed(node, term->args);
+	if (term->is_fixed && term->can_fail)
+	{
+		*names->fixed_values = list_append_unique(*names->fixed_values, node);
+		term->is_risky = term->can_fail = false;
+	}
 	return term;
 }
 
@@ -307,6 +351,13 @@ aggregate_term(SjNames *names, Node *node)
 	return sj_value_of(term);
 }
 
+static SjTerm *
+fixed(SjTerm *term)
+{
+	term->is_fixed = true;
+	return term;
+}
+
 SjTerm *
 sj_term_of(SjNames *names, Node *expr)
 {
@@ -317,8 +368,11 @@ sj_term_of(SjNames *names, Node *expr)
 		case T_Var:
 			return column_term(names, (Var *) expr);
 		case T_Const:
-			return constant_term((Const *) expr);
+			return fixed(constant_term((Const *) expr));
 		case T_Param:
+			if (((Param *) expr)->paramkind == PARAM_EXTERN)
+				return fixed(sj_new_term(
+					sj_mix(PARAM_EXTERN, ((Param *) expr)->paramid)));
 			return parameter_term(names, (Param *) expr);
 		case T_SubPlan:
 			return subplan_term(names, (SubPlan *) expr);

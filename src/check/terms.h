@@ -18,6 +18,7 @@ typedef struct SjTerm
 
 	bool can_fail;	   /* by itself, given its arguments */
 	bool is_risky;	   /* it can fail, or an argument or its subplan can */
+	bool is_fixed;	   /* built-in, and the same for the whole statement */
 	bool runs_effects; /* a subplan somewhere in it has side effects */
 	List *args;		   /* SjTerm */
 	int sure_args;	   /* how many of the first are always evaluated */
@@ -46,6 +47,8 @@ typedef struct SjNames
 	void (*link_call)(struct SjNames *names, SjTerm *term, const SubPlan *call);
 	void *link_state;
 
+	List *
+		*fixed_values; /* collects those that can fail; NULL: they are risky */
 	List *aggregates; /* collects the SjTerm of each, and of window functions */
 } SjNames;
 

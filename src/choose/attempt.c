@@ -1,6 +1,6 @@
 /*
  * attempt.c
- *		Planning that the statement can do without, should it fail.
+ *		Work that the statement can do without, should it fail.
  *
  * In "$1 <> 0 AND k NOT IN (SELECT 10 / $1 ...)" the planner may find the first
  * condition false and drop the second unseen.  Once a rewrite has put the two
@@ -35,7 +35,7 @@ ends_statement(int code)
 }
 
 bool
-sj_attempt_planning(void (*work)(void *state), void *state)
+sj_succeeds(void (*work)(void *state), void *state)
 {
 	MemoryContext memory = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;

@@ -1,6 +1,6 @@
 /*
  * attempt.h
- *		Planning that the statement can do without, should it fail.
+ *		Work that the statement can do without, should it fail.
  */
 #ifndef SJ_CHOOSE_ATTEMPT_H
 #define SJ_CHOOSE_ATTEMPT_H
@@ -8,6 +8,6 @@
 extern bool sj_can_attempt(void);
 
 /* False if the work raised an error.  It allocates in the caller's context. */
-extern bool sj_attempt_planning(void (*work)(void *state), void *state);
+extern bool sj_succeeds(void (*work)(void *state), void *state);
 
 #endif /* SJ_CHOOSE_ATTEMPT_H */

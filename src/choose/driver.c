@@ -341,26 +341,28 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 		query_string, cursor_options,
 		params,		  sj_may_be_stopped(query_string, cursor_options)};
 	SjTrial best = choose(&request);
-	PlannedStmt *written = request.written.stmt;
-	List *unsuited = sj_find_unsuited_runs(best.stmt, written, cursor_options);
+	PlannedStmt *stock = request.stock.stmt;
+	bool rewritten = best.stmt != request.written.stmt;
+	List *unsuited = sj_find_unsuited_runs(best.stmt, stock, rewritten,
+										   best.values_to_try, cursor_options);
 
 	if (unsuited != NIL)
 	{
-		finish(&request.written, false);
-		sj_take_decisions(&request.written.tally);
-		sj_stats_mark_plan(written, request.written.tally.applied);
+		finish(&request.stock, false);
+		sj_take_decisions(&request.stock.tally);
+		sj_stats_mark_plan(stock, request.stock.tally.applied);
 	}
 
 	sj_add_decisions(best.variant->decisions, &best.variant->tally);
-	finish(&best, best.stmt != written);
+	finish(&best, rewritten);
 	sj_stats_mark_plan(best.stmt, sj_context->tally.applied);
-	share_dependencies(best.stmt, request.stock);
-	if (best.stmt != written)
+	if (rewritten)
 	{
-		best.stmt->queryId = written->queryId;
+		best.stmt->queryId = stock->queryId;
 		sj_label_plan(best.stmt, best.variant->rewrites);
 	}
 	if (unsuited != NIL)
-		sj_add_portal_plan(best.stmt, written, unsuited);
+		sj_add_portal_plan(best.stmt, stock, unsuited);
+	share_dependencies(best.stmt, stock);
 	return best.stmt;
 }

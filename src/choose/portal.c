@@ -1,18 +1,25 @@
 /*
  * portal.c
- *		The plan as written, for the runs that a rewritten plan does not suit.
+ *		The plan as written, for the runs that ours does not suit.
  *
  * The planner is not told how a plan will run, and a cached one runs in many
- * ways.  A portal that the protocol's Bind message names can serve WHERE
- *CURRENT OF, if its plan is a plain scan.  And unique keys do not hold for
- *every snapshot.  So a rewritten plan carries the plan as written, in a subplan
- *that never runs, and the choice is made when the executor starts.
+ * ways:
+ *
+ *	-	A portal that the protocol's Bind message names can serve WHERE CURRENT
+ *		OF, if its plan is a plain scan.
+ *	-	Unique keys do not hold for every snapshot.
+ *	-	A value that reads no row may fail, under some parameters or settings.
+ *		Stock fails only if a row gets as far as that value.
+ *
+ * So our plan carries the plan as written, in a subplan that never runs, and
+ * the choice is made when the executor starts.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
 #include "tcop/pquery.h"
 
+#include "choose/attempt.h"
 #include "choose/cursor.h"
 #include "choose/portal.h"
 #include "choose/snapshot.h"
@@ -70,19 +77,16 @@ lock_tables_of(PlannedStmt *stmt, const PlannedStmt *written)
 /* The runs that need the plan as written, or NIL if there can be none. */
 List *
 sj_find_unsuited_runs(const PlannedStmt *stmt, const PlannedStmt *written,
+					  bool is_rewritten, List *values_to_try,
 					  int cursor_options)
 {
-	bool named_portals;
-	List *keys;
+	bool named_portals = is_rewritten &&
+						 (cursor_options & CURSOR_OPT_FAST_PLAN) == 0 &&
+						 sj_loses_current_row(written, stmt);
+	List *keys = is_rewritten ? sj_find_keys(stmt) : NIL;
 
-	if (stmt == written)
-		return NIL;
-
-	named_portals = (cursor_options & CURSOR_OPT_FAST_PLAN) == 0 &&
-					sj_loses_current_row(written, stmt);
-	keys = sj_find_keys(stmt);
-	return named_portals || keys != NIL
-			   ? list_make2(makeInteger(named_portals), keys)
+	return named_portals || keys != NIL || values_to_try != NIL
+			   ? list_make3(makeInteger(named_portals), keys, values_to_try)
 			   : NIL;
 }
 
@@ -94,13 +98,7 @@ sj_add_portal_plan(PlannedStmt *stmt, PlannedStmt *written, List *unsuited)
 	carrier->methods = &sj_portal_plan_methods;
 	carrier->custom_private = list_make2(written, unsuited);
 	stmt->subplans = lappend(stmt->subplans, carrier);
-
-	/* The two plans go out of date together. */
 	lock_tables_of(stmt, written);
-	stmt->relationOids = list_concat(stmt->relationOids, written->relationOids);
-	stmt->invalItems = list_concat(stmt->invalItems, written->invalItems);
-	stmt->transientPlan |= written->transientPlan;
-	stmt->dependsOnRole |= written->dependsOnRole;
 }
 
 static bool
@@ -112,12 +110,39 @@ runs_in_named_portal(const PlannedStmt *stmt)
 				   strlen(INTERNAL_PORTAL)) != 0;
 }
 
+typedef struct Values
+{
+	List *exprs;
+	ParamListInfo params;
+} Values;
+
+static void
+compute_values(void *state)
+{
+	const Values *values = state;
+	ExprContext *context = CreateStandaloneExprContext();
+	MemoryContext old = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	bool isnull;
+	ListCell *lc;
+
+	context->ecxt_param_list_info = values->params;
+	foreach (lc, values->exprs)
+		ExecEvalExpr(ExecInitExprWithParams(lfirst(lc), values->params),
+					 context, &isnull);
+	MemoryContextSwitchTo(old);
+	FreeExprContext(context, true);
+}
+
 static bool
 is_unsuited(const QueryDesc *query, List *unsuited)
 {
+	Values values = {lthird(unsuited), query->params};
+
 	return (intVal(linitial(unsuited)) &&
 			runs_in_named_portal(query->plannedstmt)) ||
-		   !sj_keys_hold(lsecond(unsuited), query);
+		   !sj_keys_hold(lsecond(unsuited), query) ||
+		   (values.exprs != NIL &&
+			!(sj_can_attempt() && sj_succeeds(compute_values, &values)));
 }
 
 /* Takes the executor's flags, and returns those that fit the chosen plan. */

@@ -1,6 +1,6 @@
 /*
  * portal.h
- *		The plan as written, for the runs that a rewritten plan does not suit.
+ *		The plan as written, for the runs that ours does not suit.
  */
 #ifndef SJ_CHOOSE_PORTAL_H
 #define SJ_CHOOSE_PORTAL_H
@@ -12,6 +12,7 @@ extern const CustomScanMethods sj_portal_plan_methods;
 
 extern List *sj_find_unsuited_runs(const PlannedStmt *stmt,
 								   const PlannedStmt *written,
+								   bool is_rewritten, List *values_to_try,
 								   int cursor_options);
 extern void sj_add_portal_plan(PlannedStmt *stmt, PlannedStmt *written,
 							   List *unsuited);

@@ -59,6 +59,15 @@ call_and_charge(SjRequest *request, Query *query, SjVariant *variant)
 	return trial;
 }
 
+static SjVerdict
+check_against_stock(const SjRequest *request, SjTrial *trial, bool is_rewritten)
+{
+	return sj_check_plan(trial->stmt, request->stock.stmt,
+						 (SjChecking){is_rewritten, request->may_be_stopped,
+									  sj_context->is_cursor},
+						 &trial->values_to_try);
+}
+
 /* Keep the log of a plan that is given up, with a refusal for what applied. */
 static void
 inherit_refusal(SjTrial *heir, const SjTrial *unsafe, SjVerdict verdict)
@@ -89,27 +98,24 @@ void
 sj_plan_as_written(SjRequest *request, bool keep_statement)
 {
 	SjTrial *written = &request->written;
-	SjTrial stock;
+	SjTrial *stock = &request->stock;
 	SjVerdict verdict;
 
-	*written =
+	*stock = *written =
 		keep_statement
 			? call_and_charge(request, copyObject(request->statement), NULL)
 			: call_planner(request, request->statement, NULL, true);
-	request->stock = written->stmt;
 	if (!written->planning.steered || !sj_plan_is_risky(written->stmt))
 		return;
 
-	stock = call_planner(request, anonymous(copyObject(request->statement)),
-						 NULL, true);
-	stock.stmt->queryId = written->stmt->queryId;
-	request->stock = stock.stmt;
-	verdict = sj_check_plan(written->stmt, stock.stmt, false,
-							request->may_be_stopped);
+	*stock = call_planner(request, anonymous(copyObject(request->statement)),
+						  NULL, true);
+	stock->stmt->queryId = written->stmt->queryId;
+	verdict = check_against_stock(request, written, false);
 	if (verdict != SJ_ACCEPT)
 	{
-		inherit_refusal(&stock, written, verdict);
-		*written = stock;
+		inherit_refusal(stock, written, verdict);
+		*written = *stock;
 	}
 }
 
@@ -286,8 +292,7 @@ try_variant(void *state)
 	attempt->limits_narrowed =
 		!passes_checks(request, &attempt->trial, attempt->limits);
 	if (!attempt->limits_narrowed)
-		attempt->danger = sj_check_plan(attempt->trial.stmt, request->stock,
-										true, request->may_be_stopped);
+		attempt->danger = check_against_stock(request, &attempt->trial, true);
 }
 
 /* Each round vetoes at least one more match, so the loop ends. */
@@ -304,7 +309,7 @@ attempt_within(SjRequest *request, SjLimits *limits)
 		attempt = (Attempt){request, limits};
 		if (limits->all.verdict != SJ_ACCEPT)
 			try_variant(&attempt);
-		else if (!sj_attempt_planning(try_variant, &attempt))
+		else if (!sj_succeeds(try_variant, &attempt))
 		{
 			sj_take_decisions(&discarded);
 			attempt.danger = SJ_REFUSE_PLANNING_ERROR;

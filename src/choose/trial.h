@@ -19,6 +19,7 @@ typedef struct SjTrial
 	SjPlanning planning;
 	SjTally tally;
 	List *decisions;
+	List *values_to_try; /* see check/check.h */
 } SjTrial;
 
 typedef struct SjRequest
@@ -32,7 +33,7 @@ typedef struct SjRequest
 	bool may_be_stopped; /* see caller.h */
 
 	SjTrial written;	 /* not rewritten, but perhaps with our join */
-	PlannedStmt *stock;	 /* the same, unless that has anything at risk */
+	SjTrial stock;		 /* the same, unless that has anything at risk */
 	SjUnseenCost unseen; /* of the statement as written */
 	SjBudget budget;
 } SjRequest;

@@ -25,11 +25,13 @@ typedef struct Visit
 	PlannedStmt *stmt;
 	bool wants_least; /* which takes far longer to find */
 	bool heeds_limits;
-	SjAmount *work; /* the sum so far */
+	SjAmount *work;		 /* the sum so far */
+	struct Visit *calls; /* of each subplan so far; NULL to leave them out */
 	SjAmount runs;
 	bool repeated;		  /* for each row of something else */
 	bool stoppable;		  /* only its first row may be wanted */
 	bool tests_existence; /* each run ends with its first row */
+	bool is_hashed;		  /* a subplan whose rows go into a hash table */
 	double unread; /* if stoppable, the share that a LIMIT should spare */
 } Visit;
 
@@ -38,8 +40,8 @@ static double visit_node(Plan *plan, Visit visit);
 static Visit
 run_once(Visit visit)
 {
-	return (Visit){
-		visit.stmt, visit.wants_least, visit.heeds_limits, visit.work, {1, 1}};
+	return (Visit){visit.stmt, visit.wants_least, visit.heeds_limits,
+				   visit.work, visit.calls,		  {1, 1}};
 }
 
 static double
@@ -75,23 +77,24 @@ storing(const Plan *plan, bool hashed)
 							  plan->plan_width * SJ_STORED_BYTE);
 }
 
+/* Partitions share a subplan, so its calls are added up before its visit. */
 static bool
 visit_subplans(Node *node, Visit *each_row)
 {
-	if (node == NULL || each_row->stmt->subplans == NIL)
+	if (node == NULL || each_row->calls == NULL)
 		return false;
 
 	if (IsA(node, SubPlan))
 	{
 		const SubPlan *subplan = (SubPlan *) node;
-		Plan *plan = list_nth(each_row->stmt->subplans, subplan->plan_id - 1);
-		Visit visit = subplan->useHashTable ? run_once(*each_row) : *each_row;
-		double share;
+		Visit *calls = &each_row->calls[subplan->plan_id - 1];
+		SjAmount earlier = calls->runs;
 
-		visit.tests_existence = subplan->subLinkType == EXISTS_SUBLINK;
-		share = visit_node(plan, visit);
-		if (subplan->useHashTable)
-			add_work(visit, storing(plan, true), share);
+		*calls = subplan->useHashTable ? run_once(*each_row) : *each_row;
+		calls->runs.expected += earlier.expected;
+		calls->runs.least += earlier.least;
+		calls->tests_existence = subplan->subLinkType == EXISTS_SUBLINK;
+		calls->is_hashed = subplan->useHashTable;
 	}
 	return expression_tree_walker(node, visit_subplans, each_row);
 }
@@ -368,6 +371,7 @@ visit_busiest_partition(Plan *append, Visit visit)
 
 		visit.work = &work;
 		visit_node(lfirst(lc), visit);
+		visit.calls = NULL;
 		if (work.expected > busiest.expected)
 			busiest = work;
 	}
@@ -386,6 +390,7 @@ visit_node(Plan *plan, Visit visit)
 	bool is_table;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (plan == NULL)
 		return 1;
 
@@ -409,25 +414,45 @@ visit_node(Plan *plan, Visit visit)
 	return share;
 }
 
+/* The planner numbers a subplan before those that call it. */
+static SjAmount
+visit_statement(Visit visit)
+{
+	int subplans = list_length(visit.stmt->subplans);
+	SjAmount work = {0};
+
+	visit.work = &work;
+	visit.calls = subplans > 0 ? palloc0(subplans * sizeof(Visit)) : NULL;
+	visit.runs = (SjAmount){1, 1};
+	visit_node(visit.stmt->planTree, visit);
+
+	for (int i = subplans - 1; i >= 0; i--)
+	{
+		Visit calls = visit.calls[i];
+		Plan *plan = list_nth(visit.stmt->subplans, i);
+		double share;
+
+		if (calls.stmt == NULL)
+			continue;
+		calls.work = &work;
+		share = visit_node(plan, calls);
+		if (calls.is_hashed)
+			add_work(calls, storing(plan, true), share);
+	}
+	return work;
+}
+
 SjAmount
 sj_plan_work(PlannedStmt *stmt, int cursor_options)
 {
 	bool is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
-	SjAmount work = {0};
 
-	visit_node(
-		stmt->planTree,
-		(Visit){stmt, true, true, &work, {1, 1}, .stoppable = is_cursor});
-	return work;
+	return visit_statement((Visit){stmt, true, true, .stoppable = is_cursor});
 }
 
 /* The expected work alone, which is quick enough for short statements. */
 double
 sj_expected_work(PlannedStmt *stmt, bool heed_limits)
 {
-	SjAmount work = {0};
-
-	visit_node(stmt->planTree,
-			   (Visit){stmt, false, heed_limits, &work, {1, 1}});
-	return work.expected;
+	return visit_statement((Visit){stmt, false, heed_limits}).expected;
 }

@@ -27,3 +27,25 @@ CREATE OR REPLACE FUNCTION g(int) RETURNS bool LANGUAGE sql VOLATILE AS $$SELECT
 EXECUTE changed_function;
 DEALLOCATE changed_function;
 SELECT last_value FROM seq;
+
+-- name: effect_inside_inlined_function
+-- stock: 500, 30000
+CREATE TABLE l AS SELECT generate_series(1, 500) AS id;
+CREATE TABLE r AS SELECT g % 500 + 1 AS k FROM generate_series(1, 30000) g;
+CREATE SEQUENCE seq;
+ANALYZE l, r;
+CREATE FUNCTION numbered() RETURNS SETOF r LANGUAGE sql STABLE AS $$SELECT * FROM r WHERE nextval('seq') > 0$$;
+SELECT count(DISTINCT l.id) FROM l JOIN numbered() n ON n.k = l.id;
+SELECT last_value FROM seq;
+
+-- name: effect_in_outer_query
+-- stock: 500, 30000
+-- The view's level has no side effect until the planner merges it with the one above.
+CREATE TABLE l AS SELECT generate_series(1, 500) AS id;
+CREATE TABLE r AS SELECT g % 500 + 1 AS k FROM generate_series(1, 30000) g;
+CREATE SEQUENCE seq;
+ANALYZE l, r;
+CREATE FUNCTION counted(int) RETURNS int LANGUAGE sql STABLE AS $$SELECT $1 + 0 * nextval('seq')::int$$;
+CREATE VIEW joined AS SELECT l.id FROM l JOIN r ON r.k = l.id;
+SELECT count(DISTINCT counted(id)) FROM joined;
+SELECT last_value FROM seq;

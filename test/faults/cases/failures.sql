@@ -87,3 +87,72 @@ INSERT INTO r SELECT g FROM generate_series(1, 1000) g;
 ANALYZE l, r;
 CREATE VIEW priced AS SELECT id, app.with_tax(price) AS gross FROM l;
 SELECT count(*) FROM priced p WHERE (SELECT count(*) FROM r WHERE r.k = p.id) > 0;
+
+-- name: function_stops_early
+-- stock: 1
+-- SELECT INTO never reaches the last row, which a join that hashes the left side would.
+CREATE TABLE l AS SELECT g AS k, CASE WHEN g < 200 THEN '1' ELSE 'n/a' END AS code FROM generate_series(1, 200) g;
+CREATE TABLE r AS SELECT g % 100 + 500 AS k FROM generate_series(1, 30000) g;
+ANALYZE l, r;
+CREATE FUNCTION first_code() RETURNS int LANGUAGE plpgsql AS $$
+DECLARE n int;
+BEGIN
+  SELECT k INTO n FROM (SELECT * FROM l WHERE code::int > 0 OFFSET 0) l WHERE k NOT IN (TABLE r);
+  RETURN n;
+END $$;
+SELECT first_code();
+
+-- name: cursor_stops_early
+-- stock: 1
+CREATE TABLE l AS SELECT g AS k, CASE WHEN g < 200 THEN '1' ELSE 'n/a' END AS code FROM generate_series(1, 200) g;
+CREATE TABLE r AS SELECT g % 100 + 500 AS k FROM generate_series(1, 50) g;
+ANALYZE l, r;
+DECLARE c NO SCROLL CURSOR FOR SELECT code FROM l WHERE code::int > 0 AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k);
+FETCH c;
+
+-- name: empty_hash_table
+-- stock: 0
+-- A hash join reads no further than one outer row if its table is empty.
+CREATE TABLE l AS SELECT g AS k, CASE WHEN g < 200 THEN '1' ELSE 'n/a' END AS code FROM generate_series(1, 200) g;
+CREATE TABLE r AS SELECT g AS k, g % 2 AS a, 1 - g % 2 AS b FROM generate_series(1, 400) g;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE code::int >= k - k AND EXISTS (SELECT FROM r WHERE r.k = l.k AND r.a = 1 AND r.b = 1 AND r.k < 9);
+
+-- name: unhashed_not_in_stops_at_match
+-- stock: 0
+CREATE TABLE l AS SELECT g AS k FROM generate_series(1, 100) g;
+CREATE TABLE r AS SELECT CASE WHEN g < 30000 THEN g::text ELSE 'n/a' END AS code FROM generate_series(1, 30000) g;
+ANALYZE l, r;
+SET LOCAL work_mem = '64kB';
+SELECT count(*) FROM l WHERE k NOT IN (SELECT code::int FROM r);
+
+-- name: virtual_column_after_not_in
+-- needs: 18
+-- stock: 5
+CREATE TABLE t (id int NOT NULL, n int, share int GENERATED ALWAYS AS (100 / n) VIRTUAL);
+CREATE TABLE bad (id int NOT NULL);
+INSERT INTO t SELECT g, g % 2 FROM generate_series(1, 10) g;
+INSERT INTO bad SELECT 2 * g FROM generate_series(1, 50000) g;
+ANALYZE t, bad;
+SELECT count(*) FROM t WHERE id NOT IN (SELECT id FROM bad) AND share > 5;
+
+-- name: constant_folded_in_variant
+-- stock: 0
+-- The planner drops the subquery unseen, unless a rewrite has moved it to another clause.
+CREATE TABLE l AS SELECT g AS k FROM generate_series(1, 2000) g;
+CREATE TABLE r AS TABLE l;
+ANALYZE l, r;
+SELECT count(DISTINCT l.k) FROM l, r WHERE false AND r.k = l.k AND r.k = 1 / 0;
+
+-- name: setting_unset_after_planning
+-- stock: 0, 0
+-- The planner has computed the value once, but a cached plan runs under other settings.
+CREATE TABLE l AS SELECT g AS k FROM generate_series(1, 200) g;
+CREATE TABLE r AS SELECT g AS k, 1 AS owner FROM generate_series(1001, 9000) g;
+ANALYZE l, r;
+SET LOCAL app.owner = 1;
+PREPARE owned AS SELECT count(*) FROM l
+WHERE (SELECT count(*) FROM r WHERE r.k = l.k AND r.owner = current_setting('app.owner')::int) > 0;
+EXECUTE owned;
+SET LOCAL app.owner = '';
+EXECUTE owned;
