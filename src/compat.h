@@ -92,12 +92,6 @@ sj_find_setting(const char *name)
 
 /* ---- Query trees ---- */
 
-#if PG_VERSION_NUM < 150000
-#define sj_is_merge_query(query) false
-#else
-#define sj_is_merge_query(query) ((query)->commandType == CMD_MERGE)
-#endif
-
 /* Version 16 moved privileges from each entry to a list in its Query. */
 #if PG_VERSION_NUM < 160000
 typedef RangeTblEntry SjPermissions;

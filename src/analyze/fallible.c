@@ -395,8 +395,8 @@ row_comparison_can_fail(const RowCompareExpr *rows)
 }
 
 /* Takes the SortGroupClauses of ORDER BY, GROUP BY or DISTINCT. */
-bool
-sj_sorting_can_fail(List *clauses, List *targets)
+static bool
+sorting_can_fail(List *clauses, List *targets)
 {
 	ListCell *lc;
 
@@ -432,8 +432,8 @@ aggregate_can_fail(const Aggref *call)
 					  ? (Node *) linitial_node(TargetEntry, call->args)->expr
 					  : NULL;
 
-	if (sj_sorting_can_fail(call->aggorder, call->args) ||
-		sj_sorting_can_fail(call->aggdistinct, call->args))
+	if (sorting_can_fail(call->aggorder, call->args) ||
+		sorting_can_fail(call->aggdistinct, call->args))
 		return true;
 
 	switch (call->aggfnoid)

@@ -13,7 +13,6 @@ extern bool sj_node_can_fail(Node *node);
 extern bool sj_operator_can_fail(Oid opno);
 extern bool sj_comparing_can_fail(Oid type);
 extern bool sj_key_can_fail(Oid opno, Oid type, Oid collation);
-extern bool sj_sorting_can_fail(List *clauses, List *targets);
 extern bool sj_lacks_collation(const Node *operand, Oid collation);
 
 extern bool sj_is_min_or_max(Oid aggregate);

@@ -13,8 +13,7 @@
  */
 #define SJ_WRITE_OR_LOCK (1 << 0) /* UPDATE, DELETE, or a locking clause */
 #define SJ_RECURSION (1 << 1)	  /* it may read a working table */
-#define SJ_GROUPING_SETS (1 << 2) /* here, or in a level that reads this one   \
-								   */
+#define SJ_GROUPING_SETS (1 << 2) /* here, or in a level above */
 #define SJ_FULL_JOIN (1 << 3)	  /* here, or in a level below */
 
 /* A sublink that a recheck runs again, because it is correlated in ON. */
