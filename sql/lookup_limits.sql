@@ -61,10 +61,14 @@ SELECT same_rows(:'wide'), plan_property(:'wide', 'Disk Usage', nth => 2)::int >
 BEGIN;
 SET LOCAL pg_semijoin.mode = force;
 SET LOCAL pg_semijoin.subquery_lookup = off;
-\set looped 'SELECT l.id, max(r.t) FROM l LEFT JOIN r ON r.k >= l.k AND EXISTS (SELECT FROM r o WHERE o.id = r.id + 1) WHERE l.id * 0 = 0 AND l.id < 4 GROUP BY 1'
-SELECT plan_lines(:'looped', '\(Materialize\)') AS kept, same_rows(:'looped');
 SET LOCAL temp_file_limit = -1;
-SELECT same_rows(:'looped');
+\set looped 'SELECT l.id, max(r.t) FROM l LEFT JOIN r ON r.k >= l.k AND EXISTS (SELECT FROM r o WHERE o.id = r.id) WHERE l.id * 0 = 0 AND l.id < 4 GROUP BY 1'
+SELECT plan_lines(:'looped', '\(Materialize\)') AS kept, same_rows(:'looped');
+DECLARE c CURSOR FOR :looped ORDER BY 1;
+SET LOCAL temp_file_limit = '1GB';
+FETCH ALL FROM c;
+SET LOCAL pg_semijoin.mode = off;
+:looped ORDER BY 1;
 ROLLBACK;
 RESET temp_file_limit;
 RESET work_mem;
