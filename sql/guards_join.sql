@@ -29,7 +29,7 @@ CREATE OPERATOR FAMILY size_ops USING btree;
 ALTER OPERATOR FAMILY size_ops USING btree ADD OPERATOR 1 |<| (int, int), OPERATOR 5 > (int, int);
 
 -- They serve only once their families are complete, and only while they are strict.
-\set by_size 'SELECT k FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v %s l.k + 1)'
+\set by_size 'SELECT k FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v %s (l.k #+ 1))'
 SELECT plan_lines(format(:'by_size', '|=|'), 'Residual'), joins(format(:'by_size', '|<|'));
 CREATE OPERATOR CLASS size_ops FOR TYPE int USING hash AS OPERATOR 1 |=|, FUNCTION 1 size(int);
 ALTER OPERATOR FAMILY size_ops USING btree ADD FUNCTION 1 compare(int, int);
@@ -41,7 +41,7 @@ SELECT plan_lines(format(:'by_size', '|=|'), 'Residual'), joins(format(:'by_size
 ROLLBACK TO strict;
 ALTER OPERATOR FAMILY size_ops USING btree DROP OPERATOR 5 (int, int);
 
--- Conditions that are no key and have no witnesses.
+-- Conditions that are no key and have no witnesses.  Those that can fail are left to stock.
 \set wide '(SELECT *, ROW(k) AS rec, ARRAY[ROW(k)] AS recs, ARRAY[k::money] AS prices'
 \set tested 'SELECT k FROM ' :wide ' FROM l OFFSET 0) l WHERE EXISTS (SELECT FROM ' :wide ' FROM r OFFSET 0) r WHERE r.k = l.k AND (%s))'
 SELECT condition, try(format(:'tested', condition), 'exists($.Residual)') FROM unnest(ARRAY[
@@ -86,7 +86,7 @@ END $$;
 CREATE TABLE words (t text COLLATE caseless);
 INSERT INTO words VALUES ('a'), ('A');
 SELECT joins(q), rows_under(q, 'force') = rows_under(q, 'off') FROM format(
-  'SELECT k FROM (SELECT k, chr(96 + k) AS t FROM l OFFSET 0) l WHERE EXISTS
+  'SELECT k FROM (SELECT k, CASE k WHEN 1 THEN ''a'' ELSE ''b'' END AS t FROM l OFFSET 0) l WHERE EXISTS
    (SELECT FROM (SELECT t FROM words GROUP BY t HAVING count(*) = 2) w WHERE w.t = l.t COLLATE "C")') q;
 
 -- A volatile condition counts even after the planner has moved it into a subquery.

@@ -105,7 +105,7 @@ SELECT joins('EXECUTE below(1)'), same_rows(format('EXECUTE below(%s)', n)) FROM
 RESET plan_cache_mode;
 
 -- Cursors: in steps, backwards, interleaved, and held past the commit
-\set matched 'SELECT k / k AS one FROM l WHERE id < 5 AND EXISTS (SELECT FROM r WHERE r.k = l.k)'
+\set matched 'SELECT k #/ k AS one FROM l WHERE id < 5 AND EXISTS (SELECT FROM r WHERE r.k = l.k)'
 SELECT joins('DECLARE c SCROLL CURSOR FOR ' || :'matched'), try(:'matched');
 BEGIN;
 DECLARE forward NO SCROLL CURSOR FOR :matched;

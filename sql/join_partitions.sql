@@ -37,8 +37,9 @@ SELECT try(query, :'skips', '$.Plans[1]."Subplans Removed" == 2')
 FROM (VALUES ('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k
                                              AND r.k >= current_setting(''sj_test.least'')::int)')) q(query);
 SET sj_test.least = 999;
+CREATE FUNCTION least_key() RETURNS int STABLE LEAKPROOF LANGUAGE plpgsql AS $$ BEGIN RETURN current_setting('sj_test.least'); END $$;
 SELECT try('SELECT * FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k
-                                              AND r.k >= current_setting(''sj_test.least'')::int)');
+                                              AND r.k >= least_key())');
 SELECT try('SELECT n, (SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.k >= n))
             FROM unnest(''{200, 100, 999, 200}''::int[]) n', :'skips', '$.Plans[1].Plans[0]."Actual Loops" == 0');
 

@@ -30,7 +30,7 @@ SELECT reruns('id > n AND (k, v) NOT IN (SELECT k, nullif(v, 2) FROM r WHERE id 
 
 -- Runs without left rows in between, and runs that end after one row
 SELECT reruns('id > n % 2 * 999 AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k)');
-SELECT try('SELECT n, EXISTS (SELECT FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v + 6 AND r.id > n #* 800) OFFSET 0)
+SELECT try('SELECT n, EXISTS (SELECT FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v #+ 6 AND r.id > n #* 800) OFFSET 0)
             FROM generate_series(1, 8) n');
 
 -- Both change, or a value that the node computes does: nothing stays.

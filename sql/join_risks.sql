@@ -23,7 +23,7 @@ CREATE INDEX ON indexed (k);
 VACUUM ANALYZE l, r, indexed;
 
 -- Stopped early.  One left row is expected, so stock loops, and has its first row at once.
-\set looped 'SELECT k FROM l WHERE k + 0 = k AND a + 0 = a AND EXISTS (SELECT FROM r WHERE r.k = l.k)'
+\set looped 'SELECT k FROM l WHERE k #+ 0 = k AND a #+ 0 = a AND EXISTS (SELECT FROM r WHERE r.k = l.k)'
 SELECT name, verdict(format(frame, :'looped')) FROM (VALUES
   ('all rows', '%s'),
   ('limit', 'SELECT count(*) FROM (%s LIMIT 3) s'),

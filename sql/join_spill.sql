@@ -22,7 +22,7 @@ FROM unnest(ARRAY[
 ]) condition, unnest('{EXISTS, NOT EXISTS}'::text[]) test;
 
 -- A left side of 200 times its estimate
-SELECT try('SELECT * FROM t a WHERE id + 0 = id AND EXISTS (SELECT FROM t b WHERE b.id = a.id #+ 15000)',
+SELECT try('SELECT * FROM t a WHERE id #+ 0 = id AND EXISTS (SELECT FROM t b WHERE b.id = a.id #+ 15000)',
            '$.Plans[0]."Actual Rows" >= 100 * $.Plans[0]."Plan Rows"', :'spills', :'fits');
 
 -- Wide rows on either side, and rows that are each larger than the memory
@@ -30,7 +30,7 @@ SELECT try('SELECT * FROM wide w WHERE EXISTS (SELECT FROM t WHERE t.id = w.id #
 SELECT try('SELECT * FROM wide a WHERE NOT EXISTS (SELECT FROM wide b WHERE b.pad = a.pad AND b.id < 900)',
            :'spills', :'fits');
 SELECT try('SELECT id, md5(pad) FROM (SELECT id, repeat(pad, 400) AS pad FROM wide WHERE id < 6 OFFSET 0) w
-            WHERE EXISTS (SELECT FROM t WHERE t.id = w.id #* 5000)');
+            WHERE NOT EXISTS (SELECT FROM t WHERE t.id = w.id #* 5000)');
 
 -- By-value columns of each width, with NULLs and signs; up to eight are stored without padding.
 CREATE TABLE narrow AS

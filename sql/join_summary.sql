@@ -148,7 +148,7 @@ CREATE FUNCTION counted_cmp(int, int) RETURNS int IMMUTABLE STRICT LEAKPROOF LAN
 CREATE OPERATOR >> (LEFTARG = int, RIGHTARG = int, FUNCTION = counted_gt);
 CREATE OPERATOR CLASS counted_ops FOR TYPE int USING btree AS
   OPERATOR 1 <, OPERATOR 3 =, OPERATOR 5 join_test.>>, FUNCTION 1 counted_cmp(int, int);
-\set underestimated 'SELECT count(pad) FROM rising a WHERE v + 0 = v AND v * 1 = v AND EXISTS (SELECT FROM long b WHERE b.k = a.k AND b.a OPERATOR(join_test.>>) a.v)'
+\set underestimated 'SELECT count(pad) FROM rising a WHERE v #+ 0 = v AND v #* 1 = v AND EXISTS (SELECT FROM long b WHERE b.k = a.k AND b.a OPERATOR(join_test.>>) a.v)'
 INSERT INTO long SELECT i % 10, 0, 0 FROM generate_series(1, 1000) i;
 SET work_mem = '64kB';
 SELECT joins(:'underestimated'), plan_property(:'underestimated', 'Batches')::int > 1;

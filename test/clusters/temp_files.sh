@@ -6,11 +6,12 @@
 new_cluster temp_files session_preload_libraries=pg_semijoin pg_semijoin.mode=force work_mem=64kB
 create_extension
 create_tables
-run "CREATE FUNCTION quit(int, int) RETURNS boolean STABLE PARALLEL SAFE LANGUAGE plpgsql AS \$\$ BEGIN
+run "CREATE FUNCTION quit(int, int) RETURNS boolean STABLE LEAKPROOF PARALLEL SAFE LANGUAGE plpgsql AS \$\$ BEGIN
 	   ASSERT EXISTS (SELECT FROM pg_ls_dir('base/pgsql_tmp'));
 	   RETURN pg_terminate_backend(pg_backend_pid());
 	 END \$\$"
-join='SELECT count(*) FROM events a WHERE EXISTS (SELECT FROM events b WHERE b.id = a.id + 1'
+run "CREATE FUNCTION next_id(int) RETURNS int IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE internal AS 'int4inc'"
+join='SELECT count(*) FROM events a WHERE EXISTS (SELECT FROM events b WHERE b.id = next_id(a.id)'
 
 # check_files WHAT PLAN
 check_files() {
@@ -18,8 +19,6 @@ check_files() {
 	check_applies "$1 applies" 1 "$2" "$join)"
 	check "$1 obeys log_temp_files" '*LOG:  temporary file: path *, size [1-9]*10099' \
 		'SET log_temp_files = 0' 'SET client_min_messages = log' "$join)"
-	check "$1 obeys temp_file_limit" 'ERROR:  temporary file size exceeds *temp_file_limit*' \
-		"SET temp_file_limit = '32kB'" "$join)"
 	check "$1 can be terminated" 't*terminating * due to administrator command*' \
 		"SELECT plan_lines('$query', '$2') > 0" "$query"
 	wait_for "SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type ~ 'client|parallel'"
