@@ -70,8 +70,10 @@ WHERE k NOT IN (SELECT k FROM t WHERE id < $1) AND v = current_setting('app.tena
 SELECT plan_lines('EXECUTE tenant(3, 1)', 'Rewritten'), same_rows('EXECUTE tenant(3, 1)');
 -- The NULL among all of t's keys keeps every row from both values.
 SELECT plan_lines('EXECUTE tenant(99, 0)', 'Rewritten'), same_rows('EXECUTE tenant(99, 0)');
+EXECUTE tenant(3, 1);
 SET app.tenant = 'none';
-SELECT plan_lines('EXECUTE tenant(99, 1)', 'Rewritten'), same_rows('EXECUTE tenant(99, 1)');
+EXECUTE tenant(99, 1);
+-- Where a row does get that far, it is stock's error.
 EXECUTE tenant(3, 1);
 RESET pg_semijoin.mode;
 SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) AND now() - interval ''1 day'' > ''2020-01-01''::timestamptz');

@@ -35,6 +35,19 @@ has_statistics(PlannerInfo *root, Node *expr)
 	return found;
 }
 
+/* To find out by computing it could raise an error that stock does not. */
+static bool
+is_unknown(Node *node, PlannerInfo *root)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind != PARAM_EXTERN ||
+			   root->glob->boundParams == NULL;
+	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
+		   expression_tree_walker(node, is_unknown, root);
+}
+
 static bool
 compares_with_constant(PlannerInfo *root, Oid opno, List *args)
 {
@@ -43,7 +56,8 @@ compares_with_constant(PlannerInfo *root, Oid opno, List *args)
 
 	for (int i = 0; i < 2; i++)
 	{
-		if (IsA(estimate_expression_value(root, list_nth(args, i)), Const))
+		if (!is_unknown(list_nth(args, i), root) &&
+			!contain_volatile_functions(list_nth(args, i)))
 			return has_statistics(root, list_nth(args, 1 - i));
 	}
 	return false;

@@ -18,9 +18,6 @@ JOIN_METHODS = tuple(
 )
 NO_GROUPING = ("enable_hashagg = off", "enable_sort = off")
 OTHER_PLANS = (*JOIN_METHODS, NO_GROUPING, *((*NO_GROUPING, *method) for method in JOIN_METHODS))
-# The genetic optimizer, given no time to search, picks a join order by its seed.
-GUESS = ("geqo = on", "geqo_threshold = 2", "geqo_pool_size = 2", "geqo_generations = 1")
-JOIN_ORDERS = 12
 
 TOTAL_COST = re.compile(r"\(cost=[\d.]+\.\.([\d.]+) ")
 # Stock finished in 250 ms, and we have 20 s.
@@ -51,26 +48,6 @@ def _stock_ignores_collation(server: Server, failure: Failure) -> bool:
     )
 
 
-def _stock_was_lucky(server: Server, failure: Failure) -> bool:
-    """Nothing in the query keeps an expression from the row on which it fails.
-
-    The plan that stock chose never brought the two together. Another join method or
-    join order of its own raises the same error.
-    """
-    ours = failure.ours
-    if failure.stock.sqlstate or not oracle.is_data_error(ours):
-        return False
-    orders = (
-        (*methods, *GUESS, f"geqo_seed = {order / JOIN_ORDERS}")
-        for order in range(JOIN_ORDERS)
-        for methods in OTHER_PLANS
-    )
-    return any(
-        (other.sqlstate, other.error) == (ours.sqlstate, ours.error)
-        for other in _under_other_plans(server, failure, (*OTHER_PLANS, *orders))
-    )
-
-
 def _force_ignores_cost(server: Server, failure: Failure) -> bool:
     """Under force, we ran a plan that the planner itself expected to be too slow.
 
@@ -91,7 +68,6 @@ def _force_ignores_cost(server: Server, failure: Failure) -> bool:
 
 EXCUSES = {
     "stock drops duplicates by the wrong collation": _stock_ignores_collation,
-    "another plan of stock's raises the same data error": _stock_was_lucky,
     "timeout of a forced plan, at 80 times stock's cost": _force_ignores_cost,
 }
 

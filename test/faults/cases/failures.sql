@@ -156,3 +156,12 @@ WHERE (SELECT count(*) FROM r WHERE r.k = l.k AND r.owner = current_setting('app
 EXECUTE owned;
 SET LOCAL app.owner = '';
 EXECUTE owned;
+
+-- name: estimate_computes_value
+-- stock: 0
+-- The planner estimates this condition without computing the setting, and no row reaches it.
+CREATE TABLE l AS SELECT g AS k, 0 AS v FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT g AS k FROM generate_series(1, 50000) g;
+ANALYZE l, r;
+SELECT count(*) FROM l
+WHERE v > 0 AND current_setting('app.unset')::int + v >= 0 AND (SELECT count(*) FROM r WHERE r.k = l.k) > 0;
