@@ -30,7 +30,7 @@ ANALYZE l, r, secured, keys_only;
 CREATE TABLE forms (name text, query text);
 INSERT INTO forms VALUES
   ('semi', 'SELECT id FROM l WHERE EXISTS (SELECT FROM @ r WHERE r.k = l.k)'),
-  ('anti', 'SELECT id FROM l WHERE NOT EXISTS (SELECT FROM @ r WHERE r.k = l.k AND r.v + l.v > 0)'),
+  ('anti', 'SELECT id FROM l WHERE NOT EXISTS (SELECT FROM @ r WHERE r.k = l.k AND greatest(r.v, l.v) > 0)'),
   ('summary', 'SELECT id FROM l WHERE EXISTS (SELECT FROM @ r WHERE r.k = l.k AND r.v > l.v)'),
   ('self-join', 'SELECT id FROM l WHERE k IN (SELECT a.k FROM @ a JOIN @ b ON a.k = b.k AND a.v <> b.v)'),
   ('NOT IN', 'SELECT id FROM l WHERE k NOT IN (SELECT k FROM @)'),

@@ -10,7 +10,7 @@ SELECT try('WITH u AS (UPDATE o SET v = 0 FROM t WHERE t.k = o.k RETURNING o.id)
 
 -- Only a join by more than equalities needs the node's own recheck.
 SELECT try(query), plan_lines(query, 'Recheck: USING', 'force') AS rechecks
-FROM unnest(ARRAY['true', 'a.id > b.id', 'a.v + b.v = 30']) condition,
+FROM unnest(ARRAY['true', 'a.id > b.id', 'greatest(a.v, b.v) = 20']) condition,
      format('UPDATE t a SET w = -1 FROM t b WHERE a.k = b.k AND %s RETURNING a.*', condition) query;
 
 -- The other table is more than tested, or each pair has an effect.
