@@ -20,19 +20,21 @@ COMMIT;
 -- A filter that rejects little is dropped: it would reject the last 1000 rows.
 CREATE TABLE late AS SELECT CASE WHEN i <= 100000 THEN 3 ELSE 4 END AS k FROM generate_series(1, 101000) i;
 ANALYZE late;
-SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM late WHERE late.k = l.k AND late.k * l.k < 0)', :'skips');
+SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM late WHERE late.k = l.k AND (late.k < l.k) <> (late.k > l.k))', :'skips');
 
 -- A key leaves the filter once all its left rows have matched, and no sooner.
 SELECT try('SELECT * FROM l WHERE EXISTS (SELECT FROM late WHERE late.k = l.k)', '$."Right Rows Read" < 300');
-SELECT try('SELECT * FROM l, dim WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id / 1000 = dim.v + l.k * 0)');
+SELECT try('SELECT * FROM l, dim WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id / 1000 = CASE WHEN l.k IS NOT NULL THEN dim.v END)');
 
 -- A cancel is seen while the filter rejects every row.  The first row sends it.
 CREATE FUNCTION cancel(pid int) RETURNS boolean STABLE LANGUAGE internal AS 'pg_cancel_backend';
 CREATE TABLE rejected AS SELECT CASE i WHEN 1 THEN 3 ELSE -i END AS k FROM generate_series(1, 20000) i;
 ANALYZE rejected;
 \set cancelled 'SELECT * FROM l WHERE k IN (SELECT k FROM rejected WHERE k > 0 AND cancel(pg_backend_pid() + k - 3) IS NULL)'
-SELECT plan_lines(:'cancelled', 'Key Filter: rejected.k');
 BEGIN;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_mergejoin = off;
+SELECT plan_lines(:'cancelled', 'Key Filter: rejected.k');
 SAVEPOINT unread;
 :cancelled;
 ROLLBACK TO unread;
