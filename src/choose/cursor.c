@@ -9,10 +9,13 @@
 
 #include "access/xact.h"
 #include "executor/executor.h"
+#include "libpq/libpq.h"
 #include "miscadmin.h"
 #include "tcop/pquery.h"
+#include "tcop/tcopprot.h"
 
 #include "choose/cursor.h"
+#include "compat.h"
 #include "context.h"
 
 /* How many scans are sure to stand on the row that the plan last returned. */
@@ -77,6 +80,20 @@ declares_cursor(Portal portal)
 	return command != NULL && IsA(command, DeclareCursorStmt);
 }
 
+/* Has the client's Sync message, which ends a pipeline, already come? */
+static bool
+sync_comes_next(void)
+{
+	int type;
+
+	if (whereToSendOutput != DestRemote || !sj_has_buffered_input())
+		return false;
+	pq_startmsgread();
+	type = pq_peekbyte();
+	pq_endmsgread();
+	return type == 'S';
+}
+
 /*
  * Outside a transaction block, DECLARE ... WITH HOLD stores all its rows at
  * once, and so never has a current row in a table.  Django's iterator() does
@@ -91,7 +108,8 @@ is_stored_at_once(int cursor_options)
 	if (sj_context->trial)
 		return true;
 	return !IsTransactionBlock() && ActivePortal != NULL &&
-		   ActivePortal->cplan == NULL && declares_cursor(ActivePortal);
+		   declares_cursor(ActivePortal) &&
+		   (ActivePortal->cplan == NULL || sync_comes_next());
 }
 
 /* Is this a declared cursor that could do less with the rewritten plan? */
