@@ -41,6 +41,7 @@ typedef struct SjContext
 	List *plan_facts;		   /* likewise; see attach/plan_exprs.c */
 	bool is_cursor;			   /* it is planned to return its first rows soon */
 	List *functions;	 /* OIDs that it depends on, unknown to the planner */
+	bool in_block;		 /* in a transaction block, before any attempt */
 	bool transient_plan; /* it depends on how old the snapshots are */
 
 	bool trial; /* for pg_semijoin_explain(); the plan will not run */

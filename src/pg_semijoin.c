@@ -126,6 +126,7 @@ sj_planner(Query *parse, const char *query_string, int cursor_options,
 
 	sj_enter_context(&context);
 	context.params = params;
+	context.in_block = IsTransactionBlock();
 	context.is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
 	reader = sj_log_open();
 	PG_TRY();

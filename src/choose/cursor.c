@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "executor/executor.h"
 #include "libpq/libpq.h"
 #include "miscadmin.h"
@@ -107,7 +106,7 @@ is_stored_at_once(int cursor_options)
 		return false;
 	if (sj_context->trial)
 		return true;
-	return !IsTransactionBlock() && ActivePortal != NULL &&
+	return !sj_context->in_block && ActivePortal != NULL &&
 		   declares_cursor(ActivePortal) &&
 		   (ActivePortal->cplan == NULL || sync_comes_next());
 }
