@@ -170,7 +170,8 @@ assign_temp_file_limit(int limit, void *extra)
 	note_change(SETTING_TEMP_FILE_LIMIT, limit >= 0);
 }
 
-/* The join is planned only without that limit, however it comes to be set. */
+/* Joins and rewrites are planned only without that limit, however it comes to
+ * be set. */
 static void
 watch_temp_file_limit(void)
 {

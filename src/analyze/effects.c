@@ -5,53 +5,93 @@
  * Volatile functions and row locks show how often something runs.  Samples,
  * LIMIT and whatever else depends on the order of rows have no side effect, but
  * two copies of them need not agree.
+ *
+ * Default arguments and function bodies can hide more side effects.  Those are
+ * left to the check of the finished plan; these answers only save planning it.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "analyze/effects.h"
 #include "analyze/fallible.h"
-#include "analyze/search.h"
 #include "analyze/tables.h"
 
-static bool
-is_volatile(Oid function)
+typedef struct Search
 {
-	return OidIsValid(function) &&
-		   func_volatile(function) == PROVOLATILE_VOLATILE;
+	bool (*test)(Node *node, const Node *parent);
+	SjQueryLevel *level;
+	const Node *parent;
+	List *seen_ctes;
+} Search;
+
+static bool search_node(Node *node, Search *search);
+
+/* A CTE that writes runs to its end, however much of it is read. */
+static bool
+search_enclosing_ctes(const char *name, Search *search)
+{
+	ListCell *lc;
+
+	for (SjQueryLevel *up = search->level; up != NULL; up = up->parent)
+	{
+		foreach (lc, up->query->cteList)
+		{
+			CommonTableExpr *cte = lfirst(lc);
+
+			if (strcmp(cte->ctename, name) != 0 ||
+				castNode(Query, cte->ctequery)->commandType != CMD_SELECT ||
+				list_member_ptr(search->seen_ctes, cte))
+				continue;
+			search->seen_ctes = lappend(search->seen_ctes, cte);
+			if (search_node(cte->ctequery, search))
+				return true;
+		}
+	}
+	return false;
 }
 
-/* CREATE AGGREGATE labels each aggregate immutable, whatever it calls. */
 static bool
-is_volatile_call(Oid function, void *unused)
+search_node(Node *node, Search *search)
 {
-	HeapTuple tuple;
-	Form_pg_aggregate aggregate;
-	bool result;
+	const Node *parent = search->parent;
+	bool found;
 
-	if (is_volatile(function))
-		return true;
-	if (function < FirstNormalObjectId ||
-		get_func_prokind(function) != PROKIND_AGGREGATE)
+	if (node == NULL || IsA(node, Var) || IsA(node, Const))
 		return false;
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (search->test(node, parent))
+		return true;
 
-	tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for aggregate %u", function);
-	aggregate = (Form_pg_aggregate) GETSTRUCT(tuple);
-	result = is_volatile(aggregate->aggtransfn) ||
-			 is_volatile(aggregate->aggfinalfn);
-	ReleaseSysCache(tuple);
-	return result;
+	search->parent = node;
+	if (IsA(node, Query))
+		found = query_tree_walker((Query *) node, search_node, search,
+								  QTW_IGNORE_JOINALIASES |
+									  QTW_IGNORE_RANGE_TABLE) ||
+				search_node((Node *) ((Query *) node)->rtable, search);
+	else if (IsA(node, RangeTblEntry))
+		found = (((RangeTblEntry *) node)->rtekind == RTE_CTE &&
+				 search_enclosing_ctes(((RangeTblEntry *) node)->ctename,
+									   search)) ||
+				range_table_entry_walker((RangeTblEntry *) node, search_node,
+										 search, QTW_IGNORE_JOINALIASES);
+	else
+		found = expression_tree_walker(node, search_node, search);
+	search->parent = parent;
+	return found;
+}
+
+static bool
+is_volatile(Oid function, void *unused)
+{
+	return func_volatile(function) == PROVOLATILE_VOLATILE;
 }
 
 static bool
@@ -60,7 +100,7 @@ is_effect(Node *node, const Node *parent)
 	if (IsA(node, Query))
 		return ((Query *) node)->rowMarks != NIL;
 	return IsA(node, NextValueExpr) ||
-		   check_functions_in_node(node, is_volatile_call, NULL);
+		   check_functions_in_node(node, is_volatile, NULL);
 }
 
 /* Sums of floats are left out: their rounding depends on the order. */
@@ -131,8 +171,6 @@ is_unrepeatable(Node *node, const Node *parent)
 				   ((WindowFunc *) node)->winfnoid != F_DENSE_RANK_;
 		case T_SubLink:
 			return ((SubLink *) node)->subLinkType == ARRAY_SUBLINK;
-		case T_SubPlan:
-			return ((SubPlan *) node)->subLinkType == ARRAY_SUBLINK;
 		default:
 			return false;
 	}
@@ -150,7 +188,7 @@ sj_level_has_effects(SjQueryLevel *level)
 	if (!level->effects_known)
 		level->own_effects =
 			(level == top || sj_level_has_effects(top)) &&
-			sj_search(level, NULL, (Node *) level->query, is_effect);
+			search_node((Node *) level->query, &(Search){is_effect, level});
 	level->effects_known = true;
 	return level->own_effects;
 }
@@ -159,23 +197,11 @@ bool
 sj_has_effects(SjQueryLevel *level, Node *node)
 {
 	return sj_level_has_effects(level) &&
-		   sj_search(level, NULL, node, is_effect);
-}
-
-bool
-sj_planned_has_effects(PlannerInfo *root, Node *node)
-{
-	return sj_search(NULL, root, node, is_effect);
+		   search_node(node, &(Search){is_effect, level});
 }
 
 bool
 sj_is_repeatable(SjQueryLevel *level, Node *node)
 {
-	return !sj_search(level, NULL, node, is_unrepeatable);
-}
-
-bool
-sj_planned_is_repeatable(PlannerInfo *root, Node *node)
-{
-	return !sj_search(NULL, root, node, is_unrepeatable);
+	return !search_node(node, &(Search){is_unrepeatable, level});
 }

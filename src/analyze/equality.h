@@ -8,7 +8,7 @@
 /* On which rows; each includes the one before it. */
 typedef enum SjTrust
 {
-	SJ_TRUST_NEVER,		   /* it may disagree or fail, or is not for all roles */
+	SJ_TRUST_NEVER, /* it may disagree or fail, or is not for all roles */
 	SJ_TRUST_VISIBLE_ROWS, /* also those that stock does not compare */
 	SJ_TRUST_HIDDEN_ROWS   /* also those that a policy or a barrier hides */
 } SjTrust;

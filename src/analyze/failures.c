@@ -13,7 +13,22 @@
 #include "compat.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
-#include "analyze/search.h"
+
+/* The subquery that computes a parameter when it is first read, or NULL. */
+static SubPlan *
+initplan_of(PlannerInfo *root, const Param *param)
+{
+	ListCell *lc;
+
+	if (param->paramkind != PARAM_EXEC)
+		return NULL;
+	for (; root != NULL; root = root->parent_root)
+		foreach (lc, root->init_plans)
+			if (list_member_int(lfirst_node(SubPlan, lc)->setParam,
+								param->paramid))
+				return lfirst(lc);
+	return NULL;
+}
 
 static bool
 can_fail(Node *node, PlannerInfo *root)
@@ -29,7 +44,7 @@ can_fail(Node *node, PlannerInfo *root)
 			/* An enclosing level, or a plan below, has computed it. */
 			return false;
 		case T_Param:
-			return sj_initplan_of(root, (Param *) node) != NULL;
+			return initplan_of(root, (Param *) node) != NULL;
 		case T_RestrictInfo:
 			return can_fail((Node *) ((RestrictInfo *) node)->clause, root);
 		default:

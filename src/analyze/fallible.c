@@ -22,6 +22,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/numeric.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
@@ -32,6 +33,9 @@
 
 /* A time so few days from now is in range: a thousand years. */
 #define NEAR_DAYS 365000
+
+/* Each level of multiplication can double the digits. */
+#define MAX_FORMULA_DEPTH 6
 
 /* Beside the leakproof functions, some common ones take any arguments. */
 static bool
@@ -333,6 +337,46 @@ is_near_now(const Node *time, const Node *distance)
 		   NEAR_DAYS;
 }
 
+/*
+ * A numeric has room for 131,072 digits, and a declared precision is at most
+ * 1,000.  So a short formula of such values cannot overflow, nor can its sum.
+ */
+static bool
+is_small_numeric(const Node *node, int depth)
+{
+	List *args = NIL;
+
+	if (exprType(node) != NUMERICOID || exprTypmod(node) >= 0)
+		return exprType(node) == NUMERICOID;
+	if (IsA(node, Const))
+		return ((const Const *) node)->constisnull ||
+			   strlen(OidOutputFunctionCall(
+				   F_NUMERIC_OUT, ((const Const *) node)->constvalue)) <=
+				   NUMERIC_MAX_PRECISION;
+	if (IsA(node, Aggref))
+		return ((const Aggref *) node)->aggfnoid == F_SUM_NUMERIC &&
+			   is_small_numeric((Node *) linitial_node(
+									TargetEntry, ((const Aggref *) node)->args)
+									->expr,
+								depth);
+
+	switch (function_of(node, &args))
+	{
+		case F_NUMERIC_INT2:
+		case F_NUMERIC_INT4:
+		case F_NUMERIC_INT8:
+			return true;
+		case F_NUMERIC_ADD:
+		case F_NUMERIC_SUB:
+		case F_NUMERIC_MUL:
+			return depth < MAX_FORMULA_DEPTH &&
+				   is_small_numeric(linitial(args), depth + 1) &&
+				   is_small_numeric(lsecond(args), depth + 1);
+		default:
+			return false;
+	}
+}
+
 /* Operators that are safe on operands of some kinds. */
 static bool
 has_harmless_operands(const OpExpr *op)
@@ -350,6 +394,10 @@ has_harmless_operands(const OpExpr *op)
 		case F_TIMESTAMPTZ_PL_INTERVAL:
 		case F_TIMESTAMPTZ_MI_INTERVAL:
 			return is_near_now(linitial(op->args), lsecond(op->args));
+		case F_NUMERIC_ADD:
+		case F_NUMERIC_SUB:
+		case F_NUMERIC_MUL:
+			return is_small_numeric((const Node *) op, 0);
 		case F_RANGE_OVERLAPS:
 		case F_RANGE_CONTAINS:
 		case F_RANGE_CONTAINED_BY:
@@ -454,7 +502,7 @@ aggregate_can_fail(const Aggref *call)
 		case F_SUM_NUMERIC:
 		case F_AVG_NUMERIC:
 			/* Without a declared precision, two values can overflow. */
-			return exprTypmod(value) < 0;
+			return !is_small_numeric(value, 0);
 		default:
 			return !is_known_comparison(call->aggfnoid) ||
 				   !sj_is_min_or_max(call->aggfnoid) ||

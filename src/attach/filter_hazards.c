@@ -8,7 +8,6 @@
 
 #include "miscadmin.h"
 
-#include "analyze/effects.h"
 #include "analyze/failures.h"
 #include "attach/filter_hazards.h"
 #include "attach/keeping.h"
@@ -74,7 +73,8 @@ node_has_effects(SjHazards *hazards, Plan *plan)
 		const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(plan));
 
 		return note != NULL &&
-			   sj_planned_has_effects(note->root, (Node *) note->rel);
+			   contain_volatile_functions((Node *) list_make2(
+				   note->rel->baserestrictinfo, note->rel->reltarget->exprs));
 	}
 	return false;
 }

@@ -25,6 +25,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "analyze/sql_bodies.h"
 #include "attach/keeping.h"
 #include "attach/plan_exprs.h"
 #include "compat.h"
@@ -120,6 +121,8 @@ find_hidden_calls(Node *node, Search *search)
 	else if (IsA(node, CoerceToDomain))
 		search->calls |=
 			domain_calls(search->stmt, ((CoerceToDomain *) node)->resulttype);
+	else if (sj_hides_volatile_call(node))
+		search->calls |= CALLS_VOLATILE;
 	else if (IsA(node, XmlExpr) || IsA(node, TableFunc))
 		search->calls |= CALLS_STABLE;
 	return expression_tree_walker(node, find_hidden_calls, search);
@@ -251,6 +254,12 @@ sj_judge_keeping(const PlannedStmt *stmt, Plan *plan, Node *exprs)
 	return keeping;
 }
 
+bool
+sj_evaluation_has_effects(const PlannedStmt *stmt, Node *exprs)
+{
+	return (expression_calls(stmt, exprs) & EFFECTS) != 0;
+}
+
 /*
  * Would it show if they were evaluated on fewer rows?  Besides side effects,
  * the copies of a hashed SubPlan share one notice that a parameter has changed.
@@ -270,5 +279,5 @@ sj_evaluation_shows(const PlannedStmt *stmt, Node *exprs)
 				NULL)
 			return true;
 	}
-	return (expression_calls(stmt, exprs) & EFFECTS) != 0;
+	return sj_evaluation_has_effects(stmt, exprs);
 }

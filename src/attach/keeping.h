@@ -21,6 +21,7 @@ extern SjKeeping sj_judge_keeping(const PlannedStmt *stmt, Plan *plan,
 								  Node *exprs);
 
 extern bool sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan);
+extern bool sj_evaluation_has_effects(const PlannedStmt *stmt, Node *exprs);
 extern bool sj_evaluation_shows(const PlannedStmt *stmt, Node *exprs);
 
 #endif /* SJ_ATTACH_KEEPING_H */

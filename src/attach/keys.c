@@ -19,7 +19,6 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/effects.h"
 #include "analyze/fallible.h"
 #include "attach/keeping.h"
 #include "attach/key_routes.h"
@@ -155,12 +154,10 @@ report(const Attaching *state, const Scan *scan, SjVerdict verdict)
  * project a row, and then leave it to another participant.
  */
 static bool
-skipping_shows(const PlannedStmt *stmt, const Plan *scan,
-			   const SjScanNote *note)
+skipping_shows(const PlannedStmt *stmt, const Plan *scan)
 {
-	return sj_planned_has_effects(
-			   note->root, (Node *) list_make2(note->rel->baserestrictinfo,
-											   note->rel->joininfo)) ||
+	return sj_evaluation_has_effects(
+			   stmt, (Node *) sj_input_expressions((Plan *) scan)) ||
 		   (list_length(sj_subplans_in((Node *) scan->qual)) > 1 &&
 			sj_evaluation_shows(stmt, (Node *) scan->qual)) ||
 		   (scan->parallel_aware &&
@@ -172,7 +169,7 @@ static SjVerdict
 judge_scan(const PlannedStmt *stmt, const Plan *scan, const SjScanNote *note,
 		   List **order)
 {
-	if (skipping_shows(stmt, scan, note))
+	if (skipping_shows(stmt, scan))
 		return SJ_REFUSE_VOLATILE;
 	if (!find_order(scan, note->rel, order))
 		return SJ_REFUSE_INDEX_ORDER;

@@ -60,7 +60,6 @@ sj_add_argument(SjTerm *term, SjTerm *argument)
 	term->exact = sj_mix(term->exact, argument->exact);
 	term->loose = sj_mix(term->loose, argument->loose);
 	term->is_risky |= argument->is_risky;
-	term->runs_effects |= argument->runs_effects;
 	term->args = lappend(term->args, argument);
 }
 
@@ -92,6 +91,17 @@ sj_terms_of(SjNames *names, List *nested_exprs)
 
 	gather_terms((Node *) nested_exprs, &gathering);
 	return gathering.terms;
+}
+
+SjRow *
+sj_row_of(SjNames *names, List *targets)
+{
+	SjRow *row = sj_terms_of(names, targets);
+	ListCell *lc;
+
+	foreach (lc, row)
+		lfirst(lc) = sj_value_of(lfirst(lc));
+	return row;
 }
 
 static SjRow *

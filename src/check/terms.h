@@ -16,12 +16,11 @@ typedef struct SjTerm
 	SjPrint exact; /* equal prints compute the same, in the same way */
 	SjPrint loose; /* equal prints are the same piece of the statement */
 
-	bool can_fail;	   /* by itself, given its arguments */
-	bool is_risky;	   /* it can fail, or an argument or its subplan can */
-	bool is_fixed;	   /* built-in, and the same for the whole statement */
-	bool runs_effects; /* a subplan somewhere in it has side effects */
-	List *args;		   /* SjTerm */
-	int sure_args;	   /* how many of the first are always evaluated */
+	bool can_fail; /* by itself, given its arguments */
+	bool is_risky; /* it can fail, or an argument or its subplan can */
+	bool is_fixed; /* built-in, and the same for the whole statement */
+	List *args;	   /* SjTerm */
+	int sure_args; /* how many of the first are always evaluated */
 
 	/* If it runs a subplan. */
 	const SubPlan *call;
@@ -63,6 +62,7 @@ extern SjTerm *sj_new_term(SjPrint print);
 extern void sj_add_argument(SjTerm *term, SjTerm *argument);
 extern SjTerm *sj_value_of(const SjTerm *term);
 extern SjTerm *sj_term_of(SjNames *names, Node *expr);
+extern SjRow *sj_row_of(SjNames *names, List *targets);
 extern List *sj_terms_of(SjNames *names, List *nested_exprs);
 
 #endif /* SJ_CHECK_TERMS_H */

@@ -11,6 +11,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/guc.h"
 
 #include "analyze/privileges.h"
 #include "attach/attach.h"
@@ -180,6 +181,8 @@ find_limits(SjRequest *request, bool forced)
 		limits.all.verdict = SJ_REFUSE_HINTED;
 	else if (sj_planned_by_another(written->stmt))
 		limits.all.verdict = SJ_REFUSE_OTHER_PLANNER;
+	else if (temp_file_limit >= 0)
+		limits.all.verdict = SJ_REFUSE_TEMP_FILE_LIMIT;
 	else if (!sj_can_attempt())
 		limits.all.verdict = SJ_REFUSE_IN_PARALLEL;
 

@@ -12,11 +12,6 @@ typedef struct SjJoinNotes
 {
 	PlannerInfo *root;
 
-	/* hazards.c */
-	Relids inspected;
-	Relids volatile_rels;
-	Relids barrier_rels;
-
 	/* report.c */
 	List *reports;
 

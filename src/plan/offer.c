@@ -22,10 +22,10 @@
 
 #include "analyze/privileges.h"
 #include "compat.h"
+#include "plan/barriers.h"
 #include "plan/cost.h"
 #include "plan/exclusive.h"
 #include "plan/gates.h"
-#include "plan/hazards.h"
 #include "plan/offer.h"
 #include "plan/path.h"
 #include "plan/recheck.h"
@@ -137,10 +137,9 @@ can_run(const SjCandidate *join)
 			join, SJ_REFUSE_UNSUPPORTED_OUTPUT,
 			"it must pass up the whole row of a partition or a foreign table, or a record of no "
 			"named type, or compute a value for an outer join above it");
-	if (sj_has_side_effects(join))
-		return refuse(
-			join, SJ_REFUSE_VOLATILE,
-			"it calls a volatile function, or reads a subquery that locks rows");
+	if (contain_volatile_functions((Node *) join->restrictlist))
+		return refuse(join, SJ_REFUSE_VOLATILE,
+					  "its condition calls a volatile function");
 	if (!sj_residual_fails_as_stock(join))
 		return refuse(
 			join, SJ_REFUSE_MAY_RAISE_ERROR,

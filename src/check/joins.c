@@ -1,0 +1,168 @@
+/*
+ * joins.c
+ *		The facts of the rows that a join returns, and the pairs that it tests.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+
+#include "check/joins.h"
+#include "compat.h"
+#include "spec/filter.h"
+#include "spec/join.h"
+
+/* A key is computed for each row of its side, whether it has a match or not. */
+static void
+join_by_keys(SjVisit *visit, List *clauses, bool drops_null_keys)
+{
+	ListCell *lc;
+
+	foreach (lc, clauses)
+	{
+		OpExpr *clause = lfirst_node(OpExpr, lc);
+
+		for (int side = 0; side < SJ_NUM_SIDES; side++)
+		{
+			SjStep *input = list_nth(visit->step->inputs, side);
+			Node *key = list_nth(clause->args, side);
+			SjTerm *term = sj_add_expression(visit, input, key)->term;
+
+			sj_add_comparison(input, term, clause->opno, exprType(key),
+							  clause->inputcollid);
+			if (drops_null_keys)
+				sj_add_fact(visit->numbering, &input->usable,
+							sj_mix(T_NullTest, term->exact));
+		}
+	}
+}
+
+/* Our join's inputs compute its keys, and its scan tuple has their columns. */
+static List *
+read_own_join(SjVisit *visit, CustomScan *join)
+{
+	SjRow *row = sj_row_of(&visit->names, join->custom_scan_tlist);
+	int column = 0;
+	ListCell *lc;
+
+	for (int side = 0; side < SJ_NUM_SIDES; side++)
+	{
+		SjStep *input = list_nth(visit->step->inputs, side);
+		int first = column;
+
+		foreach (lc,
+				 list_nth(join->custom_private, SJ_PRIVATE_LEFT_COLUMNS + side))
+			lfirst(list_nth_cell(row, column++)) =
+				list_nth(input->columns, lfirst_int(lc));
+
+		foreach (lc, list_nth(join->custom_private, SJ_PRIVATE_KEYS))
+		{
+			List *key = lfirst(lc);
+			SjTerm *term = list_nth(
+				row,
+				first + (int) list_nth_oid(key, SJ_KEY_LEFT_COLUMN + side));
+
+			sj_add_comparison(input, term,
+							  list_nth_oid(key, SJ_KEY_WRITTEN_OPERATOR),
+							  list_nth_oid(key, SJ_KEY_LEFT_TYPE + side),
+							  list_nth_oid(key, SJ_KEY_COLLATION));
+			if (list_nth_oid(key, SJ_KEY_NULLS) == SJ_NULL_MATCHES_NOTHING)
+				sj_add_fact(visit->numbering, &input->usable,
+							sj_mix(T_NullTest, term->exact));
+		}
+	}
+
+	visit->names.index = row;
+	return list_concat_copy(
+		list_nth(join->custom_exprs, SJ_EXPRS_KEYS),
+		list_nth(join->custom_exprs, SJ_EXPRS_NULL_AWARE_KEYS));
+}
+
+/*
+ * Our join fails only on a pair that a semi join of the same inputs would meet
+ * in any order; see plan/residual.c.
+ */
+static void
+stop_at_first_match(SjVisit *visit, Bitmapset *tested)
+{
+	SjStep *step = visit->step;
+	SjPrint any_order = sj_mix_facts(JOIN_SEMI, tested);
+	SjPrint its_order = sj_mix(any_order, nodeTag(step->plan));
+	ListCell *lc;
+
+	foreach (lc, step->inputs)
+		its_order = sj_mix(its_order, ((SjStep *) lfirst(lc))->shape);
+	foreach (lc, visit->tests)
+	{
+		SjSite *site = lfirst(lc);
+
+		site->in_any_order = any_order;
+		site->in_its_order =
+			sj_is_join_plan(step->plan) ? any_order : its_order;
+		if (!sj_is_join_plan(step->plan))
+			sj_add_fact(visit->numbering, &site->later, its_order);
+	}
+}
+
+static void
+match_rows(SjVisit *visit, JoinType type, List *keys, List *residual)
+{
+	SjStep *step = visit->step;
+	bool mirrored = type == JOIN_RIGHT || sj_is_right_semi_or_anti(type);
+	SjStep *kept = mirrored ? lsecond(step->inputs) : linitial(step->inputs);
+	SjStep *other = mirrored ? linitial(step->inputs) : lsecond(step->inputs);
+	bool is_semi = type == JOIN_SEMI || sj_is_right_semi(type);
+	bool is_anti =
+		!is_semi && (type == JOIN_ANTI || sj_is_right_semi_or_anti(type));
+	Bitmapset *tested;
+	ListCell *lc;
+
+	step->facts = bms_union(kept->facts, other->facts);
+	foreach (lc, sj_terms_of(&visit->names, keys))
+		sj_add_fact(visit->numbering, &step->facts,
+					((SjTerm *) lfirst(lc))->exact);
+	sj_add_conditions(visit, residual);
+
+	tested = bms_difference(step->facts, kept->facts);
+	if (is_semi || is_anti ||
+		(IsA(step->plan, NestLoop) && ((Join *) step->plan)->inner_unique))
+		stop_at_first_match(visit, tested);
+
+	if (type != JOIN_INNER && !is_semi)
+	{
+		SjPrint unmatched =
+			type == JOIN_FULL
+				? sj_mix_facts(type, step->facts)
+				: sj_mix_facts(is_anti ? JOIN_ANTI : JOIN_LEFT, tested);
+
+		step->facts = type == JOIN_FULL ? NULL : kept->facts;
+		sj_add_fact(visit->numbering, &step->facts, unmatched);
+	}
+	step->source = sj_mix_facts(type, tested);
+}
+
+void
+sj_visit_join(SjVisit *visit)
+{
+	Plan *plan = visit->step->plan;
+	List *keys = NIL;
+
+	if (sj_is_join_plan(plan))
+	{
+		CustomScan *join = (CustomScan *) plan;
+
+		keys = read_own_join(visit, join);
+		match_rows(visit,
+				   sj_plan_flags(join) & SJ_FLAG_ANTI ? JOIN_ANTI : JOIN_SEMI,
+				   keys, list_nth(join->custom_exprs, SJ_EXPRS_RESIDUAL));
+		return;
+	}
+
+	if (IsA(plan, HashJoin))
+		keys = ((HashJoin *) plan)->hashclauses;
+	else if (IsA(plan, MergeJoin))
+		keys = ((MergeJoin *) plan)->mergeclauses;
+	join_by_keys(visit, keys,
+				 sj_drops_unmatched_inner_rows(((Join *) plan)->jointype));
+	match_rows(visit, ((Join *) plan)->jointype, keys,
+			   ((Join *) plan)->joinqual);
+}

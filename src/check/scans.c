@@ -1,0 +1,95 @@
+/*
+ * scans.c
+ *		The facts of the rows that a scan returns.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_index.h"
+#include "parser/parsetree.h"
+#include "utils/syscache.h"
+
+#include "check/scans.h"
+#include "compat.h"
+
+/* Scans of one table under one alias are told apart by counting them. */
+static void
+name_scan(SjVisit *visit, Index scanrelid)
+{
+	RangeTblEntry *entry = rt_fetch(scanrelid, visit->names.stmt->rtable);
+	SjPrint name = sj_mix_text(entry->relid, entry->eref->aliasname);
+
+	visit->names.table = sj_mix(name, (*sj_number_of(visit->scans, name, 0))++);
+}
+
+/* The plan leaves out the conditions that an index's predicate implies. */
+static void
+scan_index(SjVisit *visit, Oid index, ScanDirection direction)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for index %u", index);
+	if (!heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
+		sj_add_fact(visit->numbering, &visit->step->facts,
+					sj_mix(T_IndexScan, index));
+	ReleaseSysCache(tuple);
+	visit->step->shape = sj_mix(index, direction);
+}
+
+static void
+scan_cte(SjVisit *visit, int plan_id)
+{
+	SubPlan *call = makeNode(SubPlan);
+	SjTerm *term = sj_new_term(T_CteScan);
+
+	call->subLinkType = CTE_SUBLINK;
+	call->plan_id = plan_id;
+	visit->names.link_call(&visit->names, term, call);
+	sj_add_fact(visit->numbering, &visit->step->facts, term->exact);
+	visit->step->choices = term->callee->choices;
+
+	if (!IsA(term->callee->plan, ModifyTable))
+	{
+		SjSite *site =
+			sj_add_site(visit->step, term, term->callee->has_effects);
+
+		site->facts = site->later = NULL;
+		visit->tests = lappend(visit->tests, site);
+	}
+}
+
+void
+sj_visit_scan(SjVisit *visit)
+{
+	SjStep *step = visit->step;
+	Plan *plan = step->plan;
+	Bitmapset *conditions;
+
+	if (sj_scanned_relid(plan) != 0)
+		name_scan(visit, sj_scanned_relid(plan));
+	if (IsA(plan, IndexScan))
+		scan_index(visit, ((IndexScan *) plan)->indexid,
+				   ((IndexScan *) plan)->indexorderdir);
+	else if (IsA(plan, IndexOnlyScan))
+	{
+		IndexOnlyScan *scan = (IndexOnlyScan *) plan;
+
+		scan_index(visit, scan->indexid, scan->indexorderdir);
+		visit->names.index = sj_row_of(&visit->names, scan->indextlist);
+	}
+	else if (IsA(plan, CteScan))
+		scan_cte(visit, ((CteScan *) plan)->ctePlanId);
+	else if (IsA(plan, ForeignScan))
+		visit->names.index =
+			sj_row_of(&visit->names, ((ForeignScan *) plan)->fdw_scan_tlist);
+	else if (IsA(plan, CustomScan))
+		visit->names.index =
+			sj_row_of(&visit->names, ((CustomScan *) plan)->custom_scan_tlist);
+
+	conditions = sj_add_source(visit);
+	step->facts = bms_union(step->facts, conditions);
+	sj_add_fact(visit->numbering, &step->facts, visit->names.table);
+	if (IsA(plan, ForeignScan) || IsA(plan, CustomScan))
+		sj_add_fact(visit->numbering, &step->facts, step->source);
+}
