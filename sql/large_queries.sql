@@ -22,18 +22,18 @@ SELECT name, same_rows(query, 'on') AS "on", same_rows(query, 'force') AS force,
        plan_lines(query, 'SemiJoin|min\(', 'force') > 0 AS applied
 FROM (VALUES
   ('EXISTS', 'SELECT id FROM t WHERE ' ||
-   times(30, 'EXISTS (SELECT FROM t r WHERE r.id = t.id + # % 2 AND r.v < t.v + #)', ' AND ')),
+   times(30, 'EXISTS (SELECT FROM t r WHERE r.id = t.id AND r.v <= greatest(t.v, #))', ' AND ')),
   ('NOT IN', 'SELECT id FROM t WHERE ' || times(120, 'k NOT IN (SELECT k FROM t WHERE k > 1 + #)', ' AND ')),
   ('self-joins', 'SELECT id FROM t WHERE ' || times(120, 'k IN (TABLE v0)', ' OR ')),
   -- So many semi joins would take too long to plan, so this one stays as it is.
   ('DISTINCT', 'SELECT DISTINCT t0.k FROM t t0 ' || times(50, 'JOIN t t# ON t#.k = t@.k AND t#.v = 1')),
   ('IS NULL', 'SELECT t0.id FROM t t0 ' || times(50, 'LEFT JOIN t t# ON t#.k = t0.k AND t#.k > #') ||
    ' WHERE ' || times(50, 't#.id IS NULL', ' AND ')),
-  ('keys', 'SELECT id FROM t WHERE EXISTS (SELECT FROM t r WHERE ' || times(100, 'r.k + # = t.k + #', ' AND ') || ')'),
+  ('keys', 'SELECT id FROM t WHERE EXISTS (SELECT FROM t r WHERE ' || times(100, 'coalesce(r.k, #) = coalesce(t.k, #)', ' AND ') || ')'),
   ('NOT IN columns', 'SELECT id FROM t WHERE (' || times(70, 'coalesce(v, #)', ', ') || ') NOT IN (SELECT ' ||
    times(70, 'coalesce(k, #)', ', ') || ' FROM t WHERE k = 1)'),
   ('OR arms', 'SELECT id FROM t WHERE EXISTS (SELECT FROM t r WHERE r.k = t.k AND (' ||
-   times(100, 'r.v > t.v + @', ' OR ') || '))'),
+   times(100, 'r.v > greatest(t.v, @)', ' OR ') || '))'),
   ('nested sublinks', 'SELECT id FROM t WHERE ' || times(30, 'k NOT IN (SELECT k FROM t WHERE k > 0 AND') ||
    ' v = 1' || repeat(')', 30)),
   ('nested views', 'SELECT id FROM t WHERE k IN (TABLE v60)'),

@@ -26,7 +26,7 @@ create_extension
 run "CREATE TABLESPACE small LOCATION '$disk'" \
 	'CREATE TABLE wide AS SELECT i AS k, repeat(md5(i::text), 8) AS pad FROM generate_series(1, 20000) i' \
 	'ANALYZE wide'
-query='SELECT * FROM wide a WHERE EXISTS (SELECT FROM wide b WHERE b.k = a.k + 19990)'
+query='SELECT * FROM wide a WHERE EXISTS (SELECT FROM wide b WHERE b.k = a.k AND b.k % 2000 = 0)'
 files="SELECT count(*) FROM pg_tablespace t, pg_ls_tmpdir(t.oid) WHERE spcname = 'small'"
 
 # The session goes on after the error, and finds no file left.

@@ -29,7 +29,7 @@ check "pg_semijoin_explain" 'build_left|t' 'SET pg_semijoin.mode = force' \
 check "pg_semijoin_preload gives the usual error" 'ERROR:*read-only transaction' \
 	'SELECT pg_semijoin_preload(false)'
 
-all_events='SELECT * FROM events a WHERE EXISTS (SELECT FROM events b WHERE b.id = a.id + 1)'
+all_events='SELECT * FROM events a WHERE EXISTS (SELECT FROM events b WHERE b.id = a.id AND b.id > 1)'
 PGOPTIONS='-c work_mem=64kB -c hash_mem_multiplier=1' check "a join that spills" 't|same rows: 10099' \
 	"SELECT plan_property('$all_events', 'Disk Usage', 'force')::int > 0, same_rows('$all_events', 'force')"
 PGOPTIONS=$parallel check_applies "a parallel join" 6 'Parallel Custom Scan' "$exists"

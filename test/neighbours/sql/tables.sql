@@ -12,7 +12,7 @@ ANALYZE l, r;
 CREATE TABLE forms (name text, query text);
 INSERT INTO forms VALUES
   ('semi', 'SELECT id FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)'),
-  ('residual', 'SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v + l.v = 2)'),
+  ('residual', 'SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND greatest(r.v, l.v) = 2)'),
   ('summary', 'SELECT id FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v)'),
   ('self_join', 'SELECT id FROM l WHERE k IN (SELECT a.k FROM r a JOIN r b ON a.k = b.k AND a.v <> b.v)'),
   ('not_in', 'SELECT id FROM l WHERE k NOT IN (SELECT k FROM r)'),
