@@ -347,6 +347,22 @@ uses_partial_index(const Plan *scan, const RelOptInfo *rel)
 	return false;
 }
 
+/* An index-only scan neither calls its expressions nor needs the right to. */
+static bool
+reads_stored_expression(const Plan *scan)
+{
+	ListCell *lc;
+
+	if (!IsA(scan, IndexOnlyScan))
+		return false;
+	foreach (lc, ((const IndexOnlyScan *) scan)->indextlist)
+	{
+		if (!IsA(lfirst_node(TargetEntry, lc)->expr, Var))
+			return true;
+	}
+	return false;
+}
+
 static bool
 filters_by_equality(const Match *match)
 {
@@ -372,7 +388,7 @@ match_index_probes(Match *match)
 	ListCell *lc;
 
 	if (!match->spec.output_is_unused || note == NULL ||
-		uses_partial_index(scan, note->rel))
+		uses_partial_index(scan, note->rel) || reads_stored_expression(scan))
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 
 	match->spec.kind = SJ_LOOKUP_INDEX;
@@ -414,8 +430,6 @@ source_plan(Plan *scan)
 static Bitmapset *
 source_params(const PlannedStmt *stmt, Plan *scan)
 {
-	if (IsA(scan, WorkTableScan))
-		return bms_make_singleton(((WorkTableScan *) scan)->wtParam);
 	if (IsA(scan, CteScan))
 		return sj_params_below(
 			stmt, sj_subplan_tree(stmt, ((CteScan *) scan)->ctePlanId));
@@ -519,6 +533,10 @@ sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
 	if (IsA(scan, SampleScan) || IsA(scan, ForeignScan) ||
 		IsA(scan, CustomScan))
 		return SJ_REFUSE_UNREPEATABLE_INPUT;
+
+	/* A work table's scan has no row type until it first runs. */
+	if (IsA(scan, WorkTableScan))
+		return match.keyless;
 	if (scan->parallel_aware || (scan->qual == NIL && !rerun->only_tested))
 		return is_index_scan(scan) ? SJ_REFUSE_SUBQUERY_INDEXED : match.keyless;
 

@@ -270,6 +270,10 @@ note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
 	}
 }
 
+/*
+ * A table is read for a guess without its policy, and a function in the
+ * lookup's filter would see which keys that gave.
+ */
 static void
 link_guess(const Linking *linking, SjLookup *lookup)
 {
@@ -279,6 +283,9 @@ link_guess(const Linking *linking, SjLookup *lookup)
 		param = (Param *) ((RelabelType *) param)->arg;
 	if (IsA(param, Param) && param->paramkind == PARAM_EXEC)
 		lookup->guess = linking->guesses[param->paramid];
+	if (lookup->guess != NULL && lookup->guess->table != NULL &&
+		lookup->spec.common.near_hidden_rows)
+		lookup->guess = NULL;
 }
 
 static void

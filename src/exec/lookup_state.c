@@ -61,7 +61,7 @@ rows_filtered(const SjLookup *lookup)
 static Size
 memory_of(const SjLookup *lookup)
 {
-	return Max(sj_wrapper_memory() / lookup->spec.memory_share, MIN_MEMORY);
+	return Max(lookup->wrapper.memory / lookup->spec.memory_share, MIN_MEMORY);
 }
 
 /* Compiling checks privileges, so none of it waits for the first build. */

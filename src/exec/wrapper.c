@@ -24,6 +24,7 @@ sj_wrapper_begin(SjWrapper *wrapper, const SjWrapperSpec *spec, int eflags)
 	Assert((eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)) == 0);
 	wrapper->input = ExecInitNode(outerPlan(state->plan), state->state, eflags);
 	wrapper->scan.custom_ps = list_make1(wrapper->input);
+	wrapper->memory = sj_wrapper_memory();
 	wrapper->lifetime = spec->lifetime;
 	wrapper->discreet = spec->near_hidden_rows && state->state->es_instrument;
 

@@ -18,6 +18,7 @@ typedef struct SjWrapper
 	bool input_is_stale; /* it must be rescanned before it is read */
 	SjMultimap *map;	 /* or NULL */
 	SjMapUsage usage;
+	Size memory; /* as set at the start, since it is divided up then */
 	SjLifetime lifetime;
 	uint64 fetch; /* of the last run */
 

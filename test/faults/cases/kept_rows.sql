@@ -261,3 +261,60 @@ CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
 ANALYZE o, r;
 CREATE FUNCTION inverse(int) RETURNS int LANGUAGE plpgsql IMMUTABLE COST 1 AS 'BEGIN RETURN 8 / $1; END';
 SELECT (SELECT count(*) FROM r WHERE r.v > o.k AND inverse(r.v) + 1 = o.id) FROM o;
+
+-- name: lookup_on_work_table
+-- stock: 145
+-- A work table's scan has no row type when the executor starts.
+CREATE TABLE o AS SELECT g AS id, g % 7 AS k FROM generate_series(1, 40) g;
+ANALYZE o;
+WITH RECURSIVE t(n, k) AS (SELECT 1, k FROM o UNION ALL SELECT n + 1, s.k FROM generate_series(0, 6) g, LATERAL (SELECT n, (k + g) % 7 AS k FROM t WHERE t.k = g LIMIT 3) s WHERE n < 6) SELECT count(*) FROM t;
+
+-- name: guess_past_a_policy
+-- stock: 0, 50, seen:
+-- If a build kept only the keys of the outer table, the user's function would see those of its hidden rows.
+CREATE ROLE regress_clerk;
+CREATE TABLE staff AS SELECT i AS id, i % 10 AS dept, CASE WHEN i = 242 THEN 12345 WHEN i = 243 THEN 17001 ELSE 100 + i END AS salary FROM generate_series(1, 500) i;
+ALTER TABLE staff ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON staff USING (dept = 1);
+GRANT SELECT ON staff TO regress_clerk;
+ANALYZE staff;
+SET LOCAL ROLE regress_clerk;
+CREATE TEMP TABLE guess AS SELECT generate_series(1, 20000) AS x;
+ANALYZE guess;
+-- Notes each large value that does not follow its predecessor.
+CREATE FUNCTION pg_temp.note(x int) RETURNS bool STABLE COST 0.1 LANGUAGE plpgsql AS $$ BEGIN
+  IF x > 1000 AND x <> current_setting('seen.last')::int + 1 THEN
+    PERFORM set_config('seen.x', current_setting('seen.x') || ' ' || x, true); END IF;
+  PERFORM set_config('seen.last', x::text, true); RETURN true; END $$;
+SET LOCAL seen.x = 'seen:';
+SET LOCAL seen.last = 0;
+SELECT count(*) FROM staff WHERE salary > 1000;
+SELECT count(*) FROM staff s WHERE (SELECT count(*) FROM guess g WHERE pg_temp.note(g.x) AND g.x = s.salary) > 0;
+SELECT current_setting('seen.x');
+
+-- name: stored_index_expression
+-- stock: 2000
+-- An index-only scan needs no right to call the index's function.
+CREATE ROLE regress_clerk;
+CREATE FUNCTION norm(int) RETURNS int LANGUAGE plpgsql IMMUTABLE LEAKPROOF AS 'BEGIN RETURN $1; END';
+CREATE TABLE r AS SELECT g AS k, repeat('x',100) p FROM generate_series(1, 2000) g;
+CREATE INDEX ON r (norm(k), k);
+CREATE TABLE o AS SELECT g AS k FROM generate_series(1, 20000) g;
+ANALYZE r, o;
+GRANT SELECT ON r, o TO regress_clerk;
+REVOKE EXECUTE ON FUNCTION norm FROM PUBLIC;
+SET LOCAL ROLE regress_clerk;
+SET LOCAL enable_bitmapscan = off;
+SELECT count(*) FROM o WHERE o.k = 0 OR EXISTS (SELECT FROM r WHERE norm(r.k) = o.k OFFSET 0);
+
+-- name: work_mem_lowered_before_fetch
+-- stock: t
+-- A cache divides its memory at the start, and makes its table later.
+CREATE TABLE o AS SELECT g AS k FROM generate_series(1, 8000) g;
+ANALYZE o;
+SET LOCAL work_mem = '4MB';
+DECLARE c CURSOR FOR SELECT sum(length((SELECT repeat('x', 10000) || count(*) FROM generate_series(1, 1) i WHERE i < o.k)))
+FROM (SELECT k / 2 AS k FROM o OFFSET 0) o;
+SET LOCAL work_mem = '64kB';
+MOVE 1 IN c;
+SELECT coalesce(sum(total_bytes), 0) < 16e6 FROM pg_backend_memory_contexts WHERE name = 'pg_semijoin map';
