@@ -28,7 +28,8 @@ typedef struct SjPlanning
 	int steps;			/* how many relations and joins it has made paths for */
 	bool switched_off;	/* a hook further down has turned us off */
 	bool hands_off;		/* the plan is to be stock's own */
-	bool steered;		/* we took part, so the plan may not be stock's */
+	bool trusts_key; /* our join takes an inner join on one for a semi join */
+	bool steered;	 /* we took part, so the plan may not be stock's */
 } SjPlanning;
 
 typedef struct SjContext

@@ -68,10 +68,10 @@ function_can_fail(Oid function)
 		case F_OVERLAPS_TIMETZ_TIMETZ_TIMETZ_TIMETZ:
 		case F_OVERLAPS_TIMESTAMP_TIMESTAMP_TIMESTAMP_TIMESTAMP:
 		case F_OVERLAPS_TIMESTAMPTZ_TIMESTAMPTZ_TIMESTAMPTZ_TIMESTAMPTZ:
-		case F_GENERATE_SERIES_INT4_INT4:
-		case F_GENERATE_SERIES_INT8_INT8:
 		case F_UNNEST_ANYARRAY:
 			return false;
+		case F_STARTS_WITH:
+			return true; /* leakproof, but not for every collation */
 		default:
 			return !get_func_leakproof(function);
 	}
@@ -346,8 +346,10 @@ is_small_numeric(const Node *node, int depth)
 {
 	List *args = NIL;
 
-	if (exprType(node) != NUMERICOID || exprTypmod(node) >= 0)
-		return exprType(node) == NUMERICOID;
+	if (node == NULL || exprType(node) != NUMERICOID)
+		return false;
+	if (exprTypmod(node) >= 0)
+		return true;
 	if (IsA(node, Const))
 		return ((const Const *) node)->constisnull ||
 			   strlen(OidOutputFunctionCall(
@@ -521,6 +523,15 @@ sj_literal_limit(const Node *limit)
 															: -1;
 }
 
+/* A series whose end comes from a row may be too long for the disk. */
+static bool
+is_fixed_series(const FuncExpr *call)
+{
+	return (call->funcid == F_GENERATE_SERIES_INT4_INT4 ||
+			call->funcid == F_GENERATE_SERIES_INT8_INT8) &&
+		   IsA(linitial(call->args), Const) && IsA(lsecond(call->args), Const);
+}
+
 /* lower() uses a collation; length() does not. */
 static bool
 call_can_fail(const FuncExpr *call)
@@ -530,7 +541,7 @@ call_can_fail(const FuncExpr *call)
 	if (call->funcid != F_LENGTH_TEXT &&
 		sj_lacks_collation(linitial(call->args), call->inputcollid))
 		return true;
-	return function_can_fail(call->funcid) &&
+	return function_can_fail(call->funcid) && !is_fixed_series(call) &&
 		   !has_harmless_last_argument(call->funcid, call->args);
 }
 

@@ -43,10 +43,11 @@
 typedef struct Search
 {
 	const PlannedStmt *stmt;
+	bool is_planned; /* so the planner has read the SQL functions in it */
 	int calls;
 } Search;
 
-static int expression_calls(const PlannedStmt *stmt, Node *expr);
+static int search_calls(Search search, Node *expr);
 static int plan_calls(const PlannedStmt *stmt, Plan *plan);
 
 static int
@@ -93,8 +94,9 @@ domain_calls(const PlannedStmt *stmt, Oid domain)
 
 	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
 	foreach (lc, ref->constraints)
-		calls |= expression_calls(
-			stmt, (Node *) lfirst_node(DomainConstraintState, lc)->check_expr);
+		calls |= search_calls(
+			(Search){stmt},
+			(Node *) lfirst_node(DomainConstraintState, lc)->check_expr);
 	return calls;
 }
 
@@ -121,7 +123,7 @@ find_hidden_calls(Node *node, Search *search)
 	else if (IsA(node, CoerceToDomain))
 		search->calls |=
 			domain_calls(search->stmt, ((CoerceToDomain *) node)->resulttype);
-	else if (sj_hides_volatile_call(node))
+	else if (search->is_planned && sj_hides_volatile_call(node))
 		search->calls |= CALLS_VOLATILE;
 	else if (IsA(node, XmlExpr) || IsA(node, TableFunc))
 		search->calls |= CALLS_STABLE;
@@ -130,9 +132,9 @@ find_hidden_calls(Node *node, Search *search)
 
 /* The server itself keeps an InitPlan's result, so only its effects count. */
 static int
-expression_calls(const PlannedStmt *stmt, Node *expr)
+search_calls(Search search, Node *expr)
 {
-	Search search = {stmt};
+	const PlannedStmt *stmt = search.stmt;
 	ListCell *lc;
 
 	if (contain_mutable_functions(expr))
@@ -142,6 +144,12 @@ expression_calls(const PlannedStmt *stmt, Node *expr)
 	foreach (lc, sj_initplans_read(stmt, expr))
 		search.calls |= subplan_calls(stmt, lfirst(lc)) & EFFECTS;
 	return search.calls;
+}
+
+static int
+expression_calls(const PlannedStmt *stmt, Node *expr)
+{
+	return search_calls((Search){stmt, true}, expr);
 }
 
 /* A row may be routed to a partition that the plan does not depend on. */
@@ -161,8 +169,8 @@ write_calls(const PlannedStmt *stmt, Oid relid)
 			calls = CALLS_VOLATILE;
 	}
 	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
-		calls |=
-			expression_calls(stmt, stringToNode(constraints->check[i].ccbin));
+		calls |= search_calls((Search){stmt},
+							  stringToNode(constraints->check[i].ccbin));
 	table_close(table, NoLock);
 	return calls;
 }

@@ -152,8 +152,8 @@ sj_input_expressions(Plan *plan)
 	return list_make2(plan->qual, own_expressions(plan));
 }
 
-static List *
-pruning_steps(const PlannedStmt *stmt, Plan *plan)
+List *
+sj_pruning_steps(const PlannedStmt *stmt, Plan *plan)
 {
 	const PartitionPruneInfo *pruning = NULL;
 	List *steps = NIL;
@@ -182,7 +182,7 @@ pruning_steps(const PlannedStmt *stmt, Plan *plan)
 List *
 sj_special_expressions(const PlannedStmt *stmt, Plan *plan)
 {
-	return list_make2(own_expressions(plan), pruning_steps(stmt, plan));
+	return list_make2(own_expressions(plan), sj_pruning_steps(stmt, plan));
 }
 
 /* All that a node evaluates.  Its InitPlans run only where they are read. */

@@ -29,6 +29,7 @@ extern SjNodeFacts *sj_node_facts(const PlannedStmt *stmt, const Plan *plan);
 
 extern List *sj_source_expressions(Plan *plan);
 extern List *sj_input_expressions(Plan *plan);
+extern List *sj_pruning_steps(const PlannedStmt *stmt, Plan *plan);
 extern List *sj_special_expressions(const PlannedStmt *stmt, Plan *plan);
 extern List *sj_plan_expressions(const PlannedStmt *stmt, Plan *plan);
 

@@ -5,35 +5,39 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 
 #include "check/joins.h"
 #include "compat.h"
 #include "spec/filter.h"
 #include "spec/join.h"
 
-/* A key is computed for each row of its side, whether it has a match or not. */
+/*
+ * A key is computed for each row of its side, whether it has a match or not.
+ * But a hash join that can drop the row does so at its first NULL key.
+ */
 static void
-join_by_keys(SjVisit *visit, List *clauses, bool drops_null_keys)
+join_by_keys(SjVisit *visit, List *clauses, int side, bool drops_null_keys)
 {
+	SjStep *input = list_nth(visit->step->inputs, side);
+	Bitmapset *facts = input->facts;
 	ListCell *lc;
 
 	foreach (lc, clauses)
 	{
 		OpExpr *clause = lfirst_node(OpExpr, lc);
+		Node *key = list_nth(clause->args, side);
+		SjTerm *term = sj_add_expression(visit, input, key)->term;
 
-		for (int side = 0; side < SJ_NUM_SIDES; side++)
-		{
-			SjStep *input = list_nth(visit->step->inputs, side);
-			Node *key = list_nth(clause->args, side);
-			SjTerm *term = sj_add_expression(visit, input, key)->term;
-
-			sj_add_comparison(input, term, clause->opno, exprType(key),
-							  clause->inputcollid);
-			if (drops_null_keys)
-				sj_add_fact(visit->numbering, &input->usable,
-							sj_mix(T_NullTest, term->exact));
-		}
+		sj_add_comparison(input, term, clause->opno, exprType(key),
+						  clause->inputcollid);
+		if (!drops_null_keys || !op_strict(clause->opno))
+			continue;
+		sj_add_fact(visit->numbering, &input->usable,
+					sj_mix(T_NullTest, term->exact));
+		input->facts = bms_union(facts, input->usable);
 	}
+	input->facts = facts;
 }
 
 /* Our join's inputs compute its keys, and its scan tuple has their columns. */
@@ -161,8 +165,12 @@ sj_visit_join(SjVisit *visit)
 		keys = ((HashJoin *) plan)->hashclauses;
 	else if (IsA(plan, MergeJoin))
 		keys = ((MergeJoin *) plan)->mergeclauses;
-	join_by_keys(visit, keys,
-				 sj_drops_unmatched_inner_rows(((Join *) plan)->jointype));
+	join_by_keys(visit, keys, SJ_LEFT,
+				 IsA(plan, HashJoin) &&
+					 sj_drops_unmatched_outer_rows(((Join *) plan)->jointype));
+	join_by_keys(visit, keys, SJ_RIGHT,
+				 IsA(plan, HashJoin) &&
+					 sj_drops_unmatched_inner_rows(((Join *) plan)->jointype));
 	match_rows(visit, ((Join *) plan)->jointype, keys,
 			   ((Join *) plan)->joinqual);
 }

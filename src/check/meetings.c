@@ -20,6 +20,14 @@ may_never_begin(SjDemand *demand)
 	demand->leads_to_result &= demand->stops == NULL;
 }
 
+/* A set could not show that only one of two like conditions has been passed. */
+static void
+add_later(SjDemand *demand, const Bitmapset *conditions)
+{
+	demand->leads_to_result &= !bms_overlap(demand->later, conditions);
+	demand->later = bms_union(demand->later, conditions);
+}
+
 /* Is the input begun exactly when the join's outer side has a row? */
 static bool
 waits_for_outer_row(const Plan *join, int input, const SjDemand *demand)
@@ -92,7 +100,7 @@ input_demand(SjNumbering *numbering, const SjStep *step, int input,
 		sj_add_fact(numbering, &demand.stops, step->shape);
 	if (traits & (SJ_INPUT_RESCANNED | SJ_INPUT_MARKED))
 		demand.reruns = sj_mix(demand.reruns, step->shape);
-	demand.later = bms_union(demand.later, step->conditions);
+	add_later(&demand, step->conditions);
 	return demand;
 }
 
@@ -160,7 +168,7 @@ find_meetings(SjNumbering *numbering, const SjStep *step, SjDemand demand,
 
 		*meeting = (SjMeeting){site, step, demand};
 		meeting->demand.facts = bms_union(demand.facts, site->facts);
-		meeting->demand.later = bms_union(demand.later, site->later);
+		add_later(&meeting->demand, site->later);
 		meetings = lappend(meetings, meeting);
 	}
 	foreach (lc, step->inputs)
@@ -195,7 +203,8 @@ sj_meetings_of(SjNumbering *numbering, const PlannedStmt *stmt,
 		const SjStep *top = lfirst(lc);
 		SjDemand demand = {.leads_to_result = true};
 
-		if (may_be_stopped && !IsA(top->plan, ModifyTable))
+		if (may_be_stopped && top->plan == stmt->planTree &&
+			!IsA(top->plan, ModifyTable))
 			sj_add_fact(numbering, &demand.stops, top->shape);
 		meetings = find_meetings(numbering, top, demand, meetings);
 	}

@@ -59,6 +59,17 @@ scan_cte(SjVisit *visit, int plan_id)
 	}
 }
 
+/* Reading a foreign row parses it, and may compute a view on the other side. */
+static void
+read_foreign_rows(SjVisit *visit)
+{
+	SjTerm *term = sj_new_term(sj_mix(T_ForeignScan, visit->names.table));
+
+	term->is_risky = term->can_fail = true;
+	sj_add_fact(visit->numbering, &sj_add_site(visit->step, term, false)->later,
+				term->exact);
+}
+
 void
 sj_visit_scan(SjVisit *visit)
 {
@@ -90,6 +101,9 @@ sj_visit_scan(SjVisit *visit)
 	conditions = sj_add_source(visit);
 	step->facts = bms_union(step->facts, conditions);
 	sj_add_fact(visit->numbering, &step->facts, visit->names.table);
-	if (IsA(plan, ForeignScan) || IsA(plan, CustomScan))
+	if (IsA(plan, ForeignScan) && sj_scanned_relid(plan) != 0)
+		read_foreign_rows(visit);
+	if (IsA(plan, ForeignScan) || IsA(plan, CustomScan) ||
+		IsA(plan, ValuesScan))
 		sj_add_fact(visit->numbering, &step->facts, step->source);
 }

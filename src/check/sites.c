@@ -56,6 +56,14 @@ sj_add_conditions(SjVisit *visit, List *conditions)
 	}
 }
 
+/* The loose print would take any two subqueries for the same. */
+static void
+add_condition(SjVisit *visit, const SjTerm *term)
+{
+	sj_add_fact(visit->numbering, &visit->step->conditions,
+				term->has_call ? term->exact : term->loose);
+}
+
 void
 sj_note_later_conditions(SjVisit *visit)
 {
@@ -66,7 +74,7 @@ sj_note_later_conditions(SjVisit *visit)
 		SjSite *site = list_nth(visit->tests, i);
 
 		site->later = bms_union(site->later, step->conditions);
-		sj_add_fact(visit->numbering, &step->conditions, site->term->loose);
+		add_condition(visit, site->term);
 		step->shape = sj_mix(step->shape, site->term->exact);
 	}
 }
@@ -196,7 +204,9 @@ sj_add_source(SjVisit *visit)
 	foreach (lc, sj_terms_of(&visit->names, exprs))
 	{
 		sj_add_argument(source, lfirst(lc));
-		sj_add_fact(visit->numbering, &facts, ((SjTerm *) lfirst(lc))->exact);
+		if (!IsA(plan, ValuesScan))
+			sj_add_fact(visit->numbering, &facts,
+						((SjTerm *) lfirst(lc))->exact);
 	}
 	if (IsA(plan, ForeignScan))
 		source->exact = sj_mix_text(
@@ -210,13 +220,13 @@ sj_add_source(SjVisit *visit)
 	}
 	if (IsA(plan, Limit) || IsA(plan, ProjectSet) ||
 		(IsA(plan, Result) && facts != NULL))
-		sj_add_fact(visit->numbering, &step->conditions, source->loose);
+		add_condition(visit, source);
 
 	step->source = sj_mix(step->source, source->exact);
 	site = sj_add_site(
 		step, source,
 		sj_evaluation_has_effects(visit->names.stmt, (Node *) exprs));
 	site->facts = NULL;
-	sj_add_fact(visit->numbering, &site->later, source->loose);
+	sj_add_fact(visit->numbering, &site->later, sj_mix(0, source->loose));
 	return facts;
 }

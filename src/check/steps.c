@@ -23,6 +23,7 @@ typedef struct Walk
 	SjNumbering *scans;
 	List **fixed_values;
 	SjTerm **params;
+	SjStep *start;	   /* what is evaluated when the executor starts */
 	SjStep **subplans; /* by plan_id, once they have been visited */
 } Walk;
 
@@ -72,6 +73,7 @@ link_call(SjNames *names, SjTerm *term, const SubPlan *call)
 		*callee = visit_plan(walk, sj_subplan_tree(walk->stmt, call->plan_id));
 	(*callee)->callers++;
 
+	term->has_call = true;
 	term->call = call;
 	term->callee = *callee;
 	term->exact = sj_mix(sj_mix(term->exact, kind), (*callee)->shape);
@@ -128,6 +130,24 @@ appended_row(List *inputs)
 	return row;
 }
 
+/* Partitions are pruned by what is known then, even if they are never read. */
+static void
+prune_at_start(SjVisit *visit)
+{
+	const Walk *walk = visit->names.link_state;
+	ListCell *lc;
+
+	foreach (lc, sj_pruning_steps(walk->stmt, visit->step->plan))
+	{
+		if (sj_params_in(walk->stmt, lfirst(lc)) == NULL &&
+			sj_initplans_read(walk->stmt, lfirst(lc)) == NIL)
+			sj_add_fact(
+				visit->numbering,
+				&sj_add_expression(visit, walk->start, lfirst(lc))->later,
+				T_PartitionPruneInfo);
+	}
+}
+
 static void
 visit_other(SjVisit *visit)
 {
@@ -144,6 +164,7 @@ visit_other(SjVisit *visit)
 	else if (IsA(plan, ModifyTable))
 		visit->names.inner = visit->names.outer;
 
+	prune_at_start(visit);
 	sj_add_sort_keys(step);
 	conditions = sj_add_source(visit);
 	whole = step->source;
@@ -284,9 +305,11 @@ sj_steps_of(const PlannedStmt *stmt, SjNumbering *numbering,
 				 sj_new_numbering(),
 				 fixed_values,
 				 palloc0(list_length(stmt->paramExecTypes) * sizeof(SjTerm *)),
+				 palloc0(sizeof(SjStep)),
 				 palloc0((list_length(stmt->subplans) + 1) * sizeof(SjStep *))};
-	List *steps = list_make1(visit_plan(&walk, stmt->planTree));
+	List *steps = list_make2(visit_plan(&walk, stmt->planTree), walk.start);
 
+	walk.start->plan = (Plan *) makeNode(Result);
 	for (int id = 1; id <= list_length(stmt->subplans); id++)
 	{
 		Plan *plan = sj_subplan_tree(stmt, id);

@@ -7,7 +7,7 @@
 
 #include "check/sites.h"
 
-/* The main plan, and then each CTE that writes: those run come what may. */
+/* The main plan, and what runs come what may: pruning, and CTEs that write. */
 extern List *sj_steps_of(const PlannedStmt *stmt, SjNumbering *numbering,
 						 List **fixed_values);
 

@@ -20,11 +20,15 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/datum.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "analyze/fallible.h"
 #include "attach/plan_exprs.h"
 #include "check/terms.h"
+
+/* Each is compiled and computed whenever the statement starts. */
+#define MAX_FIXED_VALUES 50
 
 typedef struct Gathering
 {
@@ -60,6 +64,7 @@ sj_add_argument(SjTerm *term, SjTerm *argument)
 	term->exact = sj_mix(term->exact, argument->exact);
 	term->loose = sj_mix(term->loose, argument->loose);
 	term->is_risky |= argument->is_risky;
+	term->has_call |= argument->has_call;
 	term->args = lappend(term->args, argument);
 }
 
@@ -273,6 +278,7 @@ count_sure_arguments(const Node *node, int all)
 		case T_NullIfExpr:
 		case T_NullTest:
 		case T_OpExpr:
+		case T_PartitionPruneStepOp:
 		case T_RowExpr:
 		case T_ScalarArrayOpExpr:
 			return all;
@@ -293,6 +299,18 @@ is_users_or_volatile(Oid function, void *context)
 		   func_volatile(function) == PROVOLATILE_VOLATILE;
 }
 
+/* Other stable functions may do more: txid_current() assigns an id. */
+static bool
+only_computes(const FuncExpr *call)
+{
+	return call->funcformat == COERCE_EXPLICIT_CAST ||
+		   call->funcformat == COERCE_IMPLICIT_CAST || call->funcid == F_NOW ||
+		   call->funcid == F_CURRENT_SETTING_TEXT ||
+		   call->funcid == F_CURRENT_SETTING_TEXT_BOOL ||
+		   call->funcid == F_DATE_TRUNC_TEXT_TIMESTAMPTZ ||
+		   func_volatile(call->funcid) == PROVOLATILE_IMMUTABLE;
+}
+
 static bool
 is_fixed(Node *node, const List *args)
 {
@@ -307,11 +325,13 @@ is_fixed(Node *node, const List *args)
 		case T_ArrayExpr:
 		case T_CoalesceExpr:
 		case T_CoerceViaIO:
-		case T_FuncExpr:
 		case T_NullIfExpr:
 		case T_OpExpr:
 		case T_SQLValueFunction:
 			return !check_functions_in_node(node, is_users_or_volatile, NULL);
+		case T_FuncExpr:
+			return only_computes((FuncExpr *) node) &&
+				   !is_users_or_volatile(((FuncExpr *) node)->funcid, NULL);
 		default:
 			return false;
 	}
@@ -338,7 +358,9 @@ operation_term(SjNames *names, Node *node)
 		sj_add_argument(term, lfirst(lc));
 	term->sure_args = count_sure_arguments(node, list_length(term->args));
 
-	term->is_fixed = names->fixed_values != NULL && is_fixed(node, term->args);
+	term->is_fixed = names->fixed_values != NULL &&
+					 list_length(*names->fixed_values) < MAX_FIXED_VALUES &&
+					 is_fixed(node, term->args);
 	if (term->is_fixed && term->can_fail)
 	{
 		*names->fixed_values = list_append_unique(*names->fixed_values, node);

@@ -18,6 +18,7 @@ typedef struct SjTerm
 
 	bool can_fail; /* by itself, given its arguments */
 	bool is_risky; /* it can fail, or an argument or its subplan can */
+	bool has_call; /* it or an argument runs a subplan */
 	bool is_fixed; /* built-in, and the same for the whole statement */
 	List *args;	   /* SjTerm */
 	int sure_args; /* how many of the first are always evaluated */

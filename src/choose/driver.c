@@ -346,8 +346,9 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 	SjTrial best = choose(&request);
 	PlannedStmt *stock = request.stock.stmt;
 	bool rewritten = best.stmt != request.written.stmt;
-	List *unsuited = sj_find_unsuited_runs(best.stmt, stock, rewritten,
-										   best.values_to_try, cursor_options);
+	List *unsuited = sj_find_unsuited_runs(
+		best.stmt, stock, rewritten || best.planning.trusts_key,
+		best.values_to_try, cursor_options);
 
 	if (unsuited != NIL)
 	{

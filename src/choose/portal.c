@@ -74,16 +74,18 @@ lock_tables_of(PlannedStmt *stmt, const PlannedStmt *written)
 	}
 }
 
-/* The runs that need the plan as written, or NIL if there can be none. */
+/*
+ * The runs that need the plan as written, or NIL if there can be none.  A plan
+ * is reshaped if it is rewritten, or has a semi join for an inner join.
+ */
 List *
 sj_find_unsuited_runs(const PlannedStmt *stmt, const PlannedStmt *written,
-					  bool is_rewritten, List *values_to_try,
-					  int cursor_options)
+					  bool is_reshaped, List *values_to_try, int cursor_options)
 {
-	bool named_portals = is_rewritten &&
+	bool named_portals = is_reshaped &&
 						 (cursor_options & CURSOR_OPT_FAST_PLAN) == 0 &&
 						 sj_loses_current_row(written, stmt);
-	List *keys = is_rewritten ? sj_find_keys(stmt) : NIL;
+	List *keys = is_reshaped ? sj_find_keys(stmt) : NIL;
 
 	return named_portals || keys != NIL || values_to_try != NIL
 			   ? list_make3(makeInteger(named_portals), keys, values_to_try)

@@ -105,7 +105,8 @@ sj_plan_as_written(SjRequest *request, bool keep_statement)
 		keep_statement
 			? call_and_charge(request, copyObject(request->statement), NULL)
 			: call_planner(request, request->statement, NULL, true);
-	if (!written->planning.steered || !sj_plan_is_risky(written->stmt))
+	if (!written->planning.steered ||
+		!(written->planning.trusts_key || sj_plan_is_risky(written->stmt)))
 		return;
 
 	*stock = call_planner(request, anonymous(copyObject(request->statement)),

@@ -403,6 +403,9 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	plan->custom_private = list_of(members, SJ_PRIVATE_COUNT);
 
 	depend_on_privileges(join);
+	sj_context->planning.trusts_key |=
+		sj_candidate_is_ordinary(join) &&
+		join->rels[SJ_RIGHT]->rtekind == RTE_RELATION;
 	report_applied(path);
 	return &plan->scan.plan;
 }

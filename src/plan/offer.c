@@ -17,6 +17,7 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "utils/guc.h"
 
@@ -34,6 +35,10 @@
 #include "plan/risks.h"
 #include "plan/stock_path.h"
 #include "plan/witness.h"
+
+/* Laying out keys and checking operands take quadratic time. */
+#define MAX_CLAUSES 128
+#define MAX_DEPTH 40
 
 static bool
 is_on(SjFeature feature)
@@ -250,12 +255,33 @@ matches_nulls(const SjCandidate *join)
 	return join->null_aware_keys > 0 || join->null_safe_keys > 0;
 }
 
+static bool
+is_too_deep(Node *node, int *depth)
+{
+	bool result;
+
+	if (node != NULL && IsA(node, RestrictInfo))
+		node = (Node *) ((RestrictInfo *) node)->clause;
+	result = ++*depth > MAX_DEPTH ||
+			 expression_tree_walker(node, is_too_deep, depth);
+	--*depth;
+	return result;
+}
+
 static void
 consider(SjCandidate *join)
 {
 	bool summarised;
 	bool either_side;
 	bool must;
+
+	if (list_length(join->restrictlist) > MAX_CLAUSES ||
+		is_too_deep((Node *) join->restrictlist, &(int){0}))
+	{
+		sj_report(join, SJ_BUILD_LEFT, SJ_REFUSE_LARGE_CONDITION, "%s",
+				  sj_reason(SJ_REFUSE_LARGE_CONDITION)->obstacle);
+		return;
+	}
 
 	sj_candidate_split_clauses(join, join->jointype == JOIN_ANTI &&
 										 is_on(SJ_REWRITE_TO_SEMIJOIN));

@@ -46,10 +46,11 @@ check_applies "foreign left side" 6 SemiJoin \
 	'SELECT id FROM far_accounts a WHERE EXISTS (SELECT FROM local_events e WHERE e.account = a.id)'
 check_applies "sharded left side" 9500 SemiJoin \
 	'SELECT * FROM events e WHERE NOT EXISTS (SELECT FROM accounts a WHERE e.account = a.id)'
-check_applies "both sides foreign" 6 SemiJoin "${exists/accounts/far_accounts}"
+check "both sides foreign" 'same rows: 6' "SELECT same_rows('${exists/accounts/far_accounts}', 'force')"
 check_applies "DELETE from a foreign table" 4 SemiJoin \
 	'DELETE FROM far_accounts a WHERE NOT EXISTS (SELECT FROM events e WHERE e.account = a.id) RETURNING id'
-check_applies "FOR UPDATE of a foreign table" 6 SemiJoin "${exists/accounts/far_accounts} FOR UPDATE"
+check "FOR UPDATE of a foreign table" 'same rows: 6' \
+	"SELECT same_rows('${exists/accounts/far_accounts} FOR UPDATE', 'force')"
 update='UPDATE events e SET region = 2 WHERE id < 50 AND EXISTS (SELECT FROM accounts a WHERE e.account = a.id) RETURNING id'
 check "UPDATE of shards needs their whole rows" 'unsupported_output|same rows: 2' 'SET pg_semijoin.mode = force' \
 	"SELECT reason, same_rows('$update') FROM pg_semijoin_explain('$update') WHERE feature = 'build_left'"

@@ -2,7 +2,7 @@
 
 import sys
 
-import psycopg  # type: ignore
+import psycopg
 
 
 def main(query: str, table: str) -> None:

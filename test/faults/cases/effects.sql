@@ -49,3 +49,14 @@ CREATE FUNCTION counted(int) RETURNS int LANGUAGE sql STABLE AS $$SELECT $1 + 0 
 CREATE VIEW joined AS SELECT l.id FROM l JOIN r ON r.k = l.id;
 SELECT count(DISTINCT counted(id)) FROM joined;
 SELECT last_value FROM seq;
+
+-- name: stable_function_tried_at_start
+-- stock: f
+CREATE TABLE l AS SELECT generate_series(1, 300) AS id;
+CREATE TABLE r AS SELECT generate_series(1, 1000) AS k;
+ANALYZE l, r;
+CREATE SEQUENCE s;
+CREATE VIEW next_number AS SELECT nextval('s');
+SELECT CASE WHEN count(*) < 0 THEN table_to_xml('next_number', true, true, '') END
+FROM l WHERE (SELECT count(*) FROM r WHERE r.k = l.id) > 0;
+SELECT is_called FROM s;

@@ -165,3 +165,75 @@ CREATE TABLE r AS SELECT g AS k FROM generate_series(1, 50000) g;
 ANALYZE l, r;
 SELECT count(*) FROM l
 WHERE v > 0 AND current_setting('app.unset')::int + v >= 0 AND (SELECT count(*) FROM r WHERE r.k = l.k) > 0;
+
+-- name: two_like_subqueries
+-- stock: 3
+-- One guard must not pass for the other.
+CREATE TABLE docs (id int PRIMARY KEY, public bool, owner int, code text);
+CREATE TABLE members (id int PRIMARY KEY);
+CREATE TABLE active (id int PRIMARY KEY);
+INSERT INTO docs SELECT g, false, g, CASE WHEN g % 2 = 0 THEN g::text ELSE 'n/a' END FROM generate_series(1, 2000) g;
+INSERT INTO members SELECT 2 * g FROM generate_series(1, 50000) g;
+INSERT INTO active SELECT g FROM generate_series(1, 50000) g;
+ANALYZE docs, members, active;
+SELECT count(*) FROM docs WHERE id <= 10 AND (public OR owner IN (SELECT id FROM members)) AND code::int > 5 AND (public OR EXISTS (SELECT FROM active a WHERE a.id = owner));
+
+-- name: key_after_null_key
+-- stock: 16200, 16219, 3781
+-- A hash join drops a row at its first NULL key, and computes no further one.
+CREATE TABLE l (id int PRIMARY KEY, k int, n int);
+CREATE TABLE r (k int, code text);
+INSERT INTO l SELECT g, g % 100, g % 100 FROM generate_series(1, 20000) g;
+INSERT INTO r SELECT nullif(g % 20, 0), CASE WHEN g % 20 > 0 THEN (g % 20)::text ELSE 'n/a' END FROM generate_series(1, 5000) g;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.code::int = l.n);
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.code::int = l.n AND r.k <> l.id);
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.code::int = l.n AND r.k <> l.id);
+
+-- name: constraint_function_parsed
+-- stock: 100, 96, 97, 98, 99, 1
+-- The planner never reads the functions of a CHECK constraint.
+CREATE FUNCTION within(v anyelement, lo anyelement, hi anyelement DEFAULT NULL) RETURNS bool
+IMMUTABLE LANGUAGE sql AS 'SELECT v >= lo AND (hi IS NULL OR v <= hi)';
+CREATE FUNCTION helper(int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 >= 0';
+CREATE FUNCTION ok(int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT helper($1)';
+CREATE TABLE t (k int, v int CHECK (within(v, 0)));
+CREATE TABLE u (k int, v int CHECK (ok(v)));
+INSERT INTO t SELECT g, 0 FROM generate_series(1, 5) g;
+INSERT INTO u VALUES (1, 1);
+DROP FUNCTION helper;
+CREATE TABLE r AS SELECT g % 5 + 1 AS k, g AS v, now() - interval '1 day' AS at FROM generate_series(1, 100) g;
+ANALYZE t, r;
+UPDATE t SET v = (SELECT max(v) FROM r WHERE r.k = t.k AND r.at < now()) RETURNING v;
+DELETE FROM u WHERE v < (SELECT max(v) FROM r WHERE r.k = u.k AND r.at < now()) RETURNING k;
+
+-- name: foreign_row_unreadable
+-- needs: file_fdw
+-- stock: 0, 0
+-- The file ends in a line that is no number, which stock never reads.
+CREATE EXTENSION file_fdw;
+CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+SELECT current_setting('data_directory') || '/footer.csv' AS file \gset
+COPY (SELECT generate_series(1, 5000)::text UNION ALL SELECT 'total') TO :'file';
+CREATE FOREIGN TABLE f (k int) SERVER files OPTIONS (filename :'file');
+CREATE TABLE l AS SELECT generate_series(1, 3000) AS id;
+ANALYZE l;
+SELECT count(*) FROM l WHERE id >= ALL (SELECT k FROM f);
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM f WHERE f.k > l.id);
+
+-- name: pruning_at_start
+-- stock: 0
+-- As a join, the subquery's partitions would be pruned by tenant($1) when the executor starts.
+CREATE TABLE l (id int, k int, active bool);
+CREATE TABLE p (k int, v int) PARTITION BY HASH (k);
+CREATE TABLE p0 PARTITION OF p FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE p1 PARTITION OF p FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO l SELECT g, g % 5, true FROM generate_series(1, 1000) g;
+INSERT INTO p SELECT g % 5, g FROM generate_series(1, 10000) g;
+ANALYZE l, p;
+DELETE FROM l;
+CREATE FUNCTION tenant(text) RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1::int; END';
+SET LOCAL plan_cache_mode = force_generic_plan;
+PREPARE q(text) AS SELECT count(*) FROM l WHERE k = tenant($1) AND (SELECT count(*) FROM p WHERE p.k = l.k) > 0;
+EXECUTE q('n/a');
+DEALLOCATE q;

@@ -71,13 +71,15 @@ step counts
                                 GROUP BY l.id HAVING count(r.k) > 0) s) AS groups,
          (SELECT count(*) FROM r WHERE (SELECT count(*) FROM l WHERE l.id = r.k) > 0) AS tested;
 }
+step joined { SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+              SELECT count(*) FROM (VALUES (1), (2)) v (k) JOIN l ON l.id = v.k; }
 step loose { SELECT count(DISTINCT l.id) FROM loose l JOIN r ON r.k = l.id; }
 step parted { SELECT count(DISTINCT l.id) FROM parted l JOIN r ON r.k = l.id; }
 step commit { COMMIT; }
 teardown { DEALLOCATE cached; }
 
 permutation cached cursor repeatable delete insert_elsewhere is_rewritten insert cached cursor counts write log commit is_rewritten
-permutation serializable delete insert cached counts commit
+permutation serializable delete insert cached counts joined commit
 permutation open delete insert_by_rule close log
 permutation repeatable index loose commit loose
 permutation repeatable attach_loose parted commit parted
