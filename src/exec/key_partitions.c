@@ -11,7 +11,6 @@
 #include "access/table.h"
 #include "access/transam.h"
 #include "catalog/partition.h"
-#include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "partitioning/partdesc.h"
@@ -19,6 +18,7 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/partcache.h"
 
 #include "exec/key_partitions.h"
@@ -58,20 +58,19 @@ make_step(PartitionKey key, const SjKeyTerm *term)
 	return step;
 }
 
-/* Pruning leaves garbage, so it runs in the context's own memory. */
+/* Pruning leaves garbage, so it runs in memory that is then reset. */
 static bool
 admits(PartitionPruneContext *context, PartitionPruneStepOp *step, int index,
-	   Datum value)
+	   Datum value, MemoryContext scratch)
 {
-	MemoryContext old =
-		MemoryContextSwitchTo(context->exprcontext->ecxt_per_tuple_memory);
+	MemoryContext old = MemoryContextSwitchTo(scratch);
 	bool result;
 
 	linitial_node(Const, step->exprs)->constvalue = value;
 	result = bms_is_member(index,
 						   get_matching_partitions(context, list_make1(step)));
 	MemoryContextSwitchTo(old);
-	ResetExprContext(context->exprcontext);
+	MemoryContextReset(scratch);
 	return result;
 }
 
@@ -102,8 +101,9 @@ is_wanted(Relation parent, PartitionDesc children, int index,
 		.partcollation = key->partcollation,
 		.partsupfunc = key->partsupfunc,
 		.stepcmpfuncs = palloc0(key->partnatts * sizeof(FmgrInfo)),
-		.ppccontext = CurrentMemoryContext,
-		.exprcontext = CreateStandaloneExprContext()};
+		.ppccontext = CurrentMemoryContext};
+	MemoryContext scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "pg_semijoin pruning", ALLOCSET_SMALL_SIZES);
 	List *steps = NIL;
 	ListCell *lc;
 
@@ -131,7 +131,8 @@ is_wanted(Relation parent, PartitionDesc children, int index,
 			if (fits && lfirst(lc) != NULL)
 				fits = admits(&context, lfirst(lc), index,
 							  field >= 0 ? sj_nth_key(keys, n)[field]
-										 : values[i].value);
+										 : values[i].value,
+							  scratch);
 		}
 		if (fits)
 			return true;
