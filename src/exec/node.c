@@ -72,6 +72,18 @@ compute_columns(SjSide *side)
 						 &side->tuple.nulls[computed->columns[i]]);
 }
 
+/* The classes of error by which checked functions refuse their arguments. */
+static bool
+rejects_value(int code)
+{
+	int class = ERRCODE_TO_CATEGORY(code);
+
+	return class == ERRCODE_DATA_EXCEPTION ||
+		   class == ERRCODE_FEATURE_NOT_SUPPORTED ||
+		   class == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
+		   class == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
+}
+
 /*
  * A precheck also refuses some rows that would work, and such a row may be the
  * match that spares stock a failing one.  So find out.  Only built-in functions
@@ -89,7 +101,7 @@ try_computing(SjSide *side)
 	}
 	PG_CATCH();
 	{
-		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+		if (!rejects_value(geterrcode()))
 			PG_RE_THROW();
 		MemoryContextSwitchTo(memory);
 		FlushErrorState();

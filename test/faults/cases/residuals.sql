@@ -88,3 +88,14 @@ SELECT CASE WHEN set_config('my.most', n::text, true) <> '' THEN
          (SELECT count(*) FROM l WHERE k::text <= current_setting('my.most') COLLATE "C" AND k < 10
           AND EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > n)) END
 FROM generate_series(1, 4) n;
+
+-- name: operand_fails_in_another_class
+-- stock: 200, 200
+-- The last right row, which stock never tests, raises errors that are not data exceptions.
+CREATE TABLE l AS SELECT g AS k, timestamp '2020-01-01' AS ts, 5 AS x FROM generate_series(1, 200) g;
+CREATE TABLE r AS SELECT g % 200 + 1 AS k, 'day' AS unit, timestamp '2021-01-01' AS ts, 1 AS a, 9 AS b, '[]' AS bounds
+                  FROM generate_series(1, 20000) g;
+INSERT INTO r VALUES (-1, 'timezone', '2021-01-01', 1, 9, '');
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND date_trunc(r.unit, r.ts) > l.ts);
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND int4range(r.a, r.b, r.bounds) @> l.x);
