@@ -14,6 +14,7 @@
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "exec/key_partitions.h"
@@ -229,9 +230,18 @@ prepare_arm(ArmState *state, PlanState *scan, const SjKeyArm *arm)
 }
 
 /*
- * Call while the executor starts.  Returns NULL if an index is not to be had at
- * once, as during REINDEX, which the scan would not wait for.
+ * The scan would not wait for a REINDEX.  Nor does it need the index to exist,
+ * and a SQL function may run a plan that it made before a DROP INDEX.
  */
+static bool
+lock_index(Oid index)
+{
+	return ConditionalLockRelationOid(index, AccessShareLock) &&
+		   SearchSysCacheExists1(INDEXRELID, ObjectIdGetDatum(index)) &&
+		   get_index_isvalid(index);
+}
+
+/* Call while the executor starts.  Returns NULL if an index is not at hand. */
 SjKeyProbe *
 sj_prepare_route(ScanState *scan, List *arms)
 {
@@ -244,8 +254,7 @@ sj_prepare_route(ScanState *scan, List *arms)
 		const SjKeyArm *arm = list_nth(arms, i);
 
 		CHECK_FOR_INTERRUPTS();
-		if (OidIsValid(arm->index) &&
-			!ConditionalLockRelationOid(arm->index, AccessShareLock))
+		if (OidIsValid(arm->index) && !lock_index(arm->index))
 			return NULL;
 		prepare_arm(&probe->arms[i], &scan->ps, arm);
 	}

@@ -210,7 +210,7 @@ try_routes(KeysState *state)
 	SjKeyOutcome best = SJ_KEYS_NEVER;
 	ListCell *lc;
 
-	if (budget.total < LEAST_BUDGET)
+	if (state->probes != NIL && budget.total < LEAST_BUDGET)
 		return SJ_KEYS_TOO_MANY;
 
 	foreach (lc, state->probes)
@@ -394,7 +394,10 @@ exec_keys(CustomScanState *css)
 	}
 }
 
-/* A nested loop rescans its inner side before the first run, too. */
+/*
+ * A nested loop rescans its inner side before the first run, too.  A node that
+ * has no routes starts like any other, since another participant may have one.
+ */
 static void
 start_run(KeysState *state)
 {
@@ -406,7 +409,7 @@ start_run(KeysState *state)
 	MemoryContextReset(state->memory);
 	state->returned = (SjRowAddresses){0};
 	state->rows_read = state->next_try = 0;
-	set_phase(state, state->probes != NIL ? WATCHING : SCANNING);
+	set_phase(state, WATCHING);
 }
 
 /* A recheck, a scrollable cursor and a merge join go back to rows they saw. */
@@ -542,13 +545,15 @@ describe_source(const SjKeySource *source)
 static void
 describe_arm(StringInfo text, const SjKeyArm *arm)
 {
+	const char *index = get_rel_name(arm->index);
+
 	if (arm->source.kind == SJ_KEYS_GATE)
 		appendStringInfoString(text, "a condition on no column");
 	else
 		appendStringInfo(text, "%s to %s", describe_source(&arm->source),
-						 OidIsValid(arm->index)
-							 ? quote_identifier(get_rel_name(arm->index))
-							 : "the partition bounds");
+						 index != NULL			  ? quote_identifier(index)
+						 : OidIsValid(arm->index) ? "a dropped index"
+												  : "the partition bounds");
 }
 
 static void
