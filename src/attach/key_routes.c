@@ -10,6 +10,7 @@
 
 #include "access/nbtree.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -492,10 +493,27 @@ sj_keys_index_conditions(const Plan *scan)
 	return NIL;
 }
 
+/*
+ * Conditions below this level are the owner's.  A write through a barrier view,
+ * which any user can create, adds the view's as a level above the policies.
+ */
+static Index
+first_untrusted_level(const PlannerInfo *root)
+{
+	ListCell *lc;
+
+	if (root->parse->commandType != CMD_SELECT)
+		foreach (lc, root->parse->rtable)
+			if (lfirst_node(RangeTblEntry, lc)->relkind == RELKIND_VIEW)
+				return Min(root->qual_security_level, 1);
+	return root->qual_security_level;
+}
+
 /* The conditions of the table's policies, as the planner had them. */
 static List *
 policy_conditions(const SjScanNote *note)
 {
+	Index untrusted = first_untrusted_level(note->root);
 	List *conditions = NIL;
 	ListCell *lc;
 
@@ -503,7 +521,7 @@ policy_conditions(const SjScanNote *note)
 	{
 		RestrictInfo *info = lfirst(lc);
 
-		if (info->security_level < note->root->qual_security_level)
+		if (info->security_level < untrusted)
 			conditions = lappend(conditions, copyObject(info->clause));
 	}
 	fix_opfuncids((Node *) conditions);

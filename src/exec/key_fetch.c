@@ -85,14 +85,10 @@ static Tuplesortstate *
 begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
 {
 	int count = list_length(fetch->order);
-	Plan *plan = fetch->scan->ps.plan;
 	AttrNumber columns[INDEX_MAX_KEYS + 1];
 	Oid operators[INDEX_MAX_KEYS + 1];
 	Oid collations[INDEX_MAX_KEYS + 1] = {0};
 	bool nulls_first[INDEX_MAX_KEYS + 1] = {0};
-	ScanDirection direction = IsA(plan, IndexScan)
-								  ? ((IndexScan *) plan)->indexorderdir
-								  : ((IndexOnlyScan *) plan)->indexorderdir;
 
 	*fields = CreateTemplateTupleDesc(count + 1);
 	for (int i = 0; i < count; i++)
@@ -108,16 +104,73 @@ begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
 	}
 
 	columns[count] = (AttrNumber) (count + 1);
-	operators[count] = ScanDirectionIsBackward(direction)
-						   ? get_commutator(TIDLessOperator)
-						   : TIDLessOperator;
+	operators[count] = TIDLessOperator;
 	TupleDescInitEntry(*fields, columns[count], NULL, TIDOID, -1, 0);
 	return tuplesort_begin_heap(*fields, count + 1, columns, operators,
 								collations, nulls_first, MAX_KILOBYTES, NULL,
 								0);
 }
 
-/* Returns false if that takes more than work_mem; it never spills. */
+static bool
+scans_backward(const Plan *plan)
+{
+	return ScanDirectionIsBackward(
+		IsA(plan, IndexScan) ? ((const IndexScan *) plan)->indexorderdir
+							 : ((const IndexOnlyScan *) plan)->indexorderdir);
+}
+
+/* Of two neighbours in the sort, does the index put the first before? */
+static bool
+precedes(List *order, TupleTableSlot *first, TupleTableSlot *second)
+{
+	slot_getallattrs(first);
+	slot_getallattrs(second);
+	for (int i = 0; i < list_length(order); i++)
+	{
+		List *column = list_nth(order, i);
+
+		if (first->tts_isnull[i] != second->tts_isnull[i] ||
+			(!first->tts_isnull[i] &&
+			 DatumGetBool(OidFunctionCall2Coll(
+				 get_opcode(list_nth_oid(column, SJ_ORDER_OPERATOR)),
+				 list_nth_oid(column, SJ_ORDER_COLLATION), first->tts_values[i],
+				 second->tts_values[i]))))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Returns false if a backward scan has a tie.  It meets such rows by descending
+ * address, unless deduplication has merged their entries, which we cannot tell.
+ */
+static bool
+read_sorted(SjKeyFetch *fetch, Tuplesortstate *sort, TupleTableSlot *slot)
+{
+	TupleDesc fields = slot->tts_tupleDescriptor;
+	TupleTableSlot *last =
+		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
+	SjRowAddresses *rows = &fetch->rows;
+	bool known = true;
+	bool isnull;
+
+	rows->count = 0;
+	while (known && tuplesort_gettupleslot(sort, true, false, slot, NULL))
+	{
+		CHECK_FOR_INTERRUPTS();
+		rows->items[rows->count++] = *(ItemPointer) DatumGetPointer(
+			slot_getattr(slot, fields->natts, &isnull));
+		if (scans_backward(fetch->scan->ps.plan))
+		{
+			known = TupIsNull(last) || precedes(fetch->order, last, slot);
+			ExecCopySlot(last, slot);
+		}
+	}
+	ExecDropSingleTupleTableSlot(last);
+	return known;
+}
+
+/* Returns false if the order is unknown, or takes more than work_mem. */
 static bool
 sort_by_index(SjKeyFetch *fetch)
 {
@@ -128,7 +181,7 @@ sort_by_index(SjKeyFetch *fetch)
 		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
 	SjRowAddresses *rows = &fetch->rows;
 	int64 room = (int64) work_mem * 1024;
-	bool isnull;
+	bool sorted;
 
 	for (int64 n = 0; n < rows->count && room >= 0; n++)
 	{
@@ -150,14 +203,11 @@ sort_by_index(SjKeyFetch *fetch)
 	}
 
 	tuplesort_performsort(sort);
-	rows->count = 0;
-	while (tuplesort_gettupleslot(sort, true, false, slot, NULL))
-		rows->items[rows->count++] = *(ItemPointer) DatumGetPointer(
-			slot_getattr(slot, count + 1, &isnull));
+	sorted = room >= 0 && read_sorted(fetch, sort, slot);
 
 	ExecDropSingleTupleTableSlot(slot);
 	tuplesort_end(sort);
-	return room >= 0;
+	return sorted;
 }
 
 /*
@@ -197,7 +247,7 @@ sort_next_page(SjKeyFetch *fetch)
 
 /*
  * The rows that the scan has returned already are left out.  Returns false, and
- * stays stopped, if there is no room.
+ * stays stopped, if the rest cannot be put in the scan's order.
  */
 bool
 sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,

@@ -163,3 +163,47 @@ CREATE INDEX ON t (kind);
 ANALYZE t;
 SET LOCAL work_mem = '64kB'; SET LOCAL temp_file_limit = 0; SET LOCAL enable_sort = off;
 SELECT count(*) FROM (SELECT name FROM t WHERE kind IN (SELECT generate_series(1, 1)) OR kind = 7 ORDER BY name OFFSET 0) s;
+
+-- name: keys_ties_in_backward_scan
+-- stock: 10, 20
+-- A backward scan meets the rows of a deduplicated entry by ascending address.
+CREATE TABLE t AS SELECT g AS id, g / 5000 AS k, CASE WHEN g = 130 THEN 'n/a' ELSE g::text END AS v FROM generate_series(1, 49999) g;
+CREATE INDEX ON t (k);
+CREATE INDEX ON t (id);
+CREATE TABLE m AS SELECT unnest(ARRAY[10, 20, 30]) AS id UNION ALL SELECT generate_series(100, 130);
+ANALYZE t, m;
+SET LOCAL enable_sort = off;
+SELECT v::int FROM t WHERE id IN (TABLE m) OR id = -1 ORDER BY k DESC LIMIT 2;
+
+-- name: keys_index_dropped_after_planning
+-- stock: 307
+-- Before PostgreSQL 18, a SQL function plans all of its statements before it runs one.
+CREATE TABLE t AS SELECT g AS id, g AS a FROM generate_series(1, 5000) g;
+CREATE INDEX t_id ON t (id);
+CREATE TABLE m AS SELECT generate_series(101, 103) AS id;
+ANALYZE t, m;
+CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS 'DROP INDEX t_id; SELECT sum(a) FROM t WHERE id IN (TABLE m) OR id = 1';
+SELECT f();
+
+-- name: keys_from_own_barrier_view
+-- stock: t
+-- A user's own barrier view must not pass for a policy, and try its keys on hidden rows.
+CREATE ROLE regress_keys_clerk;
+CREATE TABLE d AS SELECT g AS id, CASE WHEN g BETWEEN 1000 AND 9000 THEN 7 ELSE 100 + g END AS secret, 0 AS n FROM generate_series(1, 20000) g;
+CREATE INDEX ON d (secret);
+ANALYZE d;
+ALTER TABLE d ENABLE ROW LEVEL SECURITY;
+CREATE POLICY p ON d USING (id % 20000 < 10);
+GRANT SELECT, UPDATE ON d TO regress_keys_clerk;
+SET LOCAL ROLE regress_keys_clerk;
+CREATE TEMP TABLE guesses AS SELECT 0 AS k;
+ANALYZE guesses;
+CREATE TEMP VIEW v WITH (security_barrier) AS SELECT * FROM d WHERE secret IN (TABLE guesses) OR secret = -1;
+CREATE FUNCTION pg_temp.counts(guess int) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE plan jsonb;
+BEGIN
+  UPDATE guesses SET k = guess;
+  EXPLAIN (ANALYZE, TIMING OFF, BUFFERS OFF, FORMAT JSON) UPDATE v SET n = 1 INTO plan;
+  RETURN plan -> 0 -> 'Plan';
+END $$;
+SELECT pg_temp.counts(7) = pg_temp.counts(8);
