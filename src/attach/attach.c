@@ -12,12 +12,12 @@
 #include "attach/own_joins.h"
 
 void
-sj_attach(PlannedStmt *stmt, bool rewritten)
+sj_attach(PlannedStmt *stmt, const PlannedStmt *stock, bool rewritten)
 {
-	sj_let_joins_keep_rows(stmt);
+	sj_let_joins_keep_rows(stmt, stock);
 
 	/* First, since nothing may come between a loop and its lookup. */
-	sj_materialize_looped_joins(stmt, rewritten);
+	sj_materialize_looped_joins(stmt, stock, rewritten);
 	sj_attach_lookups(stmt, rewritten);
 	sj_attach_filters(stmt);
 

@@ -7,6 +7,7 @@
 
 #include "nodes/plannodes.h"
 
-extern void sj_attach(PlannedStmt *stmt, bool rewritten);
+extern void sj_attach(PlannedStmt *stmt, const PlannedStmt *stock,
+					  bool rewritten);
 
 #endif /* SJ_ATTACH_ATTACH_H */

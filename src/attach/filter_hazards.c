@@ -63,6 +63,7 @@ node_has_effects(SjHazards *hazards, Plan *plan)
 	const PlannedStmt *stmt = hazards->stmt;
 
 	if (IsA(plan, LockRows) ||
+		(IsA(plan, NestLoop) && sj_runs_show(stmt, innerPlan(plan))) ||
 		sj_evaluation_shows(stmt, (Node *) sj_plan_expressions(stmt, plan)))
 		return true;
 	if (IsA(plan, CteScan))

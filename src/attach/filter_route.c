@@ -27,6 +27,7 @@
 
 #include "analyze/equality.h"
 #include "attach/filter_route.h"
+#include "attach/keeping.h"
 #include "attach/node_traits.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
@@ -111,6 +112,18 @@ count_on_end(SjStep *step, const SjReading *reading)
 	return reading->extent != SJ_UNFINISHED;
 }
 
+/* Its parent reads the other input by the rows of this one, or in step. */
+static bool
+steers_fallible_input(const SjHazards *hazards, const SjReading *reading)
+{
+	Plan *join = reading->parent != NULL ? reading->parent->plan : NULL;
+
+	return join != NULL && (IsA(join, NestLoop) || IsA(join, MergeJoin)) &&
+		   sj_plan_can_fail(hazards->stmt, reading->plan == outerPlan(join)
+											   ? innerPlan(join)
+											   : outerPlan(join));
+}
+
 /*
  * With fewer rows, a hash table or a sort can give the rest in another order.
  * A reader that stops early then meets others, and so must be unable to fail.
@@ -120,6 +133,8 @@ count_on_end(SjStep *step, const SjReading *reading)
 static bool
 may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
 {
+	SjHazards *hazards = route->request->hazards;
+
 	if (sj_is_join_plan(route->request->join->plan) ||
 		(IsA(reading->plan, Sort) && step->grouping == SJ_GROUPED_FIRST &&
 		 is_grouping(reading->parent->plan)))
@@ -128,8 +143,11 @@ may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
 	for (; reading != NULL && reading->extent != SJ_FINISHED;
 		 reading = reading->parent)
 	{
-		if (sj_plan_node_can_fail(route->request->hazards, reading->plan) &&
+		if (sj_plan_node_can_fail(hazards, reading->plan) &&
 			!count_on_end(step, reading))
+			return false;
+		if (steers_fallible_input(hazards, reading) &&
+			!count_on_end(step, reading->parent))
 			return false;
 	}
 	return true;

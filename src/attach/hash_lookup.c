@@ -81,7 +81,7 @@ sj_attach_hash_lookup(const SjRerun *rerun, HashJoin *join)
 		return false;
 
 	spec.keys = find_keys(rerun, join);
-	if (spec.keys == NIL)
+	if (spec.keys == NIL || sj_runs_show(stmt, plan))
 		return false;
 	keeping = sj_rerun_judge(rerun, input, (Node *) join->hashclauses);
 	if (keeping.verdict != SJ_ACCEPT)

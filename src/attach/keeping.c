@@ -4,7 +4,7 @@
  *
  * It may if a second run with the same parameters would be a mere repetition,
  * and if the executor will say when those change.  A stable function may read a
- * setting or the role, and any volatile function of the statement may change
+ * setting or the role, and a volatile function of the statement may change
  * those between two runs.
  */
 #include "postgres.h"
@@ -20,16 +20,21 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "analyze/failures.h"
 #include "analyze/sql_bodies.h"
 #include "attach/keeping.h"
+#include "attach/node_traits.h"
 #include "attach/plan_exprs.h"
+#include "attach/stock_scans.h"
 #include "compat.h"
 #include "plan_tree.h"
+#include "spec/filter.h"
 #include "spec/nodes.h"
 
 /* What running a plan or an expression involves. */
@@ -37,7 +42,10 @@
 #define CALLS_VOLATILE 0x02
 #define LOCKS_ROWS 0x04
 #define READS_UNREPEATABLY 0x08
+#define REMEMBERS_RUNS 0x10
+#define CHANGES_SETTINGS 0x20
 
+#define CALLS_ANYTHING (CALLS_VOLATILE | CHANGES_SETTINGS)
 #define EFFECTS (CALLS_VOLATILE | LOCKS_ROWS)
 
 typedef struct Search
@@ -56,7 +64,7 @@ function_calls(Oid function)
 	char label =
 		OidIsValid(function) ? func_volatile(function) : PROVOLATILE_IMMUTABLE;
 
-	return label == PROVOLATILE_VOLATILE ? CALLS_VOLATILE
+	return label == PROVOLATILE_VOLATILE ? CALLS_ANYTHING
 		   : label == PROVOLATILE_STABLE ? CALLS_STABLE
 										 : 0;
 }
@@ -106,6 +114,15 @@ subplan_calls(const PlannedStmt *stmt, const SubPlan *subplan)
 	return plan_calls(stmt, sj_subplan_tree(stmt, subplan->plan_id));
 }
 
+/* Those that columns commonly have as defaults are known not to. */
+static bool
+may_change_settings(Oid function, void *unused)
+{
+	return function != F_NEXTVAL && function != F_CLOCK_TIMESTAMP &&
+		   function != F_GEN_RANDOM_UUID &&
+		   func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
 /* Find the calls that the server's own tests of an expression do not see. */
 static bool
 find_hidden_calls(Node *node, Search *search)
@@ -114,6 +131,8 @@ find_hidden_calls(Node *node, Search *search)
 		return false;
 	CHECK_FOR_INTERRUPTS();
 
+	if (check_functions_in_node(node, may_change_settings, NULL))
+		search->calls |= CALLS_ANYTHING;
 	if (IsA(node, SubPlan))
 		search->calls |= subplan_calls(search->stmt, (SubPlan *) node);
 	else if (IsA(node, Aggref))
@@ -124,7 +143,7 @@ find_hidden_calls(Node *node, Search *search)
 		search->calls |=
 			domain_calls(search->stmt, ((CoerceToDomain *) node)->resulttype);
 	else if (search->is_planned && sj_hides_volatile_call(node))
-		search->calls |= CALLS_VOLATILE;
+		search->calls |= CALLS_ANYTHING;
 	else if (IsA(node, XmlExpr) || IsA(node, TableFunc))
 		search->calls |= CALLS_STABLE;
 	return expression_tree_walker(node, find_hidden_calls, search);
@@ -142,7 +161,8 @@ search_calls(Search search, Node *expr)
 			contain_volatile_functions(expr) ? CALLS_VOLATILE : CALLS_STABLE;
 	find_hidden_calls(expr, &search);
 	foreach (lc, sj_initplans_read(stmt, expr))
-		search.calls |= subplan_calls(stmt, lfirst(lc)) & EFFECTS;
+		search.calls |= subplan_calls(stmt, lfirst(lc)) &
+						(EFFECTS | CHANGES_SETTINGS | REMEMBERS_RUNS);
 	return search.calls;
 }
 
@@ -162,11 +182,16 @@ write_calls(const PlannedStmt *stmt, Oid relid)
 	int calls = 0;
 
 	if (table->rd_rel->relkind != RELKIND_RELATION)
-		calls = CALLS_VOLATILE;
+		calls = CALLS_ANYTHING;
 	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
 	{
-		if (!TRIGGER_FOR_AFTER(triggers->triggers[i].tgtype))
-			calls = CALLS_VOLATILE;
+		const Trigger *trigger = &triggers->triggers[i];
+
+		if (!TRIGGER_FOR_AFTER(trigger->tgtype))
+			calls = CALLS_ANYTHING;
+		else if (trigger->tgqual != NULL)
+			calls |=
+				search_calls((Search){stmt}, stringToNode(trigger->tgqual));
 	}
 	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
 		calls |= search_calls((Search){stmt},
@@ -187,7 +212,7 @@ writer_calls(const PlannedStmt *stmt, const ModifyTable *write)
 	foreach (lc, targets)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if ((calls & CALLS_VOLATILE) == 0)
+		if ((calls & CHANGES_SETTINGS) == 0)
 			calls |= write_calls(stmt,
 								 rt_fetch(lfirst_int(lc), stmt->rtable)->relid);
 	}
@@ -207,10 +232,52 @@ sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan)
 		   (IsA(plan, CustomScan) && !sj_is_our_node(plan));
 }
 
+/* The node or any below it.  A subquery or a CTE counts as able to. */
+bool
+sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan)
+{
+	SjNodeFacts *facts;
+	Node *exprs;
+	ListCell *lc;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (plan == NULL)
+		return false;
+	facts = sj_node_facts(stmt, plan);
+	if (facts->can_fail_known)
+		return facts->can_fail;
+
+	exprs = (Node *) sj_plan_expressions(stmt, plan);
+	facts->can_fail_known = true;
+	facts->can_fail = IsA(plan, CteScan) || sj_planned_can_fail(NULL, exprs) ||
+					  sj_initplans_read(stmt, exprs) != NIL;
+	foreach (lc, sj_plan_children(plan))
+		facts->can_fail = facts->can_fail || sj_plan_can_fail(stmt, lfirst(lc));
+	return facts->can_fail;
+}
+
+/*
+ * A hash join begins with its outer side unless its last run had outer rows,
+ * and an empty side spares the other.  That shows only if both sides change.
+ */
+static bool
+remembers_last_run(const PlannedStmt *stmt, Plan *plan)
+{
+	return IsA(plan, HashJoin) && sj_reads_outer_row_first((Join *) plan) &&
+		   sj_drops_unmatched_outer_rows(((Join *) plan)->jointype) &&
+		   !bms_is_empty(sj_params_below(stmt, outerPlan(plan))) &&
+		   !bms_is_empty(sj_params_below(stmt, innerPlan(plan))) &&
+		   (sj_plan_can_fail(stmt, outerPlan(plan)) ||
+			sj_plan_can_fail(stmt, innerPlan(plan)));
+}
+
 /* What a node does by its nature. */
 static int
-node_calls(const PlannedStmt *stmt, const Plan *plan)
+node_calls(const PlannedStmt *stmt, Plan *plan)
 {
+	if (remembers_last_run(stmt, plan))
+		return REMEMBERS_RUNS;
 	if (IsA(plan, ModifyTable))
 		return writer_calls(stmt, (const ModifyTable *) plan);
 	if (IsA(plan, LockRows))
@@ -243,23 +310,70 @@ plan_calls(const PlannedStmt *stmt, Plan *plan)
 	return facts->calls;
 }
 
-SjKeeping
-sj_judge_keeping(const PlannedStmt *stmt, Plan *plan, Node *exprs)
+/* May the statement change what a stable function returns? */
+bool
+sj_stable_calls_may_change(const PlannedStmt *stmt)
 {
-	int calls = plan_calls(stmt, plan) | expression_calls(stmt, exprs);
+	return (plan_calls(stmt, stmt->planTree) & CHANGES_SETTINGS) != 0;
+}
+
+/* Does it call a stable function, but for scans that stock runs only once? */
+static bool
+stock_calls_again(const PlannedStmt *stmt, const PlannedStmt *stock, Plan *plan)
+{
+	Index relid;
+	ListCell *lc;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if ((plan_calls(stmt, plan) & CALLS_STABLE) == 0)
+		return false;
+	foreach (lc, sj_plan_children(plan))
+	{
+		if (stock_calls_again(stmt, stock, lfirst(lc)))
+			return true;
+	}
+	relid = sj_scanned_relid(plan);
+	return (expression_calls(stmt, (Node *) sj_plan_expressions(stmt, plan)) &
+			CALLS_STABLE) &&
+		   (relid == 0 ||
+			!sj_stock_scans_once(stock, rt_fetch(relid, stmt->rtable)));
+}
+
+static int
+kept_calls(const PlannedStmt *stmt, const PlannedStmt *stock, Plan *plan)
+{
+	int calls = plan_calls(stmt, plan);
+
+	if (stock != NULL && !stock_calls_again(stmt, stock, plan))
+		calls &= ~CALLS_STABLE;
+	return calls;
+}
+
+SjKeeping
+sj_judge_keeping(const PlannedStmt *stmt, const PlannedStmt *stock, Plan *plan,
+				 Node *exprs)
+{
+	int calls = kept_calls(stmt, stock, plan) | expression_calls(stmt, exprs);
 	SjKeeping keeping = {.verdict = SJ_ACCEPT,
 						 .params = bms_join(sj_params_below(stmt, plan),
 											sj_params_in(stmt, exprs)),
 						 .calls_stable = (calls & CALLS_STABLE) != 0};
 
 	if ((calls & EFFECTS) ||
-		(keeping.calls_stable &&
-		 (plan_calls(stmt, stmt->planTree) & CALLS_VOLATILE)))
+		(keeping.calls_stable && sj_stable_calls_may_change(stmt)))
 		keeping.verdict = SJ_REFUSE_VOLATILE;
 	else if ((calls & READS_UNREPEATABLY) ||
 			 !sj_params_are_announced(stmt, keeping.params))
 		keeping.verdict = SJ_REFUSE_UNREPEATABLE_INPUT;
 	return keeping;
+}
+
+/* Could a later run of it fail for want of an earlier one? */
+bool
+sj_runs_show(const PlannedStmt *stmt, Plan *plan)
+{
+	return (plan_calls(stmt, plan) & REMEMBERS_RUNS) != 0;
 }
 
 bool
@@ -287,5 +401,5 @@ sj_evaluation_shows(const PlannedStmt *stmt, Node *exprs)
 				NULL)
 			return true;
 	}
-	return sj_evaluation_has_effects(stmt, exprs);
+	return (expression_calls(stmt, exprs) & (EFFECTS | REMEMBERS_RUNS)) != 0;
 }

@@ -70,7 +70,8 @@ needs_materialize(Plan *plan, bool rewritten)
 static void
 materialize_inner_side(const SjRerun *rerun, Plan *loop)
 {
-	SjKeeping keeping = sj_rerun_judge(rerun, innerPlan(loop), NULL);
+	SjKeeping keeping = sj_judge_keeping(
+		rerun->attaching->stmt, rerun->attaching->stock, innerPlan(loop), NULL);
 	SjLookupSpec spec = {.kind = SJ_LOOKUP_EVERY_ROW,
 						 .copies_matter = true,
 						 .input_params = keeping.params,
@@ -106,9 +107,11 @@ materialize_below(const SjRerun *rerun, List *plans)
 }
 
 void
-sj_materialize_looped_joins(PlannedStmt *stmt, bool rewritten)
+sj_materialize_looped_joins(PlannedStmt *stmt, const PlannedStmt *stock,
+							bool rewritten)
 {
-	SjAttaching attaching = {.stmt = stmt, .rewritten = rewritten};
+	SjAttaching attaching = {
+		.stmt = stmt, .stock = stock, .rewritten = rewritten};
 	SjRerun rerun = {.attaching = &attaching, .siblings = 1};
 
 	if (enable_material)

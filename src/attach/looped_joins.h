@@ -7,6 +7,8 @@
 
 #include "nodes/plannodes.h"
 
-extern void sj_materialize_looped_joins(PlannedStmt *stmt, bool rewritten);
+extern void sj_materialize_looped_joins(PlannedStmt *stmt,
+										const PlannedStmt *stock,
+										bool rewritten);
 
 #endif /* SJ_ATTACH_LOOPED_JOINS_H */

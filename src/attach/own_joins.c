@@ -18,10 +18,11 @@
  * table's rows or a sample.
  */
 static List *
-encode_keeping(const PlannedStmt *stmt, const CustomScan *join, SjSideId side)
+encode_keeping(const PlannedStmt *stmt, const PlannedStmt *stock,
+			   const CustomScan *join, SjSideId side)
 {
 	SjKeeping keeping = sj_judge_keeping(
-		stmt, list_nth(join->custom_plans, side),
+		stmt, stock, list_nth(join->custom_plans, side),
 		side == SJ_RIGHT ? list_nth(join->custom_exprs, SJ_EXPRS_OPERANDS)
 						 : NULL);
 	List *encoded = list_make1_int(keeping.calls_stable);
@@ -36,7 +37,7 @@ encode_keeping(const PlannedStmt *stmt, const CustomScan *join, SjSideId side)
 }
 
 static void
-visit(const PlannedStmt *stmt, List *plans)
+visit(const PlannedStmt *stmt, const PlannedStmt *stock, List *plans)
 {
 	ListCell *lc;
 
@@ -50,15 +51,15 @@ visit(const PlannedStmt *stmt, List *plans)
 			continue;
 		if (sj_is_join_plan(lfirst(lc)))
 			lfirst(list_nth_cell(join->custom_private, SJ_PRIVATE_KEEPING)) =
-				list_make2(encode_keeping(stmt, join, SJ_LEFT),
-						   encode_keeping(stmt, join, SJ_RIGHT));
-		visit(stmt, sj_plan_children(lfirst(lc)));
+				list_make2(encode_keeping(stmt, stock, join, SJ_LEFT),
+						   encode_keeping(stmt, stock, join, SJ_RIGHT));
+		visit(stmt, stock, sj_plan_children(lfirst(lc)));
 	}
 }
 
 void
-sj_let_joins_keep_rows(PlannedStmt *stmt)
+sj_let_joins_keep_rows(PlannedStmt *stmt, const PlannedStmt *stock)
 {
-	visit(stmt, list_make1(stmt->planTree));
-	visit(stmt, stmt->subplans);
+	visit(stmt, stock, list_make1(stmt->planTree));
+	visit(stmt, stock, stmt->subplans);
 }

@@ -7,6 +7,6 @@
 
 #include "nodes/plannodes.h"
 
-extern void sj_let_joins_keep_rows(PlannedStmt *stmt);
+extern void sj_let_joins_keep_rows(PlannedStmt *stmt, const PlannedStmt *stock);
 
 #endif /* SJ_ATTACH_OWN_JOINS_H */

@@ -23,6 +23,8 @@ typedef struct SjNodeFacts
 	Bitmapset *params;
 	bool calls_known;
 	int calls; /* see attach/keeping.c */
+	bool can_fail_known;
+	bool can_fail;
 } SjNodeFacts;
 
 extern SjNodeFacts *sj_node_facts(const PlannedStmt *stmt, const Plan *plan);

@@ -25,8 +25,11 @@ sj_rerun_has_effects(const SjRerun *rerun, Node *expr)
 SjKeeping
 sj_rerun_judge(const SjRerun *rerun, Plan *input, Node *spared)
 {
-	SjKeeping keeping = sj_judge_keeping(rerun->attaching->stmt, input, spared);
+	const PlannedStmt *stmt = rerun->attaching->stmt;
+	SjKeeping keeping = sj_judge_keeping(stmt, NULL, input, spared);
 
+	if (keeping.verdict == SJ_ACCEPT && sj_runs_show(stmt, input))
+		keeping.verdict = SJ_REFUSE_UNREPEATABLE_INPUT;
 	if (keeping.verdict == SJ_ACCEPT && sj_rerun_has_effects(rerun, spared))
 		keeping.verdict = SJ_REFUSE_VOLATILE;
 	return keeping;

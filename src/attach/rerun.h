@@ -14,6 +14,7 @@
 typedef struct SjAttaching
 {
 	PlannedStmt *stmt;
+	const PlannedStmt *stock; /* only for looped_joins.c */
 	bool forced;
 	bool rewritten;
 	int next_node_id; /* found when first needed */

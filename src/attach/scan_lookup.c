@@ -14,6 +14,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -220,20 +221,27 @@ static void
 find_witness(Match *match)
 {
 	List *residual = match->spec.residual;
+	Bitmapset *seen = NULL;
+	Bitmapset *shared = NULL;
 	ListCell *lc;
 
 	foreach (lc, residual)
 	{
+		Bitmapset *columns = sj_columns_in(lfirst(lc), SJ_ANY_VARNO);
+
+		CHECK_FOR_INTERRUPTS();
+		shared = bms_join(shared, bms_intersect(seen, columns));
+		seen = bms_join(seen, columns);
+	}
+	foreach (lc, residual)
+	{
 		SjNullPolicy nulls;
 		const OpExpr *comparison = sj_comparison_in(lfirst(lc), &nulls);
-		Node *others = (Node *) list_delete_nth_cell(list_copy(residual),
-													 foreach_current_index(lc));
 		SjSideId side;
 
 		if (comparison != NULL && nulls == SJ_NULL_MATCHES_NOTHING &&
 			find_row_side(match, comparison, &side) &&
-			!bms_overlap(sj_columns_in(lfirst(lc), SJ_ANY_VARNO),
-						 sj_columns_in(others, SJ_ANY_VARNO)) &&
+			!bms_overlap(sj_columns_in(lfirst(lc), SJ_ANY_VARNO), shared) &&
 			sj_choose_witness(&match->spec, comparison, side,
 							  list_nth(comparison->args, side), true))
 			return;

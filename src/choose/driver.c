@@ -309,11 +309,11 @@ choose(SjRequest *request)
 
 /* Make a trial's plan ready to run, and leave its decisions in the log. */
 static void
-finish(const SjTrial *trial, bool rewritten)
+finish(const SjTrial *trial, const PlannedStmt *stock, bool rewritten)
 {
 	sj_add_decisions(trial->decisions, &trial->tally);
 	if (!trial->planning.switched_off)
-		sj_attach(trial->stmt, rewritten);
+		sj_attach(trial->stmt, stock, rewritten);
 	sj_stamp_plan(trial->stmt);
 	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
@@ -352,13 +352,13 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 
 	if (unsuited != NIL)
 	{
-		finish(&request.stock, false);
+		finish(&request.stock, stock, false);
 		sj_take_decisions(&request.stock.tally);
 		sj_stats_mark_plan(stock, request.stock.tally.applied);
 	}
 
 	sj_add_decisions(best.variant->decisions, &best.variant->tally);
-	finish(&best, rewritten);
+	finish(&best, stock, rewritten);
 	sj_stats_mark_plan(best.stmt, sj_context->tally.applied);
 	if (rewritten)
 	{

@@ -104,10 +104,25 @@ sj_lookup_sieve_add(SjLookupSieve *sieve, TupleTableSlot *row)
 		sj_filter_add(&sieve->filter, value);
 }
 
+/* An InitPlan runs when first read, and later a setting may have changed. */
+static bool
+awaits_initplan(const PlanState *scan)
+{
+	for (int id = -1; (id = bms_next_member(scan->plan->allParam, id)) >= 0;)
+	{
+		if (scan->state->es_param_exec_vals[id].execPlan != NULL)
+			return true;
+	}
+	return false;
+}
+
 void
 sj_lookup_sieve_finish(SjLookupSieve *sieve)
 {
-	sj_filter_finish(&sieve->filter);
+	if (awaits_initplan(sieve->target.node))
+		sj_filter_abandon(&sieve->filter);
+	else
+		sj_filter_finish(&sieve->filter);
 }
 
 void
@@ -185,7 +200,7 @@ sj_lookup_sieve_pass_guess(SjLookupSieve *sieve, const SjKeyGuess *guess,
 	if (guess->hashed != NULL
 			? add_hashed_keys(sieve, guess->hashed)
 			: add_column(sieve, guess->table, guess->column, max_rows))
-		sj_filter_finish(&sieve->filter);
+		sj_lookup_sieve_finish(sieve);
 	return sieve->filter.state == SJ_FILTER_READY;
 }
 

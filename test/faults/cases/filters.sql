@@ -202,3 +202,17 @@ CREATE SEQUENCE s;
 SELECT count(*) FROM (SELECT k FROM other JOIN dim USING (k) OFFSET 0) o
   JOIN fact f ON o.k = f.k AND f.id > (SELECT nextval('s')) AND f.id = -1;
 SELECT currval('s');
+
+-- name: ties_steer_a_loop
+-- stock: 1
+-- With fewer rows a sort gives another tie first, for which the loop's inner side fails.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, (i * 7919) % 3 AS prio FROM generate_series(1, 20000) i;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS k;
+CREATE TABLE t AS SELECT i AS id, 'n/a' AS v FROM generate_series(1, 20000) i;
+CREATE INDEX ON t (id);
+ANALYZE fact, dim, t;
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+UPDATE t SET v = '1' WHERE id = (SELECT j.id FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) OFFSET 0) j LIMIT 1);
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT l.n FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) OFFSET 0) j, LATERAL (SELECT v::int AS n FROM t WHERE t.id = j.id OFFSET 0) l LIMIT 1;

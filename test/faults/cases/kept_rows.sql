@@ -318,3 +318,60 @@ FROM (SELECT k / 2 AS k FROM o OFFSET 0) o;
 SET LOCAL work_mem = '64kB';
 MOVE 1 IN c;
 SELECT coalesce(sum(total_bytes), 0) < 16e6 FROM pg_backend_memory_contexts WHERE name = 'pg_semijoin map';
+
+-- name: sieve_postpones_initplan
+-- stock: 2|, 4|0, 6|1, 8|2
+-- The first run has no row of its key, but must start the InitPlan, which reads a setting.
+CREATE TABLE o AS SELECT g AS id FROM generate_series(1, 4) g;
+CREATE TABLE r AS SELECT g % 3 + 2 AS k, g % 9 AS v FROM generate_series(1, 9000) g;
+ANALYZE o, r;
+SET LOCAL app.v = 0;
+SELECT set_config('app.v', (id * 2)::text, true), (SELECT max(v) FROM r WHERE r.v <= (SELECT current_setting('app.v')::int) AND r.k = o.id) FROM o;
+
+-- name: skipped_run_then_peek
+-- stock: 1|670, 1|670, 1|670, 2|0, 1|670, 3|0
+-- If a cache answered run 5, run 6 would fetch an outer row before it finds its hash table empty.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, 1 AS g, '1' AS v FROM generate_series(1, 20000) i;
+INSERT INTO fact VALUES (0, 0, 3, 'n/a');
+CREATE TABLE dim AS SELECT i AS k, g FROM generate_series(1, 10) i, generate_series(1, 2) g;
+ANALYZE fact, dim;
+SELECT x, (SELECT count(*) FROM fact f JOIN dim d USING (k) WHERE d.g = x AND f.g = x AND f.v::int > 0) FROM unnest('{1,1,1,2,1,3}'::int[]) x;
+
+-- name: thinned_run_then_peek
+-- stock: 1|0, 2|0
+-- So it would if a lookup had given the run before no outer row.
+CREATE TABLE fact AS SELECT i AS id, i % 3000 AS k, 1 AS g, '1' AS v FROM generate_series(1, 20000) i;
+INSERT INTO fact VALUES (0, 0, 2, 'n/a');
+CREATE TABLE dim AS SELECT -i AS k, i AS h, 1 AS g FROM generate_series(1, 10) i;
+CREATE TABLE m AS SELECT generate_series(1, 10) AS h;
+ANALYZE fact, dim, m;
+SET LOCAL enable_nestloop = off;
+SELECT x, (SELECT sum((SELECT count(*) FROM fact f JOIN dim d USING (k) WHERE d.g = x AND d.h = m.h AND f.g = x AND f.v::int > 0)) FROM m) FROM generate_series(1, 2) x;
+
+-- name: setting_in_a_triggers_condition
+-- stock: 0, 1, 2, 3, 4, 5, 6, 7
+-- An AFTER trigger's condition is tested as each row is written.
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+CREATE TABLE log (id int, v int);
+CREATE FUNCTION nop() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE TRIGGER step AFTER INSERT ON log FOR EACH ROW WHEN (set_config('app.v', NEW.id::text, true) <> '') EXECUTE FUNCTION nop();
+SET LOCAL app.v = 0;
+INSERT INTO log SELECT id, (SELECT max(v) FROM r WHERE r.v <= current_setting('app.v')::int AND r.k = o.k) FROM o RETURNING v;
+
+-- name: join_keeps_what_a_hash_keeps
+-- stock: t, t
+-- Stock hashes r once, whatever the volatile default or the fetches do to a stable function.
+CREATE TABLE o AS SELECT g AS id FROM generate_series(1, 30) g;
+CREATE TABLE l AS SELECT g AS id, g % 300 AS k FROM generate_series(1, 3000) g;
+CREATE TABLE r AS SELECT g AS id, g % 250 AS k, now() - interval '1 day' AS at FROM generate_series(1, 20000) g;
+CREATE TABLE log (n text DEFAULT set_config('app.v', '1', true), b bigint);
+ANALYZE o, l, r;
+SET LOCAL jit = off;
+CREATE VIEW v AS SELECT (SELECT count(*) FROM l WHERE l.id % 100 = o.id
+  AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id > l.id AND r.at < now())) FROM o;
+INSERT INTO log (b) SELECT * FROM v;
+SELECT pg_stat_get_xact_numscans('r'::regclass) <= 3;
+DO $$ DECLARE c CURSOR FOR SELECT * FROM v; x record; BEGIN FOR x IN c LOOP END LOOP; END $$;
+SELECT pg_stat_get_xact_numscans('r'::regclass) <= 6;
