@@ -26,9 +26,13 @@
 
 #include "miscadmin.h"
 
+#include "attach/keeping.h"
+#include "attach/plan_exprs.h"
 #include "check/check.h"
 #include "check/meetings.h"
 #include "check/steps.h"
+#include "plan_tree.h"
+#include "spec/join.h"
 
 typedef struct Known
 {
@@ -198,6 +202,48 @@ has_each_effect(const Check *check, List *meetings, List *others)
 	return true;
 }
 
+static bool
+calls_stable(const PlannedStmt *stmt, Plan *plan, List *exprs)
+{
+	return sj_judge_keeping(stmt, NULL, plan, (Node *) exprs).calls_stable;
+}
+
+/* In a condition, or anywhere below a join? */
+static bool
+picks_rows_by_stable_call(const PlannedStmt *stmt, List *plans, bool is_joined)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	foreach (lc, plans)
+	{
+		Plan *plan = lfirst(lc);
+
+		if (plan == NULL)
+			continue;
+		if (is_joined
+				? calls_stable(stmt, plan, NIL)
+				: (!IsA(plan, ModifyTable) &&
+				   calls_stable(stmt, NULL, sj_input_expressions(plan))) ||
+					  picks_rows_by_stable_call(stmt, sj_plan_children(plan),
+												sj_is_core_join(plan) ||
+													sj_is_join_plan(plan)))
+			return true;
+	}
+	return false;
+}
+
+/* Then it matters at which moment a row is tested, and a plan decides that. */
+static bool
+reads_changing_settings(const PlannedStmt *stmt)
+{
+	return sj_stable_calls_may_change(stmt) &&
+		   (picks_rows_by_stable_call(stmt, list_make1(stmt->planTree),
+									  false) ||
+			picks_rows_by_stable_call(stmt, stmt->subplans, false));
+}
+
 bool
 sj_plan_is_risky(const PlannedStmt *stmt)
 {
@@ -206,18 +252,7 @@ sj_plan_is_risky(const PlannedStmt *stmt)
 	foreach (lc, sj_steps_of(stmt, sj_new_numbering(), NULL))
 		if (((SjStep *) lfirst(lc))->is_risky)
 			return true;
-	return false;
-}
-
-static bool
-has_effects(const List *meetings)
-{
-	ListCell *lc;
-
-	foreach (lc, meetings)
-		if (((SjMeeting *) lfirst(lc))->site->has_effects)
-			return true;
-	return false;
+	return reads_changing_settings(stmt);
 }
 
 SjVerdict
@@ -231,22 +266,17 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 				   hash_create("pg_semijoin meetings", 32, &table,
 							   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT),
 				   how};
+	bool may_try = !how.is_cursor && !sj_stable_calls_may_change(stock);
 	List *unused = NIL;
 	List *in_stock = sj_meetings_of(check.numbering, stock, how.may_be_stopped,
-									how.is_cursor ? NULL : &unused);
+									may_try ? &unused : NULL);
 	List *in_ours;
 
-	/* A volatile function, or a command between FETCHes, can change a setting.
-	 */
 	*values_to_try = NIL;
-	if (has_effects(in_stock) && unused != NIL)
-		in_stock =
-			sj_meetings_of(check.numbering, stock, how.may_be_stopped, NULL);
-	in_ours = sj_meetings_of(
-		check.numbering, ours, how.may_be_stopped,
-		how.is_cursor || has_effects(in_stock) ? NULL : values_to_try);
-
-	if (!has_each_effect(&check, in_ours, in_stock) ||
+	in_ours = sj_meetings_of(check.numbering, ours, how.may_be_stopped,
+							 may_try ? values_to_try : NULL);
+	if (reads_changing_settings(ours) ||
+		!has_each_effect(&check, in_ours, in_stock) ||
 		!has_each_effect(&check, in_stock, in_ours))
 		return SJ_REFUSE_VOLATILE;
 

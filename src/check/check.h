@@ -13,7 +13,7 @@ typedef struct SjChecking
 {
 	bool is_rewritten;
 	bool may_be_stopped; /* whoever runs it need not fetch all rows */
-	bool is_cursor;
+	bool is_cursor;		 /* a setting may change between two FETCHes */
 } SjChecking;
 
 /* Has it anything that can fail, or a side effect? */

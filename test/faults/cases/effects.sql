@@ -60,3 +60,14 @@ CREATE VIEW next_number AS SELECT nextval('s');
 SELECT CASE WHEN count(*) < 0 THEN table_to_xml('next_number', true, true, '') END
 FROM l WHERE (SELECT count(*) FROM r WHERE r.k = l.id) > 0;
 SELECT is_called FROM s;
+
+-- name: setting_changed_by_output
+-- stock: 1
+-- The first row that comes out changes the zone in which a date is compared with a time.
+CREATE TABLE l AS SELECT g AS k, date '2020-01-01' AS day FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT g AS k, timestamptz '2020-01-01 05:00+00' AS at FROM generate_series(1, 2000) g;
+ANALYZE l, r;
+SET LOCAL TimeZone = 'UTC';
+SELECT count(zone) FROM (
+SELECT set_config('TimeZone', 'Etc/GMT+10', true) AS zone FROM l
+WHERE (SELECT count(*) FROM r WHERE r.k = l.k AND r.at < l.day) = 0) s;
