@@ -44,9 +44,11 @@
 #define READS_UNREPEATABLY 0x08
 #define REMEMBERS_RUNS 0x10
 #define CHANGES_SETTINGS 0x20
+#define ADVANCES_EFFECTS 0x40 /* of a CTE, which runs as far as it is read */
 
 #define CALLS_ANYTHING (CALLS_VOLATILE | CHANGES_SETTINGS)
 #define EFFECTS (CALLS_VOLATILE | LOCKS_ROWS)
+#define ANY_EFFECTS (EFFECTS | ADVANCES_EFFECTS)
 
 typedef struct Search
 {
@@ -162,7 +164,7 @@ search_calls(Search search, Node *expr)
 	find_hidden_calls(expr, &search);
 	foreach (lc, sj_initplans_read(stmt, expr))
 		search.calls |= subplan_calls(stmt, lfirst(lc)) &
-						(EFFECTS | CHANGES_SETTINGS | REMEMBERS_RUNS);
+						(ANY_EFFECTS | CHANGES_SETTINGS | REMEMBERS_RUNS);
 	return search.calls;
 }
 
@@ -272,6 +274,15 @@ remembers_last_run(const PlannedStmt *stmt, Plan *plan)
 			sj_plan_can_fail(stmt, innerPlan(plan)));
 }
 
+/* A CTE that writes runs to its end, however much of it is read. */
+static int
+cte_calls(const PlannedStmt *stmt, Plan *cte)
+{
+	return !IsA(cte, ModifyTable) && (plan_calls(stmt, cte) & ANY_EFFECTS)
+			   ? ADVANCES_EFFECTS
+			   : 0;
+}
+
 /* What a node does by its nature. */
 static int
 node_calls(const PlannedStmt *stmt, Plan *plan)
@@ -282,6 +293,9 @@ node_calls(const PlannedStmt *stmt, Plan *plan)
 		return writer_calls(stmt, (const ModifyTable *) plan);
 	if (IsA(plan, LockRows))
 		return LOCKS_ROWS;
+	if (IsA(plan, CteScan))
+		return cte_calls(stmt,
+						 sj_subplan_tree(stmt, ((CteScan *) plan)->ctePlanId));
 	return sj_scan_is_unrepeatable(stmt, plan) ? READS_UNREPEATABLY : 0;
 }
 
@@ -379,7 +393,7 @@ sj_runs_show(const PlannedStmt *stmt, Plan *plan)
 bool
 sj_evaluation_has_effects(const PlannedStmt *stmt, Node *exprs)
 {
-	return (expression_calls(stmt, exprs) & EFFECTS) != 0;
+	return (expression_calls(stmt, exprs) & ANY_EFFECTS) != 0;
 }
 
 /*

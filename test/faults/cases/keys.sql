@@ -207,3 +207,20 @@ BEGIN
   RETURN plan -> 0 -> 'Plan';
 END $$;
 SELECT pg_temp.counts(7) = pg_temp.counts(8);
+
+-- name: keys_effects_through_cte
+-- stock: 4, 2000, 3, 10
+-- A CTE calls nextval, or locks rows, only as far as a condition reads it.
+CREATE SEQUENCE s;
+CREATE TABLE t AS SELECT g AS id, g AS a FROM generate_series(1, 2000) g;
+CREATE INDEX ON t (id);
+CREATE TABLE m AS SELECT generate_series(101, 103) AS id;
+CREATE TABLE jobs AS SELECT generate_series(1, 10) AS id;
+ANALYZE t, m;
+SET LOCAL jit = off;
+WITH c AS MATERIALIZED (SELECT g, nextval('s') FROM generate_series(1, 9000) g)
+SELECT count(*) FROM t WHERE (EXISTS (SELECT FROM c WHERE c.g >= t.a OFFSET 0) AND id IN (TABLE m)) OR id = 500;
+SELECT currval('s');
+WITH c AS (SELECT id FROM jobs FOR UPDATE)
+SELECT count(*) FROM t WHERE id IN (TABLE m) OR (a = 1500 AND a > (SELECT count(*) FROM c) AND id = 2);
+SELECT count(*) FROM jobs WHERE xmax <> 0;
