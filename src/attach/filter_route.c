@@ -124,6 +124,24 @@ steers_fallible_input(const SjHazards *hazards, const SjReading *reading)
 											   : outerPlan(join));
 }
 
+/* Could anything fail on other rows that a LIMIT above the node lets by? */
+static bool
+limit_guards_failure(SjHazards *hazards, const SjReading *reading)
+{
+	bool limited = false;
+
+	for (;; reading = reading->parent)
+	{
+		if (limited && sj_plan_node_can_fail(hazards, reading->plan))
+			return true;
+		limited |= IsA(reading->plan, Limit);
+		if (limited && steers_fallible_input(hazards, reading))
+			return true;
+		if (reading->parent == NULL)
+			return limited && reading->plan != hazards->stmt->planTree;
+	}
+}
+
 /*
  * With fewer rows, a hash table or a sort can give the rest in another order.
  * A reader that stops early then meets others, and so must be unable to fail.
@@ -139,6 +157,8 @@ may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
 		(IsA(reading->plan, Sort) && step->grouping == SJ_GROUPED_FIRST &&
 		 is_grouping(reading->parent->plan)))
 		return true;
+	if (limit_guards_failure(hazards, reading))
+		return false;
 
 	for (; reading != NULL && reading->extent != SJ_FINISHED;
 		 reading = reading->parent)

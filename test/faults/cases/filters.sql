@@ -216,3 +216,27 @@ SET LOCAL pg_semijoin.mode = off;
 UPDATE t SET v = '1' WHERE id = (SELECT j.id FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) OFFSET 0) j LIMIT 1);
 SET LOCAL pg_semijoin.mode = :'mode';
 SELECT l.n FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) OFFSET 0) j, LATERAL (SELECT v::int AS n FROM t WHERE t.id = j.id OFFSET 0) l LIMIT 1;
+
+-- name: spared_run_then_peek
+-- stock: 1|0, 3|0
+-- If a filter spared the subquery its second run, the third would fetch an outer row before it finds its table empty.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, 1 AS g, '1' AS v FROM generate_series(1, 5000) i;
+INSERT INTO fact VALUES (0, 0, 3, 'n/a');
+CREATE TABLE dim AS SELECT i AS k, g FROM generate_series(1, 10) i, generate_series(1, 2) g;
+CREATE TABLE drv AS SELECT i AS id, CASE i WHEN 1 THEN 2 WHEN 2 THEN 1 WHEN 3 THEN 3 ELSE 4 END AS x FROM generate_series(1, 3000) i;
+CREATE TABLE pick AS SELECT unnest('{1,3}'::int[]) AS id;
+ANALYZE fact, dim, drv, pick;
+SET LOCAL pg_semijoin.subquery_lookup = off; SET LOCAL enable_nestloop = off; SET LOCAL jit = off;
+SELECT id, n FROM (SELECT id, (SELECT count(*) FROM fact f JOIN dim d USING (k) WHERE d.g = x AND f.g = x AND f.v::int > 0) n FROM drv OFFSET 0) s JOIN pick USING (id);
+
+-- name: ties_pass_a_limit
+-- stock: 1
+-- With fewer rows a sort gives another tie first, on which an expression above the LIMIT fails.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, (i * 7919) % 3 AS prio FROM generate_series(1, 20000) i;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS k;
+ANALYZE fact, dim;
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+SELECT id FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) LIMIT 1) s \gset
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT 1 / (id = :id)::int FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) LIMIT 1) s;
