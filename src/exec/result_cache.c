@@ -111,7 +111,8 @@ prepare(Cache *cache)
 
 	cache->values = palloc(nparams * sizeof(Datum));
 	cache->nulls = palloc(nparams * sizeof(bool));
-	cache->max_entry_size = Min(cache->wrapper.memory / 8, SJ_MAX_STRING_LENGTH);
+	cache->max_entry_size =
+		Min(cache->wrapper.memory / 8, SJ_MAX_STRING_LENGTH);
 	initStringInfo(&cache->entry);
 }
 
@@ -195,9 +196,9 @@ create_map(Cache *cache)
 	SjWrapper *wrapper = &cache->wrapper;
 
 	sj_wrapper_drop_map(wrapper);
-	wrapper->map = sj_multimap_create(
-		wrapper->scan.ss.ps.state->es_query_cxt,
-		wrapper->memory - cache->max_entry_size, false, &wrapper->usage);
+	wrapper->map = sj_multimap_create(wrapper->scan.ss.ps.state->es_query_cxt,
+									  wrapper->memory - cache->max_entry_size,
+									  false, &wrapper->usage);
 }
 
 /* A full cache that is not worth a file, or may have none, starts afresh. */
