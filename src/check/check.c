@@ -252,7 +252,7 @@ sj_plan_is_risky(const PlannedStmt *stmt)
 	foreach (lc, sj_steps_of(stmt, sj_new_numbering(), NULL))
 		if (((SjStep *) lfirst(lc))->is_risky)
 			return true;
-	return reads_changing_settings(stmt);
+	return calls_stable(stmt, stmt->planTree, NIL);
 }
 
 SjVerdict

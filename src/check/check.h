@@ -16,7 +16,7 @@ typedef struct SjChecking
 	bool is_cursor;		 /* a setting may change between two FETCHes */
 } SjChecking;
 
-/* Has it anything that can fail, or a side effect? */
+/* Has it anything that can fail, a side effect, or a stable function? */
 extern bool sj_plan_is_risky(const PlannedStmt *stmt);
 
 /* If it is accepted, our plan may run only when none of the values fails. */

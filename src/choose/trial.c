@@ -7,7 +7,6 @@
 #include "miscadmin.h"
 
 #include "analyze/privileges.h"
-#include "attach/keeping.h"
 #include "check/check.h"
 #include "choose/attempt.h"
 #include "choose/compare.h"
@@ -90,13 +89,6 @@ inherit_refusal(SjTrial *heir, const SjTrial *unsafe, SjVerdict verdict)
 	}
 }
 
-/* Then our joins keep for good only the rows that stock's plan keeps. */
-static bool
-calls_stable(const PlannedStmt *stmt)
-{
-	return sj_judge_keeping(stmt, NULL, stmt->planTree, NULL).calls_stable;
-}
-
 /*
  * Our join can change the order of the others too.  So it is offered only if
  * the statement is kept, for stock to plan should anything in it be at risk.
@@ -114,8 +106,7 @@ sj_plan_as_written(SjRequest *request, bool keep_statement)
 			? call_and_charge(request, copyObject(request->statement), NULL)
 			: call_planner(request, request->statement, NULL, true);
 	if (!written->planning.steered ||
-		!(written->planning.trusts_key || sj_plan_is_risky(written->stmt) ||
-		  calls_stable(written->stmt)))
+		!(written->planning.trusts_key || sj_plan_is_risky(written->stmt)))
 		return;
 
 	*stock = call_planner(request, anonymous(copyObject(request->statement)),
