@@ -90,13 +90,6 @@ sj_find_setting(const char *name)
 #endif
 }
 
-/* Has more of the client's input arrived? */
-#if PG_VERSION_NUM < 170000
-#define sj_has_buffered_input() pq_buffer_has_data()
-#else
-#define sj_has_buffered_input() (pq_buffer_remaining_data() > 0)
-#endif
-
 /* ---- Query trees ---- */
 
 /* Version 16 moved privileges from each entry to a list in its Query. */

@@ -8,13 +8,10 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
-#include "libpq/libpq.h"
 #include "miscadmin.h"
 #include "tcop/pquery.h"
-#include "tcop/tcopprot.h"
 
 #include "choose/cursor.h"
-#include "compat.h"
 #include "context.h"
 
 /* How many scans are sure to stand on the row that the plan last returned. */
@@ -79,20 +76,6 @@ declares_cursor(Portal portal)
 	return command != NULL && IsA(command, DeclareCursorStmt);
 }
 
-/* Has the client's Sync message, which ends a pipeline, already come? */
-static bool
-sync_comes_next(void)
-{
-	int type;
-
-	if (whereToSendOutput != DestRemote || !sj_has_buffered_input())
-		return false;
-	pq_startmsgread();
-	type = pq_peekbyte();
-	pq_endmsgread();
-	return type == 'S';
-}
-
 /*
  * Outside a transaction block, DECLARE ... WITH HOLD stores all its rows at
  * once, and so never has a current row in a table.  Django's iterator() does
@@ -107,8 +90,7 @@ is_stored_at_once(int cursor_options)
 	if (sj_context->trial)
 		return true;
 	return !sj_context->in_block && ActivePortal != NULL &&
-		   declares_cursor(ActivePortal) &&
-		   (ActivePortal->cplan == NULL || sync_comes_next());
+		   ActivePortal->cplan == NULL && declares_cursor(ActivePortal);
 }
 
 /* Is this a declared cursor that could do less with the rewritten plan? */

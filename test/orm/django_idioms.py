@@ -97,5 +97,6 @@ def check_all() -> None:
         check.DISTINCT,
         lambda: [buyers.aggregate(Count("id", distinct=True), Max("name"))],
     )
-    checker.check("iterator()", check.NOT_IN, lambda: fetch(strangers.iterator(chunk_size=50)))
+    by_name = strangers.order_by("name")
+    checker.check("iterator()", check.NOT_IN, lambda: fetch(by_name.iterator(chunk_size=50)))
     checker.check("iterator() in atomic()", check.DISTINCT, iterate_in_transaction)
