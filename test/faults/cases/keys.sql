@@ -165,8 +165,8 @@ SET LOCAL work_mem = '64kB'; SET LOCAL temp_file_limit = 0; SET LOCAL enable_sor
 SELECT count(*) FROM (SELECT name FROM t WHERE kind IN (SELECT generate_series(1, 1)) OR kind = 7 ORDER BY name OFFSET 0) s;
 
 -- name: keys_ties_in_backward_scan
--- stock: 10, 20
--- A backward scan meets the rows of a deduplicated entry by ascending address.
+-- stock: 10, 20, 130, 129
+-- A backward scan meets ties by ascending address if they are deduplicated, and else by descending.
 CREATE TABLE t AS SELECT g AS id, g / 5000 AS k, CASE WHEN g = 130 THEN 'n/a' ELSE g::text END AS v FROM generate_series(1, 49999) g;
 CREATE INDEX ON t (k);
 CREATE INDEX ON t (id);
@@ -174,6 +174,9 @@ CREATE TABLE m AS SELECT unnest(ARRAY[10, 20, 30]) AS id UNION ALL SELECT genera
 ANALYZE t, m;
 SET LOCAL enable_sort = off;
 SELECT v::int FROM t WHERE id IN (TABLE m) OR id = -1 ORDER BY k DESC LIMIT 2;
+ALTER INDEX t_k_idx SET (deduplicate_items = off);
+REINDEX INDEX t_k_idx;
+SELECT id FROM t WHERE id IN (TABLE m) OR id = -1 ORDER BY k DESC LIMIT 2;
 
 -- name: keys_index_dropped_after_planning
 -- stock: 307

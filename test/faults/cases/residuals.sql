@@ -90,12 +90,11 @@ SELECT CASE WHEN set_config('my.most', n::text, true) <> '' THEN
 FROM generate_series(1, 4) n;
 
 -- name: operand_fails_in_another_class
--- stock: 200, 200
--- The last right row, which stock never tests, raises errors that are not data exceptions.
-CREATE TABLE l AS SELECT g AS k, timestamp '2020-01-01' AS ts, 5 AS x FROM generate_series(1, 200) g;
-CREATE TABLE r AS SELECT g % 200 + 1 AS k, 'day' AS unit, timestamp '2021-01-01' AS ts, 1 AS a, 9 AS b, '[]' AS bounds
-                  FROM generate_series(1, 20000) g;
-INSERT INTO r VALUES (-1, 'timezone', '2021-01-01', 1, 9, '');
+-- stock: 2000, 2000
+-- The first right row, which stock never tests, raises errors that are not data exceptions.
+CREATE TABLE l AS SELECT g AS k, timestamp '2020-01-01' AS ts, 5 AS x FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT 1 AS k, 'timezone' AS unit, timestamp '2021-01-01' AS ts, 1 AS a, 9 AS b, '' AS bounds;
+INSERT INTO r SELECT g % 2000 + 1, 'day', '2021-01-01', 1, 9, '[]' FROM generate_series(1, 100000) g;
 ANALYZE l, r;
 SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND date_trunc(r.unit, r.ts) > l.ts);
 SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND int4range(r.a, r.b, r.bounds) @> l.x);
