@@ -52,8 +52,8 @@ is_built_in(Oid object)
 	return object < FirstNormalObjectId;
 }
 
-static bool
-belongs_to_citext(Oid function)
+bool
+sj_belongs_to_citext(Oid function)
 {
 	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
 	Datum library;
@@ -83,8 +83,8 @@ trust_function(const Question *question, Oid function)
 		return SJ_TRUST_HIDDEN_ROWS;
 	if (!is_built_in(function) || !is_built_in(question->opno) ||
 		!is_built_in(question->family))
-		return belongs_to_citext(function) ? SJ_TRUST_VISIBLE_ROWS
-										   : SJ_TRUST_NEVER;
+		return sj_belongs_to_citext(function) ? SJ_TRUST_VISIBLE_ROWS
+											  : SJ_TRUST_NEVER;
 	return get_func_leakproof(get_opcode(question->opno)) ||
 				   question->declared[0] == ANYENUMOID
 			   ? SJ_TRUST_HIDDEN_ROWS

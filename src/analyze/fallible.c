@@ -12,14 +12,12 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "regex/regex.h"
-#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
@@ -29,6 +27,7 @@
 
 #include "compat.h"
 #include "analyze/constants.h"
+#include "analyze/equality.h"
 #include "analyze/fallible.h"
 
 /* A time so few days from now is in range: a thousand years. */
@@ -81,22 +80,9 @@ function_can_fail(Oid function)
 static bool
 is_known_comparison(Oid function)
 {
-	HeapTuple tuple;
-	Datum library;
-	bool isnull;
-	bool result;
-
 	if (function < FirstNormalObjectId)
 		return OidIsValid(function);
-
-	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	library = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &isnull);
-	result =
-		!isnull && strcmp(TextDatumGetCString(library), "$libdir/citext") == 0;
-	ReleaseSysCache(tuple);
-	return result;
+	return sj_belongs_to_citext(function);
 }
 
 /*
