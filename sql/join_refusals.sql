@@ -33,7 +33,7 @@ SELECT why(format('SELECT * FROM l LEFT JOIN LATERAL (SELECT * FROM generate_ser
                    WHERE NOT EXISTS (SELECT FROM r WHERE r.k = n)) q ON n < l.k', bound))
 FROM unnest('{l.k, 20}'::text[]) bound;
 
-SELECT why('SELECT * FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) AND random() < 2');
+SELECT why('SELECT * FROM r WHERE EXISTS (SELECT FROM l WHERE l.k = r.k) AND random() < 2');
 SELECT why('SELECT * FROM l WHERE k IN (SELECT k FROM r WHERE random() < 2 OFFSET 0)');
 SELECT why('SELECT * FROM l WHERE k IN (SELECT k FROM r WHERE v < 99 FOR UPDATE)');
 SELECT why('WITH c AS (SELECT k, random() FROM r) SELECT * FROM l WHERE k IN (SELECT k FROM c)');

@@ -52,8 +52,12 @@ FROM unnest(ARRAY[
   'SELECT k::money FROM t EXCEPT SELECT k::money FROM o',
   'SELECT FROM t EXCEPT SELECT FROM o',
   'SELECT k FROM t EXCEPT SELECT shaky(k) FROM o',
-  'SELECT k FROM t EXCEPT SELECT code::int FROM codes WHERE id < 4',
   'SELECT * FROM (SELECT code FROM codes EXCEPT TABLE malformed) s WHERE code::int > 1',
   'DELETE FROM o WHERE k IN (SELECT k FROM t EXCEPT SELECT k FROM codes) RETURNING id']) query;
+
+-- Stock reads all of the right side before version 18, but since then not for an empty left side.
+SELECT starts_with(run_as('SELECT k FROM t EXCEPT SELECT code::int FROM codes WHERE id < 4'),
+                   CASE WHEN current_setting('server_version_num')::int < 180000 THEN 'applied'
+                        ELSE 'may_raise_error' END || '; same rows: 6;') AS as_stock;
 
 ROLLBACK;
