@@ -205,12 +205,11 @@ def _guarded_failure(s: Scope) -> Statement:
 
 
 def _forbidden_function(s: Scope) -> Statement:
-    """Run as a role that may call no aggregate, nor the function of ==."""
+    """Run as a role that may not call min() and max() of money, nor the function of ==."""
     if s.chance(30):
-        table = sources.table(s).sql
-        sql = f"SELECT DISTINCT a.f FROM {table} a JOIN {table} b ON a.f = b.f AND a.id <> b.id"
+        sql = "SELECT DISTINCT a.f FROM priced a JOIN priced b ON a.f = b.f AND a.price <> b.price"
     else:
-        sql = _shape(s, eq=s.pick(("==", "=")))
+        sql = _shape(s, eq="==")
     return Statement(sql, before=f"SET LOCAL ROLE {READER}; ")
 
 

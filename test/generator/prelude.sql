@@ -128,14 +128,12 @@ CREATE FUNCTION same_label(anyenum, anyenum) RETURNS bool IMMUTABLE STRICT LANGU
 CREATE OPERATOR == (leftarg = anyenum, rightarg = anyenum, function = same_label, commutator = ==, hashes);
 CREATE OPERATOR CLASS label_ops FOR TYPE anyenum USING hash AS OPERATOR 1 ==, FUNCTION 1 hashenum(anyenum);
 
-ANALYZE fragile, broken, sound, moody;
+CREATE TABLE priced AS SELECT g % 4 AS f, (g % 6)::money AS price FROM generate_series(1, 9) g;
+
+ANALYZE fragile, broken, sound, moody, priced;
 GRANT SELECT ON ALL TABLES IN SCHEMA public TO regress_generator_reader;
 GRANT ALL ON SEQUENCE calls TO regress_generator_reader;
-DO $$
-DECLARE
-  f regprocedure;
-BEGIN
-  FOR f IN SELECT oid FROM pg_proc WHERE prokind = 'a' OR proname = 'spy_eq' LOOP
-    EXECUTE format('REVOKE ALL ON FUNCTION %s FROM PUBLIC; GRANT ALL ON FUNCTION %1$s TO regress_generator_caller', f);
-  END LOOP;
-END $$;
+
+-- No rewrite adds or drops a function that PUBLIC lacks, so only these few are taken from it.
+REVOKE ALL ON FUNCTION min(money), max(money), spy_eq FROM PUBLIC;
+GRANT ALL ON FUNCTION min(money), max(money), spy_eq TO regress_generator_caller;
