@@ -124,7 +124,7 @@ steers_fallible_input(const SjHazards *hazards, const SjReading *reading)
 											   : outerPlan(join));
 }
 
-/* Could anything fail on other rows that a LIMIT above the node lets by? */
+/* Could anything fail on other rows that a LIMIT or the like above lets by? */
 static bool
 limit_guards_failure(SjHazards *hazards, const SjReading *reading)
 {
@@ -132,10 +132,9 @@ limit_guards_failure(SjHazards *hazards, const SjReading *reading)
 
 	for (;; reading = reading->parent)
 	{
-		if (limited && sj_plan_node_can_fail(hazards, reading->plan))
-			return true;
-		limited |= IsA(reading->plan, Limit);
-		if (limited && steers_fallible_input(hazards, reading))
+		limited |= sj_picks_among_rows(reading->plan);
+		if (limited && (sj_plan_node_can_fail(hazards, reading->plan) ||
+						steers_fallible_input(hazards, reading)))
 			return true;
 		if (reading->parent == NULL)
 			return limited && reading->plan != hazards->stmt->planTree;

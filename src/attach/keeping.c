@@ -45,6 +45,8 @@
 #define REMEMBERS_RUNS 0x10
 #define CHANGES_SETTINGS 0x20
 #define ADVANCES_EFFECTS 0x40 /* of a CTE, which runs as far as it is read */
+#define MOVES_SEQUENCE 0x80
+#define MAY_READ_SEQUENCE 0x100 /* which no snapshot holds still */
 
 #define CALLS_ANYTHING (CALLS_VOLATILE | CHANGES_SETTINGS)
 #define EFFECTS (CALLS_VOLATILE | LOCKS_ROWS)
@@ -60,15 +62,24 @@ typedef struct Search
 static int search_calls(Search search, Node *expr);
 static int plan_calls(const PlannedStmt *stmt, Plan *plan);
 
+/* The volatile ones that columns commonly have as defaults change no setting.
+ */
 static int
 function_calls(Oid function)
 {
 	char label =
 		OidIsValid(function) ? func_volatile(function) : PROVOLATILE_IMMUTABLE;
 
-	return label == PROVOLATILE_VOLATILE ? CALLS_ANYTHING
-		   : label == PROVOLATILE_STABLE ? CALLS_STABLE
-										 : 0;
+	if (label == PROVOLATILE_IMMUTABLE)
+		return 0;
+	if (label == PROVOLATILE_STABLE)
+		return CALLS_STABLE |
+			   (function >= FirstNormalObjectId ? MAY_READ_SEQUENCE : 0);
+	if (function == F_NEXTVAL)
+		return CALLS_VOLATILE | MOVES_SEQUENCE;
+	return function == F_CLOCK_TIMESTAMP || function == F_GEN_RANDOM_UUID
+			   ? CALLS_VOLATILE
+			   : CALLS_ANYTHING;
 }
 
 /* CREATE AGGREGATE labels each aggregate immutable, whatever it calls. */
@@ -105,7 +116,7 @@ domain_calls(const PlannedStmt *stmt, Oid domain)
 	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
 	foreach (lc, ref->constraints)
 		calls |= search_calls(
-			(Search){stmt},
+			(Search){stmt, true},
 			(Node *) lfirst_node(DomainConstraintState, lc)->check_expr);
 	return calls;
 }
@@ -116,13 +127,11 @@ subplan_calls(const PlannedStmt *stmt, const SubPlan *subplan)
 	return plan_calls(stmt, sj_subplan_tree(stmt, subplan->plan_id));
 }
 
-/* Those that columns commonly have as defaults are known not to. */
 static bool
-may_change_settings(Oid function, void *unused)
+note_function(Oid function, void *search)
 {
-	return function != F_NEXTVAL && function != F_CLOCK_TIMESTAMP &&
-		   function != F_GEN_RANDOM_UUID &&
-		   func_volatile(function) == PROVOLATILE_VOLATILE;
+	((Search *) search)->calls |= function_calls(function);
+	return false;
 }
 
 /* Find the calls that the server's own tests of an expression do not see. */
@@ -133,9 +142,10 @@ find_hidden_calls(Node *node, Search *search)
 		return false;
 	CHECK_FOR_INTERRUPTS();
 
-	if (check_functions_in_node(node, may_change_settings, NULL))
-		search->calls |= CALLS_ANYTHING;
-	if (IsA(node, SubPlan))
+	check_functions_in_node(node, note_function, search);
+	if (IsA(node, NextValueExpr))
+		search->calls |= function_calls(F_NEXTVAL);
+	else if (IsA(node, SubPlan))
 		search->calls |= subplan_calls(search->stmt, (SubPlan *) node);
 	else if (IsA(node, Aggref))
 		search->calls |= aggregate_calls(((Aggref *) node)->aggfnoid);
@@ -146,7 +156,8 @@ find_hidden_calls(Node *node, Search *search)
 			domain_calls(search->stmt, ((CoerceToDomain *) node)->resulttype);
 	else if (search->is_planned && sj_hides_volatile_call(node))
 		search->calls |= CALLS_ANYTHING;
-	else if (IsA(node, XmlExpr) || IsA(node, TableFunc))
+	else if (IsA(node, XmlExpr) || IsA(node, TableFunc) ||
+			 IsA(node, SQLValueFunction))
 		search->calls |= CALLS_STABLE;
 	return expression_tree_walker(node, find_hidden_calls, search);
 }
@@ -234,7 +245,8 @@ sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan)
 		   (IsA(plan, CustomScan) && !sj_is_our_node(plan));
 }
 
-/* The node or any below it.  A subquery or a CTE counts as able to. */
+/* The node or any below it.  A subquery, a CTE or a foreign scan counts as able
+ * to. */
 bool
 sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan)
 {
@@ -252,7 +264,8 @@ sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan)
 
 	exprs = (Node *) sj_plan_expressions(stmt, plan);
 	facts->can_fail_known = true;
-	facts->can_fail = IsA(plan, CteScan) || sj_planned_can_fail(NULL, exprs) ||
+	facts->can_fail = IsA(plan, CteScan) || IsA(plan, ForeignScan) ||
+					  sj_planned_can_fail(NULL, exprs) ||
 					  sj_initplans_read(stmt, exprs) != NIL;
 	foreach (lc, sj_plan_children(plan))
 		facts->can_fail = facts->can_fail || sj_plan_can_fail(stmt, lfirst(lc));
@@ -328,7 +341,10 @@ plan_calls(const PlannedStmt *stmt, Plan *plan)
 bool
 sj_stable_calls_may_change(const PlannedStmt *stmt)
 {
-	return (plan_calls(stmt, stmt->planTree) & CHANGES_SETTINGS) != 0;
+	int calls = plan_calls(stmt, stmt->planTree);
+
+	return (calls & CHANGES_SETTINGS) ||
+		   ((calls & MOVES_SEQUENCE) && (calls & MAY_READ_SEQUENCE));
 }
 
 /* Does it call a stable function, but for scans that stock runs only once? */
@@ -415,5 +431,6 @@ sj_evaluation_shows(const PlannedStmt *stmt, Node *exprs)
 				NULL)
 			return true;
 	}
-	return (expression_calls(stmt, exprs) & (EFFECTS | REMEMBERS_RUNS)) != 0;
+	return (expression_calls(stmt, exprs) & (ANY_EFFECTS | REMEMBERS_RUNS)) !=
+		   0;
 }

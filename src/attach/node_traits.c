@@ -215,3 +215,12 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 			return SJ_INPUT_UNKNOWN;
 	}
 }
+
+/* May it return other rows when its input comes in another order? */
+bool
+sj_picks_among_rows(const Plan *plan)
+{
+	return IsA(plan, Limit) || IsA(plan, WindowAgg) ||
+		   (IsA(plan, Unique) &&
+			((const Unique *) plan)->numCols < list_length(plan->targetlist));
+}

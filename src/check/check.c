@@ -208,9 +208,17 @@ calls_stable(const PlannedStmt *stmt, Plan *plan, List *exprs)
 	return sj_judge_keeping(stmt, NULL, plan, (Node *) exprs).calls_stable;
 }
 
-/* In a condition, or anywhere below a join? */
+/* Does it hand on each row of its inputs, as soon as it has fetched it? */
 static bool
-picks_rows_by_stable_call(const PlannedStmt *stmt, List *plans, bool is_joined)
+streams_rows(const Plan *plan)
+{
+	return IsA(plan, ModifyTable) || IsA(plan, Result) ||
+		   IsA(plan, SubqueryScan) || IsA(plan, Limit) || IsA(plan, Append);
+}
+
+/* Anywhere but in the output of a row that goes straight to the result? */
+static bool
+has_early_stable_call(const PlannedStmt *stmt, List *plans, bool streams)
 {
 	ListCell *lc;
 
@@ -222,26 +230,23 @@ picks_rows_by_stable_call(const PlannedStmt *stmt, List *plans, bool is_joined)
 
 		if (plan == NULL)
 			continue;
-		if (is_joined
-				? calls_stable(stmt, plan, NIL)
-				: (!IsA(plan, ModifyTable) &&
-				   calls_stable(stmt, NULL, sj_input_expressions(plan))) ||
-					  picks_rows_by_stable_call(stmt, sj_plan_children(plan),
-												sj_is_core_join(plan) ||
-													sj_is_join_plan(plan)))
+		if (!streams ? calls_stable(stmt, plan, NIL)
+					 : (!IsA(plan, ModifyTable) &&
+						calls_stable(stmt, NULL, sj_input_expressions(plan))) ||
+						   has_early_stable_call(stmt, sj_plan_children(plan),
+												 streams_rows(plan)))
 			return true;
 	}
 	return false;
 }
 
-/* Then it matters at which moment a row is tested, and a plan decides that. */
+/* Then it matters at which moment a call is made, and a plan decides that. */
 static bool
 reads_changing_settings(const PlannedStmt *stmt)
 {
 	return sj_stable_calls_may_change(stmt) &&
-		   (picks_rows_by_stable_call(stmt, list_make1(stmt->planTree),
-									  false) ||
-			picks_rows_by_stable_call(stmt, stmt->subplans, false));
+		   (has_early_stable_call(stmt, list_make1(stmt->planTree), true) ||
+			has_early_stable_call(stmt, stmt->subplans, false));
 }
 
 bool
@@ -275,7 +280,7 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 	*values_to_try = NIL;
 	in_ours = sj_meetings_of(check.numbering, ours, how.may_be_stopped,
 							 may_try ? values_to_try : NULL);
-	if (reads_changing_settings(ours) ||
+	if (reads_changing_settings(ours) || reads_changing_settings(stock) ||
 		!has_each_effect(&check, in_ours, in_stock) ||
 		!has_each_effect(&check, in_stock, in_ours))
 		return SJ_REFUSE_VOLATILE;

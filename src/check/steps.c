@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/fallible.h"
+#include "attach/node_traits.h"
 #include "attach/plan_exprs.h"
 #include "check/joins.h"
 #include "check/scans.h"
@@ -98,15 +99,6 @@ is_append(const Plan *plan)
 	return IsA(plan, Append) || IsA(plan, MergeAppend);
 }
 
-/* May it return other rows when its input comes in another order? */
-static bool
-picks_among_rows(const Plan *plan)
-{
-	return IsA(plan, Limit) || IsA(plan, WindowAgg) ||
-		   (IsA(plan, Unique) &&
-			((const Unique *) plan)->numCols < list_length(plan->targetlist));
-}
-
 static SjRow *
 appended_row(List *inputs)
 {
@@ -130,21 +122,33 @@ appended_row(List *inputs)
 	return row;
 }
 
-/* Partitions are pruned by what is known then, even if they are never read. */
+/*
+ * Partitions are pruned by what is known then, even if they are never read.
+ * One step can spare another, so they vouch only for the same list of steps.
+ */
 static void
 prune_at_start(SjVisit *visit)
 {
 	const Walk *walk = visit->names.link_state;
+	SjPrint all_steps = T_PartitionPruneInfo;
+	List *sites = NIL;
 	ListCell *lc;
 
 	foreach (lc, sj_pruning_steps(walk->stmt, visit->step->plan))
 	{
-		if (sj_params_in(walk->stmt, lfirst(lc)) == NULL &&
-			sj_initplans_read(walk->stmt, lfirst(lc)) == NIL)
-			sj_add_fact(
-				visit->numbering,
-				&sj_add_expression(visit, walk->start, lfirst(lc))->later,
-				T_PartitionPruneInfo);
+		if (sj_params_in(walk->stmt, lfirst(lc)) != NULL ||
+			sj_initplans_read(walk->stmt, lfirst(lc)) != NIL)
+			continue;
+		sites =
+			lappend(sites, sj_add_expression(visit, walk->start, lfirst(lc)));
+		all_steps = sj_mix(all_steps, ((SjSite *) llast(sites))->term->exact);
+	}
+	foreach (lc, sites)
+	{
+		SjSite *site = lfirst(lc);
+
+		sj_add_fact(visit->numbering, &site->facts, all_steps);
+		sj_add_fact(visit->numbering, &site->later, all_steps);
 	}
 }
 
@@ -291,7 +295,7 @@ visit_plan(Walk *walk, Plan *plan)
 		step->is_risky |= input->is_risky;
 		step->has_effects |= input->has_effects;
 	}
-	if (picks_among_rows(plan))
+	if (sj_picks_among_rows(plan))
 		sj_add_fact(visit.numbering, &step->choices, step->shape);
 	return step;
 }

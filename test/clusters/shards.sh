@@ -47,8 +47,6 @@ check_applies "foreign left side" 6 SemiJoin \
 check_applies "sharded left side" 9500 SemiJoin \
 	'SELECT * FROM events e WHERE NOT EXISTS (SELECT FROM accounts a WHERE e.account = a.id)'
 check "both sides foreign" 'same rows: 6' "SELECT same_rows('${exists/accounts/far_accounts}', 'force')"
-check_applies "DELETE from a foreign table" 4 SemiJoin \
-	'DELETE FROM far_accounts a WHERE NOT EXISTS (SELECT FROM events e WHERE e.account = a.id) RETURNING id'
 check "FOR UPDATE of a foreign table" 'same rows: 6' \
 	"SELECT same_rows('${exists/accounts/far_accounts} FOR UPDATE', 'force')"
 update='UPDATE events e SET region = 2 WHERE id < 50 AND EXISTS (SELECT FROM accounts a WHERE e.account = a.id) RETURNING id'
@@ -65,6 +63,8 @@ run 'CREATE TABLE wanted AS SELECT i AS id, i::bigint AS wide, md5(i::text)::uui
 	 FROM generate_series(5001, 5600) i UNION ALL SELECT NULL, NULL, NULL' 'ANALYZE wanted'
 absent='SELECT id FROM wanted w WHERE NOT EXISTS (SELECT FROM events e WHERE e.id = w.id)'
 check_rows "an anti join to shards" 4 "${exists/EXISTS/NOT EXISTS}"
+check_rows "DELETE from a foreign table" 4 \
+	'DELETE FROM far_accounts a WHERE NOT EXISTS (SELECT FROM events e WHERE e.account = a.id) RETURNING id'
 check_rows "with a left filter" 0 "$absent AND id <= 5010"
 check_rows "on another integer type" 0 "${absent/w.id/w.wide} AND id <= 5010"
 check_rows "with a NULL key" 1 "$absent"

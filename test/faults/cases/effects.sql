@@ -71,3 +71,48 @@ SET LOCAL TimeZone = 'UTC';
 SELECT count(zone) FROM (
 SELECT set_config('TimeZone', 'Etc/GMT+10', true) AS zone FROM l
 WHERE (SELECT count(*) FROM r WHERE r.k = l.k AND r.at < l.day) = 0) s;
+
+-- name: effect_in_sql_function_of_domain
+-- stock: 200, 20000
+-- The function is labelled stable, but its body is not.
+CREATE SEQUENCE seq;
+CREATE TABLE l AS SELECT g AS id FROM generate_series(1, 200) g;
+CREATE TABLE r AS SELECT g % 200 + 1 AS k FROM generate_series(1, 20000) g;
+CREATE FUNCTION counted(int) RETURNS bool LANGUAGE sql STABLE AS $$SELECT $1 + nextval('seq') > 0$$;
+CREATE DOMAIN d AS int CHECK (counted(VALUE));
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.k::d > 0 AND r.k = l.id) > 1;
+SELECT last_value FROM seq;
+
+-- name: filter_spares_rows_of_a_cte
+-- stock: 10, 5000
+-- The CTE runs as far as the last fact needs it to.
+CREATE SEQUENCE s;
+CREATE TABLE fact AS SELECT g AS id, g AS a FROM generate_series(1, 5000) g;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS id;
+ANALYZE fact, dim;
+WITH c AS MATERIALIZED (SELECT g, nextval('s') FROM generate_series(1, 9000) g)
+SELECT count(*) FROM fact f JOIN dim USING (id) WHERE EXISTS (SELECT FROM c WHERE c.g >= f.a OFFSET 0);
+SELECT last_value FROM s;
+
+-- name: filter_spares_locks_of_a_cte
+-- stock: 10, 10
+-- Only a fact that joins nothing reads the CTE.
+CREATE TABLE fact AS SELECT g AS id, g AS a FROM generate_series(1, 5000) g;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS id;
+CREATE TABLE jobs AS SELECT generate_series(1, 10) AS id;
+ANALYZE fact, dim;
+WITH c AS (SELECT id FROM jobs FOR UPDATE)
+SELECT count(*) FROM fact f JOIN dim USING (id) WHERE a <> 1500 OR a > (SELECT count(*) FROM c);
+SELECT count(*) FROM jobs WHERE xmax <> 0;
+
+-- name: lookup_spares_rows_of_a_cte
+-- stock: 50, 9000
+-- Only a row with another key reads the CTE.
+CREATE SEQUENCE s;
+CREATE TABLE r AS SELECT g AS k, g AS a FROM generate_series(1, 5000) g;
+CREATE TABLE o AS SELECT generate_series(1, 50) AS id;
+ANALYZE r, o;
+WITH c AS MATERIALIZED (SELECT g, nextval('s') FROM generate_series(1, 9000) g)
+SELECT sum((SELECT count(*) FROM r WHERE (r.a <> o.id * 100 OR o.id < 40 OR r.a > (SELECT count(*) FROM c)) AND r.k = o.id + 0 + 0 + 0 + 0 + 0)) FROM o;
+SELECT last_value FROM s;

@@ -237,3 +237,35 @@ SET LOCAL plan_cache_mode = force_generic_plan;
 PREPARE q(text) AS SELECT count(*) FROM l WHERE k = tenant($1) AND (SELECT count(*) FROM p WHERE p.k = l.k) > 0;
 EXECUTE q('n/a');
 DEALLOCATE q;
+
+-- name: pruning_of_a_pruned_partition
+-- stock: 0|0
+-- Stock never computes the value that would prune p1.
+CREATE TABLE l (id int, k int);
+INSERT INTO l SELECT g, g FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT g AS k FROM generate_series(1, 20000) g;
+CREATE TABLE p (a int, b int) PARTITION BY RANGE (a);
+CREATE TABLE p0 PARTITION OF p FOR VALUES FROM (0) TO (1);
+CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (1) TO (2) PARTITION BY HASH (b);
+CREATE TABLE p10 PARTITION OF p1 FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE p11 PARTITION OF p1 FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+ANALYZE l, r, p;
+CREATE FUNCTION tenant(text) RETURNS int STABLE LANGUAGE plpgsql COST 100000 AS 'BEGIN RETURN $1::int; END';
+SET LOCAL plan_cache_mode = force_generic_plan;
+PREPARE q(int, text) AS SELECT count(*), (SELECT count(*) FROM p WHERE a = $1 AND b = tenant($2)) FROM l WHERE id NOT IN (SELECT k FROM r) AND k < tenant($2);
+EXECUTE q(0, 'n/a');
+
+-- name: pruning_stops_at_null
+-- stock: 0|0
+-- Stock computes no partition key after a NULL one.
+CREATE TABLE l (id int, k int);
+INSERT INTO l SELECT g, g FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT g AS k FROM generate_series(1, 20000) g;
+CREATE TABLE p (a int, b int) PARTITION BY RANGE (a, b);
+CREATE TABLE p0 PARTITION OF p FOR VALUES FROM (0,0) TO (1,0);
+CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (1,0) TO (2,0);
+ANALYZE l, r, p;
+CREATE FUNCTION tenant(text) RETURNS int STABLE LANGUAGE plpgsql COST 100000 AS 'BEGIN RETURN $1::int; END';
+SET LOCAL plan_cache_mode = force_generic_plan;
+PREPARE q(int, text) AS SELECT count(*), (SELECT count(*) FROM p WHERE a = $1 AND b = tenant($2)) FROM l WHERE id NOT IN (SELECT k FROM r) AND k < tenant($2);
+EXECUTE q(NULL, 'n/a');

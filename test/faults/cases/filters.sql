@@ -240,3 +240,15 @@ SET LOCAL pg_semijoin.mode = off;
 SELECT id FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) LIMIT 1) s \gset
 SET LOCAL pg_semijoin.mode = :'mode';
 SELECT 1 / (id = :id)::int FROM (SELECT id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) LIMIT 1) s;
+
+-- name: ties_pass_a_row_number
+-- stock: 1
+-- With fewer rows a sort gives another tie the first row number.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, (i * 7919) % 3 AS prio FROM generate_series(1, 20000) i;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS k;
+ANALYZE fact, dim;
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+SELECT id FROM (SELECT id, row_number() OVER () n FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k)) s WHERE n = 1 \gset
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT 1 / (id = :id)::int FROM (SELECT id, row_number() OVER () n FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k)) s WHERE n = 1;

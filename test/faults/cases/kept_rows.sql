@@ -375,3 +375,52 @@ INSERT INTO log (b) SELECT * FROM v;
 SELECT pg_stat_get_xact_numscans('r'::regclass) <= 3;
 DO $$ DECLARE c CURSOR FOR SELECT * FROM v; x record; BEGIN FOR x IN c LOOP END LOOP; END $$;
 SELECT pg_stat_get_xact_numscans('r'::regclass) <= 6;
+
+-- name: spilled_hash_is_not_kept
+-- stock: 10030, 10030, 10030, 29996, 29995, 29994
+-- Stock builds a hash table of several batches anew for each run, under the new time zone.
+CREATE TABLE o AS SELECT g AS id FROM generate_series(1, 6) g;
+CREATE TABLE l AS SELECT g AS id, g % 30 AS k FROM generate_series(1, 30000) g;
+CREATE TABLE r AS SELECT g AS id, g % 30 AS k, date '2020-01-01' AS day,
+  timestamptz '2020-01-01 05:00+00' AS at FROM generate_series(1, 20000) g;
+ANALYZE o, l, r; SET LOCAL TimeZone = 'UTC'; SET LOCAL work_mem = '64kB';
+DECLARE c CURSOR FOR SELECT (SELECT count(*) FROM l WHERE l.id > o.id
+  AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id > l.id AND r.day < r.at)) FROM o;
+FETCH 3 c; SET LOCAL TimeZone = 'Etc/GMT+10'; FETCH 3 c;
+
+-- name: stable_function_reads_a_sequence
+-- stock: 1|1, 2|2, 3|3, 4|4, 5|5, 6|6, 7|7, 8|8
+-- No snapshot hides what nextval() does.
+CREATE SEQUENCE s;
+CREATE FUNCTION cur() RETURNS bigint STABLE LANGUAGE sql AS 'SELECT last_value FROM s';
+CREATE TABLE o AS SELECT g AS id, g % 2 AS k FROM generate_series(1, 8) g;
+CREATE TABLE r AS SELECT g % 2 AS k, g % 9 AS v FROM generate_series(1, 2000) g;
+ANALYZE o, r;
+SELECT nextval('s'), (SELECT max(v) FROM r WHERE r.v <= cur() AND r.k = o.k) FROM o;
+
+-- name: setting_read_by_a_cte
+-- stock: 1
+-- The first row changes the time zone for the others.
+CREATE TABLE l AS SELECT g AS k, date '2020-01-01' AS day, timestamptz '2020-01-01 05:00+00' AS at FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT -g AS k FROM generate_series(1, 10000) g;
+ANALYZE l, r; SET LOCAL TimeZone = 'UTC';
+WITH c AS MATERIALIZED (SELECT k, day < at AS late FROM l) SELECT set_config('TimeZone', 'Etc/GMT+10', true) FROM c WHERE late AND (SELECT count(*) FROM r WHERE r.k = c.k) = 0 \g /dev/null
+\echo :ROW_COUNT
+
+-- name: setting_read_by_an_initplan
+-- stock: 1
+-- The InitPlan is first read after the first row has changed the time zone.
+CREATE TABLE l AS SELECT g AS k, date '2020-01-01' AS day, timestamptz '2020-01-01 05:00+00' AS at FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT -g AS k FROM generate_series(1, 10000) g;
+ANALYZE l, r; SET LOCAL TimeZone = 'UTC';
+SELECT set_config('TimeZone', 'Etc/GMT+10', true) FROM l WHERE (k = 1 OR (SELECT day < at FROM l LIMIT 1)) AND (SELECT count(*) FROM r WHERE r.k = l.k) = 0 \g /dev/null
+\echo :ROW_COUNT
+
+-- name: setting_read_beside_a_volatile_call
+-- stock: 1
+-- One condition is stable, and another volatile.
+CREATE TABLE l AS SELECT g AS k, date '2020-01-01' AS day, timestamptz '2020-01-01 05:00+00' AS at FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT -g AS k FROM generate_series(1, 50) g;
+ANALYZE l, r; SET LOCAL TimeZone = 'UTC';
+SELECT set_config('TimeZone', 'Etc/GMT+10', true) FROM l WHERE day < at AND clock_timestamp() > at AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k) \g /dev/null
+\echo :ROW_COUNT
