@@ -28,13 +28,13 @@ scan_index(SjVisit *visit, Oid index, ScanDirection direction)
 {
 	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
 
+	visit->step->shape = sj_mix(index, direction);
 	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for index %u", index);
+		return; /* it is hypothetical, so the plan is only for EXPLAIN */
 	if (!heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
 		sj_add_fact(visit->numbering, &visit->step->facts,
 					sj_mix(T_IndexScan, index));
 	ReleaseSysCache(tuple);
-	visit->step->shape = sj_mix(index, direction);
 }
 
 static void
