@@ -96,6 +96,8 @@ SELECT subquery, try_right(subquery) FROM unnest(ARRAY[
 SET enable_hashagg = off;
 SELECT try_right('SELECT k FROM r GROUP BY k HAVING sum(v) > 60');
 SELECT try_right('SELECT DISTINCT k, v FROM r');
+-- Grouping reads ahead, which costs little where most of the work is in sorts.
+SELECT try_right('SELECT a.k FROM (SELECT * FROM r ORDER BY k, id) a JOIN (SELECT * FROM r WHERE v < 9 ORDER BY k, id) b USING (k, id) GROUP BY a.k HAVING count(*) > 1');
 RESET enable_hashagg;
 
 -- ...but below these it would change the rows, or who sees them.

@@ -664,6 +664,9 @@ add_to_relay(const SjCrossing *crossing, int *next_node_id)
 /*
  * A hash join has no filter for its outer side until it has built.  Our join
  * stops early only at a right row that matches, which the filter lets through.
+ * All of its right side is safe to read, or the plan would not have passed its
+ * check.  If most of the work precedes the first row, the filter saves more
+ * than reading on can cost.
  */
 static void
 route_from_join(SjRoute *route, Plan *input, AttrNumber column)
@@ -671,11 +674,15 @@ route_from_join(SjRoute *route, Plan *input, AttrNumber column)
 	const SjReading *join = route->request->join;
 	SjStep step = {sj_input_reading(join, input)};
 
-	if (IsA(join->plan, HashJoin) && input == outerPlan(join->plan) &&
-		join->once)
+	if (sj_is_join_plan(join->plan))
+	{
+		if (input->startup_cost >= input->total_cost / 2)
+			step.reading.extent = SJ_FINISHED;
+	}
+	else if (IsA(join->plan, HashJoin) && input == outerPlan(join->plan) &&
+			 join->once)
 		step.reading.extent = join->extent;
-	else if (!sj_is_join_plan(join->plan) &&
-			 !enter_input(route, &(SjStep){*join}, input, &step))
+	else if (!enter_input(route, &(SjStep){*join}, input, &step))
 		return;
 
 	step.reading.parent = join;
