@@ -46,7 +46,7 @@ SHAPES = {
     "dense_integers": Shape(100_000, key="{}"),
     "sparse_integers": Shape(100_000, key="{}::bigint * 1000003"),
     "few_right_keys": Shape(100_000, right_keys=100),
-    "hot_right_key": Shape(10_000, hot_percent=90, residual=" AND r.v + l.v = 0"),
+    "hot_right_key": Shape(10_000, hot_percent=90, residual=" AND greatest(r.v, l.v) = 0"),
     "summary_small_left": Shape(1_000, residual=" AND r.v > l.v"),
     "summary_large_left": Shape(400_000, residual=" AND r.v > l.v"),
 }
