@@ -407,6 +407,16 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 	((plan)->disabled_nodes = (child)->disabled_nodes)
 #endif
 
+/* These format values without naming the functions that do it. */
+#if PG_VERSION_NUM < 160000
+#define sj_is_sql_json(node) false
+#elif PG_VERSION_NUM < 170000
+#define sj_is_sql_json(node) IsA(node, JsonConstructorExpr)
+#else
+#define sj_is_sql_json(node)                                                   \
+	(IsA(node, JsonConstructorExpr) || IsA(node, JsonExpr))
+#endif
+
 #if PG_VERSION_NUM < 180000
 #define sj_index_beginscan(table, index, snapshot, keys)                       \
 	index_beginscan(table, index, snapshot, keys, 0)

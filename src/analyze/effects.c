@@ -104,8 +104,8 @@ is_effect(Node *node, const Node *parent)
 }
 
 /* Sums of floats are left out: their rounding depends on the order. */
-static bool
-ignores_order(Oid aggregate)
+bool
+sj_ignores_order(Oid aggregate)
 {
 	switch (aggregate)
 	{
@@ -165,7 +165,7 @@ is_unrepeatable(Node *node, const Node *parent)
 			return ((FuncExpr *) node)->funcretset &&
 				   ((FuncExpr *) node)->funcid >= FirstNormalObjectId;
 		case T_Aggref:
-			return !ignores_order(((Aggref *) node)->aggfnoid);
+			return !sj_ignores_order(((Aggref *) node)->aggfnoid);
 		case T_WindowFunc:
 			return ((WindowFunc *) node)->winfnoid != F_RANK_ &&
 				   ((WindowFunc *) node)->winfnoid != F_DENSE_RANK_;

@@ -29,6 +29,7 @@
 #include "attach/filter_route.h"
 #include "attach/keeping.h"
 #include "attach/node_traits.h"
+#include "attach/plan_exprs.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
 #include "plan_tree.h"
@@ -124,6 +125,23 @@ steers_fallible_input(const SjHazards *hazards, const SjReading *reading)
 											   : outerPlan(join));
 }
 
+static Node *
+without_aggregates(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, Aggref))
+		return (Node *) makeNullConst(exprType(node), -1, InvalidOid);
+	return expression_tree_mutator(node, without_aggregates, NULL);
+}
+
+/* An aggregate's arguments meet the same rows in any order. */
+static bool
+can_fail_on_own_pick(SjHazards *hazards, Plan *plan)
+{
+	return sj_expr_can_fail(
+		hazards, without_aggregates(
+					 (Node *) sj_plan_expressions(hazards->stmt, plan), NULL));
+}
+
 /* Could anything fail on other rows that a LIMIT or the like above lets by? */
 static bool
 limit_guards_failure(SjHazards *hazards, const SjReading *reading)
@@ -132,9 +150,13 @@ limit_guards_failure(SjHazards *hazards, const SjReading *reading)
 
 	for (;; reading = reading->parent)
 	{
-		limited |= sj_picks_among_rows(reading->plan);
-		if (limited && (sj_plan_node_can_fail(hazards, reading->plan) ||
-						steers_fallible_input(hazards, reading)))
+		bool picks = sj_picks_among_rows(reading->plan);
+
+		if (limited ? sj_plan_node_can_fail(hazards, reading->plan)
+					: picks && can_fail_on_own_pick(hazards, reading->plan))
+			return true;
+		limited |= picks;
+		if (limited && steers_fallible_input(hazards, reading))
 			return true;
 		if (reading->parent == NULL)
 			return limited && reading->plan != hazards->stmt->planTree;
@@ -661,12 +683,29 @@ add_to_relay(const SjCrossing *crossing, int *next_node_id)
 		lappend(relay->custom_private, describe(&crossing->below));
 }
 
+/* By way of nothing but grouping and merging. */
+static bool
+comes_from_sorts(Plan *plan)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (!is_grouping(plan) && !IsA(plan, MergeJoin) && !IsA(plan, Material) &&
+		!IsA(plan, SubqueryScan))
+		return IsA(plan, Sort);
+	foreach (lc, sj_plan_children(plan))
+	{
+		if (lfirst(lc) != NULL && !comes_from_sorts(lfirst(lc)))
+			return false;
+	}
+	return true;
+}
+
 /*
  * A hash join has no filter for its outer side until it has built.  Our join
  * stops early only at a right row that matches, which the filter lets through.
  * All of its right side is safe to read, or the plan would not have passed its
- * check.  If most of the work precedes the first row, the filter saves more
- * than reading on can cost.
+ * check.  Reading on costs little where the rows have been sorted already.
  */
 static void
 route_from_join(SjRoute *route, Plan *input, AttrNumber column)
@@ -676,7 +715,7 @@ route_from_join(SjRoute *route, Plan *input, AttrNumber column)
 
 	if (sj_is_join_plan(join->plan))
 	{
-		if (input->startup_cost >= input->total_cost / 2)
+		if (comes_from_sorts(input))
 			step.reading.extent = SJ_FINISHED;
 	}
 	else if (IsA(join->plan, HashJoin) && input == outerPlan(join->plan) &&

@@ -16,6 +16,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -73,8 +74,10 @@ function_calls(Oid function)
 	if (label == PROVOLATILE_IMMUTABLE)
 		return 0;
 	if (label == PROVOLATILE_STABLE)
-		return CALLS_STABLE |
-			   (function >= FirstNormalObjectId ? MAY_READ_SEQUENCE : 0);
+		return CALLS_STABLE | (function >= FirstNormalObjectId ||
+									   get_func_rettype(function) == XMLOID
+								   ? MAY_READ_SEQUENCE
+								   : 0);
 	if (function == F_NEXTVAL)
 		return CALLS_VOLATILE | MOVES_SEQUENCE;
 	return function == F_CLOCK_TIMESTAMP || function == F_GEN_RANDOM_UUID
@@ -157,7 +160,7 @@ find_hidden_calls(Node *node, Search *search)
 	else if (search->is_planned && sj_hides_volatile_call(node))
 		search->calls |= CALLS_ANYTHING;
 	else if (IsA(node, XmlExpr) || IsA(node, TableFunc) ||
-			 IsA(node, SQLValueFunction))
+			 IsA(node, SQLValueFunction) || sj_is_sql_json(node))
 		search->calls |= CALLS_STABLE;
 	return expression_tree_walker(node, find_hidden_calls, search);
 }
@@ -309,7 +312,10 @@ node_calls(const PlannedStmt *stmt, Plan *plan)
 	if (IsA(plan, CteScan))
 		return cte_calls(stmt,
 						 sj_subplan_tree(stmt, ((CteScan *) plan)->ctePlanId));
-	return sj_scan_is_unrepeatable(stmt, plan) ? READS_UNREPEATABLY : 0;
+	if (!sj_scan_is_unrepeatable(stmt, plan))
+		return 0;
+	return READS_UNREPEATABLY |
+		   (IsA(plan, SeqScan) ? CALLS_STABLE | MAY_READ_SEQUENCE : 0);
 }
 
 /* A CTE counts where it is defined, since the server keeps its rows too. */

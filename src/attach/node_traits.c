@@ -9,6 +9,9 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+
+#include "analyze/effects.h"
 #include "attach/node_traits.h"
 #include "compat.h"
 #include "spec/filter.h"
@@ -216,10 +219,21 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 	}
 }
 
+static bool
+depends_on_order(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, Aggref))
+		return !sj_ignores_order(((Aggref *) node)->aggfnoid);
+	return expression_tree_walker(node, depends_on_order, NULL);
+}
+
 /* May it return other rows when its input comes in another order? */
 bool
 sj_picks_among_rows(const Plan *plan)
 {
+	if (IsA(plan, Agg))
+		return depends_on_order((Node *) plan->targetlist, NULL) ||
+			   depends_on_order((Node *) plan->qual, NULL);
 	return IsA(plan, Limit) || IsA(plan, WindowAgg) ||
 		   (IsA(plan, Unique) &&
 			((const Unique *) plan)->numCols < list_length(plan->targetlist));

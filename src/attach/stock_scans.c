@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
 
@@ -19,20 +18,6 @@
 #define SCANNED_ONCE 0x01
 #define SCANNED_AGAIN 0x02
 
-/* A hash table that has spilled is built anew for each run. */
-static bool
-fits_in_memory(const Plan *plan)
-{
-	size_t allowed;
-	int buckets;
-	int batches;
-	int common_values;
-
-	ExecChooseHashTableSize(plan->plan_rows, plan->plan_width, false, false, 0,
-							&allowed, &buckets, &batches, &common_values);
-	return batches == 1;
-}
-
 /* Some nodes do only if they are told that they will be rewound. */
 static bool
 keeps_rows(const Plan *parent, const Plan *plan)
@@ -40,10 +25,8 @@ keeps_rows(const Plan *parent, const Plan *plan)
 	if (IsA(plan, Material) || IsA(plan, Sort))
 		return IsA(parent, NestLoop) && plan == innerPlan(parent) &&
 			   ((const NestLoop *) parent)->nestParams == NIL;
-	return (IsA(plan, Hash) ||
-			(IsA(plan, Agg) &&
-			 ((const Agg *) plan)->aggstrategy == AGG_HASHED)) &&
-		   fits_in_memory(plan);
+	return IsA(plan, Hash) ||
+		   (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_HASHED);
 }
 
 static bool

@@ -242,9 +242,9 @@ has_early_stable_call(const PlannedStmt *stmt, List *plans, bool streams)
 
 /* Then it matters at which moment a call is made, and a plan decides that. */
 static bool
-reads_changing_settings(const PlannedStmt *stmt)
+reads_changing_settings(const PlannedStmt *stmt, SjChecking how)
 {
-	return sj_stable_calls_may_change(stmt) &&
+	return (how.is_cursor || sj_stable_calls_may_change(stmt)) &&
 		   (has_early_stable_call(stmt, list_make1(stmt->planTree), true) ||
 			has_early_stable_call(stmt, stmt->subplans, false));
 }
@@ -280,7 +280,8 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 	*values_to_try = NIL;
 	in_ours = sj_meetings_of(check.numbering, ours, how.may_be_stopped,
 							 may_try ? values_to_try : NULL);
-	if (reads_changing_settings(ours) || reads_changing_settings(stock) ||
+	if (reads_changing_settings(ours, how) ||
+		reads_changing_settings(stock, how) ||
 		!has_each_effect(&check, in_ours, in_stock) ||
 		!has_each_effect(&check, in_stock, in_ours))
 		return SJ_REFUSE_VOLATILE;

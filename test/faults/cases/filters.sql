@@ -252,3 +252,28 @@ SET LOCAL pg_semijoin.mode = off;
 SELECT id FROM (SELECT id, row_number() OVER () n FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k)) s WHERE n = 1 \gset
 SET LOCAL pg_semijoin.mode = :'mode';
 SELECT 1 / (id = :id)::int FROM (SELECT id, row_number() OVER () n FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k)) s WHERE n = 1;
+
+-- name: ties_pass_an_aggregate
+-- stock: 1
+-- With fewer rows a sort gives array_agg another tie first.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, (i * 7919) % 3 AS prio FROM generate_series(1, 20000) i;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS k;
+ANALYZE fact, dim;
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+SELECT (array_agg(id))[1] AS id FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k) \gset
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT 1 / ((array_agg(id))[1] = :id)::int FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k);
+
+-- name: own_filter_under_dear_initplan
+-- stock: 5, t
+-- Grouping ends at the row after the last match, which a filter would hide.
+CREATE TABLE r AS SELECT g/4 k, g v FROM generate_series(1,100000) g; CREATE INDEX ON r(k,v);
+CREATE TABLE cfg AS SELECT g x FROM generate_series(1,1000) g;
+CREATE TABLE l AS SELECT g k FROM generate_series(1,5) g;
+ANALYZE r, cfg, l;
+SELECT pg_stat_get_xact_tuples_returned('r_k_v_idx'::regclass) AS before \gset
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM (SELECT k FROM r
+  WHERE v > 0 OR v > (SELECT count(*) FROM cfg a, cfg b WHERE a.x < b.x)
+  GROUP BY k HAVING count(DISTINCT v) > 1) g WHERE g.k IS NOT DISTINCT FROM l.k);
+SELECT pg_stat_get_xact_tuples_returned('r_k_v_idx'::regclass) - :before < 1000;

@@ -424,3 +424,34 @@ CREATE TABLE r AS SELECT -g AS k FROM generate_series(1, 50) g;
 ANALYZE l, r; SET LOCAL TimeZone = 'UTC';
 SELECT set_config('TimeZone', 'Etc/GMT+10', true) FROM l WHERE day < at AND clock_timestamp() > at AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k) \g /dev/null
 \echo :ROW_COUNT
+
+-- name: hash_spills_unexpectedly
+-- stock: 24030, 24030, 24030, 29996, 29995, 29994
+-- The estimate gives one batch, but the rows need four.
+CREATE TABLE o AS SELECT g AS id FROM generate_series(1, 6) g;
+CREATE TABLE l AS SELECT g AS id, g % 30 AS k FROM generate_series(1, 30000) g;
+CREATE TABLE r AS SELECT g AS id, g % 30 AS k, date '2020-01-01' AS day, timestamptz '2020-01-01 05:00+00' AS at FROM generate_series(1, 6000) g;
+ANALYZE o, l, r; SET LOCAL TimeZone = 'UTC'; SET LOCAL work_mem = '64kB';
+DECLARE c CURSOR FOR SELECT (SELECT count(*) FROM l WHERE l.id > o.id
+  AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.id > l.id AND r.day < r.at)) FROM o;
+FETCH 3 c; SET LOCAL TimeZone = 'Etc/GMT+10'; FETCH 3 c;
+
+-- name: subquery_scans_a_sequence
+-- stock: 1
+-- Only the first row finds the sequence unused.
+CREATE SEQUENCE s;
+CREATE TABLE l AS SELECT g AS k FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT -g AS k FROM generate_series(1, 50) g;
+ANALYZE l, r;
+SELECT nextval('s') FROM l WHERE (SELECT NOT is_called FROM s WHERE l.k > 0) AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k) \g /dev/null
+\echo :ROW_COUNT
+
+-- name: setting_read_by_json_constructor
+-- needs: 16
+-- stock: 1
+-- JSON_ARRAY formats the time in the current zone.
+CREATE TABLE l AS SELECT g AS k, timestamptz '2020-01-01 05:00+00' AS at FROM generate_series(1, 2000) g;
+CREATE TABLE r AS SELECT -g AS k FROM generate_series(1, 50) g;
+ANALYZE l, r; SET LOCAL TimeZone = 'UTC';
+SELECT set_config('TimeZone', 'Etc/GMT+10', true) FROM l WHERE JSON_ARRAY(at RETURNING jsonb) = '["2020-01-01T05:00:00+00:00"]' AND clock_timestamp() > at AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k) \g /dev/null
+\echo :ROW_COUNT
