@@ -16,12 +16,12 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "analyze/equality.h"
+#include "analyze/fallible.h"
 #include "analyze/privileges.h"
 #include "compat.h"
 
@@ -50,23 +50,6 @@ static bool
 is_built_in(Oid object)
 {
 	return object < FirstNormalObjectId;
-}
-
-bool
-sj_belongs_to_citext(Oid function)
-{
-	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	Datum library;
-	bool isnull;
-	bool result;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	library = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &isnull);
-	result =
-		!isnull && strcmp(TextDatumGetCString(library), "$libdir/citext") == 0;
-	ReleaseSysCache(tuple);
-	return result;
 }
 
 /*

@@ -18,6 +18,5 @@ typedef enum SjTrust
 
 extern SjTrust sj_trust_stand_in(Oid opno, Oid collation, Oid first_type,
 								 Oid second_type, Oid family);
-extern bool sj_belongs_to_citext(Oid function);
 
 #endif /* SJ_ANALYZE_EQUALITY_H */

@@ -12,12 +12,14 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "regex/regex.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
@@ -27,7 +29,6 @@
 
 #include "compat.h"
 #include "analyze/constants.h"
-#include "analyze/equality.h"
 #include "analyze/fallible.h"
 
 /* A time so few days from now is in range: a thousand years. */
@@ -74,6 +75,23 @@ function_can_fail(Oid function)
 		default:
 			return !get_func_leakproof(function);
 	}
+}
+
+bool
+sj_belongs_to_citext(Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	Datum library;
+	bool isnull;
+	bool result;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	library = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &isnull);
+	result =
+		!isnull && strcmp(TextDatumGetCString(library), "$libdir/citext") == 0;
+	ReleaseSysCache(tuple);
+	return result;
 }
 
 /* Is a comparison function the server's own, or that of contrib's citext? */

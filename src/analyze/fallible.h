@@ -11,6 +11,7 @@
 
 extern bool sj_node_can_fail(Node *node);
 extern bool sj_operator_can_fail(Oid opno);
+extern bool sj_belongs_to_citext(Oid function);
 extern bool sj_comparing_can_fail(Oid type);
 extern bool sj_key_can_fail(Oid opno, Oid type, Oid collation);
 extern bool sj_lacks_collation(const Node *operand, Oid collation);
