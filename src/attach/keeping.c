@@ -63,8 +63,15 @@ typedef struct Search
 static int search_calls(Search search, Node *expr);
 static int plan_calls(const PlannedStmt *stmt, Plan *plan);
 
-/* The volatile ones that columns commonly have as defaults change no setting.
- */
+/* Of the built-in stable functions, table_to_xml() and its like read tables. */
+static bool
+may_read_tables(Oid function)
+{
+	return function >= FirstNormalObjectId ||
+		   get_func_rettype(function) == XMLOID;
+}
+
+/* The volatile functions that are common as defaults change no setting. */
 static int
 function_calls(Oid function)
 {
@@ -74,10 +81,8 @@ function_calls(Oid function)
 	if (label == PROVOLATILE_IMMUTABLE)
 		return 0;
 	if (label == PROVOLATILE_STABLE)
-		return CALLS_STABLE | (function >= FirstNormalObjectId ||
-									   get_func_rettype(function) == XMLOID
-								   ? MAY_READ_SEQUENCE
-								   : 0);
+		return CALLS_STABLE |
+			   (may_read_tables(function) ? MAY_READ_SEQUENCE : 0);
 	if (function == F_NEXTVAL)
 		return CALLS_VOLATILE | MOVES_SEQUENCE;
 	return function == F_CLOCK_TIMESTAMP || function == F_GEN_RANDOM_UUID
@@ -248,8 +253,7 @@ sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan)
 		   (IsA(plan, CustomScan) && !sj_is_our_node(plan));
 }
 
-/* The node or any below it.  A subquery, a CTE or a foreign scan counts as able
- * to. */
+/* The node or any below it.  Any subquery, CTE or foreign scan can. */
 bool
 sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan)
 {
@@ -314,6 +318,8 @@ node_calls(const PlannedStmt *stmt, Plan *plan)
 						 sj_subplan_tree(stmt, ((CteScan *) plan)->ctePlanId));
 	if (!sj_scan_is_unrepeatable(stmt, plan))
 		return 0;
+
+	/* An unrepeatable Seq Scan is that of a sequence. */
 	return READS_UNREPEATABLY |
 		   (IsA(plan, SeqScan) ? CALLS_STABLE | MAY_READ_SEQUENCE : 0);
 }
