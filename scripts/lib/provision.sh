@@ -12,10 +12,10 @@
 SJ_OLDEST_MAJOR=14
 SJ_NEWEST_MAJOR=18
 
-# one_at_a_time COMMAND...: wait until no other script is installing something.
+# one_at_a_time LOCK COMMAND...: wait until no other script holds that lock.
 one_at_a_time() (
 	(umask 022 && mkdir -p "$SJ_CACHE") || exit
-	exec 8>"$SJ_CACHE/install.lock" && flock 8 && "$@"
+	exec 8>"$SJ_CACHE/$1.lock" && flock 8 && "${@:2}"
 )
 
 apt_get_install() {
@@ -30,7 +30,7 @@ apt_install() {
 	((EUID == 0)) ||
 		die "Something is missing. Install it with:" \
 			"    sudo apt-get update && sudo apt-get install $*"
-	one_at_a_time apt_get_install "$@" || exit
+	one_at_a_time install apt_get_install "$@" || exit
 }
 
 need_program() {
@@ -53,7 +53,7 @@ conda_create() (
 )
 
 conda_env() {
-	one_at_a_time conda_create "$SJ_CACHE/$1" "${@:2}" || exit
+	one_at_a_time install conda_create "$SJ_CACHE/$1" "${@:2}" || exit
 	echo "$SJ_CACHE/$1"
 }
 

@@ -7,7 +7,7 @@
 # shellcheck source=scripts/lib/provision.sh
 . "$(dirname "${BASH_SOURCE[0]}")/provision.sh"
 
-SJ_CONTRIB=(auto_explain citext pg_stat_statements postgres_fdw)
+SJ_CONTRIB=(auto_explain citext file_fdw pg_stat_statements postgres_fdw)
 
 # PostgreSQL leaves memory to the end of a process, and measures its stack by
 # the addresses of local variables.  Aborting makes a finding a server crash.
@@ -23,8 +23,6 @@ need_library() {
 # apt gets a private list of repositories, so its configuration stays as it is.
 download_source() (
 	local major options
-	have apt-get || die "This needs Debian's source package of PostgreSQL, and so apt."
-	[[ -n $(apt_major) ]] || apt_install postgresql-common
 	major=$(apt_major)
 	mkdir -p "$1/lists/partial"
 	cd "$1" || exit
@@ -39,24 +37,31 @@ download_source() (
 	quietly apt-get "${options[@]}" source --download-only "postgresql-$major"
 )
 
-postgres_source() (
-	local source=$SJ_CACHE/source download=$SJ_CACHE/source.partial
+# unpack_source DIRECTORY: unless it is there.
+unpack_source() (
+	local download=$1.partial
+	[[ ! -d $1 ]] || exit 0
+	have apt-get || die "This needs Debian's source package of PostgreSQL, and so apt."
+	[[ -n $(apt_major) ]] || apt_install postgresql-common
+	need_program bzip2 bzip2
 	umask 022
-	if [[ ! -d $source ]]; then
-		need_program bzip2 bzip2
-		rm -rf "$download"
-		download_source "$download" || exit
-		mkdir "$download/tree"
-		tar -xf "$download"/*.orig.tar.* -C "$download/tree" --strip-components=1 --no-same-owner || exit
-		mv "$download/tree" "$source"
-		rm -rf "$download"
-	fi
-	echo "$source"
+	rm -rf "$download"
+	one_at_a_time install download_source "$download" || exit
+	mkdir "$download/tree"
+	tar -xf "$download"/*.orig.tar.* -C "$download/tree" --strip-components=1 --no-same-owner || exit
+	mv "$download/tree" "$1"
+	rm -rf "$download"
 )
 
-# build_server PREFIX CFLAGS CPPFLAGS
+postgres_source() {
+	one_at_a_time source unpack_source "$SJ_CACHE/source" || exit
+	echo "$SJ_CACHE/source"
+}
+
+# build_server PREFIX CFLAGS CPPFLAGS: unless it is there.
 build_server() (
 	local source module
+	[[ ! -e $1/built ]] || exit 0
 	source=$(postgres_source) || exit
 	need_program make make
 	need_program cc gcc libc6-dev
@@ -90,6 +95,6 @@ use_checked_server() {
 		cflags+=' -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 		cppflags="-DUSE_VALGRIND -I$prefix/include"
 	fi
-	[[ -e $prefix/built ]] || build_server "$prefix" "$cflags" "$cppflags" || exit
+	one_at_a_time "$1" build_server "$prefix" "$cflags" "$cppflags" || exit
 	export PG_CONFIG=$prefix/bin/pg_config PG=
 }
