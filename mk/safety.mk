@@ -3,7 +3,7 @@
 # make test-generator GENERATOR='--seed 7 --queries 1000000'
 # make test-core                  PostgreSQL's own regression suite, off and force
 # make test-memory [TESTS=...]    make test with assertions, then with ASan and UBSan
-# make test-sqlsmith [MINUTES=30] [SEED=1]
+# make test-sqlsmith [QUERIES=3000 | MINUTES=30] [SEED=1]
 # make test-guards [GUARDS=...] [EVERY=10]
 #                                 take out each guard in turn, and see an answer change
 #

@@ -1,4 +1,4 @@
--- Reads the server's log after a run of SQLsmith, and fails if we were at fault.
+-- Reads the server's log after a run of SQLsmith, and prints "ok" or "not ok" for each check.
 CREATE TEMP TABLE log (
   at text, role text, db text, pid text, client text, session text, line text, tag text, started text,
   vxid text, xid text, severity text, sqlstate text, message text, detail text, hint text,
@@ -6,8 +6,12 @@ CREATE TEMP TABLE log (
   application text, backend text, leader text, query_id text);
 COPY log FROM 'log/smith.csv' (FORMAT csv, ENCODING 'LATIN1');
 
-SELECT substring(message FROM '^pg_semijoin: (\w+) applied') AS feature, count(*) AS applied
-FROM log WHERE message ~ '^pg_semijoin: \w+ applied' GROUP BY 1 ORDER BY 1;
+-- Each feature has a setting that can be forced.
+SELECT format('%s %s applied, %s times', CASE count(message) WHEN 0 THEN 'not ok' ELSE 'ok' END, feature, count(message))
+FROM pg_settings CROSS JOIN substring(name FROM '^pg_semijoin\.(.*)') feature
+LEFT JOIN log ON message = format('pg_semijoin: %s applied', feature)
+WHERE 'force' = ANY (enumvals) AND feature <> 'mode'
+GROUP BY feature ORDER BY feature;
 
 -- Stock raises internal errors too, for some nonsensical arguments to functions.
 CREATE FUNCTION pg_temp.stock_error(query text) RETURNS text LANGUAGE plpgsql AS $$
@@ -19,24 +23,18 @@ EXCEPTION WHEN OTHERS THEN
   RETURN SQLERRM;
 END $$;
 
+SET client_min_messages = error;
 CREATE TEMP TABLE faults AS
-  SELECT message, coalesce(query, detail) AS query FROM log
-  WHERE CASE WHEN sqlstate LIKE 'XX%' THEN message IS DISTINCT FROM pg_temp.stock_error(query)
-             ELSE severity = 'PANIC' OR message ~ 'terminated by signal' END;
+  SELECT message, coalesce(query, detail, '') AS query,
+         CASE WHEN severity = 'PANIC' OR message ~ '^server process .* (was terminated|exited)|terminated by signal' THEN 'crash'
+              WHEN severity = 'WARNING' AND message ~ 'leak|still|problem in|past chunk end' THEN 'leak'
+              WHEN sqlstate NOT LIKE 'XX%' THEN NULL
+              WHEN message IS DISTINCT FROM pg_temp.stock_error(query) THEN 'new internal error'
+         END AS kind
+  FROM log;
 
-SELECT count(*) FILTER (WHERE severity = 'ERROR') AS errors,
-       count(*) FILTER (WHERE sqlstate LIKE 'XX%') AS internal_errors,
-       (SELECT count(*) FROM faults) AS crashes_and_internal_errors_of_ours
-FROM log;
-
-DO $$
-DECLARE
-  fault record;
-BEGIN
-  FOR fault IN SELECT * FROM faults ORDER BY length(query) LOOP
-    RAISE '%', fault.message USING DETAIL = coalesce(fault.query, '');
-  END LOOP;
-  IF NOT EXISTS (SELECT FROM log WHERE message ~ '^pg_semijoin: \w+ applied') THEN
-    RAISE 'no feature ever applied';
-  END IF;
-END $$;
+-- The shortest query stands for its kind.
+SELECT coalesce((SELECT concat('not ok no ', kind, E'\n', regexp_replace(message || E'\n' || query, '^', '# ', 'gn'))
+                 FROM faults f WHERE f.kind = k.kind ORDER BY length(query) LIMIT 1),
+                'ok no ' || kind)
+FROM unnest('{crash, leak, new internal error}'::text[]) k (kind);
