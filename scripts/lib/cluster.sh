@@ -94,7 +94,7 @@ server_install() (
 	build=$(build_dir "$1")
 	mkdir -p "$build"
 	[[ -d $root$("$1" --bindir) ]] || server_copy "$1" "$root"
-	MAKEFLAGS='' make -s -C "$build" -f ../../Makefile install \
+	MAKEFLAGS='' flock "$build" make -s -C "$build" -f ../../Makefile install \
 		PG_CONFIG="$1" DESTDIR="$root" with_llvm=no >&2 || exit
 	echo "$root$("$1" --bindir)"
 )
@@ -165,6 +165,26 @@ cluster_stop() {
 cluster_use() {
 	PGHOST=$(cluster_dir "$1")
 	export PGHOST PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
+}
+
+# can_run WHAT NEED...: has the cluster in use all of them?  A need is the oldest
+# major version, "icu", "jit" or an extension.  If one is missing, report WHAT
+# as skipped, or as failed if $NEEDS lists it.
+can_run() {
+	local need
+	for need in "${@:2}"; do
+		[[ $(psql -At -d template1 -c "SELECT '$need' IN (
+			SELECT generate_series(1, $SJ_PG_MAJOR)::text
+			UNION SELECT 'icu' FROM pg_collation WHERE collprovider = 'i'
+			UNION SELECT 'jit' WHERE pg_jit_available()
+			UNION SELECT name FROM pg_available_extensions)") == f ]] || continue
+		if [[ " ${NEEDS:-} " == *" $need "* ]]; then
+			echo "not ok $1: the server lacks $need"
+		else
+			skip "$1" "needs ${need/#1/version 1}"
+		fi
+		return 1
+	done
 }
 
 # regress_program pg_regress|pg_isolation_regress OPTION...: run one of the

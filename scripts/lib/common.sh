@@ -22,6 +22,11 @@ die() {
 	exit 1
 }
 
+# skip WHAT REASON: report a test that cannot run here.
+skip() {
+	echo "# skipped $1: $2"
+}
+
 have() {
 	command -v "$1" >/dev/null
 }

@@ -16,7 +16,7 @@ with_small_disk() {
 }
 
 if ! with_small_disk true 2>/dev/null; then
-	echo "# skipped $scenario: this system allows no private mounts"
+	skip "$scenario" "this system allows no private mounts"
 	exit
 fi
 with_small_disk pg_ctl start -s -w -D "$PGHOST/data" -l "$PGHOST/server.log" \
