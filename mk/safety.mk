@@ -4,7 +4,7 @@
 # make test-core                  PostgreSQL's own regression suite, off and force
 # make test-memory [TESTS=...]    make test with assertions, then with ASan and UBSan
 # make test-sqlsmith [QUERIES=3000 | MINUTES=30] [SEED=1]
-# make test-guards [GUARDS=...] [EVERY=10]
+# make test-guards [GUARDS=...] [EVERY=10 [OFFSET=1]] [TESTS=...]
 #                                 take out each guard in turn, and see an answer change
 #
 # test-core, test-memory and test-sqlsmith build a server from Debian's source

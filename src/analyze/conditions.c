@@ -34,12 +34,11 @@
 
 static Node *normalize(Node *condition, bool negate);
 
-/* Only a built-in function is known not to hide a volatile default. */
+/* It may hide a volatile default.  The callers refuse what is seen to be so. */
 static bool
-may_be_volatile(Oid function, void *unused)
+is_users_function(Oid function, void *unused)
 {
-	return function >= FirstNormalObjectId ||
-		   func_volatile(function) == PROVOLATILE_VOLATILE;
+	return function >= FirstNormalObjectId;
 }
 
 static bool
@@ -48,7 +47,7 @@ may_differ_from_copy(Node *node, void *unused)
 	if (node == NULL)
 		return false;
 	return IsA(node, SubLink) || IsA(node, SubPlan) ||
-		   check_functions_in_node(node, may_be_volatile, NULL) ||
+		   check_functions_in_node(node, is_users_function, NULL) ||
 		   expression_tree_walker(node, may_differ_from_copy, NULL);
 }
 

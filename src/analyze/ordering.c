@@ -101,8 +101,12 @@ equal_means_identical(const SjOrderedColumn *column)
 		 typmod < 0))
 		return false;
 
-	/* So does interval, in a cluster that an early minor release created. */
+	/*
+	 * So does interval, in a cluster that an early minor release created.  A
+	 * user's function could fail, and stock does not call it.
+	 */
 	return type != INTERVALOID && OidIsValid(proc) &&
+		   proc < FirstNormalObjectId &&
 		   DatumGetBool(OidFunctionCall1Coll(proc, column->collation,
 											 ObjectIdGetDatum(type)));
 }

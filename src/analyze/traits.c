@@ -51,9 +51,7 @@ traits_of_command(const SjQueryLevel *level)
 
 	if (query->commandType == CMD_SELECT)
 		return query->rowMarks != NIL ? SJ_WRITE_OR_LOCK : 0;
-	if ((query->commandType != CMD_UPDATE &&
-		 query->commandType != CMD_DELETE) ||
-		query->rowMarks != NIL)
+	if (query->commandType != CMD_UPDATE && query->commandType != CMD_DELETE)
 		return SJ_OTHER_COMMAND;
 
 	foreach (lc, level->scope.conditions)

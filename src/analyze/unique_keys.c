@@ -231,7 +231,10 @@ all_are_fixed(const Query *query, List *clauses, List *columns)
 	return true;
 }
 
-/* Has a view, subquery or CTE at most one row with these outputs? */
+/*
+ * Has a view, subquery or CTE at most one row with these outputs?  Rows that it
+ * locks may be newer than the snapshot, but are then all live at once.
+ */
 static bool
 identifies_subquery(const Search *outer, SjQueryLevel *level, List *columns)
 {
@@ -241,8 +244,7 @@ identifies_subquery(const Search *outer, SjQueryLevel *level, List *columns)
 	ListCell *lc;
 
 	if (query->commandType != CMD_SELECT || query->setOperations != NULL ||
-		query->hasTargetSRFs || query->groupingSets != NIL ||
-		query->rowMarks != NIL)
+		query->hasTargetSRFs || query->groupingSets != NIL)
 		return false;
 	if (query->distinctClause != NIL &&
 		all_are_fixed(query, query->distinctClause, columns))

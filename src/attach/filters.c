@@ -114,14 +114,16 @@ use_clause(SjRouteRequest *request, const OpExpr *clause)
 	request->types[SJ_RIGHT] = exprType(lsecond(clause->args));
 }
 
-/* The Hash computes a key only if those before it are not NULL. */
+/*
+ * The Hash computes a key only if those before it are not NULL.  The caller has
+ * ruled out side effects.
+ */
 static bool
 may_compute_again(SjHazards *hazards, Node *key, bool first)
 {
 	QualCost cost;
 
-	if (contain_subplans(key) || sj_evaluation_shows(hazards->stmt, key) ||
-		(!first && sj_expr_can_fail(hazards, key)))
+	if (contain_subplans(key) || (!first && sj_expr_can_fail(hazards, key)))
 		return false;
 
 	cost_qual_eval_node(&cost, key, NULL);

@@ -4,18 +4,23 @@ usage: instrument.py SOURCE_DIRECTORY
 
 A guard is one alternative of a condition that leads to a refusal, or to the
 cautious answer of a function in proofs.txt. Those in exempt.txt are left out.
-It is a guard of cost if the refusal's kind is COST or SETTING, and else one of
-correctness.
+It is a guard of cost if the refusal's kind is COST or SETTING, or if it is in
+costs.txt, and else one of correctness.
+
+Each line of the list is NUMBER CHECKSUM KIND NAME.  The checksum is of the name
+alone, so a sample by it does not shift when other guards come and go.
 """
 
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).parent
+COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 NOT_CODE = re.compile(r"/\*.*?\*/|\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])'", re.DOTALL)
 FUNCTION = re.compile(r"^(\w+)\([^;{]*\)\n\{\n.*?^\}", re.DOTALL | re.MULTILINE)
 # What follows an if: a block with none inside it, or one statement.
@@ -38,6 +43,11 @@ def read_list(name: str) -> list[str]:
     """Read the lines of a file here, without comments."""
     lines = (HERE / name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def matching(patterns: list[str], guard: Guard) -> set[str]:
+    """Find the patterns that fit a guard's name."""
+    return {each for each in patterns if fnmatchcase(guard.name, each.replace("[", "[[]"))}
 
 
 def outermost(code: str, start: int) -> Iterator[int]:
@@ -83,12 +93,13 @@ def conditions(
 
 
 def find_guards(text: str, file: str, proofs: dict[str, str]) -> Iterator[Guard]:
-    """Find the guards of one file, crossing its functions off the proofs."""
+    """Find the guards of one file, crossing the functions that have any off the proofs."""
     code = NOT_CODE.sub(lambda found: " " * len(found[0]), text)
     for function in FUNCTION.finditer(code):
         place = f"{file} {function[1]}"
-        for start, end, negated, refusals in conditions(code, function, proofs.pop(place, "")):
-            name = f"{place}: {' '.join(code[start:end].split())}"
+        for start, end, negated, refusals in conditions(code, function, proofs.get(place, "")):
+            proofs.pop(place, None)
+            name = f"{place}: {' '.join(COMMENT.sub('', text[start:end]).split())}"
             yield Guard(start, end, negated, refusals, name)
 
 
@@ -104,10 +115,10 @@ def instrument(path: Path, guards: list[Guard], first_number: int) -> None:
 
 
 def main(directory: str) -> None:
-    """Print each guard's number, kind and name."""
+    """Print each guard's number, checksum, kind and name."""
     proofs = dict(line.split(": ") for line in read_list("proofs.txt"))
-    exempt = [pattern.replace("[", "[[]") for pattern in read_list("exempt.txt")]
-    stale = set(exempt)
+    exempt, cheap = read_list("exempt.txt"), read_list("costs.txt")
+    stale = {*exempt, *cheap}
     reasons = "".join(path.read_text(encoding="utf-8") for path in Path(directory).glob("*.def"))
     costs = set(COST_REASON.findall(reasons))
     count = 0
@@ -115,15 +126,16 @@ def main(directory: str) -> None:
         guards = []
         file = str(path.relative_to(directory))
         for guard in find_guards(path.read_text(encoding="utf-8"), file, proofs):
-            exemptions = {pattern for pattern in exempt if fnmatchcase(guard.name, pattern)}
-            stale -= exemptions
+            exemptions = matching(exempt, guard)
+            stale -= exemptions | matching(cheap, guard)
             if not exemptions:
                 guards.append(guard)
         instrument(path, guards, count + 1)
         for guard in guards:
             count += 1
-            kind = "cost" if guard.refusals and guard.refusals <= costs else "correctness"
-            sys.stdout.write(f"{count} {kind} {guard.name}\n")
+            saves_work = matching(cheap, guard) or (guard.refusals and guard.refusals <= costs)
+            kind = "cost" if saves_work else "correctness"
+            sys.stdout.write(f"{count} {zlib.crc32(guard.name.encode())} {kind} {guard.name}\n")
     if proofs or stale:
         sys.exit("\n  ".join(["Listed in test/guards, but not in the source:", *proofs, *stale]))
 

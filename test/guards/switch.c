@@ -1,13 +1,14 @@
 /*
  * switch.c
- *		Takes one guard out at run time, so that one build serves for them all.
+ *		Takes guards out at run time, so that one build serves for them all.
  *
- * The file "guard" in the sandbox says which one is out, and the file "fired"
- * collects the numbers of those whose condition was met.
+ * The file "guards" in the sandbox has the number and kind of each that is out,
+ * and the file "fired" collects the numbers of those whose condition was met.
  *
- * A guard of correctness stays in for EXPLAIN and pg_semijoin_explain().  They
- * then print what they did before, so a test can fail only through what a
- * statement returns, raises or does.  A guard of cost is out everywhere.
+ * A guard of correctness stays in for EXPLAIN and the functions that tell
+ * whether a feature applies.  They then print what they did before, so a test
+ * can fail only through what a statement returns, raises or does.  A guard of
+ * cost is out everywhere.
  */
 #include "postgres.h"
 
@@ -34,30 +35,38 @@ open_in_sandbox(const char *name, const char *mode)
 	return file;
 }
 
+/* Is a guard out, at a moment when a plan is only shown or when it is run? */
+static bool
+is_taken_out(int number, bool is_shown)
+{
+	FILE *guards = open_in_sandbox("guards", "r");
+	char line[64];
+	bool found = false;
+
+	while (!found && fgets(line, sizeof(line), guards) != NULL)
+		found = strtol(line, NULL, 10) == number &&
+				(!is_shown || strstr(line, "cost") != NULL);
+	fclose(guards);
+	return found;
+}
+
 bool
 sj_guard_fires(int number)
 {
 	static bool seen[MAX_GUARDS][2];
-	static int taken_out = 0;
-	static bool is_cost = false;
+	static bool is_out[MAX_GUARDS][2];
+	bool is_shown = explaining > 0;
 
-	if (!seen[number][explaining > 0])
+	if (!seen[number][is_shown])
 	{
-		FILE *guard = open_in_sandbox("guard", "r");
 		FILE *fired = open_in_sandbox("fired", "a");
-		char line[64] = "";
 
-		seen[number][explaining > 0] = true;
-		if (fgets(line, sizeof(line), guard) != NULL)
-		{
-			taken_out = (int) strtol(line, NULL, 10);
-			is_cost = strstr(line, "cost") != NULL;
-		}
-		fprintf(fired, "%d %s\n", number, explaining > 0 ? "explained" : "run");
-		fclose(guard);
+		fprintf(fired, "%d %s\n", number, is_shown ? "shown" : "run");
 		fclose(fired);
+		seen[number][is_shown] = true;
+		is_out[number][is_shown] = is_taken_out(number, is_shown);
 	}
-	return number != taken_out || (explaining > 0 && !is_cost);
+	return !is_out[number][is_shown];
 }
 
 static ProcessUtility_hook_type next_utility_hook = NULL;
@@ -85,12 +94,14 @@ watch_utility(PlannedStmt *statement, const char *text, bool read_only,
 	PG_END_TRY();
 }
 
+/* The second is that of sql/plan_check.sql, which reads the statistics. */
 static bool
 is_explain_function(Oid function)
 {
 	const char *name = get_func_name(function);
 
-	return name != NULL && strcmp(name, "pg_semijoin_explain") == 0;
+	return name != NULL && (strcmp(name, "pg_semijoin_explain") == 0 ||
+							strcmp(name, "is_rewritten_inside") == 0);
 }
 
 /* Also called for any function with SECURITY DEFINER or a SET clause. */
