@@ -190,6 +190,7 @@ sj_drop_unused_permissions(Query *query)
 #if PG_VERSION_NUM < 180000
 #define sj_ungrouped(query, node) ((Node *) (node))
 #define sj_forget_group_entry(query) ((void) 0)
+#define sj_has_group_entry(query) false
 #define sj_expand_entry(rte, rtindex, names, vars)                             \
 	expandRTE(rte, rtindex, 0, -1, true, names, vars)
 #else
@@ -197,6 +198,7 @@ sj_drop_unused_permissions(Query *query)
 	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, (Node *) (node))  \
 						  : (Node *) (node))
 #define sj_forget_group_entry(query) ((query)->hasGroupRTE = false)
+#define sj_has_group_entry(query) ((query)->hasGroupRTE)
 #define sj_expand_entry(rte, rtindex, names, vars)                             \
 	expandRTE(rte, rtindex, 0, VAR_RETURNING_DEFAULT, -1, true, names, vars)
 #endif
@@ -205,7 +207,12 @@ sj_drop_unused_permissions(Query *query)
 #if PG_VERSION_NUM < 160000
 #define sj_add_nulling_join(var, rtindex) ((void) 0)
 #define sj_forget_nulling_joins(var, joins) ((void) 0)
+#define sj_keep_nulling_joins(var, joins) ((void) 0)
+#define sj_has_nulling_joins(var, joins) ((void) (joins), true)
 #else
+#define sj_keep_nulling_joins(var, joins)                                      \
+	((var)->varnullingrels = bms_intersect((var)->varnullingrels, joins))
+#define sj_has_nulling_joins(var, joins) bms_equal((var)->varnullingrels, joins)
 #define sj_add_nulling_join(var, rtindex)                                      \
 	((var)->varnullingrels = bms_add_member((var)->varnullingrels, rtindex))
 #define sj_forget_nulling_joins(var, joins)                                    \

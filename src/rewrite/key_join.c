@@ -10,11 +10,11 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_clause.h"
-#include "parser/parsetree.h"
 
 #include "compat.h"
 #include "rewrite/build.h"
 #include "rewrite/key_join.h"
+#include "rewrite/placeholders.h"
 
 /* The item of the FROM list that has all that an expression reads, or NULL. */
 ListCell *
@@ -32,45 +32,16 @@ sj_from_item_of(const Query *query, Node *expr)
 	return NULL;
 }
 
-/* A join's entry lists the columns of both sides.  Returns their numbers. */
-static List *
-add_columns(RangeTblEntry *join, const Query *query, const Node *side)
-{
-	int rtindex = IsA(side, JoinExpr) ? ((const JoinExpr *) side)->rtindex
-									  : ((const RangeTblRef *) side)->rtindex;
-	List *numbers = NIL;
-	List *names;
-	List *columns;
-
-	sj_expand_entry(rt_fetch(rtindex, query->rtable), rtindex, &names,
-					&columns);
-	for (int i = 0; i < list_length(names); i++)
-	{
-		/* A dropped column has no name. */
-		if (strVal(list_nth(names, i))[0] == '\0')
-			continue;
-		numbers = lappend_int(numbers, i + 1);
-		join->eref->colnames =
-			lappend(join->eref->colnames, list_nth(names, i));
-		join->joinaliasvars =
-			lappend(join->joinaliasvars, list_nth(columns, i));
-	}
-	return numbers;
-}
-
 static void
 add_join_entry(Query *query, JoinExpr *join)
 {
 	RangeTblEntry *rte = makeNode(RangeTblEntry);
 
 	rte->rtekind = RTE_JOIN;
-	rte->jointype = join->jointype;
-	rte->eref = makeAlias("unnamed_join", NIL);
 	rte->inFromCl = true;
-	rte->joinleftcols = add_columns(rte, query, join->larg);
-	rte->joinrightcols = add_columns(rte, query, join->rarg);
 	query->rtable = lappend(query->rtable, rte);
 	join->rtindex = list_length(query->rtable);
+	sj_describe_join(query, join);
 }
 
 /*

@@ -297,10 +297,10 @@ make_anti_join(const LeftJoin *left_join)
 	}
 	else
 	{
-		Var *below_join =
-			makeVar(tested->varno, tested->varattno, tested->vartype,
-					tested->vartypmod, tested->varcollid, 0);
+		Var *below_join = copyObject(tested);
 
+		sj_keep_nulling_joins(
+			below_join, sj_jointree_members(sj_nullable_side(left_join->join)));
 		left_join->join->quals =
 			make_and_qual(left_join->join->quals, sj_make_not_null(below_join));
 	}

@@ -58,8 +58,9 @@ entry_of(Node *item)
 
 /* Append a side's columns to a join's, and return their numbers in the side. */
 static List *
-add_columns(const Query *query, RangeTblEntry *join, Node *side)
+add_columns(const Query *query, const JoinExpr *join, Node *side)
 {
+	RangeTblEntry *rte = rt_fetch(join->rtindex, query->rtable);
 	int rtindex = entry_of(side);
 	List *numbers = NIL;
 	List *names;
@@ -74,17 +75,19 @@ add_columns(const Query *query, RangeTblEntry *join, Node *side)
 		/* A dropped column comes as a constant. */
 		if (!IsA(lfirst(lc), Var))
 			continue;
-		join->eref->colnames =
-			lappend(join->eref->colnames, list_nth(names, position));
-		join->joinaliasvars = lappend(join->joinaliasvars, lfirst(lc));
+		if (join->jointype == JOIN_FULL || side == sj_nullable_side(join))
+			sj_add_nulling_join((Var *) lfirst(lc), join->rtindex);
+		rte->eref->colnames =
+			lappend(rte->eref->colnames, list_nth(names, position));
+		rte->joinaliasvars = lappend(rte->joinaliasvars, lfirst(lc));
 		numbers = lappend_int(numbers, position + 1);
 	}
 	return numbers;
 }
 
 /* Make it a join with ON and without an alias, of the sides that it has now. */
-static void
-describe_join(const Query *query, JoinExpr *join)
+void
+sj_describe_join(const Query *query, JoinExpr *join)
 {
 	RangeTblEntry *rte = rt_fetch(join->rtindex, query->rtable);
 
@@ -97,8 +100,8 @@ describe_join(const Query *query, JoinExpr *join)
 	rte->eref = makeAlias("unnamed_join", NIL);
 	rte->joinmergedcols = 0;
 	rte->joinaliasvars = NIL;
-	rte->joinleftcols = add_columns(query, rte, join->larg);
-	rte->joinrightcols = add_columns(query, rte, join->rarg);
+	rte->joinleftcols = add_columns(query, join, join->larg);
+	rte->joinrightcols = add_columns(query, join, join->rarg);
 }
 
 /* A join that has lost a side.  An outer join never loses only the other. */
@@ -138,7 +141,7 @@ prune(Rebuild *rebuild, Node *item, bool nullable)
 		return remove_join(rebuild, join, nullable);
 
 	if (!bms_is_member(join->rtindex, rebuild->sealed))
-		describe_join(rebuild->query, join);
+		sj_describe_join(rebuild->query, join);
 	return item;
 }
 

@@ -8,6 +8,7 @@
 #include "nodes/parsenodes.h"
 
 extern RangeTblEntry *sj_make_placeholder(void);
+extern void sj_describe_join(const Query *query, JoinExpr *join);
 extern void sj_remove_placeholders(Query *query);
 extern void sj_rebuild_from(Query *query);
 
