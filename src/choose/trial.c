@@ -17,6 +17,7 @@
 #include "plan_tree.h"
 #include "rewrite/cte_copies.h"
 #include "rewrite/hashed_tests.h"
+#include "verify/query.h"
 
 /* Under force, no budget limits the search for an unsafe match. */
 #define MOST_FORCED_RETRIES 4
@@ -39,7 +40,10 @@ call_planner(const SjRequest *request, Query *query, SjVariant *variant,
 
 	sj_context->planning = (SjPlanning){.hands_off = hands_off};
 	if (variant != NULL)
+	{
+		sj_verify_query(query);
 		sj_context->planning.recheck_using = variant->needs.recheck_using;
+	}
 
 	trial.stmt = request->next(query, request->query_string,
 							   request->cursor_options, request->params);

@@ -214,6 +214,9 @@ link_collector(SjCollector *collector, PlanState *join)
 
 		if (collector->base.css.ss.ps.plan->parallel_aware)
 			filter->expected = ((Hash *) innerPlan(join->plan))->rows_total;
+		sj_sample_set_join(
+			&filter->sample, join,
+			filter->built_from == SJ_RIGHT ? collector->filters[i].column : 0);
 		sj_find_targets(&collector->base.found, filter,
 						list_nth(sj_filter_specs(&collector->base), i), join,
 						filter->built_from == SJ_RIGHT ? outerPlanState(join)

@@ -37,6 +37,7 @@
 #include "exec/key_fetch.h"
 #include "exec/keys_node.h"
 #include "stats.h"
+#include "verify/run.h"
 
 /* In rows of a Seq Scan; see key_source.h. */
 #define FETCH_WORK 5
@@ -101,6 +102,9 @@ typedef struct KeysState
 	int64 keys_sent;
 	int64 rows_found;
 	int64 rows_spared;
+#ifdef USE_ASSERT_CHECKING
+	SjRunCheck check;
+#endif
 } KeysState;
 
 /* ---- Watching the scan ---- */
@@ -192,6 +196,8 @@ start_fetching(KeysState *state, const SjProbeResult *found)
 	if (!sj_fetch_start(state->fetch, found->rows, &state->returned))
 		return SJ_KEYS_NEVER;
 
+	sj_verify_run(&state->check, &state->css.ss.ps, true, true,
+				  state->returned.count);
 	state->runs_by_keys++;
 	state->runs_skipped += found->skipped ? 1 : 0;
 	state->keys_sent += found->keys;
@@ -385,7 +391,8 @@ exec_keys(CustomScanState *css)
 					return row;
 				break;
 			case FETCHING:
-				return sj_fetch_next(state->fetch);
+				return sj_verify_row(&state->check,
+									 sj_fetch_next(state->fetch));
 			case SCANNING:
 				return read_scan(state);
 			case FINISHED:

@@ -445,10 +445,9 @@ next_new_row(SjLookup *lookup)
 	return NULL;
 }
 
-TupleTableSlot *
-sj_lookup_next(CustomScanState *state)
+static inline TupleTableSlot *
+next_row(SjLookup *lookup)
 {
-	SjLookup *lookup = (SjLookup *) state;
 	TupleTableSlot *row;
 
 	for (;;)
@@ -457,6 +456,11 @@ sj_lookup_next(CustomScanState *state)
 		{
 			case SJ_LOOKUP_STARTING:
 				lookup->phase = start_run(lookup);
+				sj_verify_lookup_run(
+					&lookup->wrapper.check, &lookup->wrapper.scan.ss.ps,
+					lookup->may_probe &&
+						(lookup->phase != SJ_LOOKUP_PASSING || lookup->sieving),
+					&lookup->spec, lookup->join);
 				break;
 
 			case SJ_LOOKUP_PASSING:
@@ -488,6 +492,13 @@ sj_lookup_next(CustomScanState *state)
 				return NULL;
 		}
 	}
+}
+
+TupleTableSlot *
+sj_lookup_next(CustomScanState *state)
+{
+	return sj_verify_row(&((SjWrapper *) state)->check,
+						 next_row((SjLookup *) state));
 }
 
 static void

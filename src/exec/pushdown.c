@@ -47,6 +47,7 @@ sj_pushdown_init(SjNode *node)
 		pushdown->filters[i] = (SjFilter){.key = &node->keys[i],
 										  .built_from = SJ_LEFT,
 										  .memory = &pushdown->memory};
+		sj_sample_set_join(&pushdown->filters[i].sample, &node->css.ss.ps, 0);
 		pushdown->has_targets[i] =
 			spec != NIL && (node->flags & SJ_FLAG_FILTER_RIGHT);
 		if (pushdown->has_targets[i])

@@ -301,17 +301,18 @@ record_row(Cache *cache)
 	return slot;
 }
 
-static TupleTableSlot *
-exec_cache(CustomScanState *state)
+static inline TupleTableSlot *
+next_row(Cache *cache)
 {
-	Cache *cache = (Cache *) state;
-
 	for (;;)
 	{
 		switch (cache->phase)
 		{
 			case STARTING:
 				cache->phase = start_run(cache);
+				sj_verify_cache_run(
+					&cache->wrapper.check, &cache->wrapper.scan.ss.ps,
+					cache->phase == REPLAYING, cache->spec.reader);
 				break;
 			case REPLAYING:
 				if (cache->summary.rows > 0)
@@ -329,6 +330,13 @@ exec_cache(CustomScanState *state)
 				return NULL;
 		}
 	}
+}
+
+static TupleTableSlot *
+exec_cache(CustomScanState *state)
+{
+	return sj_verify_row(&((SjWrapper *) state)->check,
+						 next_row((Cache *) state));
 }
 
 static void

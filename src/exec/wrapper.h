@@ -10,6 +10,7 @@
 
 #include "spec/lookup.h"
 #include "table/multimap.h"
+#include "verify/run.h"
 
 typedef struct SjWrapper
 {
@@ -24,6 +25,9 @@ typedef struct SjWrapper
 
 	/* The statement's rows are being counted, and some of them are hidden. */
 	bool discreet;
+#ifdef USE_ASSERT_CHECKING
+	SjRunCheck check;
+#endif
 } SjWrapper;
 
 extern void sj_wrapper_begin(SjWrapper *wrapper, const SjWrapperSpec *spec,

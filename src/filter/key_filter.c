@@ -64,6 +64,7 @@ sj_filter_clear(SjFilter *filter)
 	filter->bits = (SjBits){0};
 	filter->nvalues = 0;
 	filter->missed = false;
+	sj_sample_clear(&filter->sample);
 	filter->state = SJ_FILTER_COLLECTING;
 }
 

@@ -6,6 +6,7 @@
 #define SJ_FILTER_KEY_FILTER_H
 
 #include "table/key.h"
+#include "verify/key_sample.h"
 
 /* Memory that several filters share. */
 typedef struct SjFilterMemory
@@ -50,6 +51,9 @@ typedef struct SjFilter
 	int npending;
 	int capacity;
 	uint64 nvalues; /* those that are */
+#ifdef USE_ASSERT_CHECKING
+	SjKeySample sample;
+#endif
 } SjFilter;
 
 /* A filter's contents without pointers, for another process. */
@@ -87,6 +91,7 @@ sj_filter_add(SjFilter *filter, Datum value)
 	SjKey *key = filter->key;
 
 	Assert(filter->state != SJ_FILTER_READY);
+	sj_sample_key(&filter->sample, key, filter->built_from, value);
 	sj_filter_append(filter,
 					 key->kind == SJ_KIND_INTEGER
 						 ? sj_integer(value, key->widths[filter->built_from])

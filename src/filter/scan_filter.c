@@ -24,6 +24,7 @@
 #include "filter/scan_filter.h"
 #include "filter/sieve.h"
 #include "filter/statement.h"
+#include "verify/strike.h"
 
 /*
  * A filter that passes nearly all of a sample rests for a while.  Tables are
@@ -169,6 +170,8 @@ slot_passes(List *targets, TupleTableSlot *slot)
 
 		value = slot_getattr(slot, target->column, &isnull);
 		passes = sj_target_passes(target, value, isnull);
+		if (!passes)
+			sj_verify_strike(target, value, isnull);
 		sampled |= count(target, 1, !passes, MAX_PASSING_IN_SLOT);
 	}
 	if (unlikely(sampled))
@@ -224,7 +227,7 @@ sieve_tuples(SjHook *hook, SjPageRows *rows)
 				hook->awaited = target;
 			continue;
 		}
-		rows->n = sj_sieve(target, rows);
+		rows->n = sj_verified_sieve(target, rows);
 		rows->ahead = 0;
 		sampled |= count(target, before, before - rows->n, MAX_PASSING_ON_PAGE);
 	}
