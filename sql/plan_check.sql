@@ -84,4 +84,10 @@ CREATE TABLE copies (id int, n bigint DEFAULT nextval('calls'));
 SELECT try('INSERT INTO copies SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) RETURNING id'), currval('calls');
 SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM codes) ORDER BY random()');
 SELECT try('SELECT nextval(''calls'') > ALL (SELECT -o.v FROM o JOIN t ON t.k = o.k WHERE o.v > 0)');
+
+-- PostgreSQL 15 keeps a hash table although an outer value in a window's run condition below it has changed.
+-- Its answer then depends on its plan.
+SELECT same_rows('SELECT n, (SELECT count(*) FROM o WHERE id NOT IN (
+                    SELECT id FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM t) s WHERE place <= n))
+                  FROM generate_series(1, 3) n', 'force');
 ROLLBACK;

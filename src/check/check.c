@@ -25,12 +25,14 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 
 #include "attach/keeping.h"
 #include "attach/plan_exprs.h"
 #include "check/check.h"
 #include "check/meetings.h"
 #include "check/steps.h"
+#include "compat.h"
 #include "plan_tree.h"
 #include "spec/join.h"
 
@@ -249,11 +251,44 @@ reads_changing_settings(const PlannedStmt *stmt, SjChecking how)
 			has_early_stable_call(stmt, stmt->subplans, false));
 }
 
+/* ---- Outer values in a window's run condition ---- */
+
+static bool
+reads_outer_value(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, Param)
+				? ((Param *) node)->paramkind == PARAM_EXEC
+				: expression_tree_walker(node, reads_outer_value, context));
+}
+
+/*
+ * The server does not tell the nodes above that such a value has changed.  Each
+ * hash table or sort above goes stale, so the answer depends on the plan.
+ */
+static bool
+changes_unannounced(Plan *plan)
+{
+	return sj_has_run_condition(plan) &&
+		   reads_outer_value((Node *) sj_run_condition((WindowAgg *) plan),
+							 NULL);
+}
+
+static bool
+may_go_stale(const PlannedStmt *stmt)
+{
+	return stmt->paramExecTypes != NIL &&
+		   sj_count_plan_nodes(unconstify(PlannedStmt *, stmt),
+							   changes_unannounced) > 0;
+}
+
 bool
 sj_plan_is_risky(const PlannedStmt *stmt)
 {
 	ListCell *lc;
 
+	if (may_go_stale(stmt))
+		return true;
 	foreach (lc, sj_steps_of(stmt, sj_new_numbering(), NULL))
 		if (((SjStep *) lfirst(lc))->is_risky)
 			return true;
@@ -280,6 +315,8 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 	*values_to_try = NIL;
 	in_ours = sj_meetings_of(check.numbering, ours, how.may_be_stopped,
 							 may_try ? values_to_try : NULL);
+	if (may_go_stale(ours) || may_go_stale(stock))
+		return SJ_REFUSE_UNREPEATABLE_INPUT;
 	if (reads_changing_settings(ours, how) ||
 		reads_changing_settings(stock, how) ||
 		!has_each_effect(&check, in_ours, in_stock) ||
