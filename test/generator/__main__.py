@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from generator import strictness
 from generator.cases import KINDS, choose_kinds, kind_name
 from generator.run import Run
 from generator.server import Server
@@ -75,9 +76,15 @@ def generate(run: Run, arguments: argparse.Namespace) -> None:
 def main() -> int:
     """Run, and report in the form that scripts/run-tests counts."""
     arguments = parse_arguments()
+    server = Server()
+    for mistake, is_refused in strictness.verdicts(server):
+        say(f"{'ok' if is_refused else 'not ok'} the oracle refuses {mistake}")
+        if not is_refused:
+            return 1
+
     started = time.monotonic()
     run = Run(
-        Server(),
+        server,
         choose_kinds(arguments.only),
         arguments.seed,
         slow_every=arguments.slow_every,

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from generator import hazards, joins, keys, ranges, reads, sets, sublinks, subqueries, writes
-from generator.conditions import BARE_OPERATIONS
 from generator.scope import Scope
 from generator.statement import Statement
 from generator.tape import weighted
@@ -24,7 +23,6 @@ KINDS: dict[Kind, int] = {
     **hazards.KINDS,
 }
 
-ONE_JOIN = 2
 FETCHES = "FETCH 1 c; FETCH 2 c; FETCH ALL c"
 SCROLLS = f"{FETCHES}; FETCH BACKWARD ALL c; MOVE 1 c; MOVE ABSOLUTE 0 c; FETCH ALL c"
 
@@ -110,10 +108,6 @@ def make_case(world: World, kinds: Sequence[Kind], choices: bytes) -> Case:
 
     statement = kind(s)
     sql = statement.sql if kind is writes.current_of else s.with_clause() + statement.sql
-    if s.aliases > ONE_JOIN:
-        # Which rows they meet would depend on the order of the joins, with us or without.
-        for operation, harmless in BARE_OPERATIONS.items():
-            sql = sql.replace(operation, harmless)
     before = f"SET LOCAL ROLE {role}; " if role else ""
     statement = statement._replace(sql=sql, before=before + statement.before)
 

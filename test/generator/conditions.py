@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from generator.families import FAMILIES, INTEGER, RANGE, TIME
+from generator.families import INTEGER, RANGE, TIME
 from generator.scope import Rel, Scope
 from generator.tape import weighted
 from generator.world import TYPED
@@ -18,11 +18,6 @@ NEGATED = {"=": "<>", "<>": "=", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 
 # Divides by a column that no condition keeps from being zero.
 BARE_DIVISION = "6 / "
-# Operations that fail on some values, each with one that does not.
-BARE_OPERATIONS = {
-    BARE_DIVISION: "6 - ",
-    **{step: harmless for family in FAMILIES for step, harmless in family.steps.items()},
-}
 
 # @ is an alias and # a small integer.
 FILTERS = weighted(
@@ -321,7 +316,7 @@ def _overlap(s: Scope, left: Rel, right: Rel) -> str:
 def _window(s: Scope, left: Rel, right: Rel) -> str:
     """Look a step ahead or back, by arithmetic that overflows on the extreme values."""
     column = "v" if s.world.families["v"].steps else "id"
-    step = s.pick(list(s.world.families[column].steps))
+    step = s.pick(s.world.families[column].steps)
     a, b = (f"{rel.alias}.{column}" for rel in s.pick(((left, right), (right, left))))
     near = f"{a} {s.pick(('<', '<=') if '+' in step else ('>', '>='))} {b}"
     far = f"{a}{step} {s.pick(('>', '>=') if '+' in step else ('<', '<='))} {b}"

@@ -22,8 +22,8 @@ class Family:
     canonical: str = ""
     # Expressions that map equal values to equal values and cannot fail.
     transforms: tuple[str, ...] = ()
-    # Additions and subtractions that overflow on an extreme, each with a harmless stand-in.
-    steps: dict[str, str] = field(default_factory=dict)
+    # Additions and subtractions that overflow on an extreme.
+    steps: tuple[str, ...] = ()
     # Other equalities and orders: the operator, and what follows the operand.
     dialects: tuple[tuple[str, str], ...] = ()
     collation: str = ""
@@ -56,7 +56,7 @@ INTEGER = Family(
         ),
     },
     transforms=("(@ + 0)", "(@ % 3)", "(@ / 2)", "@::int8", "nullif(@, 1)", "stable_copy(@)"),
-    steps={" + 2::int2": " / 2", " - 2::int2": " / 2", " + 7::int4": " / 7"},
+    steps=(" + 2::int2", " - 2::int2", " + 7::int4"),
 )
 
 # A month after January 30 at noon is later than a month after January 31.
@@ -69,9 +69,7 @@ TIME = Family(
     series="date '1999-06-01' + @",
     extremes=dict.fromkeys(("timestamp", "timestamptz"), quoted("294276-12-31 12:00")),
     transforms=("@::date",),
-    steps=dict.fromkeys(
-        (" + interval '1 day'", " + interval '1 month'", " - interval '24 hours'"), "::date"
-    ),
+    steps=(" + interval '1 day'", " + interval '1 month'", " - interval '24 hours'"),
 )
 
 RANGE = Family(

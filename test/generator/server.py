@@ -31,7 +31,7 @@ def set_commands(settings: Sequence[str]) -> list[str]:
     return [f"SET {setting}" for setting in (*BASE_SETTINGS, *settings)]
 
 
-def _connect(database: str) -> Session:
+def connect(database: str) -> Session:
     """Connect, waiting for the server to recover if it has crashed."""
     deadline = time.monotonic() + RESTART_SECONDS
     while True:
@@ -43,7 +43,8 @@ def _connect(database: str) -> Session:
             time.sleep(0.1)
 
 
-def _require(connection: Session, sql: str) -> Reply:
+def require(connection: Session, sql: str) -> Reply:
+    """Send a message that must succeed."""
     reply = send(connection, sql)
     if reply.sqlstate:
         message = f"{reply.error}, in:\n{sql}"
@@ -56,22 +57,22 @@ class Server:
 
     def __init__(self) -> None:
         """Create the database afresh."""
-        with _connect("postgres") as admin:
-            _require(admin, f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
-            _require(
+        with connect("postgres") as admin:
+            require(admin, f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
+            require(
                 admin, f"CREATE DATABASE {DATABASE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
             )
         self._open_sessions()
-        _require(self._session, PRELUDE.read_text(encoding="utf-8"))
+        require(self._session, PRELUDE.read_text(encoding="utf-8"))
         self.version = self._session.info.server_version // 10000
 
     def _open_sessions(self) -> None:
         # After a crash, the server may take a session before it has noticed, and then end it.
         while True:
-            self._session, self._other = _connect(DATABASE), _connect(DATABASE)
+            self._session, self._other = connect(DATABASE), connect(DATABASE)
             if send(self._session, "SELECT pg_sleep(0.1)").sqlstate != CRASH:
                 break
-        _require(self._session, "LOAD 'pg_semijoin'")
+        require(self._session, "LOAD 'pg_semijoin'")
 
     def _reconnect(self) -> None:
         self._session.close()
