@@ -1,0 +1,98 @@
+"""Where the statements come from. A scene sets the stage, and yields each when its tables exist."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from random import Random
+
+from generator.cases import choose_kinds, make_case
+from generator.server import NEW_SCHEMA, PRELUDE, set_commands
+from generator.tape import TAPE_LENGTH
+from generator.world import make_world
+from pglast import split
+
+from surroundings.stage import DATABASE, Stage, new_database
+
+Scene = Callable[[Random], Iterator[tuple[Stage, str]]]
+
+# A statement that asks about plans, or about us, has another answer under each mode.
+QUERY = re.compile(r"(?!.*(EXPLAIN|pg_semijoin))\s*\(*(SELECT|WITH|UPDATE|DELETE)\b", re.DOTALL)
+LOGGED = re.compile(r"^\*+ QUERY \*+\n(.*?)\n\*{20,}$", re.DOTALL | re.MULTILINE)
+COMMENT = re.compile(r"^\s*--.*\n", re.MULTILINE)
+WORLDS = 8
+STATEMENTS_PER_WORLD = 40
+
+# A regression test passes its statements to these helpers, which then only tell us of them.
+TELL = "statement: "
+HELPERS = f"""
+CREATE OR REPLACE FUNCTION rows_under(query text, mode text, OUT result text[]) LANGUAGE plpgsql
+  AS $$BEGIN RAISE INFO '{TELL}%', query; result := '{{}}'; END$$;
+CREATE OR REPLACE FUNCTION explain_under(options text, query text, mode text, OUT lines text[])
+  LANGUAGE plpgsql AS $$BEGIN RAISE INFO '{TELL}%', query; lines := '{{[]}}'; END$$;
+SET statement_timeout = '5s'"""
+# They make their own database, or test other things than a statement's answer.
+NOT_SCENES = ("setup", "traps", "large_queries", "settings", "function_explain")
+
+
+@cache
+def _as_sent(test: Path) -> list[str]:
+    """Have psql expand a test's variables and includes."""
+    new_database()
+    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as log:
+        files = ["-f", "sql/setup.sql", "-c", HELPERS, "-f", str(test)]
+        command = ["psql", "-X", "-d", DATABASE, "-L", log.name, *files]
+        subprocess.run(command, capture_output=True, check=False)
+        return LOGGED.findall(log.read())
+
+
+def _regression_test(test: Path, _: Random) -> Iterator[tuple[Stage, str]]:
+    steps, stage, seen = _as_sent(test), Stage(), set()
+    for step in steps:
+        notices = stage.step(step).notices
+        told = [notice.removeprefix(TELL) for notice in notices if notice.startswith(TELL)]
+        if told and stage.history[-1] == step:
+            stage.history.pop()
+        for sql in told:
+            if sql not in seen and QUERY.match(sql):
+                seen.add(sql)
+                yield stage, sql
+
+
+def _blocks(cases: Path, _: Random) -> Iterator[tuple[Stage, str]]:
+    stage = Stage()
+    for path in cases.parent.parent.glob("schema.sql"):
+        for step in split(path.read_text(encoding="utf-8"), with_parser=False):
+            stage.step(step)
+    stage.step("SET statement_timeout = '5s'")
+    for block in re.split(r"^(?=-- name:)", cases.read_text(encoding="utf-8"), flags=re.MULTILINE):
+        stage.step("BEGIN")
+        for step in split(COMMENT.sub("", block), with_parser=False):
+            if QUERY.match(step):
+                yield stage, step
+            stage.step(step)
+        stage.step("ROLLBACK")
+
+
+def _generated(rng: Random) -> Iterator[tuple[Stage, str]]:
+    stage = Stage()
+    world = make_world(rng, stage.version, large=rng.random() < 1 / 4)
+    stage.step(PRELUDE.read_text(encoding="utf-8"))
+    stage.step(";\n".join([*set_commands([]), *NEW_SCHEMA, *world.statements]))
+    for _ in range(STATEMENTS_PER_WORLD):
+        made = make_case(world, choose_kinds([""]), rng.randbytes(TAPE_LENGTH)).statement
+        if QUERY.match(made.sql) and not made.before:
+            yield stage, made.sql
+
+
+def list_scenes() -> dict[str, Scene]:
+    """Name each scene."""
+    scenes: dict[str, Scene] = {}
+    for test in sorted(Path("sql").glob("*.sql")):
+        if test.stem not in NOT_SCENES:
+            scenes[f"sql/{test.stem}"] = partial(_regression_test, test)
+    for cases in sorted(Path("test").glob("*/cases/*.sql")):
+        scenes[f"{cases.parts[1]}/{cases.stem}"] = partial(_blocks, cases)
+    return scenes | {f"generator/{number}": _generated for number in range(WORLDS)}

@@ -1,0 +1,80 @@
+"""A session in a fresh database, which remembers how it came to its state."""
+
+from pathlib import Path
+
+from generator.reply import CRASH, Reply, Session, send
+from generator.server import connect, require
+from psycopg.pq import TransactionStatus
+
+DATABASE = "regress_around"
+TEMPLATE = f"{DATABASE}_template"
+PRELUDE = Path(__file__).with_name("prelude.sql")
+START = "LOAD 'pg_semijoin'; SET jit = off; SET max_parallel_workers_per_gather = 0"
+
+
+class CrashError(Exception):
+    """The session is gone, and its state with it."""
+
+
+def make_template() -> None:
+    """Make the database that each stage copies."""
+    with connect("postgres") as admin:
+        require(admin, f"DROP DATABASE IF EXISTS {TEMPLATE}")
+        require(admin, f"CREATE DATABASE {TEMPLATE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
+    with connect(TEMPLATE) as session:
+        require(session, PRELUDE.read_text(encoding="utf-8"))
+
+
+def new_database() -> None:
+    """Replace the database, and drop the roles that an earlier scene left."""
+    with connect("postgres") as admin:
+        require(admin, f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
+        roles = "SELECT rolname FROM pg_roles WHERE rolname ~ '^regress_(?!around|generator)'"
+        for (role,) in require(admin, roles).rows:
+            send(admin, f"DROP ROLE {role.decode()}")
+        require(admin, f"CREATE DATABASE {DATABASE} TEMPLATE {TEMPLATE}")
+
+
+class Stage:
+    """Where a scene's statements run, and the cases made from them."""
+
+    def __init__(self) -> None:
+        """Start in an empty database."""
+        new_database()
+        self.session: Session = connect(DATABASE)
+        self.version = self.session.info.server_version // 10000
+        self.history: list[str] = []
+        self._history_at_begin = 0
+        self.step(START)
+
+    def __del__(self) -> None:
+        """Hang up."""
+        self.session.close()
+
+    def in_transaction(self) -> bool:
+        """Tell whether the scene has one open."""
+        return self.session.info.transaction_status != TransactionStatus.IDLE
+
+    def send(self, sql: str) -> Reply:
+        """Send a message that the history need not have."""
+        reply = send(self.session, sql)
+        if reply.sqlstate == CRASH:
+            raise CrashError
+        return reply
+
+    def step(self, sql: str) -> Reply:
+        """Run a scene's statement. As in the tests, its error does not end a transaction."""
+        is_control = sql.lstrip().upper().startswith(("ROLLBACK", "COMMIT", "SAVEPOINT", "RELEASE"))
+        is_guarded = self.in_transaction() and not is_control
+        if not self.in_transaction():
+            self._history_at_begin = len(self.history)
+        if is_guarded:
+            self.send("SAVEPOINT step")
+        reply = self.send(f"{sql}\n; RELEASE step" if is_guarded else sql)
+        if reply.sqlstate and is_guarded:
+            self.send("ROLLBACK TO step; RELEASE step")
+        elif not reply.sqlstate:
+            self.history.append(sql)
+        if reply.tags == [b"ROLLBACK"] and not self.in_transaction():
+            del self.history[self._history_at_begin :]
+        return reply
