@@ -87,13 +87,16 @@ parse_body(HeapTuple tuple, FuncExpr *call)
 static bool
 may_hide_more(Oid function, void *context)
 {
+	MemoryContext outer;
 	HeapTuple tuple;
 
 	if (function < FirstNormalObjectId)
 		return false;
 	tuple = function_row(function);
+	outer = MemoryContextSwitchTo(sj_context->memory);
 	sj_context->functions =
 		list_append_unique_oid(sj_context->functions, function);
+	MemoryContextSwitchTo(outer);
 	return may_be_inlined(tuple) ||
 		   ((Form_pg_proc) GETSTRUCT(tuple))->pronargdefaults > 0;
 }

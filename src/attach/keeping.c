@@ -359,6 +359,17 @@ sj_stable_calls_may_change(const PlannedStmt *stmt)
 		   ((calls & MOVES_SEQUENCE) && (calls & MAY_READ_SEQUENCE));
 }
 
+bool
+sj_statement_has_effects(const PlannedStmt *stmt)
+{
+	int calls = plan_calls(stmt, stmt->planTree);
+	ListCell *lc;
+
+	foreach (lc, stmt->subplans)
+		calls |= plan_calls(stmt, lfirst(lc));
+	return (calls & ANY_EFFECTS) != 0;
+}
+
 /* Does it call a stable function, but for scans that stock runs only once? */
 static bool
 stock_calls_again(const PlannedStmt *stmt, const PlannedStmt *stock, Plan *plan)

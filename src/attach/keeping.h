@@ -25,6 +25,7 @@ extern SjKeeping sj_judge_keeping(const PlannedStmt *stmt,
 								  Node *exprs);
 
 extern bool sj_stable_calls_may_change(const PlannedStmt *stmt);
+extern bool sj_statement_has_effects(const PlannedStmt *stmt);
 extern bool sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan);
 extern bool sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan);
 extern bool sj_runs_show(const PlannedStmt *stmt, Plan *plan);

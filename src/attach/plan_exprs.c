@@ -26,7 +26,8 @@ typedef struct PlanFacts
 	int node_slots;
 	SubPlan **initplans; /* by the parameter that each sets */
 	int nparams;		 /* more may be added later, but not for those */
-	Bitmapset *signals;	 /* parameters that no expression reads */
+	bool has_initplans;
+	Bitmapset *signals; /* parameters that no expression reads */
 	Bitmapset *unannounced;
 } PlanFacts;
 
@@ -220,7 +221,8 @@ node_facts(PlanFacts *facts, const Plan *plan)
 	if (id >= facts->node_slots)
 	{
 		int slots = 2 * (id + 8);
-		SjNodeFacts **nodes = palloc0(slots * sizeof(SjNodeFacts *));
+		SjNodeFacts **nodes = MemoryContextAllocZero(
+			sj_context->memory, slots * sizeof(SjNodeFacts *));
 
 		for (int i = 0; i < facts->node_slots; i++)
 			nodes[i] = facts->nodes[i];
@@ -229,7 +231,8 @@ node_facts(PlanFacts *facts, const Plan *plan)
 	}
 	if (facts->nodes[id] == NULL || facts->nodes[id]->plan != plan)
 	{
-		facts->nodes[id] = palloc0(sizeof(SjNodeFacts));
+		facts->nodes[id] =
+			MemoryContextAllocZero(sj_context->memory, sizeof(SjNodeFacts));
 		facts->nodes[id]->plan = plan;
 	}
 	return facts->nodes[id];
@@ -273,6 +276,7 @@ find_setters(PlanFacts *facts, List *plans)
 			continue;
 		if (signal_sent(plan) >= 0)
 			facts->signals = bms_add_member(facts->signals, signal_sent(plan));
+		facts->has_initplans |= plan->initPlan != NIL;
 		foreach (initplan, plan->initPlan)
 		{
 			foreach (id, lfirst_node(SubPlan, initplan)->setParam)
@@ -283,19 +287,12 @@ find_setters(PlanFacts *facts, List *plans)
 }
 
 static PlanFacts *
-plan_facts(const PlannedStmt *stmt)
+new_plan_facts(const PlannedStmt *stmt)
 {
+	PlanFacts *facts = palloc0(sizeof(PlanFacts));
 	List *trees;
-	PlanFacts *facts;
 	ListCell *lc;
 
-	foreach (lc, sj_context->plan_facts)
-	{
-		if (((PlanFacts *) lfirst(lc))->stmt == stmt)
-			return lfirst(lc);
-	}
-
-	facts = palloc0(sizeof(PlanFacts));
 	facts->stmt = stmt;
 	sj_context->plan_facts = lcons(facts, sj_context->plan_facts);
 	if (stmt->paramExecTypes == NIL)
@@ -307,6 +304,26 @@ plan_facts(const PlannedStmt *stmt)
 	find_setters(facts, trees);
 	foreach (lc, trees)
 		node_params(facts, lfirst(lc));
+	return facts;
+}
+
+/* They outlast the memory of whoever asks first. */
+static PlanFacts *
+plan_facts(const PlannedStmt *stmt)
+{
+	MemoryContext outer;
+	PlanFacts *facts;
+	ListCell *lc;
+
+	foreach (lc, sj_context->plan_facts)
+	{
+		if (((PlanFacts *) lfirst(lc))->stmt == stmt)
+			return lfirst(lc);
+	}
+
+	outer = MemoryContextSwitchTo(sj_context->memory);
+	facts = new_plan_facts(stmt);
+	MemoryContextSwitchTo(outer);
 	return facts;
 }
 
@@ -425,10 +442,13 @@ node_params(PlanFacts *facts, Plan *plan)
 	node = node_facts(facts, plan);
 	if (!node->params_known)
 	{
+		MemoryContext outer = MemoryContextSwitchTo(sj_context->memory);
+
 		node->params_known = true;
 		node->params = find_node_params(facts, plan);
 		facts->unannounced = bms_join(
 			facts->unannounced, bms_difference(node->params, plan->extParam));
+		MemoryContextSwitchTo(outer);
 	}
 	return node->params;
 }
@@ -492,7 +512,9 @@ sj_params_in(const PlannedStmt *stmt, Node *expr)
 List *
 sj_initplans_read(const PlannedStmt *stmt, Node *expr)
 {
-	return read_expression(stmt, expr).initplans;
+	return plan_facts(stmt)->has_initplans
+			   ? read_expression(stmt, expr).initplans
+			   : NIL;
 }
 
 /* Will every change of them be in the chgParam of the nodes that it affects? */

@@ -26,6 +26,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
 
 #include "attach/keeping.h"
 #include "attach/plan_exprs.h"
@@ -169,12 +170,13 @@ all_are_safe(const Check *check, List *meetings)
 
 /* ---- Side effects ---- */
 
-/* A rewrite may drop the duplicates that something above it would merge. */
+/*
+ * For two meetings of one term.  A rewrite may drop the duplicates that
+ * something above it would merge.
+ */
 static bool
 runs_as_often(const Check *check, const SjMeeting *a, const SjMeeting *b)
 {
-	if (a->site->term->exact != b->site->term->exact)
-		return false;
 	if (covers_from_above(a, b) && covers_from_above(b, a) &&
 		a->site->in_its_order == 0 && b->site->in_its_order == 0 &&
 		!(check->how.is_rewritten &&
@@ -185,18 +187,43 @@ runs_as_often(const Check *check, const SjMeeting *a, const SjMeeting *b)
 		   covers_from_below(b, a);
 }
 
+static HTAB *
+new_table(void)
+{
+	HASHCTL layout = {.keysize = sizeof(SjPrint),
+					  .entrysize = sizeof(Known),
+					  .hcxt = CurrentMemoryContext};
+
+	return hash_create("pg_semijoin meetings", 32, &layout,
+					   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+}
+
+static List **
+like_meetings(const Check *check, const SjMeeting *meeting)
+{
+	return known_meetings(check, meeting->site->term->exact);
+}
+
 static bool
-has_each_effect(const Check *check, List *meetings, List *others)
+has_each_effect(Check check, List *meetings, List *others)
 {
 	ListCell *lc;
 
+	check.known = new_table();
+	foreach (lc, others)
+	{
+		List **like = like_meetings(&check, lfirst(lc));
+
+		*like = lappend(*like, lfirst(lc));
+	}
 	foreach (lc, meetings)
 	{
 		const SjMeeting *meeting = lfirst(lc);
+		List *like = *like_meetings(&check, meeting);
 		bool found = !meeting->site->has_effects;
 
-		for (int i = 0; i < list_length(others) && !found; i++)
-			found = runs_as_often(check, meeting, list_nth(others, i));
+		for (int i = 0; i < list_length(like) && !found; i++)
+			found = runs_as_often(&check, meeting, list_nth(like, i));
 		if (!found)
 			return false;
 		CHECK_FOR_INTERRUPTS();
@@ -282,48 +309,80 @@ may_go_stale(const PlannedStmt *stmt)
 							   changes_unannounced) > 0;
 }
 
+/* ---- The whole plan ---- */
+
+/* The description of a plan takes more memory than the plan. */
+static MemoryContext
+enter_scratch_memory(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "pg_semijoin check", ALLOCSET_DEFAULT_SIZES));
+}
+
 bool
 sj_plan_is_risky(const PlannedStmt *stmt)
 {
+	bool is_risky =
+		may_go_stale(stmt) || calls_stable(stmt, stmt->planTree, NIL);
+	MemoryContext outer = enter_scratch_memory();
 	ListCell *lc;
 
-	if (may_go_stale(stmt))
-		return true;
-	foreach (lc, sj_steps_of(stmt, sj_new_numbering(), NULL))
-		if (((SjStep *) lfirst(lc))->is_risky)
-			return true;
-	return calls_stable(stmt, stmt->planTree, NIL);
+	foreach (lc, is_risky ? NIL : sj_steps_of(stmt, NULL, NULL))
+		is_risky |= ((SjStep *) lfirst(lc))->is_risky;
+	MemoryContextDelete(MemoryContextSwitchTo(outer));
+	return is_risky;
+}
+
+static SjVerdict
+compare_plans(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
+			  List **values_to_try)
+{
+	Check check = {sj_new_numbering(), NULL, how};
+	bool may_try = !how.is_cursor && !sj_stable_calls_may_change(stock);
+	List *unused = NIL;
+	List *in_ours = sj_meetings_of(check.numbering, ours, how.may_be_stopped,
+								   may_try ? values_to_try : NULL);
+	List *in_stock;
+
+	if (in_ours == NIL && !sj_statement_has_effects(stock))
+		return SJ_ACCEPT;
+
+	in_stock = sj_meetings_of(check.numbering, stock, how.may_be_stopped,
+							  may_try ? &unused : NULL);
+	if ((sj_statement_has_effects(ours) &&
+		 !has_each_effect(check, in_ours, in_stock)) ||
+		(sj_statement_has_effects(stock) &&
+		 !has_each_effect(check, in_stock, in_ours)))
+		return SJ_REFUSE_VOLATILE;
+
+	check.known = new_table();
+	learn_all(&check, in_stock);
+	return all_are_safe(&check, in_ours) &&
+				   !sj_has_too_many_facts(check.numbering)
+			   ? SJ_ACCEPT
+			   : SJ_REFUSE_MAY_RAISE_ERROR;
 }
 
 SjVerdict
 sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 			  List **values_to_try)
 {
-	HASHCTL table = {.keysize = sizeof(SjPrint),
-					 .entrysize = sizeof(Known),
-					 .hcxt = CurrentMemoryContext};
-	Check check = {sj_new_numbering(),
-				   hash_create("pg_semijoin meetings", 32, &table,
-							   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT),
-				   how};
-	bool may_try = !how.is_cursor && !sj_stable_calls_may_change(stock);
-	List *unused = NIL;
-	List *in_stock = sj_meetings_of(check.numbering, stock, how.may_be_stopped,
-									may_try ? &unused : NULL);
-	List *in_ours;
+	List *values = NIL;
+	MemoryContext outer;
+	MemoryContext scratch;
+	SjVerdict verdict;
 
 	*values_to_try = NIL;
-	in_ours = sj_meetings_of(check.numbering, ours, how.may_be_stopped,
-							 may_try ? values_to_try : NULL);
 	if (may_go_stale(ours) || may_go_stale(stock))
 		return SJ_REFUSE_UNREPEATABLE_INPUT;
 	if (reads_changing_settings(ours, how) ||
-		reads_changing_settings(stock, how) ||
-		!has_each_effect(&check, in_ours, in_stock) ||
-		!has_each_effect(&check, in_stock, in_ours))
+		reads_changing_settings(stock, how))
 		return SJ_REFUSE_VOLATILE;
 
-	learn_all(&check, in_stock);
-	return all_are_safe(&check, in_ours) ? SJ_ACCEPT
-										 : SJ_REFUSE_MAY_RAISE_ERROR;
+	outer = enter_scratch_memory();
+	verdict = compare_plans(ours, stock, how, &values);
+	scratch = MemoryContextSwitchTo(outer);
+	*values_to_try = copyObject(values);
+	MemoryContextDelete(scratch);
+	return verdict;
 }

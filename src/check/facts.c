@@ -6,6 +6,10 @@
 
 #include "check/facts.h"
 
+/* A set takes a bit for each fact, and there are about as many sets as facts.
+ */
+#define MAX_FACTS 16384
+
 typedef struct Numbered
 {
 	SjPrint print;
@@ -34,13 +38,28 @@ sj_number_of(SjNumbering *numbering, SjPrint print, int if_new)
 	return &entry->number;
 }
 
+/* Then further facts are dropped, and the sets prove nothing. */
+bool
+sj_has_too_many_facts(SjNumbering *numbering)
+{
+	return hash_get_num_entries(numbering) >= MAX_FACTS;
+}
+
 /* Sets are shared, so this puts a new one in the place of the old. */
 void
 sj_add_fact(SjNumbering *numbering, Bitmapset **facts, SjPrint fact)
 {
+	if (numbering == NULL || sj_has_too_many_facts(numbering))
+		return;
 	*facts = bms_add_member(
 		bms_copy(*facts),
 		*sj_number_of(numbering, fact, (int) hash_get_num_entries(numbering)));
+}
+
+Bitmapset *
+sj_unite_facts(Bitmapset *a, Bitmapset *b)
+{
+	return a == NULL ? b : b == NULL ? a : bms_union(a, b);
 }
 
 SjPrint

@@ -35,7 +35,7 @@ join_by_keys(SjVisit *visit, List *clauses, int side, bool drops_null_keys)
 			continue;
 		sj_add_fact(visit->numbering, &input->usable,
 					sj_mix(T_NullTest, term->exact));
-		input->facts = bms_union(facts, input->usable);
+		input->facts = sj_unite_facts(facts, input->usable);
 	}
 	input->facts = facts;
 }
@@ -120,7 +120,7 @@ match_rows(SjVisit *visit, JoinType type, List *keys, List *residual)
 	Bitmapset *tested;
 	ListCell *lc;
 
-	step->facts = bms_union(kept->facts, other->facts);
+	step->facts = sj_unite_facts(kept->facts, other->facts);
 	foreach (lc, sj_terms_of(&visit->names, keys))
 		sj_add_fact(visit->numbering, &step->facts,
 					((SjTerm *) lfirst(lc))->exact);

@@ -16,16 +16,16 @@
 static void
 may_never_begin(SjDemand *demand)
 {
-	demand->facts = bms_union(demand->facts, demand->stops);
+	demand->facts = sj_unite_facts(demand->facts, demand->stops);
 	demand->leads_to_result &= demand->stops == NULL;
 }
 
 /* A set could not show that only one of two like conditions has been passed. */
 static void
-add_later(SjDemand *demand, const Bitmapset *conditions)
+add_later(SjDemand *demand, Bitmapset *conditions)
 {
 	demand->leads_to_result &= !bms_overlap(demand->later, conditions);
-	demand->later = bms_union(demand->later, conditions);
+	demand->later = sj_unite_facts(demand->later, conditions);
 }
 
 /* Is the input begun exactly when the join's outer side has a row? */
@@ -50,18 +50,18 @@ enter_join(SjNumbering *numbering, const SjStep *join, int input,
 	demand->leads_to_result = false;
 	if (waits_for_outer_row(join->plan, input, demand))
 	{
-		demand->facts = bms_union(demand->facts, other->facts);
+		demand->facts = sj_unite_facts(demand->facts, other->facts);
 		if (sj_is_join_plan(join->plan) &&
 			(sj_plan_flags((CustomScan *) join->plan) & SJ_FLAG_BUILD_LEFT))
-			demand->facts = bms_union(demand->facts, other->usable);
+			demand->facts = sj_unite_facts(demand->facts, other->usable);
 	}
 	else if (traits & (SJ_INPUT_SKIPPED_IF_EMPTY | SJ_INPUT_STOPPED_IF_EMPTY))
 	{
 		SjPrint kind = sj_mix(sj_mix(nodeTag(join->plan), traits), input);
-		Bitmapset *needed = bms_union(other->facts, other->usable);
+		Bitmapset *needed = sj_unite_facts(other->facts, other->usable);
 
 		sj_add_fact(numbering, &demand->guards, sj_mix_facts(kind, needed));
-		demand->guarding_facts = bms_union(demand->guarding_facts, needed);
+		demand->guarding_facts = sj_unite_facts(demand->guarding_facts, needed);
 	}
 }
 
@@ -167,7 +167,7 @@ find_meetings(SjNumbering *numbering, const SjStep *step, SjDemand demand,
 		SjMeeting *meeting = palloc(sizeof(SjMeeting));
 
 		*meeting = (SjMeeting){site, step, demand};
-		meeting->demand.facts = bms_union(demand.facts, site->facts);
+		meeting->demand.facts = sj_unite_facts(demand.facts, site->facts);
 		add_later(&meeting->demand, site->later);
 		meetings = lappend(meetings, meeting);
 	}

@@ -99,7 +99,7 @@ sj_visit_scan(SjVisit *visit)
 			sj_row_of(&visit->names, ((CustomScan *) plan)->custom_scan_tlist);
 
 	conditions = sj_add_source(visit);
-	step->facts = bms_union(step->facts, conditions);
+	step->facts = sj_unite_facts(step->facts, conditions);
 	sj_add_fact(visit->numbering, &step->facts, visit->names.table);
 	if (IsA(plan, ForeignScan) && sj_scanned_relid(plan) != 0)
 		read_foreign_rows(visit);

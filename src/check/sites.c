@@ -34,11 +34,18 @@ sj_add_site(SjStep *step, SjTerm *term, bool has_effects)
 	return site;
 }
 
+static bool
+has_effects(const SjVisit *visit, Node *expr)
+{
+	return visit->may_have_effects &&
+		   sj_evaluation_has_effects(visit->names.stmt, expr);
+}
+
 SjSite *
 sj_add_expression(SjVisit *visit, SjStep *step, Node *expr)
 {
 	return sj_add_site(step, sj_term_of(&visit->names, expr),
-					   sj_evaluation_has_effects(visit->names.stmt, expr));
+					   has_effects(visit, expr));
 }
 
 /* Conditions are tested in the order of their list, until one fails. */
@@ -73,7 +80,7 @@ sj_note_later_conditions(SjVisit *visit)
 	{
 		SjSite *site = list_nth(visit->tests, i);
 
-		site->later = bms_union(site->later, step->conditions);
+		site->later = sj_unite_facts(site->later, step->conditions);
 		add_condition(visit, site->term);
 		step->shape = sj_mix(step->shape, site->term->exact);
 	}
@@ -223,9 +230,7 @@ sj_add_source(SjVisit *visit)
 		add_condition(visit, source);
 
 	step->source = sj_mix(step->source, source->exact);
-	site = sj_add_site(
-		step, source,
-		sj_evaluation_has_effects(visit->names.stmt, (Node *) exprs));
+	site = sj_add_site(step, source, has_effects(visit, (Node *) exprs));
 	site->facts = NULL;
 	sj_add_fact(visit->numbering, &site->later, sj_mix(0, source->loose));
 	return facts;

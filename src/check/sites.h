@@ -49,8 +49,9 @@ typedef struct SjVisit
 	SjStep *step;
 	SjNames names;
 	SjNumbering *numbering;
-	SjNumbering *scans; /* how many have had each table and alias */
-	List *tests;		/* SjSite of each condition so far, risky or not */
+	SjNumbering *scans;	   /* how many have had each table and alias */
+	bool may_have_effects; /* anything in the statement */
+	List *tests;		   /* SjSite of each condition so far, risky or not */
 } SjVisit;
 
 extern SjSite *sj_add_site(SjStep *step, SjTerm *term, bool has_effects);

@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/fallible.h"
+#include "attach/keeping.h"
 #include "attach/node_traits.h"
 #include "attach/plan_exprs.h"
 #include "check/joins.h"
@@ -22,6 +23,7 @@ typedef struct Walk
 	const PlannedStmt *stmt;
 	SjNumbering *numbering;
 	SjNumbering *scans;
+	bool may_have_effects;
 	List **fixed_values;
 	SjTerm **params;
 	SjStep *start;	   /* what is evaluated when the executor starts */
@@ -182,7 +184,7 @@ visit_other(SjVisit *visit)
 	}
 
 	if (IsA(plan, Result))
-		step->facts = bms_union(step->facts, conditions);
+		step->facts = sj_unite_facts(step->facts, conditions);
 	else if (!passes_rows_on(plan))
 	{
 		step->facts = NULL;
@@ -208,7 +210,7 @@ visit_inputs(SjVisit *visit)
 			continue;
 		input = visit_plan(visit->names.link_state, lfirst(lc));
 		step->inputs = lappend(step->inputs, input);
-		step->choices = bms_union(step->choices, input->choices);
+		step->choices = sj_unite_facts(step->choices, input->choices);
 		if (foreach_current_index(lc) > 0)
 		{
 			visit->names.inner = input->columns;
@@ -264,7 +266,8 @@ visit_plan(Walk *walk, Plan *plan)
 					 {walk->stmt, walk->params, .link_call = link_call,
 					  .link_state = walk, .fixed_values = walk->fixed_values},
 					 walk->numbering,
-					 walk->scans};
+					 walk->scans,
+					 walk->may_have_effects};
 	ListCell *lc;
 
 	check_stack_depth();
@@ -307,6 +310,7 @@ sj_steps_of(const PlannedStmt *stmt, SjNumbering *numbering,
 	Walk walk = {stmt,
 				 numbering,
 				 sj_new_numbering(),
+				 sj_statement_has_effects(stmt),
 				 fixed_values,
 				 palloc0(list_length(stmt->paramExecTypes) * sizeof(SjTerm *)),
 				 palloc0(sizeof(SjStep)),
