@@ -40,6 +40,8 @@ typedef struct SjContext
 	SjPlanning planning;
 	struct SjScanNotes *scans; /* of every planning; see attach/scan_notes.h */
 	List *plan_facts;		   /* likewise; see attach/plan_exprs.c */
+	struct HTAB *stock_scans;  /* see attach/stock_scans.c */
+	List *stand_ins;		   /* see analyze/equality.c */
 	bool is_cursor;			   /* it is planned to return its first rows soon */
 	List *functions;	 /* OIDs that it depends on, unknown to the planner */
 	bool in_block;		 /* in a transaction block, before any attempt */

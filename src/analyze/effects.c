@@ -32,6 +32,7 @@ typedef struct Search
 } Search;
 
 static bool search_node(Node *node, Search *search);
+static bool is_effect(Node *node, const Node *parent);
 
 /* A CTE that writes runs to its end, however much of it is read. */
 static bool
@@ -41,16 +42,19 @@ search_enclosing_ctes(const char *name, Search *search)
 
 	for (SjQueryLevel *up = search->level; up != NULL; up = up->parent)
 	{
-		foreach (lc, up->query->cteList)
+		foreach (lc, up->ctes)
 		{
-			CommonTableExpr *cte = lfirst(lc);
+			const SjQueryLevel *body = lfirst(lc);
+			CommonTableExpr *cte = body->cte;
 
 			if (strcmp(cte->ctename, name) != 0 ||
 				castNode(Query, cte->ctequery)->commandType != CMD_SELECT ||
 				list_member_ptr(search->seen_ctes, cte))
 				continue;
 			search->seen_ctes = lappend(search->seen_ctes, cte);
-			if (search_node(cte->ctequery, search))
+			if (search->test == is_effect && body->effects_known
+					? body->own_effects
+					: search_node(cte->ctequery, search))
 				return true;
 		}
 	}
@@ -176,6 +180,21 @@ is_unrepeatable(Node *node, const Node *parent)
 	}
 }
 
+/* A CTE may read all those before it, so their answers are found first. */
+static bool
+search_level(SjQueryLevel *level)
+{
+	ListCell *lc;
+
+	foreach (lc, level->cte != NULL ? level->parent->ctes : NIL)
+	{
+		if (lfirst(lc) == level)
+			break;
+		sj_level_has_effects(lfirst(lc));
+	}
+	return search_node((Node *) level->query, &(Search){is_effect, level});
+}
+
 /* Most statements have no effects anywhere, which one walk at the top shows. */
 bool
 sj_level_has_effects(SjQueryLevel *level)
@@ -187,8 +206,7 @@ sj_level_has_effects(SjQueryLevel *level)
 
 	if (!level->effects_known)
 		level->own_effects =
-			(level == top || sj_level_has_effects(top)) &&
-			search_node((Node *) level->query, &(Search){is_effect, level});
+			(level == top || sj_level_has_effects(top)) && search_level(level);
 	level->effects_known = true;
 	return level->own_effects;
 }

@@ -24,9 +24,19 @@
 #include "analyze/fallible.h"
 #include "analyze/privileges.h"
 #include "compat.h"
+#include "context.h"
 
 /* Each level of nested row types can multiply their number. */
 #define MAX_PARTS 2000
+
+/* The planner asks the same for each pair of relations and each partition. */
+#define MAX_KEPT_ANSWERS 32
+
+typedef struct Answer
+{
+	Oid question[5];
+	SjTrust trust;
+} Answer;
 
 typedef struct Question
 {
@@ -264,11 +274,31 @@ SjTrust
 sj_trust_stand_in(Oid opno, Oid collation, Oid first_type, Oid second_type,
 				  Oid family)
 {
+	Answer fresh = {{opno, collation, first_type, second_type, family}};
 	int parts_left = MAX_PARTS;
+	ListCell *lc;
 
-	return answer((Question){.opno = opno,
-							 .collation = collation,
-							 .types = {first_type, second_type},
-							 .family = family,
-							 .parts_left = &parts_left});
+	foreach (lc, sj_context->stand_ins)
+	{
+		const Answer *kept = lfirst(lc);
+
+		if (memcmp(kept->question, fresh.question, sizeof(fresh.question)) == 0)
+			return kept->trust;
+	}
+
+	fresh.trust = answer((Question){.opno = opno,
+									.collation = collation,
+									.types = {first_type, second_type},
+									.family = family,
+									.parts_left = &parts_left});
+	if (list_length(sj_context->stand_ins) < MAX_KEPT_ANSWERS)
+	{
+		MemoryContext outer = MemoryContextSwitchTo(sj_context->memory);
+
+		sj_context->stand_ins =
+			lappend(sj_context->stand_ins,
+					memcpy(palloc(sizeof(Answer)), &fresh, sizeof(Answer)));
+		MemoryContextSwitchTo(outer);
+	}
+	return fresh.trust;
 }

@@ -44,6 +44,7 @@ typedef struct Search
 	Oid table;
 	bool hides_rows;
 	SjVerdict refusal; /* the last */
+	bool bounds_hold;  /* as far as is known; asking reads the catalogs */
 } Search;
 
 typedef struct Cover
@@ -273,12 +274,14 @@ match_index(const Search *search, const IndexOptInfo *index, List *terms,
 
 /* The hash of a name ignores a nondeterministic collation. */
 static bool
-may_prune_by(const Search *search, const SjKeyTerm *term)
+may_prune_by(Search *search, const SjKeyTerm *term)
 {
-	return bms_is_member(term->column, search->note->partition_keys) &&
-		   (!OidIsValid(term->collation) ||
-			get_collation_isdeterministic(term->collation)) &&
-		   sj_bounds_hold(search->table);
+	if (!bms_is_member(term->column, search->note->partition_keys) ||
+		(OidIsValid(term->collation) &&
+		 !get_collation_isdeterministic(term->collation)))
+		return false;
+	search->bounds_hold = search->bounds_hold || sj_bounds_hold(search->table);
+	return search->bounds_hold;
 }
 
 /*

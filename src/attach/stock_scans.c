@@ -9,14 +9,29 @@
 
 #include "miscadmin.h"
 #include "parser/parsetree.h"
+#include "utils/builtins.h"
+#include "utils/hsearch.h"
 
 #include "attach/plan_exprs.h"
 #include "attach/stock_scans.h"
 #include "compat.h"
+#include "context.h"
 #include "plan_tree.h"
 
 #define SCANNED_ONCE 0x01
 #define SCANNED_AGAIN 0x02
+
+typedef struct Table
+{
+	Oid relid;
+	NameData alias;
+} Table;
+
+typedef struct Scans
+{
+	Table table;
+	int kinds;
+} Scans;
 
 /* Some nodes do only if they are told that they will be rewound. */
 static bool
@@ -29,19 +44,24 @@ keeps_rows(const Plan *parent, const Plan *plan)
 		   (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_HASHED);
 }
 
-static bool
-is_same_table(const RangeTblEntry *a, const RangeTblEntry *b)
+static Scans *
+scans_of(const RangeTblEntry *entry)
 {
-	return a->relid == b->relid &&
-		   strcmp(a->eref->aliasname, b->eref->aliasname) == 0;
+	Table table = {entry->relid};
+	Scans *scans;
+	bool found;
+
+	namestrcpy(&table.alias, entry->eref->aliasname);
+	scans = hash_search(sj_context->stock_scans, &table, HASH_ENTER, &found);
+	if (!found)
+		scans->kinds = 0;
+	return scans;
 }
 
 /* The server keeps the result of a subquery that has no parameters. */
-static int
-find_scans(const PlannedStmt *stock, const Plan *parent, List *plans, bool kept,
-		   const RangeTblEntry *table)
+static void
+note_scans(const PlannedStmt *stock, const Plan *parent, List *plans, bool kept)
 {
-	int found = 0;
 	ListCell *lc;
 
 	check_stack_depth();
@@ -56,19 +76,28 @@ find_scans(const PlannedStmt *stock, const Plan *parent, List *plans, bool kept,
 		once = kept || ((parent != NULL ? keeps_rows(parent, plan)
 										: plan != stock->planTree) &&
 						bms_is_empty(sj_params_below(stock, plan)));
-		if (sj_scanned_relid(plan) != 0 &&
-			is_same_table(rt_fetch(sj_scanned_relid(plan), stock->rtable),
-						  table))
-			found |= once ? SCANNED_ONCE : SCANNED_AGAIN;
-		found |= find_scans(stock, plan, sj_plan_children(plan), once, table);
+		if (sj_scanned_relid(plan) != 0)
+			scans_of(rt_fetch(sj_scanned_relid(plan), stock->rtable))->kinds |=
+				once ? SCANNED_ONCE : SCANNED_AGAIN;
+		note_scans(stock, plan, sj_plan_children(plan), once);
 	}
-	return found;
 }
 
+/* A statement has only one plan of stock's, so that is walked once. */
 bool
 sj_stock_scans_once(const PlannedStmt *stock, const RangeTblEntry *table)
 {
-	List *trees = lcons(stock->planTree, list_copy(stock->subplans));
+	if (sj_context->stock_scans == NULL)
+	{
+		HASHCTL layout = {.keysize = sizeof(Table),
+						  .entrysize = sizeof(Scans),
+						  .hcxt = sj_context->memory};
 
-	return find_scans(stock, NULL, trees, false, table) == SCANNED_ONCE;
+		sj_context->stock_scans =
+			hash_create("pg_semijoin scans", 32, &layout,
+						HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+		note_scans(stock, NULL,
+				   lcons(stock->planTree, list_copy(stock->subplans)), false);
+	}
+	return scans_of(table)->kinds == SCANNED_ONCE;
 }
