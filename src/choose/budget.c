@@ -33,7 +33,13 @@
 #define COLD_CACHE_TIME 3000.0
 
 /* However long a statement is expected to run, no trial starts after this. */
+#define LAST_TRIAL_START 5000.0
+
+/* Nor may the joins that a trial adds take longer than this. */
 #define MOST_TRIAL_TIME 50000.0
+
+/* Joining partitions takes core this long for each pair of them. */
+#define PARTITION_PAIR_TIME 0.075
 
 /* A plan that beats stock's is not worth improving after this. */
 #define MOST_REFINING_TIME 1000.0
@@ -104,7 +110,7 @@ sj_is_short(const SjBudget *budget, PlannedStmt *written)
 bool
 sj_can_afford_planning(SjBudget *budget, PlannedStmt *best, int cursor_options)
 {
-	return budget->spent < MOST_TRIAL_TIME &&
+	return budget->spent < LAST_TRIAL_START &&
 		   budget->last <= time_left(budget, best, cursor_options);
 }
 
@@ -114,7 +120,10 @@ sj_affordable_joins(SjBudget *budget, PlannedStmt *written, int cursor_options)
 {
 	double left =
 		Min(time_left(budget, written, cursor_options), MOST_TRIAL_TIME);
+	double partitions = list_length(written->appendRelations);
 
+	if (partitions * partitions * PARTITION_PAIR_TIME > Max(left, budget->last))
+		return 0;
 	for (int joins = FEW_JOINS; joins < JOINS_PER_SEARCH; joins++)
 	{
 		if (ldexp(budget->last, joins + 1) > left)

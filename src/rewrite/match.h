@@ -16,6 +16,9 @@
 /* Even if forced.  Pulling many subqueries up takes core quadratic time. */
 #define SJ_MAX_NEW_JOINS 32
 
+/* Looking for a merge join takes core cubic time in the number of its keys. */
+#define SJ_MAX_JOIN_CONDITIONS 80
+
 /* A candidate.  Each rewrite extends this with what it needs to apply it. */
 typedef struct SjMatch
 {

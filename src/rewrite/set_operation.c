@@ -164,6 +164,8 @@ check_set_operation(SetTests *set)
 
 	if (!add_operands(set, (Node *) set->top))
 		return SJ_REFUSE_MIXED_SET_OPERATION;
+	if (list_length(set->top->colTypes) > SJ_MAX_JOIN_CONDITIONS)
+		return SJ_REFUSE_TOO_MANY_JOINS;
 	if (!has_plain_equalities(set))
 		return SJ_REFUSE_UNHASHABLE_TYPE;
 	if (sj_level_has_effects(level))

@@ -154,6 +154,22 @@ sj_init_subquery_join(SjSubqueryJoin *join, SjCondition *condition,
 	join->rerun = may_be_rerun(subquery->parent);
 }
 
+/* Those that would go to the join. */
+static int
+count_conditions(const SjSubqueryJoin *join)
+{
+	Node *test = join->subquery->sublink->testexpr;
+	int count = test != NULL && IsA(test, BoolExpr)
+					? list_length(((BoolExpr *) test)->args)
+					: 0;
+	ListCell *lc;
+
+	foreach (lc, join->correlated ? join->subquery->scope.conditions : NIL)
+		if (contain_vars_of_level(((SjCondition *) lfirst(lc))->expr, 1))
+			count++;
+	return count;
+}
+
 /* The caller has set join->wrapped. */
 SjVerdict
 sj_check_subquery_join(SjSubqueryJoin *join)
@@ -174,6 +190,8 @@ sj_check_subquery_join(SjSubqueryJoin *join)
 	if (join->correlated &&
 		(join->wrapped || sj_is_correlated_in_from(join->subquery)))
 		return SJ_REFUSE_COMPLEX_CORRELATION;
+	if (count_conditions(join) > SJ_MAX_JOIN_CONDITIONS)
+		return SJ_REFUSE_TOO_MANY_JOINS;
 	return SJ_ACCEPT;
 }
 
