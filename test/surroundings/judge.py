@@ -176,7 +176,12 @@ class Judge:
         return None
 
     def _leak(self, mode: str) -> Finding | None:
-        """Change the hidden rows. What stock then shows unchanged, we must too."""
+        """Change the hidden rows. What stock then shows unchanged, our nodes must too.
+
+        Any plan's own row counts tell something of hidden rows, in stock as well. A rewrite
+        gives stock's plan of another spelling, so it has no counts to be compared with.
+        """
+        self.settings += [f"pg_semijoin.{name} = off" for name in FEATURES if "rewrite" in name]
         seen, shown = [], []
         for shift in (0, HIDDEN_SHIFT):
             with self._world(World(hidden_shift=shift)) as script:

@@ -38,7 +38,7 @@ def _join(d: Draft, forms: tuple[str, ...]) -> None:
     around = [source.spot] + [
         spot
         for spot in d.spots(ast.JoinExpr)
-        if spot.levels[0] is source.level
+        if spot.levels[:1] == (source.level,)
         and any(below.node is source.spot.node for below in tree.walk(spot.node))
     ]
     spot, form = d.pick(around), d.pick(forms)
@@ -77,7 +77,7 @@ def join_kind(d: Draft) -> None:
 
 def _holders(d: Draft) -> list[tuple[Node, str, Node]]:
     """List each node that takes conditions, with their field and its level."""
-    joins = [spot for spot in d.spots(ast.JoinExpr) if spot.node.quals]
+    joins = [spot for spot in d.spots(ast.JoinExpr) if spot.node.quals and spot.levels]
     levels = {id(source.level): source.level for source in d.sources()}.values()
     return [(spot.node, "quals", spot.levels[0]) for spot in joins] + [
         (level, "whereClause", level) for level in levels
