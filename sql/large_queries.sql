@@ -53,6 +53,27 @@ FROM (VALUES
    times(40, ') s WHERE t.id = s.id OFFSET 0') || ') s WHERE EXISTS (SELECT FROM t r WHERE r.k = s.id)')
 ) q (name, query);
 
+-- The server is slow to plan a join of very many keys, or of very many partitions.
+CREATE TABLE p (k int) PARTITION BY LIST (k);
+DO $$ BEGIN EXECUTE times(300, 'CREATE TABLE p# PARTITION OF p FOR VALUES IN (#);'); END $$;
+CREATE VIEW many AS SELECT g AS k FROM generate_series(1, 1000000) g;
+SET pg_semijoin.mode = on;
+SELECT name, n, bool_or(applied) AS applied, bool_or(reason = 'too_many_joins') AS too_large
+FROM unnest('{2, 100}'::int[]) n, LATERAL (VALUES
+  ('correlation', 'SELECT FROM many l WHERE k NOT IN (SELECT k FROM many r WHERE ' ||
+   times(n, 'greatest(r.k, #) = greatest(l.k, #)', ' AND ') || ')'),
+  ('NOT IN', 'SELECT FROM many WHERE (' || times(n, 'k', ', ') || ') NOT IN (SELECT ' || times(n, 'k', ', ') || ' FROM many)'),
+  ('partitions', 'SELECT FROM many l WHERE 0 = (SELECT count(*) FROM many r WHERE r.k = l.k) AND l.k IN (' ||
+   times(least(n, 4), 'SELECT k FROM p WHERE k <= 3 * ' || n, ' UNION ') || ')')
+) q (name, query), pg_semijoin_explain(query)
+WHERE feature = 'rewrite_to_semijoin' GROUP BY 1, 2 ORDER BY 1, 2;
+RESET pg_semijoin.mode;
+
+-- NOT IN keeps a row from the cast, behind more conditions than the check of a plan tells apart.
+CREATE TABLE codes AS SELECT * FROM (VALUES (1, '1'), (2, 'n/a')) v (id, code);
+SELECT same_rows('SELECT id FROM codes WHERE ' || times(17000, 'id <> -#', ' AND ') ||
+                 ' AND id NOT IN (SELECT id FROM t WHERE id > 1) AND code::int::text::int::text::int > 0', 'force');
+
 -- With little stack, each deeper query either runs or says that it is too deep.
 CREATE FUNCTION outcome(query text) RETURNS text SET max_stack_depth = '200kB' LANGUAGE plpgsql AS $$
 BEGIN

@@ -122,7 +122,7 @@ sj_affordable_joins(SjBudget *budget, PlannedStmt *written, int cursor_options)
 		Min(time_left(budget, written, cursor_options), MOST_TRIAL_TIME);
 	double partitions = list_length(written->appendRelations);
 
-	if (partitions * partitions * PARTITION_PAIR_TIME > Max(left, budget->last))
+	if (partitions * partitions * PARTITION_PAIR_TIME > left)
 		return 0;
 	for (int joins = FEW_JOINS; joins < JOINS_PER_SEARCH; joins++)
 	{
