@@ -28,6 +28,7 @@ CREATE TEMP TABLE faults AS
   SELECT message, coalesce(query, detail, '') AS query,
          CASE WHEN severity = 'PANIC' OR message ~ '^server process .* (was terminated|exited)|terminated by signal' THEN 'crash'
               WHEN severity = 'WARNING' AND message ~ 'leak|still|problem in|past chunk end' THEN 'leak'
+              WHEN message ~ '^pg_semijoin self-check failed' THEN 'failed self-check'
               WHEN sqlstate NOT LIKE 'XX%' THEN NULL
               WHEN message IS DISTINCT FROM pg_temp.stock_error(query) THEN 'new internal error'
          END AS kind
@@ -37,4 +38,4 @@ CREATE TEMP TABLE faults AS
 SELECT coalesce((SELECT concat('not ok no ', kind, E'\n', regexp_replace(message || E'\n' || query, '^', '# ', 'gn'))
                  FROM faults f WHERE f.kind = k.kind ORDER BY length(query) LIMIT 1),
                 'ok no ' || kind)
-FROM unnest('{crash, leak, new internal error}'::text[]) k (kind);
+FROM unnest('{crash, leak, failed self-check, new internal error}'::text[]) k (kind);
