@@ -18,6 +18,7 @@ jobs:
         pg: [14, 15, 16, 17, 18]
     env:
       PG: ${{ matrix.pg }}
+      SELF_CHECKS: ${{ matrix.pg == 18 && '-DUSE_ASSERT_CHECKING' || '' }}
     steps:
       - uses: actions/checkout@v4
       - name: Install PostgreSQL
@@ -27,17 +28,27 @@ jobs:
           sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
           sudo apt-get install -y "postgresql-$PG" "postgresql-server-dev-$PG"
       - uses: mamba-org/setup-micromamba@v2
-      - run: make test COPT=-Werror
+      - run: make test COPT="-Werror $SELF_CHECKS"
 
-  assertions:
+  checks:
+    name: ${{ matrix.target }}
     runs-on: ubuntu-24.04
-    container: debian:12 # the server is built from Debian's source package
-    timeout-minutes: 40
+    container: debian:12 # some servers are built from Debian's source package
+    timeout-minutes: 50
+    strategy:
+      fail-fast: false
+      matrix:
+        target:
+          - test-memory SERVER=sanitize GENERATOR='--seed 2 --queries 4000'
+          - test-core SERVER=assert
+          - test-sqlsmith SERVER=sanitize
+          - test-surroundings SERVER=assert
+          - test-upgrade
     steps:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates gcc git make
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: make test-memory SERVER=assert COPT=-Werror
+      - run: make ${{ matrix.target }} COPT=-Werror
 
   lint:
     runs-on: ubuntu-24.04
