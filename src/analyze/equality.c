@@ -92,10 +92,12 @@ trust_hash_functions(const Question *question)
 	Oid hashes[2];
 	Oid within[2];
 
-	if (!op_hashjoinable(question->opno, question->types[0]) ||
-		!get_op_hash_functions(question->opno, &hashes[0], &hashes[1]) ||
-		!get_compatible_hash_operators(question->opno, &within[0], &within[1]))
+	if (!op_hashjoinable(question->opno, question->types[0]))
 		return SJ_TRUST_NEVER;
+
+	/* What the family lacks is InvalidOid, which is never trusted. */
+	get_op_hash_functions(question->opno, &hashes[0], &hashes[1]);
+	get_compatible_hash_operators(question->opno, &within[0], &within[1]);
 
 	for (int i = 0; i < 2; i++)
 	{
@@ -110,11 +112,6 @@ static SjTrust
 trust_comparators(const Question *question)
 {
 	SjTrust trust = SJ_TRUST_HIDDEN_ROWS;
-
-	if (!op_in_opfamily(question->opno, question->family) &&
-		get_op_opfamily_strategy(get_negator(question->opno),
-								 question->family) != BTEqualStrategyNumber)
-		return SJ_TRUST_NEVER;
 
 	for (int i = 0; i < 4; i++)
 	{
@@ -269,6 +266,7 @@ answer(Question question)
  * On which rows may values be hashed, or ordered by a btree family, in place of
  * comparing them with an operator?  The types are those of its operands.  An
  * array, a row or a range needs them; otherwise they may be InvalidOid.
+ * The caller finds out what the operator means in that family.
  */
 SjTrust
 sj_trust_stand_in(Oid opno, Oid collation, Oid first_type, Oid second_type,

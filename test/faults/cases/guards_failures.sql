@@ -63,3 +63,120 @@ CREATE FOREIGN TABLE am (amtype "char") SERVER here OPTIONS (schema_name 'pg_cat
 CREATE TABLE l AS SELECT 1 AS k, 'i'::"char" AS kind;
 CREATE TABLE gone AS SELECT 1 AS k;
 SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND kind = (SELECT amtype FROM am GROUP BY amtype);
+
+-- name: oid_vectors_compared
+-- stock: 0
+-- A cast can make an oidvector that its comparison rejects.
+CREATE TABLE l AS SELECT 1 AS k, ARRAY[NULL::oid]::oidvector AS x;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND greatest(x, x) IS NULL;
+
+-- name: range_of_rows_compared
+-- stock: 0
+-- A range's bounds are compared by their parts.
+CREATE TYPE doc AS (j json);
+CREATE TYPE docs AS RANGE (subtype = doc);
+CREATE TABLE l AS SELECT 1 AS k, docs(ROW('1')::doc, NULL) AS x;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND x >= x;
+
+-- name: field_compared
+-- stock: 0
+-- A row is compared by its fields.
+CREATE TYPE doc AS (j json);
+CREATE TYPE docs AS RANGE (subtype = doc);
+CREATE TYPE shelf AS (d docs);
+CREATE TABLE l AS SELECT 1 AS k, ROW(docs(ROW('1')::doc, NULL))::shelf AS x;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND x >= x;
+
+-- name: users_btree_operator
+-- stock: 0
+-- To be in a btree family does not make an operator safe.
+CREATE FUNCTION less(int, int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 / $2 = 0; END';
+CREATE OPERATOR <<< (function = less, leftarg = int, rightarg = int);
+CREATE OPERATOR CLASS less_ops FOR TYPE int USING btree AS OPERATOR 1 <<<;
+CREATE TABLE l AS SELECT 1 AS k;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND k <<< 0;
+
+-- name: pattern_ends_in_escape
+-- stock: 0
+-- The known end of the pattern is no wildcard.
+CREATE TABLE l AS SELECT 1 AS k, 'ab' AS t, 'a' AS p;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND t LIKE p || '\';
+
+-- name: rows_without_collation
+-- stock: 0
+-- Two collations leave a row comparison with none.
+CREATE TABLE l AS SELECT 1 AS k, 'a' COLLATE "C" AS a, 'b' COLLATE "POSIX" AS b;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND (a, k) < (b, k);
+
+-- name: call_without_collation
+-- stock: 0
+-- Two collations leave lower() with none.
+CREATE TABLE l AS SELECT 1 AS k, 'a' COLLATE "C" AS a, 'b' COLLATE "POSIX" AS b;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND lower(coalesce(a, b)) IS NULL;
+
+-- name: aggregate_sorts
+-- stock: 0
+-- The aggregate's ORDER BY can fail.
+CREATE TABLE r AS SELECT g AS k, '1'::json AS j FROM generate_series(1, 2) g;
+CREATE TABLE l AS SELECT 1 AS k;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND (SELECT count(r.k ORDER BY ROW(j)) FROM r WHERE r.k >= l.k) > 5;
+
+-- name: aggregate_removes_duplicates
+-- stock: 0
+-- The aggregate's DISTINCT can fail.
+CREATE TABLE r AS SELECT g AS k, '1'::json AS j FROM generate_series(1, 2) g;
+CREATE TABLE l AS SELECT 1 AS k;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND (SELECT count(DISTINCT ROW(j)) FROM r WHERE r.k >= l.k) > 5;
+
+-- name: users_minimum
+-- stock: 0
+-- A sort operator does not make a user's aggregate as safe as min().
+CREATE AGGREGATE quotient(int) (sfunc = int4div, stype = int, initcond = 1, sortop = <);
+CREATE TABLE r AS SELECT 1 AS k, 0 AS v;
+CREATE TABLE l AS SELECT 1 AS k;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND (SELECT quotient(v) FROM r WHERE r.k >= l.k) > 5;
+
+-- name: users_output_function
+-- stock: 0
+-- A cast to text calls the type's output function.
+CREATE TYPE code;
+CREATE FUNCTION code_in(cstring) RETURNS code IMMUTABLE STRICT LANGUAGE internal AS 'int4in';
+CREATE FUNCTION code_out(code) RETURNS cstring IMMUTABLE STRICT LANGUAGE internal AS 'enum_out';
+CREATE TYPE code (input = code_in, output = code_out, like = int);
+CREATE TABLE l AS SELECT 1 AS k, '1'::code AS x;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND x::text = '';
+
+-- name: product_of_users_aggregates
+-- stock: 0
+-- Only a sum of small numbers is small.  Stock multiplies only for the first group.
+CREATE AGGREGATE product(numeric) (sfunc = numeric_mul, stype = numeric);
+CREATE TABLE l AS SELECT 0::numeric AS n;
+CREATE TABLE r AS SELECT g % 2 AS g, 1::numeric(1000) AS n FROM generate_series(1, 140) g;
+SET LOCAL enable_sort = off;
+UPDATE r SET n = 1e999 WHERE g <> (SELECT g FROM r GROUP BY g LIMIT 1);
+SELECT count(*) FROM l WHERE n > ALL (SELECT product(n) * product(n) FROM r GROUP BY g);
+
+-- name: parameter_changes_type
+-- stock: 0|0
+-- The plan takes the field for text, but never reads it.
+CREATE TABLE l AS SELECT 1 AS k, 'a' AS t;
+CREATE TABLE gone AS SELECT 1 AS k;
+CREATE FUNCTION matches(query text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+  r record;
+BEGIN
+  EXECUTE query INTO r;
+  RETURN (SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND t LIKE (CASE WHEN k = 0 THEN t LIKE r.p END)::text);
+END $$;
+SELECT matches('SELECT text ''a'' AS p'), matches('SELECT 1 AS p');
