@@ -34,9 +34,11 @@ done
 check "a session cannot set enabled" '*cannot be changed now*' 'SET pg_semijoin.enabled = on'
 
 # A session reads the file between two statements, some time after the signal.
-check "enabled = off overrides the session, role and database, and a cached plan" $'1\nt\n\n0\noff|f' \
+# That has been sent once new sessions have the setting.
+signalled="\\! timeout 60 sh -c 'until psql -Atc \"SHOW pg_semijoin.enabled\" | grep -qx off; do sleep 0.1; done'"
+check "enabled = off overrides the session, role and database, and a cached plan" $'1\nt\n0\noff|f' \
 	"$quiet" 'SET pg_semijoin.summary_join = on' "$prepare" "$applied" \
-	'ALTER SYSTEM SET pg_semijoin.enabled = off' 'SELECT pg_reload_conf()' 'SELECT pg_sleep(1)' \
+	'ALTER SYSTEM SET pg_semijoin.enabled = off' 'SELECT pg_reload_conf()' "$signalled" \
 	"$applied" 'SELECT build_left, enabled FROM pg_semijoin_status()'
 check "and in new sessions" 'f|f' "$rewritten"
 run 'ALTER SYSTEM RESET pg_semijoin.enabled' 'SELECT pg_reload_conf()'

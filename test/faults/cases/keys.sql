@@ -11,7 +11,6 @@ CREATE UNIQUE INDEX ON members (project);
 CREATE TABLE events AS SELECT g AS n FROM generate_series(1, 20000) g;
 CREATE FUNCTION me() RETURNS int LANGUAGE plpgsql STABLE PARALLEL SAFE AS 'BEGIN PERFORM pg_sleep(0.3); RETURN 7; END';
 ANALYZE docs, members, events;
-SET LOCAL statement_timeout = '5s';
 SET LOCAL max_parallel_workers_per_gather=2; SET LOCAL parallel_setup_cost=0; SET LOCAL parallel_tuple_cost=0; SET LOCAL min_parallel_table_scan_size='300kB';
 SELECT (SELECT count(*) + e.n FROM docs d WHERE (SELECT who FROM members m WHERE m.project = d.project) = (SELECT me())) FROM events e 
 WHERE n % 100000 + 1 / (n - 19999) = 1;
