@@ -43,6 +43,7 @@ jobs:
           - test-core SERVER=assert
           - test-sqlsmith SERVER=sanitize
           - test-surroundings SERVER=assert
+          - test-growth
           - test-upgrade
     steps:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates gcc git make
