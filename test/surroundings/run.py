@@ -11,10 +11,8 @@ from pathlib import Path
 from random import Random
 
 from generator.settings import FEATURES
-from pglast import parse_sql
-from pglast.parser import ParseError
 
-from surroundings import cases, copies, judge
+from surroundings import cases, copies, judge, tree
 from surroundings.cases import Case, Surrounding
 from surroundings.judge import Finding, Judge, UnfitError
 from surroundings.scenes import Scene
@@ -143,9 +141,7 @@ class Run:
                     self.counts.update((what, "statements") for what in ("all", name))
                 elif rng.random() * self.counts[name, "statements"] > STATEMENTS_PER_SCENE:
                     continue
-                try:
-                    parse_sql(sql)
-                except ParseError:
-                    self.unfit["newer syntax than the parser's"] += 1
-                else:
+                if tree.can_print(sql):
                     self._surround(stage, sql, round_number)
+                else:
+                    self.unfit["pglast cannot parse or print the statement"] += 1

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pglast import ast, enums, parse_sql
+from pglast.parser import ParseError
 from pglast.stream import RawStream
 
 Node = Any
@@ -31,6 +32,14 @@ def text(node: Node) -> str:
 def statement(sql: str) -> Node:
     """Parse one statement."""
     return parse_sql(sql)[0].stmt
+
+
+def can_print(sql: str) -> bool:
+    """Tell whether pglast knows all of a statement's syntax."""
+    try:
+        return bool(text(statement(sql)))
+    except (ParseError, TypeError):
+        return False
 
 
 def expression(sql: str) -> Node:
