@@ -142,7 +142,22 @@ can_fail_on_own_pick(SjHazards *hazards, Plan *plan)
 					 (Node *) sj_plan_expressions(hazards->stmt, plan), NULL));
 }
 
-/* Could anything fail on other rows that a LIMIT or the like above lets by? */
+/* It tests an outer row against inner rows in their order, until one passes. */
+static bool
+can_fail_before_match(const SjHazards *hazards, const Plan *plan)
+{
+	const Join *join = (const Join *) plan;
+
+	return sj_is_core_join(plan) &&
+		   (join->inner_unique || join->jointype == JOIN_SEMI ||
+			join->jointype == JOIN_ANTI) &&
+		   sj_expr_can_fail(hazards, (Node *) join->joinqual);
+}
+
+/*
+ * Could anything fail on other rows that a LIMIT or the like above lets by, or
+ * that come before a join's first match?
+ */
 static bool
 limit_guards_failure(SjHazards *hazards, const SjReading *reading)
 {
@@ -160,6 +175,9 @@ limit_guards_failure(SjHazards *hazards, const SjReading *reading)
 			return true;
 		if (reading->parent == NULL)
 			return limited && reading->plan != hazards->stmt->planTree;
+		if (reading->plan == innerPlan(reading->parent->plan) &&
+			can_fail_before_match(hazards, reading->parent->plan))
+			return true;
 	}
 }
 
@@ -367,8 +385,7 @@ may_hide_inner_rows(const SjRoute *route, const SjReading *reading)
 {
 	Join *join = (Join *) reading->plan;
 
-	if ((join->inner_unique || join->jointype == JOIN_SEMI) &&
-		sj_expr_can_fail(route->request->hazards, (Node *) join->joinqual))
+	if (can_fail_before_match(route->request->hazards, reading->plan))
 		return false;
 	return reading->once || !IsA(join, HashJoin) ||
 		   !sj_reads_outer_row_first(join);

@@ -277,3 +277,14 @@ SELECT count(*) FROM l WHERE EXISTS (SELECT FROM (SELECT k FROM r
   WHERE v > 0 OR v > (SELECT count(*) FROM cfg a, cfg b WHERE a.x < b.x)
   GROUP BY k HAVING count(DISTINCT v) > 1) g WHERE g.k IS NOT DISTINCT FROM l.k);
 SELECT pg_stat_get_xact_tuples_returned('r_k_v_idx'::regclass) - :before < 1000;
+
+-- name: sorted_ties_before_first_match
+-- stock: 10
+-- With fewer rows a sort gives a key's rows in another order, and a semi join tests them up to the first match.
+CREATE TABLE plain AS SELECT i AS id, (i * 7919) % 500 AS k FROM generate_series(1, 10000) i;
+CREATE TABLE firsts AS SELECT (array_agg(id))[1] AS id FROM (SELECT * FROM plain ORDER BY k OFFSET 0) s GROUP BY k;
+CREATE TABLE fact AS SELECT id, k, CASE WHEN id IN (TABLE firsts) THEN '1' ELSE 'n/a' END AS v FROM plain;
+CREATE TABLE dim AS SELECT i * 40 AS k, 0 AS x FROM generate_series(1, 10) i;
+ANALYZE fact, dim;
+SET LOCAL enable_hashjoin = off; SET LOCAL enable_nestloop = off;
+SELECT count(*) FROM dim d WHERE EXISTS (SELECT FROM fact f WHERE f.k = d.k AND f.v::int + d.x > 0);
