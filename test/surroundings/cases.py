@@ -24,6 +24,7 @@ GROUPS: tuple[tuple[float, tuple[Surrounding, ...]], ...] = (
     (0.25, levels.JOINING),
     (0.30, levels.CONDITIONS),
     (0.10, levels.GROUPING),
+    (0.05, (levels.ordered,)),
     (0.15, tables.WRAPPERS),
     (0.05, nests.WRITES),
     (0.15, nests.RERUNS),
@@ -45,6 +46,7 @@ SETTINGS = (
     (0.05, ("enable_hashagg = off",)),
     (0.05, ("enable_seqscan = off",)),
     (0.10, LITTLE_MEMORY),
+    (0.40, ("parallel_leader_participation = off",)),
 )
 
 
@@ -66,6 +68,11 @@ class Case(NamedTuple):
     def switched_off(self, feature: str) -> "Case":
         """Do without a feature."""
         return self._replace(settings=(*self.settings, f"pg_semijoin.{feature} = off"))
+
+    def in_order(self) -> "Case":
+        """Leave no choice among rows open."""
+        more = {**dict(self.surroundings), levels.ordered: 0}
+        return self._replace(surroundings=tuple((s, more[s]) for s in SURROUNDINGS if s in more))
 
     def without(self, place: int) -> "Case":
         """Leave one surrounding out."""

@@ -155,7 +155,10 @@ def grouping_sets(d: Draft) -> None:
     if level is d.tree:
         keys = [*[key for key in keys if "*" not in key][:2], d.pick(own)]
         value = d.pick(("1", f"count(DISTINCT {d.pick(own)})", f"{keys[-1]} IS NULL"))
-        level.targetList = tree.statement(f"SELECT {', '.join(keys)}, {value}").targetList
+        # Of equal values that are spelled differently, a group may show any.
+        integers = [tree.text(c.spot.node) for c in d.columns() if c.is_integer()]
+        shown = [key if key in integers else f"({key}) IS NULL" for key in keys]
+        level.targetList = tree.statement(f"SELECT {', '.join(shown)}, {value}").targetList
         level.sortClause = None
     listed = ", ".join(keys[:4] or [d.pick(own)])
     form = d.pick((f"ROLLUP ({listed})", f"CUBE ({listed})", f"GROUPING SETS ({listed})"))
@@ -175,6 +178,36 @@ def distinct(d: Draft) -> None:
     model = tree.statement(f"SELECT DISTINCT {shown}")
     level.targetList, level.distinctClause = model.targetList, model.distinctClause
     level.groupClause = level.havingClause = level.sortClause = None
+
+
+def ordered(d: Draft) -> None:
+    """Order all that LIMIT, DISTINCT ON or an aggregate would otherwise be free to choose."""
+    free = [
+        level
+        for level in (d.tree, *(spot.node for spot in d.spots(ast.SelectStmt)))
+        if isinstance(level, ast.SelectStmt)
+        and (level.limitCount or level.limitOffset or any(level.distinctClause or ()))
+    ]
+    lists = [
+        spot.node
+        for spot in d.spots(ast.FuncCall)
+        if spot.node.funcname[-1].sval.endswith("_agg") and not spot.node.over
+    ]
+    d.require(free or lists)
+    for call in lists:
+        call.agg_order = (*(call.agg_order or ()), *_order_by([tree.text(call.args[0])]))
+    for level in free:
+        outputs = [tree.text(target.val) for target in level.targetList or ()]
+        keys = [str(place + 1) for place in range(len(outputs))] or ["1"]
+        if any(output.endswith("*") for output in outputs):
+            own = (s for s in d.sources() if s.level is level)
+            keys = [f'{s.alias}."{column}"' for s in own for column in s.table.types] or keys
+        first = [tree.text(key) for key in level.distinctClause or () if key]
+        level.sortClause = (*(level.sortClause or ()), *_order_by(first + keys))
+
+
+def _order_by(keys: list[str]) -> Node:
+    return tree.statement(f"SELECT ORDER BY {', '.join(keys)}").sortClause
 
 
 JOINING = (outer_join, full_join, selective_join, join_kind)

@@ -22,6 +22,7 @@ ROWS_SHOWN = 6
 STATEMENTS_PER_SCENE = 50
 RARE_SHARE = 0.08
 MOST_TRIES = 6
+KEEP_ORDER = {"subquery_lookup", "keys_to_index"}
 
 
 @contextmanager
@@ -50,6 +51,19 @@ def _shrink(stage: Stage, case: Case, finding: Finding) -> tuple[Case, Finding]:
             if (again := trial.verdict((finding.mode,))) and again.kind == finding.kind:
                 case, finding = smaller, again
     return case, finding
+
+
+def _is_free_choice(stage: Stage, case: Case, finding: Finding) -> bool:
+    """Tell whether rows differ only where SQL leaves it open, as under LIMIT without ORDER BY.
+
+    Lookups and keys promise stock's order, so they may not choose other rows even there.
+    """
+    if finding.kind != "different rows" or set(case.features()) <= KEEP_ORDER:
+        return False
+    ordered, trial = _judge(stage, case.in_order())
+    with suppress(UnfitError):
+        return ordered != case and not trial.verdict((finding.mode,))
+    return False
 
 
 def _headline(case: Case, finding: Finding) -> str:
@@ -99,7 +113,11 @@ class Run:
         names = ("all", *case.names())
         try:
             if finding := trial.verdict():
-                self._report(stage, *_shrink(stage, case, finding))
+                case, finding = _shrink(stage, case, finding)
+                if _is_free_choice(stage, case, finding):
+                    self.unfit["the statement leaves its rows open, and agrees once ordered"] += 1
+                else:
+                    self._report(stage, case, finding)
         except UnfitError as error:
             self.counts.update((name, "unfit") for name in names)
             self.unfit[re.sub(r'"[^"]*"|\d+', "_", str(error))] += 1
