@@ -458,8 +458,8 @@ next_row(SjLookup *lookup)
 				lookup->phase = start_run(lookup);
 				sj_verify_lookup_run(
 					&lookup->wrapper.check, &lookup->wrapper.scan.ss.ps,
-					lookup->may_probe &&
-						(lookup->phase != SJ_LOOKUP_PASSING || lookup->sieving),
+					lookup->may_probe,
+					lookup->phase != SJ_LOOKUP_PASSING || lookup->sieving,
 					&lookup->spec, lookup->join);
 				break;
 

@@ -310,9 +310,10 @@ next_row(Cache *cache)
 		{
 			case STARTING:
 				cache->phase = start_run(cache);
-				sj_verify_cache_run(
-					&cache->wrapper.check, &cache->wrapper.scan.ss.ps,
-					cache->phase == REPLAYING, cache->spec.reader);
+				sj_verify_cache_run(&cache->wrapper.check,
+									&cache->wrapper.scan.ss.ps,
+									cache->phase == REPLAYING,
+									cache->spec.reader, cache->key_params);
 				break;
 			case REPLAYING:
 				if (cache->summary.rows > 0)

@@ -26,6 +26,9 @@
 /* After these, only the runs whose number is a power of two are checked. */
 #define FIRST_RUNS 12
 
+/* Of those that do run the input, this shows whether it hears of a change. */
+#define CHECKED_PLAIN_RUN 2
+
 /* Of a longer run, the further rows are only counted. */
 #define MAX_ROWS 32
 
@@ -45,12 +48,14 @@ void
 sj_verify_run(SjRunCheck *check, PlanState *node, bool spares_input,
 			  bool copies_matter, int64 rows_before)
 {
-	*check = (SjRunCheck){.runs = check->runs + spares_input,
+	*check = (SjRunCheck){.sparing_runs = check->sparing_runs + spares_input,
+						  .plain_runs = check->plain_runs + !spares_input,
 						  .copies_matter = copies_matter,
 						  .nrows = rows_before,
 						  .memory = check->memory};
-	if (!spares_input ||
-		(check->runs > FIRST_RUNS && !sj_is_power_of_two(check->runs)))
+	if (spares_input ? check->sparing_runs > FIRST_RUNS &&
+						   !sj_is_power_of_two(check->sparing_runs)
+					 : check->plain_runs != CHECKED_PLAIN_RUN)
 		return;
 
 	check->node = node;
@@ -63,20 +68,25 @@ sj_verify_run(SjRunCheck *check, PlanState *node, bool spares_input,
 
 void
 sj_verify_cache_run(SjRunCheck *check, PlanState *node, bool hit,
-					SjCacheReader reader)
+					SjCacheReader reader, const Bitmapset *key)
 {
 	sj_verify_run(check, node, hit, reader != SJ_READS_SOME_ROWS, 0);
+	check->renewed = key;
 	check->only_tested = check->node != NULL && reader == SJ_READS_FIRST_ROW &&
 						 list_member_ptr(node->state->es_subplanstates, node);
 }
 
+/* One that may not probe has not been given its reader's values. */
 void
-sj_verify_lookup_run(SjRunCheck *check, PlanState *node, bool spares_input,
-					 const SjLookupSpec *lookup, PlanState *join)
+sj_verify_lookup_run(SjRunCheck *check, PlanState *node, bool may_probe,
+					 bool spares_input, const SjLookupSpec *lookup,
+					 PlanState *join)
 {
 	sj_verify_run(check, node, spares_input, lookup->copies_matter, 0);
 	check->lookup = lookup;
 	check->join = join;
+	if (!may_probe)
+		check->node = NULL;
 }
 
 static Expr *
@@ -289,8 +299,8 @@ compare(SjRunCheck *check, bool at_end)
 		check->nrows == (at_end ? 0 : 1) &&
 		(check->lookup == NULL || check->lookup->kind != SJ_LOOKUP_EVERY_ROW);
 
-	if (sj_read_shadow(check->node, may_call_stable, read_shadow,
-					   &comparison) &&
+	if (sj_read_shadow(check->node, may_call_stable, check->renewed,
+					   read_shadow, &comparison) &&
 		comparison.fault != NULL)
 		sj_verify_fail(comparison.fault,
 					   ((CustomScanState *) check->node)->methods->CustomName);

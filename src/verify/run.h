@@ -16,7 +16,8 @@
 
 typedef struct SjRunCheck
 {
-	uint64 runs; /* that spared the input */
+	uint64 sparing_runs;
+	uint64 plain_runs;
 
 	/* Of this run: */
 	PlanState *node;			/* NULL unless it is being checked */
@@ -24,6 +25,7 @@ typedef struct SjRunCheck
 	PlanState *join;			/* that the lookup serves, or NULL */
 	bool copies_matter;
 	bool only_tested; /* by EXISTS, so that a lookup below returns no values */
+	const Bitmapset *renewed; /* parameters that change before every run */
 	int64 nrows;
 	List *rows; /* slots with the first few */
 	MemoryContext memory;
@@ -32,17 +34,19 @@ typedef struct SjRunCheck
 extern void sj_verify_run(SjRunCheck *check, PlanState *node, bool spares_input,
 						  bool copies_matter, int64 rows_before);
 extern void sj_verify_cache_run(SjRunCheck *check, PlanState *node, bool hit,
-								SjCacheReader reader);
+								SjCacheReader reader, const Bitmapset *key);
 extern void sj_verify_lookup_run(SjRunCheck *check, PlanState *node,
-								 bool spares_input, const SjLookupSpec *lookup,
-								 PlanState *join);
+								 bool may_probe, bool spares_input,
+								 const SjLookupSpec *lookup, PlanState *join);
 extern TupleTableSlot *sj_verify_row(SjRunCheck *check, TupleTableSlot *row);
 
 #else
 #define sj_verify_run(check, node, spares_input, copies_matter, rows_before)   \
 	((void) 0)
-#define sj_verify_cache_run(check, node, hit, reader) ((void) 0)
-#define sj_verify_lookup_run(check, node, spares_input, lookup, join) ((void) 0)
+#define sj_verify_cache_run(check, node, hit, reader, key) ((void) 0)
+#define sj_verify_lookup_run(check, node, may_probe, spares_input, lookup,     \
+							 join)                                             \
+	((void) 0)
 #define sj_verify_row(check, row) (row)
 #endif
 

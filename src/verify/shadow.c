@@ -49,6 +49,7 @@ typedef struct Shadow
 						  */
 	bool reorders;		 /* a hash table's order depends on its earlier runs */
 	bool may_call_stable;
+	const Bitmapset *renewed;
 	int steps;
 } Shadow;
 
@@ -73,6 +74,13 @@ save_counts(Shadow *shadow, Relation relation)
 	shadow->counts = lappend(shadow->counts, counts);
 }
 
+/* Where stock itself keeps rows, a stable function's results may be old. */
+static void
+note_kept(Shadow *shadow, const Plan *input)
+{
+	shadow->may_call_stable &= bms_overlap(input->extParam, shadow->renewed);
+}
+
 /* Copies of a hashed SubPlan share one notice of change, and may miss it. */
 static void
 note_subplans(Shadow *shadow, List *states)
@@ -88,12 +96,12 @@ note_subplans(Shadow *shadow, List *states)
 				   !bms_is_empty(state->planstate->plan->extParam) &&
 				   bms_is_member(subplan->plan_id, shadow->subplans));
 		shadow->subplans = bms_add_member(shadow->subplans, subplan->plan_id);
-		shadow->may_call_stable = false;
+		if (subplan->useHashTable || subplan->parParam == NIL)
+			note_kept(shadow, state->planstate->plan);
 		shadow->order_readers++;
 	}
 }
 
-/* Where stock itself keeps rows, a stable function's results may be old. */
 static bool
 survey(PlanState *node, Shadow *shadow)
 {
@@ -124,10 +132,16 @@ survey(PlanState *node, Shadow *shadow)
 			decline_if(!sj_is_our_node(plan) || sj_is_join_plan(plan));
 			break;
 		case T_Append:
+			shadow->may_call_stable &= !sj_prunes_at_run_time((Append *) plan);
+			break;
+		case T_MergeAppend:
+			shadow->may_call_stable &=
+				!sj_prunes_at_run_time((MergeAppend *) plan);
+			break;
 		case T_BitmapAnd:
 		case T_BitmapHeapScan:
 		case T_BitmapOr:
-		case T_MergeAppend:
+		case T_HashJoin:
 		case T_MergeJoin:
 		case T_NestLoop:
 		case T_ProjectSet:
@@ -140,7 +154,7 @@ survey(PlanState *node, Shadow *shadow)
 			if (((Agg *) plan)->aggstrategy >= AGG_HASHED)
 			{
 				shadow->reorders = true;
-				shadow->may_call_stable = false;
+				note_kept(shadow, outerPlan(plan));
 			}
 			break;
 		case T_Group:
@@ -158,13 +172,14 @@ survey(PlanState *node, Shadow *shadow)
 			check_stack_depth();
 			survey(((CteScanState *) node)->cteplanstate, shadow);
 			break;
-		case T_FunctionScan:
 		case T_Hash:
-		case T_HashJoin:
 		case T_IncrementalSort:
 		case T_Material:
-		case T_Memoize:
 		case T_Sort:
+			note_kept(shadow, outerPlan(plan));
+			break;
+		case T_FunctionScan:
+		case T_Memoize:
 			shadow->may_call_stable = false;
 			break;
 		default:
@@ -310,18 +325,19 @@ try_shadow(PlanState *node, SjShadowReader read, void *state,
 
 /*
  * Have the function read a shadow of the node.  Returns whether it got to its
- * end.  Whatever it allocates is gone by then.
+ * end.  Whatever it allocates is gone by then.  The renewed parameters are
+ * those that the node's input is told of before each run.
  */
 bool
-sj_read_shadow(PlanState *node, bool may_call_stable, SjShadowReader read,
-			   void *state)
+sj_read_shadow(PlanState *node, bool may_call_stable, const Bitmapset *renewed,
+			   SjShadowReader read, void *state)
 {
 	MemoryContext memory = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
 	BufferUsage buffers = pgBufferUsage;
 	object_access_hook_type access_hook = object_access_hook;
 	ExecutorCheckPerms_hook_type permissions_hook = ExecutorCheckPerms_hook;
-	Shadow shadow = {.may_call_stable = may_call_stable};
+	Shadow shadow = {.may_call_stable = may_call_stable, .renewed = renewed};
 	ErrorData *error;
 	ListCell *lc;
 

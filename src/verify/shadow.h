@@ -11,7 +11,8 @@
 typedef void (*SjShadowReader)(PlanState *shadow, void *state);
 
 extern bool sj_read_shadow(PlanState *node, bool may_call_stable,
-						   SjShadowReader read, void *state);
+						   const Bitmapset *renewed, SjShadowReader read,
+						   void *state);
 
 #endif
 #endif /* SJ_VERIFY_SHADOW_H */
