@@ -12,11 +12,5 @@
 extern void sj_verify_fail(const char *what, const char *where);
 extern bool sj_verify_may_call(Oid function);
 
-static inline bool
-sj_is_power_of_two(uint64 n)
-{
-	return (n & (n - 1)) == 0;
-}
-
 #endif
 #endif /* SJ_VERIFY_COMMON_H */

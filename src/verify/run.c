@@ -13,6 +13,7 @@
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "port/pg_bitutils.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
@@ -54,7 +55,7 @@ sj_verify_run(SjRunCheck *check, PlanState *node, bool spares_input,
 						  .nrows = rows_before,
 						  .memory = check->memory};
 	if (spares_input ? check->sparing_runs > FIRST_RUNS &&
-						   !sj_is_power_of_two(check->sparing_runs)
+						   pg_popcount64(check->sparing_runs) != 1
 					 : check->plain_runs != CHECKED_PLAIN_RUN)
 		return;
 

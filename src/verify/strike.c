@@ -21,10 +21,12 @@
 #ifdef USE_ASSERT_CHECKING
 
 /*
- * A filter's strikes are all tested until they have met so many keys, and then
- * those whose number is a power of two.
+ * A filter's first strikes are all tested.  After that they get one comparison
+ * each, which they save up, so that late rows and rescans have their share.
  */
 #define FIRST_WORK 20000
+#define WORK_PER_TEST 16
+#define BUCKETS_PER_WORK 64
 #define MAX_KEYS 2000
 
 static List *
@@ -53,9 +55,9 @@ keys_of_our_join(const SjNode *node, const SjKey *key)
 }
 
 static List *
-find_keys(const SjFilter *filter)
+find_keys(SjFilter *filter)
 {
-	const SjKeySample *sample = &filter->sample;
+	SjKeySample *sample = &filter->sample;
 	List *keys = NIL;
 	ListCell *lc;
 
@@ -64,8 +66,10 @@ find_keys(const SjFilter *filter)
 
 	if (sample->column > 0)
 	{
-		foreach (
-			lc, sj_hashed_rows(castNode(HashJoinState, sample->join), MAX_KEYS))
+		HashJoinState *join = castNode(HashJoinState, sample->join);
+
+		sample->work += join->hj_HashTable->nbuckets / BUCKETS_PER_WORK;
+		foreach (lc, sj_hashed_rows(join, MAX_KEYS))
 		{
 			bool isnull;
 			Datum key = slot_getattr(lfirst(lc), sample->column, &isnull);
@@ -147,7 +151,7 @@ test_strike(const SjTarget *target, Datum value, bool isnull)
 	BufferUsage buffers = pgBufferUsage;
 	MemoryContext old;
 
-	filter->sample.work += 8;
+	filter->sample.work += WORK_PER_TEST;
 	if (isnull)
 	{
 		if (key->nulls != SJ_NULL_MATCHES_NOTHING)
@@ -176,7 +180,7 @@ test_strike(const SjTarget *target, Datum value, bool isnull)
 static bool
 is_due(SjKeySample *sample)
 {
-	return sj_is_power_of_two(++sample->strikes) || sample->work < FIRST_WORK;
+	return sample->work < FIRST_WORK + ++sample->strikes;
 }
 
 void
