@@ -233,7 +233,10 @@ def hidden_rows(d: Draft) -> None:
         f" FROM {table} WHERE grp = 0",
         f"CREATE VIEW {name} WITH (security_barrier) AS {rows}",
     ]
-    _read_through(d, source, name)
+    for other in d.sources():
+        if other.copy is source.copy and isinstance(other.spot.node, ast.RangeVar):
+            d.require(other.spot.field != "relation")
+            _read_through(d, other, name)
 
 
 TYPES = (other_type, toasted, users_equality)
