@@ -180,3 +180,15 @@ BEGIN
   RETURN (SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND t LIKE (CASE WHEN k = 0 THEN t LIKE r.p END)::text);
 END $$;
 SELECT matches('SELECT text ''a'' AS p'), matches('SELECT 1 AS p');
+
+-- name: distinct_calls_early
+-- stock: same role
+-- Stock computes every row at the first FETCH, before the role changes.
+CREATE TABLE l (k int PRIMARY KEY);
+INSERT INTO l VALUES (70), (80);
+SET LOCAL enable_sort = off;
+DECLARE c NO SCROLL CURSOR FOR SELECT DISTINCT k, left(current_user, k) = session_user FROM l WHERE k IN (TABLE l);
+MOVE 1 c;
+SET LOCAL ROLE pg_read_all_data;
+DO $$ DECLARE c refcursor := 'c'; k int; same bool; BEGIN FETCH c INTO k, same; ASSERT same; END $$;
+SELECT 'same role';

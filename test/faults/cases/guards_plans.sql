@@ -136,3 +136,34 @@ SELECT count(*) FROM l WHERE EXISTS (SELECT FROM l r WHERE r.k > l.k AND (r.x = 
 CREATE COLLATION caseless (provider = icu, locale = '@colStrength=secondary', deterministic = false);
 CREATE TABLE t AS SELECT k COLLATE caseless, v FROM (VALUES ('a', 1), ('A', 2)) v (k, v);
 SELECT count(DISTINCT 1) FROM t a JOIN t b ON a.k COLLATE "C" = b.k AND a.v <> b.v;
+
+-- name: result_tells_keys_apart
+-- stock: 2
+-- The client reads the count, so the two spellings of the key matter.
+CREATE TABLE t AS SELECT * FROM (VALUES (1.0, 1), (1.00, 2)) v (k, v);
+SELECT count(DISTINCT a.k::text) FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v;
+
+-- name: key_read_by_another_collation
+-- needs: icu
+-- stock: 2
+-- The third table tells apart the keys that the self-join calls equal.
+CREATE COLLATION caseless (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+CREATE TABLE t AS SELECT k COLLATE caseless, v FROM (VALUES ('a', 1), ('A', 2)) v (k, v);
+CREATE TABLE o AS SELECT k COLLATE "C", v FROM t;
+SELECT count(DISTINCT o.v) FROM t a JOIN t b ON a.k = b.k AND a.v <> b.v JOIN o ON a.k COLLATE "C" = o.k;
+
+-- name: index_is_not_unique
+-- stock: 1
+-- An ordinary index is no key.
+CREATE TABLE t (k int NOT NULL);
+CREATE INDEX ON t (k);
+INSERT INTO t VALUES (1), (1);
+SELECT DISTINCT k FROM t WHERE k IN (TABLE t);
+
+-- name: both_operands_on_the_right
+-- stock: 50
+-- The first arm compares two columns of the right row, so the greatest of either says nothing.
+CREATE TABLE l AS SELECT 1 AS k, 9 AS v FROM generate_series(1, 50);
+CREATE TABLE r (k int, a int, b int);
+INSERT INTO r VALUES (1, 0, 0), (1, 2, 1), (1, 5, 5);
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND (r.a > r.b OR r.a > l.v));

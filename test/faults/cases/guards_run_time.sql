@@ -243,3 +243,31 @@ SET LOCAL pg_semijoin.mode = off;
 UPDATE t SET v = '1' WHERE id = ANY (ARRAY(SELECT id FROM first));
 SET LOCAL pg_semijoin.mode = :'mode';
 SELECT sum((SELECT v::int FROM t WHERE t.id = first.id)) FROM first;
+
+-- name: arm_reads_role
+-- stock: 4993
+-- The first row that is returned changes the role, and so opens the second arm.
+CREATE TABLE t AS SELECT g AS k FROM generate_series(1, 5000) g;
+CREATE INDEX ON t (k);
+CREATE TABLE r AS SELECT 8 AS k;
+ANALYZE t, r;
+SELECT count(set_config('role', 'pg_read_all_data', true)) FROM t WHERE k IN (TABLE r) OR current_user = 'pg_read_all_data';
+
+-- name: lookup_reads_failing_result
+-- stock: 0
+-- No row has the key, so stock never runs the inner subquery.
+CREATE TABLE l AS SELECT -g AS k FROM generate_series(1, 50) g;
+CREATE TABLE r AS SELECT g AS k, 0 AS v FROM generate_series(1, 500) g;
+ANALYZE l, r;
+SELECT sum((SELECT count(*) FROM r WHERE r.k = l.k AND r.v::bigint > (SELECT max(1 / v) FROM r))) FROM l;
+
+-- name: users_function_in_tentative_key
+-- stock: 0
+-- No error of a user's function may be caught without a subtransaction.
+CREATE FUNCTION refuses(int) RETURNS int IMMUTABLE LEAKPROOF COST 1 LANGUAGE plpgsql AS $$ BEGIN RETURN 1 / ($1 - $1); END $$;
+CREATE TABLE l AS SELECT g AS k FROM generate_series(1, 50) g;
+CREATE TABLE r AS SELECT g AS k, 0 AS v FROM generate_series(1, 500) g;
+ANALYZE l, r;
+SAVEPOINT before;
+SELECT sum((SELECT count(*) FROM r WHERE r.v > l.k AND r.k = refuses(l.k) - 1)) FROM l;
+RELEASE before;
