@@ -6,10 +6,10 @@ CREATE TEMP TABLE log (
   application text, backend text, leader text, query_id text);
 COPY log FROM 'log/smith.csv' (FORMAT csv, ENCODING 'LATIN1');
 
--- Each feature has a setting that can be forced.
+-- Each feature has a setting that can be forced.  SQLsmith's own reading of the catalog does not count.
 SELECT format('%s %s applied, %s times', CASE count(message) WHEN 0 THEN 'not ok' ELSE 'ok' END, feature, count(message))
 FROM pg_settings CROSS JOIN substring(name FROM '^pg_semijoin\.(.*)') feature
-LEFT JOIN log ON message = format('pg_semijoin: %s applied', feature)
+LEFT JOIN log ON message = format('pg_semijoin: %s applied', feature) AND application = 'sqlsmith::dut'
 WHERE 'force' = ANY (enumvals) AND feature <> 'mode'
 GROUP BY feature ORDER BY feature;
 
