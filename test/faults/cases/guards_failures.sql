@@ -192,3 +192,21 @@ MOVE 1 c;
 SET LOCAL ROLE pg_read_all_data;
 DO $$ DECLARE c refcursor := 'c'; k int; same bool; BEGIN FETCH c INTO k, same; ASSERT same; END $$;
 SELECT 'same role';
+
+-- name: long_product
+-- stock: 0
+-- Enough small factors overflow.
+CREATE TABLE l AS SELECT 1 AS k, 1e999::numeric(1000) AS n;
+CREATE TABLE gone AS SELECT 1 AS k;
+SELECT format('SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND n %s > 0', repeat('* n ', 140)) \gexec
+
+-- name: users_operator_is_not_tried
+-- stock: 0
+-- It reads no row, but stock never calls it, and a call would show.
+CREATE FUNCTION loud(int) RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN RAISE WARNING 'called'; RETURN $1; END $$;
+CREATE OPERATOR !! (function = loud, rightarg = int);
+CREATE TABLE l AS SELECT 1 AS k;
+CREATE TABLE gone AS SELECT 1 AS k;
+SET LOCAL plan_cache_mode = force_generic_plan;
+PREPARE q(int) AS SELECT count(*) FROM l WHERE k NOT IN (TABLE gone) AND k > !! $1;
+EXECUTE q(0);

@@ -167,3 +167,34 @@ CREATE TABLE l AS SELECT 1 AS k, 9 AS v FROM generate_series(1, 50);
 CREATE TABLE r (k int, a int, b int);
 INSERT INTO r VALUES (1, 0, 0), (1, 2, 1), (1, 5, 5);
 SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND (r.a > r.b OR r.a > l.v));
+
+-- name: null_tests_of_other_things
+-- stock: 1, 1
+-- Neither is an equality in which NULL equals NULL: one tests fields, and one other columns.
+CREATE TYPE pair AS (a int, b int);
+CREATE TABLE l AS SELECT NULL::pair AS x, 1 AS a, NULL::int AS b;
+CREATE TABLE r AS SELECT ROW(NULL, NULL)::pair AS x, 2 AS a, NULL::int AS b;
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.x = l.x OR r.x IS NULL AND l.x IS NULL);
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.a = l.a OR r.b IS NULL AND l.b IS NULL);
+
+-- name: one_side_has_an_empty_set
+-- stock: 0
+-- Nobody reads the set, but it leaves one side without rows.
+CREATE TABLE t AS SELECT 1 AS k, g AS v FROM generate_series(1, 2) g;
+SELECT count(DISTINCT a.k) FROM (SELECT k, v, unnest('{1}'::int[]) FROM t) a
+JOIN (SELECT k, v, unnest('{}'::int[]) FROM t) b ON a.k = b.k AND a.v <> b.v;
+
+-- name: index_is_not_valid
+-- stock: 1
+-- The partition has not got the index yet.
+CREATE TABLE t (k int NOT NULL) PARTITION BY LIST (k);
+CREATE TABLE part PARTITION OF t DEFAULT;
+INSERT INTO t VALUES (1), (1);
+CREATE UNIQUE INDEX ON ONLY t (k);
+SELECT DISTINCT k FROM t WHERE k IN (TABLE t);
+
+-- name: arrays_are_stacked
+-- stock: 1
+-- ARRAY() makes one array of several, and ANY searches its elements.
+CREATE TABLE l AS SELECT 1 AS k, ARRAY[1, 2] AS list;
+SELECT count(*) FROM l WHERE k = ANY (ARRAY(SELECT list FROM l));

@@ -168,6 +168,7 @@ SELECT count(*) FROM fact JOIN dim ON fact.k = noted(dim.k);
 SELECT currval('s');
 
 -- name: xmltable_reads_setting
+-- needs: xml2
 -- stock: 2
 -- XMLTABLE parses its columns under the time zone of the moment.
 CREATE TABLE l AS SELECT 1 AS k, (g % 2)::text AS zone FROM generate_series(1, 50) g;
@@ -271,3 +272,29 @@ ANALYZE l, r;
 SAVEPOINT before;
 SELECT sum((SELECT count(*) FROM r WHERE r.v > l.k AND r.k = refuses(l.k) - 1)) FROM l;
 RELEASE before;
+
+-- name: arm_that_stock_spares
+-- stock: 8
+-- No row gets as far as the division.
+CREATE TABLE t AS SELECT g AS k, false AS flag FROM generate_series(1, 5000) g;
+CREATE INDEX ON t (k);
+CREATE TABLE r AS SELECT 8 AS k;
+ANALYZE t, r;
+SET LOCAL plan_cache_mode = force_generic_plan;
+PREPARE q(int) AS SELECT k FROM t WHERE k IN (TABLE r) OR flag AND k = 1 / $1;
+EXECUTE q(0);
+
+-- name: window_picks_a_tie
+-- stock: 1
+-- With fewer rows a sort gives another tie the first number, and the cast fails on that.
+CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, (i * 7919) % 3 AS prio FROM generate_series(1, 5000) i;
+CREATE TABLE dim AS SELECT generate_series(1, 10) AS k;
+CREATE TABLE t AS SELECT id, 'n/a' AS v FROM fact;
+ANALYZE fact, dim, t;
+CREATE VIEW first AS SELECT id FROM (SELECT id, row_number() OVER () AS n
+FROM (SELECT id, k FROM fact ORDER BY prio) f JOIN dim USING (k)) s WHERE n::text = '1';
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+UPDATE t SET v = '1' WHERE id = (TABLE first);
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT (SELECT v::int FROM t WHERE t.id = first.id) FROM first;
