@@ -214,9 +214,13 @@ def output_sublinks(p: Parts, n: int) -> str:
 
 @shape(6)
 def mixed_sublinks(p: Parts, n: int) -> str:
-    """The feature takes turns with all the others."""
-    turns = [q for other in FEATURES.values() for q in (replace(p, feature=other), p)]
-    return p.select(times(n, " AND ", lambda j: turns[j % len(turns)].test(more=f"i.v <> -{j}")))
+    """The feature takes turns with five others, so that both sizes have the same mix."""
+    others = ("not_in", "count", "self_join", "summary", "lookup")
+    turns = [p, *(replace(p, feature=FEATURES[name]) for name in others)]
+    mix = p.select(times(n, " AND ", lambda j: turns[j % len(turns)].test(more=f"i.v <> -{j}")))
+
+    # In such company, the planner may leave no hash join for a filter.
+    return f"{mix} UNION ALL {p.select(p.test())}" if p.feature is FEATURES["filter"] else mix
 
 
 @shape(8)
