@@ -183,3 +183,17 @@ CREATE TABLE l AS SELECT g AS id, 'a'::mood AS m FROM generate_series(1, 10) g;
 CREATE TABLE r AS SELECT 'a'::mood AS m FROM generate_series(1, 3000) g;
 ANALYZE l, r;
 SELECT count(DISTINCT l.id) FROM l JOIN r ON l.m === r.m;
+
+-- name: commuted_operator_privilege
+-- stock: 9
+-- As a semi join, the comparison is turned round into an operator that the role may not execute.
+CREATE ROLE regress_reader;
+CREATE TABLE l AS SELECT i AS id, timestamptz '2020-01-01 00:00+0' + i * interval '1 day' AS t FROM generate_series(1, 10) i;
+CREATE TABLE r AS SELECT date '2020-01-01' + i % 10 AS d FROM generate_series(1, 5000) i;
+ANALYZE l, r;
+GRANT SELECT ON l, r TO regress_reader;
+REVOKE EXECUTE ON FUNCTION timestamptz_eq_date FROM PUBLIC;
+SET LOCAL ROLE regress_reader;
+SET LOCAL timezone = 'UTC';
+SET LOCAL pg_semijoin.build_left = off;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.d = l.t) > 0;
