@@ -19,6 +19,7 @@ from surroundings.scenes import list_scenes
 from surroundings.stage import make_template
 
 NAMES = [surrounding.__name__ for surrounding in SURROUNDINGS]
+OLDEST_VERSIONS = {"merged": 15}
 REASONS_SHOWN = 12
 
 
@@ -89,7 +90,11 @@ def report(run: Run) -> Iterator[str]:
 def main() -> int:
     """Run, and print "ok" or "not ok" for each check."""
     arguments = parse_arguments()
-    make_template()
+    version = make_template()
+    skipped = [name for name, oldest in OLDEST_VERSIONS.items() if version < oldest]
+    for name in skipped:
+        print(f"# skipped {name}: needs version {OLDEST_VERSIONS[name]}")
+    arguments.without += skipped
     run = play(arguments)
     for line in report(run):
         print(f"# {line}")
@@ -100,11 +105,12 @@ def main() -> int:
         checks["a feature applied in every surrounding"] = all(
             run.counts[s.__name__, "changed"] for s in run.surroundings
         )
+        checks["planted values fail once they are reached"] = run.counts["all", "armed"]
         checks["every feature applied"] = all(run.counts[f, "applied"] for f in FEATURES)
     for check, holds in checks.items():
         print("ok" if holds else "not ok", check)
     passed = sum(map(bool, checks.values()))
-    print(f"{passed} passed, {len(checks) - passed} failed")
+    print(f"{passed} passed, {len(checks) - passed} failed, {len(skipped)} skipped")
     return int(passed < len(checks))
 
 

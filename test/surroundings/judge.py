@@ -13,7 +13,7 @@ from generator.reply import TIMEOUT, Reply
 from generator.settings import FEATURES, LOG_DECISIONS, PARALLEL
 
 from surroundings.cases import Case
-from surroundings.copies import World
+from surroundings.copies import Copy, World
 from surroundings.draft import READER, Draft, Script
 from surroundings.stage import CrashError, Stage
 
@@ -81,6 +81,7 @@ class Judge:
         self.settings = [*case.settings, *draft.settings, *PARALLEL * draft.is_parallel]
         self.sent: list[str] = []
         self.applied: set[str] = set()
+        self.is_armed = False
 
     def _prepare(self, sql: str) -> None:
         self.sent.append(sql)
@@ -142,6 +143,9 @@ class Judge:
         with self._world(World()) as script:
             return _traced(self._stock(script.judged, "around.tracing = on"))
 
+    def _has_failing_row(self, copy: Copy) -> bool:
+        return self._run([f"SELECT sum(1 / fuse) FROM {copy.name}"], "off").sqlstate == "22012"
+
     def _grant_what_stock_needs(self, judged: list[str]) -> None:
         grant = "UPDATE pg_proc SET proacl = {} WHERE pronamespace = 'pg_catalog'::regnamespace"
         self._prepare(grant.format("'{postgres=X/postgres}'"))
@@ -166,6 +170,9 @@ class Judge:
             if self.draft.has_least_privileges:
                 self._grant_what_stock_needs(script.judged)
             stock = self._stock(script.judged)
+            self.is_armed = bool(reached) and any(
+                map(self._has_failing_row, self.draft.copies.values())
+            )
             for mode in modes:
                 ours = self._run(script.judged, mode)
                 # Rolled-back writes grow the tables, which may change stock's own plan.

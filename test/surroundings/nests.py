@@ -174,7 +174,6 @@ def _from_and_where(d: Draft) -> tuple[str, str, str]:
 
 def merged(d: Draft) -> None:
     """Make its tables the source of a MERGE, and its WHERE a part of the ON."""
-    d.require(d.version >= 15)
     with_clause, items, where = _from_and_where(d)
     key, value = (
         d.pick(d.pick(s for s in d.sources() if s.level is d.tree).integers()) for _ in range(2)

@@ -127,6 +127,7 @@ class Run:
             raise
         self.counts.update((name, "compared") for name in names)
         self.counts.update((name, "changed") for name in names if trial.applied)
+        self.counts["all", "armed"] += trial.is_armed
         self.counts.update((feature, "applied") for feature in trial.applied)
         return trial.applied
 
@@ -151,7 +152,8 @@ class Run:
     def play(self, name: str, scene: Scene, round_number: int) -> None:
         """Surround a scene's statements. After the first round, a long scene gives a sample."""
         rng = Random(f"{self.seed}/{round_number}/{name}")
-        with suppress(CrashError):
+        findings = self.findings
+        try:
             for stage, sql in scene(rng):
                 if self.is_over():
                     return
@@ -163,3 +165,6 @@ class Run:
                     self._surround(stage, sql, round_number)
                 else:
                     self.unfit["pglast cannot parse or print the statement"] += 1
+        except CrashError:
+            self.findings = max(self.findings, findings + 1)
+            print(f"# a crash ended the scene {name}", flush=True)

@@ -16,13 +16,14 @@ class CrashError(Exception):
     """The session is gone, and its state with it."""
 
 
-def make_template() -> None:
-    """Make the database that each stage copies."""
+def make_template() -> int:
+    """Make the database that each stage copies, and give the server's major version."""
     with connect("postgres") as admin:
         require(admin, f"DROP DATABASE IF EXISTS {TEMPLATE}")
         require(admin, f"CREATE DATABASE {TEMPLATE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
     with connect(TEMPLATE) as session:
         require(session, PRELUDE.read_text(encoding="utf-8"))
+        return session.info.server_version // 10000
 
 
 def new_database() -> None:
