@@ -186,7 +186,9 @@ search_level(SjQueryLevel *level)
 {
 	ListCell *lc;
 
-	foreach (lc, level->cte != NULL ? level->parent->ctes : NIL)
+	foreach (lc, level->parent != NULL && level->cte != NULL
+					 ? level->parent->ctes
+					 : NIL)
 	{
 		if (lfirst(lc) == level)
 			break;
