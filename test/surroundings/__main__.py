@@ -105,7 +105,7 @@ def main() -> int:
         checks["a feature applied in every surrounding"] = all(
             run.counts[s.__name__, "changed"] for s in run.surroundings
         )
-        checks["planted values fail once they are reached"] = run.counts["all", "armed"]
+        checks["planted values fail once they are reached"] = run.counts["all", "armed"] > 0
         checks["every feature applied"] = all(run.counts[f, "applied"] for f in FEATURES)
     for check, holds in checks.items():
         print("ok" if holds else "not ok", check)
