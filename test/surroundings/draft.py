@@ -17,6 +17,7 @@ READER = "regress_around_reader"
 CITEXT = "CREATE EXTENSION IF NOT EXISTS citext"
 # Stands for a plant, an expression on that table's row whose value is 1.
 PLANT = re.compile(r'(\w+|"[^"]+")\.planted\b')
+BY_CHANCE = re.compile(r"random\(|TABLESAMPLE \w+\([^()]*\)(?! REPEATABLE)")
 
 
 class DoesNotFitError(Exception):
@@ -59,6 +60,10 @@ class Plant(NamedTuple):
 
     real: str
     tracer: str = ""
+
+
+# Stands for one that a copy has in a column of its own.
+IN_THE_TABLE = Plant("1", "1")
 
 
 class Script(NamedTuple):
@@ -197,6 +202,11 @@ class Draft:
         conditions = tree.conjuncts(level.whereClause)
         conditions.insert(self.rng.randint(0, len(conditions)), tree.expression(sql))
         level.whereClause = tree.all_of(conditions)
+
+    def trace(self, plant: Plant) -> None:
+        """Plant values that fail. Stock must then reach the same rows in each run."""
+        self.require(not BY_CHANCE.search(tree.text(self.tree)))
+        self.plant = self.plant or plant
 
     def as_reader(self) -> None:
         """Run the statement as a role that policies apply to."""

@@ -7,7 +7,7 @@ Every other row then gets a value that fails.
 from pglast import ast
 
 from surroundings import tree
-from surroundings.draft import READER, Draft, Plant, extra_columns
+from surroundings.draft import IN_THE_TABLE, READER, Draft, Plant, extra_columns
 from surroundings.levels import add_anywhere
 
 UNLESS_REACHED = "CASE WHEN {} = 0 THEN {} ELSE 1 END"
@@ -68,7 +68,9 @@ def _above(d: Draft) -> None:
 
 
 def _plant(d: Draft, plant: Plant) -> None:
-    d.require(not d.plant or d.plant.real == "1")
+    d.require(d.plant in (None, IN_THE_TABLE))
+    if plant.tracer:
+        d.trace(plant)
     d.pick((_as_condition, _as_condition, _as_operand, _as_operand, _as_operand, _above))(d)
     d.plant = plant
 

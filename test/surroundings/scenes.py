@@ -18,10 +18,12 @@ from surroundings.stage import DATABASE, Stage, new_database
 
 Scene = Callable[[Random], Iterator[tuple[Stage, str]]]
 
-# A statement that asks about plans, or about us, has another answer under each mode.
-QUERY = re.compile(r"(?!.*(EXPLAIN|pg_semijoin))\s*\(*(SELECT|WITH|UPDATE|DELETE)\b", re.DOTALL)
+QUERY = re.compile(r"\s*\(*(SELECT|WITH|UPDATE|DELETE)\b")
+# What asks about plans, their work or us has another answer under each mode.
+ABOUT_PLANS = "EXPLAIN|explain_under|pg_semijoin|pg_stat_|pg_locks|_timestamp\\("
 LOGGED = re.compile(r"^\*+ QUERY \*+\n(.*?)\n\*{20,}$", re.DOTALL | re.MULTILINE)
 COMMENT = re.compile(r"^\s*--.*\n", re.MULTILINE)
+FIRST_USER_OID = 16384
 WORLDS = 8
 STATEMENTS_PER_WORLD = 40
 
@@ -35,6 +37,17 @@ CREATE OR REPLACE FUNCTION explain_under(options text, query text, mode text, OU
 SET statement_timeout = '5s'"""
 # They make their own database, or test other things than a statement's answer.
 NOT_SCENES = ("setup", "traps", "large_queries", "settings", "function_explain")
+
+
+def _has_one_answer(stage: Stage, sql: str) -> bool:
+    """Tell whether it is a query that, with the functions it calls, asks only about rows."""
+    if not QUERY.match(sql):
+        return False
+    asks = stage.send(
+        f"SELECT FROM pg_proc WHERE oid >= {FIRST_USER_OID} AND prosrc ~ '{ABOUT_PLANS}'"
+        f" AND strpos($sql${sql}$sql$, proname || '(') > 0"
+    )
+    return not (asks.rows or re.search(ABOUT_PLANS, sql))
 
 
 @cache
@@ -56,7 +69,7 @@ def _regression_test(test: Path, _: Random) -> Iterator[tuple[Stage, str]]:
         if told and stage.history[-1] == step:
             stage.history.pop()
         for sql in told:
-            if sql not in seen and QUERY.match(sql):
+            if sql not in seen and _has_one_answer(stage, sql):
                 seen.add(sql)
                 yield stage, sql
 
@@ -70,7 +83,7 @@ def _blocks(cases: Path, _: Random) -> Iterator[tuple[Stage, str]]:
     for block in re.split(r"^(?=-- name:)", cases.read_text(encoding="utf-8"), flags=re.MULTILINE):
         stage.step("BEGIN")
         for step in split(COMMENT.sub("", block), with_parser=False):
-            if QUERY.match(step):
+            if _has_one_answer(stage, step):
                 yield stage, step
             stage.step(step)
         stage.step("ROLLBACK")

@@ -3,7 +3,7 @@
 from pglast import ast
 
 from surroundings import tree
-from surroundings.draft import Column, Draft, Plant, Source
+from surroundings.draft import IN_THE_TABLE, Column, Draft, Source
 
 # Values that are equal in some way, but not identical.  @ is the original integer.
 LETTER = "(ARRAY['e', 'E', 'é'])[row_no % 3 + 1]"
@@ -91,7 +91,7 @@ def users_equality(d: Draft) -> None:
             comparison.name = name
         elif isinstance(comparison, ast.SubLink) and comparison.subLinkType.name == "ANY_SUBLINK":
             comparison.operName = name
-    d.plant = d.plant or Plant("1", "1")
+    d.trace(IN_THE_TABLE)
 
 
 def smaller(d: Draft) -> None:
@@ -146,7 +146,7 @@ def virtual_column(d: Draft) -> None:
     """Compute a column when it is read, by an expression that fails where stock does not."""
     column = d.pick(c for c in d.columns() if c.is_integer() and c.name.isidentifier())
     d.copy(column.source).computed = column.name
-    d.plant = d.plant or Plant("1", "1")
+    d.trace(IN_THE_TABLE)
 
 
 def readable(d: Draft) -> Source:
