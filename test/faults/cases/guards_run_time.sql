@@ -298,3 +298,16 @@ SET LOCAL pg_semijoin.mode = off;
 UPDATE t SET v = '1' WHERE id = (TABLE first);
 SET LOCAL pg_semijoin.mode = :'mode';
 SELECT (SELECT v::int FROM t WHERE t.id = first.id) FROM first;
+
+-- name: keys_over_partial_index
+-- stock: 1000
+-- Only the index's predicate keeps row 8 out; the scan has no such condition.
+CREATE TABLE t AS SELECT g AS id, g AS k, g > 500 AS active FROM generate_series(1, 5000) g;
+CREATE INDEX ON t (k);
+CREATE INDEX ON t (id) WHERE active;
+CREATE TABLE r AS SELECT 8 AS k;
+ANALYZE t, r;
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_bitmapscan = off;
+SET LOCAL jit = off;
+SELECT k FROM t WHERE active AND (k IN (TABLE r) OR k = 1000) ORDER BY id;
