@@ -22,3 +22,14 @@ sj_leave_context(SjContext *context)
 	Assert(sj_context == context);
 	sj_context = context->outer;
 }
+
+/* Have a cached plan of this statement made again once the function changes. */
+void
+sj_note_function(Oid function)
+{
+	MemoryContext outer = MemoryContextSwitchTo(sj_context->memory);
+
+	sj_context->functions =
+		list_append_unique_oid(sj_context->functions, function);
+	MemoryContextSwitchTo(outer);
+}

@@ -58,5 +58,6 @@ extern SjContext *sj_context;
 
 extern void sj_enter_context(SjContext *context);
 extern void sj_leave_context(SjContext *context);
+extern void sj_note_function(Oid function);
 
 #endif /* SJ_CONTEXT_H */

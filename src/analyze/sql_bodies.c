@@ -87,16 +87,12 @@ parse_body(HeapTuple tuple, FuncExpr *call)
 static bool
 may_hide_more(Oid function, void *context)
 {
-	MemoryContext outer;
 	HeapTuple tuple;
 
 	if (function < FirstNormalObjectId)
 		return false;
 	tuple = function_row(function);
-	outer = MemoryContextSwitchTo(sj_context->memory);
-	sj_context->functions =
-		list_append_unique_oid(sj_context->functions, function);
-	MemoryContextSwitchTo(outer);
+	sj_note_function(function);
 	return may_be_inlined(tuple) ||
 		   ((Form_pg_proc) GETSTRUCT(tuple))->pronargdefaults > 0;
 }

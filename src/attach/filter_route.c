@@ -78,21 +78,6 @@ typedef struct SjStep
 
 static void route_output(SjRoute *route, SjStep step, AttrNumber column);
 
-SjReading
-sj_input_reading(const SjReading *parent, Plan *input)
-{
-	SjInputTraits traits = sj_input_traits(parent->plan, input, parent->once);
-	SjReading reading = {parent, input,
-						 parent->once && !(traits & SJ_INPUT_RESCANNED),
-						 SJ_UNFINISHED};
-
-	if (traits & SJ_INPUT_ALL_FIRST)
-		reading.extent = SJ_FINISHED;
-	else if (sj_input_is_finished(traits, true))
-		reading.extent = parent->extent;
-	return reading;
-}
-
 static bool
 is_join(const Plan *plan)
 {
@@ -120,9 +105,9 @@ steers_fallible_input(const SjHazards *hazards, const SjReading *reading)
 	Plan *join = reading->parent != NULL ? reading->parent->plan : NULL;
 
 	return join != NULL && (IsA(join, NestLoop) || IsA(join, MergeJoin)) &&
-		   sj_plan_can_fail(hazards->stmt, reading->plan == outerPlan(join)
-											   ? innerPlan(join)
-											   : outerPlan(join));
+		   sj_plan_can_fail(hazards->stmt, reading->plan == innerPlan(join)
+											   ? outerPlan(join)
+											   : innerPlan(join));
 }
 
 static Node *
@@ -142,15 +127,19 @@ can_fail_on_own_pick(SjHazards *hazards, Plan *plan)
 					 (Node *) sj_plan_expressions(hazards->stmt, plan), NULL));
 }
 
-/* It tests an outer row against inner rows in their order, until one passes. */
+/* It tests a row against those of one input in their order, until one passes.
+ */
 static bool
-can_fail_before_match(const SjHazards *hazards, const Plan *plan)
+can_fail_before_match(const SjHazards *hazards, const Plan *plan,
+					  const Plan *input)
 {
 	const Join *join = (const Join *) plan;
 
 	return sj_is_core_join(plan) &&
-		   (join->inner_unique || join->jointype == JOIN_SEMI ||
-			join->jointype == JOIN_ANTI) &&
+		   (input != innerPlan(plan)
+				? sj_is_right_semi(join->jointype)
+				: join->inner_unique || join->jointype == JOIN_SEMI ||
+					  join->jointype == JOIN_ANTI) &&
 		   sj_expr_can_fail(hazards, (Node *) join->joinqual);
 }
 
@@ -175,41 +164,92 @@ limit_guards_failure(SjHazards *hazards, const SjReading *reading)
 			return true;
 		if (reading->parent == NULL)
 			return limited && reading->plan != hazards->stmt->planTree;
-		if (reading->plan == innerPlan(reading->parent->plan) &&
-			can_fail_before_match(hazards, reading->parent->plan))
+		if (can_fail_before_match(hazards, reading->parent->plan,
+								  reading->plan))
 			return true;
 	}
 }
 
-/*
- * With fewer rows, a hash table or a sort can give the rest in another order.
- * A reader that stops early then meets others, and so must be unable to fail.
- * Grouping hides the order of a sort's ties.  Our join has an order of its own,
- * and is chosen only where it may read all of its right side.
+static bool order_is_free(SjHazards *hazards, SjStep *step,
+						  const SjReading *reading);
+
+/* An array keeps its subquery's order, and ANY or ALL stops at a deciding row.
  */
 static bool
-may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
+subplan_order_is_free(SjHazards *hazards, SjStep *step, const Plan *root)
 {
-	SjHazards *hazards = route->request->hazards;
+	int place = 0;
+	SjStep readers_step = {0};
+	ListCell *lc;
 
-	if (sj_is_join_plan(route->request->join->plan) ||
-		(IsA(reading->plan, Sort) && step->grouping == SJ_GROUPED_FIRST &&
-		 is_grouping(reading->parent->plan)))
-		return true;
+	while (list_nth(hazards->stmt->subplans, place) != root)
+		place++;
+	if (hazards->readers == NULL)
+		hazards->readers = sj_find_readers(hazards->stmt);
+
+	if (!bms_is_member(place, hazards->order_is_free))
+	{
+		foreach (lc, hazards->readers[place].calls)
+			if (lfirst_node(SubPlan, lc)->subLinkType == ARRAY_SUBLINK ||
+				sj_expr_can_fail(hazards, lfirst_node(SubPlan, lc)->testexpr))
+				return false;
+		foreach (lc, hazards->readers[place].scans)
+			if (!order_is_free(hazards, &readers_step, lfirst(lc)))
+				return false;
+		hazards->order_is_free = bms_add_member(hazards->order_is_free, place);
+		if (readers_step.needs_all_rows)
+			hazards->order_needs_all_rows =
+				bms_add_member(hazards->order_needs_all_rows, place);
+	}
+	step->needs_all_rows |= bms_is_member(place, hazards->order_needs_all_rows);
+	return true;
+}
+
+/*
+ * May a node give its rows in another order?  A reader that stops early then
+ * meets others, and so must be unable to fail.  Even a sort above passes the
+ * change on, in the order of its ties, unless the rows are grouped by then.
+ */
+static bool
+order_is_free(SjHazards *hazards, SjStep *step, const SjReading *reading)
+{
+	bool is_grouped = false;
+	bool is_finished = false;
+
+	check_stack_depth();
 	if (limit_guards_failure(hazards, reading))
 		return false;
 
-	for (; reading != NULL && reading->extent != SJ_FINISHED;
-		 reading = reading->parent)
+	for (;; reading = reading->parent)
 	{
+		is_grouped |= is_grouping(reading->plan);
+		is_finished |= reading->extent == SJ_FINISHED;
+		if (is_grouped && is_finished)
+			return true;
 		if (sj_plan_node_can_fail(hazards, reading->plan) &&
 			!count_on_end(step, reading))
 			return false;
 		if (steers_fallible_input(hazards, reading) &&
 			!count_on_end(step, reading->parent))
 			return false;
+		if (reading->parent == NULL)
+			return reading->plan == hazards->stmt->planTree ||
+				   subplan_order_is_free(hazards, step, reading->plan);
 	}
-	return true;
+}
+
+/*
+ * With fewer rows, a hash table or a sort can give the rest in another order.
+ * Grouping hides the order of a sort's ties.  Our join has an order of its own,
+ * and is chosen only where it may read all of its right side.
+ */
+static bool
+may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
+{
+	return sj_is_join_plan(route->request->join->plan) ||
+		   (IsA(reading->plan, Sort) && step->grouping == SJ_GROUPED_FIRST &&
+			is_grouping(reading->parent->plan)) ||
+		   order_is_free(route->request->hazards, step, reading);
 }
 
 /*
@@ -385,7 +425,8 @@ may_hide_inner_rows(const SjRoute *route, const SjReading *reading)
 {
 	Join *join = (Join *) reading->plan;
 
-	if (can_fail_before_match(route->request->hazards, reading->plan))
+	if (can_fail_before_match(route->request->hazards, reading->plan,
+							  innerPlan(join)))
 		return false;
 	return reading->once || !IsA(join, HashJoin) ||
 		   !sj_reads_outer_row_first(join);

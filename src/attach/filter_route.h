@@ -9,25 +9,9 @@
 
 #include "attach/filter_hazards.h"
 #include "attach/filter_reach.h"
+#include "attach/readings.h"
 #include "reasons.h"
 #include "spec/key.h"
-
-/* Once begun, is a node read to its end? */
-typedef enum SjExtent
-{
-	SJ_UNFINISHED,
-	SJ_FINISHED_WITH_STATEMENT, /* unless a cursor or a function stops that */
-	SJ_FINISHED
-} SjExtent;
-
-/* How a node is read, if there is no filter. */
-typedef struct SjReading
-{
-	const struct SjReading *parent;
-	Plan *plan;
-	bool once;
-	SjExtent extent;
-} SjReading;
 
 typedef struct SjRouteRequest
 {
@@ -48,7 +32,6 @@ typedef struct SjRouteRequest
 	double min_rows; /* no filter unless it is to test this many */
 } SjRouteRequest;
 
-extern SjReading sj_input_reading(const SjReading *parent, Plan *input);
 extern SjVerdict sj_route_filter(const SjRouteRequest *request, Plan *input,
 								 AttrNumber column, List **filter);
 extern CustomScan *

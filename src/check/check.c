@@ -32,6 +32,7 @@
 #include "attach/plan_exprs.h"
 #include "check/check.h"
 #include "check/meetings.h"
+#include "check/operators.h"
 #include "check/steps.h"
 #include "compat.h"
 #include "plan_tree.h"
@@ -281,24 +282,24 @@ reads_changing_settings(const PlannedStmt *stmt, SjChecking how)
 /* ---- Outer values in a window's run condition ---- */
 
 static bool
-reads_outer_value(Node *node, void *context)
+reads_unlisted_param(Node *node, Bitmapset *listed)
 {
-	return node != NULL &&
-		   (IsA(node, Param)
-				? ((Param *) node)->paramkind == PARAM_EXEC
-				: expression_tree_walker(node, reads_outer_value, context));
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC &&
+			   !bms_is_member(((Param *) node)->paramid, listed);
+	return expression_tree_walker(node, reads_unlisted_param, listed);
 }
 
 /*
- * The server does not tell the nodes above that such a value has changed.  Each
- * hash table or sort above goes stale, so the answer depends on the plan.
+ * Unless it is in extParam, no node above hears that the value has changed.
+ * Each hash table or sort above goes stale, so the answer depends on the plan.
  */
 static bool
 changes_unannounced(Plan *plan)
 {
 	return sj_has_run_condition(plan) &&
-		   reads_outer_value((Node *) sj_run_condition((WindowAgg *) plan),
-							 NULL);
+		   reads_unlisted_param((Node *) sj_run_condition((WindowAgg *) plan),
+								plan->extParam);
 }
 
 static bool
@@ -322,8 +323,8 @@ enter_scratch_memory(void)
 bool
 sj_plan_is_risky(const PlannedStmt *stmt)
 {
-	bool is_risky =
-		may_go_stale(stmt) || calls_stable(stmt, stmt->planTree, NIL);
+	bool is_risky = may_go_stale(stmt) || sj_has_private_operator(stmt) ||
+					calls_stable(stmt, stmt->planTree, NIL);
 	MemoryContext outer = enter_scratch_memory();
 	ListCell *lc;
 
@@ -375,6 +376,8 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 	*values_to_try = NIL;
 	if (may_go_stale(ours) || may_go_stale(stock))
 		return SJ_REFUSE_UNREPEATABLE_INPUT;
+	if (sj_has_private_operator(ours))
+		return SJ_REFUSE_FUNCTION_PRIVILEGE;
 	if (reads_changing_settings(ours, how) ||
 		reads_changing_settings(stock, how))
 		return SJ_REFUSE_VOLATILE;

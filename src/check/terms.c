@@ -24,7 +24,6 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/fallible.h"
-#include "analyze/privileges.h"
 #include "attach/plan_exprs.h"
 #include "check/terms.h"
 
@@ -338,20 +337,6 @@ is_fixed(Node *node, const List *args)
 	}
 }
 
-/*
- * For another join order the planner turns comparisons round and derives new
- * ones, and the executor checks EXECUTE on each as it starts.  So an operator
- * that not every role may call matches nothing in another plan.
- */
-static void
-mark_private_operator(SjTerm *term, const OpExpr *op)
-{
-	if (sj_anyone_may_execute(op->opfuncid))
-		return;
-	term->is_risky = term->can_fail = true;
-	term->exact = term->loose = sj_mix(T_OpExpr, (uintptr_t) term);
-}
-
 static SjTerm *
 operation_term(SjNames *names, Node *node)
 {
@@ -364,8 +349,6 @@ operation_term(SjNames *names, Node *node)
 		IsA(node, OpExpr) ? in_standard_order((OpExpr *) node, &gathering.terms)
 						  : node));
 	term->is_risky = term->can_fail = sj_node_can_fail(node);
-	if (IsA(node, OpExpr))
-		mark_private_operator(term, (OpExpr *) node);
 	if (term->can_fail && IsA(node, OpExpr))
 		term->loose = sj_mix(term->loose, ((OpExpr *) node)->location);
 	if (term->can_fail && IsA(node, FuncExpr))

@@ -19,6 +19,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -49,6 +50,7 @@ typedef struct Shadow
 						  */
 	bool reorders;		 /* a hash table's order depends on its earlier runs */
 	bool may_call_stable;
+	bool calls_stable; /* perhaps unannounced, as a cast or current_user does */
 	const Bitmapset *renewed;
 	int steps;
 } Shadow;
@@ -161,6 +163,8 @@ survey(PlanState *node, Shadow *shadow)
 		case T_Limit:
 		case T_Unique:
 		case T_WindowAgg:
+			/* Stock may miss that an outer value in it has changed. */
+			decline_if(sj_has_run_condition(plan));
 			shadow->order_readers++;
 			break;
 		case T_CteScan:
@@ -186,6 +190,9 @@ survey(PlanState *node, Shadow *shadow)
 			decline_if(true);
 	}
 
+	shadow->calls_stable |= contain_mutable_functions((Node *) list_make3(
+		plan->targetlist, plan->qual,
+		sj_is_core_join(plan) ? ((Join *) plan)->joinqual : NIL));
 	decline_if(++shadow->steps > MAX_STEPS ||
 			   (shadow->reorders && shadow->order_readers > 1));
 	if (sj_scanned_relid(plan) != 0)
@@ -311,6 +318,7 @@ try_shadow(PlanState *node, SjShadowReader read, void *state,
 	PG_TRY();
 	{
 		survey(node, current);
+		decline_if(current->calls_stable && !current->may_call_stable);
 		read(start_shadow(node, current), state);
 	}
 	PG_CATCH();

@@ -288,3 +288,20 @@ CREATE TABLE dim AS SELECT i * 40 AS k, 0 AS x FROM generate_series(1, 10) i;
 ANALYZE fact, dim;
 SET LOCAL enable_hashjoin = off; SET LOCAL enable_nestloop = off;
 SELECT count(*) FROM dim d WHERE EXISTS (SELECT FROM fact f WHERE f.k = d.k AND f.v::int + d.x > 0);
+
+-- name: sorted_ties_reach_other_readers
+-- stock: 1, t, 1, t, 10
+-- The same, for the readers of a CTE, of ARRAY() and of ANY, and for a right semi join.
+CREATE TABLE plain AS SELECT i AS id, (i * 7919) % 500 AS k FROM generate_series(1, 10000) i;
+CREATE TABLE firsts AS SELECT (array_agg(id))[1] AS id FROM (SELECT * FROM plain ORDER BY k OFFSET 0) s GROUP BY k;
+CREATE TABLE fact AS SELECT id, k, CASE WHEN id IN (TABLE firsts) THEN '1' ELSE '(' END AS v FROM plain;
+CREATE TABLE dim AS SELECT i * 40 AS k, 0 AS x FROM generate_series(1, 10) i;
+ANALYZE fact, dim;
+SET LOCAL enable_hashjoin = off; SET LOCAL enable_nestloop = off;
+WITH c AS MATERIALIZED (SELECT f.* FROM dim d JOIN fact f ON f.k = d.k) SELECT v::int FROM c LIMIT 1;
+WITH c AS MATERIALIZED (SELECT f.* FROM dim d JOIN fact f ON f.k = d.k) SELECT EXISTS (SELECT FROM c WHERE v::int > 0);
+SELECT (ARRAY(SELECT f.v FROM dim d JOIN fact f ON f.k = d.k))[1]::int;
+SELECT '1' ~ ANY (SELECT f.v FROM dim d JOIN fact f ON f.k = d.k WHERE d.x = o.x) FROM (SELECT 0 AS x OFFSET 0) o;
+SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = off;
+SELECT CASE WHEN current_setting('server_version_num')::int < 180000 THEN 10 ELSE
+  (SELECT count(*) FROM dim d WHERE EXISTS (SELECT FROM (SELECT * FROM fact ORDER BY k) f WHERE f.k = d.k AND f.v::int + d.x > 0)) END;

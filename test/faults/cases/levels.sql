@@ -197,3 +197,31 @@ SET LOCAL ROLE regress_reader;
 SET LOCAL timezone = 'UTC';
 SET LOCAL pg_semijoin.build_left = off;
 SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.d = l.t) > 0;
+
+-- name: grouping_operator_privilege
+-- stock: 9
+-- A semi join groups its side by an equality that the statement does not name.
+CREATE ROLE regress_reader;
+CREATE TABLE l AS SELECT i::bigint AS b FROM generate_series(1, 10000) i;
+CREATE TABLE r AS SELECT i % 10 AS n FROM generate_series(1, 500) i;
+CREATE INDEX ON l (b);
+ANALYZE l, r;
+GRANT SELECT ON l, r TO regress_reader;
+REVOKE EXECUTE ON FUNCTION int4eq FROM PUBLIC;
+SET LOCAL ROLE regress_reader;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.n = l.b) > 0;
+
+-- name: operator_revoked_under_cached_plan
+-- stock: 9, 9
+CREATE ROLE regress_reader;
+CREATE TABLE l AS SELECT timestamptz '2020-01-01 00:00+0' + i * interval '1 day' AS t FROM generate_series(1, 10) i;
+CREATE TABLE r AS SELECT date '2020-01-01' + i % 10 AS d FROM generate_series(1, 5000) i;
+ANALYZE l, r;
+GRANT SELECT ON l, r TO regress_reader;
+SET LOCAL timezone = 'UTC';
+SET LOCAL pg_semijoin.build_left = off;
+PREPARE matched AS SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.d = l.t) > 0;
+EXECUTE matched;
+REVOKE EXECUTE ON FUNCTION timestamptz_eq_date FROM PUBLIC;
+SET LOCAL ROLE regress_reader;
+EXECUTE matched;

@@ -1,0 +1,13 @@
+/*
+ * operators.h
+ *		May every role execute the operators of a finished plan?
+ */
+#ifndef SJ_CHECK_OPERATORS_H
+#define SJ_CHECK_OPERATORS_H
+
+#include "nodes/plannodes.h"
+
+/* If it has none, the statement's plan now depends on their privileges. */
+extern bool sj_has_private_operator(const PlannedStmt *stmt);
+
+#endif /* SJ_CHECK_OPERATORS_H */
