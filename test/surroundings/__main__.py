@@ -82,6 +82,7 @@ def report(run: Run) -> Iterator[str]:
         yield f"{name:<24}{''.join(f'{count:>9}' for count in counts)}"
     for feature in FEATURES:
         yield f"{feature:<33}{run.counts[feature, 'applied']:>9}"
+    yield f"{'agreed once ordered':<33}{run.counts['all', 'open']:>9}"
     yield "Why stock could not run a case:"
     for reason, count in run.unfit.most_common(REASONS_SHOWN):
         yield f"{count:>9}  {reason:.90}"

@@ -36,6 +36,21 @@ GROUPS: tuple[tuple[float, tuple[Surrounding, ...]], ...] = (
 )
 SURROUNDINGS = tuple(dict.fromkeys(s for _, group in GROUPS for s in group))
 
+# What a surrounding seldom matters without. Each joins it in half of its cases.
+COMPANIONS: dict[Surrounding, tuple[Surrounding, ...]] = {
+    tables.other_type: (tables.larger,),
+    tables.partitioned: (nests.two_levels_up,),
+    tables.one_partition: (nests.correlated,),
+    tables.sorted_subquery: (levels.selective_join, nests.stopped_early, plants.failing_value),
+    tables.hidden_rows: (plants.failing_value,),
+    levels.outer_join: (levels.distinct,),
+    levels.selective_join: (plants.failing_value,),
+    levels.respelled: (levels.distinct, plants.failing_value),
+    levels.alternative: (tables.indexed, plants.failing_value),
+    nests.merged: (levels.outer_join,),
+    plants.side_effect: (nests.correlated,),
+}
+
 SETTINGS = (
     (0.4, ("pg_semijoin.build_left_min_right_size = 0", "pg_semijoin.build_left_min_ratio = 0")),
     (0.2, ("pg_semijoin.build_left = off", "pg_semijoin.summary_join = off")),
@@ -84,12 +99,9 @@ def choose_case(
     rng: Random, sql: str, wanted: Surrounding, left_out: Sequence[Surrounding]
 ) -> Case:
     """Choose some surroundings besides the wanted one."""
-    chosen = []
-    for share, group in GROUPS:
-        if wanted in group and wanted not in chosen:
-            chosen.append(wanted)
-        if rng.random() < share and (other := rng.choice(group)) not in (*chosen, *left_out):
-            chosen.append(other)
+    picked = {rng.choice(group) for share, group in GROUPS if rng.random() < share}
+    picked |= {other for other in COMPANIONS.get(wanted, ()) if rng.random() < 1 / 2}
+    chosen = [s for s in SURROUNDINGS if s is wanted or (s in picked and s not in left_out)]
     settings = [setting for share, group in SETTINGS if rng.random() < share for setting in group]
     return Case(sql, tuple((s, rng.getrandbits(32)) for s in chosen), tuple(settings))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from generator.reply import Session, send
 
-MOST_ROWS = 2000
+MOST_ROWS = 40_000
 LARGE_BYTES = 150_000
 INTEGERS = ("smallint", "integer", "bigint")
 FIRST_WITH_VIRTUAL_COLUMNS = 18

@@ -114,9 +114,9 @@ class Judge:
     def _run(self, judged: list[str], mode: str, *more: str) -> Reply:
         limit = STOCK_TIME if mode == "off" else PATIENCE
         # Under "on" nobody reads the decision log, as in production.
-        opening = self._opening(mode, *[LOG_DECISIONS] * (mode == "force"), *more)
+        opening = self._opening(mode, limit, *[LOG_DECISIONS] * (mode == "force"), *more)
         message = ";\n".join(judged)
-        self.stage.send(f"{opening}; SET LOCAL {limit}")
+        self.stage.send(opening)
         try:
             reply = self.stage.send(message)
         except CrashError as crash:
@@ -177,7 +177,7 @@ class Judge:
                 ours = self._run(script.judged, mode)
                 # Rolled-back writes grow the tables, which may change stock's own plan.
                 if (kind := difference(stock, ours)) and not difference(
-                    stock, self._stock(script.judged)
+                    stock, self._run(script.judged, "off", PATIENCE)
                 ):
                     return self._finding(kind, mode, script.judged, stock, ours)
         return None

@@ -6,11 +6,13 @@ from surroundings import tree
 from surroundings.draft import Draft, Source
 from surroundings.tree import Node, Spot
 
-# @ is the table's text, # the alias of what joins it, and ? one of its integers.
+# @ is a table or a join, # the alias of what joins it, and ? and ! are integers in it.
 JOINS = (
     "@ LEFT JOIN around.marks # ON #.mark_x = 1",
     "@ LEFT JOIN around.marks # ON #.mark_x = ?",
     "@ LEFT JOIN around.numbers # ON #.number = ?",
+    "@ LEFT JOIN around.marks # ON #.mark_x = ? AND #.mark_y <= !",
+    "@ JOIN around.marks # ON #.mark_x = ? AND (! = 1 OR #.mark_y = 2)",
     "around.marks # LEFT JOIN @ ON #.mark_x = ?",
     "around.numbers # LEFT JOIN @ ON #.number = ?",
     "@ CROSS JOIN LATERAL (SELECT ? + 1 AS mark_y OFFSET 0) #",
@@ -42,10 +44,13 @@ def _join(d: Draft, forms: tuple[str, ...]) -> None:
         and any(below.node is source.spot.node for below in tree.walk(spot.node))
     ]
     spot, form = d.pick(around), d.pick(forms)
-    # A placeholder keeps the nodes themselves, and with them their place in other joins.
-    join = tree.from_item(
-        form.replace("@", "here").replace("#", alias).replace("?", d.pick(source.integers()))
+    inside = [spot.node, *(below.node for below in tree.walk(spot.node))]
+    other = d.pick(
+        s for s in d.sources() if s.level is source.level and any(s.spot.node is n for n in inside)
     )
+    sql = form.replace("?", d.pick(source.integers())).replace("!", d.pick(other.integers()))
+    # A placeholder keeps the nodes themselves, and with them their place in other joins.
+    join = tree.from_item(sql.replace("@", "here").replace("#", alias))
     setattr(join, "larg" if form.startswith("@") else "rarg", spot.node)
     spot.replace(join)
     column = f"{alias}.{'number' if 'numbers' in form else 'mark_y'}"
@@ -54,8 +59,9 @@ def _join(d: Draft, forms: tuple[str, ...]) -> None:
 
 
 def outer_join(d: Draft) -> None:
-    """Add an outer or a lateral join."""
-    _join(d, JOINS)
+    """Add some joins, most of them outer."""
+    for _ in range(d.pick((1, 1, 1, 2, 3))):
+        _join(d, JOINS)
 
 
 def full_join(d: Draft) -> None:

@@ -62,7 +62,7 @@ def _is_free_choice(stage: Stage, case: Case, finding: Finding) -> bool:
         return False
     ordered, trial = _judge(stage, case.in_order())
     with suppress(UnfitError):
-        return ordered != case and not trial.verdict((finding.mode,))
+        return ordered != case and not trial.verdict() and bool(trial.applied)
     return False
 
 
@@ -100,11 +100,15 @@ class Run:
     unfit: Counter[str] = field(default_factory=Counter)
     findings: int = 0
 
-    def _report(self, stage: Stage, case: Case, finding: Finding) -> None:
-        self.findings += 1
-        path = self.out / f"{self.seed}-{self.findings}.sql"
+    def _save(self, stage: Stage, case: Case, finding: Finding, name: str) -> Path:
+        path = self.out / f"{name}.sql"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(_script(stage, case, finding), encoding="utf-8")
+        return path
+
+    def _report(self, stage: Stage, case: Case, finding: Finding) -> None:
+        self.findings += 1
+        path = self._save(stage, case, finding, f"{self.seed}-{self.findings}")
         print(f"# {_headline(case, finding)}: {path}", flush=True)
 
     def _try(self, stage: Stage, case: Case) -> set[str]:
@@ -115,7 +119,10 @@ class Run:
             if finding := trial.verdict():
                 case, finding = _shrink(stage, case, finding)
                 if _is_free_choice(stage, case, finding):
-                    self.unfit["the statement leaves its rows open, and agrees once ordered"] += 1
+                    self.counts["all", "open"] += 1
+                    self._save(
+                        stage, case, finding, f"open/{self.seed}-{self.counts['all', 'open']}"
+                    )
                 else:
                     self._report(stage, case, finding)
         except UnfitError as error:
@@ -136,7 +143,7 @@ class Run:
         first = Random(f"{self.seed}/{sql}").getrandbits(32) + round_number * self.each
         for turn in range(first, first + self.each):
             wanted = self.surroundings[turn % len(self.surroundings)]
-            rng = Random(f"{turn}/{sql}")
+            rng = Random(f"{self.seed}/{turn}/{sql}")
             for _ in range(MOST_TRIES):
                 with _undone(stage):
                     applied = self._try(stage, cases.choose_case(rng, sql, wanted, self.left_out))

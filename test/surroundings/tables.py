@@ -96,9 +96,9 @@ def users_equality(d: Draft) -> None:
 
 def smaller(d: Draft) -> None:
     """Keep only the first rows of large tables, which saves time too."""
-    d.copy(d.pick(source for source in d.copyable() if source.table.is_large))
+    d.require(any(source.table.is_large for source in d.copyable()))
     while large := [s for s in d.copyable() if s.table.is_large and not s.copy]:
-        d.copy(large[0])
+        d.copy(large[0]).most_rows = d.pick((2000, 2000, 6000))
 
 
 def larger(d: Draft) -> None:
