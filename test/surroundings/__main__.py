@@ -38,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--scenes", nargs="+", default=["*"], metavar="GLOB", help="such as 'traps/*' 'sql/keys*'")
     add("--only", nargs="+", default=NAMES, choices=NAMES, metavar="SURROUNDING", help="take turns")
     add("--without", nargs="+", default=[], choices=NAMES, metavar="SURROUNDING", help="never join")
+    add("--off", nargs="+", default=[], choices=FEATURES, metavar="FEATURE", help="switch off")
     add("--max-findings", type=int, default=10, help="stop after this many")
     add("--out", type=Path, default=Path("build/surroundings"), help="where findings are saved")
     arguments = parser.parse_args()
@@ -60,6 +61,7 @@ def play(arguments: argparse.Namespace) -> Run:
         arguments.seed,
         [s for s in SURROUNDINGS if s.__name__ in arguments.only and s not in left_out],
         left_out,
+        arguments.off,
         arguments.each,
         arguments.out,
         time.monotonic() + 60 * (arguments.minutes or math.inf),
@@ -103,6 +105,10 @@ def main() -> int:
     size = f"{run.counts['all', 'compared']} cases of {run.counts['all', 'statements']} statements"
     checks = {f"{size} give stock's results": run.counts["all", "compared"] and not run.findings}
     if len(arguments.scenes) == len(list_scenes()):
+        checks["each kind of scene gave statements"] = all(
+            any(run.counts[name, "statements"] for name in names)
+            for _, names in itertools.groupby(arguments.scenes, lambda name: name.split("/")[0])
+        )
         checks["a feature applied in every surrounding"] = all(
             run.counts[s.__name__, "changed"] for s in run.surroundings
         )

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from random import Random
 
@@ -92,6 +92,7 @@ class Run:
     seed: int
     surroundings: Sequence[Surrounding]
     left_out: Sequence[Surrounding]
+    features_off: Sequence[str]
     each: int
     out: Path
     deadline: float
@@ -145,8 +146,9 @@ class Run:
             wanted = self.surroundings[turn % len(self.surroundings)]
             rng = Random(f"{self.seed}/{turn}/{sql}")
             for _ in range(MOST_TRIES):
+                case = cases.choose_case(rng, sql, wanted, self.left_out)
                 with _undone(stage):
-                    applied = self._try(stage, cases.choose_case(rng, sql, wanted, self.left_out))
+                    applied = self._try(stage, reduce(Case.switched_off, self.features_off, case))
                 rare = RARE_SHARE * self.counts["all", "compared"]
                 if all(self.counts[feature, "applied"] >= rare for feature in applied):
                     break

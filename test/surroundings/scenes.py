@@ -21,7 +21,7 @@ Scene = Callable[[Random], Iterator[tuple[Stage, str]]]
 QUERY = re.compile(r"\s*\(*(SELECT|WITH|UPDATE|DELETE)\b")
 # What asks about plans, their work or us has another answer under each mode.
 ABOUT_PLANS = "EXPLAIN|explain_under|pg_semijoin|pg_stat_|pg_locks|_timestamp\\("
-LOGGED = re.compile(r"^\*+ QUERY \*+\n(.*?)\n\*{20,}$", re.DOTALL | re.MULTILINE)
+LOGGED = re.compile(r"^/?\*+ QUERY \*+/?\n(.*?)\n/?\*{20,}/?$", re.DOTALL | re.MULTILINE)
 COMMENT = re.compile(r"^\s*--.*\n", re.MULTILINE)
 FIRST_USER_OID = 16384
 WORLDS = 8
