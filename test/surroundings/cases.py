@@ -45,6 +45,7 @@ COMPANIONS: dict[Surrounding, tuple[Surrounding, ...]] = {
     tables.hidden_rows: (plants.failing_value,),
     levels.outer_join: (levels.distinct,),
     levels.selective_join: (plants.failing_value,),
+    levels.added_condition: (tables.indexed, tables.larger, plants.failing_value),
     levels.respelled: (levels.distinct, plants.failing_value),
     levels.alternative: (tables.indexed, plants.failing_value),
     nests.merged: (levels.outer_join,),

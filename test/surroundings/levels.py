@@ -113,6 +113,10 @@ def added_condition(d: Draft) -> None:
     other = d.pick(s for s in d.sources() if s.level is source.level)
     x, y = d.pick(source.integers()), d.pick(other.integers())
     forms = (f"{x} > 2", f"{x} <= 9", f"{x} = 1 OR {y} = 2", f"{x} IS NOT NULL", f"{x} <> {y}")
+    if d.often(0.3):
+        # The planner tests it last, so that a cheaper expression that joins it goes first.
+        add_anywhere(d, source.level, tree.expression(f"around.dear_test({x})"))
+        return
     add_anywhere(d, source.level, tree.expression(d.pick(forms)))
 
 

@@ -190,7 +190,7 @@ def unused_columns(d: Draft) -> None:
 
 
 def table_function(d: Draft) -> None:
-    """Read a table through an SQL function, whose path changes before the first FETCH."""
+    """Read a table through an SQL function, which would find an empty one by the first FETCH."""
     source, name = readable(d), f"varied.{d.new_name('rows')}"
     assert source.copy
     d.setup += [
@@ -200,7 +200,12 @@ def table_function(d: Draft) -> None:
     ]
     _read_through(d, source, name, "()")
     if isinstance(d.tree, ast.SelectStmt) and d.often(0.6):
-        d.deliver("DECLARE c NO SCROLL CURSOR FOR {}", "SET LOCAL search_path = ''", "FETCH ALL c")
+        decoy = d.new_name("decoy")
+        d.setup += [
+            f"CREATE SCHEMA {decoy}",
+            f"CREATE TABLE {source.copy.name.replace('varied', decoy, 1)} (LIKE {source.copy.name})",
+        ]
+        d.deliver("DECLARE c NO SCROLL CURSOR FOR {}", f"SET LOCAL search_path = {decoy}", "FETCH ALL c")
 
 
 def hidden_rows(d: Draft) -> None:
