@@ -39,6 +39,19 @@
 #define CACHE_LINE 64
 #define PAGE_HEAD_BYTES 256 /* the header and some sixty line pointers */
 
+/*
+ * A page's visible tuples as they were before the sieve.  Where some are
+ * hidden, a struck one is counted only when the scan passes it.  Otherwise a
+ * scan that stops within the page would tell how many of the rest have one of
+ * the keys.
+ */
+typedef struct SjUnsieved
+{
+	int n;
+	int next;
+	OffsetNumber offsets[MaxHeapTuplesPerPage];
+} SjUnsieved;
+
 typedef struct SjHook
 {
 	ExecProcNodeMtd original;
@@ -48,6 +61,7 @@ typedef struct SjHook
 	SjTarget *awaited; /* one that was not yet due when the page was sieved */
 	Buffer last_buffer;
 	BlockNumber last_block;
+	SjUnsieved *unsieved; /* only if the scan sees hidden rows */
 } SjHook;
 
 static inline SjHook *
@@ -229,7 +243,9 @@ sieve_tuples(SjHook *hook, SjPageRows *rows)
 		}
 		rows->n = sj_verified_sieve(target, rows);
 		rows->ahead = 0;
-		sampled |= count(target, before, before - rows->n, MAX_PASSING_ON_PAGE);
+		if (hook->unsieved == NULL)
+			sampled |=
+				count(target, before, before - rows->n, MAX_PASSING_ON_PAGE);
 	}
 	if (sampled)
 		list_sort(hook->table_targets, compare_passing);
@@ -299,6 +315,51 @@ next_from_heap(ScanState *node)
 	return NULL;
 }
 
+/* Count the struck tuples before this one, or with none, the rest of the page.
+ */
+static void
+pass_struck_tuples(ScanState *node, SjUnsieved *page, OffsetNumber fetched)
+{
+	int first = page->next;
+
+	while (page->next < page->n && page->offsets[page->next] != fetched)
+		page->next++;
+	InstrCountFiltered1(node, page->next - first);
+	if (pgstat_should_count_relation(node->ss_currentRelation))
+		sj_tuples_returned(node->ss_currentRelation) += page->next - first;
+	page->next = Min(page->next + 1, page->n);
+}
+
+static TupleTableSlot *
+next_among_hidden_rows(ScanState *node)
+{
+	SjHook *hook = hook_of(&node->ps);
+	SjUnsieved *page = hook->unsieved;
+	TupleTableSlot *slot = node->ss_ScanTupleSlot;
+	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
+
+	while (heap_getnextslot(&scan->rs_base, ForwardScanDirection, slot))
+	{
+		if (scan->rs_cindex == 0)
+		{
+			pass_struck_tuples(node, page, InvalidOffsetNumber);
+			page->n = (int) scan->rs_ntuples;
+			page->next = 0;
+			memcpy(page->offsets, scan->rs_vistuples,
+				   page->n * sizeof(OffsetNumber));
+		}
+		pass_struck_tuples(node, page, scan->rs_vistuples[scan->rs_cindex]);
+		if ((scan->rs_cindex != 0 &&
+			 (hook->awaited == NULL || !is_due(hook->awaited))) ||
+			sieve_page(hook, scan, (int) scan->rs_cindex))
+			return slot;
+		InstrCountFiltered1(node, 1);
+		CHECK_FOR_INTERRUPTS();
+	}
+	pass_struck_tuples(node, page, InvalidOffsetNumber);
+	return NULL;
+}
+
 static TupleTableSlot *
 next_from_other_table(ScanState *node)
 {
@@ -325,6 +386,13 @@ static TupleTableSlot *
 exec_heap_scan(PlanState *node)
 {
 	return ExecScan((ScanState *) node, next_from_heap, recheck_nothing);
+}
+
+static TupleTableSlot *
+exec_hiding_scan(PlanState *node)
+{
+	return ExecScan((ScanState *) node, next_among_hidden_rows,
+					recheck_nothing);
 }
 
 static TupleTableSlot *
@@ -403,10 +471,12 @@ start_seq_scan(PlanState *node)
 		state->ss_currentScanDesc = table_beginscan(
 			state->ss_currentRelation, node->state->es_snapshot, 0, NULL);
 
-	hook->original = is_heap(state) && (state->ss_currentScanDesc->rs_flags &
-										SO_ALLOW_PAGEMODE)
-						 ? exec_heap_scan
-						 : exec_other_scan;
+	if (!is_heap(state) ||
+		!(state->ss_currentScanDesc->rs_flags & SO_ALLOW_PAGEMODE))
+		hook->original = exec_other_scan;
+	else
+		hook->original =
+			hook->unsieved != NULL ? exec_hiding_scan : exec_heap_scan;
 	ExecSetExecProcNode(node, hook->output_targets != NIL ? exec_filtered
 														  : hook->original);
 	return node->ExecProcNodeReal(node);
@@ -442,6 +512,8 @@ attach(SjTarget *target)
 	if (target->place == SJ_PLACE_TABLE)
 	{
 		sj_sieve_init(target);
+		if (target->hidden && hook->unsieved == NULL)
+			hook->unsieved = palloc0(sizeof(SjUnsieved));
 		hook->table_targets =
 			list_append_unique_ptr(hook->table_targets, target);
 	}

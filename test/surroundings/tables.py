@@ -205,7 +205,9 @@ def table_function(d: Draft) -> None:
             f"CREATE SCHEMA {decoy}",
             f"CREATE TABLE {source.copy.name.replace('varied', decoy, 1)} (LIKE {source.copy.name})",
         ]
-        d.deliver("DECLARE c NO SCROLL CURSOR FOR {}", f"SET LOCAL search_path = {decoy}", "FETCH ALL c")
+        d.deliver(
+            "DECLARE c NO SCROLL CURSOR FOR {}", f"SET LOCAL search_path = {decoy}", "FETCH ALL c"
+        )
 
 
 def hidden_rows(d: Draft) -> None:

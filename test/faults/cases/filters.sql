@@ -305,3 +305,26 @@ SELECT '1' ~ ANY (SELECT f.v FROM dim d JOIN fact f ON f.k = d.k WHERE d.x = o.x
 SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = off;
 SELECT CASE WHEN current_setting('server_version_num')::int < 180000 THEN 10 ELSE
   (SELECT count(*) FROM dim d WHERE EXISTS (SELECT FROM (SELECT * FROM fact ORDER BY k) f WHERE f.k = d.k AND f.v::int + d.x > 0)) END;
+
+-- name: hidden_rows_past_a_limit
+-- stock: f
+-- The scan stops within a page.  Do its counts tell the salary of a hidden row later in that page?
+CREATE ROLE regress_clerk;
+CREATE TABLE staff AS SELECT i AS id, i % 10 AS dept, CASE i WHEN 31 THEN 7 WHEN 42 THEN 123456 ELSE 30000 END AS salary
+  FROM generate_series(1, 5000) i;
+ALTER TABLE staff ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON staff USING (dept = 1);
+GRANT SELECT ON staff TO regress_clerk;
+ANALYZE staff;
+SET LOCAL ROLE regress_clerk;
+SET LOCAL enable_nestloop = off;
+CREATE FUNCTION pg_temp.counts(guess int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  plan jsonb;
+  before bigint := pg_stat_get_xact_tuples_returned('staff'::regclass);
+BEGIN
+  EXECUTE format('EXPLAIN (ANALYZE, FORMAT JSON) SELECT FROM staff JOIN (VALUES (%s), (7)) v (x) ON salary = x LIMIT 1', guess) INTO plan;
+  RETURN concat(jsonb_path_query_array(plan, 'strict $.**."Rows Removed by Filter"', silent => true),
+                pg_stat_get_xact_tuples_returned('staff'::regclass) - before);
+END $$;
+SELECT pg_temp.counts(123456) <> pg_temp.counts(123457) AS leaked;
