@@ -27,6 +27,7 @@ SELECTIVE_JOINS = (
     "@ JOIN around.no_marks # ON #.mark_x = ?",
     "@ JOIN around.numbers # ON #.number = ? AND #.number > 2",
 )
+BY_POSITION = ("row_number", "ntile", "lag", "lead", "first_value", "last_value", "nth_value")
 SPELLINGS = ("(@) IS TRUE", "(NOT (@)) IS FALSE", "CASE WHEN @ THEN true END", "NOT NOT (@)")
 
 
@@ -191,7 +192,7 @@ def distinct(d: Draft) -> None:
 
 
 def ordered(d: Draft) -> None:
-    """Order all that LIMIT, DISTINCT ON or an aggregate would otherwise be free to choose."""
+    """Order all that LIMIT, DISTINCT ON, a window or an aggregate would otherwise be free to choose."""
     free = [
         level
         for level in (d.tree, *(spot.node for spot in d.spots(ast.SelectStmt)))
@@ -203,7 +204,16 @@ def ordered(d: Draft) -> None:
         for spot in d.spots(ast.FuncCall)
         if spot.node.funcname[-1].sval.endswith("_agg") and not spot.node.over
     ]
-    d.require(free or lists)
+    windows = [
+        spot
+        for spot in d.spots(ast.FuncCall)
+        if spot.node.over and spot.node.funcname[-1].sval in BY_POSITION
+    ]
+    d.require(free or lists or windows)
+    for spot in windows:
+        plain = (t.val for t in spot.levels[0].targetList if isinstance(t.val, ast.ColumnRef))
+        if keys := [key for key in map(tree.text, plain) if "*" not in key]:
+            spot.node.over.orderClause = (*(spot.node.over.orderClause or ()), *_order_by(keys))
     for call in lists:
         call.agg_order = (*(call.agg_order or ()), *_order_by([tree.text(call.args[0])]))
     for level in free:

@@ -56,13 +56,18 @@ def _shrink(stage: Stage, case: Case, finding: Finding) -> tuple[Case, Finding]:
 def _is_free_choice(stage: Stage, case: Case, finding: Finding) -> bool:
     """Tell whether rows differ only where SQL leaves it open, as under LIMIT without ORDER BY.
 
-    Lookups and keys promise stock's order, so they may not choose other rows even there.
+    Without workers, lookups and keys promise stock's order, and may choose no other rows.
     """
-    if finding.kind != "different rows" or set(case.features()) <= KEEP_ORDER:
-        return False
     ordered, trial = _judge(stage, case.in_order())
+    keeps_order = set(case.features()) <= KEEP_ORDER and not trial.draft.is_parallel
+    if finding.kind != "different rows" or keeps_order:
+        return False
     with suppress(UnfitError):
-        return ordered != case and not trial.verdict() and bool(trial.applied)
+        return (
+            ordered != case
+            and not trial.verdict()
+            and bool(trial.applied or trial.draft.is_parallel)
+        )
     return False
 
 

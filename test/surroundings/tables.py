@@ -200,10 +200,10 @@ def table_function(d: Draft) -> None:
     ]
     _read_through(d, source, name, "()")
     if isinstance(d.tree, ast.SelectStmt) and d.often(0.6):
-        decoy = d.new_name("decoy")
+        decoy, table = d.new_name("decoy"), source.copy.name
         d.setup += [
             f"CREATE SCHEMA {decoy}",
-            f"CREATE TABLE {source.copy.name.replace('varied', decoy, 1)} (LIKE {source.copy.name})",
+            f"CREATE TABLE {table.replace('varied', decoy, 1)} (LIKE {table})",
         ]
         d.deliver(
             "DECLARE c NO SCROLL CURSOR FOR {}", f"SET LOCAL search_path = {decoy}", "FETCH ALL c"
