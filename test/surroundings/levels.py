@@ -192,7 +192,7 @@ def distinct(d: Draft) -> None:
 
 
 def ordered(d: Draft) -> None:
-    """Order all that LIMIT, DISTINCT ON, a window or an aggregate would otherwise be free to choose."""
+    """Order the rows among which LIMIT, DISTINCT ON, a window or an aggregate may choose."""
     free = [
         level
         for level in (d.tree, *(spot.node for spot in d.spots(ast.SelectStmt)))

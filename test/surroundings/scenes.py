@@ -23,6 +23,8 @@ QUERY = re.compile(r"\s*\(*(SELECT|WITH|UPDATE|DELETE)\b")
 ABOUT_PLANS = "EXPLAIN|explain_under|pg_semijoin|pg_stat_|pg_locks|_timestamp\\("
 LOGGED = re.compile(r"^/?\*+ QUERY \*+/?\n(.*?)\n/?\*{20,}/?$", re.DOTALL | re.MULTILINE)
 COMMENT = re.compile(r"^\s*--.*\n", re.MULTILINE)
+# Within a view, no surrounding can put these in order.
+OPEN_CHOICE = "LIMIT|DISTINCT ON|row_number"
 FIRST_USER_OID = 16384
 WORLDS = 8
 STATEMENTS_PER_WORLD = 40
@@ -40,12 +42,14 @@ NOT_SCENES = ("setup", "traps", "large_queries", "settings", "function_explain")
 
 
 def _has_one_answer(stage: Stage, sql: str) -> bool:
-    """Tell whether it is a query that, with the functions it calls, asks only about rows."""
+    """Tell whether it is a query whose functions and views leave its answer fixed."""
     if not QUERY.match(sql):
         return False
     asks = stage.send(
         f"SELECT FROM pg_proc WHERE oid >= {FIRST_USER_OID} AND prosrc ~ '{ABOUT_PLANS}'"
-        f" AND strpos($sql${sql}$sql$, proname || '(') > 0"
+        f" AND strpos($sql${sql}$sql$, proname || '(') > 0 UNION ALL"
+        f" SELECT FROM pg_class WHERE oid >= {FIRST_USER_OID} AND relkind = 'v'"
+        f" AND strpos($sql${sql}$sql$, relname) > 0 AND pg_get_viewdef(oid) ~ '{OPEN_CHOICE}'"
     )
     return not (asks.rows or re.search(ABOUT_PLANS, sql))
 
