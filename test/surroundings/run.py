@@ -175,10 +175,10 @@ class Run:
                     self.counts.update((what, "statements") for what in ("all", name))
                 elif rng.random() * self.counts[name, "statements"] > STATEMENTS_PER_SCENE:
                     continue
-                if tree.can_print(sql):
+                if tree.can_change(sql):
                     self._surround(stage, sql, round_number)
                 else:
-                    self.unfit["pglast cannot parse or print the statement"] += 1
+                    self.unfit["the statement is too deep, or pglast cannot print it"] += 1
         except CrashError:
             self.findings = max(self.findings, findings + 1)
             print(f"# a crash ended the scene {name}", flush=True)

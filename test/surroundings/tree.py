@@ -9,6 +9,8 @@ from pglast.stream import RawStream
 
 Node = Any
 
+# With partitions, stock's executor takes exponential time in the depth, and cannot be cancelled.
+MOST_LEVELS = 10
 LEVELS = (ast.SelectStmt, ast.UpdateStmt, ast.DeleteStmt)
 OPERATIONS = (ast.A_Expr, ast.BoolExpr, ast.BooleanTest, ast.NullTest, ast.SubLink)
 AGGREGATES = ("count", "sum", "min", "max", "avg", "array_agg", "string_agg", "bool_or", "bool_and")
@@ -34,10 +36,11 @@ def statement(sql: str) -> Node:
     return parse_sql(sql)[0].stmt
 
 
-def can_print(sql: str) -> bool:
-    """Tell whether pglast knows all of a statement's syntax."""
+def can_change(sql: str) -> bool:
+    """Tell whether pglast knows all of a statement's syntax, and it is not too deep."""
     try:
-        return bool(text(statement(sql)))
+        parsed = statement(sql)
+        return bool(text(parsed)) and all(len(spot.levels) <= MOST_LEVELS for spot in walk(parsed))
     except (ParseError, TypeError):
         return False
 
