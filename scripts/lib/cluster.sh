@@ -175,7 +175,7 @@ can_run() {
 	for need in "${@:2}"; do
 		[[ $(psql -At -d template1 -c "SELECT '$need' IN (
 			SELECT generate_series(1, $SJ_PG_MAJOR)::text
-			UNION SELECT 'icu' FROM pg_collation WHERE collprovider = 'i'
+			UNION SELECT 'icu' FROM pg_collation WHERE collname = 'und-x-icu'
 			UNION SELECT 'jit' WHERE pg_jit_available()
 			UNION SELECT name FROM pg_available_extensions)") == f ]] || continue
 		if [[ " ${NEEDS:-} " == *" $need "* ]]; then
