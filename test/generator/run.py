@@ -113,7 +113,7 @@ class Run:
                 else:
                     self.coverage.note_decisions(case, trial.mode, ours)
                 kind = trial.difference(case, stock, ours)
-                if not kind or case in failed or self._tables_grew(kind, trial, case, settings):
+                if not kind or case in failed or self._tables_grew(stock, trial, case, settings):
                     continue
                 failure = Failure(kind, trial, case, settings, schema, stock, ours)
                 failure.excuse = find_excuse(self.server, failure)
@@ -121,14 +121,16 @@ class Run:
                     failed.add(case)
                 yield failure
 
-    def _tables_grew(self, kind: str, trial: Trial, case: Case, settings: list[str]) -> bool:
-        """Tell whether side effects agree once both sides see tables of the same size.
+    def _tables_grew(self, before: Reply, trial: Trial, case: Case, settings: list[str]) -> bool:
+        """Tell whether stock's own reply has changed, to one that ours agrees with.
 
-        The writes of a batch leave dead rows. These raise the cost of a subquery, and stock
-        then tests the conditions in another order too.
+        The writes of a batch leave dead rows. These raise costs, and stock may then choose
+        another plan, which meets other rows or tests the conditions in another order.
         """
-        if kind != "different side effects" or case.statement.is_write:
+        if case.statement.is_write:
             return False
         (stock,) = oracle.run_stock(self.server, [case], settings)
+        if stock.sqlstate == before.sqlstate and not oracle.result_difference(case, before, stock):
+            return False
         (ours,) = trial.run(self.server, [case], settings)
         return not trial.difference(case, stock, ours)
