@@ -21,6 +21,8 @@ MODES = ("force", "on")
 INHERITED = tuple(f"pg_semijoin.{feature} = inherit" for feature in FEATURES)
 STOCK_TIME = "statement_timeout = '250ms'"
 PATIENCE = "statement_timeout = '60s'"
+# Workers share the rows out by chance. With none, the leader runs a parallel plan alone.
+NO_WORKERS = "max_parallel_workers = 0"
 
 # Equal values that are spelled differently: which one DISTINCT keeps is left open.
 SPELLING = re.compile(rb"(?:E|\xc3\xa9)(?=-?\d)|\.0+\b|[ \"\\]+")
@@ -78,7 +80,8 @@ class Judge:
         """Take a case that has been built."""
         self.stage = stage
         self.draft = draft
-        self.settings = [*case.settings, *draft.settings, *PARALLEL * draft.is_parallel]
+        workers = PARALLEL if draft.is_parallel else (NO_WORKERS,)
+        self.settings = [*case.settings, *draft.settings, *workers]
         self.sent: list[str] = []
         self.applied: set[str] = set()
         self.is_armed = False
@@ -188,6 +191,7 @@ class Judge:
         Any plan's own row counts tell something of hidden rows, in stock as well. A rewrite
         gives stock's plan of another spelling, so it has no counts to be compared with.
         """
+        self.settings.append(NO_WORKERS)
         self.settings += [f"pg_semijoin.{name} = off" for name in FEATURES if "rewrite" in name]
         seen, shown = [], []
         for shift in (0, HIDDEN_SHIFT):
@@ -218,7 +222,7 @@ class Judge:
         """Find the first difference."""
         draft = self.draft
         hides_rows = any(copy.has_hidden_rows for copy in draft.copies.values())
-        can_explain = draft.steps[-1] == "{}" and not (draft.is_parallel or draft.counts_calls)
+        can_explain = draft.steps[-1] == "{}" and not draft.counts_calls
         return self._answer(modes) or (self._leak(modes[0]) if hides_rows and can_explain else None)
 
 

@@ -57,17 +57,16 @@ def _is_free_choice(stage: Stage, case: Case, finding: Finding) -> bool:
     """Tell whether rows differ only where SQL leaves it open, as under LIMIT without ORDER BY.
 
     Without workers, lookups and keys promise stock's order, and may choose no other rows.
+    With workers, stock's own choice varies, even if no feature applies.
     """
+    if finding.kind != "different rows":
+        return False
     ordered, trial = _judge(stage, case.in_order())
-    keeps_order = set(case.features()) <= KEEP_ORDER and not trial.draft.is_parallel
-    if finding.kind != "different rows" or keeps_order:
+    has_workers = trial.draft.is_parallel
+    if ordered == case or (set(case.features()) <= KEEP_ORDER and not has_workers):
         return False
     with suppress(UnfitError):
-        return (
-            ordered != case
-            and not trial.verdict()
-            and bool(trial.applied or trial.draft.is_parallel)
-        )
+        return not trial.verdict() and (has_workers or bool(trial.applied))
     return False
 
 
@@ -116,6 +115,7 @@ class Run:
         self.findings += 1
         path = self._save(stage, case, finding, f"{self.seed}-{self.findings}")
         print(f"# {_headline(case, finding)}: {path}", flush=True)
+        print(f"#   {' '.join(case.sql.split())}", flush=True)
 
     def _try(self, stage: Stage, case: Case) -> set[str]:
         """Judge a case, and give the features that applied to it."""
