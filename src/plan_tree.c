@@ -77,24 +77,37 @@ sj_plan_child_slots(Plan *plan)
 	return list_make2(&outerPlan(plan), &innerPlan(plan));
 }
 
-static int
-last_node_id(List *plans)
+static List *
+add_nodes(List *nodes, List *plans)
 {
-	int last = 0;
 	ListCell *lc;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
-		int below;
+		if (lfirst(lc) != NULL)
+			nodes = lappend(add_nodes(nodes, sj_plan_children(lfirst(lc))),
+							lfirst(lc));
+	return nodes;
+}
 
-		if (plan == NULL)
-			continue;
-		below = last_node_id(sj_plan_children(plan));
-		last = Max(last, Max(below, plan->plan_node_id));
-	}
-	return last;
+/* Every node of the main plan and its subplans, each after its inputs. */
+List *
+sj_plan_nodes(const PlannedStmt *stmt)
+{
+	return add_nodes(add_nodes(NIL, list_make1(stmt->planTree)),
+					 stmt->subplans);
+}
+
+int
+sj_count_plan_nodes(const PlannedStmt *stmt, bool (*test)(Plan *plan))
+{
+	int count = 0;
+	ListCell *lc;
+
+	foreach (lc, sj_plan_nodes(stmt))
+		count += test(lfirst(lc));
+	return count;
 }
 
 /*
@@ -104,7 +117,12 @@ last_node_id(List *plans)
 int
 sj_unused_node_id(PlannedStmt *stmt)
 {
-	return last_node_id(lcons(stmt->planTree, list_copy(stmt->subplans))) + 1;
+	int last = 0;
+	ListCell *lc;
+
+	foreach (lc, sj_plan_nodes(stmt))
+		last = Max(last, ((Plan *) lfirst(lc))->plan_node_id);
+	return last + 1;
 }
 
 /* Fill in a new node that returns the rows of a finished plan as they are. */
@@ -132,30 +150,4 @@ sj_pass_rows_through(Plan *plan, Plan *child, int node_id)
 		plan->targetlist = lappend(plan->targetlist, entry);
 	}
 	outerPlan(plan) = child;
-}
-
-static int
-count_nodes(List *plans, bool (*test)(Plan *plan))
-{
-	int count = 0;
-	ListCell *lc;
-
-	check_stack_depth();
-	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
-
-		if (plan != NULL)
-			count += (test(plan) ? 1 : 0) +
-					 count_nodes(sj_plan_children(plan), test);
-	}
-	return count;
-}
-
-/* How many nodes pass a test, in the main plan and its subplans. */
-int
-sj_count_plan_nodes(PlannedStmt *stmt, bool (*test)(Plan *plan))
-{
-	return count_nodes(list_make1(stmt->planTree), test) +
-		   count_nodes(stmt->subplans, test);
 }

@@ -11,8 +11,10 @@ extern List *sj_plan_children(Plan *plan);
 extern List *sj_index_conditions(const Plan *plan);
 extern bool sj_is_core_join(const Plan *plan);
 extern List *sj_plan_child_slots(Plan *plan);
+extern List *sj_plan_nodes(const PlannedStmt *stmt);
+extern int sj_count_plan_nodes(const PlannedStmt *stmt,
+							   bool (*test)(Plan *plan));
 extern int sj_unused_node_id(PlannedStmt *stmt);
 extern void sj_pass_rows_through(Plan *plan, Plan *child, int node_id);
-extern int sj_count_plan_nodes(PlannedStmt *stmt, bool (*test)(Plan *plan));
 
 #endif /* SJ_PLAN_TREE_H */

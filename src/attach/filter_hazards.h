@@ -13,9 +13,7 @@ typedef struct SjHazards
 	PlannedStmt *stmt;
 	struct SjNodeHazards **nodes; /* by plan_node_id */
 	int nnodes;
-	struct SjReaders *readers; /* see filter_route.c for these three */
-	Bitmapset *order_is_free;
-	Bitmapset *order_needs_all_rows;
+	struct SjReaders *readers; /* of each subplan, once asked for */
 } SjHazards;
 
 extern bool sj_plan_has_effects(SjHazards *hazards, Plan *plan);

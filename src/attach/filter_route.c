@@ -127,8 +127,7 @@ can_fail_on_own_pick(SjHazards *hazards, Plan *plan)
 					 (Node *) sj_plan_expressions(hazards->stmt, plan), NULL));
 }
 
-/* It tests a row against those of one input in their order, until one passes.
- */
+/* It tests a row against those of one input in order, until one passes. */
 static bool
 can_fail_before_match(const SjHazards *hazards, const Plan *plan,
 					  const Plan *input)
@@ -173,35 +172,34 @@ limit_guards_failure(SjHazards *hazards, const SjReading *reading)
 static bool order_is_free(SjHazards *hazards, SjStep *step,
 						  const SjReading *reading);
 
-/* An array keeps its subquery's order, and ANY or ALL stops at a deciding row.
- */
+/* An array keeps the order, and ANY or ALL stops at the deciding row. */
 static bool
 subplan_order_is_free(SjHazards *hazards, SjStep *step, const Plan *root)
 {
 	int place = 0;
 	SjStep readers_step = {0};
+	SjReaders *readers;
 	ListCell *lc;
 
 	while (list_nth(hazards->stmt->subplans, place) != root)
 		place++;
 	if (hazards->readers == NULL)
 		hazards->readers = sj_find_readers(hazards->stmt);
+	readers = &hazards->readers[place];
 
-	if (!bms_is_member(place, hazards->order_is_free))
+	if (!readers->order_is_free)
 	{
-		foreach (lc, hazards->readers[place].calls)
+		foreach (lc, readers->calls)
 			if (lfirst_node(SubPlan, lc)->subLinkType == ARRAY_SUBLINK ||
 				sj_expr_can_fail(hazards, lfirst_node(SubPlan, lc)->testexpr))
 				return false;
-		foreach (lc, hazards->readers[place].scans)
+		foreach (lc, readers->scans)
 			if (!order_is_free(hazards, &readers_step, lfirst(lc)))
 				return false;
-		hazards->order_is_free = bms_add_member(hazards->order_is_free, place);
-		if (readers_step.needs_all_rows)
-			hazards->order_needs_all_rows =
-				bms_add_member(hazards->order_needs_all_rows, place);
+		readers->order_is_free = true;
+		readers->needs_all_rows = readers_step.needs_all_rows;
 	}
-	step->needs_all_rows |= bms_is_member(place, hazards->order_needs_all_rows);
+	step->needs_all_rows |= readers->needs_all_rows;
 	return true;
 }
 

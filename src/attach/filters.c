@@ -440,9 +440,7 @@ sj_attach_filters(PlannedStmt *stmt)
 {
 	SjAttaching state = {stmt, sj_feature_mode(SJ_JOIN_FILTER), {stmt}};
 
-	attach_below(
-		&state,
-		(SjReading){NULL, stmt->planTree, true, SJ_FINISHED_WITH_STATEMENT}, 1);
+	attach_below(&state, sj_result_reading(stmt), 1);
 	for (int id = list_length(stmt->subplans); id > 0; id--)
 	{
 		SjReading reading = {.plan = sj_subplan_tree(stmt, id)};

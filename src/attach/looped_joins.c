@@ -87,25 +87,6 @@ materialize_inner_side(const SjRerun *rerun, Plan *loop)
 		sj_wrap_in_lookup(rerun, innerPlan(loop), &keeping, &spec);
 }
 
-static void
-materialize_below(const SjRerun *rerun, List *plans)
-{
-	ListCell *lc;
-
-	check_stack_depth();
-	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
-
-		CHECK_FOR_INTERRUPTS();
-		if (plan == NULL)
-			continue;
-		materialize_below(rerun, sj_plan_children(plan));
-		if (needs_materialize(plan, rerun->attaching->rewritten))
-			materialize_inner_side(rerun, plan);
-	}
-}
-
 void
 sj_materialize_looped_joins(PlannedStmt *stmt, const PlannedStmt *stock,
 							bool rewritten)
@@ -113,8 +94,12 @@ sj_materialize_looped_joins(PlannedStmt *stmt, const PlannedStmt *stock,
 	SjAttaching attaching = {
 		.stmt = stmt, .stock = stock, .rewritten = rewritten};
 	SjRerun rerun = {.attaching = &attaching, .siblings = 1};
+	ListCell *lc;
 
-	if (enable_material)
-		materialize_below(&rerun,
-						  lcons(stmt->planTree, list_copy(stmt->subplans)));
+	foreach (lc, enable_material ? sj_plan_nodes(stmt) : NIL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (needs_materialize(lfirst(lc), rewritten))
+			materialize_inner_side(&rerun, lfirst(lc));
+	}
 }

@@ -36,30 +36,19 @@ encode_keeping(const PlannedStmt *stmt, const PlannedStmt *stock,
 	return encoded;
 }
 
-static void
-visit(const PlannedStmt *stmt, const PlannedStmt *stock, List *plans)
+void
+sj_let_joins_keep_rows(PlannedStmt *stmt, const PlannedStmt *stock)
 {
 	ListCell *lc;
 
-	check_stack_depth();
-	foreach (lc, plans)
+	foreach (lc, sj_plan_nodes(stmt))
 	{
 		CustomScan *join = lfirst(lc);
 
 		CHECK_FOR_INTERRUPTS();
-		if (join == NULL)
-			continue;
 		if (sj_is_join_plan(lfirst(lc)))
 			lfirst(list_nth_cell(join->custom_private, SJ_PRIVATE_KEEPING)) =
 				list_make2(encode_keeping(stmt, stock, join, SJ_LEFT),
 						   encode_keeping(stmt, stock, join, SJ_RIGHT));
-		visit(stmt, stock, sj_plan_children(lfirst(lc)));
 	}
-}
-
-void
-sj_let_joins_keep_rows(PlannedStmt *stmt, const PlannedStmt *stock)
-{
-	visit(stmt, stock, list_make1(stmt->planTree));
-	visit(stmt, stock, stmt->subplans);
 }

@@ -12,6 +12,12 @@
 #include "plan_tree.h"
 
 SjReading
+sj_result_reading(const PlannedStmt *stmt)
+{
+	return (SjReading){NULL, stmt->planTree, true, SJ_FINISHED_WITH_STATEMENT};
+}
+
+SjReading
 sj_input_reading(const SjReading *parent, Plan *input)
 {
 	SjInputTraits traits = sj_input_traits(parent->plan, input, parent->once);
@@ -58,10 +64,7 @@ sj_find_readers(const PlannedStmt *stmt)
 	SjReaders *all = palloc0(list_length(stmt->subplans) * sizeof(SjReaders));
 	ListCell *lc;
 
-	find_readers(
-		stmt,
-		(SjReading){NULL, stmt->planTree, true, SJ_FINISHED_WITH_STATEMENT},
-		all);
+	find_readers(stmt, sj_result_reading(stmt), all);
 	foreach (lc, stmt->subplans)
 		if (lfirst(lc) != NULL)
 			find_readers(stmt, (SjReading){.plan = lfirst(lc)}, all);

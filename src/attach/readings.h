@@ -29,8 +29,13 @@ typedef struct SjReaders
 {
 	List *scans; /* the SjReading of each CTE Scan */
 	List *calls; /* each SubPlan */
+
+	/* Set once they are known to take its rows in any order. */
+	bool order_is_free;
+	bool needs_all_rows; /* only if the statement runs to its end */
 } SjReaders;
 
+extern SjReading sj_result_reading(const PlannedStmt *stmt);
 extern SjReading sj_input_reading(const SjReading *parent, Plan *input);
 
 /*

@@ -126,8 +126,7 @@ describe_place(const SjRerun *rerun, const SjKeeping *keeping)
 						   .near_hidden_rows = attaching->hides_rows};
 }
 
-/* A node that has its input's columns and estimates, and hears what it would.
- */
+/* A node with its input's columns and estimates, which hears what it would. */
 static Plan *
 wrap_plan(const SjRerun *rerun, Plan *input, const CustomScanMethods *methods,
 		  List *private)

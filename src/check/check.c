@@ -306,8 +306,7 @@ static bool
 may_go_stale(const PlannedStmt *stmt)
 {
 	return stmt->paramExecTypes != NIL &&
-		   sj_count_plan_nodes(unconstify(PlannedStmt *, stmt),
-							   changes_unannounced) > 0;
+		   sj_count_plan_nodes(stmt, changes_unannounced) > 0;
 }
 
 /* ---- The whole plan ---- */
@@ -323,7 +322,7 @@ enter_scratch_memory(void)
 bool
 sj_plan_is_risky(const PlannedStmt *stmt)
 {
-	bool is_risky = may_go_stale(stmt) || sj_has_private_operator(stmt) ||
+	bool is_risky = may_go_stale(stmt) || !sj_rely_on_public_operators(stmt) ||
 					calls_stable(stmt, stmt->planTree, NIL);
 	MemoryContext outer = enter_scratch_memory();
 	ListCell *lc;
@@ -376,7 +375,7 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 	*values_to_try = NIL;
 	if (may_go_stale(ours) || may_go_stale(stock))
 		return SJ_REFUSE_UNREPEATABLE_INPUT;
-	if (sj_has_private_operator(ours))
+	if (!sj_rely_on_public_operators(ours))
 		return SJ_REFUSE_FUNCTION_PRIVILEGE;
 	if (reads_changing_settings(ours, how) ||
 		reads_changing_settings(stock, how))

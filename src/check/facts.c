@@ -6,8 +6,7 @@
 
 #include "check/facts.h"
 
-/* A set takes a bit for each fact, and there are about as many sets as facts.
- */
+/* A set takes a bit for each fact, and there is about one set for each. */
 #define MAX_FACTS 16384
 
 typedef struct Numbered

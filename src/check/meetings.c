@@ -143,8 +143,7 @@ merges_duplicates(const Plan *plan)
 			((const ModifyTable *) plan)->operation != CMD_INSERT);
 }
 
-/* Append a SjMeeting for each site of a node and its inputs, but not subplans.
- */
+/* Append a SjMeeting for each site of a node and its inputs, not subplans. */
 static List *
 find_meetings(SjNumbering *numbering, const SjStep *step, SjDemand demand,
 			  List *meetings)

@@ -39,50 +39,40 @@ add_array(const Oid *array, int count, List **operators)
 
 /* Sorting and merging call an operator family's functions without a check. */
 static void
-add_operators(const PlannedStmt *stmt, List *plans, List **operators)
+add_operators(const PlannedStmt *stmt, Plan *plan, List **operators)
 {
-	ListCell *lc;
-
-	check_stack_depth();
-	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
-
-		CHECK_FOR_INTERRUPTS();
-		if (plan == NULL)
-			continue;
-		if (IsA(plan, Agg))
-			add_array(((Agg *) plan)->grpOperators, ((Agg *) plan)->numCols,
-					  operators);
-		else if (IsA(plan, Group))
-			add_array(((Group *) plan)->grpOperators, ((Group *) plan)->numCols,
-					  operators);
-		else if (IsA(plan, Unique))
-			add_array(((Unique *) plan)->uniqOperators,
-					  ((Unique *) plan)->numCols, operators);
-		else if (IsA(plan, Memoize))
-			add_array(((Memoize *) plan)->hashOperators,
-					  ((Memoize *) plan)->numKeys, operators);
-		add_compared((Node *) sj_plan_expressions(stmt, plan), operators);
-		add_operators(stmt, sj_plan_children(plan), operators);
-	}
+	CHECK_FOR_INTERRUPTS();
+	if (IsA(plan, Agg))
+		add_array(((Agg *) plan)->grpOperators, ((Agg *) plan)->numCols,
+				  operators);
+	else if (IsA(plan, Group))
+		add_array(((Group *) plan)->grpOperators, ((Group *) plan)->numCols,
+				  operators);
+	else if (IsA(plan, Unique))
+		add_array(((Unique *) plan)->uniqOperators, ((Unique *) plan)->numCols,
+				  operators);
+	else if (IsA(plan, Memoize))
+		add_array(((Memoize *) plan)->hashOperators,
+				  ((Memoize *) plan)->numKeys, operators);
+	add_compared((Node *) sj_plan_expressions(stmt, plan), operators);
 }
 
+/* False if one is not public.  Else a later REVOKE invalidates the plan. */
 bool
-sj_has_private_operator(const PlannedStmt *stmt)
+sj_rely_on_public_operators(const PlannedStmt *stmt)
 {
 	List *operators = NIL;
 	ListCell *lc;
 
-	add_operators(stmt, list_make1(stmt->planTree), &operators);
-	add_operators(stmt, stmt->subplans, &operators);
+	foreach (lc, sj_plan_nodes(stmt))
+		add_operators(stmt, lfirst(lc), &operators);
 	foreach (lc, operators)
 	{
 		Oid function = get_opcode(lfirst_oid(lc));
 
 		if (!sj_anyone_may_execute(function))
-			return true;
+			return false;
 		sj_note_function(function);
 	}
-	return false;
+	return true;
 }

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/guc.h"
 
 #include "attach/scan_notes.h"
@@ -35,27 +34,6 @@ sj_hints_go_by_query_id(void)
 	return is_on("pg_hint_plan.enable_hint_table");
 }
 
-static bool
-has_foreign_node(PlannedStmt *stmt, List *plans)
-{
-	ListCell *lc;
-
-	check_stack_depth();
-	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
-
-		if (plan == NULL)
-			continue;
-		if (IsA(plan, CustomScan) && !sj_is_our_node(plan) &&
-			sj_scan_note(stmt, ((Scan *) plan)->scanrelid) == NULL)
-			return true;
-		if (has_foreign_node(stmt, sj_plan_children(plan)))
-			return true;
-	}
-	return false;
-}
-
 /*
  * Does the plan have another extension's node that is more than a way to scan
  * a table?  Citus, for one, puts a node in the place of the whole query.  It
@@ -64,6 +42,15 @@ has_foreign_node(PlannedStmt *stmt, List *plans)
 bool
 sj_planned_by_another(PlannedStmt *stmt)
 {
-	return has_foreign_node(stmt,
-							lcons(stmt->planTree, list_copy(stmt->subplans)));
+	ListCell *lc;
+
+	foreach (lc, sj_plan_nodes(stmt))
+	{
+		Plan *plan = lfirst(lc);
+
+		if (IsA(plan, CustomScan) && !sj_is_our_node(plan) &&
+			sj_scan_note(stmt, ((Scan *) plan)->scanrelid) == NULL)
+			return true;
+	}
+	return false;
 }

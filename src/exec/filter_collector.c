@@ -21,7 +21,7 @@
  * an outer row has passed that barrier, and merges the shares without waiting.
  *
  * A collector that was never shown its join has no targets, so every row
- *passes. It collects all the same, as other participants count on its share.
+ * passes.  It collects all the same, as other participants count on its share.
  */
 #include "postgres.h"
 

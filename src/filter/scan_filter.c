@@ -315,8 +315,7 @@ next_from_heap(ScanState *node)
 	return NULL;
 }
 
-/* Count the struck tuples before this one, or with none, the rest of the page.
- */
+/* Count the struck tuples before this one, or else the rest of the page. */
 static void
 pass_struck_tuples(ScanState *node, SjUnsieved *page, OffsetNumber fetched)
 {

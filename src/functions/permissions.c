@@ -60,28 +60,13 @@ check_expression(Node *node, void *unused)
 	return expression_tree_walker(node, check_expression, NULL);
 }
 
-static void
-check_plans(const PlannedStmt *stmt, List *plans)
-{
-	ListCell *lc;
-
-	check_stack_depth();
-	foreach (lc, plans)
-	{
-		Plan *plan = lfirst(lc);
-
-		if (plan == NULL)
-			continue;
-		check_expression((Node *) sj_plan_expressions(stmt, plan), NULL);
-		check_plans(stmt, sj_plan_children(plan));
-	}
-}
-
 /* Other extensions get their say on the tables, through the executor's hook. */
 void
 sj_check_plan_privileges(PlannedStmt *stmt)
 {
+	ListCell *lc;
+
 	sj_check_table_privileges(stmt);
-	check_plans(stmt, stmt->subplans);
-	check_plans(stmt, list_make1(stmt->planTree));
+	foreach (lc, sj_plan_nodes(stmt))
+		check_expression((Node *) sj_plan_expressions(stmt, lfirst(lc)), NULL);
 }

@@ -38,8 +38,7 @@ typedef struct NeedlessMatch
 	SjNeedless needless;
 } NeedlessMatch;
 
-/* Without the clauses, the planner may merge a subquery into the level above.
- */
+/* Without the clauses, the planner may merge a subquery into its parent. */
 static bool
 can_do_without(SjQueryLevel *level, const Bitmapset *tables, List *clauses)
 {

@@ -1,7 +1,6 @@
 /*
  * nodes.c
- *		Telling our plan nodes from those of other extensions, and of other
- *builds.
+ *		Telling our plan nodes from those of other extensions and builds.
  *
  * A session keeps the library that it loaded, but its parallel workers load the
  * file as it is now.  Another build may lay out a node, or its shared memory,

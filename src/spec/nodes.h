@@ -1,7 +1,6 @@
 /*
  * nodes.h
- *		Telling our plan nodes from those of other extensions, and of other
- *builds.
+ *		Telling our plan nodes from those of other extensions and builds.
  */
 #ifndef SJ_SPEC_NODES_H
 #define SJ_SPEC_NODES_H

@@ -4,8 +4,8 @@
  *
  * Such a run is a cache's hit, a lookup's probe or a fetch by keys.  Some are
  * compared with a shadow of the input: at their first row, which the shadow
- *must have, and at their end, when no row that the reader wants may be missing.
- *The shadow thus reads about as far as stock would have.
+ * must have, and at their end, when no row that the reader wants may be
+ * missing.  The shadow thus reads about as far as stock would have.
  */
 #include "postgres.h"
 

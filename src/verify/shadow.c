@@ -46,8 +46,7 @@ typedef struct Shadow
 {
 	Bitmapset *subplans; /* that it needs */
 	List *counts;		 /* Counts of the relations that it reads */
-	int order_readers;	 /* nodes whose result may depend on their input's order
-						  */
+	int order_readers;	 /* nodes that may depend on their input's order */
 	bool reorders;		 /* a hash table's order depends on its earlier runs */
 	bool may_call_stable;
 	bool calls_stable; /* perhaps unannounced, as a cast or current_user does */

@@ -2,9 +2,9 @@
  * strike.c
  *		Self-check: would the join have dropped a row that its filter strikes?
  *
- * The struck value is compared with keys by the operator itself, and by no
- *hash. The keys come from the join's own table where it has them, so that a
- *stale filter shows, and otherwise from the first that went into the filter.
+ * The struck value is compared with keys by the operator itself, not by a hash.
+ * The keys come from the join's own table where it has them, so that a stale
+ * filter shows, and otherwise from the first that went into the filter.
  */
 #include "postgres.h"
 
@@ -83,8 +83,7 @@ find_keys(SjFilter *filter)
 	return keys;
 }
 
-/* Core's join may use the operator in several clauses, of which one is meant.
- */
+/* Core's join may use the operator in several clauses.  One is meant. */
 static List *
 find_collations(const SjFilter *filter)
 {
