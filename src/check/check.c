@@ -31,6 +31,7 @@
 #include "attach/keeping.h"
 #include "attach/plan_exprs.h"
 #include "check/check.h"
+#include "check/collations.h"
 #include "check/meetings.h"
 #include "check/operators.h"
 #include "check/steps.h"
@@ -322,7 +323,8 @@ enter_scratch_memory(void)
 bool
 sj_plan_is_risky(const PlannedStmt *stmt)
 {
-	bool is_risky = may_go_stale(stmt) || !sj_rely_on_public_operators(stmt) ||
+	bool is_risky = may_go_stale(stmt) || sj_has_unfit_collation(stmt) ||
+					!sj_rely_on_public_operators(stmt) ||
 					calls_stable(stmt, stmt->planTree, NIL);
 	MemoryContext outer = enter_scratch_memory();
 	ListCell *lc;
@@ -375,6 +377,8 @@ sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 	*values_to_try = NIL;
 	if (may_go_stale(ours) || may_go_stale(stock))
 		return SJ_REFUSE_UNREPEATABLE_INPUT;
+	if (sj_has_unfit_collation(ours) || sj_has_unfit_collation(stock))
+		return SJ_REFUSE_UNFIT_COLLATION;
 	if (!sj_rely_on_public_operators(ours))
 		return SJ_REFUSE_FUNCTION_PRIVILEGE;
 	if (reads_changing_settings(ours, how) ||

@@ -19,8 +19,8 @@ from surroundings.stage import DATABASE, Stage, new_database
 Scene = Callable[[Random], Iterator[tuple[Stage, str]]]
 
 QUERY = re.compile(r"\s*\(*(SELECT|WITH|UPDATE|DELETE)\b")
-# What asks about plans, their work or us has another answer under each mode.
-ABOUT_PLANS = "EXPLAIN|explain_under|pg_semijoin|pg_stat_|pg_locks|_timestamp\\("
+# What asks about plans, their work, their memory or us has another answer under each mode.
+ABOUT_PLANS = "EXPLAIN|explain_under|pg_semijoin|pg_stat_|pg_locks|memory|_timestamp\\("
 LOGGED = re.compile(r"^/?\*+ QUERY \*+/?\n(.*?)\n/?\*{20,}/?$", re.DOTALL | re.MULTILINE)
 COMMENT = re.compile(r"^\s*--.*\n", re.MULTILINE)
 # Within a view, no surrounding can put these in order.

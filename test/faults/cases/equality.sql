@@ -63,6 +63,24 @@ SELECT count(*) FROM l WHERE (SELECT sum(1) FROM r WHERE r.d = l.d) IS NULL;
 SELECT count(*) FROM l WHERE (SELECT sum(1) FROM r WHERE r.a = l.a) IS NULL;
 SELECT count(*) FROM l WHERE (SELECT sum(1) FROM r WHERE r.c = l.c) IS NULL;
 
+-- name: name_in_servers_hash_join
+-- needs: icu
+-- stock: 0, 0, 0, 0
+-- Rewritten as anti joins, these would be hashed by the server, which ignores the collation of a name.
+CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE DOMAIN login AS name COLLATE ci;
+CREATE TYPE account AS (id int, who login);
+CREATE TABLE l (n name, d login, a name[] COLLATE ci, c account);
+CREATE TABLE r (LIKE l, t text);
+INSERT INTO l SELECT n, n, ARRAY[n], (1, n)::account FROM generate_series(1, 50) i, concat('user', i) n;
+INSERT INTO r SELECT n, n, ARRAY[n], (1, n)::account, n FROM generate_series(1, 500) i, concat('USER', i) n;
+ANALYZE l, r;
+SET LOCAL enable_mergejoin = off;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.t COLLATE ci = l.n) = 0;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.d = l.d) = 0;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.a = l.a) = 0;
+SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.c = l.c) = 0;
+
 -- name: witness_of_citext_array
 -- needs: icu citext
 -- stock: 0

@@ -1,0 +1,117 @@
+/*
+ * collations.c
+ *		Does a finished plan compare values that have no one equality?
+ *
+ * Only text and char follow a nondeterministic collation in all that they do.
+ * The hash of a name ignores it, and so does the equality of citext.  The
+ * server's own hash join, merge join and nested loop then give different rows,
+ * so only stock's plan has stock's answer.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "attach/plan_exprs.h"
+#include "check/collations.h"
+#include "plan_tree.h"
+
+static bool is_unfit(Oid type, Oid collation, List **fit_rows);
+
+/* Nested row types can have very many fields, so each is looked at once. */
+static bool
+has_unfit_field(Oid type, List **fit_rows)
+{
+	TupleDesc row;
+
+	if (list_member_oid(*fit_rows, type))
+		return false;
+	row = lookup_rowtype_tupdesc_copy(type, -1);
+	for (int i = 0; i < row->natts; i++)
+	{
+		Form_pg_attribute field = TupleDescAttr(row, i);
+
+		if (!field->attisdropped &&
+			is_unfit(field->atttypid, field->attcollation, fit_rows))
+			return true;
+	}
+	*fit_rows = lappend_oid(*fit_rows, type);
+	return false;
+}
+
+/* The collations that a cluster begins with are all deterministic. */
+static bool
+is_unfit(Oid type, Oid collation, List **fit_rows)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (type < FirstNormalObjectId && collation < FirstNormalObjectId)
+		return false;
+
+	type = getBaseType(type);
+	if (type_is_array(type))
+		return is_unfit(get_element_type(type), collation, fit_rows);
+	switch (get_typtype(type))
+	{
+		case TYPTYPE_COMPOSITE:
+			return has_unfit_field(type, fit_rows);
+		case TYPTYPE_MULTIRANGE:
+			return is_unfit(get_multirange_range(type), InvalidOid, fit_rows);
+		case TYPTYPE_RANGE:
+			return is_unfit(get_range_subtype(type), get_range_collation(type),
+							fit_rows);
+		default:
+			return type != TEXTOID && type != VARCHAROID && type != BPCHAROID &&
+				   OidIsValid(collation) && type_is_collatable(type) &&
+				   !get_collation_isdeterministic(collation);
+	}
+}
+
+/* A node sorts and groups by the columns that its input returns. */
+static bool
+compares_unfit(Node *node, List **fit_rows)
+{
+	List *values = NIL;
+	ListCell *lc;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, TargetEntry))
+	{
+		Node *value = (Node *) ((TargetEntry *) node)->expr;
+
+		if (is_unfit(exprType(value), exprCollation(value), fit_rows))
+			return true;
+	}
+	else if (IsA(node, OpExpr))
+		values = ((OpExpr *) node)->args;
+	else if (IsA(node, ScalarArrayOpExpr))
+		values = ((ScalarArrayOpExpr *) node)->args;
+	else if (IsA(node, RowExpr))
+		values = ((RowExpr *) node)->args;
+
+	foreach (lc, values)
+		if (is_unfit(exprType(lfirst(lc)),
+					 IsA(node, RowExpr) ? exprCollation(lfirst(lc))
+										: exprInputCollation(node),
+					 fit_rows))
+			return true;
+	return expression_tree_walker(node, compares_unfit, fit_rows);
+}
+
+bool
+sj_has_unfit_collation(const PlannedStmt *stmt)
+{
+	List *fit_rows = NIL;
+	ListCell *lc;
+
+	foreach (lc, sj_plan_nodes(stmt))
+		if (compares_unfit((Node *) sj_plan_expressions(stmt, lfirst(lc)),
+						   &fit_rows))
+			return true;
+	return false;
+}
