@@ -25,8 +25,8 @@ static bool
 ends_statement(int code)
 {
 #ifdef USE_ASSERT_CHECKING
-	/* These mean that a rewrite has made a Query that cannot be planned. */
-	if (code == ERRCODE_INTERNAL_ERROR || code == ERRCODE_FEATURE_NOT_SUPPORTED)
+	/* It means that a rewrite has made an invalid Query. */
+	if (code == ERRCODE_INTERNAL_ERROR)
 		return true;
 #endif
 	return ERRCODE_TO_CATEGORY(code) == ERRCODE_OPERATOR_INTERVENTION ||

@@ -94,6 +94,15 @@ INSERT INTO c SELECT g, g FROM generate_series(1, 1000) g;
 ANALYZE a, b, c;
 SELECT count(*) FROM a FULL JOIN b ON a.x < b.y WHERE EXISTS (SELECT FROM c WHERE c.k = a.k OR c.j = a.x);
 
+-- name: full_join_under_window
+-- stock: 3
+-- The planner supports this FULL JOIN only once the correlation, pushed below the window, has made it a left join.
+CREATE TABLE t AS SELECT g % 3 AS k, g AS f FROM generate_series(1, 6) g;
+ANALYZE t;
+SELECT count(*) FROM t
+WHERE f <= ALL (SELECT n + 1 FROM (SELECT a.k, count(*) OVER (PARTITION BY a.k) AS n FROM t a FULL JOIN t b ON b.f > a.f + 6) w
+                WHERE w.k = t.k);
+
 -- name: grouping_sets_above_self_join
 -- stock: 0||-1, 1||-1, |0|0, |1|1
 -- The planner merges the subquery, so its two outputs must stay two columns.
