@@ -14,7 +14,6 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
-#include "access/transam.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
@@ -34,20 +33,14 @@
 
 static Node *normalize(Node *condition, bool negate);
 
-/* It may hide a volatile default.  The callers refuse what is seen to be so. */
-static bool
-is_users_function(Oid function, void *unused)
-{
-	return function >= FirstNormalObjectId;
-}
-
+/* A user's function may hide a volatile default, which no caller would see. */
 static bool
 may_differ_from_copy(Node *node, void *unused)
 {
 	if (node == NULL)
 		return false;
 	return IsA(node, SubLink) || IsA(node, SubPlan) ||
-		   check_functions_in_node(node, is_users_function, NULL) ||
+		   check_functions_in_node(node, sj_is_users_function, NULL) ||
 		   expression_tree_walker(node, may_differ_from_copy, NULL);
 }
 

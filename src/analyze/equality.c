@@ -300,3 +300,11 @@ sj_trust_stand_in(Oid opno, Oid collation, Oid first_type, Oid second_type,
 	}
 	return fresh.trust;
 }
+
+/* Could one collation call strings equal that the other tells apart? */
+bool
+sj_collation_merges_more(Oid collation, Oid other)
+{
+	return collation != other && OidIsValid(collation) &&
+		   !get_collation_isdeterministic(collation);
+}

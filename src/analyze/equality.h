@@ -18,5 +18,6 @@ typedef enum SjTrust
 
 extern SjTrust sj_trust_stand_in(Oid opno, Oid collation, Oid first_type,
 								 Oid second_type, Oid family);
+extern bool sj_collation_merges_more(Oid collation, Oid other);
 
 #endif /* SJ_ANALYZE_EQUALITY_H */

@@ -618,3 +618,9 @@ sj_node_can_fail(Node *node)
 			return true;
 	}
 }
+
+bool
+sj_is_users_function(Oid function, void *unused)
+{
+	return function >= FirstGenbkiObjectId;
+}

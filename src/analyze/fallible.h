@@ -19,4 +19,7 @@ extern bool sj_lacks_collation(const Node *operand, Oid collation);
 extern bool sj_is_min_or_max(Oid aggregate);
 extern int64 sj_literal_limit(const Node *limit);
 
+/* For check_functions_in_node(). */
+extern bool sj_is_users_function(Oid function, void *unused);
+
 #endif /* SJ_ANALYZE_FALLIBLE_H */

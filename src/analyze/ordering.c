@@ -78,14 +78,6 @@ sj_groups_as_compared(const SjOrderedColumn *column)
 			   column->type->eq_opr;
 }
 
-/* Could one collation call strings equal that the other tells apart? */
-bool
-sj_collation_merges_more(Oid collation, Oid other)
-{
-	return collation != other && OidIsValid(collation) &&
-		   !get_collation_isdeterministic(collation);
-}
-
 /* Are equal values always the same bytes? */
 static bool
 equal_means_identical(const SjOrderedColumn *column)

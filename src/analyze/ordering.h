@@ -23,7 +23,6 @@ extern bool sj_has_ordering(const SjOrderedColumn *column);
 extern bool sj_means_equal(Oid opno, const SjOrderedColumn *column);
 extern bool sj_means_different(Oid opno, const SjOrderedColumn *column);
 extern bool sj_groups_as_compared(const SjOrderedColumn *column);
-extern bool sj_collation_merges_more(Oid collation, Oid other);
 extern bool sj_tells_equal_values_apart(const SjUse *use,
 										const SjOrderedColumn *column);
 

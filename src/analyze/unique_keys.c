@@ -22,8 +22,8 @@
 
 #include "compat.h"
 #include "analyze/columns.h"
+#include "analyze/equality.h"
 #include "analyze/join_graph.h"
-#include "analyze/ordering.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
 

@@ -20,12 +20,13 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "analyze/equality.h"
+#include "analyze/fallible.h"
+#include "attach/filter_order.h"
 #include "attach/filter_route.h"
 #include "attach/keeping.h"
 #include "attach/node_traits.h"
@@ -90,164 +91,22 @@ is_grouping(const Plan *plan)
 	return IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, Unique);
 }
 
-/* May the filter count on a node's being read to its end? */
-static bool
-count_on_end(SjStep *step, const SjReading *reading)
-{
-	step->needs_all_rows |= reading->extent == SJ_FINISHED_WITH_STATEMENT;
-	return reading->extent != SJ_UNFINISHED;
-}
-
-/* Its parent reads the other input by the rows of this one, or in step. */
-static bool
-steers_fallible_input(const SjHazards *hazards, const SjReading *reading)
-{
-	Plan *join = reading->parent != NULL ? reading->parent->plan : NULL;
-
-	return join != NULL && (IsA(join, NestLoop) || IsA(join, MergeJoin)) &&
-		   sj_plan_can_fail(hazards->stmt, reading->plan == innerPlan(join)
-											   ? outerPlan(join)
-											   : innerPlan(join));
-}
-
-static Node *
-without_aggregates(Node *node, void *unused)
-{
-	if (node != NULL && IsA(node, Aggref))
-		return (Node *) makeNullConst(exprType(node), -1, InvalidOid);
-	return expression_tree_mutator(node, without_aggregates, NULL);
-}
-
-/* An aggregate's arguments meet the same rows in any order. */
-static bool
-can_fail_on_own_pick(SjHazards *hazards, Plan *plan)
-{
-	return sj_expr_can_fail(
-		hazards, without_aggregates(
-					 (Node *) sj_plan_expressions(hazards->stmt, plan), NULL));
-}
-
-/* It tests a row against those of one input in order, until one passes. */
-static bool
-can_fail_before_match(const SjHazards *hazards, const Plan *plan,
-					  const Plan *input)
-{
-	const Join *join = (const Join *) plan;
-
-	return sj_is_core_join(plan) &&
-		   (input != innerPlan(plan)
-				? sj_is_right_semi(join->jointype)
-				: join->inner_unique || join->jointype == JOIN_SEMI ||
-					  join->jointype == JOIN_ANTI) &&
-		   sj_expr_can_fail(hazards, (Node *) join->joinqual);
-}
-
 /*
- * Could anything fail on other rows that a LIMIT or the like above lets by, or
- * that come before a join's first match?
- */
-static bool
-limit_guards_failure(SjHazards *hazards, const SjReading *reading)
-{
-	bool limited = false;
-
-	for (;; reading = reading->parent)
-	{
-		bool picks = sj_picks_among_rows(reading->plan);
-
-		if (limited ? sj_plan_node_can_fail(hazards, reading->plan)
-					: picks && can_fail_on_own_pick(hazards, reading->plan))
-			return true;
-		limited |= picks;
-		if (limited && steers_fallible_input(hazards, reading))
-			return true;
-		if (reading->parent == NULL)
-			return limited && reading->plan != hazards->stmt->planTree;
-		if (can_fail_before_match(hazards, reading->parent->plan,
-								  reading->plan))
-			return true;
-	}
-}
-
-static bool order_is_free(SjHazards *hazards, SjStep *step,
-						  const SjReading *reading);
-
-/* An array keeps the order, and ANY or ALL stops at the deciding row. */
-static bool
-subplan_order_is_free(SjHazards *hazards, SjStep *step, const Plan *root)
-{
-	int place = 0;
-	SjStep readers_step = {0};
-	SjReaders *readers;
-	ListCell *lc;
-
-	while (list_nth(hazards->stmt->subplans, place) != root)
-		place++;
-	if (hazards->readers == NULL)
-		hazards->readers = sj_find_readers(hazards->stmt);
-	readers = &hazards->readers[place];
-
-	if (!readers->order_is_free)
-	{
-		foreach (lc, readers->calls)
-			if (lfirst_node(SubPlan, lc)->subLinkType == ARRAY_SUBLINK ||
-				sj_expr_can_fail(hazards, lfirst_node(SubPlan, lc)->testexpr))
-				return false;
-		foreach (lc, readers->scans)
-			if (!order_is_free(hazards, &readers_step, lfirst(lc)))
-				return false;
-		readers->order_is_free = true;
-		readers->needs_all_rows = readers_step.needs_all_rows;
-	}
-	step->needs_all_rows |= readers->needs_all_rows;
-	return true;
-}
-
-/*
- * May a node give its rows in another order?  A reader that stops early then
- * meets others, and so must be unable to fail.  Even a sort above passes the
- * change on, in the order of its ties, unless the rows are grouped by then.
- */
-static bool
-order_is_free(SjHazards *hazards, SjStep *step, const SjReading *reading)
-{
-	bool is_grouped = false;
-	bool is_finished = false;
-
-	check_stack_depth();
-	if (limit_guards_failure(hazards, reading))
-		return false;
-
-	for (;; reading = reading->parent)
-	{
-		is_grouped |= is_grouping(reading->plan);
-		is_finished |= reading->extent == SJ_FINISHED;
-		if (is_grouped && is_finished)
-			return true;
-		if (sj_plan_node_can_fail(hazards, reading->plan) &&
-			!count_on_end(step, reading))
-			return false;
-		if (steers_fallible_input(hazards, reading) &&
-			!count_on_end(step, reading->parent))
-			return false;
-		if (reading->parent == NULL)
-			return reading->plan == hazards->stmt->planTree ||
-				   subplan_order_is_free(hazards, step, reading->plan);
-	}
-}
-
-/*
- * With fewer rows, a hash table or a sort can give the rest in another order.
- * Grouping hides the order of a sort's ties.  Our join has an order of its own,
- * and is chosen only where it may read all of its right side.
+ * Our join has an order of its own, which the check of the plan has allowed.
+ * That check took the nodes below the join to pick the rows that stock picks.
  */
 static bool
 may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
 {
-	return sj_is_join_plan(route->request->join->plan) ||
-		   (IsA(reading->plan, Sort) && step->grouping == SJ_GROUPED_FIRST &&
-			is_grouping(reading->parent->plan)) ||
-		   order_is_free(route->request->hazards, step, reading);
+	const SjRouteRequest *request = route->request;
+
+	if (!sj_is_join_plan(request->join->plan))
+		return sj_order_is_free(request->hazards, reading,
+								&step->needs_all_rows);
+	while (reading->plan != request->join->plan &&
+		   !sj_picks_among_rows(reading->plan))
+		reading = reading->parent;
+	return reading->plan == request->join->plan;
 }
 
 /*
@@ -287,12 +146,14 @@ enter_input(const SjRoute *route, const SjStep *from, Plan *input, SjStep *step)
 		step->last_gate_is_soft = false;
 	}
 
+	if ((traits & SJ_INPUT_REORDERED) && !may_reorder(route, step, parent))
+		return false;
 	if (traits & SJ_INPUT_ALL_FIRST)
 	{
 		if (step->last_gate_is_soft)
 			step->gates = list_delete_last(list_copy(step->gates));
 		step->cut_short = step->last_gate_is_soft = false;
-		return may_reorder(route, step, parent);
+		return true;
 	}
 
 	/* A hash join puts a row off for its own key, whatever came before. */
@@ -303,7 +164,8 @@ enter_input(const SjRoute *route, const SjStep *from, Plan *input, SjStep *step)
 	}
 	else if ((traits & (SJ_INPUT_STOPPED | SJ_INPUT_STOPPED_IF_EMPTY |
 						SJ_INPUT_MARKED)) ||
-			 ((traits & SJ_INPUT_READ_AHEAD) && !count_on_end(step, parent)))
+			 ((traits & SJ_INPUT_READ_AHEAD) &&
+			  !sj_count_on_end(parent, &step->needs_all_rows)))
 		step->cut_short = true;
 
 	/* Below grouping there has to be a target; see spec/filter.h. */
@@ -423,8 +285,8 @@ may_hide_inner_rows(const SjRoute *route, const SjReading *reading)
 {
 	Join *join = (Join *) reading->plan;
 
-	if (can_fail_before_match(route->request->hazards, reading->plan,
-							  innerPlan(join)))
+	if (sj_can_fail_before_match(route->request->hazards, reading->plan,
+								 innerPlan(join)))
 		return false;
 	return reading->once || !IsA(join, HashJoin) ||
 		   !sj_reads_outer_row_first(join);
@@ -535,15 +397,32 @@ quals_should_go_first(const SjRoute *route, const Scan *scan, const Var *var,
 			(hidden || get_attavgwidth(table, var->varattno) > WIDE_KEY));
 }
 
-/*
- * Whether a hidden row was struck would show in the runs of a subquery in the
- * scan's conditions, in their errors, and in a bitmap's rechecks.
+/* The server counts the pages of toasted values, and a user's function calls.
  */
 static bool
-may_strike_hidden_rows(SjRoute *route, Plan *scan)
+is_counted(Node *node, void *unused)
 {
+	if (node != NULL && IsA(node, Var))
+		return TypeIsToastable(((Var *) node)->vartype);
+	return node != NULL &&
+		   (check_functions_in_node(node, sj_is_users_function, NULL) ||
+			expression_tree_walker(node, is_counted, NULL));
+}
+
+/*
+ * Whether a hidden row was struck would show in the work of the scan's
+ * conditions, in their errors, and in a bitmap's rechecks.  Below grouping, the
+ * filter itself fetches toasted keys.
+ */
+static bool
+may_strike_hidden_rows(SjRoute *route, const SjStep *step, const Var *key)
+{
+	Plan *scan = step->reading.plan;
+
 	if (route->trust == SJ_TRUST_HIDDEN_ROWS && IsA(scan, SeqScan) &&
-		!sj_expr_can_fail(route->request->hazards, (Node *) scan->qual))
+		!sj_expr_can_fail(route->request->hazards, (Node *) scan->qual) &&
+		!is_counted((Node *) scan->qual, NULL) &&
+		!(step->grouping == SJ_GROUPED_FIRST && TypeIsToastable(key->vartype)))
 		return true;
 	route->met_hidden_rows = true;
 	return false;
@@ -561,7 +440,7 @@ route_table(SjRoute *route, const SjStep *step, const Var *var)
 
 	if (note == NULL || step->cut_short ||
 		(IsA(scan, BitmapHeapScan) && step->grouping == SJ_GROUPED_FIRST) ||
-		(hidden && !may_strike_hidden_rows(route, &scan->plan)))
+		(hidden && !may_strike_hidden_rows(route, step, var)))
 		return;
 
 	rows = IsA(scan, SeqScan) ? note->rel->tuples : outerPlan(scan)->plan_rows;

@@ -14,6 +14,7 @@
 
 #include "analyze/columns.h"
 #include "analyze/equality.h"
+#include "analyze/fallible.h"
 #include "analyze/null_safe.h"
 #include "attach/lookup_keys.h"
 #include "attach/plan_exprs.h"
@@ -167,17 +168,11 @@ arithmetic_operands(Node *node)
 }
 
 static bool
-is_users_function(Oid function, void *unused)
-{
-	return function >= FirstGenbkiObjectId;
-}
-
-static bool
 calls_users_code(Node *node, void *unused)
 {
 	return node != NULL &&
 		   (IsA(node, CoerceToDomain) ||
-			check_functions_in_node(node, is_users_function, NULL) ||
+			check_functions_in_node(node, sj_is_users_function, NULL) ||
 			expression_tree_walker(node, calls_users_code, NULL));
 }
 

@@ -9,15 +9,22 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 
 #include "analyze/effects.h"
+#include "analyze/equality.h"
 #include "attach/node_traits.h"
 #include "compat.h"
+#include "plan_tree.h"
 #include "spec/filter.h"
 #include "spec/join.h"
 
-#define ALL_FIRST (SJ_INPUT_ALL_FIRST | SJ_INPUT_READ_AHEAD)
+#define ALL_FIRST                                                              \
+	(SJ_INPUT_ALL_FIRST | SJ_INPUT_READ_AHEAD | SJ_INPUT_REORDERED)
 
 /* Does the join return, or look for, the rows of a side that have no match? */
 static bool
@@ -173,8 +180,9 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 			return ALL_FIRST;
 		case T_Gather:
 		case T_GatherMerge:
-		case T_IncrementalSort:
 			return SJ_INPUT_READ_AHEAD;
+		case T_IncrementalSort:
+			return SJ_INPUT_READ_AHEAD | SJ_INPUT_REORDERED;
 		case T_Agg:
 			return agg_input((const Agg *) parent);
 		case T_Append:
@@ -191,7 +199,7 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 				   (((const Memoize *) parent)->singlerow ? SJ_INPUT_STOPPED
 														  : 0);
 		case T_MergeAppend:
-			return SJ_INPUT_READ_AHEAD |
+			return SJ_INPUT_READ_AHEAD | SJ_INPUT_REORDERED |
 				   (sj_prunes_at_run_time((const MergeAppend *) parent)
 						? SJ_INPUT_SKIPPED
 						: 0);
@@ -219,6 +227,50 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 	}
 }
 
+/* Of equal values such as 1 and 1.0, a group keeps the one that comes first. */
+static bool
+has_several_forms(Node *value)
+{
+	int32 typmod = exprTypmod(value);
+	Oid type = getBaseTypeAndTypmod(exprType(value), &typmod);
+
+	switch (type)
+	{
+		case BPCHAROID:
+		case NUMERICOID:
+			if (typmod < 0)
+				return true;
+			/* FALLTHROUGH */
+		case BYTEAOID:
+		case NAMEOID:
+		case TEXTOID:
+		case TIDOID:
+		case UUIDOID:
+		case VARCHAROID:
+			return sj_collation_merges_more(exprCollation(value), InvalidOid);
+		case FLOAT4OID:
+		case FLOAT8OID:
+			return true;
+		default:
+			return type < FirstNormalObjectId ? !get_typbyval(type)
+											  : !type_is_enum(type);
+	}
+}
+
+static bool
+keys_have_several_forms(const Plan *plan, int count, const AttrNumber *columns)
+{
+	for (int i = 0; i < count; i++)
+	{
+		TargetEntry *key =
+			list_nth(outerPlan(plan)->targetlist, columns[i] - 1);
+
+		if (has_several_forms((Node *) key->expr))
+			return true;
+	}
+	return false;
+}
+
 static bool
 depends_on_order(Node *node, void *unused)
 {
@@ -227,14 +279,52 @@ depends_on_order(Node *node, void *unused)
 	return expression_tree_walker(node, depends_on_order, NULL);
 }
 
+/* Any join but a semi or anti join may bring a row several times. */
+static bool
+may_repeat_rows(Plan *plan)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (plan == NULL)
+		return false;
+	if (sj_is_core_join(plan) && ((Join *) plan)->jointype != JOIN_SEMI &&
+		((Join *) plan)->jointype != JOIN_ANTI &&
+		!sj_is_right_semi_or_anti(((Join *) plan)->jointype))
+		return true;
+	foreach (lc, sj_plan_children(plan))
+		if (may_repeat_rows(lfirst(lc)))
+			return true;
+	return false;
+}
+
 /* May it return other rows when its input comes in another order? */
 bool
 sj_picks_among_rows(const Plan *plan)
 {
-	if (IsA(plan, Agg))
-		return depends_on_order((Node *) plan->targetlist, NULL) ||
-			   depends_on_order((Node *) plan->qual, NULL);
-	return IsA(plan, Limit) || IsA(plan, WindowAgg) ||
-		   (IsA(plan, Unique) &&
-			((const Unique *) plan)->numCols < list_length(plan->targetlist));
+	const Agg *agg = (const Agg *) plan;
+	const Group *group = (const Group *) plan;
+	const Unique *unique = (const Unique *) plan;
+	const ModifyTable *write = (const ModifyTable *) plan;
+
+	switch (nodeTag(plan))
+	{
+		case T_Agg:
+			return depends_on_order((Node *) plan->targetlist, NULL) ||
+				   depends_on_order((Node *) plan->qual, NULL) ||
+				   keys_have_several_forms(plan, agg->numCols, agg->grpColIdx);
+		case T_Group:
+			return keys_have_several_forms(plan, group->numCols,
+										   group->grpColIdx);
+		case T_Unique:
+			return unique->numCols < list_length(plan->targetlist) ||
+				   keys_have_several_forms(plan, unique->numCols,
+										   unique->uniqColIdx);
+		case T_ModifyTable:
+			return write->onConflictAction != ONCONFLICT_NONE ||
+				   (write->operation != CMD_INSERT &&
+					may_repeat_rows(outerPlan(plan)));
+		default:
+			return IsA(plan, Limit) || IsA(plan, WindowAgg);
+	}
 }

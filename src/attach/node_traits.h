@@ -30,6 +30,9 @@ typedef int SjInputTraits;
 #define SJ_INPUT_RESCANNED 0x40
 #define SJ_INPUT_MARKED 0x80 /* taken back to a mark */
 
+/* With some of its rows gone, the parent may give the rest in another order. */
+#define SJ_INPUT_REORDERED 0x100
+
 #define SJ_INPUT_UNKNOWN                                                       \
 	(SJ_INPUT_READ_AHEAD | SJ_INPUT_STOPPED | SJ_INPUT_SKIPPED |               \
 	 SJ_INPUT_RESCANNED)

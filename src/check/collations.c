@@ -6,6 +6,9 @@
  * The hash of a name ignores it, and so does the equality of citext.  The
  * server's own hash join, merge join and nested loop then give different rows,
  * so only stock's plan has stock's answer.
+ *
+ * The same holds if a value with such a collation is given another.  The
+ * planner may drop a semi join's duplicates by the value's own.
  */
 #include "postgres.h"
 
@@ -16,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "analyze/equality.h"
 #include "attach/plan_exprs.h"
 #include "check/collations.h"
 #include "plan_tree.h"
@@ -71,34 +75,56 @@ is_unfit(Oid type, Oid collation, List **fit_rows)
 	}
 }
 
+static bool
+has_unfit_type(Node *value, List **fit_rows)
+{
+	return is_unfit(exprType(value), exprCollation(value), fit_rows);
+}
+
+static bool
+is_overridden(Node *value, Oid collation)
+{
+	return exprCollation(value) >= FirstNormalObjectId &&
+		   sj_collation_merges_more(exprCollation(value), collation);
+}
+
+static bool
+has_unfit_operand(List *operands, Oid collation, List **fit_rows)
+{
+	ListCell *lc;
+
+	foreach (lc, operands)
+		if (is_overridden(lfirst(lc), collation) ||
+			is_unfit(exprType(lfirst(lc)), collation, fit_rows))
+			return true;
+	return false;
+}
+
 /* A node sorts and groups by the columns that its input returns. */
 static bool
 compares_unfit(Node *node, List **fit_rows)
 {
-	List *values = NIL;
 	ListCell *lc;
 
 	if (node == NULL)
 		return false;
-	if (IsA(node, TargetEntry))
-	{
-		Node *value = (Node *) ((TargetEntry *) node)->expr;
-
-		if (is_unfit(exprType(value), exprCollation(value), fit_rows))
-			return true;
-	}
-	else if (IsA(node, OpExpr))
-		values = ((OpExpr *) node)->args;
-	else if (IsA(node, ScalarArrayOpExpr))
-		values = ((ScalarArrayOpExpr *) node)->args;
-	else if (IsA(node, RowExpr))
-		values = ((RowExpr *) node)->args;
-
-	foreach (lc, values)
-		if (is_unfit(exprType(lfirst(lc)),
-					 IsA(node, RowExpr) ? exprCollation(lfirst(lc))
-										: exprInputCollation(node),
-					 fit_rows))
+	if (IsA(node, TargetEntry) &&
+		has_unfit_type((Node *) ((TargetEntry *) node)->expr, fit_rows))
+		return true;
+	if (IsA(node, RelabelType) &&
+		is_overridden((Node *) ((RelabelType *) node)->arg,
+					  exprCollation(node)))
+		return true;
+	if (IsA(node, OpExpr) &&
+		has_unfit_operand(((OpExpr *) node)->args, exprInputCollation(node),
+						  fit_rows))
+		return true;
+	if (IsA(node, ScalarArrayOpExpr) &&
+		has_unfit_operand(((ScalarArrayOpExpr *) node)->args,
+						  exprInputCollation(node), fit_rows))
+		return true;
+	foreach (lc, IsA(node, RowExpr) ? ((RowExpr *) node)->args : NIL)
+		if (has_unfit_type(lfirst(lc), fit_rows))
 			return true;
 	return expression_tree_walker(node, compares_unfit, fit_rows);
 }

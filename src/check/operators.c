@@ -19,14 +19,29 @@
 #include "context.h"
 #include "plan_tree.h"
 
+/* A hash table also compares the values of one side with each other. */
+static void
+add_operator(Oid opno, List **operators)
+{
+	Oid within[2];
+
+	if (list_member_oid(*operators, opno))
+		return;
+	*operators = lappend_oid(*operators, opno);
+	if (get_compatible_hash_operators(opno, &within[0], &within[1]))
+		*operators = list_concat_unique_oid(
+			*operators, list_make2_oid(within[0], within[1]));
+}
+
 static bool
 add_compared(Node *node, List **operators)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, OpExpr))
-		*operators =
-			list_append_unique_oid(*operators, ((OpExpr *) node)->opno);
+		add_operator(((OpExpr *) node)->opno, operators);
+	else if (IsA(node, ScalarArrayOpExpr))
+		add_operator(((ScalarArrayOpExpr *) node)->opno, operators);
 	return expression_tree_walker(node, add_compared, operators);
 }
 
@@ -34,7 +49,7 @@ static void
 add_array(const Oid *array, int count, List **operators)
 {
 	for (int i = 0; i < count; i++)
-		*operators = list_append_unique_oid(*operators, array[i]);
+		add_operator(array[i], operators);
 }
 
 /* Sorting and merging call an operator family's functions without a check. */

@@ -231,7 +231,7 @@ sj_add_source(SjVisit *visit)
 
 	step->source = sj_mix(step->source, source->exact);
 	site = sj_add_site(step, source, has_effects(visit, (Node *) exprs));
-	site->facts = NULL;
+	site->facts = IsA(plan, ModifyTable) ? step->choices : NULL;
 	sj_add_fact(visit->numbering, &site->later, sj_mix(0, source->loose));
 	return facts;
 }

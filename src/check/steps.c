@@ -274,6 +274,10 @@ visit_plan(Walk *walk, Plan *plan)
 	CHECK_FOR_INTERRUPTS();
 	step->plan = plan;
 	visit_inputs(&visit);
+	if (sj_picks_among_rows(plan))
+		sj_add_fact(
+			visit.numbering, &step->choices,
+			sj_mix(nodeTag(plan), ((SjStep *) linitial(step->inputs))->shape));
 
 	if (sj_is_core_join(plan) || sj_is_join_plan(plan))
 		sj_visit_join(&visit);
@@ -298,8 +302,6 @@ visit_plan(Walk *walk, Plan *plan)
 		step->is_risky |= input->is_risky;
 		step->has_effects |= input->has_effects;
 	}
-	if (sj_picks_among_rows(plan))
-		sj_add_fact(visit.numbering, &step->choices, step->shape);
 	return step;
 }
 

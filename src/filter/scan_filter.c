@@ -337,6 +337,9 @@ next_among_hidden_rows(ScanState *node)
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
 
+	/* A rescan leaves the rest of the page unread. */
+	if (!scan->rs_inited)
+		page->next = page->n;
 	while (heap_getnextslot(&scan->rs_base, ForwardScanDirection, slot))
 	{
 		if (scan->rs_cindex == 0)

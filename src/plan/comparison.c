@@ -33,12 +33,6 @@
 #include "plan/comparison.h"
 #include "spec/precheck.h"
 
-static bool
-is_users_function(Oid function, void *context)
-{
-	return function >= FirstNormalObjectId;
-}
-
 /*
  * Is there more to it than a precheck can judge?  That computes arguments
  * outside any CASE that they refer to, and catches only built-in errors.
@@ -57,7 +51,7 @@ defies_precheck(Node *node, void *root)
 		return true;
 	if (sj_precheck_kind(node) == SJ_PRECHECK_NONE &&
 		(sj_node_can_fail(node) ||
-		 check_functions_in_node(node, is_users_function, NULL)))
+		 check_functions_in_node(node, sj_is_users_function, NULL)))
 		return true;
 	return expression_tree_walker(node, defies_precheck, root);
 }

@@ -7,12 +7,10 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
 
-#include "analyze/ordering.h"
 #include "rewrite/build.h"
 
 /* SELECT, with no columns and no tables. */
@@ -77,32 +75,4 @@ sj_make_null(const Node *like)
 {
 	return (Node *) makeNullConst(exprType(like), exprTypmod(like),
 								  exprCollation(like));
-}
-
-/*
- * The planner may run a semi join by removing the right side's duplicates, and
- * goes by the operand's collation for that.  Where this would merge values that
- * the operator tells apart, give the operand the operator's.
- */
-bool
-sj_pin_collations(Node *node, void *context)
-{
-	OpExpr *op = (OpExpr *) node;
-	ListCell *lc;
-
-	if (node == NULL)
-		return false;
-
-	CHECK_FOR_INTERRUPTS();
-	foreach (lc, IsA(node, OpExpr) ? op->args : NIL)
-	{
-		Node *operand = lfirst(lc);
-
-		if (OidIsValid(op->inputcollid) &&
-			sj_collation_merges_more(exprCollation(operand), op->inputcollid))
-			lfirst(lc) = makeRelabelType((Expr *) operand, exprType(operand),
-										 exprTypmod(operand), op->inputcollid,
-										 COERCE_IMPLICIT_CAST);
-	}
-	return expression_tree_walker(node, sj_pin_collations, context);
 }

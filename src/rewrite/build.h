@@ -13,6 +13,5 @@ extern RangeTblEntry *sj_make_subquery_rte(Query *subquery, const char *name);
 extern Node *sj_make_not_null(const Var *var);
 extern Node *sj_make_exists(Query *subquery);
 extern Node *sj_make_null(const Node *like);
-extern bool sj_pin_collations(Node *node, void *context);
 
 #endif /* SJ_REWRITE_BUILD_H */

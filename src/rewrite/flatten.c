@@ -127,7 +127,6 @@ apply_flatten(SjMatch *match, SjNeeds *needs)
 
 	if (has_needless_order(subquery))
 		sj_drop_order(subquery->query);
-	sj_pin_collations(subquery->sublink->testexpr, NULL);
 	join->condition->expr = (Node *) subquery->sublink;
 }
 

@@ -240,7 +240,6 @@ sj_rebuild_from(Query *query)
 	Assert(query->rowMarks == NIL && query->onConflict == NULL &&
 		   query->groupingSets == NIL);
 	prune_from(&rebuild);
-	sj_pin_collations(query->jointree->quals, NULL);
 	compact_range_table(&rebuild);
 	query_tree_walker(query, renumber, &rebuild, 0);
 	query->resultRelation = rebuild.new_indexes[query->resultRelation];

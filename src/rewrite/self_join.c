@@ -26,6 +26,7 @@
 #include "analyze/columns.h"
 #include "rewrite/cte_copies.h"
 #include "analyze/duplicates.h"
+#include "analyze/equality.h"
 #include "rewrite/rewrites.h"
 #include "analyze/ordering.h"
 #include "analyze/pairs.h"

@@ -255,8 +255,6 @@ sj_apply_subquery_join(SjSubqueryJoin *join, List *conjuncts)
 		sj_gather_correlation(join->subquery);
 	}
 
-	if (!join->anti)
-		sj_pin_collations(exists->jointree->quals, NULL);
 	exists->hasSubLinks |= checkExprHasSubLink((Node *) conjuncts);
 	test = sj_make_exists(exists);
 	join->condition->expr =

@@ -55,12 +55,9 @@ def generate(run: Run, arguments: argparse.Namespace) -> None:
     saved = itertools.count(1)
     for number in itertools.count(arguments.first_schema):
         for failure in run.explore(number):
-            folder = arguments.out / "excused" if failure.excuse else arguments.out
-            path = folder / f"{run.seed}-{number}-{next(saved)}.sql"
+            path = arguments.out / f"{run.seed}-{number}-{next(saved)}.sql"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(failure.script(), encoding="utf-8")
-            if failure.excuse:
-                continue
             say(f"# {failure.kind} under {failure.trial.mode}, in {failure.case.kind}: {path}")
             say(f"#   {failure.case.text()}")
             if run.failures.total() >= arguments.max_failures:

@@ -23,15 +23,12 @@ class Failure:
     schema: list[str]
     stock: Reply
     ours: Reply
-    # Why it does not fail the run, if it does not; see excuses.py.
-    excuse: str = ""
 
     def script(self) -> str:
         """Write the failure down, for psql."""
         prefix = oracle.EXPLAIN if self.trial.explain else ""
         notes = [
             f"{self.kind} under {self.trial.mode}, in {self.case.kind}",
-            *([f"excused: {self.excuse}"] if self.excuse else []),
             *_describe("stock", self.stock, self.ours),
             *_describe("pg_semijoin", self.ours, self.stock),
             f"Run after test/generator/prelude.sql, in a database named {DATABASE}.",

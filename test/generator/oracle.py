@@ -80,6 +80,13 @@ def result_difference(case: Case, stock: Reply, ours: Reply) -> str:
     return "different command tags" if ours.tags != stock.tags else ""
 
 
+def is_same(case: Case, first: Reply, second: Reply) -> bool:
+    """Tell whether two replies have the same error, or else the same result."""
+    if first.sqlstate or second.sqlstate:
+        return first.sqlstate == second.sqlstate
+    return not result_difference(case, first, second)
+
+
 def _unordered(case: Case, reply: Reply) -> list[list[tuple[bytes, ...]]]:
     """Sort each result's rows. Which FETCH returns a row depends on their order."""
     is_cursor = case.statement.sql.startswith("DECLARE") and not case.statement.is_write

@@ -8,7 +8,6 @@ from random import Random
 from generator import oracle
 from generator.cases import Case, Kind, make_case
 from generator.coverage import Coverage
-from generator.excuses import find_excuse
 from generator.failure import Failure
 from generator.oracle import Trial
 from generator.reply import CRASH, TIMEOUT, Reply
@@ -68,11 +67,8 @@ class Run:
             every = 1 if large or parallel else EXPLAIN_EVERY
             # Shrinking rebuilds the tables, whose OIDs show in a reply, so finish the batch first.
             for failure in list(self._compare(world.statements, cases, settings, every)):
-                if failure.excuse:
-                    self.coverage.queries[f"excused: {failure.excuse}"] += 1
-                else:
-                    self.failures[failure.kind] += 1
-                    Shrinker(self.server, spell, failure, self.shrink_seconds).shrink()
+                self.failures[failure.kind] += 1
+                Shrinker(self.server, spell, failure, self.shrink_seconds).shrink()
                 yield failure
 
     def _stock_replies(self, cases: list[Case], settings: list[str]) -> list[tuple[Case, Reply]]:
@@ -113,24 +109,28 @@ class Run:
                 else:
                     self.coverage.note_decisions(case, trial.mode, ours)
                 kind = trial.difference(case, stock, ours)
-                if not kind or case in failed or self._tables_grew(stock, trial, case, settings):
+                if not kind or case in failed:
                     continue
                 failure = Failure(kind, trial, case, settings, schema, stock, ours)
-                failure.excuse = find_excuse(self.server, failure)
-                if not failure.excuse:
+                if self._tables_grew(failure):
+                    self.coverage.queries["compared again, as stock's own reply changed"] += 1
+                else:
                     failed.add(case)
-                yield failure
+                    yield failure
 
-    def _tables_grew(self, before: Reply, trial: Trial, case: Case, settings: list[str]) -> bool:
-        """Tell whether stock's own reply has changed, to one that ours agrees with.
+    def _tables_grew(self, failure: Failure) -> bool:
+        """Tell whether stock's own reply has changed, and is now ours.
 
         The writes of a batch leave dead rows. These raise costs, and stock may then choose
         another plan, which meets other rows or tests the conditions in another order.
         """
+        case = failure.case
         if case.statement.is_write:
             return False
-        (stock,) = oracle.run_stock(self.server, [case], settings)
-        if stock.sqlstate == before.sqlstate and not oracle.result_difference(case, before, stock):
-            return False
-        (ours,) = trial.run(self.server, [case], settings)
-        return not trial.difference(case, stock, ours)
+        (stock,) = oracle.run_stock(self.server, [case], failure.settings)
+        (ours,) = failure.trial.run(self.server, [case], failure.settings)
+        return (
+            not oracle.is_same(case, failure.stock, stock)
+            and failure.ours.sqlstate == stock.sqlstate
+            and (failure.trial.explain or oracle.is_same(case, stock, ours))
+        )

@@ -2,11 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from generator import oracle
 from generator.cases import Case
-from generator.excuses import find_excuse
 from generator.failure import Failure
 from generator.server import Server
 
@@ -54,9 +52,6 @@ class Shrinker:
             return False
         (ours,) = failure.trial.run(self.server, [case], settings)
         if failure.trial.difference(case, stock, ours) != failure.kind:
-            return False
-        smaller = replace(failure, case=case, settings=settings, stock=stock, ours=ours)
-        if find_excuse(self.server, smaller) != failure.excuse:
             return False
         failure.stock, failure.ours = stock, ours
         return True

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from generator import oracle
 from generator.cases import Case
-from generator.excuses import find_excuse
-from generator.failure import Failure
 from generator.server import Server
 from generator.statement import Statement
 
@@ -56,7 +54,5 @@ def verdicts(server: Server) -> Iterator[tuple[str, bool]]:
         built = server.build(mistake.schema)
         cases = [Case(b"", "", Statement(sql)) for sql in (mistake.written, mistake.rewritten)]
         stock, ours = oracle.Trial("off").run(server, cases, [])
-        kind = trial.difference(cases[0], stock, ours)
-        failure = Failure(kind, trial, cases[0], [], mistake.schema, stock, ours)
         is_sound = not (built.sqlstate or stock.sqlstate)
-        yield mistake.name, is_sound and bool(kind) and not find_excuse(server, failure)
+        yield mistake.name, is_sound and bool(trial.difference(cases[0], stock, ours))

@@ -23,6 +23,7 @@ STOCK_TIME = "statement_timeout = '250ms'"
 PATIENCE = "statement_timeout = '60s'"
 # Workers share the rows out by chance. With none, the leader runs a parallel plan alone.
 NO_WORKERS = "max_parallel_workers = 0"
+RUNS_WITH_WORKERS = 10
 
 # Equal values that are spelled differently: which one DISTINCT keeps is left open.
 SPELLING = re.compile(rb"(?:E|\xc3\xa9)(?=-?\d)|\.0+\b|[ \"\\]+")
@@ -71,6 +72,14 @@ def difference(stock: Reply, ours: Reply) -> str:
 
 def _without_sizes(properties: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in properties.items() if not SIZES.search(name)}
+
+
+def _reads(plan: dict[str, Any], tables: set[str]) -> bool:
+    """Tell whether a plan has run a scan of one of the tables, or of a child of one."""
+    name = plan.get("Relation Name", "")
+    return (plan["Actual Loops"] > 0 and any(table in name for table in tables)) or any(
+        _reads(child, tables) for child in plan.get("Plans", ())
+    )
 
 
 class Judge:
@@ -165,6 +174,11 @@ class Judge:
         runs = [sql for m in ("off", mode) for sql in (self._opening(m), *judged, undo)]
         return Finding(kind, mode, [*self.sent, *runs], stock, ours)
 
+    def _repeats(self, stock: Reply, judged: list[str]) -> bool:
+        """Tell whether stock has one answer. Rolled-back writes and workers can change it."""
+        runs = RUNS_WITH_WORKERS if self.draft.is_parallel else 1
+        return not any(difference(stock, self._run(judged, "off", PATIENCE)) for _ in range(runs))
+
     def _answer(self, modes: tuple[str, ...]) -> Finding | None:
         reached = self._reached()
         # Without a tracer no row may fail, and no row's number is in a set that is unknown.
@@ -178,10 +192,7 @@ class Judge:
             )
             for mode in modes:
                 ours = self._run(script.judged, mode)
-                # Rolled-back writes grow the tables, which may change stock's own plan.
-                if (kind := difference(stock, ours)) and not difference(
-                    stock, self._run(script.judged, "off", PATIENCE)
-                ):
+                if (kind := difference(stock, ours)) and self._repeats(stock, script.judged):
                     return self._finding(kind, mode, script.judged, stock, ours)
         return None
 
@@ -189,7 +200,8 @@ class Judge:
         """Change the hidden rows. What stock then shows unchanged, our nodes must too.
 
         Any plan's own row counts tell something of hidden rows, in stock as well. A rewrite
-        gives stock's plan of another spelling, so it has no counts to be compared with.
+        gives stock's plan of another spelling, so it has no counts to be compared with. Nor
+        are there any where stock never begins to read the table.
         """
         self.settings.append(NO_WORKERS)
         self.settings += [f"pg_semijoin.{name} = off" for name in FEATURES if "rewrite" in name]
@@ -212,7 +224,8 @@ class Judge:
                     "ROLLBACK TO world",
                 ]
         (stock, ours), (stock_after, ours_after) = seen
-        if stock == stock_after and ours != ours_after:
+        hiding = {c.name.split(".")[-1] for c in self.draft.copies.values() if c.has_hidden_rows}
+        if stock == stock_after and ours != ours_after and _reads(stock[1][0]["Plan"], hiding):
             return Finding(
                 "leak through " + ("calls" if ours[0] != ours_after[0] else "EXPLAIN"), mode, shown
             )

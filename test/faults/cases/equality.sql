@@ -47,6 +47,18 @@ INSERT INTO r SELECT (ARRAY['a', 'A'])[g % 2 + 1] FROM generate_series(1, 500) g
 ANALYZE l, r;
 SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.y = l.x COLLATE "C") > 0;
 
+-- name: stock_drops_duplicates_by_collation
+-- needs: icu
+-- stock: t
+-- Here stock's own semi join does so, and loses rows.  Another plan would change its answer.
+CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE l AS SELECT (ARRAY['a', 'A', 'b' || g])[g % 3 + 1] AS x FROM generate_series(1, 90) g;
+CREATE TABLE r AS SELECT (ARRAY['a', 'A'])[g % 2 + 1] COLLATE ci AS y FROM generate_series(1, 5000) g;
+ANALYZE l, r;
+SELECT count(*) AS ours FROM l WHERE EXISTS (SELECT FROM r WHERE r.y = l.x COLLATE "C") \gset
+SET LOCAL pg_semijoin.mode = off;
+SELECT count(*) = :ours FROM l WHERE EXISTS (SELECT FROM r WHERE r.y = l.x COLLATE "C");
+
 -- name: names_within_containers
 -- needs: icu
 -- stock: 0, 0, 0

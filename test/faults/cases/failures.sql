@@ -269,3 +269,29 @@ CREATE FUNCTION tenant(text) RETURNS int STABLE LANGUAGE plpgsql COST 100000 AS 
 SET LOCAL plan_cache_mode = force_generic_plan;
 PREPARE q(int, text) AS SELECT count(*), (SELECT count(*) FROM p WHERE a = $1 AND b = tenant($2)) FROM l WHERE id NOT IN (SELECT k FROM r) AND k < tenant($2);
 EXECUTE q(NULL, 'n/a');
+
+-- name: picked_row_in_the_same_node
+-- stock: 1, 1, 1, 1
+-- A merge join would sort l, so that the node which casts v picks another row first.
+CREATE TABLE l AS SELECT (i * 7919) % 500 AS k, CASE i WHEN 1 THEN '1' ELSE 'n/a' END AS v FROM generate_series(1, 400) i;
+CREATE TABLE r AS SELECT i % 500 AS k FROM generate_series(1, 3000) i;
+CREATE TABLE dest (k int PRIMARY KEY, v text);
+ANALYZE l, r;
+SET LOCAL enable_hashjoin = off; SET LOCAL enable_nestloop = off;
+CREATE VIEW matched AS SELECT * FROM l WHERE (SELECT count(*) FROM r WHERE r.k = l.k) > 0;
+SELECT (array_agg(v))[1]::int FROM matched;
+SELECT DISTINCT (first_value(v) OVER ())::int FROM matched;
+INSERT INTO dest SELECT 1, v FROM matched ON CONFLICT DO NOTHING RETURNING v::int;
+UPDATE dest SET v = l.v FROM l WHERE (SELECT count(*) FROM r WHERE r.k = l.k) > 0 RETURNING dest.v::int;
+
+-- name: hashed_subplan_own_equality
+-- stock: 9
+-- The hash table compares the subquery's values with each other, by an operator that the plan does not name.
+CREATE ROLE regress_clerk;
+CREATE TABLE l AS SELECT i::bigint AS b FROM generate_series(1, 1000) i;
+CREATE TABLE r AS SELECT i % 10 AS n FROM generate_series(1, 500) i;
+ANALYZE l, r;
+GRANT SELECT ON l, r TO regress_clerk;
+REVOKE EXECUTE ON FUNCTION int4eq FROM PUBLIC;
+SET LOCAL ROLE regress_clerk;
+SELECT count(*) FROM l WHERE b < 0 OR (SELECT count(*) FROM r WHERE r.n = l.b) > 0;

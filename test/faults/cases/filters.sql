@@ -306,6 +306,146 @@ SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = off;
 SELECT CASE WHEN current_setting('server_version_num')::int < 180000 THEN 10 ELSE
   (SELECT count(*) FROM dim d WHERE EXISTS (SELECT FROM (SELECT * FROM fact ORDER BY k) f WHERE f.k = d.k AND f.v::int + d.x > 0)) END;
 
+-- name: sorted_ties_under_grouping
+-- stock: 10, 0, 10
+-- A grouping node that keeps the first of a sort's ties, below core's join and below ours.
+CREATE TABLE plain AS SELECT i AS id, (i * 7919) % 500 AS k FROM generate_series(1, 10000) i;
+CREATE TABLE firsts AS SELECT (array_agg(id))[1] AS id FROM (SELECT * FROM plain ORDER BY k OFFSET 0) s GROUP BY k;
+CREATE TABLE fact AS SELECT id, k, CASE WHEN id IN (TABLE firsts) THEN '1' ELSE 'n/a' END AS v,
+  CASE WHEN id IN (TABLE firsts) THEN 1 ELSE 1.0 END AS n FROM plain;
+CREATE TABLE dim AS SELECT i * 40 AS k, 0 AS x FROM generate_series(1, 10) i;
+ANALYZE fact, dim;
+SELECT sum(s.v::int) FROM dim d JOIN (SELECT DISTINCT ON (k) k, v FROM fact ORDER BY k) s USING (k);
+SELECT count(1 / x) FROM dim d
+WHERE NOT EXISTS (SELECT FROM (SELECT DISTINCT ON (k) k, v FROM fact ORDER BY k) s WHERE s.k = d.k AND s.v = '1');
+SET LOCAL enable_hashagg = off;
+SELECT sum(s.a[1]::int) FROM dim d JOIN (SELECT k, array_agg(v) AS a FROM fact GROUP BY k) s USING (k);
+
+-- name: sorted_ties_are_picked
+-- stock: 1|200, 2, 10, 10, 0
+-- So do a group of equal values, a recursion under LIMIT, and a write.  A sum of floats overflows by their order.
+CREATE TABLE plain AS SELECT i AS id, (i * 7919) % 500 AS k FROM generate_series(1, 10000) i;
+CREATE TABLE firsts AS SELECT (array_agg(id))[1] AS id FROM (SELECT * FROM plain ORDER BY k OFFSET 0) s GROUP BY k;
+CREATE TABLE fact AS SELECT id, k, CASE WHEN id IN (TABLE firsts) THEN '1' ELSE 'n/a' END AS v,
+  CASE WHEN id IN (TABLE firsts) THEN 1 ELSE 1.0 END AS n FROM plain;
+CREATE TABLE dim AS SELECT i * 40 AS k, 0 AS x FROM generate_series(1, 10) i;
+ANALYZE fact, dim;
+SET LOCAL enable_hashjoin = off; SET LOCAL enable_nestloop = off;
+SELECT f.n::text::int, count(*) FROM dim d JOIN fact f USING (k) GROUP BY f.n;
+WITH RECURSIVE r AS (SELECT f.v, 0 AS depth FROM dim d JOIN fact f USING (k)
+                     UNION ALL SELECT (v::int + 1)::text, depth + 1 FROM r WHERE depth < 1)
+SELECT v FROM r WHERE depth = 1 LIMIT 1;
+CREATE TABLE dest (k int PRIMARY KEY, v text);
+WITH w AS (INSERT INTO dest SELECT f.k, f.v FROM dim d JOIN fact f USING (k) ON CONFLICT DO NOTHING RETURNING v::int)
+SELECT sum(v) FROM w;
+CREATE TABLE target AS SELECT k, '1' AS v FROM dim;
+ANALYZE target;
+WITH w AS (UPDATE target SET v = f.v FROM fact f WHERE f.k = target.k RETURNING target.v::int) SELECT sum(v) FROM w;
+CREATE TABLE signs AS SELECT id, CASE row_number() OVER () % 2 WHEN 0 THEN 1e308::float8 ELSE -1e308 END AS y
+  FROM (SELECT * FROM plain ORDER BY k OFFSET 0) s;
+CREATE TABLE floats AS SELECT id, k, y FROM plain JOIN signs USING (id) ORDER BY id;
+ANALYZE floats;
+SELECT sum(y) FROM dim d JOIN floats f USING (k);
+
+-- name: hashed_groups_reach_a_limit
+-- stock: 1, 1, 1
+-- Stock's hash table grows, and a filtered one does not.  The sort above keeps that order among its ties.
+CREATE TABLE fact AS SELECT i AS k, 0 AS c FROM generate_series(1, 10000) i, generate_series(1, 2);
+ALTER TABLE fact ALTER k SET (n_distinct = 300);
+CREATE TABLE dim AS SELECT i * 40 AS k, '1'::text AS v FROM generate_series(1, 100) i;
+ANALYZE fact, dim;
+CREATE VIEW j AS SELECT k, c, v FROM (SELECT k, min(c) AS c FROM fact GROUP BY k) g JOIN dim USING (k) ORDER BY c;
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+UPDATE dim SET v = 'n/a' WHERE k <> (ARRAY(SELECT k FROM j))[1];
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT v::int FROM j LIMIT 1;
+SELECT (ARRAY(SELECT v FROM j))[1]::int;
+WITH c AS MATERIALIZED (TABLE j) SELECT v::int FROM c LIMIT 1;
+
+-- name: sorted_ties_fill_a_hash_table
+-- stock: 1
+-- A hashed aggregate's order depends on that of its input.
+CREATE TABLE fact AS SELECT i AS id, (i * 7919) % 500 AS k FROM generate_series(1, 10000) i;
+CREATE TABLE dim AS SELECT i * 4 AS k FROM generate_series(1, 100) i;
+ANALYZE fact, dim;
+SET LOCAL enable_hashjoin = off; SET LOCAL enable_nestloop = off;
+CREATE VIEW g AS SELECT f.id, count(*) AS c FROM dim d JOIN fact f USING (k) GROUP BY f.id;
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+SELECT md5(ARRAY(SELECT id FROM g)::text) AS stock \gset
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT 1 / (md5(ARRAY(SELECT id FROM g)::text) = :'stock')::int;
+
+-- name: ties_of_incremental_sort
+-- stock: 1
+-- They change as a full sort's do.
+CREATE TABLE fact AS SELECT i AS id, i / 5000 AS g, (i * 7919) % 500 AS k, i % 7 AS c FROM generate_series(0, 49999) i;
+CREATE INDEX ON fact (g);
+CREATE TABLE dim AS SELECT i * 40 AS k FROM generate_series(1, 10) i;
+ANALYZE fact, dim;
+SET LOCAL enable_sort = off; SET LOCAL enable_nestloop = off;
+CREATE VIEW j AS SELECT id FROM (SELECT * FROM fact ORDER BY g, c) f JOIN dim USING (k);
+SELECT current_setting('pg_semijoin.mode') AS mode \gset
+SET LOCAL pg_semijoin.mode = off;
+SELECT (array_agg(id))[1] AS first FROM j \gset
+SET LOCAL pg_semijoin.mode = :'mode';
+SELECT 1 / ((array_agg(id))[1] = :first)::int FROM j;
+
+-- name: hidden_rows_in_buffers_and_calls
+-- stock: 1, 1, 1
+-- Does the work of a policy, or of the filter itself, tell the salary or the note of hidden row 42?
+CREATE ROLE regress_clerk;
+CREATE FUNCTION is_mine(int) RETURNS bool LANGUAGE plpgsql STABLE LEAKPROOF AS 'BEGIN RETURN $1 = 1; END';
+CREATE TABLE by_text (dept int, salary int, note text);
+ALTER TABLE by_text ALTER note SET STORAGE EXTERNAL;
+INSERT INTO by_text SELECT i % 10, CASE i WHEN 42 THEN 123456 ELSE 30000 END,
+  CASE WHEN i = 42 THEN repeat('boss,', 2000) ELSE 'n' || i % 300 END FROM generate_series(1, 10000) i;
+CREATE TABLE by_call AS TABLE by_text;
+CREATE TABLE short (LIKE by_text INCLUDING STORAGE);
+CREATE TABLE long (LIKE by_text INCLUDING STORAGE);
+INSERT INTO short SELECT dept, salary, note || '' FROM by_text;
+INSERT INTO long SELECT dept, salary, repeat(note, CASE salary WHEN 123456 THEN 50 ELSE 1 END) FROM by_text;
+ALTER TABLE by_text ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON by_text USING (note LIKE '%n1%');
+ALTER TABLE by_call ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON by_call USING (is_mine(dept));
+ALTER TABLE short ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON short USING (dept <> 2);
+ALTER TABLE long ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON long USING (dept <> 2);
+GRANT SELECT ON by_text, by_call, short, long TO regress_clerk;
+ANALYZE by_text, by_call, short, long;
+SET LOCAL track_functions = pl; SET LOCAL enable_nestloop = off;
+SET LOCAL ROLE regress_clerk;
+CREATE FUNCTION pg_temp.work(query text) RETURNS int8 LANGUAGE plpgsql AS $$
+DECLARE
+  plan jsonb;
+  calls int8;
+BEGIN
+  EXECUTE query;
+  calls := coalesce(pg_stat_get_xact_function_calls('is_mine'::regproc), 0);
+  EXECUTE 'EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ' || query INTO plan;
+  RETURN (plan #>> '{0, Plan, Shared Hit Blocks}')::int + (plan #>> '{0, Plan, Shared Read Blocks}')::int
+    + coalesce(pg_stat_get_xact_function_calls('is_mine'::regproc), 0) - calls;
+END $$;
+SELECT count(DISTINCT pg_temp.work(format('SELECT count(*) FROM %s JOIN (VALUES (%s), (7)) v (x) ON salary = x', t, guess)))
+FROM unnest('{by_text, by_call}'::text[]) t, generate_series(123456, 123457) guess GROUP BY t;
+SELECT count(DISTINCT pg_temp.work(format($$SELECT sum(c) FROM (SELECT note, count(*) c FROM %s GROUP BY note) s
+                                            JOIN (VALUES ('n1'), ('n3')) v (x) ON note = x$$, t)))
+FROM unnest('{short, long}'::text[]) t;
+
+-- name: hidden_rows_before_a_rescan
+-- stock: 310
+-- The scan stops within a page, and the rest of it is never read.
+CREATE ROLE regress_clerk;
+CREATE TABLE staff AS SELECT i AS id, i % 10 AS dept, CASE i WHEN 31 THEN 7 ELSE 30000 + i END AS salary
+  FROM generate_series(1, 5000) i;
+ALTER TABLE staff ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON staff USING (dept = 1);
+GRANT SELECT ON staff TO regress_clerk;
+ANALYZE staff;
+SET LOCAL ROLE regress_clerk; SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SELECT pg_stat_get_xact_tuples_returned('staff'::regclass) AS before \gset
+SELECT sum((SELECT id + o FROM staff JOIN (VALUES (8), (7)) v (x) ON salary = x LIMIT 1)) FROM generate_series(1, 10) o \gset
+SELECT pg_stat_get_xact_tuples_returned('staff'::regclass) - :before;
+
 -- name: hidden_rows_past_a_limit
 -- stock: f
 -- The scan stops within a page.  Do its counts tell the salary of a hidden row later in that page?
