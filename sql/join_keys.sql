@@ -82,7 +82,7 @@ BEGIN
   ASSERT try_keys('text COLLATE blind', '{a, b}', 'text COLLATE blind', '{A, c}')
          = 'semi, build left; same rows: 1; yes / anti, build left; same rows: 2';
   ASSERT try_keys('text', '{a, b}', 'text', '{A, c}', 'r.k = l.k COLLATE blind')
-         ~ '^semi, build left; same rows: 1;.* anti, build left; same rows: 2';
+         ~ '^stock; same rows: .* stock; same rows: 2', 'a nondeterministic override keeps the plan as written';
   ASSERT try_keys('text COLLATE blind', '{a, b}', 'text COLLATE blind', '{A, b}', 'r.k = l.k COLLATE "C"')
          ~ '^stock; same rows: .* stock; same rows: 2', 'an overridden collation keeps the plan as written';
 EXCEPTION WHEN feature_not_supported THEN

@@ -122,8 +122,8 @@ DO $$
 BEGIN
   SET LOCAL client_min_messages = warning;
   CREATE COLLATION blind (provider = icu, locale = '@colStrength=secondary', deterministic = false);
-  ASSERT try_values('text', '{a, A, B, c, NULL}', 'COLLATE blind >') ~ '^anti summary; same rows';
-  ASSERT try_values('text', '{a, A, B, c, NULL}', 'COLLATE blind <>') ~ '^anti summary; same rows';
+  ASSERT try_values('text COLLATE blind', '{a, A, B, c, NULL}', '>') ~ '^anti summary; same rows';
+  ASSERT try_values('text COLLATE blind', '{a, A, B, c, NULL}', '<>') ~ '^anti summary; same rows';
 EXCEPTION WHEN feature_not_supported THEN -- no ICU
 END $$;
 

@@ -207,6 +207,17 @@ may_need_guard(Node *node, void *unused)
 		   expression_tree_walker(node, may_need_guard, NULL);
 }
 
+/* Under NOT the planner calls its negator, which need not agree with it. */
+static bool
+has_users_operator(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	return ((IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr)) &&
+			check_functions_in_node(node, sj_is_users_function, NULL)) ||
+		   expression_tree_walker(node, has_users_operator, NULL);
+}
+
 /*
  * Under IS TRUE an AND runs from left to right, so one part may guard the next.
  * The planner would sort a bare one by cost, and send its parts to their scans.
@@ -218,7 +229,7 @@ normalize_test(BooleanTest *test)
 	BoolTestType type = test->booltesttype;
 	Node *arg = (Node *) test->arg;
 
-	if (type == IS_TRUE || type == IS_FALSE)
+	if (type == IS_TRUE || (type == IS_FALSE && !has_users_operator(arg, NULL)))
 	{
 		Node *bare = normalize(arg, type == IS_FALSE);
 

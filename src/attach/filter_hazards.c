@@ -11,6 +11,7 @@
 #include "analyze/failures.h"
 #include "attach/filter_hazards.h"
 #include "attach/keeping.h"
+#include "attach/node_traits.h"
 #include "attach/plan_exprs.h"
 #include "attach/scan_notes.h"
 #include "compat.h"
@@ -31,6 +32,8 @@ typedef struct SjNodeHazards
 	bool effects;
 	bool can_fail_known;
 	bool can_fail;
+	bool picks_known;
+	bool picks;
 	bool barrier_known;
 	SjBarrier barrier;
 } SjNodeHazards;
@@ -126,6 +129,17 @@ sj_plan_node_can_fail(SjHazards *hazards, Plan *plan)
 			hazards, (Node *) sj_plan_expressions(hazards->stmt, plan));
 	node->can_fail_known = true;
 	return node->can_fail;
+}
+
+bool
+sj_plan_node_picks(SjHazards *hazards, Plan *plan)
+{
+	SjNodeHazards *node = hazards_of(hazards, plan);
+
+	if (!node->picks_known)
+		node->picks = sj_picks_among_rows(plan);
+	node->picks_known = true;
+	return node->picks;
 }
 
 static SjBarrier

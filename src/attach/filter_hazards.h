@@ -20,6 +20,7 @@ extern bool sj_plan_has_effects(SjHazards *hazards, Plan *plan);
 
 extern bool sj_expr_can_fail(const SjHazards *hazards, Node *expr);
 extern bool sj_plan_node_can_fail(SjHazards *hazards, Plan *plan);
+extern bool sj_plan_node_picks(SjHazards *hazards, Plan *plan);
 
 extern bool sj_may_hide_input_rows(SjHazards *hazards, Plan *plan);
 

@@ -16,7 +16,6 @@
 #include "analyze/effects.h"
 #include "attach/filter_order.h"
 #include "attach/keeping.h"
-#include "attach/node_traits.h"
 #include "attach/plan_exprs.h"
 #include "compat.h"
 #include "plan_tree.h"
@@ -29,14 +28,21 @@ sj_count_on_end(const SjReading *reading, bool *needs_all_rows)
 	return reading->extent != SJ_UNFINISHED;
 }
 
-/* Its parent reads the other input by the rows of this one, or in step. */
+/*
+ * May its parent read a fallible input by the order of this one's rows?  After
+ * a pick they are other rows, and then even a hash join or an Append may.
+ */
 static bool
-steers_fallible_input(const SjHazards *hazards, const SjReading *reading)
+steers_fallible_input(const SjHazards *hazards, const SjReading *reading,
+					  bool has_picked)
 {
 	Plan *parent = reading->parent->plan;
 
-	return (IsA(parent, NestLoop) || IsA(parent, MergeJoin) ||
-			IsA(parent, RecursiveUnion)) &&
+	if (innerPlan(parent) == NULL)
+		return has_picked && outerPlan(parent) == NULL &&
+			   !IsA(parent, SubqueryScan) &&
+			   sj_plan_can_fail(hazards->stmt, parent);
+	return (has_picked || !IsA(parent, HashJoin)) &&
 		   sj_plan_can_fail(hazards->stmt, reading->plan == innerPlan(parent)
 											   ? outerPlan(parent)
 											   : innerPlan(parent));
@@ -152,7 +158,13 @@ sj_order_is_free(SjHazards *hazards, const SjReading *reading,
 		Plan *plan = reading->plan;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!has_picked && sj_picks_among_rows(plan))
+
+		/* A write checks the table's constraints on the rows that are picked.
+		 */
+		if (IsA(plan, ModifyTable) &&
+			(has_picked || sj_plan_node_picks(hazards, plan)))
+			return false;
+		if (!has_picked && sj_plan_node_picks(hazards, plan))
 		{
 			if (can_fail_on_own_pick(hazards, plan))
 				return false;
@@ -164,16 +176,12 @@ sj_order_is_free(SjHazards *hazards, const SjReading *reading,
 				 (has_picked || !sj_count_on_end(reading, needs_all_rows)))
 			return false;
 
-		/* A write checks the table's constraints on the rows that are picked.
-		 */
-		if (has_picked && IsA(plan, ModifyTable))
-			return false;
 		if (reading->parent == NULL)
 			return plan == hazards->stmt->planTree ||
 				   (!has_picked &&
 					subplan_order_is_free(hazards, plan, needs_all_rows));
 		if (sj_can_fail_before_match(hazards, reading->parent->plan, plan) ||
-			(steers_fallible_input(hazards, reading) &&
+			(steers_fallible_input(hazards, reading, has_picked) &&
 			 (has_picked || !sj_count_on_end(reading->parent, needs_all_rows))))
 			return false;
 	}

@@ -104,7 +104,7 @@ may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
 		return sj_order_is_free(request->hazards, reading,
 								&step->needs_all_rows);
 	while (reading->plan != request->join->plan &&
-		   !sj_picks_among_rows(reading->plan))
+		   !sj_plan_node_picks(request->hazards, reading->plan))
 		reading = reading->parent;
 	return reading->plan == request->join->plan;
 }

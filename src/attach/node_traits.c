@@ -11,15 +11,14 @@
 
 #include "access/transam.h"
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
 #include "analyze/effects.h"
 #include "analyze/equality.h"
+#include "analyze/fallible.h"
 #include "attach/node_traits.h"
 #include "compat.h"
-#include "plan_tree.h"
 #include "spec/filter.h"
 #include "spec/join.h"
 
@@ -257,73 +256,71 @@ has_several_forms(Node *value)
 	}
 }
 
-static bool
-keys_have_several_forms(const Plan *plan, int count, const AttrNumber *columns)
-{
-	for (int i = 0; i < count; i++)
-	{
-		TargetEntry *key =
-			list_nth(outerPlan(plan)->targetlist, columns[i] - 1);
-
-		if (has_several_forms((Node *) key->expr))
-			return true;
-	}
-	return false;
-}
-
+/* Outside an aggregate, a column is one of the grouping keys. */
 static bool
 depends_on_order(Node *node, void *unused)
 {
-	if (node != NULL && IsA(node, Aggref))
-		return !sj_ignores_order(((Aggref *) node)->aggfnoid);
+	const Aggref *call = (const Aggref *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return has_several_forms(node);
+	if (IsA(node, Aggref))
+		return !sj_ignores_order(call->aggfnoid) ||
+			   (sj_is_min_or_max(call->aggfnoid) &&
+				has_several_forms(
+					(Node *) linitial_node(TargetEntry, call->args)->expr));
 	return expression_tree_walker(node, depends_on_order, NULL);
 }
 
-/* Any join but a semi or anti join may bring a row several times. */
+/* Above a join, a Var still names the table that it was written for. */
 static bool
-may_repeat_rows(Plan *plan)
+reads_joined_table(Node *node, ModifyTable *write)
 {
-	ListCell *lc;
-
-	check_stack_depth();
-	if (plan == NULL)
+	if (node == NULL ||
+		(IsA(node, TargetEntry) && ((TargetEntry *) node)->resjunk))
 		return false;
-	if (sj_is_core_join(plan) && ((Join *) plan)->jointype != JOIN_SEMI &&
-		((Join *) plan)->jointype != JOIN_ANTI &&
-		!sj_is_right_semi_or_anti(((Join *) plan)->jointype))
-		return true;
-	foreach (lc, sj_plan_children(plan))
-		if (may_repeat_rows(lfirst(lc)))
-			return true;
-	return false;
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, reads_joined_table, write);
+	return IS_SPECIAL_VARNO(((Var *) node)->varno) &&
+		   ((Var *) node)->varnosyn != write->nominalRelation;
+}
+
+/* Of a row's several matches, UPDATE and DELETE take the first. */
+static bool
+write_picks(ModifyTable *write)
+{
+	if (write->operation != CMD_UPDATE && write->operation != CMD_DELETE)
+		return write->onConflictAction != ONCONFLICT_NONE;
+	return write->rowMarks != NIL &&
+		   reads_joined_table(
+			   (Node *) list_make2(outerPlan(write)->targetlist,
+								   write->returningLists != NIL
+									   ? linitial(write->returningLists)
+									   : NULL),
+			   write);
 }
 
 /* May it return other rows when its input comes in another order? */
 bool
-sj_picks_among_rows(const Plan *plan)
+sj_picks_among_rows(Plan *plan)
 {
-	const Agg *agg = (const Agg *) plan;
-	const Group *group = (const Group *) plan;
-	const Unique *unique = (const Unique *) plan;
-	const ModifyTable *write = (const ModifyTable *) plan;
-
 	switch (nodeTag(plan))
 	{
-		case T_Agg:
-			return depends_on_order((Node *) plan->targetlist, NULL) ||
-				   depends_on_order((Node *) plan->qual, NULL) ||
-				   keys_have_several_forms(plan, agg->numCols, agg->grpColIdx);
-		case T_Group:
-			return keys_have_several_forms(plan, group->numCols,
-										   group->grpColIdx);
 		case T_Unique:
-			return unique->numCols < list_length(plan->targetlist) ||
-				   keys_have_several_forms(plan, unique->numCols,
-										   unique->uniqColIdx);
+			if (((const Unique *) plan)->numCols <
+				list_length(plan->targetlist))
+				return true;
+			/* FALLTHROUGH */
+		case T_Agg:
+		case T_Group:
+		case T_RecursiveUnion:
+		case T_SetOp:
+			return depends_on_order(
+				(Node *) list_make2(plan->targetlist, plan->qual), NULL);
 		case T_ModifyTable:
-			return write->onConflictAction != ONCONFLICT_NONE ||
-				   (write->operation != CMD_INSERT &&
-					may_repeat_rows(outerPlan(plan)));
+			return write_picks((ModifyTable *) plan);
 		default:
 			return IsA(plan, Limit) || IsA(plan, WindowAgg);
 	}

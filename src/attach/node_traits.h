@@ -54,6 +54,6 @@ sj_input_is_finished(SjInputTraits traits, bool parent_is_finished)
 }
 
 extern bool sj_reads_outer_row_first(const Join *join);
-extern bool sj_picks_among_rows(const Plan *plan);
+extern bool sj_picks_among_rows(Plan *plan);
 
 #endif /* SJ_ATTACH_NODE_TRAITS_H */

@@ -7,8 +7,9 @@
  * server's own hash join, merge join and nested loop then give different rows,
  * so only stock's plan has stock's answer.
  *
- * The same holds if a value with such a collation is given another.  The
- * planner may drop a semi join's duplicates by the value's own.
+ * The same holds if a column is compared under another collation than its own,
+ * and either is nondeterministic.  The planner may drop a semi join's
+ * duplicates by the column's, and then loses matches or repeats them.
  */
 #include "postgres.h"
 
@@ -82,10 +83,23 @@ has_unfit_type(Node *value, List **fit_rows)
 }
 
 static bool
-is_overridden(Node *value, Oid collation)
+reads_column(Node *node, void *unused)
 {
-	return exprCollation(value) >= FirstNormalObjectId &&
-		   sj_collation_merges_more(exprCollation(value), collation);
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind != PARAM_EXTERN;
+	return node != NULL &&
+		   (IsA(node, Var) || expression_tree_walker(node, reads_column, NULL));
+}
+
+static bool
+changes_equality(Node *value, Oid collation)
+{
+	Oid own = exprCollation(value);
+
+	return Max(own, collation) >= FirstNormalObjectId && OidIsValid(own) &&
+		   (sj_collation_merges_more(own, collation) ||
+			sj_collation_merges_more(collation, own)) &&
+		   reads_column(value, NULL);
 }
 
 static bool
@@ -94,7 +108,7 @@ has_unfit_operand(List *operands, Oid collation, List **fit_rows)
 	ListCell *lc;
 
 	foreach (lc, operands)
-		if (is_overridden(lfirst(lc), collation) ||
+		if (changes_equality(lfirst(lc), collation) ||
 			is_unfit(exprType(lfirst(lc)), collation, fit_rows))
 			return true;
 	return false;
@@ -112,8 +126,8 @@ compares_unfit(Node *node, List **fit_rows)
 		has_unfit_type((Node *) ((TargetEntry *) node)->expr, fit_rows))
 		return true;
 	if (IsA(node, RelabelType) &&
-		is_overridden((Node *) ((RelabelType *) node)->arg,
-					  exprCollation(node)))
+		changes_equality((Node *) ((RelabelType *) node)->arg,
+						 exprCollation(node)))
 		return true;
 	if (IsA(node, OpExpr) &&
 		has_unfit_operand(((OpExpr *) node)->args, exprInputCollation(node),

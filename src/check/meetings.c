@@ -60,6 +60,10 @@ enter_join(SjNumbering *numbering, const SjStep *join, int input,
 		SjPrint kind = sj_mix(sj_mix(nodeTag(join->plan), traits), input);
 		Bitmapset *needed = sj_unite_facts(other->facts, other->usable);
 
+		/* The row that it reads before it stops goes by the input's order. */
+		if (traits & SJ_INPUT_STOPPED_IF_EMPTY)
+			kind =
+				sj_mix(kind, ((SjStep *) list_nth(join->inputs, input))->shape);
 		sj_add_fact(numbering, &demand->guards, sj_mix_facts(kind, needed));
 		demand->guarding_facts = sj_unite_facts(demand->guarding_facts, needed);
 	}

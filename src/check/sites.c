@@ -180,10 +180,17 @@ level_can_fail(const PlannedStmt *stmt, const Bitmapset *tables)
 											   note->root->processed_tlist));
 }
 
-/* A recursion may have no end. */
+/*
+ * A recursion may have no end.  A write checks its table's constraints, which
+ * matters if another plan could pick other rows for it.
+ */
 static bool
-may_fail_unseen(const PlannedStmt *stmt, const Plan *plan)
+may_fail_unseen(const PlannedStmt *stmt, const SjStep *step)
 {
+	const Plan *plan = step->plan;
+
+	if (IsA(plan, ModifyTable))
+		return step->has_choices;
 	if (sj_scanned_relid(plan) != 0)
 		return false;
 	if (IsA(plan, ForeignScan))
@@ -218,10 +225,10 @@ sj_add_source(SjVisit *visit)
 	if (IsA(plan, ForeignScan))
 		source->exact = sj_mix_text(
 			source->exact, nodeToString(((ForeignScan *) plan)->fdw_private));
-	if (may_fail_unseen(visit->names.stmt, plan))
+	if (may_fail_unseen(visit->names.stmt, step))
 	{
 		source->is_risky = source->can_fail = true;
-		foreach (lc, step->inputs)
+		foreach (lc, IsA(plan, ModifyTable) ? NIL : step->inputs)
 			source->exact =
 				sj_mix(source->exact, ((SjStep *) lfirst(lc))->shape);
 	}

@@ -40,7 +40,8 @@ typedef struct SjStep
 	List *sites;
 	bool is_risky; /* it has a site, or an input has */
 	bool has_effects;
-	int callers; /* of the top of a subplan */
+	bool has_choices; /* known even without a numbering */
+	int callers;	  /* of the top of a subplan */
 } SjStep;
 
 /* One step, while it is being described. */

@@ -211,6 +211,7 @@ visit_inputs(SjVisit *visit)
 		input = visit_plan(visit->names.link_state, lfirst(lc));
 		step->inputs = lappend(step->inputs, input);
 		step->choices = sj_unite_facts(step->choices, input->choices);
+		step->has_choices |= input->has_choices;
 		if (foreach_current_index(lc) > 0)
 		{
 			visit->names.inner = input->columns;
@@ -227,6 +228,19 @@ visit_inputs(SjVisit *visit)
 				sj_term_of(&visit->names, (Node *) passed->paramval));
 		}
 	}
+}
+
+/* The node's own expressions already see what it picks. */
+static void
+add_choice(SjVisit *visit)
+{
+	SjPrint choice = nodeTag(visit->step->plan);
+	ListCell *lc;
+
+	foreach (lc, visit->step->inputs)
+		choice = sj_mix(choice, ((SjStep *) lfirst(lc))->shape);
+	sj_add_fact(visit->numbering, &visit->step->choices, choice);
+	visit->step->has_choices = true;
 }
 
 static void
@@ -275,9 +289,7 @@ visit_plan(Walk *walk, Plan *plan)
 	step->plan = plan;
 	visit_inputs(&visit);
 	if (sj_picks_among_rows(plan))
-		sj_add_fact(
-			visit.numbering, &step->choices,
-			sj_mix(nodeTag(plan), ((SjStep *) linitial(step->inputs))->shape));
+		add_choice(&visit);
 
 	if (sj_is_core_join(plan) || sj_is_join_plan(plan))
 		sj_visit_join(&visit);

@@ -103,11 +103,19 @@ note_subplans(Shadow *shadow, List *states)
 	}
 }
 
+/* A node that took an InitPlan over from a removed parent may miss a change. */
+static bool
+hears_of_changes(const Plan *plan, const SubPlanState *initplan)
+{
+	return bms_is_subset(initplan->planstate->plan->extParam, plan->allParam);
+}
+
 static bool
 survey(PlanState *node, Shadow *shadow)
 {
 	Plan *plan = node->plan;
 	ScanState *scan = (ScanState *) node;
+	ListCell *lc;
 
 	CHECK_FOR_INTERRUPTS();
 	switch (nodeTag(plan))
@@ -196,6 +204,8 @@ survey(PlanState *node, Shadow *shadow)
 			   (shadow->reorders && shadow->order_readers > 1));
 	if (sj_scanned_relid(plan) != 0)
 		save_counts(shadow, scan->ss_currentRelation);
+	foreach (lc, node->initPlan)
+		decline_if(!hears_of_changes(plan, lfirst(lc)));
 	note_subplans(shadow, node->initPlan);
 	note_subplans(shadow, node->subPlan);
 	return planstate_tree_walker(node, survey, shadow);

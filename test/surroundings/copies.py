@@ -152,7 +152,9 @@ class Copy:
         for column in self.original.not_null:
             if column != self.computed:
                 sql.append(f'ALTER TABLE {table} ALTER "{column}" SET NOT NULL')
-        for index in self.original.indexes + self.indexes:
+        # A server with assertions crashes on a btree of equal values with other padding.
+        is_padded = any("::bpchar" in value for value in self.values.values())
+        for index in () if is_padded else self.original.indexes + self.indexes:
             if not self.computed or self.computed not in index.partition("(")[2]:
                 sql.append(self._index(table, index))
         if has_view:

@@ -95,9 +95,16 @@ class Judge:
         self.applied: set[str] = set()
         self.is_armed = False
 
+    def _send(self, sql: str, mode: str, unsaved: list[str]) -> Reply:
+        try:
+            return self.stage.send(sql)
+        except CrashError as crash:
+            crash.args = (Finding("crash", mode, [*self.sent, *unsaved]),)
+            raise
+
     def _prepare(self, sql: str) -> None:
         self.sent.append(sql)
-        if (reply := self.stage.send(sql)).sqlstate:
+        if (reply := self._send(sql, "off", [])).sqlstate:
             raise UnfitError(f"set-up: {reply.error}")
 
     @contextmanager
@@ -129,11 +136,7 @@ class Judge:
         opening = self._opening(mode, limit, *[LOG_DECISIONS] * (mode == "force"), *more)
         message = ";\n".join(judged)
         self.stage.send(opening)
-        try:
-            reply = self.stage.send(message)
-        except CrashError as crash:
-            crash.args = (Finding("crash", mode, [*self.sent, opening, message]),)
-            raise
+        reply = self._send(message, mode, [opening, message])
         # The timeout may still be pending.
         while self.stage.send("ROLLBACK TO run").sqlstate == TIMEOUT:
             pass
@@ -179,6 +182,12 @@ class Judge:
         runs = RUNS_WITH_WORKERS if self.draft.is_parallel else 1
         return not any(difference(stock, self._run(judged, "off", PATIENCE)) for _ in range(runs))
 
+    def _is_race(self, judged: list[str], mode: str) -> bool:
+        """Tell whether workers reach a planted value only by chance, as stock's may."""
+        return self.draft.is_parallel and not all(
+            self._run(judged, mode).sqlstate for _ in range(RUNS_WITH_WORKERS)
+        )
+
     def _answer(self, modes: tuple[str, ...]) -> Finding | None:
         reached = self._reached()
         # Without a tracer no row may fail, and no row's number is in a set that is unknown.
@@ -192,6 +201,8 @@ class Judge:
             )
             for mode in modes:
                 ours = self._run(script.judged, mode)
+                if ours.sqlstate.startswith("22") and self._is_race(script.judged, mode):
+                    continue
                 if (kind := difference(stock, ours)) and self._repeats(stock, script.judged):
                     return self._finding(kind, mode, script.judged, stock, ours)
         return None

@@ -139,6 +139,8 @@ def _shown(d: Draft) -> None:
     """Have the statement return one of its integers, as "shown"."""
     source = d.pick(s for s in d.sources() if s.level is d.top())
     tree.add_output(d.tree, d.pick(source.integers()), "shown")
+    if d.tree.sortClause:
+        d.tree.sortClause += tree.statement("SELECT ORDER BY shown").sortClause
 
 
 def joined(d: Draft) -> None:

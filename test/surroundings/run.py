@@ -59,7 +59,7 @@ def _is_free_choice(stage: Stage, case: Case, finding: Finding) -> bool:
     Without workers, lookups and keys promise stock's order, and may choose no other rows.
     With workers, stock's own choice varies, even if no feature applies.
     """
-    if finding.kind != "different rows":
+    if finding.kind not in ("different rows", "different command tags"):
         return False
     ordered, trial = _judge(stage, case.in_order())
     has_workers = trial.draft.is_parallel

@@ -59,6 +59,18 @@ SELECT count(*) AS ours FROM l WHERE EXISTS (SELECT FROM r WHERE r.y = l.x COLLA
 SET LOCAL pg_semijoin.mode = off;
 SELECT count(*) = :ours FROM l WHERE EXISTS (SELECT FROM r WHERE r.y = l.x COLLATE "C");
 
+-- name: plain_text_against_caseless
+-- needs: icu
+-- stock: 5, 5
+-- As a semi join, both spellings of a login would be kept, and each would join its user.
+CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE users (id int PRIMARY KEY, email text COLLATE ci UNIQUE);
+INSERT INTO users SELECT i, 'user' || i FROM generate_series(1, 3000) i;
+CREATE TABLE logins AS SELECT (ARRAY['user', 'User'])[i % 2 + 1] || (i / 2 % 5 + 1) AS email FROM generate_series(1, 200) i;
+ANALYZE users, logins;
+SELECT count(*) FROM users u WHERE (SELECT count(*) FROM logins l WHERE l.email = u.email) > 0;
+SELECT count(*) FROM users u WHERE (SELECT 1 FROM logins l WHERE l.email = u.email LIMIT 1) IS NOT NULL;
+
 -- name: names_within_containers
 -- needs: icu
 -- stock: 0, 0, 0
@@ -133,3 +145,12 @@ SELECT count(*) FROM (SELECT x COLLATE "C" FROM l INTERSECT SELECT y FROM r) s;
 SELECT count(*) FROM (SELECT l.id FROM l LEFT JOIN r ON r.y = l.x COLLATE "C" GROUP BY l.id HAVING count(r.y) > 0) s;
 SELECT count(*) FROM l WHERE (SELECT 1 FROM r WHERE (r.y, 1) = (l.x COLLATE "C", 1) LIMIT 1) = 1;
 WITH d AS (DELETE FROM l USING r WHERE r.y = l.x COLLATE "C" RETURNING 1) SELECT count(*) FROM d;
+
+-- name: negator_disagrees
+-- stock: 0
+-- Stock calls the negator under IS FALSE, and that is NULL where the operator itself is true.
+CREATE FUNCTION differ(int, int) RETURNS bool IMMUTABLE LEAKPROOF LANGUAGE plpgsql AS 'BEGIN RETURN true; END';
+CREATE OPERATOR =#= (FUNCTION = int4eq, LEFTARG = int, RIGHTARG = int);
+CREATE OPERATOR <#> (FUNCTION = differ, LEFTARG = int, RIGHTARG = int, NEGATOR = =#=);
+CREATE TABLE t AS SELECT 1 AS k, NULL::int AS v;
+SELECT count(*) FROM (SELECT DISTINCT a.k FROM t a JOIN t b ON a.k = b.k AND (NOT a.v <#> b.v) IS FALSE) s;

@@ -295,3 +295,33 @@ GRANT SELECT ON l, r TO regress_clerk;
 REVOKE EXECUTE ON FUNCTION int4eq FROM PUBLIC;
 SET LOCAL ROLE regress_clerk;
 SELECT count(*) FROM l WHERE b < 0 OR (SELECT count(*) FROM r WHERE r.n = l.b) > 0;
+
+-- name: picked_row_breaks_a_constraint
+-- stock: 10, 5
+-- In another order, ON CONFLICT and LIMIT would keep a row that the table refuses.
+CREATE TABLE f (id int PRIMARY KEY, k int, v int);
+INSERT INTO f SELECT i, i % 10, CASE WHEN i > 30 THEN 1 END FROM generate_series(5000, 1, -1) i;
+CREATE TABLE r AS SELECT 40 - i % 40 AS id FROM generate_series(0, 399) i;
+CREATE TABLE parent (k int PRIMARY KEY);
+INSERT INTO parent VALUES (1);
+CREATE TABLE dest (k int PRIMARY KEY, v int REFERENCES parent);
+CREATE TABLE log (k int, v int NOT NULL);
+ANALYZE f, r;
+INSERT INTO dest SELECT k, coalesce(v, 2) FROM f WHERE (SELECT count(*) FROM r WHERE r.id = f.id) > 0 ON CONFLICT DO NOTHING;
+SELECT count(*) FROM dest;
+INSERT INTO log SELECT k, v FROM f WHERE (SELECT count(*) FROM r WHERE r.id = f.id) > 0 LIMIT 5;
+SELECT count(*) FROM log;
+
+-- name: first_row_before_an_empty_table
+-- stock: 0
+-- The upper join reads one outer row before it finds its table empty.  Another join below would bring another row.
+CREATE TABLE t AS SELECT 5001 - i AS k, CASE i WHEN 5000 THEN '1' ELSE 'n/a' END AS code FROM generate_series(1, 5000) i;
+CREATE TABLE keys AS SELECT 50001 - i AS k FROM generate_series(1, 50000) i;
+CREATE INDEX ON t (k);
+CREATE INDEX ON keys (k);
+CREATE TABLE nothing AS SELECT NULL::int AS k FROM generate_series(1, 30) i;
+ANALYZE t, keys, nothing;
+CREATE FUNCTION never(int) RETURNS bool IMMUTABLE LEAKPROOF COST 12000 LANGUAGE plpgsql AS 'BEGIN RETURN false; END';
+CREATE VIEW v WITH (security_barrier) AS SELECT * FROM t WHERE EXISTS (SELECT FROM keys WHERE keys.k = t.k);
+SET LOCAL enable_nestloop = off;
+SELECT count(*) FROM v JOIN nothing n ON n.k = v.k WHERE v.code::int > 0 AND never(n.k);

@@ -347,6 +347,29 @@ CREATE TABLE floats AS SELECT id, k, y FROM plain JOIN signs USING (id) ORDER BY
 ANALYZE floats;
 SELECT sum(y) FROM dim d JOIN floats f USING (k);
 
+-- name: pick_fills_a_hash_table
+-- stock: 0
+-- None of stock's picks passes, so its hash table is empty, and the join reads no further on its other side.
+CREATE TABLE plain AS SELECT i AS id, (i * 7919) % 500 AS k FROM generate_series(1, 10000) i;
+CREATE TABLE firsts AS SELECT (array_agg(id))[1] AS id FROM (SELECT * FROM plain ORDER BY k OFFSET 0) s GROUP BY k;
+CREATE TABLE fact AS SELECT id, k, CASE WHEN id IN (TABLE firsts) THEN 'old' ELSE 'new' END AS v FROM plain;
+CREATE TABLE dim AS SELECT i * 10 AS k FROM generate_series(1, 49) i;
+CREATE TABLE other AS SELECT i AS id, CASE WHEN i > 10 THEN 'n/a' ELSE '1' END AS v FROM generate_series(1, 20000) i;
+ANALYZE fact, dim, other;
+SELECT count(o.id) FROM other o JOIN (SELECT DISTINCT ON (k) k, id, v FROM fact ORDER BY k) s ON s.id = o.id JOIN dim USING (k)
+WHERE s.v <> 'old' AND o.v::int > 0;
+
+-- name: max_of_equal_values
+-- stock: 1
+-- Of 1 and 1.0, max() keeps the last.
+CREATE TABLE plain AS SELECT i AS id, (i * 7919) % 500 AS k FROM generate_series(1, 10000) i;
+CREATE TABLE lasts AS SELECT (array_agg(id))[count(*)] AS id FROM (SELECT * FROM plain ORDER BY k OFFSET 0) s GROUP BY k;
+CREATE TABLE fact AS SELECT id, k, CASE WHEN id IN (TABLE lasts) THEN 1 ELSE 1.0 END AS n FROM plain;
+CREATE TABLE dim AS SELECT i * 40 AS k FROM generate_series(1, 10) i;
+ANALYZE fact, dim;
+SET LOCAL enable_hashagg = off;
+SELECT m::text::int FROM dim JOIN (SELECT k, max(n) AS m FROM fact GROUP BY k) g USING (k) LIMIT 1;
+
 -- name: hashed_groups_reach_a_limit
 -- stock: 1, 1, 1
 -- Stock's hash table grows, and a filtered one does not.  The sort above keeps that order among its ties.
