@@ -170,7 +170,10 @@ rules_of_conjuncts(const SjCandidate *join, List *conjuncts, bool null_passes,
 	return result;
 }
 
-/* Does the condition hold exactly when the two sides of "lead" tie? */
+/*
+ * Does the condition hold exactly when the two sides of "lead" tie?  Equality
+ * is the same under all deterministic collations; see check/collations.c.
+ */
 static bool
 is_tie_of(const SjCandidate *join, Expr *condition, const SjComparison *lead)
 {
@@ -180,8 +183,7 @@ is_tie_of(const SjCandidate *join, Expr *condition, const SjComparison *lead)
 	if (!IsA(condition, OpExpr) ||
 		match_operator(join, (OpExpr *) condition, &tie) != SJ_ACCEPT ||
 		!equal(tie.right->exprs, lead->right->exprs) ||
-		!equal(tie.left->exprs, lead->left->exprs) ||
-		tie.right->collation != lead->right->collation)
+		!equal(tie.left->exprs, lead->left->exprs))
 		return false;
 
 	foreach (lc, get_mergejoin_opfamilies(tie.opno))
