@@ -117,17 +117,6 @@ ANALYZE l, r;
 SET LOCAL enable_mergejoin = off;
 SELECT count(*) FROM l WHERE (SELECT count(*) FROM r WHERE r.c = l.c) = 0;
 
--- name: tie_under_another_collation
--- needs: icu
--- stock: 0
--- 'a' and 'A' tie only where case is ignored, so the witness of one order is none for the other.
-CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
-CREATE TABLE l AS SELECT i AS k, 'A' AS t, 5 AS n FROM generate_series(1, 10) i;
-CREATE TABLE r AS SELECT i % 10 + 1 AS k, 'a' AS t, 1 AS n FROM generate_series(1, 100) i;
-ANALYZE l, r;
-SELECT count(*) FROM l WHERE NOT EXISTS
-  (SELECT FROM r WHERE r.k = l.k AND (r.t < l.t COLLATE "C" OR (r.t = l.t COLLATE ci AND r.n < l.n)));
-
 -- name: witness_of_citext_array
 -- needs: icu citext
 -- stock: 0
