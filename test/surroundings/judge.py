@@ -32,6 +32,7 @@ MOST_GRANTS = 40
 
 EXPLAIN = "EXPLAIN (ANALYZE, FORMAT JSON, COSTS OFF, TIMING OFF, SUMMARY OFF, BUFFERS OFF) "
 SIZES = re.compile("Memory|Space|Storage|Disk")
+SCAN_METHOD = ("Node Type", "Relation Name", "Index Cond", "Recheck Cond")
 HIDDEN_SHIFT = 20000
 
 
@@ -74,12 +75,12 @@ def _without_sizes(properties: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in properties.items() if not SIZES.search(name)}
 
 
-def _reads(plan: dict[str, Any], tables: set[str]) -> bool:
-    """Tell whether a plan has run a scan of one of the tables, or of a child of one."""
-    name = plan.get("Relation Name", "")
-    return (plan["Actual Loops"] > 0 and any(table in name for table in tables)) or any(
-        _reads(child, tables) for child in plan.get("Plans", ())
-    )
+def _scans(plan: dict[str, Any], tables: set[str]) -> set[tuple[str, ...]]:
+    """List how a plan has scanned these tables and their children."""
+    found = set().union(*(_scans(child, tables) for child in plan.get("Plans", ())))
+    if plan["Actual Loops"] and any(table in plan.get("Relation Name", "") for table in tables):
+        found.add(tuple(plan.get(name, "") for name in SCAN_METHOD))
+    return found
 
 
 class Judge:
@@ -212,7 +213,7 @@ class Judge:
 
         Any plan's own row counts tell something of hidden rows, in stock as well. A rewrite
         gives stock's plan of another spelling, so it has no counts to be compared with. Nor
-        are there any where stock never begins to read the table.
+        are there any where our join has the server scan the table as stock's plan does not.
         """
         self.settings.append(NO_WORKERS)
         self.settings += [f"pg_semijoin.{name} = off" for name in FEATURES if "rewrite" in name]
@@ -236,7 +237,8 @@ class Judge:
                 ]
         (stock, ours), (stock_after, ours_after) = seen
         hiding = {c.name.split(".")[-1] for c in self.draft.copies.values() if c.has_hidden_rows}
-        if stock == stock_after and ours != ours_after and _reads(stock[1][0]["Plan"], hiding):
+        stock_scans, our_scans = (_scans(run[1][0]["Plan"], hiding) for run in (stock, ours))
+        if stock == stock_after and ours != ours_after and our_scans <= stock_scans:
             return Finding(
                 "leak through " + ("calls" if ours[0] != ours_after[0] else "EXPLAIN"), mode, shown
             )
