@@ -78,16 +78,6 @@ SELECT try(query), plan_property(query, 'Key Filter') FROM unnest(ARRAY[
   'SELECT k FROM l WHERE k NOT IN (SELECT b.k FROM r a LEFT JOIN r b ON b.v = a.v WHERE a.k > 2)',
   'SELECT k FROM l WHERE k NOT IN (SELECT k FROM r GROUP BY k HAVING count(*) < 3)']) query;
 
-DO $$ BEGIN
-  CREATE COLLATION caseless (provider = icu, locale = '@colStrength=secondary', deterministic = false);
-EXCEPTION WHEN feature_not_supported THEN
-  CREATE COLLATION caseless FROM "C";
-END $$;
-CREATE TABLE words (t text COLLATE caseless);
-INSERT INTO words VALUES ('a'), ('A');
-SELECT joins(q), rows_under(q, 'force') = rows_under(q, 'off') FROM format(
-  'SELECT k FROM (SELECT k, CASE k WHEN 1 THEN ''a'' ELSE ''b'' END AS t FROM l OFFSET 0) l WHERE EXISTS
-   (SELECT FROM (SELECT t FROM words GROUP BY t HAVING count(*) = 2) w WHERE w.t = l.t COLLATE "C")') q;
 
 -- A volatile condition counts even after the planner has moved it into a subquery.
 CREATE SEQUENCE calls;

@@ -20,16 +20,6 @@ SELECT try(query), plan_lines(query, 'SemiJoin', 'force') AS semi_joins
 FROM unnest(ARRAY['SELECT DISTINCT o.id FROM o, t, codes c WHERE t.k = o.k AND c.id = o.id',
                   'SELECT DISTINCT o.id FROM o, t, codes c WHERE t.k = o.k AND c.id = t.w']) query;
 
--- Removing the right side's duplicates must not merge 'a' and 'A' when the join tells them apart.
-CREATE TABLE words AS SELECT w COLLATE caseless FROM unnest('{a, A}'::text[]) w, generate_series(1, 50);
-CREATE TABLE wanted AS SELECT w COLLATE caseless, n FROM unnest('{a, A}'::text[]) WITH ORDINALITY u (w, n);
-ANALYZE words, wanted;
-SET LOCAL pg_semijoin.build_left = off;
-SET LOCAL cpu_tuple_cost = 0.0001;
-SELECT try('SELECT DISTINCT l.n FROM wanted l JOIN words r ON r.w = l.w COLLATE "C"');
-RESET cpu_tuple_cost;
-RESET pg_semijoin.build_left;
-
 -- The other table is more than tested.
 SELECT try('SELECT DISTINCT o.id, t.w FROM o JOIN t ON t.k = o.k');
 SELECT why('SELECT DISTINCT o.id, t.w FROM o JOIN t ON t.k = o.k');

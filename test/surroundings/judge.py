@@ -213,7 +213,7 @@ class Judge:
 
         Any plan's own row counts tell something of hidden rows, in stock as well. A rewrite
         gives stock's plan of another spelling, so it has no counts to be compared with. Nor
-        are there any where our join has the server scan the table as stock's plan does not.
+        are there any where a changed plan scans the table as stock's plan does not.
         """
         self.settings.append(NO_WORKERS)
         self.settings += [f"pg_semijoin.{name} = off" for name in FEATURES if "rewrite" in name]

@@ -59,6 +59,16 @@ SELECT count(*) AS ours FROM l WHERE EXISTS (SELECT FROM r WHERE r.y = l.x COLLA
 SET LOCAL pg_semijoin.mode = off;
 SELECT count(*) = :ours FROM l WHERE EXISTS (SELECT FROM r WHERE r.y = l.x COLLATE "C");
 
+-- name: filter_below_caseless_groups
+-- needs: icu
+-- stock: 1
+-- A filter on the exact key would take 'A' out of its group.
+CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE l AS SELECT 'a' AS t;
+CREATE TABLE words AS SELECT t COLLATE ci FROM unnest('{a, A}'::text[]) t;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SELECT count(*) FROM l WHERE EXISTS (SELECT FROM (SELECT t FROM words GROUP BY t HAVING count(*) = 2) w WHERE w.t = l.t COLLATE "C");
+
 -- name: plain_text_against_caseless
 -- needs: icu
 -- stock: 5, 5
