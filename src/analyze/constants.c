@@ -8,6 +8,7 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -106,4 +107,11 @@ sj_known_text(const Node *node)
 				   (exprType(node) == TEXTOID || exprType(node) == VARCHAROID)
 			   ? TextDatumGetCString(datum)
 			   : NULL;
+}
+
+Node *
+sj_make_null(const Node *like)
+{
+	return (Node *) makeNullConst(exprType(like), exprTypmod(like),
+								  exprCollation(like));
 }

@@ -9,5 +9,6 @@
 
 extern bool sj_known_integer(const Node *node, int64 *value);
 extern char *sj_known_text(const Node *node);
+extern Node *sj_make_null(const Node *like);
 
 #endif /* SJ_ANALYZE_CONSTANTS_H */

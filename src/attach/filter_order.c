@@ -10,9 +10,9 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
+#include "analyze/constants.h"
 #include "analyze/effects.h"
 #include "attach/filter_order.h"
 #include "attach/keeping.h"
@@ -63,13 +63,6 @@ sj_can_fail_before_match(const SjHazards *hazards, const Plan *plan,
 		   sj_expr_can_fail(hazards, (Node *) join->joinqual);
 }
 
-static Node *
-null_like(Node *value)
-{
-	return (Node *) makeNullConst(exprType(value), exprTypmod(value),
-								  exprCollation(value));
-}
-
 /* An aggregate's arguments meet the same rows in any order. */
 static Node *
 without_aggregated_values(Node *node, void *unused)
@@ -80,7 +73,7 @@ without_aggregated_values(Node *node, void *unused)
 	if (node == NULL || !IsA(node, Aggref))
 		return expression_tree_mutator(node, without_aggregated_values, NULL);
 	if (sj_ignores_order(((Aggref *) node)->aggfnoid))
-		return null_like(node);
+		return sj_make_null(node);
 
 	call = copyObjectImpl(node);
 	call->aggfilter = NULL;
@@ -88,7 +81,7 @@ without_aggregated_values(Node *node, void *unused)
 	{
 		TargetEntry *value = lfirst(lc);
 
-		value->expr = (Expr *) null_like((Node *) value->expr);
+		value->expr = (Expr *) sj_make_null((Node *) value->expr);
 	}
 	return (Node *) call;
 }
@@ -159,8 +152,7 @@ sj_order_is_free(SjHazards *hazards, const SjReading *reading,
 
 		CHECK_FOR_INTERRUPTS();
 
-		/* A write checks the table's constraints on the rows that are picked.
-		 */
+		/* A write checks the table's constraints on the picked rows. */
 		if (IsA(plan, ModifyTable) &&
 			(has_picked || sj_plan_node_picks(hazards, plan)))
 			return false;

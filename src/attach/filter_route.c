@@ -397,8 +397,7 @@ quals_should_go_first(const SjRoute *route, const Scan *scan, const Var *var,
 			(hidden || get_attavgwidth(table, var->varattno) > WIDE_KEY));
 }
 
-/* The server counts the pages of toasted values, and a user's function calls.
- */
+/* The server counts toasted values' pages, and a user's function calls. */
 static bool
 is_counted(Node *node, void *unused)
 {

@@ -13,6 +13,7 @@
 #include "optimizer/clauses.h"
 
 #include "analyze/columns.h"
+#include "analyze/constants.h"
 #include "analyze/equality.h"
 #include "analyze/fallible.h"
 #include "analyze/null_safe.h"
@@ -211,9 +212,7 @@ sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
 
 		if (!fails_only_in_arithmetic(rerun, operand))
 			return false;
-		bare.args = lappend(bare.args, makeNullConst(exprType(operand),
-													 exprTypmod(operand),
-													 exprCollation(operand)));
+		bare.args = lappend(bare.args, sj_make_null(operand));
 	}
 	key->tentative = sj_rerun_can_fail(rerun, (Node *) comparison);
 	return !sj_rerun_can_fail(rerun, (Node *) &bare) &&

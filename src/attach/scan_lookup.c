@@ -21,6 +21,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "analyze/constants.h"
 #include "attach/lookup_keys.h"
 #include "attach/plan_exprs.h"
 #include "attach/scan_lookup.h"
@@ -330,8 +331,7 @@ without_search_value(Node *condition)
 	comparison = (OpExpr *) copyObjectImpl(condition);
 	value = llast(comparison->args);
 	if (!reads_row(value))
-		llast(comparison->args) = makeNullConst(
-			exprType(value), exprTypmod(value), exprCollation(value));
+		llast(comparison->args) = sj_make_null(value);
 	return (Node *) comparison;
 }
 

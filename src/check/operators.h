@@ -7,7 +7,6 @@
 
 #include "nodes/plannodes.h"
 
-/* If it has none, the statement's plan now depends on their privileges. */
 extern bool sj_rely_on_public_operators(const PlannedStmt *stmt);
 
 #endif /* SJ_CHECK_OPERATORS_H */

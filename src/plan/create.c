@@ -10,6 +10,7 @@
 #include "optimizer/tlist.h"
 #include "utils/syscache.h"
 
+#include "analyze/constants.h"
 #include "plan/create.h"
 #include "plan/path_node.h"
 #include "plan/recheck.h"
@@ -138,9 +139,7 @@ scan_tlist(const SjLayout *layout)
 
 			tlist = add_entry(tlist, sj_is_column((Expr *) expr)
 										 ? output_version(layout, (Expr *) expr)
-										 : (Expr *) makeNullConst(
-											   exprType(expr), exprTypmod(expr),
-											   exprCollation(expr)));
+										 : (Expr *) sj_make_null(expr));
 		}
 	}
 

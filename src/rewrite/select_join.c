@@ -13,6 +13,7 @@
  */
 #include "postgres.h"
 
+#include "analyze/constants.h"
 #include "compat.h"
 #include "analyze/duplicates.h"
 #include "analyze/reads.h"

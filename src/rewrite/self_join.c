@@ -19,6 +19,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
+#include "analyze/constants.h"
 #include "rewrite/rewriteManip.h"
 
 #include "rewrite/aggregate.h"
