@@ -11,7 +11,7 @@ SJ_ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 sj_files = $(patsubst $(SJ_ROOT)/%,%,$(sort $(wildcard $(addprefix $(SJ_ROOT)/,$(1)))))
 
 SJ_VERSION := $(shell sed -n "s/^default_version *= *'\(.*\)'/\1/p" $(SJ_ROOT)/pg_semijoin.control)
-OBJS = $(patsubst %.c,%.o,$(call sj_files,src/*.c src/*/*.c))
+OBJS = $(patsubst %.c,%.o,$(call sj_files,src/*.c src/*/*.c src/*/*/*.c))
 DATA = $(call sj_files,pg_semijoin--*.sql)
 PG_CPPFLAGS = -I$(SJ_ROOT)/src -DSJ_VERSION='"$(SJ_VERSION)"'
 

@@ -63,12 +63,12 @@ unsupported-server:
 endif
 
 # PGXS tracks no header dependencies.
-$(OBJS) $(OBJS:.o=.bc): $(wildcard $(addprefix $(SJ_ROOT)/src/,*.h */*.h *.def)) | $(SJ_OBJ_DIRS)
+$(OBJS) $(OBJS:.o=.bc): $(wildcard $(addprefix $(SJ_ROOT)/src/,*/*.h */*/*.h */*.def)) | $(SJ_OBJ_DIRS)
 
 # The stamp on parallel plans changes with any source file.
-SJ_SOURCES = $(addprefix $(SJ_ROOT)/,$(call sj_files,src/*.[ch] src/*/*.[ch] src/*.def))
-src/spec/nodes.o src/spec/nodes.bc: $(SJ_SOURCES)
-src/spec/nodes.o src/spec/nodes.bc: override CPPFLAGS += \
+SJ_SOURCES = $(addprefix $(SJ_ROOT)/,$(call sj_files,src/*.c src/*/*.[ch] src/*/*/*.[ch] src/*/*.def))
+src/nodes/registry.o src/nodes/registry.bc: $(SJ_SOURCES)
+src/nodes/registry.o src/nodes/registry.bc: override CPPFLAGS += \
 	-DSJ_SOURCES_CHECKSUM='"$(firstword $(shell cat $(SJ_SOURCES) | cksum))"'
 
 # Tells regression tests where test/ is.

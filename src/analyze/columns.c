@@ -14,9 +14,9 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/tables.h"
+#include "common/compat.h"
 
 /* Look through the casts that leave a datum as it is. */
 Node *

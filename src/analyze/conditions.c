@@ -26,10 +26,10 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "analyze/conditions.h"
 #include "analyze/constants.h"
 #include "analyze/fallible.h"
+#include "common/compat.h"
 
 static Node *normalize(Node *condition, bool negate);
 

@@ -14,7 +14,7 @@
 #include "utils/fmgroids.h"
 
 #include "analyze/constants.h"
-#include "context.h"
+#include "common/context.h"
 
 static bool
 read_integer(Oid type, Datum datum, int64 *value)

@@ -13,8 +13,8 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/effects.h"
 #include "analyze/duplicates.h"
+#include "analyze/effects.h"
 #include "analyze/fallible.h"
 
 typedef struct AggregateSearch

@@ -23,8 +23,8 @@
 #include "analyze/equality.h"
 #include "analyze/fallible.h"
 #include "analyze/privileges.h"
-#include "compat.h"
-#include "context.h"
+#include "common/compat.h"
+#include "common/context.h"
 
 /* Each level of nested row types can multiply their number. */
 #define MAX_PARTS 2000

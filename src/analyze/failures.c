@@ -10,9 +10,9 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
+#include "common/compat.h"
 
 /* The subquery that computes a parameter when it is first read, or NULL. */
 static SubPlan *

@@ -27,9 +27,9 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "compat.h"
 #include "analyze/constants.h"
 #include "analyze/fallible.h"
+#include "common/compat.h"
 
 /* A time so few days from now is in range: a thousand years. */
 #define NEAR_DAYS 365000

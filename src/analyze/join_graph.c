@@ -13,9 +13,9 @@
 #include "optimizer/clauses.h"
 #include "parser/parsetree.h"
 
-#include "compat.h"
 #include "analyze/join_graph.h"
 #include "analyze/reads.h"
+#include "common/compat.h"
 
 /* The range table entries of one level that something reads. */
 typedef struct EntrySearch

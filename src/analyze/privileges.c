@@ -19,9 +19,9 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
-#include "analyze/query_level.h"
 #include "analyze/privileges.h"
+#include "analyze/query_level.h"
+#include "common/compat.h"
 
 static bool
 may_select_column(Oid relid, AttrNumber column, Oid role)

@@ -14,9 +14,9 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
-#include "compat.h"
 #include "analyze/conditions.h"
 #include "analyze/query_level.h"
+#include "common/compat.h"
 
 typedef struct Collector
 {

@@ -7,7 +7,7 @@
 
 #include "nodes/parsenodes.h"
 
-#include "decision.h"
+#include "common/decision.h"
 
 /*
  * One conjunct of a WHERE clause or of an inner join's ON clause.  Unless it

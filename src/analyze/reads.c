@@ -13,9 +13,9 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/reads.h"
+#include "common/compat.h"
 
 typedef struct Reader
 {

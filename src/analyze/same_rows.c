@@ -12,8 +12,8 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "compat.h"
 #include "analyze/same_rows.h"
+#include "common/compat.h"
 
 static bool same_query(Query *a, Query *b, bool same_outputs);
 

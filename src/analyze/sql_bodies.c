@@ -23,8 +23,8 @@
 #include "utils/syscache.h"
 
 #include "analyze/sql_bodies.h"
-#include "compat.h"
-#include "context.h"
+#include "common/compat.h"
+#include "common/context.h"
 
 static HeapTuple
 function_row(Oid function)

@@ -22,9 +22,9 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
-#include "context.h"
 #include "analyze/tables.h"
+#include "common/compat.h"
+#include "common/context.h"
 
 /* Distinct values per row, as pg_statistic.stadistinct has them negated. */
 #define NEARLY_UNIQUE 0.9

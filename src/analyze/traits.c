@@ -17,8 +17,8 @@
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 
-#include "compat.h"
 #include "analyze/traits.h"
+#include "common/compat.h"
 
 static bits32
 traits_of_entry(const RangeTblEntry *rte)

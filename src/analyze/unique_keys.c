@@ -4,7 +4,7 @@
  *
  * A table is identified once each column of a unique key is fixed: it is one of
  * the given values, or a condition equates it with tables identified before.
- * Whether the keys hold for a snapshot is asked later, in choose/snapshot.c.
+ * Whether the keys hold for a snapshot is asked later, in planner/snapshot.c.
  */
 #include "postgres.h"
 
@@ -20,12 +20,12 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/equality.h"
 #include "analyze/join_graph.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
+#include "common/compat.h"
 
 /*
  * A column that has one value, which is not NULL, once some tables have a row.

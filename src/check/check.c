@@ -28,16 +28,16 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
-#include "attach/keeping.h"
-#include "attach/plan_exprs.h"
 #include "check/check.h"
 #include "check/collations.h"
 #include "check/meetings.h"
 #include "check/operators.h"
 #include "check/steps.h"
-#include "compat.h"
-#include "plan_tree.h"
-#include "spec/join.h"
+#include "common/compat.h"
+#include "nodes/join.h"
+#include "plantree/exprs.h"
+#include "plantree/keeping.h"
+#include "plantree/walk.h"
 
 typedef struct Known
 {

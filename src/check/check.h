@@ -7,7 +7,7 @@
 
 #include "nodes/plannodes.h"
 
-#include "reasons.h"
+#include "common/reasons.h"
 
 typedef struct SjChecking
 {

@@ -21,9 +21,9 @@
 #include "utils/typcache.h"
 
 #include "analyze/equality.h"
-#include "attach/plan_exprs.h"
 #include "check/collations.h"
-#include "plan_tree.h"
+#include "plantree/exprs.h"
+#include "plantree/walk.h"
 
 static bool is_unfit(Oid type, Oid collation, List **fit_rows);
 

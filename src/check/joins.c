@@ -8,9 +8,9 @@
 #include "utils/lsyscache.h"
 
 #include "check/joins.h"
-#include "compat.h"
-#include "spec/filter.h"
-#include "spec/join.h"
+#include "common/compat.h"
+#include "nodes/filter.h"
+#include "nodes/join.h"
 
 /*
  * A key is computed for each row of its side, whether it has a match or not.
@@ -83,7 +83,7 @@ read_own_join(SjVisit *visit, CustomScan *join)
 
 /*
  * Our join fails only on a pair that a semi join of the same inputs would meet
- * in any order; see plan/residual.c.
+ * in any order; see join/plan/residual.c.
  */
 static void
 stop_at_first_match(SjVisit *visit, Bitmapset *tested)

@@ -6,11 +6,11 @@
 
 #include "miscadmin.h"
 
-#include "attach/node_traits.h"
 #include "check/meetings.h"
 #include "check/steps.h"
-#include "plan_tree.h"
-#include "spec/join.h"
+#include "nodes/join.h"
+#include "plantree/node_traits.h"
+#include "plantree/walk.h"
 
 /* A Sort is finished once it is begun, but a stop can keep it from that. */
 static void

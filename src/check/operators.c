@@ -13,11 +13,11 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/privileges.h"
-#include "attach/plan_exprs.h"
 #include "check/operators.h"
-#include "compat.h"
-#include "context.h"
-#include "plan_tree.h"
+#include "common/compat.h"
+#include "common/context.h"
+#include "plantree/exprs.h"
+#include "plantree/walk.h"
 
 /* A hash table also compares the values of one side with each other. */
 static void

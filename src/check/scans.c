@@ -10,7 +10,7 @@
 #include "utils/syscache.h"
 
 #include "check/scans.h"
-#include "compat.h"
+#include "common/compat.h"
 
 /* Scans of one table under one alias are told apart by counting them. */
 static void

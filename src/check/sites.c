@@ -9,11 +9,11 @@
 
 #include "analyze/failures.h"
 #include "analyze/fallible.h"
-#include "attach/keeping.h"
-#include "attach/plan_exprs.h"
-#include "attach/scan_notes.h"
 #include "check/sites.h"
-#include "compat.h"
+#include "common/compat.h"
+#include "plantree/exprs.h"
+#include "plantree/keeping.h"
+#include "plantree/scan_notes.h"
 
 /* The term meets the rows that the step has so far. */
 SjSite *

@@ -8,15 +8,15 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/fallible.h"
-#include "attach/keeping.h"
-#include "attach/node_traits.h"
-#include "attach/plan_exprs.h"
 #include "check/joins.h"
 #include "check/scans.h"
 #include "check/steps.h"
-#include "compat.h"
-#include "plan_tree.h"
-#include "spec/join.h"
+#include "common/compat.h"
+#include "nodes/join.h"
+#include "plantree/exprs.h"
+#include "plantree/keeping.h"
+#include "plantree/node_traits.h"
+#include "plantree/walk.h"
 
 typedef struct Walk
 {

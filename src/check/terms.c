@@ -24,8 +24,8 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/fallible.h"
-#include "attach/plan_exprs.h"
 #include "check/terms.h"
+#include "plantree/exprs.h"
 
 /* Each is compiled and computed whenever the statement starts. */
 #define MAX_FIXED_VALUES 50

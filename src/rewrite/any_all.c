@@ -19,9 +19,9 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
+#include "common/compat.h"
 #include "rewrite/any_all.h"
 #include "rewrite/rewrites.h"
 

@@ -5,7 +5,7 @@
 #ifndef SJ_REWRITE_ANY_ALL_H
 #define SJ_REWRITE_ANY_ALL_H
 
-#include "rewrite/subquery_join.h"
+#include "rewrite/build/subquery_join.h"
 
 typedef struct SjAnyAll
 {

@@ -20,15 +20,15 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
 #include "analyze/reads.h"
 #include "analyze/tables.h"
+#include "common/compat.h"
+#include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
-#include "rewrite/subquery_join.h"
 
 /* What estimate_array_length() takes for an array that it cannot see. */
 #define ASSUMED_ELEMENTS 10

@@ -14,13 +14,13 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "analyze/build.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"
-#include "rewrite/build.h"
+#include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
-#include "rewrite/subquery_join.h"
 
 static bool
 is_correlated_in_on(const SjQueryLevel *subquery)

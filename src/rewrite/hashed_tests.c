@@ -18,8 +18,8 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "analyze/query_level.h"
+#include "common/compat.h"
 #include "rewrite/hashed_tests.h"
 
 /* Add an output to the subquery, and return what stands for it outside. */

@@ -20,7 +20,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 
-#include "compat.h"
+#include "analyze/build.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/duplicates.h"
@@ -29,10 +29,10 @@
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
-#include "rewrite/build.h"
-#include "rewrite/from_list.h"
-#include "rewrite/rewrites.h"
+#include "common/compat.h"
+#include "rewrite/build/from_list.h"
 #include "rewrite/needless_distinct.h"
+#include "rewrite/rewrites.h"
 
 /* One conjunct of HAVING. */
 typedef struct CountTest

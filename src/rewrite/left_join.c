@@ -25,14 +25,14 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
+#include "analyze/build.h"
 #include "analyze/columns.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
-#include "plan_tree.h"
-#include "rewrite/build.h"
-#include "rewrite/from_list.h"
+#include "common/compat.h"
+#include "plantree/walk.h"
+#include "rewrite/build/from_list.h"
 #include "rewrite/rewrites.h"
 
 typedef struct LeftJoin

@@ -35,7 +35,7 @@ typedef struct SjMatch
 /* What the applied rewrites ask of the driver. */
 typedef struct SjNeeds
 {
-	bool recheck_using;	  /* see plan/recheck.c */
+	bool recheck_using;	  /* see join/plan/recheck.c */
 	List *hashable_tests; /* SubLink: EXISTS that may be better off as IN */
 	List *copyable_ctes;  /* CommonTableExpr that may be better off inlined */
 } SjNeeds;

@@ -17,17 +17,17 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
-#include "plan_tree.h"
-#include "rewrite/from_list.h"
-#include "rewrite/rewrites.h"
+#include "common/compat.h"
+#include "plantree/walk.h"
+#include "rewrite/build/from_list.h"
 #include "rewrite/needless_distinct.h"
+#include "rewrite/rewrites.h"
 
 /* To fetch and hash so many bytes takes as long as to call an operator. */
 #define BYTES_PER_OPERATOR 16

@@ -21,10 +21,10 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/fallible.h"
+#include "common/compat.h"
 #include "rewrite/any_all.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"

@@ -26,15 +26,15 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "compat.h"
+#include "analyze/build.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"
-#include "rewrite/build.h"
-#include "rewrite/key_join.h"
+#include "common/compat.h"
+#include "rewrite/build/key_join.h"
+#include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/subquery_join.h"
 
 typedef struct OrKeys
 {

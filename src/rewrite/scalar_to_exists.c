@@ -27,15 +27,15 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
+#include "analyze/build.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/constants.h"
 #include "analyze/effects.h"
 #include "analyze/fallible.h"
-#include "rewrite/build.h"
+#include "common/compat.h"
+#include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/subquery_join.h"
 
 typedef struct ScalarTest
 {

@@ -8,22 +8,23 @@
  *
  *		SELECT l.* FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)
  *
- * if l has a unique key.  Left joins go first (optional_joins.c), then inner
- * joins (tested_tables.c), and then the DISTINCT (needless_distinct.c).
+ * if l has a unique key.  Left joins go first (rewrite/build/optional_joins.c),
+ *then inner joins (rewrite/build/tested_tables.c), and then the DISTINCT
+ *(needless_distinct.c).
  */
 #include "postgres.h"
 
+#include "analyze/build.h"
 #include "analyze/constants.h"
-#include "compat.h"
 #include "analyze/duplicates.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
-#include "rewrite/build.h"
-#include "rewrite/rewrites.h"
+#include "common/compat.h"
+#include "rewrite/build/optional_joins.h"
+#include "rewrite/build/tested_tables.h"
 #include "rewrite/needless_distinct.h"
-#include "rewrite/optional_joins.h"
-#include "rewrite/tested_tables.h"
+#include "rewrite/rewrites.h"
 
 typedef struct SelectJoin
 {

@@ -26,13 +26,13 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/build.h"
 #include "analyze/columns.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
-#include "rewrite/build.h"
+#include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/subquery_join.h"
 
 typedef struct Operand
 {

@@ -12,10 +12,10 @@
 #include "miscadmin.h"
 #include "parser/parsetree.h"
 
-#include "compat.h"
-#include "plan_tree.h"
+#include "common/compat.h"
+#include "plantree/walk.h"
+#include "rewrite/build/subquery_join.h"
 #include "rewrite/subplan_gain.h"
-#include "rewrite/subquery_join.h"
 
 /* So few index probes take no longer than planning does. */
 #define FEW_PROBES 100

@@ -8,8 +8,8 @@
 
 #include "analyze/failures.h"
 #include "analyze/privileges.h"
+#include "rewrite/build/range_table.h"
 #include "rewrite/describe.h"
-#include "rewrite/placeholders.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/variant.h"
 

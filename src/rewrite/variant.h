@@ -5,7 +5,7 @@
 #ifndef SJ_REWRITE_VARIANT_H
 #define SJ_REWRITE_VARIANT_H
 
-#include "context.h"
+#include "common/context.h"
 #include "rewrite/match.h"
 
 /* Why a match that is safe in itself is left out. */

@@ -11,7 +11,7 @@
  * The first rechecks a concurrently updated row against every row that it had
  * joined, the second against one.  That comes to the same if only equalities
  * compare the target with r, as all of those rows then have equal keys.  With
- * any other condition, our join node has to run it; see exec/recheck.c.
+ * any other condition, our join node has to run it; see join/exec/recheck.c.
  */
 #include "postgres.h"
 
@@ -24,11 +24,11 @@
 #include "utils/rel.h"
 #include "utils/reltrigger.h"
 
-#include "compat.h"
 #include "analyze/effects.h"
+#include "common/compat.h"
+#include "nodes/join.h"
+#include "rewrite/build/tested_tables.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/tested_tables.h"
-#include "spec/join.h"
 
 /* Would this table notice a second attempt to write a row? */
 static SjVerdict

@@ -9,7 +9,7 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
-#include "table/key.h"
+#include "runtime/hash_key.h"
 
 #define SJ_SAMPLED_KEYS 32
 

@@ -15,7 +15,7 @@
 #include "parser/parse_agg.h"
 #include "parser/parsetree.h"
 
-#include "compat.h"
+#include "common/compat.h"
 #include "verify/common.h"
 #include "verify/query.h"
 

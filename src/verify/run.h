@@ -10,7 +10,7 @@
 
 #include "nodes/execnodes.h"
 
-#include "spec/lookup.h"
+#include "nodes/lookup.h"
 
 #ifdef USE_ASSERT_CHECKING
 

@@ -24,10 +24,10 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "compat.h"
-#include "plan_tree.h"
-#include "spec/join.h"
-#include "spec/nodes.h"
+#include "common/compat.h"
+#include "nodes/join.h"
+#include "nodes/registry.h"
+#include "plantree/walk.h"
 #include "verify/common.h"
 #include "verify/shadow.h"
 

@@ -13,7 +13,7 @@
 #include "miscadmin.h"
 #include "utils/rel.h"
 
-#include "exec/node.h"
+#include "join/exec/node.h"
 #include "verify/common.h"
 #include "verify/hashed_rows.h"
 #include "verify/strike.h"

@@ -5,7 +5,7 @@
 #ifndef SJ_VERIFY_STRIKE_H
 #define SJ_VERIFY_STRIKE_H
 
-#include "filter/sieve.h"
+#include "filter/exec/sieve.h"
 
 #ifdef USE_ASSERT_CHECKING
 extern void sj_verify_strike(const SjTarget *target, Datum value, bool isnull);

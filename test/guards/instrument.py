@@ -119,7 +119,7 @@ def main(directory: str) -> None:
     proofs = dict(line.split(": ") for line in read_list("proofs.txt"))
     exempt, cheap = read_list("exempt.txt"), read_list("costs.txt")
     stale = {*exempt, *cheap}
-    reasons = "".join(path.read_text(encoding="utf-8") for path in Path(directory).glob("*.def"))
+    reasons = "".join(path.read_text(encoding="utf-8") for path in Path(directory).rglob("*.def"))
     costs = set(COST_REASON.findall(reasons))
     count = 0
     for path in sorted(Path(directory).rglob("*.c")):

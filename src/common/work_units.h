@@ -1,0 +1,45 @@
+/*
+ * work_units.h
+ *		When one way to run a statement may take the place of another.
+ *
+ * Costs alone do not decide that.  Core prices pages as reads from disk, though
+ * repeated reads are mostly cached.  We never scale its costs for that.  The
+ * one correction is a second measure, the rows touched, in the units below.
+ *
+ * And a cost holds for the estimated rows.  If 66,000 index probes are expected
+ * and 100 are needed, a scan that looked cheaper is a hundred times slower.  So
+ * the rows touched are compared both as expected and at their least.
+ */
+#ifndef SJ_COMMON_WORK_UNITS_H
+#define SJ_COMMON_WORK_UNITS_H
+
+/* The time of each step with all in cache, in rows of a filtered Seq Scan. */
+#define SJ_PROBE 80			   /* to descend an index */
+#define SJ_INDEX_ENTRY 4	   /* to read an entry of it */
+#define SJ_FETCHED_ROW 12	   /* to fetch a table's row through it */
+#define SJ_STORED_ROW 6		   /* to sort a row, or put it in our key table */
+#define SJ_HASHED_ROW 12	   /* to put it in one of core's hash tables */
+#define SJ_STORED_BYTE 0.05	   /* for each byte of such a row */
+#define SJ_WORKER_START 100000 /* to start and end a Gather's workers */
+
+/* Storing a row takes as long as testing a residual on so many pairs. */
+#define SJ_TESTS_PER_STORED_ROW 4
+
+/* The promised bounds on our time over stock's, by the estimates. */
+#define SJ_LOSS_IF_RIGHT 1.1
+#define SJ_LOSS_IF_WRONG 2.0
+
+typedef struct SjAmount
+{
+	double expected;
+	double least; /* if each guess is too high, and each LIMIT is met at once */
+} SjAmount;
+
+static inline bool
+sj_keeps_loss_bounded(SjAmount ours, SjAmount stock)
+{
+	return ours.expected <= SJ_LOSS_IF_RIGHT * stock.expected &&
+		   ours.least <= SJ_LOSS_IF_WRONG * stock.least;
+}
+
+#endif /* SJ_COMMON_WORK_UNITS_H */

@@ -1,0 +1,483 @@
+/*
+ * collector.c
+ *		The node that makes the key filters of one of core's joins.
+ *
+ *		Hash Join
+ *		  -> Seq Scan on sales           tests its rows against the filter
+ *		  -> Hash
+ *		       -> Custom Scan (KeyFilter)      notes the keys that go by
+ *		            -> Seq Scan on items
+ *
+ * Such a filter is current only while the join has its hash table.  The join
+ * may read an outer row before it builds that, also after a rescan, when this
+ * node has not yet been told and still holds the previous run's keys.
+ *
+ * A collector on a join's outer side makes filters for the inner side.  It runs
+ * once, and so its filters are current as soon as they are ready.
+ *
+ * Under a Parallel Hash, each participant sees a share of the rows.  It leaves
+ * their keys in shared memory before it tells the Hash that its input has
+ * ended, and so before core's barrier at the end of the build.  Whoever reads
+ * an outer row has passed that barrier, and merges the shares without waiting.
+ *
+ * A collector that was never shown its join has no targets, so every row
+ * passes.  It collects all the same, as other participants count on its share.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/dsa.h"
+
+#include "filter/exec/collector.h"
+#include "filter/exec/constants.h"
+#include "filter/exec/node.h"
+#include "filter/exec/read_ahead.h"
+#include "filter/exec/relay.h"
+#include "filter/exec/scan_filter.h"
+#include "filter/exec/statement.h"
+#include "plantree/walk.h"
+
+/* One participant's keys, in a list.  An SjFilterImage follows. */
+typedef struct SjShare
+{
+	dsa_pointer next;
+} SjShare;
+
+#define SHARE_HEADER MAXALIGN(sizeof(SjShare))
+
+typedef struct SjCollected
+{
+	SjFilter filter;
+	struct SjCollector *collector;
+	AttrNumber column; /* of the child's row, or zero for an expression */
+	ExprState *expr;
+
+	/* While the Gather has shared memory: */
+	dsa_area *area;
+	dsa_pointer_atomic *shares;
+	dsa_pointer own_share;
+} SjCollected;
+
+typedef struct SjCollector
+{
+	SjFilterNode base;
+	SjCollected *filters;
+	int nfilters;	/* zero in a recheck */
+	SjAhead *ahead; /* NULL unless it reads ahead */
+} SjCollector;
+
+static SjFilterImage *
+image_of(SjShare *share)
+{
+	return (SjFilterImage *) ((char *) share + SHARE_HEADER);
+}
+
+static void
+publish_share(SjCollected *collected)
+{
+	SjShare *share;
+
+	collected->own_share =
+		dsa_allocate(collected->area,
+					 SHARE_HEADER + sj_filter_image_size(&collected->filter));
+	share = dsa_get_address(collected->area, collected->own_share);
+	sj_filter_write_image(&collected->filter, image_of(share));
+
+	share->next = dsa_pointer_atomic_read(collected->shares);
+	while (!dsa_pointer_atomic_compare_exchange(collected->shares, &share->next,
+												collected->own_share))
+		;
+}
+
+static void
+merge_shares(SjFilter *filter)
+{
+	SjCollected *collected = (SjCollected *) filter;
+	dsa_pointer next = dsa_pointer_atomic_read(collected->shares);
+
+	while (DsaPointerIsValid(next))
+	{
+		SjShare *share = dsa_get_address(collected->area, next);
+
+		if (next != collected->own_share)
+			sj_filter_merge_image(filter, image_of(share));
+		next = share->next;
+	}
+	sj_filter_finish(filter);
+}
+
+static inline void
+collect(SjCollected *collected, TupleTableSlot *slot, ExprContext *context)
+{
+	bool isnull;
+	Datum value;
+
+	if (likely(collected->column > 0))
+		value = slot_getattr(slot, collected->column, &isnull);
+	else
+	{
+		context->ecxt_outertuple = slot;
+		value = ExecEvalExprSwitchContext(collected->expr, context, &isnull);
+	}
+	if (!isnull)
+		sj_filter_add(&collected->filter, value);
+	if (unlikely(!context->ecxt_per_tuple_memory->isReset))
+		ResetExprContext(context);
+}
+
+static inline TupleTableSlot *
+collect_next(SjCollector *collector)
+{
+	PlanState *ps = &collector->base.css.ss.ps;
+	TupleTableSlot *slot = ExecProcNode(outerPlanState(ps));
+
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		SjCollected *collected = &collector->filters[i];
+
+		if (likely(!TupIsNull(slot)))
+			collect(collected, slot, ps->ps_ExprContext);
+		else if (collected->area != NULL)
+			publish_share(collected);
+		else
+			sj_filter_finish(&collected->filter);
+	}
+	return slot;
+}
+
+/*
+ * Inner rows are waiting for the filter.  If the outer are too many, give up.
+ */
+static void
+read_ahead(SjFilter *filter)
+{
+	SjCollector *collector = ((SjCollected *) filter)->collector;
+
+	if (!sj_ahead_is_due(collector->ahead))
+		return;
+
+	while (sj_ahead_keep(collector->ahead, collect_next(collector)))
+		CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		if (collector->filters[i].filter.state == SJ_FILTER_COLLECTING)
+			sj_filter_abandon(&collector->filters[i].filter);
+	}
+}
+
+static void
+init_filter(SjCollector *collector, int position)
+{
+	PlanState *ps = &collector->base.css.ss.ps;
+	SjCollected *collected = &collector->filters[position];
+	Expr *key = list_nth(((CustomScan *) ps->plan)->custom_exprs, position);
+
+	sj_filter_node_init_filter(&collector->base, position, &collected->filter);
+	collected->filter.memory = &sj_filter_statement(ps->state)->memory;
+	collected->filter.expected = ps->plan->plan_rows;
+	collected->collector = collector;
+	if (collector->ahead != NULL)
+		collected->filter.complete = read_ahead;
+	if (IsA(key, Var))
+		collected->column = ((Var *) key)->varattno;
+	else
+		collected->expr = ExecInitExpr(key, ps);
+}
+
+static void
+begin_collector(CustomScanState *css, EState *estate, int eflags)
+{
+	SjCollector *collector = (SjCollector *) css;
+
+	sj_filter_node_begin(&collector->base, estate, eflags);
+	if (estate->es_epq_active != NULL)
+		return;
+
+	if (sj_filter_origin(&collector->base, 0, SJ_ORIGIN_READS_AHEAD))
+		collector->ahead = sj_ahead_create(&css->ss.ps);
+	collector->nfilters = list_length(sj_filter_specs(&collector->base));
+	collector->filters = palloc0(collector->nfilters * sizeof(SjCollected));
+	for (int i = 0; i < collector->nfilters; i++)
+		init_filter(collector, i);
+}
+
+static void
+link_collector(SjCollector *collector, PlanState *join)
+{
+	ListCell *lc;
+
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		SjFilter *filter = &collector->filters[i].filter;
+
+		if (collector->base.css.ss.ps.plan->parallel_aware)
+			filter->expected = ((Hash *) innerPlan(join->plan))->rows_total;
+		sj_sample_set_join(
+			&filter->sample, join,
+			filter->built_from == SJ_RIGHT ? collector->filters[i].column : 0);
+		sj_find_targets(&collector->base.found, filter,
+						list_nth(sj_filter_specs(&collector->base), i), join,
+						filter->built_from == SJ_RIGHT ? outerPlanState(join)
+													   : innerPlanState(join));
+	}
+
+	foreach (lc, collector->base.found.targets)
+	{
+		SjTarget *target = lfirst(lc);
+
+		if (target->filter->built_from == SJ_RIGHT)
+			target->current =
+				(void *const *) &castNode(HashJoinState, join)->hj_HashTable;
+		target->forward = sj_relay_forward;
+	}
+	sj_attach_targets(collector->base.found.targets);
+}
+
+/* A walk over the running plan. */
+typedef struct SjLinking
+{
+	List *joins;		/* of core's, above the current node */
+	Bitmapset *visited; /* a subplan is reached from each node that uses it */
+} SjLinking;
+
+static PlanState *
+find_join(const SjLinking *linking, int id)
+{
+	for (int i = list_length(linking->joins) - 1; i >= 0; i--)
+	{
+		PlanState *join = list_nth(linking->joins, i);
+
+		if (join->plan->plan_node_id == id)
+			return join;
+	}
+	return NULL;
+}
+
+/* A worker cannot see the joins above its Gather, and then reads none ahead. */
+static void
+link_to_joins(SjCollector *collector, const SjLinking *linking)
+{
+	List *origin =
+		list_nth(linitial(sj_filter_specs(&collector->base)), SJ_FILTER_ORIGIN);
+	PlanState *join = find_join(linking, list_nth_int(origin, SJ_ORIGIN_JOIN));
+	List *above = NIL;
+
+	if (join == NULL)
+		return;
+	link_collector(collector, join);
+
+	for (int i = SJ_ORIGIN_COUNT; i < list_length(origin); i++)
+		above = lappend(above, find_join(linking, list_nth_int(origin, i)));
+	if (collector->ahead != NULL && !list_member_ptr(above, NULL))
+		sj_ahead_start(collector->ahead, castNode(HashJoinState, join), above);
+}
+
+static bool
+link_collectors(PlanState *node, void *arg)
+{
+	SjLinking *linking = arg;
+	bool is_join;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (node == NULL ||
+		bms_is_member(node->plan->plan_node_id, linking->visited))
+		return false;
+	linking->visited =
+		bms_add_member(linking->visited, node->plan->plan_node_id);
+
+	is_join = sj_is_core_join(node->plan);
+	if (is_join)
+		linking->joins = lappend(linking->joins, node);
+	planstate_tree_walker(node, link_collectors, linking);
+	if (is_join)
+		linking->joins = list_delete_last(linking->joins);
+
+	/* A join reads its inputs only forward. */
+	if (sj_is_filter_plan(node->plan, &sj_collector_methods))
+		link_to_joins((SjCollector *) node, linking);
+	else if (IsA(node, SeqScanState) && linking->joins != NIL)
+		sj_filter_by_constants((ScanState *) node);
+	return false;
+}
+
+/*
+ * Show each collector its join, as no node knows its parent.  This is the last
+ * step of ExecutorStart.  The plan that rechecks a concurrently updated row
+ * does not come this way.
+ */
+void
+sj_start_filters(PlanState *root)
+{
+	SjLinking linking = {0};
+	MemoryContext old;
+	ListCell *lc;
+
+	if (sj_find_filter_statement(root->state) == NULL)
+		return;
+
+	old = MemoryContextSwitchTo(root->state->es_query_cxt);
+	link_collectors(root, &linking);
+
+	/* Some subqueries of a write are tied to their node only when first run. */
+	foreach (lc, root->state->es_subplanstates)
+		link_collectors(lfirst(lc), &linking);
+	MemoryContextSwitchTo(old);
+}
+
+/* The filter on a column of a Hash's rows, or NULL. */
+const SjFilter *
+sj_collected_keys(PlanState *hash, AttrNumber column)
+{
+	SjCollector *collector = (SjCollector *) outerPlanState(hash);
+
+	if (!sj_is_filter_plan(outerPlan(hash->plan), &sj_collector_methods))
+		return NULL;
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		if (collector->filters[i].column == column)
+			return &collector->filters[i].filter;
+	}
+	return NULL;
+}
+
+static TupleTableSlot *
+exec_collector(CustomScanState *css)
+{
+	SjCollector *collector = (SjCollector *) css;
+	TupleTableSlot *slot;
+
+	if (collector->ahead == NULL)
+		return collect_next(collector);
+	if (sj_ahead_next(collector->ahead, &slot))
+		return slot;
+
+	/* Once the join has built, no key is needed any more. */
+	return sj_ahead_pass(collector->ahead,
+						 sj_ahead_is_due(collector->ahead)
+							 ? ExecProcNode(outerPlanState(css))
+							 : collect_next(collector));
+}
+
+static void
+clear_filters(SjCollector *collector)
+{
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		sj_filter_clear(&collector->filters[i].filter);
+		collector->filters[i].own_share = InvalidDsaPointer;
+	}
+}
+
+static void
+rescan_collector(CustomScanState *css)
+{
+	SjCollector *collector = (SjCollector *) css;
+
+	clear_filters(collector);
+	if (collector->ahead != NULL)
+		sj_ahead_reset(collector->ahead);
+	sj_filter_node_rescan(css);
+}
+
+static Size
+estimate_shared(CustomScanState *css, ParallelContext *context)
+{
+	return list_length(sj_filter_specs((SjFilterNode *) css)) *
+		   sizeof(dsa_pointer_atomic);
+}
+
+/* Without an area there are no workers, and the Hash is a private one. */
+static void
+use_shared(SjCollector *collector, dsa_area *area, dsa_pointer_atomic *shares)
+{
+	for (int i = 0; i < collector->nfilters; i++)
+	{
+		SjCollected *collected = &collector->filters[i];
+
+		collected->area = area;
+		collected->shares = area != NULL ? &shares[i] : NULL;
+		collected->filter.complete = area != NULL ? merge_shares : NULL;
+	}
+}
+
+static void
+create_shared(CustomScanState *css, ParallelContext *context, void *shared)
+{
+	dsa_pointer_atomic *shares = shared;
+
+	for (int i = 0; i < list_length(sj_filter_specs((SjFilterNode *) css)); i++)
+		dsa_pointer_atomic_init(&shares[i], InvalidDsaPointer);
+	clear_filters((SjCollector *) css);
+	use_shared((SjCollector *) css, css->ss.ps.state->es_query_dsa, shares);
+}
+
+/* The leader may come too late for the next build, and then gets no rescan. */
+static void
+recreate_shared(CustomScanState *css, ParallelContext *context, void *shared)
+{
+	SjCollector *collector = (SjCollector *) css;
+
+	clear_filters(collector);
+	for (int i = 0; i < collector->nfilters && context->seg != NULL; i++)
+	{
+		SjCollected *collected = &collector->filters[i];
+		dsa_pointer share = dsa_pointer_atomic_read(collected->shares);
+
+		while (DsaPointerIsValid(share))
+		{
+			dsa_pointer next =
+				((SjShare *) dsa_get_address(collected->area, share))->next;
+
+			dsa_free(collected->area, share);
+			share = next;
+		}
+		dsa_pointer_atomic_write(collected->shares, InvalidDsaPointer);
+	}
+}
+
+static void
+attach_shared(CustomScanState *css, shm_toc *toc, void *shared)
+{
+	use_shared((SjCollector *) css, css->ss.ps.state->es_query_dsa, shared);
+}
+
+/* The Gather is about to give up its shared memory. */
+static void
+shut_down(CustomScanState *css)
+{
+	if (css->ss.ps.plan->parallel_aware)
+		use_shared((SjCollector *) css, NULL, NULL);
+	sj_filter_node_report(css);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = SJ_COLLECTOR_NAME,
+	.BeginCustomScan = begin_collector,
+	.ExecCustomScan = exec_collector,
+	.EndCustomScan = sj_filter_node_end,
+	.ReScanCustomScan = rescan_collector,
+	.EstimateDSMCustomScan = estimate_shared,
+	.InitializeDSMCustomScan = create_shared,
+	.ReInitializeDSMCustomScan = recreate_shared,
+	.InitializeWorkerCustomScan = attach_shared,
+	.ShutdownCustomScan = shut_down,
+	.ExplainCustomScan = sj_filter_node_explain,
+};
+
+static Node *
+create_collector(CustomScan *plan)
+{
+	SjCollector *collector =
+		(SjCollector *) newNode(sizeof(SjCollector), T_CustomScanState);
+
+	collector->base.css.methods = &exec_methods;
+	return (Node *) collector;
+}
+
+const CustomScanMethods sj_collector_methods = {
+	.CustomName = SJ_COLLECTOR_NAME,
+	.CreateCustomScanState = create_collector,
+};

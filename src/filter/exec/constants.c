@@ -1,0 +1,267 @@
+/*
+ * constants.c
+ *		Key filters made from the constants in a scan's own conditions.
+ *
+ * Once a large table is filtered by its joins, much of the remaining time goes
+ * into finding the few rows that are joined to it.  A condition such as
+ * "state IN ('OH', 'TX')" or "day BETWEEN '2024-01-01' AND '2024-03-31'" is a
+ * small set of keys too, and so is tested on the page in the same way.
+ *
+ * The scan still applies all its conditions to the rows that are left, so it
+ * returns the same rows.  The others are spared the conditions that come before
+ * the one that rejects them, so those must be mere comparisons.  Anything else
+ * could have a side effect, or show that it has not met a hidden row.
+ */
+#include "postgres.h"
+
+#include "access/stratnum.h"
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "common/int.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/array.h"
+#include "utils/typcache.h"
+
+#include "filter/exec/constants.h"
+#include "filter/exec/scan_filter.h"
+#include "filter/exec/statement.h"
+
+/* Making a filter takes about as long as scanning a hundred rows. */
+#define MIN_SCANNED_ROWS 10000
+#define MAX_KEYS 2048
+#define MAX_CONDITIONS 16
+
+/* A condition of the form "column operator constant". */
+typedef struct SjTest
+{
+	const Var *column;
+	Oid opno;
+	Oid collation;
+	const Const *constant;
+} SjTest;
+
+static bool
+parse_test(List *args, Oid opno, Oid collation, SjTest *test)
+{
+	Node *column;
+
+	if (list_length(args) != 2 || !IsA(lsecond(args), Const))
+		return false;
+
+	column = linitial(args);
+	while (IsA(column, RelabelType))
+		column = (Node *) ((RelabelType *) column)->arg;
+	*test = (SjTest){(Var *) column, opno, collation, lsecond(args)};
+	return IsA(column, Var) && test->column->varattno > 0 &&
+		   !test->constant->constisnull;
+}
+
+static bool
+parse_comparison(Node *qual, SjTest *test)
+{
+	OpExpr *op = (OpExpr *) qual;
+
+	return IsA(qual, OpExpr) &&
+		   parse_test(op->args, op->opno, op->inputcollid, test);
+}
+
+static SjFilter *
+new_filter(ScanState *scan, Oid opno, Oid collation)
+{
+	SjFilter *filter = palloc(sizeof(SjFilter));
+
+	*filter =
+		(SjFilter){.key = palloc0(sizeof(SjKey)),
+				   .built_from = SJ_RIGHT,
+				   .memory = &sj_filter_statement(scan->ps.state)->memory};
+	sj_key_init(filter->key, opno, collation,
+				scan->ps.ps_ExprContext->ecxt_per_tuple_memory);
+	filter->key->nulls = SJ_NULL_MATCHES_NOTHING;
+	return filter;
+}
+
+static void
+apply(ScanState *scan, const Var *column, SjFilter *filter)
+{
+	SjTarget *target = palloc(sizeof(SjTarget));
+
+	sj_filter_finish(filter);
+	*target = (SjTarget){.filter = filter,
+						 .node = &scan->ps,
+						 .place = SJ_PLACE_TABLE,
+						 .column = column->varattno,
+						 .width = get_typlen(column->vartype)};
+	sj_attach_targets(list_make1(target));
+}
+
+static void
+filter_by_values(ScanState *scan, const SjTest *test, const Datum *values,
+				 const bool *nulls, int n)
+{
+	SjFilter *filter;
+
+	if (n > MAX_KEYS ||
+		sj_key_kind(test->opno, test->collation) == SJ_KIND_OTHER)
+		return;
+
+	filter = new_filter(scan, test->opno, test->collation);
+	for (int i = 0; i < n; i++)
+	{
+		if (!nulls[i])
+			sj_filter_add(filter, values[i]);
+	}
+	apply(scan, test->column, filter);
+}
+
+static void
+filter_by_list(ScanState *scan, ScalarArrayOpExpr *in)
+{
+	SjTest test;
+	ArrayType *array;
+	TypeCacheEntry *type;
+	Datum *values;
+	bool *nulls;
+	int n;
+
+	if (!in->useOr || !parse_test(in->args, in->opno, in->inputcollid, &test))
+		return;
+
+	array = DatumGetArrayTypeP(test.constant->constvalue);
+	type = lookup_type_cache(ARR_ELEMTYPE(array), 0);
+	deconstruct_array(array, type->type_id, type->typlen, type->typbyval,
+					  type->typalign, &values, &nulls, &n);
+	filter_by_values(scan, &test, values, nulls, n);
+}
+
+static bool
+is_integer(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+/* For whole numbers and dates: the greatest or least value that passes. */
+static bool
+find_bound(const SjTest *test, bool upper, int64 *bound)
+{
+	Oid type = test->column->vartype;
+	const Const *constant = test->constant;
+	int strategy;
+
+	if (!(is_integer(type) && is_integer(constant->consttype)) &&
+		!(type == DATEOID && constant->consttype == DATEOID))
+		return false;
+
+	strategy = get_op_opfamily_strategy(
+		test->opno,
+		lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf);
+	*bound = sj_integer(constant->constvalue, constant->constlen);
+	if (strategy == (upper ? BTLessStrategyNumber : BTGreaterStrategyNumber))
+		return !pg_add_s64_overflow(*bound, upper ? -1 : 1, bound);
+	return strategy ==
+		   (upper ? BTLessEqualStrategyNumber : BTGreaterEqualStrategyNumber);
+}
+
+/* If the test is a lower bound, look for an upper one close above it. */
+static void
+filter_by_range(ScanState *scan, const SjTest *lower, List *quals)
+{
+	int64 least;
+	ListCell *lc;
+
+	if (!find_bound(lower, false, &least))
+		return;
+
+	foreach (lc, quals)
+	{
+		SjTest upper;
+		int64 greatest;
+		SjFilter *filter;
+
+		if (!parse_comparison(lfirst(lc), &upper) ||
+			upper.column->varattno != lower->column->varattno ||
+			!find_bound(&upper, true, &greatest) || greatest < least ||
+			(uint64) greatest - (uint64) least >= MAX_KEYS)
+			continue;
+
+		filter = new_filter(
+			scan,
+			lookup_type_cache(lower->column->vartype, TYPECACHE_EQ_OPR)->eq_opr,
+			InvalidOid);
+		for (int64 i = 0; i <= greatest - least; i++)
+			sj_filter_append(filter, least + i);
+		apply(scan, lower->column, filter);
+		return;
+	}
+}
+
+/* Is it more than built-in comparisons of columns and constants? */
+static bool
+does_more_than_compare(Node *node, void *unused)
+{
+	Oid function;
+
+	check_stack_depth();
+	switch (node == NULL ? T_Const : nodeTag(node))
+	{
+		case T_Const:
+		case T_Var:
+			return false;
+		case T_BoolExpr:
+		case T_BooleanTest:
+		case T_List:
+		case T_NullTest:
+		case T_RelabelType:
+			break;
+		case T_OpExpr:
+		case T_ScalarArrayOpExpr:
+			function = IsA(node, OpExpr)
+						   ? ((OpExpr *) node)->opfuncid
+						   : ((ScalarArrayOpExpr *) node)->opfuncid;
+			if (function >= FirstGenbkiObjectId || exprType(node) != BOOLOID ||
+				func_volatile(function) == PROVOLATILE_VOLATILE)
+				return true;
+			break;
+		case T_Param:
+			return ((Param *) node)->paramkind != PARAM_EXTERN;
+		default:
+			return true;
+	}
+	return expression_tree_walker(node, does_more_than_compare, NULL);
+}
+
+/* The node is a Seq Scan that never runs backward. */
+void
+sj_filter_by_constants(ScanState *scan)
+{
+	List *quals = NIL;
+	ListCell *lc;
+
+	if (scan->ps.plan->total_cost < MIN_SCANNED_ROWS * cpu_tuple_cost)
+		return;
+
+	foreach (lc, scan->ps.plan->qual)
+	{
+		if (list_length(quals) == MAX_CONDITIONS ||
+			does_more_than_compare(lfirst(lc), NULL))
+			break;
+		quals = lappend(quals, lfirst(lc));
+	}
+
+	foreach (lc, quals)
+	{
+		SjTest test;
+
+		CHECK_FOR_INTERRUPTS();
+		if (IsA(lfirst(lc), ScalarArrayOpExpr))
+			filter_by_list(scan, lfirst(lc));
+		else if (parse_comparison(lfirst(lc), &test))
+		{
+			filter_by_values(scan, &test, &test.constant->constvalue,
+							 &test.constant->constisnull, 1);
+			filter_by_range(scan, &test, quals);
+		}
+	}
+}

@@ -1,0 +1,12 @@
+/*
+ * constants.h
+ *		Key filters made from the constants in a scan's own conditions.
+ */
+#ifndef SJ_FILTER_EXEC_CONSTANTS_H
+#define SJ_FILTER_EXEC_CONSTANTS_H
+
+#include "nodes/execnodes.h"
+
+extern void sj_filter_by_constants(ScanState *scan);
+
+#endif /* SJ_FILTER_EXEC_CONSTANTS_H */

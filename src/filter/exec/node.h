@@ -1,0 +1,42 @@
+/*
+ * node.h
+ *		What the collector and the relay have in common; see nodes/filter.h.
+ */
+#ifndef SJ_FILTER_EXEC_NODE_H
+#define SJ_FILTER_EXEC_NODE_H
+
+#include "filter/exec/targets.h"
+
+typedef struct SjFilterNode
+{
+	CustomScanState css;
+	SjTargets found;
+	uint64 rows_removed; /* by this process */
+	uint64 rows_reported;
+} SjFilterNode;
+
+static inline List *
+sj_filter_specs(const SjFilterNode *node)
+{
+	return ((CustomScan *) node->css.ss.ps.plan)->custom_private;
+}
+
+static inline int
+sj_filter_origin(const SjFilterNode *node, int position, int member)
+{
+	List *spec = list_nth(sj_filter_specs(node), position);
+
+	return list_nth_int(list_nth(spec, SJ_FILTER_ORIGIN), member);
+}
+
+extern void sj_filter_node_begin(SjFilterNode *node, EState *estate,
+								 int eflags);
+extern void sj_filter_node_init_filter(SjFilterNode *node, int position,
+									   SjFilter *filter);
+extern void sj_filter_node_rescan(CustomScanState *css);
+extern void sj_filter_node_report(CustomScanState *css);
+extern void sj_filter_node_end(CustomScanState *css);
+extern void sj_filter_node_explain(CustomScanState *css, List *ancestors,
+								   ExplainState *es);
+
+#endif /* SJ_FILTER_EXEC_NODE_H */

@@ -1,0 +1,151 @@
+/*
+ * read_ahead.c
+ *		Reading a hash join's few outer rows before its many inner ones.
+ *
+ * Their keys can then keep most inner rows out of the hash table.  The rows
+ * wait here, and the join gets them in their order once it has built.
+ *
+ * Nothing is read ahead until it is certain that stock would read it too.  The
+ * planner has seen to it that some node above wants all of the join's rows.
+ * That leaves the hash joins that end early if their table is empty: this one,
+ * and those on the way up to that node.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "executor/hashjoin.h"
+
+#include "filter/exec/read_ahead.h"
+#include "filter/exec/statement.h"
+#include "nodes/filter.h"
+
+struct SjAhead
+{
+	HashJoinState *join;
+	List *joins_above;
+	SjFilterMemory *memory;
+	MemoryContext context;
+	TupleTableSlot *slot;
+
+	List *rows; /* MinimalTuple */
+	Size size;
+	int position; /* of the next one to return */
+	bool ended;	  /* so has the input, after those rows */
+	bool passed_any;
+};
+
+/* The collector then returns slots of its own as well as its child's. */
+SjAhead *
+sj_ahead_create(PlanState *collector)
+{
+	SjAhead *ahead = palloc0(sizeof(SjAhead));
+
+	ahead->memory = &sj_filter_statement(collector->state)->memory;
+	ahead->context = AllocSetContextCreate(
+		CurrentMemoryContext, "pg_semijoin outer rows", ALLOCSET_DEFAULT_SIZES);
+	ahead->slot = ExecInitExtraTupleSlot(
+		collector->state, ExecGetResultType(collector), &TTSOpsMinimalTuple);
+	collector->resultopsfixed = false;
+	return ahead;
+}
+
+/* Until this is called, no row is read ahead. */
+void
+sj_ahead_start(SjAhead *ahead, HashJoinState *join, List *joins_above)
+{
+	ahead->join = join;
+	ahead->joins_above = joins_above;
+}
+
+/* A join that has built and yet reads its outer side will read all of it. */
+bool
+sj_ahead_is_due(const SjAhead *ahead)
+{
+	const HashJoinState *join = ahead->join;
+	ListCell *lc;
+
+	if (join == NULL)
+		return false;
+	foreach (lc, ahead->joins_above)
+	{
+		if (lfirst_node(HashJoinState, lc)->hj_HashTable == NULL)
+			return false;
+	}
+	return join->hj_HashTable != NULL &&
+		   (join->hj_HashTable->totalTuples > 0 ||
+			!sj_drops_unmatched_outer_rows(join->js.jointype));
+}
+
+/* Keep a row, or note the end.  Returns false if that must be the last one. */
+bool
+sj_ahead_keep(SjAhead *ahead, TupleTableSlot *slot)
+{
+	MemoryContext old;
+	Size size;
+
+	if (TupIsNull(slot))
+	{
+		ahead->ended = true;
+		return false;
+	}
+
+	old = MemoryContextSwitchTo(ahead->context);
+	ahead->rows = lappend(ahead->rows, ExecCopySlotMinimalTuple(slot));
+	MemoryContextSwitchTo(old);
+
+	size = Min(GetMemoryChunkSpace(llast(ahead->rows)) + 2 * sizeof(ListCell),
+			   ahead->memory->available);
+	ahead->size += size;
+	ahead->memory->available -= size;
+
+	/* Take at most half of the memory that was free. */
+	return ahead->size < ahead->memory->available &&
+		   list_length(ahead->rows) < MaxAllocSize / sizeof(ListCell) / 4 &&
+		   list_length(ahead->rows) <=
+			   innerPlan(ahead->join->js.ps.plan)->plan_rows /
+				   SJ_INNER_ROWS_PER_ROW_AHEAD;
+}
+
+static void
+release_rows(SjAhead *ahead)
+{
+	ExecClearTuple(ahead->slot);
+	MemoryContextReset(ahead->context);
+	ahead->memory->available += ahead->size;
+	ahead->rows = NIL;
+	ahead->size = 0;
+	ahead->position = 0;
+}
+
+/* Returns false if the next row has to come from the input. */
+bool
+sj_ahead_next(SjAhead *ahead, TupleTableSlot **slot)
+{
+	if (ahead->position < list_length(ahead->rows))
+	{
+		*slot = ExecStoreMinimalTuple(list_nth(ahead->rows, ahead->position++),
+									  ahead->slot, false);
+		return true;
+	}
+	if (ahead->rows != NIL)
+		release_rows(ahead);
+	*slot = NULL;
+	return ahead->ended;
+}
+
+/* The join may hold its first outer row while it builds, so that is a copy. */
+TupleTableSlot *
+sj_ahead_pass(SjAhead *ahead, TupleTableSlot *slot)
+{
+	if (ahead->passed_any || TupIsNull(slot))
+		return slot;
+	ahead->passed_any = true;
+	return ExecCopySlot(ahead->slot, slot);
+}
+
+void
+sj_ahead_reset(SjAhead *ahead)
+{
+	release_rows(ahead);
+	ahead->ended = ahead->passed_any = false;
+}

@@ -1,0 +1,12 @@
+/*
+ * scan_filter.h
+ *		Applying key filters inside another plan node.
+ */
+#ifndef SJ_FILTER_EXEC_SCAN_FILTER_H
+#define SJ_FILTER_EXEC_SCAN_FILTER_H
+
+#include "filter/exec/target.h"
+
+extern void sj_attach_targets(List *targets);
+
+#endif /* SJ_FILTER_EXEC_SCAN_FILTER_H */

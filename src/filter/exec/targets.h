@@ -1,0 +1,25 @@
+/*
+ * targets.h
+ *		Finding, in a running plan, the places that the planner chose for a
+ *		key filter.
+ */
+#ifndef SJ_FILTER_EXEC_TARGETS_H
+#define SJ_FILTER_EXEC_TARGETS_H
+
+#include "commands/explain.h"
+
+#include "filter/exec/target.h"
+
+/* All filters of one plan node. */
+typedef struct SjTargets
+{
+	List *targets; /* SjTarget */
+	List *route;   /* their PlanStates, and those on the way to them */
+	uint64 *removed;
+} SjTargets;
+
+extern void sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
+							PlanState *node, PlanState *input);
+extern void sj_explain_targets(const SjTargets *found, ExplainState *es);
+
+#endif /* SJ_FILTER_EXEC_TARGETS_H */

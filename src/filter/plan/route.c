@@ -1,0 +1,696 @@
+/*
+ * route.c
+ *		Following a key column down a finished plan, to where it can be tested.
+ *
+ * The filters of core's joins and of ours all take this way.  reach.c
+ * says which nodes leave the result the same.  Where a filter has to stop, it
+ * tests that node's output.
+ *
+ * A filter must also make no node read further than it would without, which
+ * takes time and could raise an error.  That holds while each node fetches rows
+ * only as it needs them: wherever the join is stopped, the scan stands at the
+ * same row.  It also holds for whatever is read to its end.  Any other input
+ * may end at a row that the filter would hide; see enter_input().
+ *
+ * Rows that a policy or a security barrier hides must not show in any count.
+ * So a filter passes no node that hides rows, and is applied before the
+ * conditions of such a scan only where nothing can tell that from after them.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+
+#include "analyze/equality.h"
+#include "analyze/fallible.h"
+#include "common/compat.h"
+#include "filter/plan/order.h"
+#include "filter/plan/route.h"
+#include "nodes/filter.h"
+#include "nodes/join.h"
+#include "plantree/exprs.h"
+#include "plantree/keeping.h"
+#include "plantree/node_traits.h"
+#include "plantree/scan_notes.h"
+#include "plantree/walk.h"
+
+#define SELECTIVE_QUALS 0.25 /* the share of rows that pass */
+#define WIDE_KEY 64
+
+/* Keeps the work for all routes together linear in the size of the plan. */
+#define MAX_JOINS_PASSED 32
+
+/* The part of a route that runs in one process. */
+typedef struct SjRoute
+{
+	const SjRouteRequest *request;
+	SjKeyKind kind;
+	SjTrust trust;
+	bool met_hidden_rows; /* and may not hash them */
+	List *nodes;
+	List *targets;
+	double rows;   /* that the targets are expected to test */
+	List *gathers; /* SjCrossing */
+} SjRoute;
+
+/* A route goes on in the workers of a Gather. */
+typedef struct SjCrossing
+{
+	Plan *gather;
+	List *target; /* on the Gather; its column is not known yet */
+	SjRoute below;
+} SjCrossing;
+
+/* A node on the route, and what lies between it and the join. */
+typedef struct SjStep
+{
+	SjReading reading; /* as from when the gates are open */
+	int joins;
+	bool work;			 /* enough to be worth testing rows one at a time */
+	bool cut_short;		 /* its reader may end at a row that would be hidden */
+	bool needs_all_rows; /* see SJ_TARGET_NEEDS_ALL_ROWS */
+	SjGrouping grouping; /* of the next target */
+	List *gates;		 /* the ids of hash joins that the filter waits for */
+	bool last_gate_is_soft; /* no harm can come of not waiting for that one */
+} SjStep;
+
+static void route_output(SjRoute *route, SjStep step, AttrNumber column);
+
+static bool
+is_join(const Plan *plan)
+{
+	return sj_is_core_join(plan) || sj_is_join_plan(plan);
+}
+
+static bool
+is_grouping(const Plan *plan)
+{
+	return IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, Unique);
+}
+
+/*
+ * Our join has an order of its own, which the check of the plan has allowed.
+ * That check took the nodes below the join to pick the rows that stock picks.
+ */
+static bool
+may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
+{
+	const SjRouteRequest *request = route->request;
+
+	if (!sj_is_join_plan(request->join->plan))
+		return sj_order_is_free(request->hazards, reading,
+								&step->needs_all_rows);
+	while (reading->plan != request->join->plan &&
+		   !sj_plan_node_picks(request->hazards, reading->plan))
+		reading = reading->parent;
+	return reading->plan == request->join->plan;
+}
+
+/*
+ * A hash join may fetch one outer row, find its table empty, and end.  Whether
+ * it fetches that row depends on whether its last run had any.  So the filter
+ * waits until the join has its table and an outer row.
+ */
+static void
+add_gate(SjStep *step, const SjReading *join)
+{
+	step->gates = lappend_int(list_copy(step->gates), join->plan->plan_node_id);
+	step->last_gate_is_soft = join->once;
+	step->reading.extent = join->extent;
+}
+
+/*
+ * Step from a node to an input, unless hiding rows there could do harm.
+ *
+ * Below an input that is cut short, there is no target until a node that reads
+ * all of its own input first.  The nodes on the way return other rows than they
+ * would have, so they must be cheap and unable to fail.
+ */
+static bool
+enter_input(const SjRoute *route, const SjStep *from, Plan *input, SjStep *step)
+{
+	SjHazards *hazards = route->request->hazards;
+	const SjReading *parent = &from->reading;
+	SjInputTraits traits = sj_input_traits(parent->plan, input, parent->once);
+
+	*step = *from;
+	step->reading = sj_input_reading(parent, input);
+	if ((from->cut_short || from->last_gate_is_soft) &&
+		(is_join(parent->plan) || sj_plan_node_can_fail(hazards, parent->plan)))
+	{
+		if (from->cut_short)
+			return false;
+		step->last_gate_is_soft = false;
+	}
+
+	if ((traits & SJ_INPUT_REORDERED) && !may_reorder(route, step, parent))
+		return false;
+	if (traits & SJ_INPUT_ALL_FIRST)
+	{
+		if (step->last_gate_is_soft)
+			step->gates = list_delete_last(list_copy(step->gates));
+		step->cut_short = step->last_gate_is_soft = false;
+		return true;
+	}
+
+	/* A hash join puts a row off for its own key, whatever came before. */
+	if (IsA(parent->plan, HashJoin))
+	{
+		if (traits & SJ_INPUT_STOPPED_IF_EMPTY)
+			add_gate(step, parent);
+	}
+	else if ((traits & (SJ_INPUT_STOPPED | SJ_INPUT_STOPPED_IF_EMPTY |
+						SJ_INPUT_MARKED)) ||
+			 ((traits & SJ_INPUT_READ_AHEAD) &&
+			  !sj_count_on_end(parent, &step->needs_all_rows)))
+		step->cut_short = true;
+
+	/* Below grouping there has to be a target; see nodes/filter.h. */
+	return step->grouping != SJ_GROUPED_FIRST ||
+		   (!step->cut_short && step->gates == NIL) ||
+		   (IsA(input, Sort) &&
+			list_length(step->gates) == (step->last_gate_is_soft ? 1 : 0) &&
+			may_reorder(route, step, &step->reading));
+}
+
+static void
+route_input(SjRoute *route, const SjStep *from, Plan *input, AttrNumber column)
+{
+	SjStep step;
+
+	if (enter_input(route, from, input, &step))
+		route_output(route, step, column);
+}
+
+static List *
+add_target(SjRoute *route, const SjStep *step, SjPlace place, int column,
+		   Oid type, bool hidden)
+{
+	List *target = list_make5_int(step->reading.plan->plan_node_id, place,
+								  column, get_typlen(type), step->grouping);
+
+	target = list_concat(target, list_make2_int(hidden, step->needs_all_rows));
+	target = list_concat(target, step->gates);
+	route->targets = lappend(route->targets, target);
+	return target;
+}
+
+static bool
+is_deterministic(Oid collation)
+{
+	return !OidIsValid(collation) || get_collation_isdeterministic(collation);
+}
+
+/* Does the filter treat all values alike that this operator calls equal? */
+static bool
+agrees_with_filter(const SjRouteRequest *key, Oid opno, Oid collation)
+{
+	Oid hashes[2];
+
+	if (collation != key->collation &&
+		!(is_deterministic(collation) && is_deterministic(key->collation)))
+		return false;
+
+	/* Sharing a btree family is not enough: so do "<" and "=". */
+	return get_op_hash_functions(opno, &hashes[0], &hashes[1]) &&
+		   equality_ops_are_compatible(opno, key->opno);
+}
+
+/* The first target below grouping cannot wait for a gate. */
+static void
+route_grouping(SjRoute *route, SjStep step, const Var *var, int ncolumns,
+			   const AttrNumber *columns, const Oid *operators,
+			   const Oid *collations)
+{
+	for (int i = 0; i < ncolumns; i++)
+	{
+		if (columns[i] == var->varattno &&
+			agrees_with_filter(route->request, operators[i], collations[i]))
+		{
+			step.grouping = SJ_GROUPED_FIRST;
+			route_input(route, &step, outerPlan(step.reading.plan),
+						var->varattno);
+			return;
+		}
+	}
+}
+
+static bool
+is_integer_type(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+/* The column of the other input that one of the clauses equates with this. */
+Var *
+sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
+{
+	ListCell *lc;
+
+	foreach (lc, clauses)
+	{
+		OpExpr *clause = lfirst(lc);
+		Var *a;
+		Var *b;
+
+		if (!IsA(clause, OpExpr) || list_length(clause->args) != 2)
+			continue;
+
+		a = sj_plain_var(linitial(clause->args));
+		b = sj_plain_var(lsecond(clause->args));
+		if (a == NULL || b == NULL || a->varno == b->varno ||
+			(a->varno == var->varno ? a : b)->varattno != var->varattno)
+			continue;
+
+		/* The filter can hash only its own type, or integers of any width. */
+		if ((a->vartype == b->vartype ||
+			 (sj_key_kind(request->opno, request->collation) ==
+				  SJ_KIND_INTEGER &&
+			  is_integer_type(a->vartype) && is_integer_type(b->vartype))) &&
+			agrees_with_filter(request, clause->opno, clause->inputcollid))
+			return a->varno == var->varno ? b : a;
+	}
+	return NULL;
+}
+
+/*
+ * With an outer row's first match hidden, a join could fail on the next.  With
+ * its table emptied, a hash join would begin its next run in another way.
+ */
+static bool
+may_hide_inner_rows(const SjRoute *route, const SjReading *reading)
+{
+	Join *join = (Join *) reading->plan;
+
+	if (sj_can_fail_before_match(route->request->hazards, reading->plan,
+								 innerPlan(join)))
+		return false;
+	return reading->once || !IsA(join, HashJoin) ||
+		   !sj_reads_outer_row_first(join);
+}
+
+static void
+route_join_input(SjRoute *route, const SjStep *step, const Var *var)
+{
+	Plan *join = step->reading.plan;
+
+	if (var->varno == OUTER_VAR)
+		route_input(route, step, outerPlan(join), var->varattno);
+	else if (may_hide_inner_rows(route, &step->reading))
+		route_input(route, step, innerPlan(join), var->varattno);
+}
+
+static void
+route_join(SjRoute *route, const SjStep *step, const Var *var, List *equalities)
+{
+	JoinType type = ((Join *) step->reading.plan)->jointype;
+	SjReach reach = route->request->reach;
+	Var *other;
+
+	if (!sj_filter_enters_join(type, var->varno == OUTER_VAR, reach))
+		return;
+	route_join_input(route, step, var);
+
+	if (reach >= SJ_REACH_ROWS && (type == JOIN_INNER || type == JOIN_SEMI) &&
+		(other = sj_equal_column(route->request, equalities, var)) != NULL)
+		route_join_input(route, step, other);
+}
+
+/* Another of our joins filters its own right side, by the left rows it gets. */
+static void
+route_own_join(SjRoute *route, const SjStep *step, const Var *var)
+{
+	CustomScan *join = (CustomScan *) step->reading.plan;
+	List *columns = list_nth(join->custom_private, SJ_PRIVATE_LEFT_COLUMNS);
+
+	if (var->varattno <= list_length(columns))
+		route_input(
+			route, step, linitial(join->custom_plans),
+			(AttrNumber) (list_nth_int(columns, var->varattno - 1) + 1));
+}
+
+/* Below grouping, either every child gets a target or none does. */
+static void
+route_children(SjRoute *route, const SjStep *step, const Var *var)
+{
+	Plan *plan = step->reading.plan;
+	List *children = outerPlan(plan) != NULL ? list_make1(outerPlan(plan))
+											 : sj_plan_children(plan);
+	SjStep below;
+	ListCell *lc;
+
+	/* An asynchronous child is not read by way of its usual function. */
+	foreach (lc, children)
+	{
+		if (lfirst(lc) == NULL || ((Plan *) lfirst(lc))->async_capable ||
+			!enter_input(route, step, lfirst(lc), &below))
+			return;
+	}
+	foreach (lc, children)
+		route_input(route, step, lfirst(lc), var->varattno);
+}
+
+/* The gates are the leader's, which passes the filter on once they are open. */
+static void
+route_gather(SjRoute *route, const SjStep *step, const Var *var)
+{
+	SjCrossing *crossing = palloc(sizeof(SjCrossing));
+	Plan *input = outerPlan(step->reading.plan);
+	SjStep in_workers = *step;
+
+	if (sj_is_filter_plan(input, &sj_relay_methods))
+		input = outerPlan(input);
+
+	*crossing = (SjCrossing){
+		step->reading.plan, NIL, {route->request, route->kind, route->trust}};
+	in_workers.gates = NIL;
+	in_workers.last_gate_is_soft = false;
+	route_input(&crossing->below, &in_workers, input, var->varattno);
+	route->met_hidden_rows |= crossing->below.met_hidden_rows;
+	if (crossing->below.targets == NIL)
+		return;
+
+	crossing->target =
+		add_target(route, step, SJ_PLACE_WORKERS, 0, var->vartype, false);
+	route->rows += crossing->below.rows;
+	route->gathers = lappend(route->gathers, crossing);
+}
+
+/*
+ * Some keys take longer to hash than the quals take to discard their rows.  A
+ * test of hidden rows cannot rest, so it has to be cheaper still.
+ */
+static bool
+quals_should_go_first(const SjRoute *route, const Scan *scan, const Var *var,
+					  double rows, bool hidden)
+{
+	Oid table =
+		rt_fetch(scan->scanrelid, route->request->hazards->stmt->rtable)->relid;
+
+	if (scan->plan.qual == NIL || scan->plan.plan_rows > rows * SELECTIVE_QUALS)
+		return false;
+	return route->kind == SJ_KIND_OTHER ||
+		   (route->kind == SJ_KIND_BYTES &&
+			(hidden || get_attavgwidth(table, var->varattno) > WIDE_KEY));
+}
+
+/* The server counts toasted values' pages, and a user's function calls. */
+static bool
+is_counted(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, Var))
+		return TypeIsToastable(((Var *) node)->vartype);
+	return node != NULL &&
+		   (check_functions_in_node(node, sj_is_users_function, NULL) ||
+			expression_tree_walker(node, is_counted, NULL));
+}
+
+/*
+ * Whether a hidden row was struck would show in the work of the scan's
+ * conditions, in their errors, and in a bitmap's rechecks.  Below grouping, the
+ * filter itself fetches toasted keys.
+ */
+static bool
+may_strike_hidden_rows(SjRoute *route, const SjStep *step, const Var *key)
+{
+	Plan *scan = step->reading.plan;
+
+	if (route->trust == SJ_TRUST_HIDDEN_ROWS && IsA(scan, SeqScan) &&
+		!sj_expr_can_fail(route->request->hazards, (Node *) scan->qual) &&
+		!is_counted((Node *) scan->qual, NULL) &&
+		!(step->grouping == SJ_GROUPED_FIRST && TypeIsToastable(key->vartype)))
+		return true;
+	route->met_hidden_rows = true;
+	return false;
+}
+
+/* A Bitmap Heap Scan may let a row by untested. */
+static void
+route_table(SjRoute *route, const SjStep *step, const Var *var)
+{
+	const PlannedStmt *stmt = route->request->hazards->stmt;
+	Scan *scan = (Scan *) step->reading.plan;
+	const SjScanNote *note = sj_scan_note(stmt, scan->scanrelid);
+	bool hidden = sj_scan_sees_hidden_rows(stmt, scan->scanrelid);
+	double rows;
+
+	if (note == NULL || step->cut_short ||
+		(IsA(scan, BitmapHeapScan) && step->grouping == SJ_GROUPED_FIRST) ||
+		(hidden && !may_strike_hidden_rows(route, step, var)))
+		return;
+
+	rows = IsA(scan, SeqScan) ? note->rel->tuples : outerPlan(scan)->plan_rows;
+	if (quals_should_go_first(route, scan, var, rows, hidden))
+		return;
+
+	add_target(route, step, SJ_PLACE_TABLE, var->varattno, var->vartype,
+			   hidden);
+	route->rows += rows;
+}
+
+/* Take the filter to the input that a column comes from, if that is allowed. */
+static void
+route_through(SjRoute *route, SjStep step, const Var *var)
+{
+	Plan *plan = step.reading.plan;
+
+	step.joins += is_join(plan);
+	if (sj_reach_to_pass(nodeTag(plan)) > route->request->reach ||
+		step.joins > MAX_JOINS_PASSED ||
+		sj_may_hide_input_rows(route->request->hazards, plan))
+		return;
+
+	step.work |= !IsA(plan, Append) && !IsA(plan, MergeAppend) &&
+				 !IsA(plan, Result) && !IsA(plan, SubqueryScan);
+
+	switch (nodeTag(plan))
+	{
+		case T_Agg:
+		{
+			Agg *agg = (Agg *) plan;
+
+			if (agg->groupingSets == NIL && agg->chain == NIL)
+				route_grouping(route, step, var, agg->numCols, agg->grpColIdx,
+							   agg->grpOperators, agg->grpCollations);
+			break;
+		}
+		case T_Group:
+		{
+			Group *group = (Group *) plan;
+
+			route_grouping(route, step, var, group->numCols, group->grpColIdx,
+						   group->grpOperators, group->grpCollations);
+			break;
+		}
+		case T_Unique:
+		{
+			Unique *unique = (Unique *) plan;
+
+			route_grouping(route, step, var, unique->numCols,
+						   unique->uniqColIdx, unique->uniqOperators,
+						   unique->uniqCollations);
+			break;
+		}
+		case T_HashJoin:
+			route_join(route, &step, var, ((HashJoin *) plan)->hashclauses);
+			break;
+		case T_MergeJoin:
+			route_join(route, &step, var, ((MergeJoin *) plan)->mergeclauses);
+			break;
+		case T_NestLoop:
+			route_join(route, &step, var, ((Join *) plan)->joinqual);
+			break;
+		case T_Gather:
+		case T_GatherMerge:
+			route_gather(route, &step, var);
+			break;
+		case T_CustomScan:
+			if (sj_is_join_plan(plan))
+				route_own_join(route, &step, var);
+			else if (sj_is_filter_plan(plan, &sj_collector_methods))
+				route_children(route, &step, var);
+			break;
+		default:
+			route_children(route, &step, var);
+			break;
+	}
+}
+
+static void
+test_output(SjRoute *route, const SjStep *step, AttrNumber column, Oid type)
+{
+	add_target(route, step, SJ_PLACE_OUTPUT, column, type, false);
+	route->rows += step->reading.plan->plan_rows;
+}
+
+/*
+ * A Parallel Hash Join's output can be tested only by a relay or by our join,
+ * which attach their targets late; see filter/exec/scan_filter.c.  It is only
+ * through one of those that a filter gets there from above grouping.
+ */
+static bool
+is_worth_testing(const SjRoute *route, const SjStep *step)
+{
+	const Plan *plan = step->reading.plan;
+
+	return (step->work || route->request->even_next_to_join) &&
+		   !step->cut_short && !IsA(plan, Hash) &&
+		   !(IsA(plan, HashJoin) && plan->parallel_aware);
+}
+
+static void
+route_output(SjRoute *route, SjStep step, AttrNumber column)
+{
+	Plan *plan = step.reading.plan;
+	Node *expr =
+		(Node *) list_nth_node(TargetEntry, plan->targetlist, column - 1)->expr;
+	Var *var = sj_plain_var(expr);
+	int ntargets = list_length(route->targets);
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	route->nodes = lappend_int(route->nodes, plan->plan_node_id);
+
+	/* Further down, the targets are then free to wait and to rest. */
+	if (step.grouping == SJ_GROUPED_FIRST && is_join(plan))
+	{
+		test_output(route, &step, column, exprType(expr));
+		step.grouping = SJ_GROUPED_BELOW;
+	}
+
+	if (var != NULL && (IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan)))
+		route_table(route, &step, var);
+	else if (var != NULL)
+		route_through(route, step, var);
+
+	if (list_length(route->targets) == ntargets &&
+		(step.grouping == SJ_GROUPED_FIRST || is_worth_testing(route, &step)))
+		test_output(route, &step, column, exprType(expr));
+}
+
+/* Put a node that returns the same rows between a parent and its child. */
+CustomScan *
+sj_insert_filter_node(Plan *parent, const CustomScanMethods *methods,
+					  int *next_node_id)
+{
+	CustomScan *node = makeNode(CustomScan);
+	Plan *plan = &node->scan.plan;
+
+	node->methods = methods;
+	sj_pass_rows_through(plan, outerPlan(parent), (*next_node_id)++);
+
+	/* A Hash's keys may use parameters that its child does not. */
+	plan->extParam = bms_add_members(plan->extParam, parent->extParam);
+	plan->allParam = bms_add_members(plan->allParam, parent->allParam);
+	outerPlan(parent) = plan;
+	return node;
+}
+
+static List *
+describe(const SjRoute *route)
+{
+	const SjRouteRequest *request = route->request;
+	List *origin = list_make3_int(request->join->plan->plan_node_id,
+								  request->built_from, request->reads_ahead);
+
+	return list_make4(list_make2_oid(request->opno, request->collation),
+					  list_concat(origin, request->joins_above), route->nodes,
+					  route->targets);
+}
+
+/* All filters that cross a Gather share one relay. */
+static void
+add_to_relay(const SjCrossing *crossing, int *next_node_id)
+{
+	CustomScan *relay = (CustomScan *) outerPlan(crossing->gather);
+
+	if (!sj_is_filter_plan(&relay->scan.plan, &sj_relay_methods))
+		relay = sj_insert_filter_node(crossing->gather, &sj_relay_methods,
+									  next_node_id);
+	relay->scan.plan.parallel_aware = true;
+	lfirst_int(list_nth_cell(crossing->target, SJ_TARGET_COLUMN)) =
+		list_length(relay->custom_private);
+	relay->custom_private =
+		lappend(relay->custom_private, describe(&crossing->below));
+}
+
+/* By way of nothing but grouping and merging. */
+static bool
+comes_from_sorts(Plan *plan)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (!is_grouping(plan) && !IsA(plan, MergeJoin) && !IsA(plan, Material) &&
+		!IsA(plan, SubqueryScan))
+		return IsA(plan, Sort);
+	foreach (lc, sj_plan_children(plan))
+	{
+		if (lfirst(lc) != NULL && !comes_from_sorts(lfirst(lc)))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A hash join has no filter for its outer side until it has built.  Our join
+ * stops early only at a right row that matches, which the filter lets through.
+ * All of its right side is safe to read, or the plan would not have passed its
+ * check.  Reading on costs little where the rows have been sorted already.
+ */
+static void
+route_from_join(SjRoute *route, Plan *input, AttrNumber column)
+{
+	const SjReading *join = route->request->join;
+	SjStep step = {sj_input_reading(join, input)};
+
+	if (sj_is_join_plan(join->plan))
+	{
+		if (comes_from_sorts(input))
+			step.reading.extent = SJ_FINISHED;
+	}
+	else if (IsA(join->plan, HashJoin) && input == outerPlan(join->plan) &&
+			 join->once)
+		step.reading.extent = join->extent;
+	else if (!enter_input(route, &(SjStep){*join}, input, &step))
+		return;
+
+	step.reading.parent = join;
+	route_output(route, step, column);
+}
+
+/*
+ * Place a filter on one output column of a join's input.  If that is accepted,
+ * *filter is as nodes/filter.h describes.
+ */
+SjVerdict
+sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
+				List **filter)
+{
+	SjRoute route = {request, sj_key_kind(request->opno, request->collation)};
+	ListCell *lc;
+
+	if (sj_plan_has_effects(request->hazards, input))
+		return SJ_REFUSE_VOLATILE;
+	if (sj_may_hide_input_rows(request->hazards, request->join->plan))
+		return SJ_REFUSE_HIDDEN_ROWS;
+
+	route.trust = sj_trust_stand_in(request->opno, request->collation,
+									request->types[SJ_LEFT],
+									request->types[SJ_RIGHT], SJ_BY_HASH);
+	if (route.trust == SJ_TRUST_NEVER)
+		return SJ_REFUSE_UNTRUSTED_HASH;
+
+	route_from_join(&route, input, column);
+	if (route.targets == NIL || route.rows < request->min_rows)
+		return route.met_hidden_rows ? SJ_REFUSE_HIDDEN_ROWS
+									 : SJ_REFUSE_FEW_TESTED_ROWS;
+
+	foreach (lc, route.gathers)
+		add_to_relay(lfirst(lc), request->next_node_id);
+	*filter = describe(&route);
+	return SJ_ACCEPT;
+}

@@ -1,0 +1,278 @@
+/*
+ * lifecycle.c
+ *		The join node's callbacks for the executor.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+
+#include "common/stats.h"
+#include "join/exec/budget.h"
+#include "join/exec/explain.h"
+#include "join/exec/join.h"
+#include "join/exec/null_aware.h"
+#include "join/exec/parallel.h"
+#include "join/exec/pushdown.h"
+#include "join/exec/recheck.h"
+#include "join/exec/rescan.h"
+#include "join/exec/rounds.h"
+#include "join/exec/team.h"
+#include "join/exec/unproven.h"
+
+static void
+init_keys(SjNode *node, MemoryContext scratch)
+{
+	List *keys = sj_private(node, SJ_PRIVATE_KEYS);
+
+	node->nkeys = list_length(keys);
+	node->keys = palloc0(node->nkeys * sizeof(SjKey));
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		List *spec = list_nth(keys, i);
+		SjKey *key = &node->keys[i];
+
+		Assert(list_length(spec) == SJ_KEY_COUNT);
+		sj_key_init(key, list_nth_oid(spec, SJ_KEY_OPERATOR),
+					list_nth_oid(spec, SJ_KEY_COLLATION), scratch);
+		key->columns[SJ_LEFT] = (int) list_nth_oid(spec, SJ_KEY_LEFT_COLUMN);
+		key->columns[SJ_RIGHT] = (int) list_nth_oid(spec, SJ_KEY_RIGHT_COLUMN);
+		key->nulls = (SjNullPolicy) list_nth_oid(spec, SJ_KEY_NULLS);
+		sj_key_replace_equality(key,
+								list_nth_oid(spec, SJ_KEY_WRITTEN_OPERATOR),
+								list_nth_oid(spec, SJ_KEY_LEFT_TYPE),
+								list_nth_oid(spec, SJ_KEY_RIGHT_TYPE));
+	}
+}
+
+static void
+init_residual(SjNode *node, MemoryContext scratch)
+{
+	PlanState *ps = &node->css.ss.ps;
+	List *search = sj_private(node, SJ_PRIVATE_SEARCH);
+
+	node->residual = ExecInitQual(sj_exprs(node, SJ_EXPRS_RESIDUAL), ps);
+	sj_summary_init(&node->summary, sj_private(node, SJ_PRIVATE_WITNESSES),
+					scratch);
+
+	if (node->residual == NULL)
+	{
+		Assert(sj_summary_takes_any_row(&node->summary));
+		node->strategy = SJ_RESIDUAL_NONE;
+	}
+	else if (node->summary.nrules == 0)
+		node->strategy = SJ_RESIDUAL_PAIRWISE;
+	else if (search == NIL)
+		node->strategy = SJ_RESIDUAL_WITNESSES;
+	else
+	{
+		node->strategy = SJ_RESIDUAL_SORTED;
+		node->search = sj_search_create(search, &node->summary);
+		node->search_operands =
+			ExecInitExprList(sj_exprs(node, SJ_EXPRS_SEARCH_OPERANDS), ps);
+		node->search_is_varlena =
+			get_typlen(exprType(
+				linitial(sj_exprs(node, SJ_EXPRS_SEARCH_OPERANDS)))) == -1;
+		node->search_guard =
+			ExecInitQual(sj_exprs(node, SJ_EXPRS_SEARCH_GUARD), ps);
+	}
+}
+
+/*
+ * The two sides keep their current rows right in the scan slot, so that stays
+ * filled for good and is never handed to the parent, which might clear it.
+ */
+static void
+init_scan_slot(SjNode *node)
+{
+	PlanState *ps = &node->css.ss.ps;
+	TupleTableSlot *slot = node->css.ss.ss_ScanTupleSlot;
+
+	ExecStoreAllNullTuple(slot);
+	ps->ps_ExprContext->ecxt_scantuple = slot;
+	if (ps->ps_ProjInfo == NULL)
+		ExecAssignProjectionInfo(ps, slot->tts_tupleDescriptor);
+}
+
+static void
+begin_node(CustomScanState *css, EState *estate, int eflags)
+{
+	SjNode *node = (SjNode *) css;
+	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
+	MemoryContext scratch = css->ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
+
+	Assert(list_length(plan->custom_private) == SJ_PRIVATE_COUNT);
+	Assert(list_length(plan->custom_exprs) == SJ_EXPRS_COUNT);
+	Assert(!(eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
+
+	node->flags = sj_plan_flags(plan);
+	node->anti = (node->flags & SJ_FLAG_ANTI) != 0;
+	init_scan_slot(node);
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+		sj_side_init(node, side, eflags);
+	init_keys(node, scratch);
+	sj_side_compute(node, SJ_RIGHT, sj_private(node, SJ_PRIVATE_OPERANDS),
+					sj_exprs(node, SJ_EXPRS_OPERANDS),
+					(node->flags & SJ_FLAG_PRECHECK_OPERANDS) != 0);
+	init_residual(node, scratch);
+
+	node->budget = sj_divide_memory(node);
+	node->memory = AllocSetContextCreate(CurrentMemoryContext, "pg_semijoin",
+										 SJ_CONTEXT_SIZES);
+	if (sj_exprs(node, SJ_EXPRS_NULL_AWARE_KEYS) != NIL)
+		sj_null_aware_init(node);
+	if (node->flags & SJ_FLAG_PRECHECK_OPERANDS)
+		sj_unproven_init(node);
+	if (node->null_aware != NULL || node->unproven != NULL)
+		sj_rounds_init(node);
+
+	sj_recheck_init(node);
+	sj_rerun_init(node);
+	sj_join_init(node);
+	sj_pushdown_init(node);
+}
+
+static void
+begin_run(SjNode *node)
+{
+	SjSideId build = node->reruns.build;
+
+	if (node->team != NULL)
+		sj_parallel_begin(node);
+	else if (sj_join_is_needless(node, build))
+		sj_join_skip(node);
+	else
+		sj_join_begin(node, (SjPass){.build = build});
+}
+
+/* Find the next left row that passes the join, and make it the current one. */
+static inline bool
+next_left_row(SjNode *node)
+{
+	if (node->flags & SJ_FLAG_RECHECK_USING)
+		return sj_recheck_using(node);
+	if (node->join.state == SJ_START)
+		begin_run(node);
+	return node->rounds != NULL ? sj_rounds_next(node) : sj_join_next(node);
+}
+
+static TupleTableSlot *
+exec_node(CustomScanState *css)
+{
+	SjNode *node = (SjNode *) css;
+	PlanState *ps = &css->ss.ps;
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+
+	/* Not sooner: setting up a parallel query changes how some nodes run. */
+	if (!node->started)
+	{
+		sj_pushdown_attach(node);
+		sj_recheck_start(node);
+		node->started = true;
+	}
+
+	while (next_left_row(node))
+	{
+		Assert(sj_team_may_emit(node));
+		if (node->anti)
+			memset(right->nulls, true, right->ncolumns * sizeof(bool));
+
+		sj_reset_scratch(node);
+		if (ps->qual == NULL || ExecQual(ps->qual, ps->ps_ExprContext))
+			return ExecProject(ps->ps_ProjInfo);
+		InstrCountFiltered1(ps, 1);
+	}
+
+	if (node->team != NULL)
+		sj_team_report(node);
+	return NULL;
+}
+
+static void
+rescan_node(CustomScanState *css)
+{
+	sj_rerun((SjNode *) css);
+}
+
+/* For the leader, which has the workers' counters too. */
+static void
+add_to_statistics(const SjNode *node)
+{
+	const EState *estate = node->css.ss.ps.state;
+	SjFeature feature = node->strategy == SJ_RESIDUAL_WITNESSES ||
+								node->strategy == SJ_RESIDUAL_SORTED
+							? SJ_SUMMARY_JOIN
+							: SJ_BUILD_LEFT;
+
+	if (node->stats.peak_disk + node->usage.peak_disk > 0)
+		sj_stats_add(estate, feature, SJ_STAT_SPILLS, 1);
+	if (node->stats.rows_skipped > 0)
+		sj_stats_add(estate, feature, SJ_STAT_ROWS_SKIPPED,
+					 node->stats.rows_skipped);
+}
+
+static void
+end_node(CustomScanState *css)
+{
+	SjNode *node = (SjNode *) css;
+
+	if (!IsParallelWorker())
+		add_to_statistics(node);
+	sj_forget_run(node);
+	sj_recheck_end(node);
+	for (int side = 0; side < SJ_NUM_SIDES; side++)
+		ExecEndNode(node->sides[side].child);
+	MemoryContextDelete(node->memory);
+}
+
+static void
+reinitialize_shared(CustomScanState *css, ParallelContext *pcxt,
+					void *coordinate)
+{
+	SjNode *node = (SjNode *) css;
+
+	if (node->team == NULL)
+		return;
+	sj_forget_run(node);
+	sj_team_recreate(node);
+}
+
+/* This also runs after every FETCH, but a cursor has no team. */
+static void
+shutdown_node(CustomScanState *css)
+{
+	SjNode *node = (SjNode *) css;
+
+	if (node->team == NULL)
+		return;
+	sj_team_report(node);
+	sj_forget_run(node);
+	sj_team_leave(node);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = SJ_NODE_NAME,
+	.BeginCustomScan = begin_node,
+	.ExecCustomScan = exec_node,
+	.EndCustomScan = end_node,
+	.ReScanCustomScan = rescan_node,
+	.EstimateDSMCustomScan = sj_team_estimate,
+	.InitializeDSMCustomScan = sj_team_create,
+	.ReInitializeDSMCustomScan = reinitialize_shared,
+	.InitializeWorkerCustomScan = sj_team_attach,
+	.ShutdownCustomScan = shutdown_node,
+	.ExplainCustomScan = sj_explain,
+};
+
+static Node *
+create_node(CustomScan *plan)
+{
+	SjNode *node = (SjNode *) newNode(sizeof(SjNode), T_CustomScanState);
+
+	node->css.methods = &exec_methods;
+	return (Node *) node;
+}
+
+const CustomScanMethods sj_scan_methods = {
+	.CustomName = SJ_NODE_NAME,
+	.CreateCustomScanState = create_node,
+};

@@ -1,0 +1,317 @@
+/*
+ * node.h
+ *		The run-time state of the join node, and reading its two children.
+ *
+ * Each part of the state is changed by the one file that is named beside it.
+ * From the bottom up, where a file calls only those before it:
+ *
+ *	node				the children's rows
+ *	null_aware, unproven	rows that are set aside for later rounds
+ *	pushdown, team		key filters; what parallel participants share
+ *	batches				rows that are spilled for later passes
+ *	input, residual		a pass's rows, their entries, and testing them
+ *	load, split			filling the key table
+ *	join				the states of a pass
+ *	rounds, parallel, rerun	what runs the join more than once, or in step
+ *	lifecycle			the executor's callbacks
+ */
+#ifndef SJ_JOIN_EXEC_NODE_H
+#define SJ_JOIN_EXEC_NODE_H
+
+#include "executor/executor.h"
+
+#include "join/exec/sorted.h"
+#include "nodes/join.h"
+#include "runtime/hash_key.h"
+#include "runtime/store.h"
+
+/* Columns of one side that the node computes as it reads each row. */
+typedef struct SjComputed
+{
+	int ncolumns;
+	int *columns;
+	ExprState **exprs;
+	List *prechecks;
+	ExprContext *context; /* its own, to outlast the tests of the residual */
+} SjComputed;
+
+typedef struct SjSide
+{
+	PlanState *child;
+	int *sources;		  /* per column, its position in the child's row */
+	int nfetched;		  /* how many of the child's columns that takes */
+	SjComputed *computed; /* or NULL */
+	SjTuple tuple;
+	bool unproven;			/* an operand fails on the row, so it has none */
+	TupleTableSlot *peeked; /* fetched from the child but not yet read */
+	bool begun;
+	bool exhausted;
+	bool has_key; /* of the left: some row has no NULL that rules a match out */
+} SjSide;
+
+/* How work_mem * hash_mem_multiplier is divided. */
+typedef struct SjBudget
+{
+	Size table;
+	Size filters;
+	SjStoreShape spill;
+	SjStoreShape shared_build;
+	SjStoreShape set_aside;
+} SjBudget;
+
+typedef struct SjStats
+{
+	uint64 keys_built;
+	uint64 extra_batches;
+	uint64 rows_read[SJ_NUM_SIDES];
+	uint64 rows_skipped; /* by the key filter */
+	uint64 rows_unproven;
+	uint64 tables_reused;
+	uint64 peak_memory;
+	uint64 peak_disk;
+	bool stopped_early;
+} SjStats;
+
+typedef enum SjJoinState
+{
+	SJ_START,		   /* no pass has been set up */
+	SJ_BUILD,		   /* load the table */
+	SJ_RESTORE,		   /* built left: ready the last run's table for this one */
+	SJ_STREAM_RIGHT,   /* built left: match right rows, or summarise them */
+	SJ_TEST_ONE_KEY,   /* built left: match one key's witnesses so far */
+	SJ_TEST_ALL_KEYS,  /* built left: match what each key has collected */
+	SJ_EMIT_UNMATCHED, /* built left: deal with what remains */
+	SJ_STREAM_LEFT,	   /* built right: decide each left row */
+	SJ_NEXT_BATCH,
+	SJ_DONE
+} SjJoinState;
+
+/* Some partitions of some stores; with no stores, the side's child. */
+typedef struct SjSource
+{
+	SjStore **stores;
+	int nstores;
+	int first_partition;
+	int npartitions;
+	bool rehash; /* the stored hashes are of other keys */
+} SjSource;
+
+/* What one pass has to do. */
+typedef struct SjPass
+{
+	SjSideId build;
+	SjSource sources[SJ_NUM_SIDES];
+	int depth;		 /* how often its rows have been partitioned */
+	bool replicated; /* every participant loads these same left rows */
+	bool one_hash;	 /* so partitioning by hash cannot split the build side */
+	bool too_large;	 /* the build side is known not to fit */
+} SjPass;
+
+/* Where a pass is in one side's rows. */
+typedef struct SjInput
+{
+	bool from_child;
+	bool rehash;
+	SjReader reader;
+} SjInput;
+
+/* What came of loading the table. */
+typedef struct SjLoaded
+{
+	bool full;		   /* there are rows that it did not take */
+	bool sampled;	   /* it holds a sample of the right rows; see split.c */
+	uint64 nrows;	   /* left rows in the table */
+	uint64 nmatchable; /* those that have a key */
+} SjLoaded;
+
+/* A table that holds all of one child, and so can serve another run. */
+typedef struct SjKept
+{
+	bool valid;
+	SjSideId side;
+	uint64 fetch; /* in which it was loaded; see runtime/fetch.h */
+	SjLoaded loaded;
+	bool parked;   /* while later rounds use a table of their own */
+	SjTable table; /* if parked; else only its context, which is spare */
+} SjKept;
+
+/* One hash join on some of the node's keys. */
+typedef struct SjJoin
+{
+	SjJoinState state;
+	SjKey **keys;
+	int nkeys;
+	const SjKey *integer_key; /* the only key, if it is a plain integer */
+	SjResidualStrategy strategy;
+	SjKept kept;
+
+	/* The current pass: */
+	SjPass pass;
+	SjInput inputs[SJ_NUM_SIDES];
+	SjTable table;
+	SjLoaded loaded;
+	bool defers_unmatched; /* they have yet to meet the unproven right rows */
+
+	/* Built left: */
+	uint64 nmatched;
+	uint64 nunsorted;	  /* right rows collected since all keys were tested */
+	double pairs_allowed; /* more tests before right rows are postponed */
+	bool reads_postponed;
+	bool right_is_done;
+	SjLeftRow *to_emit;
+	SjEntry *entry;	  /* the one being tested or emitted */
+	int witness;	  /* its next witness to test */
+	SjLeftRow **link; /* or its next left row to search for, if begun */
+} SjJoin;
+
+typedef struct SjBatches
+{
+	SjStore *spills[SJ_NUM_SIDES]; /* of the current pass, once it needs them */
+	struct SjBatchSet *waiting;
+	SjStore *postponed; /* right rows that this pass will come back to */
+} SjBatches;
+
+typedef struct SjReruns
+{
+	SjSideId build;			  /* the side that a run begins by building */
+	uint64 right_rows_before; /* seen before the right side last changed */
+	bool right_too_large;
+} SjReruns;
+
+typedef struct SjNode
+{
+	CustomScanState css;
+
+	/* Set at the start: */
+	int flags;
+	bool anti;
+	bool started;
+	SjKey *keys;
+	int nkeys;
+	SjResidualStrategy strategy;
+	ExprState *residual;
+	SjSummary summary;
+	SjSearch *search;		 /* for SJ_RESIDUAL_SORTED */
+	List *search_operands;	 /* ExprState */
+	bool search_is_varlena;	 /* is the first of those? */
+	ExprState *search_guard; /* or NULL */
+	SjBudget budget;
+	MemoryContext memory; /* holds all that counts against the budget */
+
+	SjStoreUsage usage;
+	SjStats stats;
+
+	SjSide sides[SJ_NUM_SIDES];		/* node.c */
+	SjJoin join;					/* join.c */
+	SjBatches batches;				/* batches.c */
+	SjReruns reruns;				/* rescan.c */
+	struct SjPushdown *pushdown;	/* pushdown.c */
+	struct SjNullAware *null_aware; /* null_aware.c; NULL without such keys */
+	struct SjUnproven *unproven;	/* unproven.c; NULL without prechecks */
+	struct SjRounds *rounds;		/* rounds.c; NULL without either */
+	struct SjRecheck *recheck;		/* recheck.c; NULL in the main plan */
+	struct SjTeam *team;			/* team.c; NULL unless in parallel */
+} SjNode;
+
+extern void sj_side_init(SjNode *node, SjSideId id, int eflags);
+extern void sj_side_compute(SjNode *node, SjSideId id, List *columns,
+							List *exprs, bool precheck);
+extern void sj_side_fill_computed(SjSide *side);
+extern bool sj_side_is_empty(SjSide *side);
+extern void sj_side_rescan(SjSide *side);
+extern void sj_note_memory(SjNode *node);
+
+static inline List *
+sj_private(const SjNode *node, int member)
+{
+	return list_nth(((CustomScan *) node->css.ss.ps.plan)->custom_private,
+					member);
+}
+
+static inline List *
+sj_exprs(const SjNode *node, int member)
+{
+	return list_nth(((CustomScan *) node->css.ss.ps.plan)->custom_exprs,
+					member);
+}
+
+static inline SjSideId
+sj_planned_build(const SjNode *node)
+{
+	return node->flags & SJ_FLAG_BUILD_LEFT ? SJ_LEFT : SJ_RIGHT;
+}
+
+static inline SjPartition
+sj_source_total(SjSource source)
+{
+	return sj_stores_total(source.stores, source.nstores,
+						   source.first_partition, source.npartitions);
+}
+
+/* Built right, does the table keep all rows rather than witnesses? */
+static inline bool
+sj_keeps_right_rows(const SjJoin *join)
+{
+	return join->strategy == SJ_RESIDUAL_SORTED ||
+		   join->strategy == SJ_RESIDUAL_PAIRWISE;
+}
+
+static inline void
+sj_reset_scratch(SjNode *node)
+{
+	MemoryContext scratch =
+		node->css.ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
+
+	if (!scratch->isReset || scratch->firstchild != NULL)
+		MemoryContextReset(scratch);
+}
+
+/* Make the child's next row the side's current one, but compute nothing. */
+static inline bool
+sj_side_fetch(SjNode *node, SjSideId id)
+{
+	SjSide *side = &node->sides[id];
+	TupleTableSlot *slot = side->peeked;
+
+	/* A scan that has ended would start over. */
+	if (side->exhausted)
+		return false;
+
+	side->begun = true;
+	if (slot == NULL)
+		slot = ExecProcNode(side->child);
+	side->peeked = NULL;
+	if (TupIsNull(slot))
+	{
+		side->exhausted = true;
+		return false;
+	}
+
+	slot_getsomeattrs(slot, side->nfetched);
+	sj_tuple_fill(&side->tuple, slot, side->sources);
+	node->stats.rows_read[id]++;
+	return true;
+}
+
+static inline bool
+sj_side_read(SjNode *node, SjSideId id)
+{
+	if (!sj_side_fetch(node, id))
+		return false;
+	if (node->sides[id].computed != NULL)
+		sj_side_fill_computed(&node->sides[id]);
+	return true;
+}
+
+/* Does the residual hold for the current rows of the two sides? */
+static inline bool
+sj_residual_holds(SjNode *node)
+{
+	if (node->residual == NULL)
+		return true;
+
+	sj_reset_scratch(node);
+	return ExecQual(node->residual, node->css.ss.ps.ps_ExprContext);
+}
+
+#endif /* SJ_JOIN_EXEC_NODE_H */

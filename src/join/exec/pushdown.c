@@ -1,0 +1,232 @@
+/*
+ * pushdown.c
+ *		A join's key filters, from the left rows to the right side's scans.
+ *
+ * Each key column has a filter of its own, since the columns of a key may come
+ * from different tables.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "filter/exec/scan_filter.h"
+#include "filter/exec/targets.h"
+#include "join/exec/null_aware.h"
+#include "join/exec/pushdown.h"
+
+typedef struct SjPushdown
+{
+	SjFilter *filters;
+	bool *has_targets;
+	int nfilters;
+	bool serves_rechecks; /* which ask about keys that are settled, too */
+	bool can_shrink; /* the filter may drop a key while the right side runs */
+	SjFilterMemory memory;
+	SjTargets found;
+} SjPushdown;
+
+void
+sj_pushdown_init(SjNode *node)
+{
+	SjPushdown *pushdown = palloc0(sizeof(SjPushdown));
+	List *specs = sj_private(node, SJ_PRIVATE_FILTERS);
+	ListCell *lc;
+
+	node->pushdown = pushdown;
+	pushdown->nfilters =
+		node->flags & SJ_FLAG_BUILD_LEFT ? list_length(specs) : 0;
+	pushdown->filters = palloc(pushdown->nfilters * sizeof(SjFilter));
+	pushdown->has_targets = palloc0(pushdown->nfilters * sizeof(bool));
+	pushdown->memory = (SjFilterMemory){node->memory, node->budget.filters};
+	pushdown->found.removed = &node->stats.rows_skipped;
+
+	for (int i = 0; i < pushdown->nfilters; i++)
+	{
+		List *spec = list_nth(specs, i);
+
+		pushdown->filters[i] = (SjFilter){.key = &node->keys[i],
+										  .built_from = SJ_LEFT,
+										  .memory = &pushdown->memory};
+		sj_sample_set_join(&pushdown->filters[i].sample, &node->css.ss.ps, 0);
+		pushdown->has_targets[i] =
+			spec != NIL && (node->flags & SJ_FLAG_FILTER_RIGHT);
+		if (pushdown->has_targets[i])
+			sj_find_targets(&pushdown->found, &pushdown->filters[i], spec,
+							&node->css.ss.ps, node->sides[SJ_RIGHT].child);
+	}
+
+	pushdown->serves_rechecks =
+		(sj_plan_flags((CustomScan *) node->css.ss.ps.plan) &
+		 SJ_FLAG_RECHECK_USING) != 0;
+	pushdown->can_shrink = node->nkeys == 1 && pushdown->nfilters == 1 &&
+						   !pushdown->serves_rechecks;
+	foreach (lc, pushdown->found.targets)
+		pushdown->can_shrink &=
+			((SjTarget *) lfirst(lc))->grouping == SJ_UNGROUPED;
+}
+
+void
+sj_pushdown_attach(SjNode *node)
+{
+	sj_attach_targets(node->pushdown->found.targets);
+}
+
+static void
+add_key(SjFilter *filter, Datum value)
+{
+	CHECK_FOR_INTERRUPTS();
+	sj_filter_add(filter, value);
+	if (filter->key->kind != SJ_KIND_INTEGER)
+		MemoryContextReset(filter->key->scratch);
+}
+
+/* From all the left rows of a pass. */
+static void
+build_filter(SjNode *node, SjFilter *filter, SjReader *spilled)
+{
+	SjTuple *left = &node->sides[SJ_LEFT].tuple;
+	int column = filter->key->columns[SJ_LEFT];
+	uint32 hash;
+
+	filter->expected = (double) node->stats.rows_read[SJ_LEFT];
+	for (SjEntry *entry = node->join.table.first; entry != NULL;
+		 entry = entry->next)
+	{
+		if (entry->key->hash != SJ_NO_KEY &&
+			!sj_row_nulls(left, entry->key)[column])
+			add_key(filter, sj_row_value(left, entry->key, column));
+	}
+
+	sj_reader_rewind(spilled);
+	while (sj_reader_next(spilled, left, &hash))
+	{
+		if (hash != SJ_NO_KEY && !left->nulls[column])
+			add_key(filter, left->values[column]);
+	}
+	sj_filter_finish(filter);
+}
+
+/*
+ * Make the filters from the left rows in the table and in the stores.  One
+ * that reaches no scan still keeps right rows out of a spill file, or out of
+ * the store that a recheck makes.
+ */
+void
+sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled)
+{
+	SjPushdown *pushdown = node->pushdown;
+	SjReader reader = {0};
+
+	sj_reader_open(&reader, spilled, nspilled, 0,
+				   node->budget.spill.npartitions);
+	for (int i = 0; i < pushdown->nfilters; i++)
+	{
+		SjFilter *filter = &pushdown->filters[i];
+
+		if (pushdown->has_targets[i] || nspilled > 0 ||
+			pushdown->serves_rechecks)
+			build_filter(node, filter, &reader);
+		filter->held =
+			node->null_aware != NULL && sj_null_aware_needs_right_rows(node);
+	}
+	sj_note_memory(node);
+	sj_reader_close(&reader);
+}
+
+/* NOT IN has seen all that it needs of the right rows that match nothing. */
+void
+sj_pushdown_release(SjNode *node)
+{
+	for (int i = 0; i < node->pushdown->nfilters; i++)
+		node->pushdown->filters[i].held = false;
+}
+
+/* No further right row with the current one's key can change anything. */
+void
+sj_pushdown_retire(SjNode *node)
+{
+	const SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	SjFilter *filter = &node->pushdown->filters[0];
+
+	if (node->pushdown->can_shrink && filter->state == SJ_FILTER_READY &&
+		filter->bits.exact && node->join.inputs[SJ_RIGHT].from_child &&
+		!right->nulls[filter->key->columns[SJ_RIGHT]])
+		sj_bitmap_remove(
+			&filter->bits,
+			sj_integer(right->values[filter->key->columns[SJ_RIGHT]],
+					   filter->key->widths[SJ_RIGHT]));
+}
+
+static inline bool
+rejects(const SjFilter *filter, const SjTuple *right)
+{
+	int column = filter->key->columns[SJ_RIGHT];
+
+	return filter->state == SJ_FILTER_READY &&
+		   !sj_filter_passes(filter, right->values[column],
+							 right->nulls[column],
+							 filter->key->widths[SJ_RIGHT]);
+}
+
+/* Might the current right row match a left row, as far as the filters know? */
+bool
+sj_pushdown_passes(const SjNode *node)
+{
+	if (!node->join.inputs[SJ_RIGHT].from_child)
+		return true;
+
+	for (int i = 0; i < node->pushdown->nfilters; i++)
+	{
+		if (rejects(&node->pushdown->filters[i], &node->sides[SJ_RIGHT].tuple))
+			return false;
+	}
+	return true;
+}
+
+/* Likewise for the copy of a node that rechecks, by the original's filters. */
+bool
+sj_pushdown_passes_recheck(const SjNode *copy, const SjNode *original)
+{
+	for (int i = 0; i < original->pushdown->nfilters; i++)
+	{
+		SjFilter filter = original->pushdown->filters[i];
+
+		/* Hashing uses a key's memory, which only the copy resets for now. */
+		filter.key = &copy->keys[i];
+		if (rejects(&filter, &copy->sides[SJ_RIGHT].tuple))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Drop the filters before a rescan.  A sort, a hash table or an aggregate on
+ * the right side would reuse the rows that they let through, unless told that
+ * a parameter has changed.  The one named here is beyond the plan's own.
+ */
+void
+sj_pushdown_reset(SjNode *node)
+{
+	SjPushdown *pushdown = node->pushdown;
+	EState *estate = node->css.ss.ps.state;
+	MemoryContext old = MemoryContextSwitchTo(estate->es_query_cxt);
+	int parameter = list_length(estate->es_plannedstmt->paramExecTypes);
+	ListCell *lc;
+
+	foreach (lc, pushdown->found.route)
+	{
+		PlanState *ps = lfirst(lc);
+
+		ps->chgParam = bms_add_member(ps->chgParam, parameter);
+	}
+	MemoryContextSwitchTo(old);
+
+	for (int i = 0; i < pushdown->nfilters; i++)
+		sj_filter_clear(&pushdown->filters[i]);
+}
+
+void
+sj_pushdown_explain(const SjNode *node, ExplainState *es)
+{
+	sj_explain_targets(&node->pushdown->found, es);
+}

@@ -1,0 +1,128 @@
+/*
+ * rescan.c
+ *		What the join node keeps when it is run again.
+ *
+ * A table that holds a whole child serves until a parameter of that side
+ * changes, if join/plan/rescan.c allows that.
+ *
+ * A node that builds the left side reads the right side on every run, where
+ * core's hash join would hash it once.  So when the runs have together read an
+ * unchanged right side in full, the next one builds that instead.  If it does
+ * not fit in memory, later runs go back to the plan.
+ */
+#include "postgres.h"
+
+#include "join/exec/join.h"
+#include "join/exec/pushdown.h"
+#include "join/exec/rescan.h"
+#include "join/exec/rounds.h"
+#include "join/exec/team.h"
+#include "runtime/fetch.h"
+
+void
+sj_rerun_init(SjNode *node)
+{
+	node->reruns.build = sj_planned_build(node);
+}
+
+/* Give up all files and rows, and go back to before the first pass. */
+void
+sj_forget_run(SjNode *node)
+{
+	sj_join_reset(node);
+	if (node->rounds != NULL)
+		sj_rounds_reset(node, false, false);
+	if (node->team != NULL)
+		sj_team_close_stores(node);
+}
+
+/* Would a child give the rows of the last run again? */
+static bool
+side_is_unchanged(const SjNode *node, SjSideId id)
+{
+	List *sides = sj_private(node, SJ_PRIVATE_KEEPING);
+	List *keeping = sides != NIL ? list_nth(sides, id) : NIL;
+	const SjKept *kept = &node->join.kept;
+	const PlanState *ps = &node->css.ss.ps;
+	ListCell *lc;
+
+	if (keeping == NIL || (linitial_int(keeping) && kept->valid &&
+						   kept->side == id && kept->fetch != sj_fetch.number))
+		return false;
+
+	for_each_from (lc, keeping, 1)
+	{
+		if (bms_is_member(lfirst_int(lc), ps->chgParam))
+			return false;
+	}
+
+	/*
+	 * A key filter from a join above may have removed left rows.  It announces
+	 * a change by a parameter that the plan does not list.
+	 */
+	return id == SJ_RIGHT || bms_is_subset(ps->chgParam, ps->plan->allParam);
+}
+
+static void
+choose_build_side(SjNode *node, bool right_changed)
+{
+	SjReruns *reruns = &node->reruns;
+	const SjSide *right = &node->sides[SJ_RIGHT];
+	uint64 rows = node->stats.rows_read[SJ_RIGHT] + node->stats.rows_skipped;
+
+	if (right_changed || node->team != NULL)
+	{
+		reruns->build = sj_planned_build(node);
+		reruns->right_rows_before = rows;
+	}
+	else if (reruns->build == SJ_LEFT)
+	{
+		if (!reruns->right_too_large &&
+			(right->exhausted || (double) (rows - reruns->right_rows_before) >
+									 right->child->plan->plan_rows))
+			reruns->build = SJ_RIGHT;
+	}
+	else if (right->exhausted && !node->join.kept.valid)
+	{
+		reruns->build = sj_planned_build(node);
+		reruns->right_too_large = true;
+	}
+}
+
+void
+sj_rerun(SjNode *node)
+{
+	const SjKept *kept = &node->join.kept;
+	bool changed[SJ_NUM_SIDES];
+	bool reuse;
+
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		if (node->css.ss.ps.chgParam != NULL)
+			UpdateChangedParamSet(node->sides[side].child,
+								  node->css.ss.ps.chgParam);
+		changed[side] = !side_is_unchanged(node, side);
+	}
+	changed[SJ_LEFT] |= node->sides[SJ_LEFT].child->chgParam != NULL;
+
+	sj_pushdown_reset(node);
+	choose_build_side(node, changed[SJ_RIGHT]);
+	reuse =
+		kept->valid && kept->side == node->reruns.build && !changed[kept->side];
+
+	if (!reuse)
+		sj_forget_run(node);
+	else
+	{
+		if (node->rounds != NULL)
+			sj_rounds_reset(node, kept->side == SJ_LEFT,
+							kept->side == SJ_RIGHT);
+		sj_join_reuse(node);
+	}
+
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		if (!reuse || side != kept->side)
+			sj_side_rescan(&node->sides[side]);
+	}
+}

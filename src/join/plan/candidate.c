@@ -1,0 +1,415 @@
+/*
+ * candidate.c
+ *		A join that the node might run, taken apart.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+#include "analyze/columns.h"
+#include "analyze/conditions.h"
+#include "analyze/equality.h"
+#include "analyze/null_safe.h"
+#include "common/compat.h"
+#include "join/plan/candidate.h"
+#include "join/plan/join_notes.h"
+
+/* Where a column is in a list, whichever outer joins can null it, or -1. */
+int
+sj_column_position(const List *exprs, const Expr *column)
+{
+	for (int i = 0; i < list_length(exprs); i++)
+	{
+		const Expr *other = list_nth(exprs, i);
+
+		if (nodeTag(other) != nodeTag(column))
+			continue;
+		if (IsA(column, Var) &&
+			((Var *) other)->varno == ((Var *) column)->varno &&
+			((Var *) other)->varattno == ((Var *) column)->varattno)
+			return i;
+		if (IsA(column, PlaceHolderVar) &&
+			((PlaceHolderVar *) other)->phid ==
+				((PlaceHolderVar *) column)->phid)
+			return i;
+	}
+	return -1;
+}
+
+bool
+sj_candidate_reads(const SjCandidate *join, SjSideId side, Expr *expr)
+{
+	return bms_overlap(pull_varnos(join->root, (Node *) expr),
+					   join->rels[side]->relids);
+}
+
+static bool
+is_of_side(const SjCandidate *join, SjSideId side, Expr *expr)
+{
+	Relids relids = pull_varnos(join->root, (Node *) expr);
+
+	return !bms_is_empty(relids) &&
+		   bms_is_subset(relids, join->rels[side]->relids);
+}
+
+/* The key that a clause's OpExpr or DistinctExpr makes, or NULL. */
+static SjKeyClause *
+make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
+		 SjNullPolicy nulls)
+{
+	SjKeyClause key = {.clause = clause,
+					   .collation = op->inputcollid,
+					   .nulls = nulls,
+					   .written_opno = op->opno};
+	bool left_first;
+
+	if (list_length(op->args) != 2 || contain_subplans((Node *) op))
+		return NULL;
+
+	left_first = is_of_side(join, SJ_LEFT, linitial(op->args));
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		Expr *operand =
+			list_nth(op->args, left_first ? side : sj_other_side(side));
+
+		if (!is_of_side(join, side, operand))
+			return NULL;
+		key.exprs[side] = (Expr *) sj_without_relabel((Node *) operand);
+		key.types[side] = exprType((Node *) operand);
+	}
+
+	key.opno = left_first ? op->opno : get_commutator(op->opno);
+	if (sj_trust_stand_in(key.opno, key.collation, key.types[SJ_LEFT],
+						  key.types[SJ_RIGHT], SJ_BY_HASH) == SJ_TRUST_NEVER)
+		return NULL;
+	return memcpy(palloc(sizeof(key)), &key, sizeof(key));
+}
+
+/* The key that a clause makes under any of the NULL policies, or NULL. */
+static SjKeyClause *
+key_of_clause(const SjCandidate *join, Expr *clause, bool null_aware)
+{
+	const BooleanTest *test = (BooleanTest *) clause;
+	SjKeyClause *key;
+	Expr *normal;
+	OpExpr *equality;
+
+	if (IsA(clause, OpExpr) &&
+		(key = make_key(join, clause, (OpExpr *) clause,
+						SJ_NULL_MATCHES_NOTHING)) != NULL)
+		return key;
+
+	if (null_aware && IsA(clause, BooleanTest) &&
+		test->booltesttype == IS_NOT_FALSE && IsA(test->arg, OpExpr))
+		return make_key(join, clause, (OpExpr *) test->arg,
+						SJ_NULL_MATCHES_ALL);
+
+	if (join->jointype == JOIN_INNER ||
+		sj_feature_mode(SJ_REWRITE_TO_SEMIJOIN) == SJ_MODE_OFF)
+		return NULL;
+
+	normal = (Expr *) sj_normalize_condition((Node *) clause);
+	equality =
+		IsA(normal, OpExpr) ? (OpExpr *) normal : sj_null_safe_equality(normal);
+
+	if (equality == NULL || equality == (OpExpr *) clause)
+		return NULL;
+	return make_key(join, clause, equality,
+					IsA(normal, OpExpr) ? SJ_NULL_MATCHES_NOTHING
+										: SJ_NULL_MATCHES_NULL);
+}
+
+static int
+more_values_first(const ListCell *a, const ListCell *b)
+{
+	double first = ((const SjKeyClause *) lfirst(a))->right_values;
+	double second = ((const SjKeyClause *) lfirst(b))->right_values;
+
+	return (first < second) - (first > second);
+}
+
+/*
+ * A round for rows with NULLs hashes a key that shares its bit of the pattern
+ * only if none of those rows has a NULL in it, and leaves it to the residual
+ * otherwise.  So the keys that tell most rows apart get bits of their own.
+ */
+static void
+share_last_bit(SjCandidate *join, List *keys)
+{
+	ListCell *lc;
+
+	foreach (lc, keys)
+	{
+		SjKeyClause *key = lfirst(lc);
+
+		key->right_values =
+			estimate_num_groups(join->root, list_make1(key->exprs[SJ_RIGHT]),
+								join->rels[SJ_RIGHT]->rows, NULL, NULL);
+	}
+	list_sort(keys, more_values_first);
+	join->has_keys_in_residual = true;
+
+	for_each_from (lc, keys, SJ_PATTERN_BITS - 1)
+		join->residual =
+			lappend(join->residual, ((SjKeyClause *) lfirst(lc))->clause);
+}
+
+typedef struct RankedClause
+{
+	RestrictInfo *info;
+	Index level;
+	Cost cost;
+	int position;
+} RankedClause;
+
+static int
+compare_ranks(const ListCell *first, const ListCell *second)
+{
+	const RankedClause *a = lfirst(first);
+	const RankedClause *b = lfirst(second);
+
+	if (a->level != b->level)
+		return a->level < b->level ? -1 : 1;
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? -1 : 1;
+	return a->position - b->position;
+}
+
+/*
+ * Put clauses in the order in which stock evaluates them, since one may guard
+ * another against an error: by security level, then by cost, then as written.
+ */
+static List *
+order_clauses(PlannerInfo *root, List *clauses)
+{
+	List *ordered = NIL;
+	ListCell *lc;
+
+	foreach (lc, clauses)
+	{
+		RankedClause *rank = palloc(sizeof(RankedClause));
+		RestrictInfo *info = lfirst(lc);
+		QualCost cost;
+
+		cost_qual_eval_node(&cost, (Node *) info, root);
+		*rank = (RankedClause){info, info->security_level, cost.per_tuple,
+							   foreach_current_index(lc)};
+
+		/* A cheap leakproof clause may run before those of a lower level. */
+		if (info->leakproof && cost.per_tuple < 10 * cpu_operator_cost)
+			rank->level = 0;
+		ordered = lappend(ordered, rank);
+	}
+
+	list_sort(ordered, compare_ranks);
+	foreach (lc, ordered)
+		lfirst(lc) = ((RankedClause *) lfirst(lc))->info;
+	return ordered;
+}
+
+/* Could one of core's joins hash or merge by it? */
+static bool
+is_key_to_stock(const SjCandidate *join, const RestrictInfo *info)
+{
+	Relids left = join->rels[SJ_LEFT]->relids;
+
+	return info->can_join &&
+		   (OidIsValid(info->hashjoinoperator) ||
+			info->mergeopfamilies != NIL) &&
+		   bms_overlap(info->left_relids, left) !=
+			   bms_overlap(info->right_relids, left) &&
+		   (bms_is_subset(info->left_relids, left) ||
+			bms_is_subset(info->right_relids, left));
+}
+
+/* Sort the join's clauses into keys, residual and output quals. */
+void
+sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
+{
+	List *null_aware_keys = NIL;
+	ListCell *lc;
+
+	foreach (lc, order_clauses(join->root, join->restrictlist))
+	{
+		RestrictInfo *info = lfirst(lc);
+		SjKeyClause *key;
+
+		CHECK_FOR_INTERRUPTS();
+
+		/* Core tests these once, above the node. */
+		if (info->pseudoconstant)
+			continue;
+
+		if (join->jointype == JOIN_ANTI &&
+			RINFO_IS_PUSHED_DOWN(info, join->joinrel->relids))
+		{
+			join->output_quals = lappend(join->output_quals, info->clause);
+			continue;
+		}
+
+		key = key_of_clause(join, info->clause,
+							null_aware && list_length(null_aware_keys) <
+											  SJ_MAX_NULL_AWARE_KEYS);
+		if (key == NULL)
+		{
+			join->residual = lappend(join->residual, info->clause);
+			join->has_keys_in_residual |= is_key_to_stock(join, info);
+		}
+		else if (key->nulls == SJ_NULL_MATCHES_ALL)
+			null_aware_keys = lappend(null_aware_keys, key);
+		else
+		{
+			join->keys = lappend(join->keys, key);
+			join->null_safe_keys += key->nulls == SJ_NULL_MATCHES_NULL;
+		}
+	}
+
+	join->null_aware_keys = list_length(null_aware_keys);
+	if (join->null_aware_keys > SJ_PATTERN_BITS)
+		share_last_bit(join, null_aware_keys);
+	join->keys = list_concat(join->keys, null_aware_keys);
+}
+
+List *
+sj_candidate_key_exprs(const SjCandidate *join, SjSideId side)
+{
+	List *exprs = NIL;
+	ListCell *lc;
+
+	foreach (lc, join->keys)
+		exprs = lappend(exprs, ((SjKeyClause *) lfirst(lc))->exprs[side]);
+	return exprs;
+}
+
+/* Is a column there only so that a recheck can find its row again? */
+static bool
+is_row_mark(const PlannerInfo *root, const Expr *column)
+{
+	const Var *var = (const Var *) column;
+
+	return root->rowMarks != NIL && IsA(column, Var) && var->varattno <= 0 &&
+		   (int) var->varno != root->parse->resultRelation;
+}
+
+/* Does an inner join only test the right side, rather than fetch from it? */
+bool
+sj_candidate_reads_only_keys(const SjCandidate *join)
+{
+	List *keys = sj_candidate_key_exprs(join, SJ_RIGHT);
+	ListCell *lc;
+
+	foreach (lc, join->rels[SJ_RIGHT]->reltarget->exprs)
+	{
+		Expr *column = lfirst(lc);
+
+		if (sj_column_position(keys, column) < 0 &&
+			!is_row_mark(join->root, column) &&
+			sj_column_position(join->target->exprs, column) >= 0)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * To name a field of an anonymous record that a subquery or a CTE returns,
+ * EXPLAIN looks for the plan beneath the column.  It cannot look through a
+ * custom scan, and would print a wrong name or fail.
+ */
+static bool
+has_anonymous_record(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->vartype == RECORDOID &&
+			   ((Var *) node)->varattno != InvalidAttrNumber;
+	return expression_tree_walker(node, has_anonymous_record, context);
+}
+
+static bool
+can_pass_up(const SjCandidate *join, const Expr *expr)
+{
+	const RowIdentityVarInfo *identity;
+
+	/* A partition's whole row comes wrapped in a conversion. */
+	if (!sj_is_column(expr) || has_anonymous_record((Node *) expr, NULL))
+		return false;
+	if (!IsA(expr, Var) || ((Var *) expr)->varno != ROWID_VAR)
+		return true;
+
+	/* See sj_identity_column(). */
+	identity =
+		list_nth(join->root->row_identity_vars, ((Var *) expr)->varattno - 1);
+	return identity->rowidvar->varattno == SelfItemPointerAttributeNumber ||
+		   identity->rowidvar->varattno == TableOidAttributeNumber;
+}
+
+/*
+ * Can the node supply all that is read above it?  Once its path has been
+ * chosen, there is no way back to another.
+ */
+bool
+sj_candidate_can_output(const SjCandidate *join)
+{
+	List *inputs = list_concat_copy(join->rels[SJ_LEFT]->reltarget->exprs,
+									join->rels[SJ_RIGHT]->reltarget->exprs);
+	ListCell *lc;
+
+	foreach (lc, inputs)
+	{
+		if (!can_pass_up(join, lfirst(lc)))
+			return false;
+	}
+
+	/* The columns within a placeholder can disagree on their nulling joins. */
+	foreach (lc, join->target->exprs)
+	{
+		Expr *expr = lfirst(lc);
+
+		if (IsA(expr, PlaceHolderVar) && sj_column_position(inputs, expr) < 0 &&
+			contain_var_clause((Node *) ((PlaceHolderVar *) expr)->phexpr))
+			return false;
+	}
+	return true;
+}
+
+static bool
+has_semi_join(Node *node, Relids right)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (IsA(node, JoinExpr))
+	{
+		JoinExpr *join = (JoinExpr *) node;
+
+		return (join->jointype == JOIN_SEMI &&
+				bms_equal(sj_jointree_relids(join->rarg), right)) ||
+			   has_semi_join(join->larg, right) ||
+			   has_semi_join(join->rarg, right);
+	}
+
+	foreach (lc, IsA(node, FromExpr) ? ((FromExpr *) node)->fromlist : NIL)
+	{
+		if (has_semi_join(lfirst(lc), right))
+			return true;
+	}
+	return false;
+}
+
+/* Is it an inner join that was not made from a semi join? */
+bool
+sj_candidate_is_ordinary(const SjCandidate *join)
+{
+	return join->jointype == JOIN_INNER &&
+		   !has_semi_join((Node *) join->root->parse->jointree,
+						  sj_parent_relids(join->rels[SJ_RIGHT]));
+}

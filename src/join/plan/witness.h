@@ -1,0 +1,31 @@
+/*
+ * witness.h
+ *		Which right rows of a key can stand for all of them.
+ */
+#ifndef SJ_JOIN_PLAN_WITNESS_H
+#define SJ_JOIN_PLAN_WITNESS_H
+
+#include "join/plan/comparison.h"
+
+/* Two lists of SjFieldClause; see nodes/summary.h. */
+typedef struct SjWitnessRule
+{
+	List *order;
+	List *distinct;
+} SjWitnessRule;
+
+/* The comparison that a key's right rows are sorted for. */
+typedef struct SjSearchClause
+{
+	SjFieldClause *right;
+	SjFieldClause *left;
+	bool inclusive;
+	List
+		*guard; /* some right row must pass these before the left is computed */
+} SjSearchClause;
+
+extern SjVerdict sj_find_witnesses(SjCandidate *join, List **rules);
+extern List *sj_summarised_fields(const SjCandidate *join);
+extern const char *sj_witness_advice(SjVerdict verdict);
+
+#endif /* SJ_JOIN_PLAN_WITNESS_H */

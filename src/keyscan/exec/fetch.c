@@ -1,0 +1,305 @@
+/*
+ * fetch.c
+ *		Returns the rows at some addresses as a scan would have.
+ *
+ * Each row is put in the scan's own slot, and meets the scan's conditions, in
+ * their order, and its projection.  Rows come in the scan's order too, so that
+ * under a LIMIT no expression meets a row that the scan would not have reached.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/tableam.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/tuplesort.h"
+
+#include "keyscan/exec/fetch.h"
+
+/* About what a sort needs for a row, beside its values. */
+#define SORT_ROW_BYTES 80
+
+struct SjKeyFetch
+{
+	ScanState *scan;
+	List *order;
+	TupleTableSlot *row;	  /* of the table */
+	ProjectionInfo *to_index; /* makes it the row of an Index Only Scan */
+	ExprState *index_qual;
+	ExprState *qual;
+
+	IndexFetchTableData *table; /* NULL unless started */
+	SjRowAddresses rows;
+	int64 next;
+	int64 page_end; /* the rows up to here are in a Seq Scan's order */
+	const SjRowAddresses *returned;
+};
+
+/* Call while the executor starts. */
+SjKeyFetch *
+sj_fetch_create(ScanState *scan, List *order)
+{
+	SjKeyFetch *fetch = palloc0(sizeof(SjKeyFetch));
+
+	fetch->scan = scan;
+	fetch->order = order;
+	fetch->qual = scan->ps.qual;
+	fetch->row = scan->ss_ScanTupleSlot;
+	if (IsA(scan, IndexScanState))
+		fetch->index_qual = ((IndexScanState *) scan)->indexqualorig;
+	else if (IsA(scan, BitmapHeapScanState))
+		fetch->index_qual = ((BitmapHeapScanState *) scan)->bitmapqualorig;
+	else if (IsA(scan, IndexOnlyScanState))
+	{
+		fetch->index_qual = ((IndexOnlyScanState *) scan)->recheckqual;
+		fetch->row = table_slot_create(scan->ss_currentRelation,
+									   &scan->ps.state->es_tupleTable);
+		fetch->to_index = ExecBuildProjectionInfo(
+			castNode(IndexOnlyScan, scan->ps.plan)->indextlist,
+			scan->ps.ps_ExprContext, scan->ss_ScanTupleSlot, NULL, NULL);
+	}
+	return fetch;
+}
+
+/* An index has the address of a row's first version, and a slot its own. */
+static bool
+load_row(SjKeyFetch *fetch, ItemPointerData address)
+{
+	bool call_again = false;
+
+	CHECK_FOR_INTERRUPTS();
+	return !sj_has_address(fetch->returned, &address) &&
+		   table_index_fetch_tuple(fetch->table, &address,
+								   fetch->scan->ps.state->es_snapshot,
+								   fetch->row, &call_again, NULL) &&
+		   !sj_has_address(fetch->returned, &fetch->row->tts_tid);
+}
+
+/* A sort of the index's columns and, last, the address. */
+static Tuplesortstate *
+begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
+{
+	int count = list_length(fetch->order);
+	AttrNumber columns[INDEX_MAX_KEYS + 1];
+	Oid operators[INDEX_MAX_KEYS + 1];
+	Oid collations[INDEX_MAX_KEYS + 1] = {0};
+	bool nulls_first[INDEX_MAX_KEYS + 1] = {0};
+
+	*fields = CreateTemplateTupleDesc(count + 1);
+	for (int i = 0; i < count; i++)
+	{
+		List *column = list_nth(fetch->order, i);
+
+		columns[i] = (AttrNumber) (i + 1);
+		operators[i] = list_nth_oid(column, SJ_ORDER_OPERATOR);
+		collations[i] = list_nth_oid(column, SJ_ORDER_COLLATION);
+		nulls_first[i] = list_nth_oid(column, SJ_ORDER_NULLS_FIRST) != 0;
+		TupleDescCopyEntry(*fields, columns[i], fetch->row->tts_tupleDescriptor,
+						   (AttrNumber) list_nth_oid(column, SJ_ORDER_COLUMN));
+	}
+
+	columns[count] = (AttrNumber) (count + 1);
+	operators[count] = TIDLessOperator;
+	TupleDescInitEntry(*fields, columns[count], NULL, TIDOID, -1, 0);
+	return tuplesort_begin_heap(*fields, count + 1, columns, operators,
+								collations, nulls_first, MAX_KILOBYTES, NULL,
+								0);
+}
+
+static bool
+scans_backward(const Plan *plan)
+{
+	return ScanDirectionIsBackward(
+		IsA(plan, IndexScan) ? ((const IndexScan *) plan)->indexorderdir
+							 : ((const IndexOnlyScan *) plan)->indexorderdir);
+}
+
+/* Of two neighbours in the sort, does the index put the first before? */
+static bool
+precedes(List *order, TupleTableSlot *first, TupleTableSlot *second)
+{
+	slot_getallattrs(first);
+	slot_getallattrs(second);
+	for (int i = 0; i < list_length(order); i++)
+	{
+		List *column = list_nth(order, i);
+
+		if (first->tts_isnull[i] != second->tts_isnull[i] ||
+			(!first->tts_isnull[i] &&
+			 DatumGetBool(OidFunctionCall2Coll(
+				 get_opcode(list_nth_oid(column, SJ_ORDER_OPERATOR)),
+				 list_nth_oid(column, SJ_ORDER_COLLATION), first->tts_values[i],
+				 second->tts_values[i]))))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Returns false if a backward scan has a tie.  It meets such rows by descending
+ * address, unless deduplication has merged their entries, which we cannot tell.
+ */
+static bool
+read_sorted(SjKeyFetch *fetch, Tuplesortstate *sort, TupleTableSlot *slot)
+{
+	TupleDesc fields = slot->tts_tupleDescriptor;
+	TupleTableSlot *last =
+		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
+	SjRowAddresses *rows = &fetch->rows;
+	bool known = true;
+	bool isnull;
+
+	rows->count = 0;
+	while (known && tuplesort_gettupleslot(sort, true, false, slot, NULL))
+	{
+		CHECK_FOR_INTERRUPTS();
+		rows->items[rows->count++] = *(ItemPointer) DatumGetPointer(
+			slot_getattr(slot, fields->natts, &isnull));
+		if (scans_backward(fetch->scan->ps.plan))
+		{
+			known = TupIsNull(last) || precedes(fetch->order, last, slot);
+			ExecCopySlot(last, slot);
+		}
+	}
+	ExecDropSingleTupleTableSlot(last);
+	return known;
+}
+
+/* Returns false if the order is unknown, or takes more than work_mem. */
+static bool
+sort_by_index(SjKeyFetch *fetch)
+{
+	int count = list_length(fetch->order);
+	TupleDesc fields;
+	Tuplesortstate *sort = begin_sort(fetch, &fields);
+	TupleTableSlot *slot =
+		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
+	SjRowAddresses *rows = &fetch->rows;
+	int64 room = (int64) work_mem * 1024;
+	bool sorted;
+
+	for (int64 n = 0; n < rows->count && room >= 0; n++)
+	{
+		if (!load_row(fetch, rows->items[n]))
+			continue;
+
+		ExecClearTuple(slot);
+		for (int i = 0; i < count; i++)
+			slot->tts_values[i] = slot_getattr(
+				fetch->row,
+				(int) list_nth_oid(list_nth(fetch->order, i), SJ_ORDER_COLUMN),
+				&slot->tts_isnull[i]);
+		slot->tts_values[count] = PointerGetDatum(&rows->items[n]);
+		slot->tts_isnull[count] = false;
+		room -= SORT_ROW_BYTES +
+				(int64) heap_compute_data_size(fields, slot->tts_values,
+											   slot->tts_isnull);
+		tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(slot));
+	}
+
+	tuplesort_performsort(sort);
+	sorted = room >= 0 && read_sorted(fetch, sort, slot);
+
+	ExecDropSingleTupleTableSlot(slot);
+	tuplesort_end(sort);
+	return sorted;
+}
+
+/*
+ * A Seq Scan meets an updated row where its visible version lies on the page,
+ * and not at the address that the indexes have.
+ */
+static void
+sort_next_page(SjKeyFetch *fetch)
+{
+	ItemPointer items = &fetch->rows.items[fetch->next];
+	OffsetNumber places[MaxHeapTuplesPerPage];
+	int count = 1;
+
+	while (fetch->next + count < fetch->rows.count &&
+		   count < MaxHeapTuplesPerPage &&
+		   ItemPointerGetBlockNumber(&items[count]) ==
+			   ItemPointerGetBlockNumber(items))
+		count++;
+	fetch->page_end = fetch->next + count;
+
+	for (int i = 0; i < count && count > 1; i++)
+	{
+		ItemPointerData item = items[i];
+		OffsetNumber place = ItemPointerGetOffsetNumber(
+			load_row(fetch, item) ? &fetch->row->tts_tid : &items[i]);
+		int to = i;
+
+		for (; to > 0 && places[to - 1] > place; to--)
+		{
+			places[to] = places[to - 1];
+			items[to] = items[to - 1];
+		}
+		places[to] = place;
+		items[to] = item;
+	}
+}
+
+/*
+ * The rows that the scan has returned already are left out.  Returns false, and
+ * stays stopped, if the rest cannot be put in the scan's order.
+ */
+bool
+sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
+			   const SjRowAddresses *returned)
+{
+	fetch->table = table_index_fetch_begin(fetch->scan->ss_currentRelation);
+	fetch->rows = rows;
+	fetch->next = fetch->page_end = 0;
+	fetch->returned = returned;
+	if (fetch->order != NIL && rows.count > 1 && !sort_by_index(fetch))
+		sj_fetch_stop(fetch);
+	return fetch->table != NULL;
+}
+
+TupleTableSlot *
+sj_fetch_next(SjKeyFetch *fetch)
+{
+	PlanState *scan = &fetch->scan->ps;
+	ExprContext *context = scan->ps_ExprContext;
+	TupleTableSlot *slot = fetch->scan->ss_ScanTupleSlot;
+
+	while (fetch->next < fetch->rows.count)
+	{
+		ResetExprContext(context);
+		if (IsA(scan, SeqScanState) && fetch->next == fetch->page_end)
+			sort_next_page(fetch);
+		if (!load_row(fetch, fetch->rows.items[fetch->next++]))
+			continue;
+
+		if (fetch->to_index != NULL)
+		{
+			context->ecxt_scantuple = fetch->row;
+			ExecProject(fetch->to_index);
+			slot->tts_tid = fetch->row->tts_tid;
+			slot->tts_tableOid = fetch->row->tts_tableOid;
+		}
+
+		context->ecxt_scantuple = slot;
+		if (ExecQual(fetch->index_qual, context) &&
+			ExecQual(fetch->qual, context))
+			return scan->ps_ProjInfo != NULL ? ExecProject(scan->ps_ProjInfo)
+											 : slot;
+	}
+
+	ExecClearTuple(slot);
+	return NULL;
+}
+
+void
+sj_fetch_stop(SjKeyFetch *fetch)
+{
+	if (fetch->table != NULL)
+		table_index_fetch_end(fetch->table);
+	fetch->table = NULL;
+}

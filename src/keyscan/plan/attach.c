@@ -1,0 +1,275 @@
+/*
+ * attach.c
+ *		Lets a few keys take the place of a scan, in a finished plan.
+ *
+ *		SELECT ... FROM items WHERE id IN (SELECT ...) OR owner_id = 7
+ *
+ * keeps the plan that core chose.  A Keys node above the scan of items counts
+ * the keys at run time, and if they are few finds the rows through indexes.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_am.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "analyze/fallible.h"
+#include "common/compat.h"
+#include "common/decision.h"
+#include "keyscan/plan/attach.h"
+#include "keyscan/plan/routes.h"
+#include "nodes/filter.h"
+#include "nodes/join.h"
+#include "nodes/keyscan.h"
+#include "plantree/exprs.h"
+#include "plantree/keeping.h"
+#include "plantree/node_traits.h"
+#include "plantree/walk.h"
+
+/* A smaller scan takes less time than a few probes and their setting up. */
+#define MIN_SCANNED_ROWS 1000
+#define MIN_INDEX_SCAN_COST 100
+
+/* What a row costs if it reruns a subquery, in rows with a hashed one. */
+#define RERUN_WORK 5
+
+typedef struct Attaching
+{
+	PlannedStmt *stmt;
+	bool forced;
+	int next_node_id; /* zero until it is needed */
+} Attaching;
+
+static bool
+reruns_subquery(List *quals)
+{
+	ListCell *lc;
+
+	foreach (lc, sj_subplans_in((Node *) quals))
+		if (!lfirst_node(SubPlan, lc)->useHashTable)
+			return true;
+	return false;
+}
+
+static IndexOptInfo *
+find_index(const RelOptInfo *rel, Oid index)
+{
+	ListCell *lc;
+
+	foreach (lc, rel->indexlist)
+		if (lfirst_node(IndexOptInfo, lc)->indexoid == index)
+			return lfirst(lc);
+	return NULL;
+}
+
+/*
+ * What stands above an index scan may rely on its order.  Returns false if the
+ * node could not give the same rows in that order.  A partial index leaves out
+ * rows that no condition of the scan would.
+ */
+static bool
+find_order(const Plan *scan, const RelOptInfo *rel, List **order)
+{
+	IndexOptInfo *index;
+	bool backward;
+
+	if (IsA(scan, IndexScan))
+	{
+		index = find_index(rel, ((const IndexScan *) scan)->indexid);
+		backward =
+			ScanDirectionIsBackward(((const IndexScan *) scan)->indexorderdir);
+	}
+	else if (IsA(scan, IndexOnlyScan))
+	{
+		index = find_index(rel, ((const IndexOnlyScan *) scan)->indexid);
+		backward = ScanDirectionIsBackward(
+			((const IndexOnlyScan *) scan)->indexorderdir);
+	}
+	else
+		return true;
+
+	if (index == NULL || index->relam != BTREE_AM_OID ||
+		index->indexprs != NIL || index->indpred != NIL)
+		return false;
+
+	for (int i = 0; i < index->nkeycolumns; i++)
+	{
+		Oid opno = get_opfamily_member(
+			index->sortopfamily[i], index->opcintype[i], index->opcintype[i],
+			index->reverse_sort[i] != backward ? BTGreaterStrategyNumber
+											   : BTLessStrategyNumber);
+
+		if (!OidIsValid(opno) || sj_operator_can_fail(opno))
+			return false;
+		*order =
+			lappend(*order, list_make4_oid(index->indexkeys[i], opno,
+										   index->indexcollations[i],
+										   index->nulls_first[i] != backward));
+	}
+	return true;
+}
+
+static Plan *
+make_node(Attaching *state, Plan *scan, const SjKeysSpec *spec)
+{
+	CustomScan *node = makeNode(CustomScan);
+	Plan *plan = &node->scan.plan;
+
+	if (state->next_node_id == 0)
+		state->next_node_id = sj_unused_node_id(state->stmt);
+
+	node->methods = &sj_keys_methods;
+	node->flags =
+		CUSTOMPATH_SUPPORT_BACKWARD_SCAN * ExecSupportsBackwardScan(scan);
+	node->custom_private = sj_encode_keys(spec);
+	sj_pass_rows_through(plan, scan, state->next_node_id++);
+	plan->parallel_aware = scan->parallel_aware;
+	return plan;
+}
+
+static void
+report(const Attaching *state, const Scan *scan, SjVerdict verdict)
+{
+	if (!sj_log_active())
+		sj_count_verdict(SJ_KEYS_TO_INDEX, verdict);
+	else
+		sj_decide(
+			SJ_KEYS_TO_INDEX, verdict, "scan of %s: %s",
+			quote_identifier(rt_fetch(scan->scanrelid, state->stmt->rtable)
+								 ->eref->aliasname),
+			verdict == SJ_ACCEPT
+				? "if a subquery has few keys, they find the rows instead"
+				: sj_reason_text(verdict));
+}
+
+/*
+ * Would it show that the scan meets fewer rows?  A lone SubPlan is the source
+ * of the keys, and the node waits for the scan to run it.  A parallel scan may
+ * project a row, and then leave it to another participant.
+ */
+static bool
+skipping_shows(const PlannedStmt *stmt, const Plan *scan)
+{
+	return sj_evaluation_has_effects(
+			   stmt, (Node *) sj_input_expressions((Plan *) scan)) ||
+		   (list_length(sj_subplans_in((Node *) scan->qual)) > 1 &&
+			sj_evaluation_shows(stmt, (Node *) scan->qual)) ||
+		   (scan->parallel_aware &&
+			sj_evaluation_shows(stmt, (Node *) scan->targetlist));
+}
+
+/* The node tests index conditions on rows, where the scan trusts the index. */
+static SjVerdict
+judge_scan(const PlannedStmt *stmt, const Plan *scan, const SjScanNote *note,
+		   List **order)
+{
+	if (skipping_shows(stmt, scan))
+		return SJ_REFUSE_VOLATILE;
+	if (!find_order(scan, note->rel, order))
+		return SJ_REFUSE_INDEX_ORDER;
+	if (!sj_keys_may_compute((Node *) sj_keys_index_conditions(scan)))
+		return SJ_REFUSE_UNSETTLED_VALUE;
+	return SJ_ACCEPT;
+}
+
+static bool
+is_worth_keys(const Plan *scan, const SjScanNote *note)
+{
+	return note->rel->tuples >= MIN_SCANNED_ROWS &&
+		   scan->total_cost - scan->startup_cost >=
+			   (IsA(scan, SeqScan) ? MIN_SCANNED_ROWS * cpu_tuple_cost
+								   : MIN_INDEX_SCAN_COST);
+}
+
+static Plan *
+attach_to_scan(Attaching *state, Plan *plan, bool finished)
+{
+	Scan *scan = (Scan *) plan;
+	const SjScanNote *note = sj_scan_note(state->stmt, scan->scanrelid);
+	SjKeysSpec spec = {.forced = state->forced};
+	SjVerdict verdict;
+	bool reruns;
+
+	if (note == NULL || !contain_subplans((Node *) plan->qual) ||
+		(!state->forced && !is_worth_keys(plan, note)))
+		return plan;
+
+	spec.routes = sj_find_key_routes(state->stmt, scan, note, &verdict);
+	if (spec.routes == NIL && verdict == SJ_ACCEPT)
+		return plan;
+	if (verdict == SJ_ACCEPT)
+		verdict = judge_scan(state->stmt, plan, note, &spec.order);
+	report(state, scan, verdict);
+	if (verdict != SJ_ACCEPT)
+		return plan;
+
+	/* Keys may find a rejected row again, and the filter must not relent. */
+	reruns = reruns_subquery(plan->qual);
+	spec.may_resume =
+		!reruns && !contain_mutable_functions((Node *) plan->qual);
+	spec.reads_all = IsA(plan, SeqScan) && finished;
+	spec.hides_rows = sj_scan_sees_hidden_rows(state->stmt, scan->scanrelid);
+	spec.table_rows = (int) Min(Max(note->rel->tuples, 0), INT_MAX);
+	spec.row_work = reruns ? RERUN_WORK : 1;
+	return make_node(state, plan, &spec);
+}
+
+/* Other custom nodes may reach into the scan that is their input. */
+static bool
+takes_any_input(const Plan *plan)
+{
+	return !IsA(plan, CustomScan) || sj_is_join_plan(plan) ||
+		   sj_is_filter_plan(plan, &sj_collector_methods) ||
+		   sj_is_filter_plan(plan, &sj_relay_methods);
+}
+
+static void
+attach_at(Attaching *state, Plan **slot, bool may_wrap, bool finished)
+{
+	Plan *plan = *slot;
+	ListCell *lc;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (plan == NULL)
+		return;
+
+	if (IsA(plan, SeqScan) || IsA(plan, IndexScan) ||
+		IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan))
+	{
+		if (may_wrap)
+			*slot = attach_to_scan(state, plan, finished);
+	}
+	else
+		foreach (lc, sj_plan_child_slots(plan))
+		{
+			Plan **input = lfirst(lc);
+
+			if (*input != NULL)
+				attach_at(state, input, takes_any_input(plan),
+						  sj_input_is_finished(
+							  sj_input_traits(plan, *input, false), finished));
+		}
+}
+
+void
+sj_attach_keys(PlannedStmt *stmt)
+{
+	SjMode mode = sj_feature_mode(SJ_KEYS_TO_INDEX);
+	Attaching state = {stmt, mode == SJ_MODE_FORCE};
+	ListCell *lc;
+
+	if (mode == SJ_MODE_OFF || stmt->subplans == NIL)
+		return;
+
+	/* Whether a scan is read to its end decides only the budget for keys. */
+	attach_at(&state, &stmt->planTree, true, !sj_context->is_cursor);
+	foreach (lc, stmt->subplans)
+		attach_at(&state, (Plan **) &lfirst(lc), true, false);
+}

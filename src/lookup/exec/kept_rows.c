@@ -1,0 +1,516 @@
+/*
+ * kept_rows.c
+ *		How a lookup files its rows, and finds those that a run may want.
+ *
+ * A row is filed under the hash of its key.  Keys are never compared here: the
+ * statement's own conditions are tested on every row that a probe finds.
+ *
+ * For IN, a NULL on either side makes a column's comparison unknown, so a row
+ * matters if it agrees on the columns that are NULL on neither side.  A set of
+ * NULL columns is a pattern.  A row is filed once for each pattern that the
+ * left side has shown, and a probe looks once for each that the rows have
+ * shown.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "executor/executor.h"
+#include "optimizer/optimizer.h"
+#include "utils/sortsupport.h"
+
+#include "lookup/exec/kept_rows.h"
+#include "runtime/hash_key.h"
+#include "runtime/packer.h"
+
+/* One side's values of the key. */
+typedef struct Hashes
+{
+	uint64 columns[SJ_MAX_LOOKUP_KEYS];
+	int pattern;
+	bool matches_nothing;
+	bool failed; /* a tentative key could not be computed */
+} Hashes;
+
+typedef struct Key
+{
+	const SjLookupKey *spec;
+	SjKey hasher;
+	ExprState *row_value;
+	ExprState *outer_value;
+	const Var *plain; /* if the row's value is a column */
+	int column;		  /* that the row's value is made from, for IN */
+} Key;
+
+struct SjKeptRows
+{
+	const SjLookupSpec *spec;
+	ExprContext *context;
+	SjMultimap *map;
+	SjGather *gather;	 /* if a run looks for several keys */
+	SjPosition position; /* of the row being added */
+
+	int nkeys;
+	Key *keys;
+	SjPacker packer;
+	int last_column;
+	bool keeps_ctid;
+	SortSupportData witness_order;
+	StringInfoData packed;
+	TupleTableSlot *slot; /* columns that are not kept stay NULL */
+	bool *masked_nulls;
+
+	List *outer_patterns;
+	List *row_patterns;
+	int blank_pattern; /* that leaves nothing of a row; or -1 */
+	int left_pattern;  /* in which all the left values of IN are NULL */
+	bool has_rows;
+
+	Hashes added;
+	Hashes outer;
+	uint32 wanted; /* the hash of rows without NULLs, for the probe */
+	int next_pattern;
+	const char *found;
+};
+
+static void
+init_key(Key *key, const SjLookupKey *spec, ExprContext *context)
+{
+	key->spec = spec;
+	key->plain = sj_lookup_key_column(spec);
+	sj_key_init(&key->hasher, spec->opno, spec->collation,
+				context->ecxt_per_tuple_memory);
+
+	/* With no parent, an expression takes any kind of slot. */
+	key->row_value = ExecInitExpr(spec->row_value, NULL);
+	key->outer_value = ExecInitExpr(spec->outer_value, NULL);
+}
+
+static int
+only_column(Expr *value)
+{
+	return linitial_node(Var, pull_var_clause((Node *) value, 0))->varattno - 1;
+}
+
+static void
+init_packer(SjKeptRows *kept, TupleDesc row)
+{
+	List *columns = kept->spec->columns;
+	ListCell *lc;
+
+	kept->keeps_ctid = list_member_int(columns, SelfItemPointerAttributeNumber);
+	if (list_member_int(columns, InvalidAttrNumber))
+	{
+		columns = NIL;
+		for (int i = 1; i <= row->natts; i++)
+			columns = lappend_int(columns, i);
+	}
+
+	sj_packer_init(&kept->packer, list_length(columns));
+	foreach (lc, columns)
+	{
+		int i = lfirst_int(lc) - 1;
+
+		if (i < 0)
+			continue;
+		sj_packer_add(&kept->packer, i, TupleDescAttr(row, i)->attlen,
+					  TupleDescAttr(row, i)->attbyval);
+		kept->last_column = Max(kept->last_column, i + 1);
+	}
+}
+
+SjKeptRows *
+sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
+			   SjGather *gather)
+{
+	SjKeptRows *kept = palloc0(sizeof(SjKeptRows));
+
+	kept->spec = spec;
+	kept->gather = gather;
+	kept->context = owner->ps_ExprContext;
+	kept->nkeys = list_length(spec->keys);
+	kept->keys = palloc0(kept->nkeys * sizeof(Key));
+	for (int i = 0; i < kept->nkeys; i++)
+	{
+		const SjLookupKey *key = list_nth(spec->keys, i);
+
+		init_key(&kept->keys[i], key, kept->context);
+		if (key->nulls == SJ_NULL_MATCHES_ALL)
+			kept->left_pattern |= 1 << i;
+		if (spec->kind == SJ_LOOKUP_ANY)
+			kept->keys[i].column = only_column(key->row_value);
+	}
+
+	init_packer(kept, row);
+	initStringInfo(&kept->packed);
+	kept->masked_nulls = palloc(row->natts * sizeof(bool));
+	kept->slot = ExecStoreAllNullTuple(
+		ExecInitExtraTupleSlot(owner->state, row, &TTSOpsVirtual));
+
+	if (spec->witness != NULL)
+	{
+		kept->witness_order.ssup_cxt = CurrentMemoryContext;
+		kept->witness_order.ssup_collation = spec->witness_collation;
+		PrepareSortSupportFromOrderingOp(spec->witness_order,
+										 &kept->witness_order);
+	}
+
+	kept->row_patterns = list_make1_int(0);
+	kept->outer_patterns = list_make1_int(0);
+	kept->blank_pattern = -1;
+	if (spec->kind == SJ_LOOKUP_ANY && kept->nkeys == kept->packer.ncolumns)
+	{
+		kept->blank_pattern = (1 << kept->nkeys) - 1;
+		kept->outer_patterns =
+			lappend_int(kept->outer_patterns, kept->blank_pattern);
+	}
+	return kept;
+}
+
+/* Start again, with an empty map. */
+void
+sj_kept_reset(SjKeptRows *kept, SjMultimap *map)
+{
+	kept->map = map;
+	kept->has_rows = false;
+	kept->row_patterns = list_truncate(kept->row_patterns, 1);
+}
+
+/*
+ * False if the value is out of range or the like.  Only arithmetic raises such
+ * an error here, and that leaves nothing for a subtransaction to clean up.
+ */
+static pg_noinline bool
+try_to_compute(ExprState *expr, ExprContext *context, NullableDatum *result)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	volatile bool computed = true;
+
+	PG_TRY();
+	{
+		result->value =
+			ExecEvalExprSwitchContext(expr, context, &result->isnull);
+	}
+	PG_CATCH();
+	{
+		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(caller);
+		FlushErrorState();
+		computed = false;
+	}
+	PG_END_TRY();
+	return computed;
+}
+
+static inline void
+hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
+{
+	hashes->pattern = 0;
+	hashes->matches_nothing = hashes->failed = false;
+
+	for (int i = 0; i < kept->nkeys; i++)
+	{
+		Key *key = &kept->keys[i];
+		SjSideId side = key->spec->row_side;
+		ExprState *expr = of_row ? key->row_value : key->outer_value;
+		NullableDatum column;
+
+		if (of_row && key->plain != NULL)
+			column.value = slot_getattr(kept->context->ecxt_scantuple,
+										key->plain->varattno, &column.isnull);
+		else if (!key->spec->tentative)
+			column.value =
+				ExecEvalExprSwitchContext(expr, kept->context, &column.isnull);
+		else if (!try_to_compute(expr, kept->context, &column))
+		{
+			hashes->failed = true;
+			return;
+		}
+
+		hashes->columns[i] = 0;
+		if (!column.isnull)
+			hashes->columns[i] =
+				sj_key_hash(&key->hasher, of_row ? side : sj_other_side(side),
+							column.value);
+		else if (key->spec->nulls == SJ_NULL_MATCHES_ALL)
+			hashes->pattern |= 1 << i;
+		else if (key->spec->nulls == SJ_NULL_MATCHES_NOTHING)
+			hashes->matches_nothing = true;
+	}
+}
+
+static inline uint32
+combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
+		int row_pattern)
+{
+	uint64 hash = (uint64) outer_pattern << SJ_MAX_LOOKUP_KEYS |
+				  (row_pattern & ~outer_pattern);
+
+	for (int i = 0; i < kept->nkeys; i++)
+	{
+		if (((outer_pattern | row_pattern) >> i & 1) == 0)
+			hash = hash * UINT64CONST(0x9E3779B97F4A7C15) + hashes->columns[i];
+	}
+	return (uint32) (hash ^ hash >> 32);
+}
+
+/*
+ * Let one row stand for the packed row and for the one filed before it, if they
+ * differ only in the witness column, which begins at this offset.
+ */
+static bool
+merge_witnesses(SjKeptRows *kept, uint32 hash, Datum value, int offset)
+{
+	StringInfo packed = &kept->packed;
+	Size length;
+	char *newest = sj_multimap_newest(kept->map, hash, &length);
+	MemoryContext old;
+	Datum rival;
+	int order;
+
+	if (newest == NULL || length <= (Size) offset ||
+		memcmp(newest, packed->data, offset) != 0)
+		return false;
+
+	old = MemoryContextSwitchTo(kept->context->ecxt_per_tuple_memory);
+	sj_unpack_value(&kept->packer.columns[kept->packer.ncolumns - 1],
+					newest + offset, &rival, CurrentMemoryContext);
+	order =
+		ApplySortComparator(value, false, rival, false, &kept->witness_order);
+	MemoryContextSwitchTo(old);
+
+	if (order >= 0)
+		return true;
+	if ((Size) packed->len > length)
+		return false;
+	memcpy(newest, packed->data, packed->len);
+	return true;
+}
+
+/* Columns that a pattern ignores become NULL, so that more rows are alike. */
+static const bool *
+mask_columns(SjKeptRows *kept, const TupleTableSlot *row, int pattern)
+{
+	memcpy(kept->masked_nulls, row->tts_isnull, kept->last_column);
+	for (int i = 0; i < kept->nkeys; i++)
+		kept->masked_nulls[kept->keys[i].column] |= (pattern >> i & 1) != 0;
+	return kept->masked_nulls;
+}
+
+static inline bool
+file_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
+{
+	const Var *witness = kept->spec->witness;
+	StringInfo packed = &kept->packed;
+	uint32 hash =
+		combine(kept, &kept->added, outer_pattern, kept->added.pattern);
+	int last;
+
+	packed->len = 0;
+	if (kept->gather != NULL)
+		appendBinaryStringInfoNT(packed, (char *) &kept->position,
+								 sizeof(SjPosition));
+	if (kept->keeps_ctid)
+		appendBinaryStringInfoNT(packed, (char *) &row->tts_tid,
+								 sizeof(ItemPointerData));
+	last = sj_pack(&kept->packer, row->tts_values,
+				   outer_pattern == 0 || kept->spec->kind != SJ_LOOKUP_ANY
+					   ? row->tts_isnull
+					   : mask_columns(kept, row, outer_pattern),
+				   packed);
+	if (packed->len > SJ_MAX_STRING_LENGTH)
+		return false;
+
+	if (witness != NULL && kept->added.pattern == 0 &&
+		merge_witnesses(kept, hash, row->tts_values[witness->varattno - 1],
+						last))
+		return true;
+	while (!sj_multimap_add(kept->map, hash, packed->data, packed->len))
+	{
+		if (!sj_multimap_spill(kept->map))
+			return false;
+	}
+	return true;
+}
+
+static void
+note_pattern(SjKeptRows *kept, List **patterns, int pattern)
+{
+	MemoryContext old =
+		MemoryContextSwitchTo(kept->context->ecxt_per_query_memory);
+
+	*patterns = list_append_unique_int(*patterns, pattern);
+	MemoryContextSwitchTo(old);
+}
+
+/*
+ * The row is the context's scan tuple.  Returns how many bytes it took, or -1
+ * if there is no room for it or its key cannot be computed.
+ */
+int
+sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
+{
+	const Var *witness = kept->spec->witness;
+	Hashes *added = &kept->added;
+	int size = 0;
+
+	kept->position = position;
+	slot_getsomeattrs(row, kept->last_column);
+	hash_key(kept, true, added);
+	if (added->failed)
+		return -1;
+
+	/* A NULL passes no comparison, but it makes ANY and ALL unknown. */
+	if (witness != NULL && row->tts_isnull[witness->varattno - 1])
+	{
+		added->matches_nothing |= kept->spec->kind != SJ_LOOKUP_ANY;
+		added->pattern = 1;
+	}
+	if (added->matches_nothing)
+		return 0;
+	if (added->pattern != 0)
+		note_pattern(kept, &kept->row_patterns, added->pattern);
+
+	for (int i = 0; i < list_length(kept->outer_patterns); i++)
+	{
+		int pattern = list_nth_int(kept->outer_patterns, i);
+
+		if (pattern == kept->blank_pattern && kept->has_rows)
+			continue;
+		if (!file_row(kept, row, pattern))
+			return -1;
+		size += (int) SJ_RUN_OVERHEAD + kept->packed.len;
+	}
+	kept->slot->tts_tableOid = row->tts_tableOid;
+	kept->has_rows = true;
+	return size;
+}
+
+/*
+ * False if the key cannot be computed, or if the rows must first be filed anew,
+ * for a new pattern of NULLs.
+ */
+bool
+sj_kept_start_probe(SjKeptRows *kept)
+{
+	Hashes *outer = &kept->outer;
+
+	hash_key(kept, false, outer);
+	if (outer->failed)
+		return false;
+	if (outer->pattern != 0 &&
+		!list_member_int(kept->outer_patterns, outer->pattern))
+	{
+		note_pattern(kept, &kept->outer_patterns, outer->pattern);
+		return false;
+	}
+
+	kept->wanted = combine(kept, outer, outer->pattern, 0);
+	kept->next_pattern = 1;
+	if (!outer->matches_nothing)
+		sj_multimap_find(kept->map, kept->wanted);
+	return true;
+}
+
+/* The key is computed as it is for a single probe. */
+bool
+sj_kept_want_key(SjKeptRows *kept)
+{
+	Hashes key;
+
+	hash_key(kept, false, &key);
+	return !key.failed &&
+		   (key.matches_nothing ||
+			sj_gather_want(kept->gather, combine(kept, &key, 0, 0)));
+}
+
+/* The array that a run's values are in. */
+NullableDatum
+sj_kept_list(SjKeptRows *kept)
+{
+	NullableDatum list;
+
+	Assert(kept->spec->key_is_list);
+	list.value = ExecEvalExprSwitchContext(kept->keys[0].outer_value,
+										   kept->context, &list.isnull);
+	return list;
+}
+
+bool
+sj_kept_want_element(SjKeptRows *kept, Datum value)
+{
+	Hashes key = {
+		.columns = {sj_key_hash(&kept->keys[0].hasher, SJ_RIGHT, value)}};
+
+	return sj_gather_want(kept->gather, combine(kept, &key, 0, 0));
+}
+
+/* The row that the probe last found. */
+TupleTableSlot *
+sj_kept_again(SjKeptRows *kept)
+{
+	TupleTableSlot *slot = ExecClearTuple(kept->slot);
+	const char *data = kept->found;
+
+	if (kept->keeps_ctid)
+	{
+		memcpy(&slot->tts_tid, data, sizeof(ItemPointerData));
+		data += sizeof(ItemPointerData);
+	}
+	sj_unpack(&kept->packer, data, slot->tts_values, slot->tts_isnull,
+			  kept->context->ecxt_per_tuple_memory);
+	return ExecStoreVirtualTuple(slot);
+}
+
+/* The probe's next row and how often it came in succession, or NULL. */
+TupleTableSlot *
+sj_kept_next(SjKeptRows *kept, int *copies)
+{
+	SjStringHeader header;
+
+	if (kept->gather != NULL)
+	{
+		*copies = 1;
+		kept->found = sj_gather_next(kept->gather);
+		return kept->found == NULL ? NULL : sj_kept_again(kept);
+	}
+	if (kept->outer.matches_nothing)
+		return NULL;
+
+	while ((kept->found = sj_multimap_next(kept->map, &header)) == NULL)
+	{
+		if (kept->next_pattern >= list_length(kept->row_patterns))
+			return NULL;
+		sj_multimap_find(
+			kept->map,
+			combine(kept, &kept->outer, kept->outer.pattern,
+					list_nth_int(kept->row_patterns, kept->next_pattern++)));
+	}
+	*copies = header.copies;
+	return sj_kept_again(kept);
+}
+
+/* In a correlated IN whose left values are all NULL, any row is as the rest. */
+bool
+sj_kept_one_row_decides(const SjKeptRows *kept)
+{
+	return kept->outer.pattern != 0 && kept->spec->kind == SJ_LOOKUP_SCAN &&
+		   kept->outer.pattern == kept->left_pattern;
+}
+
+/* Would the probe have found the row that was last added? */
+bool
+sj_kept_probe_wants_added(const SjKeptRows *kept)
+{
+	const Hashes *outer = &kept->outer;
+	const Hashes *added = &kept->added;
+
+	if (added->failed || kept->gather != NULL)
+		return true;
+	if (outer->matches_nothing || added->matches_nothing)
+		return false;
+	return combine(kept, added, outer->pattern, added->pattern) ==
+		   (added->pattern == 0
+				? kept->wanted
+				: combine(kept, outer, outer->pattern, added->pattern));
+}

@@ -1,0 +1,147 @@
+/*
+ * payback.c
+ *		When has rerunning a lookup's input paid for keeping its rows?
+ *
+ * A build starts once the runs so far have cost about as much as it will.  If
+ * the statement ends right then, it has taken less than twice stock's time.  A
+ * build that turns out dearer, for wide rows or a run that reads much further
+ * than those before, is dropped until more runs have paid for that too.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "lookup/exec/payback.h"
+
+/* Less work than this takes about as long as setting a build up. */
+#define MIN_PAID 1000
+
+/* Keeping a row costs as much as scanning it, and again for so many bytes. */
+#define BYTES_PER_ROW_OF_WORK 48.0
+#define FIRST_RATE 2.0
+#define MAX_OVERRUN 1.5
+
+/* After so many runs a build saves more than it costs. */
+#define BREAK_EVEN_RUNS 8
+
+/* The same for runs that use a sieve, and the work of sieving a row. */
+#define SIEVED_BREAK_EVEN_RUNS 24
+#define SIEVED_ROW 0.3
+
+/* The work of descending an index, and of fetching a row through one. */
+#define INDEX_PROBE 15
+#define INDEX_ROW 2
+
+/* The work of a probe that reads a temporary file. */
+#define FILE_PROBE 40
+
+/*
+ * Runs that look for several keys may gather one row in so many of those that
+ * stock would have read.  One run gets that share of the input, and a few more.
+ */
+#define ROWS_PER_GATHERED_ROW 16
+#define FEW_ROWS 128
+
+void
+sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec)
+{
+	*payback = (SjPayback){.spec = spec, .rate = FIRST_RATE};
+
+	/* The table's scan is extra work, too. */
+	if (spec->kind == SJ_LOOKUP_INDEX)
+	{
+		payback->extent = spec->table_rows;
+		payback->rate++;
+	}
+}
+
+/*
+ * The input was run as it is, and looked at this many rows.  A sieved run is
+ * credited with what it would have cost stock, unless few more are expected.
+ */
+void
+sj_payback_count_run(SjPayback *payback, double rows, bool sieved)
+{
+	bool discount =
+		sieved && payback->spec->expected_runs < SIEVED_BREAK_EVEN_RUNS;
+
+	payback->runs++;
+	if (payback->spec->kind == SJ_LOOKUP_INDEX)
+		payback->paid += INDEX_PROBE + rows * INDEX_ROW;
+	else
+	{
+		payback->paid += Max(rows, 1) * (discount ? SIEVED_ROW : 1);
+		payback->extent = Max(payback->extent, rows);
+	}
+}
+
+bool
+sj_payback_is_due(const SjPayback *payback)
+{
+	const SjLookupSpec *spec = payback->spec;
+
+	if (spec->kind == SJ_LOOKUP_EVERY_ROW)
+		return true;
+	if (spec->common.forced)
+		return payback->runs > 0;
+	return payback->paid >= MIN_PAID && payback->runs >= 2 &&
+		   payback->paid >= payback->rate * payback->extent &&
+		   (spec->expected_runs >= BREAK_EVEN_RUNS ||
+			payback->runs >= spec->expected_runs);
+}
+
+/* Asked now and then during a build. */
+bool
+sj_payback_may_go_on(SjPayback *payback, bool spilled)
+{
+	bool replaces_index = payback->spec->kind == SJ_LOOKUP_INDEX;
+	double rows = (double) payback->rows_read;
+	double rate = (double) payback->bytes_kept / BYTES_PER_ROW_OF_WORK / rows +
+				  (replaces_index ? 2 : 1);
+
+	if (payback->spec->common.forced ||
+		payback->spec->kind == SJ_LOOKUP_EVERY_ROW)
+		return true;
+
+	if (replaces_index && spilled &&
+		payback->paid < (double) payback->runs * FILE_PROBE)
+	{
+		payback->rate = INFINITY;
+		return false;
+	}
+	if (rate * Max(payback->extent, rows) <= MAX_OVERRUN * payback->paid)
+		return true;
+
+	payback->rate = Max(payback->rate, rate);
+	if (replaces_index && rows > payback->extent)
+		payback->extent = 4 * rows;
+	return false;
+}
+
+/* A run for several keys ended at this row of the build, or after the last. */
+void
+sj_payback_count_gathered_run(SjPayback *payback, double position)
+{
+	double rows = (double) payback->rows_read;
+
+	payback->paid += position <= rows ? position : Max(rows, payback->extent);
+}
+
+/* How much work the next run for several keys may do before its first row. */
+double
+sj_payback_ration(const SjPayback *payback)
+{
+	double rows = Max(payback->extent, (double) payback->rows_read);
+
+	if (payback->spec->common.forced)
+		return PG_INT32_MAX;
+	return Min(payback->paid / ROWS_PER_GATHERED_ROW - payback->gathered,
+			   rows / ROWS_PER_GATHERED_ROW + FEW_ROWS);
+}
+
+/* In gathered rows, each of which is about as dear as scanning four. */
+double
+sj_payback_work_of_probe(bool spilled)
+{
+	return spilled ? FILE_PROBE / 4.0 : 1;
+}

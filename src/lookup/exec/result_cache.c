@@ -1,0 +1,417 @@
+/*
+ * result_cache.c
+ *		Runs a subquery once for each set of outer values.
+ *
+ * An entry of the cache is one string: the outer values, a summary, and the
+ * rows.  Values are compared bit by bit, since the subquery could tell 1 from
+ * 1.00.  Rows are recorded as they pass, so nothing is read ahead.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+
+#include "common/compat.h"
+#include "lookup/exec/wrapper.h"
+#include "nodes/lookup.h"
+#include "runtime/hash_key.h"
+#include "runtime/packer.h"
+
+/* The runs that are left alone, so that a short statement builds nothing. */
+#define UNCACHED_RUNS 2
+
+/*
+ * Recording a result takes about a tenth of an index probe's time.  So after a
+ * trial, a cache that rarely hits records only a sample of the outer values.
+ * Its hits in the sample show when the values begin to repeat.  It also records
+ * everything for one period in several, to catch a few values that repeat.
+ */
+#define PERIOD 512
+#define TRIAL_PERIODS 4
+#define SAMPLE_ONE_IN 32
+#define GOOD_HIT_ONE_IN 8
+
+/* Hashing longer outer values could take as long as the subquery. */
+#define MAX_KEY_SIZE 1024
+
+typedef enum Phase
+{
+	STARTING,
+	REPLAYING,
+	RECORDING,
+	PASSING,
+	FINISHED
+} Phase;
+
+typedef struct Summary
+{
+	uint32 rows : 31;
+	uint32 complete : 1;
+} Summary;
+
+typedef struct Tally
+{
+	int runs;
+	int hits;
+} Tally;
+
+typedef struct Cache
+{
+	SjWrapper wrapper;
+	SjCacheSpec spec;
+	Phase phase;
+
+	Bitmapset *key_params;
+	SjPacker key_packer;
+	SjPacker row_packer;
+	Datum *values; /* of the key */
+	bool *nulls;
+	Size max_entry_size;
+
+	StringInfoData entry; /* this run's key, and what is recorded after it */
+	int key_size;
+	uint32 hash;
+	Summary summary; /* of the rows recorded, or of those left to replay */
+	const char *next_row;
+	int64 replayed; /* rows of incomplete entries */
+
+	bool sampling;
+	int64 periods;
+	Tally all;
+	Tally sample;
+	int64 fresh_runs; /* since a parameter outside the key changed */
+	int64 runs;
+	int64 hits;
+} Cache;
+
+static void
+prepare(Cache *cache)
+{
+	PlanState *state = &cache->wrapper.scan.ss.ps;
+	TupleDesc row = ExecGetResultType(state);
+	int nparams = list_length(cache->spec.params);
+
+	sj_packer_init(&cache->key_packer, nparams);
+	for (int i = 0; i < nparams; i++)
+	{
+		Param *param = list_nth(cache->spec.params, i);
+		int16 length;
+		bool by_value;
+
+		cache->key_params = bms_add_member(cache->key_params, param->paramid);
+		get_typlenbyval(param->paramtype, &length, &by_value);
+		sj_packer_add(&cache->key_packer, i, length, by_value);
+	}
+
+	sj_packer_init(&cache->row_packer, row->natts);
+	for (int i = 0; i < row->natts; i++)
+		sj_packer_add(&cache->row_packer, i, TupleDescAttr(row, i)->attlen,
+					  TupleDescAttr(row, i)->attbyval);
+
+	cache->values = palloc(nparams * sizeof(Datum));
+	cache->nulls = palloc(nparams * sizeof(bool));
+	cache->max_entry_size =
+		Min(cache->wrapper.memory / 8, SJ_MAX_STRING_LENGTH);
+	initStringInfo(&cache->entry);
+}
+
+static bool
+make_key(Cache *cache)
+{
+	ParamExecData *params = cache->wrapper.scan.ss.ps.state->es_param_exec_vals;
+
+	for (int i = 0; i < cache->key_packer.ncolumns; i++)
+	{
+		const Param *param = list_nth(cache->spec.params, i);
+
+		cache->values[i] = params[param->paramid].value;
+		cache->nulls[i] = params[param->paramid].isnull;
+	}
+
+	cache->entry.len = 0;
+	sj_pack(&cache->key_packer, cache->values, cache->nulls, &cache->entry);
+	cache->key_size = cache->entry.len;
+	if (cache->key_size > MAX_KEY_SIZE)
+		return false;
+	cache->hash = (uint32) sj_hash_bytes(cache->entry.data, cache->key_size);
+	return true;
+}
+
+/* Go to the key's next entry.  It has several only if some are incomplete. */
+static bool
+next_entry(Cache *cache)
+{
+	SjStringHeader header;
+	const char *entry;
+
+	while ((entry = sj_multimap_next(cache->wrapper.map, &header)) != NULL)
+	{
+		if (header.length < cache->key_size ||
+			memcmp(entry, cache->entry.data, cache->key_size) != 0)
+			continue;
+		memcpy(&cache->summary, entry + cache->key_size, sizeof(Summary));
+		cache->next_row = entry + cache->key_size + sizeof(Summary);
+		cache->replayed += cache->summary.rows;
+		return true;
+	}
+	return false;
+}
+
+static inline bool
+is_sampled(const Cache *cache)
+{
+	return cache->hash % SAMPLE_ONE_IN == 0;
+}
+
+static inline bool
+hits_often(Tally tally)
+{
+	return tally.hits * GOOD_HIT_ONE_IN > tally.runs;
+}
+
+static void
+count_run(Cache *cache, int hit)
+{
+	cache->hits += hit;
+	cache->all.hits += hit;
+	if (is_sampled(cache))
+	{
+		cache->sample.runs++;
+		cache->sample.hits += hit;
+	}
+	if (++cache->all.runs < PERIOD)
+		return;
+
+	cache->periods++;
+	cache->sampling = cache->periods >= TRIAL_PERIODS &&
+					  cache->periods % SAMPLE_ONE_IN != 0 &&
+					  !hits_often(cache->all) && !hits_often(cache->sample);
+	cache->all = cache->sample = (Tally){0};
+}
+
+static void
+create_map(Cache *cache)
+{
+	SjWrapper *wrapper = &cache->wrapper;
+
+	sj_wrapper_drop_map(wrapper);
+	wrapper->map = sj_multimap_create(wrapper->scan.ss.ps.state->es_query_cxt,
+									  wrapper->memory - cache->max_entry_size,
+									  false, &wrapper->usage);
+}
+
+/* A full cache that is not worth a file, or may have none, starts afresh. */
+static void
+store_entry(Cache *cache)
+{
+	StringInfo entry = &cache->entry;
+
+	memcpy(entry->data + cache->key_size, &cache->summary, sizeof(Summary));
+	while (!sj_multimap_add(cache->wrapper.map, cache->hash, entry->data,
+							entry->len))
+	{
+		if (!cache->spec.may_spill || cache->sampling ||
+			!sj_multimap_spill(cache->wrapper.map))
+			create_map(cache);
+	}
+}
+
+static Phase
+start_input(Cache *cache, bool record)
+{
+	sj_wrapper_rewind(&cache->wrapper);
+	if (!record)
+		return PASSING;
+
+	cache->summary = (Summary){0};
+	appendStringInfoSpaces(&cache->entry, sizeof(Summary));
+	return RECORDING;
+}
+
+static void
+forget_results(Cache *cache)
+{
+	sj_wrapper_drop_map(&cache->wrapper);
+	cache->fresh_runs = 0;
+}
+
+/* A count of hits would tell which hidden rows have the same values. */
+static Phase
+start_run(Cache *cache)
+{
+	bool hit;
+
+	cache->runs++;
+	if (sj_wrapper_has_expired(&cache->wrapper))
+		forget_results(cache);
+	if (cache->wrapper.discreet || !sj_wrapper_may_keep(&cache->wrapper))
+		return start_input(cache, false);
+	if (++cache->fresh_runs <= UNCACHED_RUNS && !cache->spec.common.forced)
+		return start_input(cache, false);
+	if (cache->wrapper.map == NULL)
+		create_map(cache);
+	if (!make_key(cache))
+		return start_input(cache, false);
+
+	cache->replayed = 0;
+	sj_multimap_find(cache->wrapper.map, cache->hash);
+	hit = next_entry(cache);
+	count_run(cache, hit);
+	return hit ? REPLAYING
+			   : start_input(cache, !cache->sampling || is_sampled(cache));
+}
+
+static TupleTableSlot *
+replay_row(Cache *cache)
+{
+	PlanState *state = &cache->wrapper.scan.ss.ps;
+	TupleTableSlot *slot = ExecClearTuple(state->ps_ResultTupleSlot);
+
+	ResetExprContext(state->ps_ExprContext);
+	cache->summary.rows--;
+	cache->next_row = sj_unpack(&cache->row_packer, cache->next_row,
+								slot->tts_values, slot->tts_isnull,
+								state->ps_ExprContext->ecxt_per_tuple_memory);
+	return ExecStoreVirtualTuple(slot);
+}
+
+static TupleTableSlot *
+record_row(Cache *cache)
+{
+	TupleTableSlot *slot = ExecProcNode(cache->wrapper.input);
+
+	if (!TupIsNull(slot))
+	{
+		slot_getallattrs(slot);
+		sj_pack(&cache->row_packer, slot->tts_values, slot->tts_isnull,
+				&cache->entry);
+		cache->summary.rows++;
+	}
+
+	if ((Size) cache->entry.len > cache->max_entry_size ||
+		cache->summary.rows > cache->max_entry_size)
+		cache->phase = PASSING;
+	else if (TupIsNull(slot) || cache->spec.reader == SJ_READS_FIRST_ROW)
+	{
+		cache->summary.complete = true;
+		store_entry(cache);
+		cache->phase = FINISHED;
+	}
+	return slot;
+}
+
+static inline TupleTableSlot *
+next_row(Cache *cache)
+{
+	for (;;)
+	{
+		switch (cache->phase)
+		{
+			case STARTING:
+				cache->phase = start_run(cache);
+				sj_verify_cache_run(&cache->wrapper.check,
+									&cache->wrapper.scan.ss.ps,
+									cache->phase == REPLAYING,
+									cache->spec.reader, cache->key_params);
+				break;
+			case REPLAYING:
+				if (cache->summary.rows > 0)
+					return replay_row(cache);
+				if (cache->summary.complete)
+					return NULL;
+				if (!next_entry(cache))
+					cache->phase = start_input(cache, true);
+				break;
+			case RECORDING:
+				return record_row(cache);
+			case PASSING:
+				return ExecProcNode(cache->wrapper.input);
+			case FINISHED:
+				return NULL;
+		}
+	}
+}
+
+static TupleTableSlot *
+exec_cache(CustomScanState *state)
+{
+	return sj_verify_row(&((SjWrapper *) state)->check,
+						 next_row((Cache *) state));
+}
+
+static void
+rescan_cache(CustomScanState *state)
+{
+	Cache *cache = (Cache *) state;
+
+	/* Each incomplete entry of a key is longer than the others together. */
+	if (cache->phase == RECORDING && cache->spec.reader == SJ_READS_SOME_ROWS &&
+		cache->summary.rows > 2 * cache->replayed)
+		store_entry(cache);
+
+	if (!bms_is_subset(state->ss.ps.chgParam, cache->key_params))
+		forget_results(cache);
+	sj_wrapper_note_rescan(&cache->wrapper);
+	cache->phase = STARTING;
+}
+
+static void
+begin_cache(CustomScanState *state, EState *estate, int eflags)
+{
+	Cache *cache = (Cache *) state;
+
+	sj_wrapper_begin(&cache->wrapper, &cache->spec.common, eflags);
+	prepare(cache);
+}
+
+static void
+end_cache(CustomScanState *state)
+{
+	sj_wrapper_end((SjWrapper *) state);
+}
+
+static void
+explain_cache(CustomScanState *state, List *ancestors, ExplainState *es)
+{
+	Cache *cache = (Cache *) state;
+	List *context =
+		set_deparse_context_plan(es->deparse_cxt, state->ss.ps.plan, ancestors);
+	List *key = NIL;
+	ListCell *lc;
+
+	foreach (lc, cache->spec.params)
+		key =
+			lappend(key, deparse_expression(lfirst(lc), context, true, false));
+	ExplainPropertyList("Cache Key", key, es);
+
+	if (!es->analyze)
+		return;
+	ExplainPropertyInteger("Cache Hits", NULL, cache->hits, es);
+	ExplainPropertyInteger("Cache Misses", NULL, cache->runs - cache->hits, es);
+	sj_wrapper_explain_usage(&cache->wrapper, es);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = SJ_CACHE_NAME,
+	.BeginCustomScan = begin_cache,
+	.ExecCustomScan = exec_cache,
+	.EndCustomScan = end_cache,
+	.ReScanCustomScan = rescan_cache,
+	.ExplainCustomScan = explain_cache,
+};
+
+static Node *
+create_cache(CustomScan *plan)
+{
+	Cache *cache = (Cache *) newNode(sizeof(Cache), T_CustomScanState);
+
+	cache->wrapper.scan.methods = &exec_methods;
+	cache->spec = sj_decode_cache(plan->custom_private);
+	return (Node *) cache;
+}
+
+const CustomScanMethods sj_cache_methods = {
+	.CustomName = SJ_CACHE_NAME,
+	.CreateCustomScanState = create_cache,
+};

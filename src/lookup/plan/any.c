@@ -1,0 +1,339 @@
+/*
+ * any.c
+ *		A lookup for an IN, ANY or ALL that the server does not hash.
+ *
+ *		x NOT IN (SELECT y FROM large)			x > ALL (SELECT y FROM large)
+ *
+ * The server compares x with each row until one decides.  The lookup returns
+ * only the rows that could: for an equality those that match or hold a NULL,
+ * and for an inequality the greatest or least and a NULL.  The server still
+ * compares them, so it does the three-valued logic.
+ *
+ * For an equality the lookup needs x, which the SubPlan is made to pass as it
+ * would a correlated column.  Stock computes x only against a row, so if that
+ * can fail, its columns are passed and the lookup computes it.
+ *
+ * A correlated subquery has other rows in each run, so nothing can be kept
+ * above it.  If it is one scan, x becomes a further key of that scan's lookup.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "common/compat.h"
+#include "lookup/plan/any.h"
+#include "lookup/plan/clauses.h"
+#include "plantree/exprs.h"
+
+/* In units of cpu_tuple_cost, with its share of a page: some 250 bytes. */
+#define MAX_SHORT_ROW_COST 4
+
+typedef struct Match
+{
+	const SjRerun *rerun;
+	SubPlan *subplan;
+	Plan *input;
+	int first_param;
+	List *handed; /* the values of the parameters from the first on */
+} Match;
+
+/* A subquery whose lookup may expect left values, and how it uses them. */
+typedef struct Handing
+{
+	int plan_id;
+	Plan *input;
+	int first_param;
+	int passed;	   /* how many values the SubPlan passes of its own */
+	List *encoded; /* the lookup that the first copy of the SubPlan asks for */
+} Handing;
+
+static Node *
+hand_over(Match *match, Node *value)
+{
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_EXEC;
+	param->paramid = match->first_param + list_length(match->handed);
+	param->paramtype = exprType(value);
+	param->paramtypmod = exprTypmod(value);
+	param->paramcollid = exprCollation(value);
+	param->location = -1;
+	match->handed = lappend(match->handed, copyObjectImpl(value));
+	return (Node *) param;
+}
+
+static Node *
+hand_over_columns(Node *node, Match *match)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var) || IsA(node, Aggref) || IsA(node, WindowFunc) ||
+		IsA(node, GroupingFunc) || sj_is_returning_value(node))
+		return hand_over(match, node);
+	return expression_tree_mutator(node, hand_over_columns, match);
+}
+
+/* The test reads the subquery's columns as parameters. */
+static Node *
+as_scanned_row(Node *node, Match *match)
+{
+	ListCell *lc;
+
+	if (node == NULL || !IsA(node, Param) ||
+		((Param *) node)->paramkind != PARAM_EXEC)
+		return expression_tree_mutator(node, as_scanned_row, match);
+
+	foreach (lc, match->subplan->paramIds)
+	{
+		if (lfirst_int(lc) == ((Param *) node)->paramid)
+			return (Node *) makeVarFromTargetEntry(
+				INDEX_VAR,
+				list_nth(match->input->targetlist, foreach_current_index(lc)));
+	}
+	return node;
+}
+
+/* The right operand as an expression on one column of the row, or NULL. */
+static Expr *
+row_operand(Match *match, Node *test)
+{
+	List *operands = is_opclause(test) ? ((OpExpr *) test)->args : NIL;
+	Node *row;
+
+	if (list_length(operands) != 2 || sj_subplans_in(test) != NIL ||
+		bms_overlap_list(
+			sj_params_in(match->rerun->attaching->stmt, linitial(operands)),
+			match->subplan->paramIds) ||
+		sj_columns_in(lsecond(operands), SJ_ANY_VARNO) != NULL)
+		return NULL;
+
+	row = as_scanned_row(lsecond(operands), match);
+	if (bms_membership(sj_columns_in(row, INDEX_VAR)) != BMS_SINGLETON ||
+		contain_nonstrict_functions(row))
+		return NULL;
+	return (Expr *) row;
+}
+
+/* One test for each column.  Any that finds a difference decides a row. */
+static List *
+column_tests(const SubPlan *subplan)
+{
+	Node *test = subplan->testexpr;
+
+	if (subplan->subLinkType == ANY_SUBLINK ? is_andclause(test)
+											: is_orclause(test))
+		return ((BoolExpr *) test)->args;
+	return list_make1(test);
+}
+
+/* Stock runs the first test on every row that is kept, and no other. */
+static SjLookupKey *
+match_key(Match *match, OpExpr *test, bool first)
+{
+	Expr *row = row_operand(match, (Node *) test);
+	SjLookupKey *key;
+	Node *left;
+
+	if (row == NULL)
+		return NULL;
+	key = sj_make_lookup_key(test,
+							 match->subplan->subLinkType == ANY_SUBLINK
+								 ? test->opno
+								 : get_negator(test->opno),
+							 SJ_RIGHT, SJ_NULL_MATCHES_ALL);
+	if (key == NULL ||
+		(!first && !sj_key_may_go_first(match->rerun, key, test, false)))
+		return NULL;
+
+	left = (Node *) key->outer_value;
+	key->row_value = row;
+	key->outer_value = (Expr *) (sj_rerun_can_fail(match->rerun, left)
+									 ? hand_over_columns(left, match)
+									 : hand_over(match, left));
+	return key;
+}
+
+static SjLookupSpec
+match_tests(Match *match, bool correlated)
+{
+	List *tests = column_tests(match->subplan);
+	SjLookupSpec spec = {
+		.kind = SJ_LOOKUP_ANY, .handed_param = -1, .sieved_key = -1};
+	Expr *row;
+	ListCell *lc;
+
+	foreach (lc, tests)
+	{
+		SjLookupKey *key =
+			list_length(spec.keys) < SJ_MAX_LOOKUP_KEYS
+				? match_key(match, lfirst(lc),
+							!correlated && lc == list_head(tests))
+				: NULL;
+
+		if (key != NULL)
+			spec.keys = lappend(spec.keys, key);
+	}
+	if (match->handed != NIL)
+		spec.handed_param = match->first_param;
+
+	for (int i = 1; i <= list_length(match->subplan->paramIds); i++)
+		spec.columns = lappend_int(spec.columns, i);
+
+	if (spec.keys == NIL && list_length(spec.columns) == 1 &&
+		(row = row_operand(match, match->subplan->testexpr)) != NULL)
+		sj_choose_witness(&spec, (OpExpr *) match->subplan->testexpr, SJ_RIGHT,
+						  row, match->subplan->subLinkType == ANY_SUBLINK);
+	return spec;
+}
+
+/* Set the parameters aside, and remember them for each copy of the SubPlan. */
+static void
+note_handing(const Match *match, const SjLookupSpec *spec)
+{
+	SjAttaching *attaching = match->rerun->attaching;
+	Handing *handing = palloc(sizeof(Handing));
+	ListCell *lc;
+
+	*handing = (Handing){.plan_id = match->subplan->plan_id,
+						 .input = match->input,
+						 .first_param = match->first_param,
+						 .passed = list_length(match->subplan->parParam),
+						 .encoded = sj_encode_lookup(spec)};
+	attaching->handings = lappend(attaching->handings, handing);
+	foreach (lc, match->handed)
+		attaching->stmt->paramExecTypes =
+			lappend_oid(attaching->stmt->paramExecTypes, exprType(lfirst(lc)));
+}
+
+static const Handing *
+find_handing(const SjAttaching *attaching, int plan_id)
+{
+	const Plan *plan = sj_subplan_tree(attaching->stmt, plan_id);
+	const CustomScan *lookup = (const CustomScan *) plan;
+	ListCell *lc;
+
+	if (!IsA(plan, CustomScan) || lookup->methods != &sj_lookup_methods ||
+		sj_decode_lookup(lookup->custom_private).handed_param < 0)
+		return NULL;
+
+	foreach (lc, attaching->handings)
+	{
+		if (((Handing *) lfirst(lc))->plan_id == plan_id)
+			return lfirst(lc);
+	}
+	return NULL;
+}
+
+/*
+ * Have a SubPlan pass the left values, if its subquery's lookup wants them.
+ *
+ * A plan may hold several copies of a SubPlan, as for each partition, and they
+ * share the subquery.  A copy that would have another key passes no values, and
+ * for it the lookup returns all rows.
+ */
+bool
+sj_hand_left_values(const SjRerun *rerun, SubPlan *subplan)
+{
+	const Handing *handing = find_handing(rerun->attaching, subplan->plan_id);
+	SjLookupSpec wanted;
+	Match match;
+
+	if (handing == NULL || list_length(subplan->parParam) != handing->passed ||
+		sj_rerun_has_effects(rerun, subplan->testexpr))
+		return false;
+
+	match = (Match){rerun, subplan, handing->input, handing->first_param};
+	wanted = match_tests(&match, handing->passed > 0);
+	if (!equal(sj_encode_lookup(&wanted), handing->encoded))
+		return false;
+
+	subplan->args = list_concat_copy(subplan->args, match.handed);
+	subplan->parParam = list_copy(subplan->parParam);
+	for (int i = 0; i < list_length(match.handed); i++)
+		subplan->parParam =
+			lappend_int(subplan->parParam, match.first_param + i);
+	return true;
+}
+
+/*
+ * The server stores a subquery that it does not hash, on disk if need be.  A
+ * table of short rows is read again as quickly, and the build is spared a copy.
+ */
+static Plan *
+without_needless_copy(Plan *input)
+{
+	Plan *scan = outerPlan(input);
+
+	if (IsA(input, Material) && input->initPlan == NIL && IsA(scan, SeqScan) &&
+		scan->qual == NIL &&
+		scan->total_cost <=
+			MAX_SHORT_ROW_COST * cpu_tuple_cost * scan->plan_rows)
+		return scan;
+	return input;
+}
+
+/* What is computed from each row as it is kept. */
+static Node *
+compared_values(const SjLookupSpec *spec)
+{
+	List *values = NIL;
+	ListCell *lc;
+
+	foreach (lc, spec->keys)
+		values = lappend(values, ((SjLookupKey *) lfirst(lc))->row_value);
+	return (Node *) values;
+}
+
+SjVerdict
+sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
+{
+	PlannedStmt *stmt = rerun->attaching->stmt;
+	Match match = {rerun, subplan, *slot, list_length(stmt->paramExecTypes)};
+	SjLookupSpec spec = match_tests(&match, false);
+	SjKeeping keeping;
+
+	Assert(subplan->parParam == NIL && !subplan->useHashTable);
+	if (match.handed == NIL && spec.witness == NULL)
+		return SJ_REFUSE_NO_LOOKUP_KEY;
+	if (sj_rerun_has_effects(rerun, subplan->testexpr))
+		return SJ_REFUSE_VOLATILE;
+	keeping = sj_rerun_judge(rerun, *slot, compared_values(&spec));
+	if (keeping.verdict != SJ_ACCEPT)
+		return keeping.verdict;
+
+	note_handing(&match, &spec);
+	spec.input_params = keeping.params;
+	if (spec.keys != NIL && !keeping.calls_stable)
+		*slot = without_needless_copy(*slot);
+	*slot = sj_wrap_in_lookup(rerun, *slot, &keeping, &spec);
+	sj_hand_left_values(rerun, subplan);
+	return SJ_ACCEPT;
+}
+
+/*
+ * Let the scan that is a correlated IN's subquery use all its columns as keys.
+ */
+void
+sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input)
+{
+	PlannedStmt *stmt = rerun->attaching->stmt;
+	Match match = {rerun, subplan, input, list_length(stmt->paramExecTypes)};
+	SjLookupSpec spec;
+
+	if (sj_scanned_relid(input) == 0)
+		return;
+	spec = match_tests(&match, true);
+	if (match.handed == NIL ||
+		list_length(spec.keys) != list_length(subplan->paramIds) ||
+		contain_mutable_functions(compared_values(&spec)) ||
+		sj_rerun_has_effects(rerun, subplan->testexpr))
+		return;
+
+	note_handing(&match, &spec);
+	rerun->left_keys = spec.keys;
+	rerun->handed_param = spec.handed_param;
+}

@@ -1,0 +1,15 @@
+/*
+ * any.h
+ *		A lookup for an IN, ANY or ALL that the server does not hash.
+ */
+#ifndef SJ_LOOKUP_PLAN_ANY_H
+#define SJ_LOOKUP_PLAN_ANY_H
+
+#include "lookup/plan/site.h"
+
+extern SjVerdict sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan,
+									  Plan **slot);
+extern void sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input);
+extern bool sj_hand_left_values(const SjRerun *rerun, SubPlan *subplan);
+
+#endif /* SJ_LOOKUP_PLAN_ANY_H */

@@ -1,0 +1,287 @@
+/*
+ * clauses.c
+ *		The conditions that a lookup can use: equalities, and one inequality.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+
+#include "analyze/columns.h"
+#include "analyze/constants.h"
+#include "analyze/equality.h"
+#include "analyze/fallible.h"
+#include "analyze/null_safe.h"
+#include "common/compat.h"
+#include "lookup/plan/clauses.h"
+#include "plantree/exprs.h"
+
+static Expr *
+without_is_true(Expr *condition)
+{
+	while (IsA(condition, BooleanTest) &&
+		   ((BooleanTest *) condition)->booltesttype == IS_TRUE)
+		condition = ((BooleanTest *) condition)->arg;
+	return condition;
+}
+
+/* The binary operator that a condition applies, or NULL. */
+const OpExpr *
+sj_comparison_in(Expr *condition, SjNullPolicy *nulls)
+{
+	const OpExpr *equality;
+
+	condition = without_is_true(condition);
+	equality = sj_null_safe_equality(condition);
+	*nulls = SJ_NULL_MATCHES_NULL;
+	if (equality != NULL)
+		return equality;
+
+	*nulls = SJ_NULL_MATCHES_NOTHING;
+	if (is_opclause(condition) &&
+		list_length(((OpExpr *) condition)->args) == 2)
+		return (OpExpr *) condition;
+	return NULL;
+}
+
+/* For "x op ANY (array)", the operator on those two operands; or NULL. */
+const OpExpr *
+sj_list_comparison_in(Expr *condition)
+{
+	ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) without_is_true(condition);
+	OpExpr *comparison;
+
+	if (!IsA(test, ScalarArrayOpExpr) || !test->useOr)
+		return NULL;
+
+	comparison = (OpExpr *) make_opclause(
+		test->opno, BOOLOID, false, linitial(test->args), lsecond(test->args),
+		InvalidOid, test->inputcollid);
+	comparison->opfuncid = test->opfuncid;
+	return comparison;
+}
+
+static Node *
+use_scanned_row(Node *node, void *unused)
+{
+	Node *copy = expression_tree_mutator(node, use_scanned_row, NULL);
+
+	if (copy != NULL && IsA(copy, Var))
+		((Var *) copy)->varno = INDEX_VAR;
+	return copy;
+}
+
+/* To a lookup on one side of a join, that side's row is the one it scans. */
+Expr *
+sj_as_scanned_row(Expr *value)
+{
+	return (Expr *) use_scanned_row((Node *) value, NULL);
+}
+
+/* The second operand of "x = ANY (array)" stands for its elements. */
+static SjTrust
+trust_in(const OpExpr *comparison, Oid opno, Oid family)
+{
+	Oid first = exprType(linitial(comparison->args));
+	Oid second = exprType(lsecond(comparison->args));
+
+	if (!op_strict(comparison->opno))
+		return SJ_TRUST_NEVER;
+	if (type_is_array_domain(second) && !type_is_array_domain(first))
+		second = get_base_element_type(second);
+	return sj_trust_stand_in(opno, comparison->inputcollid, first, second,
+							 family);
+}
+
+/* NULL unless the equality can hash the comparison's operands. */
+SjLookupKey *
+sj_make_lookup_key(const OpExpr *comparison, Oid equality, SjSideId row_side,
+				   SjNullPolicy nulls)
+{
+	SjTrust trust = OidIsValid(equality)
+						? trust_in(comparison, equality, SJ_BY_HASH)
+						: SJ_TRUST_NEVER;
+	SjLookupKey *key;
+
+	if (trust == SJ_TRUST_NEVER)
+		return NULL;
+
+	key = palloc(sizeof(SjLookupKey));
+	*key = (SjLookupKey){
+		.row_value = list_nth(comparison->args, row_side),
+		.outer_value = list_nth(comparison->args, sj_other_side(row_side)),
+		.opno = equality,
+		.collation = comparison->inputcollid,
+		.row_side = row_side,
+		.nulls = nulls,
+		.may_leak = trust < SJ_TRUST_HIDDEN_ROWS};
+	return key;
+}
+
+static bool
+is_number_or_time(Oid type)
+{
+	switch (type)
+	{
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+		case FLOAT4OID:
+		case FLOAT8OID:
+		case NUMERICOID:
+		case DATEOID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+		case INTERVALOID:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* The operands of a built-in operator or cast among numbers and times. */
+static List *
+arithmetic_operands(Node *node)
+{
+	List *operands = NIL;
+	ListCell *lc;
+
+	if (IsA(node, OpExpr) && ((OpExpr *) node)->opno < FirstGenbkiObjectId)
+		operands = ((OpExpr *) node)->args;
+	else if (IsA(node, FuncExpr) &&
+			 ((FuncExpr *) node)->funcid < FirstGenbkiObjectId &&
+			 ((FuncExpr *) node)->funcformat != COERCE_EXPLICIT_CALL &&
+			 ((FuncExpr *) node)->funcformat != COERCE_SQL_SYNTAX)
+		operands = ((FuncExpr *) node)->args;
+
+	foreach (lc, operands)
+	{
+		if (!is_number_or_time(exprType(lfirst(lc))))
+			return NIL;
+	}
+	return operands != NIL && is_number_or_time(exprType(node)) ? operands
+																: NIL;
+}
+
+static bool
+calls_users_code(Node *node, void *unused)
+{
+	return node != NULL &&
+		   (IsA(node, CoerceToDomain) ||
+			check_functions_in_node(node, sj_is_users_function, NULL) ||
+			expression_tree_walker(node, calls_users_code, NULL));
+}
+
+static bool
+fails_only_in_arithmetic(const SjRerun *rerun, Node *expr)
+{
+	List *operands = arithmetic_operands(expr);
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach (lc, operands)
+	{
+		if (!fails_only_in_arithmetic(rerun, lfirst(lc)))
+			return false;
+	}
+	return operands != NIL || !sj_rerun_can_fail(rerun, expr);
+}
+
+/*
+ * May the key be computed where other conditions spare stock the comparison?
+ * Arithmetic, as in "day = x - 1", holds nothing that an error would have to
+ * release.  So the key becomes tentative: if it fails, the input runs as it is.
+ * No error of a user's function may be caught in that way.
+ */
+bool
+sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
+					const OpExpr *comparison, bool hidden)
+{
+	OpExpr bare = *comparison;
+	ListCell *lc;
+
+	bare.args = NIL;
+	foreach (lc, comparison->args)
+	{
+		Node *operand = lfirst(lc);
+
+		if (!fails_only_in_arithmetic(rerun, operand))
+			return false;
+		bare.args = lappend(bare.args, sj_make_null(operand));
+	}
+	key->tentative = sj_rerun_can_fail(rerun, (Node *) comparison);
+	return !sj_rerun_can_fail(rerun, (Node *) &bare) &&
+		   !(key->tentative &&
+			 calls_users_code((Node *) comparison->args, NULL)) &&
+		   !(hidden && contain_leaked_vars((Node *) comparison));
+}
+
+/* The operator that sorts first the value most likely to pass, or to fail. */
+static Oid
+witness_order(const OpExpr *comparison, SjSideId row_side, bool to_pass)
+{
+	ListCell *lc;
+
+	foreach (lc, get_op_index_interpretation(comparison->opno))
+	{
+		const OpIndexInterpretation *role = lfirst(lc);
+		CompareType type = sj_interpretation_type(role);
+		bool left = row_side == SJ_LEFT;
+		Oid operand = left ? role->oplefttype : role->oprighttype;
+		bool greater = type == COMPARE_GT || type == COMPARE_GE;
+
+		if (type != COMPARE_EQ && type != COMPARE_NE &&
+			sj_is_btree_family(role->opfamily_id) &&
+			trust_in(comparison, comparison->opno, role->opfamily_id) !=
+				SJ_TRUST_NEVER)
+			return get_opfamily_member(role->opfamily_id, operand, operand,
+									   (greater == left) == to_pass
+										   ? BTGreaterStrategyNumber
+										   : BTLessStrategyNumber);
+	}
+	return InvalidOid;
+}
+
+/*
+ * If any row passes "column > x", the one with the greatest value does.  The
+ * rows are compared with each other, so the order must be one of the server's
+ * own that can neither fail nor leak.
+ */
+bool
+sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
+				  SjSideId row_side, Expr *row_value, bool to_pass)
+{
+	Var *column = (Var *) sj_strip_relabels((Node *) row_value);
+	Oid order;
+
+	if (!IsA(column, Var) || column->varattno <= 0)
+		return false;
+
+	order = witness_order(comparison, row_side, to_pass);
+	if (!OidIsValid(order) || order >= FirstNormalObjectId)
+		return false;
+
+	spec->witness = column;
+	spec->witness_order = order;
+	spec->witness_collation = comparison->inputcollid;
+	return true;
+}
+
+/* A set of columns as a list, which ends with the given one if there is one. */
+List *
+sj_column_numbers(const Bitmapset *columns, const Var *last)
+{
+	List *numbers = NIL;
+
+	for (int bit = -1; (bit = bms_next_member(columns, bit)) >= 0;)
+	{
+		if (last == NULL || SJ_BIT_COLUMN(bit) != last->varattno)
+			numbers = lappend_int(numbers, SJ_BIT_COLUMN(bit));
+	}
+	return last == NULL ? numbers : lappend_int(numbers, last->varattno);
+}

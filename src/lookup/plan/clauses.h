@@ -1,0 +1,22 @@
+/*
+ * clauses.h
+ *		The conditions that a lookup can use: equalities, and one inequality.
+ */
+#ifndef SJ_LOOKUP_PLAN_CLAUSES_H
+#define SJ_LOOKUP_PLAN_CLAUSES_H
+
+#include "lookup/plan/site.h"
+
+extern const OpExpr *sj_comparison_in(Expr *condition, SjNullPolicy *nulls);
+extern const OpExpr *sj_list_comparison_in(Expr *condition);
+extern Expr *sj_as_scanned_row(Expr *value);
+extern SjLookupKey *sj_make_lookup_key(const OpExpr *comparison, Oid equality,
+									   SjSideId row_side, SjNullPolicy nulls);
+extern bool sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
+								const OpExpr *comparison, bool hidden);
+extern bool sj_key_hash_may_leak(const SjLookupKey *key);
+extern bool sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
+							  SjSideId row_side, Expr *row_value, bool to_pass);
+extern List *sj_column_numbers(const Bitmapset *columns, const Var *last);
+
+#endif /* SJ_LOOKUP_PLAN_CLAUSES_H */

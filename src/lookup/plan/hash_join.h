@@ -1,0 +1,12 @@
+/*
+ * hash_join.h
+ *		A lookup on the outer side of a hash join that is rerun.
+ */
+#ifndef SJ_LOOKUP_PLAN_HASH_JOIN_H
+#define SJ_LOOKUP_PLAN_HASH_JOIN_H
+
+#include "lookup/plan/site.h"
+
+extern bool sj_attach_hash_lookup(const SjRerun *rerun, HashJoin *join);
+
+#endif /* SJ_LOOKUP_PLAN_HASH_JOIN_H */

@@ -1,0 +1,130 @@
+/*
+ * result_cache.c
+ *		A result cache above a subquery whose outer values may repeat.
+ *
+ *		... WHERE v = (SELECT max(v) FROM t b WHERE b.k = a.k)
+ *
+ * Even with a lookup, each run reads all the rows of its key.  With a cache
+ * only the key's first run does.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/plancat.h"
+
+#include "common/compat.h"
+#include "lookup/plan/result_cache.h"
+#include "plantree/scan_notes.h"
+
+/* A run of this estimated cost takes far longer than a read from a file. */
+#define COST_WORTH_A_FILE 100
+
+static Param *
+make_param(int id, Node *value)
+{
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_EXEC;
+	param->paramid = id;
+	param->paramtype = exprType(value);
+	param->paramtypmod = exprTypmod(value);
+	param->paramcollid = exprCollation(value);
+	param->location = -1;
+	return param;
+}
+
+static SjVerdict
+attach_cache(const SjRerun *rerun, List *params, SjCacheReader reader,
+			 Plan **slot)
+{
+	SjCacheSpec spec = {.params = params,
+						.reader = reader,
+						.may_spill = (*slot)->total_cost >= COST_WORTH_A_FILE};
+	SjKeeping keeping = sj_rerun_judge(rerun, *slot, NULL);
+
+	if (keeping.verdict == SJ_ACCEPT)
+		*slot = sj_wrap_in_cache(rerun, *slot, &keeping, &spec);
+	return keeping.verdict;
+}
+
+SjVerdict
+sj_attach_subquery_cache(const SjRerun *rerun, const SubPlan *subplan,
+						 Plan **slot)
+{
+	SubLinkType type = subplan->subLinkType;
+	List *params = NIL;
+	ListCell *id;
+	ListCell *value;
+
+	forboth (id, subplan->parParam, value, subplan->args)
+		params = lappend(params, make_param(lfirst_int(id), lfirst(value)));
+
+	/* A volatile test would see the rows that are repeated. */
+	if (sj_rerun_has_effects(rerun, subplan->testexpr))
+		return SJ_REFUSE_VOLATILE;
+
+	return attach_cache(rerun, params,
+						type == EXISTS_SUBLINK ? SJ_READS_FIRST_ROW
+						: type == ANY_SUBLINK || type == ALL_SUBLINK
+							? SJ_READS_SOME_ROWS
+							: SJ_READS_ALL_ROWS,
+						slot);
+}
+
+/* For a LATERAL subquery that reads more rows than it returns. */
+bool
+sj_attach_lateral_cache(const SjRerun *inner, NestLoop *loop)
+{
+	Plan **slot = &innerPlan(loop);
+	Plan *top = *slot;
+	List *params = NIL;
+	bool one_row;
+	ListCell *lc;
+
+	while (IsA(top, SubqueryScan))
+		top = ((SubqueryScan *) top)->subplan;
+	if (!IsA(top, Agg) && !IsA(top, Limit))
+		return false;
+	one_row = IsA(top, Agg) && ((Agg *) top)->aggstrategy == AGG_PLAIN &&
+			  ((Agg *) top)->groupingSets == NIL;
+
+	foreach (lc, loop->nestParams)
+	{
+		NestLoopParam *param = lfirst(lc);
+
+		params = lappend(params,
+						 make_param(param->paramno, (Node *) param->paramval));
+	}
+	return attach_cache(inner, params,
+						one_row ? SJ_READS_FIRST_ROW : SJ_READS_ALL_ROWS,
+						slot) == SJ_ACCEPT;
+}
+
+/* Does a scan that runs once pass the subquery one of its table's keys? */
+bool
+sj_arguments_are_unique(const SjRerun *outer, const Plan *host,
+						const SubPlan *subplan)
+{
+	Index relid = sj_scanned_relid(host);
+	const SjScanNote *note = sj_scan_note(outer->attaching->stmt, relid);
+	ListCell *lc;
+
+	if (note == NULL || outer->runs > 1 || outer->varying != NULL)
+		return false;
+
+	foreach (lc, subplan->args)
+	{
+		Var *column = lfirst(lc);
+
+		if (IsA(column, Var) && IsA(host, IndexOnlyScan))
+			column =
+				(Var *) list_nth_node(
+					TargetEntry, ((const IndexOnlyScan *) host)->indextlist,
+					column->varattno - 1)
+					->expr;
+		if (IsA(column, Var) && (Index) column->varno == relid &&
+			has_unique_index(note->rel, column->varattno))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,570 @@
+/*
+ * scan.c
+ *		A lookup in place of a scan that is rerun with "column = outer value".
+ *
+ *		SELECT (SELECT max(v) FROM r WHERE r.live AND r.k = l.k AND r.v < l.v)
+ *		FROM l
+ *
+ * Here "r.live" is the filter, tested once as a row is kept.  The other two are
+ * the residual, tested on each row that a probe finds, and one is also the key.
+ *
+ * Stock tests a condition on the rows that pass those before it.  So does a
+ * build, as long as all those are in the filter.  Any later condition joins the
+ * filter or the key only if it can neither fail nor leak.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "analyze/constants.h"
+#include "common/compat.h"
+#include "lookup/plan/clauses.h"
+#include "lookup/plan/scan.h"
+#include "plantree/exprs.h"
+#include "plantree/scan_notes.h"
+#include "plantree/walk.h"
+
+/* A dearer condition is not moved ahead of the key, onto every row. */
+#define MAX_FILTER_OPERATORS 4
+
+/* Index probes are replaced if one is expected for so many of the rows. */
+#define TABLE_ROWS_PER_PROBE 2
+
+/* Reading a page takes about as long as scanning so many rows. */
+#define ROWS_PER_PAGE 10
+
+/* Setting a sieve up takes as long as scanning a twentieth of so many rows. */
+#define MIN_SIEVED_ROWS 4000
+
+typedef struct Match
+{
+	const SjRerun *rerun;
+	const PlannedStmt *stmt;
+	Plan *scan;
+	bool hidden;
+	SjLookupSpec spec;
+	SjKeeping keeping;
+	SjVerdict keyless; /* why there is no key, if there is none */
+} Match;
+
+static bool
+varies(const Match *match, Node *expr)
+{
+	return bms_overlap(sj_params_in(match->stmt, expr), match->rerun->varying);
+}
+
+static bool
+reads_row(Node *expr)
+{
+	return sj_columns_in(expr, SJ_ANY_VARNO) != NULL;
+}
+
+/* Only the scan's own compiled conditions can evaluate these. */
+static bool
+is_tied_to_scan(Node *expr)
+{
+	return sj_subplans_in(expr) != NIL ||
+		   bms_is_member(SJ_COLUMN_BIT(InvalidAttrNumber),
+						 sj_columns_in(expr, SJ_ANY_VARNO));
+}
+
+/* Does it compare a value of the row alone with one of the run alone? */
+static bool
+find_row_side(const Match *match, const OpExpr *comparison, SjSideId *row_side)
+{
+	Node *row;
+	Node *outer;
+
+	*row_side = reads_row(linitial(comparison->args)) ? SJ_LEFT : SJ_RIGHT;
+	row = list_nth(comparison->args, *row_side);
+	outer = list_nth(comparison->args, sj_other_side(*row_side));
+	return reads_row(row) && !varies(match, row) && !reads_row(outer) &&
+		   varies(match, outer);
+}
+
+static void
+add_key(Match *match, const OpExpr *comparison, SjNullPolicy nulls,
+		bool may_meet_all_rows)
+{
+	SjLookupKey *key;
+	SjSideId row_side;
+
+	if (comparison == NULL || !find_row_side(match, comparison, &row_side) ||
+		list_length(match->spec.keys) == SJ_MAX_LOOKUP_KEYS)
+		return;
+	key = sj_make_lookup_key(comparison, comparison->opno, row_side, nulls);
+	if (key == NULL)
+		return;
+
+	if ((match->hidden && key->may_leak) ||
+		!(may_meet_all_rows ||
+		  sj_key_may_go_first(match->rerun, key, comparison, match->hidden)))
+		match->keyless = SJ_REFUSE_UNSAFE_LOOKUP_KEY;
+	else
+		match->spec.keys = lappend(match->spec.keys, key);
+}
+
+static bool
+is_cheap_and_harmless(const Match *match, Node *condition)
+{
+	QualCost cost;
+
+	if (!sj_rerun_is_harmless(match->rerun, condition, true))
+		return false;
+	cost_qual_eval_node(&cost, condition, NULL);
+	return cost.per_tuple <= MAX_FILTER_OPERATORS * cpu_operator_cost;
+}
+
+static void
+sort_conditions(Match *match, List *conditions)
+{
+	SjLookupSpec *spec = &match->spec;
+	bool proved_harmless = spec->kind == SJ_LOOKUP_INDEX;
+	ListCell *lc;
+
+	foreach (lc, conditions)
+	{
+		Node *condition = lfirst(lc);
+		bool reached = !proved_harmless && spec->residual == NIL;
+
+		if (is_tied_to_scan(condition))
+			spec->residual_is_scans = true;
+		else if (varies(match, condition))
+		{
+			SjNullPolicy nulls;
+			const OpExpr *comparison =
+				sj_comparison_in((Expr *) condition, &nulls);
+
+			add_key(match, comparison, nulls, reached || proved_harmless);
+		}
+		else if (reached || is_cheap_and_harmless(match, condition))
+		{
+			spec->filter = lappend(spec->filter, condition);
+			continue;
+		}
+		spec->residual = lappend(spec->residual, condition);
+	}
+}
+
+/* For want of any other key, take "column = ANY (outer array)". */
+static void
+add_list_key(Match *match)
+{
+	SjLookupSpec *spec = &match->spec;
+	ListCell *lc;
+
+	foreach (lc, spec->residual)
+	{
+		const OpExpr *comparison = sj_list_comparison_in(lfirst(lc));
+		bool first = lc == list_head(spec->residual);
+
+		if (comparison == NULL || is_tied_to_scan(lfirst(lc)) ||
+			reads_row(lsecond(comparison->args)) ||
+			(!first && sj_rerun_can_fail(match->rerun, lfirst(lc))))
+			continue;
+
+		add_key(match, comparison, SJ_NULL_MATCHES_NOTHING, first);
+		spec->key_is_list = spec->keys != NIL;
+		if (spec->key_is_list)
+			return;
+	}
+}
+
+static Node *
+use_scan_output(Node *node, Plan *scan)
+{
+	if (node != NULL && IsA(node, Var))
+		return (Node *) list_nth_node(TargetEntry, scan->targetlist,
+									  ((Var *) node)->varattno - 1)
+			->expr;
+	return expression_tree_mutator(node, use_scan_output, scan);
+}
+
+/* The scan is the whole of a correlated IN, so its output is a key as well. */
+static void
+add_left_keys(Match *match)
+{
+	const SjRerun *rerun = match->rerun;
+	Node *output = (Node *) match->scan->targetlist;
+	List *keys = list_copy(match->spec.keys);
+	ListCell *lc;
+
+	if (!sj_rerun_is_harmless(rerun, output, match->hidden) ||
+		sj_rerun_has_effects(rerun, output) || varies(match, output) ||
+		is_tied_to_scan(output) || contain_mutable_functions(output))
+		return;
+
+	foreach (lc, rerun->left_keys)
+	{
+		SjLookupKey *key = palloc(sizeof(SjLookupKey));
+
+		*key = *(SjLookupKey *) lfirst(lc);
+		key->row_value =
+			(Expr *) use_scan_output((Node *) key->row_value, match->scan);
+		if (list_length(keys) == SJ_MAX_LOOKUP_KEYS ||
+			(match->hidden &&
+			 (key->may_leak || contain_leaked_vars((Node *) key->row_value))))
+			return;
+		keys = lappend(keys, key);
+	}
+	match->spec.keys = keys;
+	match->spec.handed_param = rerun->handed_param;
+	match->spec.copies_matter = false;
+}
+
+/* The compared column must matter to no other condition. */
+static void
+find_witness(Match *match)
+{
+	List *residual = match->spec.residual;
+	Bitmapset *seen = NULL;
+	Bitmapset *shared = NULL;
+	ListCell *lc;
+
+	foreach (lc, residual)
+	{
+		Bitmapset *columns = sj_columns_in(lfirst(lc), SJ_ANY_VARNO);
+
+		CHECK_FOR_INTERRUPTS();
+		shared = bms_join(shared, bms_intersect(seen, columns));
+		seen = bms_join(seen, columns);
+	}
+	foreach (lc, residual)
+	{
+		SjNullPolicy nulls;
+		const OpExpr *comparison = sj_comparison_in(lfirst(lc), &nulls);
+		SjSideId side;
+
+		if (comparison != NULL && nulls == SJ_NULL_MATCHES_NOTHING &&
+			find_row_side(match, comparison, &side) &&
+			!bms_overlap(sj_columns_in(lfirst(lc), SJ_ANY_VARNO), shared) &&
+			sj_choose_witness(&match->spec, comparison, side,
+							  list_nth(comparison->args, side), true))
+			return;
+	}
+}
+
+/* The scan's output is computed from a kept row, so its columns are kept. */
+static List *
+output_needed(const Match *match, Plan *parent)
+{
+	Bitmapset *read = NULL;
+	List *needed = NIL;
+	ListCell *lc;
+
+	if (match->spec.output_is_unused)
+		return NIL;
+	if (parent == NULL || !sj_columns_read(parent, match->scan, &read))
+		return match->scan->targetlist;
+
+	foreach (lc, match->scan->targetlist)
+	{
+		TargetEntry *target = lfirst(lc);
+
+		if (!IsA(target->expr, Var) || ((Var *) target->expr)->varattno <= 0 ||
+			bms_is_member(SJ_COLUMN_BIT(target->resno), read))
+			needed = lappend(needed, target);
+	}
+	return needed;
+}
+
+static SjVerdict
+choose_columns(Match *match, Plan *parent)
+{
+	SjLookupSpec *spec = &match->spec;
+	List *tested = spec->residual_is_scans ? match->scan->qual : spec->residual;
+	ListCell *lc;
+
+	spec->columns = sj_column_numbers(
+		sj_columns_in((Node *) list_make2(tested, output_needed(match, parent)),
+					  SJ_ANY_VARNO),
+		spec->witness);
+
+	foreach (lc, spec->columns)
+	{
+		int column = lfirst_int(lc);
+
+		if (column < 0 && column != SelfItemPointerAttributeNumber &&
+			column != TableOidAttributeNumber)
+			return SJ_REFUSE_SYSTEM_COLUMN;
+	}
+	return SJ_ACCEPT;
+}
+
+static Node *
+use_table_columns(Node *node, List *index_columns)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var))
+		return (Node *) list_nth_node(TargetEntry, index_columns,
+									  ((Var *) node)->varattno - 1)
+			->expr;
+	return expression_tree_mutator(node, use_table_columns, index_columns);
+}
+
+/* The conditions of an index scan, on the columns of its table. */
+static List *
+table_conditions(Plan *scan, List *conditions)
+{
+	if (!IsA(scan, IndexOnlyScan))
+		return conditions;
+	return (List *) use_table_columns((Node *) conditions,
+									  ((IndexOnlyScan *) scan)->indextlist);
+}
+
+/* An index scan computes its search values first, so those may be fallible. */
+static Node *
+without_search_value(Node *condition)
+{
+	OpExpr *comparison;
+	Node *value;
+
+	if (!is_opclause(condition))
+		return condition;
+
+	comparison = (OpExpr *) copyObjectImpl(condition);
+	value = llast(comparison->args);
+	if (!reads_row(value))
+		llast(comparison->args) = sj_make_null(value);
+	return (Node *) comparison;
+}
+
+/* The scan leaves out the conditions that a partial index implies. */
+static bool
+uses_partial_index(const Plan *scan, const RelOptInfo *rel)
+{
+	Oid index = IsA(scan, IndexScan) ? ((const IndexScan *) scan)->indexid
+				: IsA(scan, IndexOnlyScan)
+					? ((const IndexOnlyScan *) scan)->indexid
+					: InvalidOid;
+	ListCell *lc;
+
+	foreach (lc, rel->indexlist)
+	{
+		const IndexOptInfo *info = lfirst(lc);
+
+		if (info->indexoid == index && info->indpred != NIL)
+			return true;
+	}
+	return false;
+}
+
+/* An index-only scan neither calls its expressions nor needs the right to. */
+static bool
+reads_stored_expression(const Plan *scan)
+{
+	ListCell *lc;
+
+	if (!IsA(scan, IndexOnlyScan))
+		return false;
+	foreach (lc, ((const IndexOnlyScan *) scan)->indextlist)
+	{
+		if (!IsA(lfirst_node(TargetEntry, lc)->expr, Var))
+			return true;
+	}
+	return false;
+}
+
+static bool
+filters_by_equality(const Match *match)
+{
+	Match trial = *match;
+
+	sort_conditions(&trial, match->scan->qual);
+	return trial.spec.keys != NIL;
+}
+
+/*
+ * Under EXISTS, the whole table can stand in for an index.  Its rows come in
+ * another order and all are read, so every condition must be harmless.
+ */
+static SjVerdict
+match_index_probes(Match *match)
+{
+	Plan *scan = match->scan;
+	const SjScanNote *note = sj_scan_note(match->stmt, sj_scanned_relid(scan));
+	bool bitmap = IsA(scan, BitmapHeapScan);
+	List *searched;
+	List *tested;
+	double rows;
+	ListCell *lc;
+
+	if (!match->spec.output_is_unused || note == NULL ||
+		uses_partial_index(scan, note->rel) || reads_stored_expression(scan))
+		return SJ_REFUSE_SUBQUERY_INDEXED;
+
+	match->spec.kind = SJ_LOOKUP_INDEX;
+	rows = note->rel->tuples + (double) note->rel->pages * ROWS_PER_PAGE;
+	match->spec.table_rows = (int) Min(rows, PG_INT32_MAX);
+	if (!match->rerun->attaching->forced && !filters_by_equality(match) &&
+		match->rerun->runs * TABLE_ROWS_PER_PROBE < rows)
+		return SJ_REFUSE_SUBQUERY_INDEXED;
+
+	searched = sj_source_expressions(scan);
+	searched = table_conditions(scan, bitmap ? searched : linitial(searched));
+	tested = list_copy(table_conditions(scan, scan->qual));
+	sort_conditions(match, list_concat_copy(searched, tested));
+
+	foreach (lc, searched)
+		tested = lappend(tested, bitmap ? lfirst(lc)
+										: without_search_value(lfirst(lc)));
+	if (match->spec.keys == NIL || match->spec.residual_is_scans ||
+		!sj_rerun_is_harmless(match->rerun, (Node *) tested, match->hidden))
+		return SJ_REFUSE_SUBQUERY_INDEXED;
+	return SJ_ACCEPT;
+}
+
+static bool
+is_index_scan(const Plan *scan)
+{
+	return IsA(scan, IndexScan) || IsA(scan, IndexOnlyScan) ||
+		   IsA(scan, BitmapHeapScan);
+}
+
+/* The plan that a scan reads, if any. */
+static Plan *
+source_plan(Plan *scan)
+{
+	return linitial(sj_plan_children(scan));
+}
+
+/* The parameters that decide which rows the scan reads. */
+static Bitmapset *
+source_params(const PlannedStmt *stmt, Plan *scan)
+{
+	if (IsA(scan, CteScan))
+		return sj_params_below(
+			stmt, sj_subplan_tree(stmt, ((CteScan *) scan)->ctePlanId));
+	return bms_join(sj_params_below(stmt, source_plan(scan)),
+					sj_params_in(stmt, (Node *) sj_source_expressions(scan)));
+}
+
+/* The output may have side effects: it is computed for each row returned. */
+static SjVerdict
+judge_scan(Match *match)
+{
+	Plan *scan = match->scan;
+
+	match->keeping = sj_rerun_judge(match->rerun, source_plan(scan),
+									(Node *) sj_input_expressions(scan));
+	if (match->keeping.verdict == SJ_ACCEPT &&
+		(sj_scan_is_unrepeatable(match->stmt, scan) ||
+		 !sj_params_are_announced(match->stmt, match->spec.input_params)))
+		return SJ_REFUSE_UNREPEATABLE_INPUT;
+	return match->keeping.verdict;
+}
+
+/* The sieve computes the outer value before it has seen a row. */
+static int
+choose_sieved_key(const Match *match)
+{
+	const SjScanNote *note =
+		sj_scan_note(match->stmt, sj_scanned_relid(match->scan));
+	ListCell *lc;
+
+	if (!IsA(match->scan, SeqScan) || note == NULL || match->spec.key_is_list ||
+		(note->rel->tuples < MIN_SIEVED_ROWS &&
+		 !match->rerun->attaching->forced))
+		return -1;
+
+	foreach (lc, match->spec.keys)
+	{
+		const SjLookupKey *key = lfirst(lc);
+
+		if (key->nulls == SJ_NULL_MATCHES_NOTHING &&
+			sj_lookup_key_column(key) != NULL &&
+			sj_key_kind(key->opno, key->collation) != SJ_KIND_OTHER &&
+			!sj_rerun_can_fail(match->rerun, (Node *) key->outer_value) &&
+			!(match->rerun->may_pause &&
+			  contain_mutable_functions((Node *) key->outer_value)))
+			return foreach_current_index(lc);
+	}
+	return -1;
+}
+
+static SjVerdict
+match_scan(Match *match, Plan *parent)
+{
+	SjLookupSpec *spec = &match->spec;
+	Plan *scan = match->scan;
+	SjVerdict verdict = SJ_ACCEPT;
+
+	spec->input_params = source_params(match->stmt, scan);
+	if (!bms_overlap(spec->input_params, match->rerun->innermost))
+	{
+		sort_conditions(match, scan->qual);
+		if (parent == NULL && match->rerun->left_keys != NIL)
+			add_left_keys(match);
+		if (spec->keys == NIL)
+			add_list_key(match);
+	}
+	else if (is_index_scan(scan))
+	{
+		spec->input_params = NULL;
+		verdict = match_index_probes(match);
+	}
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+
+	if (spec->output_is_unused && !spec->residual_is_scans &&
+		!spec->key_is_list)
+		find_witness(match);
+	if (spec->keys == NIL && spec->witness == NULL)
+		return match->keyless;
+
+	spec->input_params = bms_add_members(
+		spec->input_params, sj_params_in(match->stmt, (Node *) spec->filter));
+	verdict = judge_scan(match);
+	return verdict == SJ_ACCEPT ? choose_columns(match, parent) : verdict;
+}
+
+/* The parent is NULL at the top of a subquery. */
+SjVerdict
+sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
+{
+	Plan *scan = *slot;
+	Node *output = (Node *) scan->targetlist;
+	Match match = {
+		.rerun = rerun,
+		.stmt = rerun->attaching->stmt,
+		.scan = scan,
+		.spec = {.kind = SJ_LOOKUP_SCAN, .handed_param = -1, .sieved_key = -1},
+		.keyless = SJ_REFUSE_NO_LOOKUP_KEY};
+	SjVerdict verdict;
+
+	if (IsA(scan, SampleScan) || IsA(scan, ForeignScan) ||
+		IsA(scan, CustomScan))
+		return SJ_REFUSE_UNREPEATABLE_INPUT;
+
+	/* A work table's scan has no row type until it first runs. */
+	if (IsA(scan, WorkTableScan))
+		return match.keyless;
+	if (scan->parallel_aware || (scan->qual == NIL && !rerun->only_tested))
+		return is_index_scan(scan) ? SJ_REFUSE_SUBQUERY_INDEXED : match.keyless;
+
+	match.hidden = sj_rerun_sees_hidden_rows(rerun, scan);
+	match.spec.copies_matter = !rerun->only_tested;
+	match.spec.output_is_unused = rerun->only_tested &&
+								  !sj_rerun_can_fail(rerun, output) &&
+								  !sj_rerun_has_effects(rerun, output);
+	verdict = match_scan(&match, parent);
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+
+	if (match.spec.residual_is_scans)
+		match.spec.residual = NIL;
+	match.spec.sieved_key = choose_sieved_key(&match);
+	*slot = sj_wrap_in_lookup(rerun, scan, &match.keeping, &match.spec);
+
+	/* They must hear of new parameters while the scan is not rescanned. */
+	(*slot)->initPlan = scan->initPlan;
+	(*slot)->allParam = bms_copy(scan->allParam);
+	scan->initPlan = NIL;
+	return SJ_ACCEPT;
+}

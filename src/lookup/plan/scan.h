@@ -1,0 +1,13 @@
+/*
+ * scan.h
+ *		A lookup in place of a scan that is rerun with "column = outer value".
+ */
+#ifndef SJ_LOOKUP_PLAN_SCAN_H
+#define SJ_LOOKUP_PLAN_SCAN_H
+
+#include "lookup/plan/site.h"
+
+extern SjVerdict sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent,
+									   Plan **slot);
+
+#endif /* SJ_LOOKUP_PLAN_SCAN_H */

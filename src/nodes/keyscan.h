@@ -1,0 +1,79 @@
+/*
+ * keyscan.h
+ *		What the Keys node carries.
+ *
+ * A Keys node stands above a scan of a table, and returns that scan's rows.  It
+ * may always just run the scan.  Each of its *routes* is another way to them: a
+ * list of *arms*, one of which finds each row.  An arm has a source of keys,
+ * and *terms* that compare columns with each key.
+ *
+ * Every expression here is immutable, reads no row and cannot fail.
+ */
+#ifndef SJ_NODES_KEYSCAN_H
+#define SJ_NODES_KEYSCAN_H
+
+#include "nodes/extensible.h"
+
+#define SJ_KEYS_NAME "Keys"
+
+typedef enum SjKeySourceKind
+{
+	SJ_KEYS_NONE,  /* the terms have their own values */
+	SJ_KEYS_GATE,  /* a condition that holds for all rows or for none */
+	SJ_KEYS_ARRAY, /* the elements of an array */
+	SJ_KEYS_HASHED /* the hash table that core builds for a SubPlan */
+} SjKeySourceKind;
+
+typedef struct SjKeySource
+{
+	SjKeySourceKind kind;
+	Expr *expr;	 /* the condition or array */
+	int plan_id; /* of the SubPlan */
+} SjKeySource;
+
+/* "column op value", or without an operator "column IS NULL". */
+typedef struct SjKeyTerm
+{
+	AttrNumber column;
+	Oid opno;
+	Oid collation;
+	int field;		  /* of the key, from 0; or else -1 */
+	Expr *value;	  /* if it is no field; the same for all rows */
+	int index_column; /* from 1; 0 if the arm's index does not test the term */
+} SjKeyTerm;
+
+typedef struct SjKeyArm
+{
+	SjKeySource source;
+	List *terms; /* SjKeyTerm, those of the index in the order of its columns */
+	Oid index;	 /* if none, the arm serves only if no key fits the partition */
+} SjKeyArm;
+
+/* One column of the order in which the scan returns its rows. */
+typedef enum SjKeyOrderField
+{
+	SJ_ORDER_COLUMN,
+	SJ_ORDER_OPERATOR,
+	SJ_ORDER_COLLATION,
+	SJ_ORDER_NULLS_FIRST
+} SjKeyOrderField;
+
+typedef struct SjKeysSpec
+{
+	List *routes; /* each a list of SjKeyArm */
+	List *order;  /* an OID list for each column; see above */
+	bool forced;
+	bool reads_all;	 /* nothing above will stop the scan before its last row */
+	bool may_resume; /* keys may take over after it has returned a row */
+	bool hides_rows; /* the rows that keys find may not be counted aloud */
+	int table_rows;
+	int row_work; /* what a row costs the scan, in rows with a hashed SubPlan */
+} SjKeysSpec;
+
+extern const CustomScanMethods sj_keys_methods;
+
+/* To and from custom_private, which holds only nodes. */
+extern List *sj_encode_keys(const SjKeysSpec *spec);
+extern SjKeysSpec sj_decode_keys(List *fields);
+
+#endif /* SJ_NODES_KEYSCAN_H */

@@ -1,0 +1,141 @@
+/*
+ * lookup.h
+ *		What the Lookup and Result Cache nodes carry.
+ *
+ * Each is a CustomScan whose one input is its left tree, and which returns that
+ * input's columns.  Either may always just run its input.
+ */
+#ifndef SJ_NODES_LOOKUP_H
+#define SJ_NODES_LOOKUP_H
+
+#include "nodes/extensible.h"
+
+#include "nodes/hash_key.h"
+
+#define SJ_LOOKUP_NAME "Lookup"
+#define SJ_MATERIALIZE_NAME "Materialize"
+#define SJ_CACHE_NAME "Result Cache"
+
+/* A bit of an integer stands for each column of a key. */
+#define SJ_MAX_LOOKUP_KEYS 16
+
+typedef enum SjLookupKind
+{
+	/* Keeps the rows that a scan reads, before its conditions and output. */
+	SJ_LOOKUP_SCAN,
+	/* Keeps the rows of the table that an index scan probes for EXISTS. */
+	SJ_LOOKUP_INDEX,
+	/* Keeps the output of a nested loop's inner side. */
+	SJ_LOOKUP_LOOP,
+	/* Keeps the output of a hash join's outer side. */
+	SJ_LOOKUP_HASH,
+	/* Keeps the output of the subquery of IN, ANY or ALL. */
+	SJ_LOOKUP_ANY,
+	/* Has no key, and returns all that it has kept of a loop's inner side. */
+	SJ_LOOKUP_EVERY_ROW
+} SjLookupKind;
+
+/* For how long what a node keeps may stand in for its input. */
+typedef enum SjLifetime
+{
+	SJ_FOR_STATEMENT,
+	SJ_FOR_FETCH,	  /* it calls a stable function; see runtime/fetch.h */
+	SJ_FOR_LAST_FETCH /* and a run could go on from one fetch to the next */
+} SjLifetime;
+
+/* What both nodes carry. */
+typedef struct SjWrapperSpec
+{
+	SjLifetime lifetime;
+	bool forced;
+	bool near_hidden_rows; /* the statement has a policy or a barrier view */
+} SjWrapperSpec;
+
+/* An equality between the rows and a value that is fixed for each run. */
+typedef struct SjLookupKey
+{
+	Expr *row_value;
+	Expr *outer_value; /* parameters, or columns of a join's other side */
+	Oid opno;
+	Oid collation;
+	SjSideId row_side; /* of the operator */
+	SjNullPolicy nulls;
+	bool tentative; /* its arithmetic may fail where stock would not do it */
+	bool may_leak;	/* its hash may; known only while planning */
+} SjLookupKey;
+
+typedef struct SjLookupSpec
+{
+	SjWrapperSpec common;
+	SjLookupKind kind;
+	int expected_runs;
+	int table_rows;	  /* an estimate, for SJ_LOOKUP_INDEX */
+	int memory_share; /* so many lookups divide the memory */
+
+	List *keys;		  /* SjLookupKey */
+	List *columns;	  /* the numbers of those to keep; 0 stands for all */
+	bool key_is_list; /* the one key's outer value is an array of them */
+	bool copies_matter;
+	bool output_is_unused;
+
+	/* A row is kept if it passes the first, and returned if the second. */
+	List *filter;
+	List *residual;
+	bool residual_is_scans; /* use the scan's own conditions instead */
+
+	/*
+	 * If set, the last of the columns.  Of two rows that differ only there, the
+	 * one that the operator sorts first can stand for both.
+	 */
+	Var *witness;
+	Oid witness_order;
+	Oid witness_collation;
+
+	Bitmapset *input_params; /* if one changes, so do the rows */
+	int handed_param;		 /* is set with the left values of ANY; or -1 */
+
+	/*
+	 * A key that can be tested on a table's pages, or -1.  The table is the
+	 * input, or for SJ_LOOKUP_LOOP the loop's outer side.
+	 */
+	int sieved_key;
+} SjLookupSpec;
+
+/* Does a run look for several values? */
+static inline bool
+sj_lookup_gathers(const SjLookupSpec *spec)
+{
+	return spec->key_is_list || spec->kind == SJ_LOOKUP_HASH;
+}
+
+/* How much of a result its reader takes. */
+typedef enum SjCacheReader
+{
+	SJ_READS_FIRST_ROW, /* or there is no second */
+	SJ_READS_ALL_ROWS,
+	SJ_READS_SOME_ROWS /* as ANY does, to which a repeated row is harmless */
+} SjCacheReader;
+
+typedef struct SjCacheSpec
+{
+	SjWrapperSpec common;
+	List *params; /* Param; the result depends on their values */
+	SjCacheReader reader;
+	bool may_spill; /* a run is expected to cost more than reading a file */
+} SjCacheSpec;
+
+extern const CustomScanMethods sj_lookup_methods;
+extern const CustomScanMethods sj_materialize_methods;
+extern const CustomScanMethods sj_cache_methods;
+
+extern Var *sj_lookup_key_column(const SjLookupKey *key);
+extern SjLookupKey sj_reverse_loop_key(const SjLookupKey *key,
+									   const Plan *outer);
+
+/* To and from custom_private, which holds only nodes. */
+extern List *sj_encode_lookup(const SjLookupSpec *spec);
+extern SjLookupSpec sj_decode_lookup(List *fields);
+extern List *sj_encode_cache(const SjCacheSpec *spec);
+extern SjCacheSpec sj_decode_cache(List *fields);
+
+#endif /* SJ_NODES_LOOKUP_H */

@@ -1,0 +1,27 @@
+/*
+ * scan_notes.h
+ *		What the finished plan no longer says about its scans.
+ */
+#ifndef SJ_PLANTREE_SCAN_NOTES_H
+#define SJ_PLANTREE_SCAN_NOTES_H
+
+#include "nodes/pathnodes.h"
+#include "nodes/plannodes.h"
+
+/* The planner's view of what a scan node reads. */
+typedef struct SjScanNote
+{
+	PlannerInfo *root;
+	RelOptInfo *rel;
+	Bitmapset
+		*partition_keys; /* its columns that lead a partition key above it */
+} SjScanNote;
+
+extern void sj_note_relation(PlannerInfo *root, RelOptInfo *rel,
+							 const RangeTblEntry *entry);
+extern const SjScanNote *sj_scan_note(const PlannedStmt *stmt, Index scanrelid);
+extern bool sj_any_barrier_planned(void);
+extern const PlannerInfo *sj_outermost_barrier(const PlannerInfo *root);
+extern bool sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid);
+
+#endif /* SJ_PLANTREE_SCAN_NOTES_H */

@@ -1,0 +1,20 @@
+/*
+ * walk.h
+ *		Walking a finished plan.
+ */
+#ifndef SJ_PLANTREE_WALK_H
+#define SJ_PLANTREE_WALK_H
+
+#include "nodes/plannodes.h"
+
+extern List *sj_plan_children(Plan *plan);
+extern List *sj_index_conditions(const Plan *plan);
+extern bool sj_is_core_join(const Plan *plan);
+extern List *sj_plan_child_slots(Plan *plan);
+extern List *sj_plan_nodes(const PlannedStmt *stmt);
+extern int sj_count_plan_nodes(const PlannedStmt *stmt,
+							   bool (*test)(Plan *plan));
+extern int sj_unused_node_id(PlannedStmt *stmt);
+extern void sj_pass_rows_through(Plan *plan, Plan *child, int node_id);
+
+#endif /* SJ_PLANTREE_WALK_H */

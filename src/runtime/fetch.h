@@ -1,0 +1,22 @@
+/*
+ * fetch.h
+ *		The call of ExecutorRun that a node is running in.
+ *
+ * Between two fetches from a cursor or a portal, a setting or the role may
+ * change, and with it the result of a stable function.
+ */
+#ifndef SJ_RUNTIME_FETCH_H
+#define SJ_RUNTIME_FETCH_H
+
+typedef struct SjFetch
+{
+	uint64 number;	/* no other call in this process has it */
+	bool may_stop;	/* it ends after so many rows */
+	bool may_pause; /* and then another may go on */
+} SjFetch;
+
+extern SjFetch sj_fetch;
+
+extern void sj_watch_fetches(void);
+
+#endif /* SJ_RUNTIME_FETCH_H */

@@ -1,0 +1,367 @@
+/*
+ * multimap.c
+ *		For each hash, the strings added under it, in the order they came.
+ *
+ * The strings lie one after another in an arena.  Those of one hash form a
+ * ring, and the hash's slot points at the newest, whose successor is the
+ * oldest.  A string that repeats the newest is only counted.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+
+#include "common/compat.h"
+#include "runtime/multimap.h"
+
+#define FIRST_SLOT_BITS 6
+#define FIRST_ARENA_SIZE 1024
+
+/* Offsets in the arena have 32 bits. */
+#define MAX_MEMORY ((Size) PG_INT32_MAX)
+
+/* What a memory context keeps of the small chunks that were freed. */
+#define ALLOCATOR_SLACK ((Size) 64 * 1024)
+
+/* How many slots ahead of a spill to fetch strings into the CPU's cache. */
+#define PREFETCH_DISTANCE 16
+
+typedef struct Entry
+{
+	uint32 next;
+	SjStringHeader header;
+	char data[FLEXIBLE_ARRAY_MEMBER];
+} Entry;
+
+typedef struct Slot
+{
+	uint32 hash;
+	uint32 newest; /* zero in an empty slot */
+} Slot;
+
+struct SjMultimap
+{
+	MemoryContext context;
+	SjMapUsage *usage;
+	Size memory; /* for the slots and the arena */
+	bool counts_copies;
+
+	Slot *slots; /* found by the hash's high bits, so nearly in its order */
+	int shift;
+	Size nslots;
+	Size nhashes;
+
+	char *arena;
+	Size arena_size;
+	Size arena_used;
+	uint64 file_size; /* that the arena's strings would take */
+	SjRuns *runs;	  /* the older strings, or NULL */
+
+	bool probing_runs;
+	uint32 next; /* the probe's entry, or zero */
+	uint32 last;
+};
+
+static inline Entry *
+entry_at(const SjMultimap *map, uint32 offset)
+{
+	return (Entry *) (map->arena + offset);
+}
+
+static inline Slot *
+find_slot(const SjMultimap *map, uint32 hash)
+{
+	Size i = hash >> map->shift;
+
+	while (map->slots[i].hash != hash && map->slots[i].newest != 0)
+		i = (i + 1) & (map->nslots - 1);
+	return &map->slots[i];
+}
+
+static void
+note_memory(SjMultimap *map)
+{
+	map->usage->memory =
+		Max(map->usage->memory, MemoryContextMemAllocated(map->context, false));
+}
+
+static void
+make_slots(SjMultimap *map, int bits)
+{
+	map->shift = 32 - bits;
+	map->nslots = (Size) 1 << bits;
+	map->slots =
+		MemoryContextAllocExtended(map->context, map->nslots * sizeof(Slot),
+								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+}
+
+/* Unless it counts copies, it returns a repeated string just once. */
+SjMultimap *
+sj_multimap_create(MemoryContext parent, Size memory, bool counts_copies,
+				   SjMapUsage *usage)
+{
+	MemoryContext context =
+		AllocSetContextCreate(parent, "pg_semijoin map", ALLOCSET_SMALL_SIZES);
+	SjMultimap *map = MemoryContextAllocZero(context, sizeof(SjMultimap));
+
+	/* The last quarter is for the runs. */
+	memory -= Min(memory / 3, ALLOCATOR_SLACK);
+	map->memory = Min(memory, MAX_MEMORY) / 4 * 3;
+	map->context = context;
+	map->usage = usage;
+	map->counts_copies = counts_copies;
+	make_slots(map, FIRST_SLOT_BITS);
+	map->arena = MemoryContextAlloc(context, FIRST_ARENA_SIZE);
+	map->arena_size = FIRST_ARENA_SIZE;
+	map->arena_used = sizeof(uint32);
+	note_memory(map);
+	return map;
+}
+
+void
+sj_multimap_destroy(SjMultimap *map)
+{
+	if (map->runs != NULL)
+		sj_runs_close(map->runs);
+	MemoryContextDelete(map->context);
+}
+
+static void
+resize_arena(SjMultimap *map, Size size)
+{
+	map->arena = repalloc_huge(map->arena, size);
+	map->arena_size = size;
+}
+
+static void
+double_slots(SjMultimap *map)
+{
+	Slot *old = map->slots;
+	Size count = map->nslots;
+
+	make_slots(map, 32 - map->shift + 1);
+	for (Size i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (old[i].newest != 0)
+			*find_slot(map, old[i].hash) = old[i];
+	}
+	pfree(old);
+}
+
+static inline bool
+slots_are_full(const SjMultimap *map)
+{
+	return map->nhashes >= map->nslots / 4 * 3;
+}
+
+/* An empty map takes an entry of any size. */
+static pg_noinline bool
+make_room(SjMultimap *map, Size size)
+{
+	Size slots = map->nslots * sizeof(Slot) * (slots_are_full(map) ? 2 : 1);
+	Size needed = map->arena_used + size;
+	Size arena = needed > map->arena_size ? 2 * needed : map->arena_size;
+
+	if (slots + needed <= map->memory)
+		arena = Min(arena, map->memory - slots);
+	else if (map->nhashes == 0)
+		arena = needed;
+	else
+		return false;
+
+	resize_arena(map, arena);
+	if (slots_are_full(map))
+		double_slots(map);
+	note_memory(map);
+	return true;
+}
+
+static inline bool
+count_copy(SjMultimap *map, Entry *newest, const char *data, Size length)
+{
+	if (newest->header.length != length ||
+		newest->header.copies == SJ_MAX_STRING_COPIES ||
+		memcmp(newest->data, data, length) != 0)
+		return false;
+	if (map->counts_copies)
+		newest->header.copies++;
+	return true;
+}
+
+/* False if the memory is full.  After a spill it is not. */
+bool
+sj_multimap_add(SjMultimap *map, uint32 hash, const char *data, Size length)
+{
+	Size size = INTALIGN(sizeof(Entry) + length);
+	Slot *slot = find_slot(map, hash);
+	uint32 offset = (uint32) map->arena_used;
+	Entry *entry;
+
+	Assert(length <= SJ_MAX_STRING_LENGTH);
+	if (slot->newest != 0 &&
+		count_copy(map, entry_at(map, slot->newest), data, length))
+		return true;
+
+	if (unlikely(offset + size > map->arena_size || slots_are_full(map)))
+	{
+		if (!make_room(map, size))
+			return false;
+		slot = find_slot(map, hash);
+	}
+
+	entry = entry_at(map, offset);
+	entry->header = (SjStringHeader){.length = length, .copies = 1};
+	memcpy(entry->data, data, length);
+	if (slot->newest == 0)
+	{
+		slot->hash = hash;
+		entry->next = offset;
+		map->nhashes++;
+	}
+	else
+	{
+		entry->next = entry_at(map, slot->newest)->next;
+		entry_at(map, slot->newest)->next = offset;
+	}
+	slot->newest = offset;
+	map->arena_used += size;
+	map->file_size += SJ_RUN_OVERHEAD + length;
+	return true;
+}
+
+/* The hash's newest string if that is in memory.  It may be overwritten. */
+char *
+sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length)
+{
+	const Slot *slot = find_slot(map, hash);
+
+	if (slot->newest == 0)
+		return NULL;
+	*length = entry_at(map, slot->newest)->header.length;
+	return entry_at(map, slot->newest)->data;
+}
+
+/* Move the slots in use to the front, in order.  Few have far to go. */
+static void
+sort_slots(SjMultimap *map)
+{
+	Slot *slots = map->slots;
+	Size count = 0;
+
+	for (Size i = 0; i < map->nslots; i++)
+	{
+		slots[count] = slots[i];
+		count += slots[i].newest != 0 ? 1 : 0;
+	}
+	for (Size i = 1; i < count; i++)
+	{
+		Slot slot = slots[i];
+		Size place = i;
+
+		CHECK_FOR_INTERRUPTS();
+		for (; place > 0 && slots[place - 1].hash > slot.hash; place--)
+			slots[place] = slots[place - 1];
+		slots[place] = slot;
+	}
+}
+
+static void
+write_ring(SjMultimap *map, Slot slot)
+{
+	uint32 offset = slot.newest;
+
+	do
+	{
+		const Entry *entry;
+
+		CHECK_FOR_INTERRUPTS();
+		offset = entry_at(map, offset)->next;
+		entry = entry_at(map, offset);
+		sj_runs_append(map->runs, slot.hash, entry->header, entry->data);
+	} while (offset != slot.newest);
+}
+
+/* Any file of ours would count against the room that stock's plan may need. */
+static bool
+files_are_limited(void)
+{
+	return temp_file_limit >= 0;
+}
+
+/* Has a limit been set since the map spilled? */
+bool
+sj_multimap_is_in_the_way(const SjMultimap *map)
+{
+	return map->runs != NULL && files_are_limited();
+}
+
+/* Move everything in memory to a file.  False if that is not allowed. */
+bool
+sj_multimap_spill(SjMultimap *map)
+{
+	if (files_are_limited())
+		return false;
+	if (map->runs == NULL)
+	{
+		MemoryContext old = MemoryContextSwitchTo(map->context);
+
+		map->runs = sj_runs_create(map->memory / 3);
+		map->usage->spills++;
+		MemoryContextSwitchTo(old);
+	}
+
+	sort_slots(map);
+	sj_runs_begin(map->runs, map->file_size);
+	for (Size i = 0; i < map->nhashes; i++)
+	{
+		if (i + PREFETCH_DISTANCE < map->nhashes)
+			sj_prefetch(
+				entry_at(map, map->slots[i + PREFETCH_DISTANCE].newest));
+		write_ring(map, map->slots[i]);
+	}
+	sj_runs_finish(map->runs);
+
+	memset(map->slots, 0, map->nslots * sizeof(Slot));
+	map->nhashes = 0;
+	map->arena_used = sizeof(uint32);
+	map->file_size = 0;
+	map->usage->disk = Max(map->usage->disk, sj_runs_size(map->runs));
+	note_memory(map);
+	return true;
+}
+
+void
+sj_multimap_find(SjMultimap *map, uint32 hash)
+{
+	map->last = find_slot(map, hash)->newest;
+	map->next = map->last == 0 ? 0 : entry_at(map, map->last)->next;
+	map->probing_runs = map->runs != NULL;
+	if (map->probing_runs)
+		sj_runs_find(map->runs, hash);
+}
+
+/* The probe's next string, which lasts until the next call, or NULL. */
+const char *
+sj_multimap_next(SjMultimap *map, SjStringHeader *header)
+{
+	const Entry *entry;
+
+	if (map->probing_runs)
+	{
+		const char *data = sj_runs_next(map->runs, header);
+
+		if (data != NULL)
+			return data;
+		map->probing_runs = false;
+	}
+	if (map->next == 0)
+		return NULL;
+
+	entry = entry_at(map, map->next);
+	map->next = map->next == map->last ? 0 : entry->next;
+	sj_prefetch(entry_at(map, map->next));
+	*header = entry->header;
+	return entry->data;
+}
