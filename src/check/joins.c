@@ -45,6 +45,7 @@ static List *
 read_own_join(SjVisit *visit, CustomScan *join)
 {
 	SjRow *row = sj_row_of(&visit->names, join->custom_scan_tlist);
+	SjJoinSpec spec = sj_decode_join(join);
 	int column = 0;
 	ListCell *lc;
 
@@ -53,23 +54,18 @@ read_own_join(SjVisit *visit, CustomScan *join)
 		SjStep *input = list_nth(visit->step->inputs, side);
 		int first = column;
 
-		foreach (lc,
-				 list_nth(join->custom_private, SJ_PRIVATE_LEFT_COLUMNS + side))
+		foreach (lc, spec.sides[side].columns)
 			lfirst(list_nth_cell(row, column++)) =
 				list_nth(input->columns, lfirst_int(lc));
 
-		foreach (lc, list_nth(join->custom_private, SJ_PRIVATE_KEYS))
+		foreach (lc, spec.keys)
 		{
-			List *key = lfirst(lc);
-			SjTerm *term = list_nth(
-				row,
-				first + (int) list_nth_oid(key, SJ_KEY_LEFT_COLUMN + side));
+			const SjJoinKeySpec *key = lfirst(lc);
+			SjTerm *term = list_nth(row, first + key->columns[side]);
 
-			sj_add_comparison(input, term,
-							  list_nth_oid(key, SJ_KEY_WRITTEN_OPERATOR),
-							  list_nth_oid(key, SJ_KEY_LEFT_TYPE + side),
-							  list_nth_oid(key, SJ_KEY_COLLATION));
-			if (list_nth_oid(key, SJ_KEY_NULLS) == SJ_NULL_MATCHES_NOTHING)
+			sj_add_comparison(input, term, key->written_opno, key->types[side],
+							  key->collation);
+			if (key->nulls == SJ_NULL_MATCHES_NOTHING)
 				sj_add_fact(visit->numbering, &input->usable,
 							sj_mix(T_NullTest, term->exact));
 		}

@@ -407,11 +407,8 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 
 #if PG_VERSION_NUM < 180000
 #define sj_is_right_semi(type) false
-#define sj_copy_disabled_nodes(plan, child) ((void) 0)
 #else
 #define sj_is_right_semi(type) ((type) == JOIN_RIGHT_SEMI)
-#define sj_copy_disabled_nodes(plan, child)                                    \
-	((plan)->disabled_nodes = (child)->disabled_nodes)
 #endif
 
 /* These format values without naming the functions that do it. */

@@ -6,7 +6,7 @@
  * targets are the places on the other side where rows are tested against it.
  * Three kinds of node carry filters, each a list of them:
  *
- * - our join, in SJ_PRIVATE_FILTERS, one for each of its leading keys;
+ * - our join, one for each of its leading keys;
  * - a collector, which makes the filters of one of core's joins from the rows
  *   that go by.  Its parent reads all of those before it returns any: it is a
  *   Hash, a Sort or a hashed Agg.  Or else its parent is the join, and it reads
@@ -14,16 +14,15 @@
  * - a relay, the child of a Gather, which applies in the workers the filters of
  *   joins above the Gather.
  *
- * The last two return their child's rows as they are, and their custom_private
- * is the list of filters.
+ * The last two return their child's rows as they are.
  */
 #ifndef SJ_NODES_FILTER_H
 #define SJ_NODES_FILTER_H
 
-#include "nodes/extensible.h"
-#include "nodes/plannodes.h"
-
 #include "common/compat.h"
+#include "nodes/codec.h"
+#include "nodes/hash_key.h"
+#include "nodes/wrapper.h"
 
 #define SJ_COLLECTOR_NAME "KeyFilter"
 #define SJ_RELAY_NAME "KeyFilterRelay"
@@ -33,39 +32,6 @@
 
 /* Reading outer rows ahead pays if there are this many inner rows for each. */
 #define SJ_INNER_ROWS_PER_ROW_AHEAD 4
-
-/* The members of one filter. */
-enum
-{
-	SJ_FILTER_EQUALITY, /* OID list: the join's operator and collation */
-	SJ_FILTER_ORIGIN,	/* an integer list of SJ_ORIGIN_* */
-	SJ_FILTER_ROUTE,	/* the ids of the targets and the nodes above them */
-	SJ_FILTER_TARGETS,	/* per target, an integer list of SJ_TARGET_* */
-	SJ_FILTER_COUNT
-};
-
-enum
-{
-	SJ_ORIGIN_JOIN, /* a plan_node_id */
-	SJ_ORIGIN_SIDE, /* the SjSideId of the keys */
-	SJ_ORIGIN_READS_AHEAD,
-	SJ_ORIGIN_COUNT /* the rest are the ids of hash joins above, which must have
-					 * built their tables before any row is read ahead */
-};
-
-enum
-{
-	SJ_TARGET_NODE,	 /* a plan_node_id */
-	SJ_TARGET_PLACE, /* SjPlace */
-	SJ_TARGET_COLUMN,
-	SJ_TARGET_WIDTH,	/* the typlen of that column */
-	SJ_TARGET_GROUPING, /* SjGrouping */
-	SJ_TARGET_HIDDEN,	/* it tests rows that a policy or a barrier hides */
-	SJ_TARGET_NEEDS_ALL_ROWS, /* it applies only while the executor is asked
-							   * for all of the statement's rows */
-	SJ_TARGET_COUNT /* the rest are the ids of hash joins on the way, which
-					 * must have their tables and an outer row */
-};
 
 typedef enum SjPlace
 {
@@ -86,15 +52,46 @@ typedef enum SjGrouping
 	SJ_GROUPED_BELOW /* what it lets through, the first one removes */
 } SjGrouping;
 
+typedef struct SjTargetSpec
+{
+	int node_id; /* a plan_node_id */
+	SjPlace place;
+	AttrNumber column;
+	int width; /* the typlen of that column */
+	SjGrouping grouping;
+	bool hidden; /* it tests rows that a policy or a barrier hides */
+
+	/* It applies only while the executor is asked for all of the rows. */
+	bool needs_all_rows;
+
+	/* Ids of hash joins on the way, which need a table and an outer row first.
+	 */
+	List *awaited_joins;
+} SjTargetSpec;
+
+typedef struct SjFilterSpec
+{
+	Oid opno; /* the join's */
+	Oid collation;
+	int join_id;		 /* a plan_node_id */
+	SjSideId built_from; /* the side that has the keys */
+	bool reads_ahead;
+
+	/* Ids of hash joins that need their tables before a row is read ahead. */
+	List *joins_above;
+
+	List *route;   /* the ids of the targets, and of the nodes above them */
+	List *targets; /* SjTargetSpec; our join's filters may have none */
+} SjFilterSpec;
+
 extern const CustomScanMethods sj_collector_methods;
 extern const CustomScanMethods sj_relay_methods;
 
-static inline bool
-sj_is_filter_plan(const Plan *plan, const CustomScanMethods *methods)
-{
-	return IsA(plan, CustomScan) &&
-		   ((const CustomScan *) plan)->methods == methods;
-}
+extern void sj_code_filter(SjCodec *codec, void *spec);
+
+/* A collector's or a relay's list of SjFilterSpec. */
+extern List *sj_encode_filters(List *filters);
+extern List *sj_decode_filters(const CustomScan *plan);
 
 /* The user column that an expression just relabels, or NULL. */
 static inline Var *

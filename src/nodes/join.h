@@ -15,35 +15,10 @@
 #ifndef SJ_NODES_JOIN_H
 #define SJ_NODES_JOIN_H
 
-#include "nodes/extensible.h"
-#include "nodes/plannodes.h"
-
-#include "nodes/hash_key.h"
+#include "nodes/filter.h"
 #include "nodes/summary.h"
 
 #define SJ_NODE_NAME "SemiJoin"
-
-/* The members of custom_private. */
-enum
-{
-	SJ_PRIVATE_FLAGS,		  /* Integer: SJ_FLAG_* */
-	SJ_PRIVATE_LEFT_COLUMNS,  /* per column, its position in the child's row */
-	SJ_PRIVATE_RIGHT_COLUMNS, /* likewise */
-	SJ_PRIVATE_COMPARED,	  /* Integer: how many leading left columns the
-							   * join condition reads */
-	SJ_PRIVATE_KEYS,		  /* per key, an OID list of SJ_KEY_* */
-	SJ_PRIVATE_WITNESSES,	  /* a list of rules; see nodes/summary.h */
-	SJ_PRIVATE_SEARCH,		  /* SJ_SEARCH_*, or NIL */
-	SJ_PRIVATE_OPERANDS,	  /* the columns of SJ_EXPRS_OPERANDS */
-	SJ_PRIVATE_FILTERS,		  /* one for each key; see nodes/filter.h */
-	SJ_PRIVATE_KEEPING,		  /* one for each side, or NIL; see below */
-	SJ_PRIVATE_COUNT
-};
-
-/*
- * A side that may be kept from one run to the next has a list of integers:
- * whether it calls a stable function, and then the parameters that it reads.
- */
 
 /* The members of custom_exprs.  The keys and fields are only for EXPLAIN. */
 enum
@@ -66,19 +41,38 @@ enum
 #define SJ_FLAG_RECHECK_USING 0x80	  /* see join/exec/recheck.c */
 #define SJ_FLAG_PRECHECK_OPERANDS 0x100 /* see nodes/precheck.h */
 
-/* The NULL-aware keys, in which a NULL matches all, come last. */
-enum
+typedef struct SjJoinKeySpec
 {
-	SJ_KEY_OPERATOR, /* takes the left value first */
-	SJ_KEY_COLLATION,
-	SJ_KEY_LEFT_COLUMN,
-	SJ_KEY_RIGHT_COLUMN,
-	SJ_KEY_NULLS, /* SjNullPolicy */
-	SJ_KEY_WRITTEN_OPERATOR,
-	SJ_KEY_LEFT_TYPE,
-	SJ_KEY_RIGHT_TYPE,
-	SJ_KEY_COUNT
-};
+	Oid opno; /* takes the left value first */
+	Oid written_opno;
+	Oid collation;
+	SjNullPolicy nulls;
+	int columns[SJ_NUM_SIDES];
+	Oid types[SJ_NUM_SIDES];
+} SjJoinKeySpec;
+
+typedef struct SjSideSpec
+{
+	List *columns; /* for each, its position in the child's row */
+
+	/* May its rows outlast a rescan?  If so, what they depend on. */
+	bool may_keep;
+	bool calls_stable;
+	Bitmapset *params;
+} SjSideSpec;
+
+typedef struct SjJoinSpec
+{
+	int flags; /* SJ_FLAG_* */
+	SjSideSpec sides[SJ_NUM_SIDES];
+	int compared_columns;  /* leading left ones that the join condition reads */
+	List *operand_columns; /* where the values of SJ_EXPRS_OPERANDS go */
+	List *keys;	   /* SjJoinKeySpec; those in which a NULL matches all last */
+	List *rules;   /* SjRuleSpec, for the witnesses */
+	List *filters; /* SjFilterSpec, one for each leading key */
+	bool has_search;
+	SjSearchSpec search;
+} SjJoinSpec;
 
 #define SJ_MAX_NULL_AWARE_KEYS 64
 
@@ -91,17 +85,19 @@ enum
 
 extern const CustomScanMethods sj_scan_methods;
 
+extern List *sj_encode_join(SjJoinSpec *spec);
+extern SjJoinSpec sj_decode_join(const CustomScan *plan);
+
 static inline bool
 sj_is_join_plan(const Plan *plan)
 {
-	return IsA(plan, CustomScan) &&
-		   ((const CustomScan *) plan)->methods == &sj_scan_methods;
+	return sj_is_custom_plan(plan, &sj_scan_methods);
 }
 
 static inline int
 sj_plan_flags(const CustomScan *plan)
 {
-	return intVal(list_nth(plan->custom_private, SJ_PRIVATE_FLAGS));
+	return sj_decode_join(plan).flags;
 }
 
 #endif /* SJ_NODES_JOIN_H */

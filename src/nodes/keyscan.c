@@ -1,105 +1,81 @@
 /*
  * keyscan.c
- *		What the Keys node carries, as lists of nodes.
+ *		The Keys node's spec, to and from custom_private.
  */
 #include "postgres.h"
 
+#include "nodes/codec.h"
 #include "nodes/keyscan.h"
 
-static List *
-encode_term(const SjKeyTerm *term)
+static void
+code_term(SjCodec *codec, void *spec)
 {
-	return list_make3(
-		list_make3_int(term->column, term->field, term->index_column),
-		list_make2_oid(term->opno, term->collation), term->value);
+	SjKeyTerm *term = spec;
+
+	SJ_CODE_INT(codec, term->column);
+	SJ_CODE_INT(codec, term->opno);
+	SJ_CODE_INT(codec, term->collation);
+	SJ_CODE_INT(codec, term->field);
+	SJ_CODE_NODE(codec, term->value);
+	SJ_CODE_INT(codec, term->index_column);
 }
 
-static SjKeyTerm *
-decode_term(List *fields)
+static void
+code_arm(SjCodec *codec, void *spec)
 {
-	SjKeyTerm *term = palloc(sizeof(SjKeyTerm));
-	List *numbers = linitial(fields);
-	List *oids = lsecond(fields);
+	SjKeyArm *arm = spec;
 
-	*term = (SjKeyTerm){.column = (AttrNumber) linitial_int(numbers),
-						.field = lsecond_int(numbers),
-						.index_column = lthird_int(numbers),
-						.opno = linitial_oid(oids),
-						.collation = lsecond_oid(oids),
-						.value = lthird(fields)};
-	return term;
+	SJ_CODE_INT(codec, arm->source.kind);
+	SJ_CODE_NODE(codec, arm->source.expr);
+	SJ_CODE_INT(codec, arm->source.plan_id);
+	SJ_CODE_STRUCTS(codec, arm->terms, SjKeyTerm, code_term);
+	SJ_CODE_INT(codec, arm->index);
 }
 
-static List *
-encode_arm(const SjKeyArm *arm)
+static void
+code_sort_column(SjCodec *codec, void *spec)
 {
-	List *terms = NIL;
-	ListCell *lc;
+	SjSortColumn *sort = spec;
 
-	foreach (lc, arm->terms)
-		terms = lappend(terms, encode_term(lfirst(lc)));
-	return list_make4(list_make2_int(arm->source.kind, arm->source.plan_id),
-					  arm->source.expr, list_make1_oid(arm->index), terms);
+	SJ_CODE_INT(codec, sort->column);
+	SJ_CODE_INT(codec, sort->opno);
+	SJ_CODE_INT(codec, sort->collation);
+	SJ_CODE_INT(codec, sort->nulls_first);
 }
 
-static SjKeyArm *
-decode_arm(List *fields)
+static void
+code_keys(SjCodec *codec, void *spec)
 {
-	SjKeyArm *arm = palloc0(sizeof(SjKeyArm));
-	ListCell *lc;
+	SjKeysSpec *keys = spec;
+	int nroutes = sj_code_int(codec, list_length(keys->routes));
 
-	arm->source.kind = linitial_int((List *) linitial(fields));
-	arm->source.plan_id = lsecond_int((List *) linitial(fields));
-	arm->source.expr = lsecond(fields);
-	arm->index = linitial_oid((List *) lthird(fields));
-	foreach (lc, (List *) lfourth(fields))
-		arm->terms = lappend(arm->terms, decode_term(lfirst(lc)));
-	return arm;
+	for (int i = 0; i < nroutes; i++)
+	{
+		if (i == list_length(keys->routes))
+			keys->routes = lappend(keys->routes, NIL);
+		SJ_CODE_STRUCTS(codec, lfirst(list_nth_cell(keys->routes, i)), SjKeyArm,
+						code_arm);
+	}
+	SJ_CODE_STRUCTS(codec, keys->order, SjSortColumn, code_sort_column);
+	SJ_CODE_INT(codec, keys->forced);
+	SJ_CODE_INT(codec, keys->reads_all);
+	SJ_CODE_INT(codec, keys->may_resume);
+	SJ_CODE_INT(codec, keys->hides_rows);
+	SJ_CODE_INT(codec, keys->table_rows);
+	SJ_CODE_INT(codec, keys->row_work);
 }
 
 List *
-sj_encode_keys(const SjKeysSpec *spec)
+sj_encode_keys(SjKeysSpec *spec)
 {
-	List *routes = NIL;
-	ListCell *route;
-	ListCell *arm;
-
-	foreach (route, spec->routes)
-	{
-		List *arms = NIL;
-
-		foreach (arm, (List *) lfirst(route))
-			arms = lappend(arms, encode_arm(lfirst(arm)));
-		routes = lappend(routes, arms);
-	}
-	return list_make4(list_make4_int(spec->forced, spec->reads_all,
-									 spec->may_resume, spec->hides_rows),
-					  list_make2_int(spec->table_rows, spec->row_work),
-					  spec->order, routes);
+	return sj_encode(spec, code_keys);
 }
 
 SjKeysSpec
-sj_decode_keys(List *fields)
+sj_decode_keys(const CustomScan *plan)
 {
-	List *flags = linitial(fields);
-	List *numbers = lsecond(fields);
-	SjKeysSpec spec = {.forced = linitial_int(flags),
-					   .reads_all = lsecond_int(flags),
-					   .may_resume = lthird_int(flags),
-					   .hides_rows = lfourth_int(flags),
-					   .table_rows = linitial_int(numbers),
-					   .row_work = lsecond_int(numbers),
-					   .order = lthird(fields)};
-	ListCell *route;
-	ListCell *arm;
+	SjKeysSpec spec = {0};
 
-	foreach (route, (List *) lfourth(fields))
-	{
-		List *arms = NIL;
-
-		foreach (arm, (List *) lfirst(route))
-			arms = lappend(arms, decode_arm(lfirst(arm)));
-		spec.routes = lappend(spec.routes, arms);
-	}
+	sj_decode(plan->custom_private, &spec, code_keys);
 	return spec;
 }

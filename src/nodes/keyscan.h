@@ -50,18 +50,18 @@ typedef struct SjKeyArm
 } SjKeyArm;
 
 /* One column of the order in which the scan returns its rows. */
-typedef enum SjKeyOrderField
+typedef struct SjSortColumn
 {
-	SJ_ORDER_COLUMN,
-	SJ_ORDER_OPERATOR,
-	SJ_ORDER_COLLATION,
-	SJ_ORDER_NULLS_FIRST
-} SjKeyOrderField;
+	AttrNumber column;
+	Oid opno;
+	Oid collation;
+	bool nulls_first;
+} SjSortColumn;
 
 typedef struct SjKeysSpec
 {
 	List *routes; /* each a list of SjKeyArm */
-	List *order;  /* an OID list for each column; see above */
+	List *order;  /* SjSortColumn */
 	bool forced;
 	bool reads_all;	 /* nothing above will stop the scan before its last row */
 	bool may_resume; /* keys may take over after it has returned a row */
@@ -72,8 +72,7 @@ typedef struct SjKeysSpec
 
 extern const CustomScanMethods sj_keys_methods;
 
-/* To and from custom_private, which holds only nodes. */
-extern List *sj_encode_keys(const SjKeysSpec *spec);
-extern SjKeysSpec sj_decode_keys(List *fields);
+extern List *sj_encode_keys(SjKeysSpec *spec);
+extern SjKeysSpec sj_decode_keys(const CustomScan *plan);
 
 #endif /* SJ_NODES_KEYSCAN_H */

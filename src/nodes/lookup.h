@@ -132,10 +132,9 @@ extern Var *sj_lookup_key_column(const SjLookupKey *key);
 extern SjLookupKey sj_reverse_loop_key(const SjLookupKey *key,
 									   const Plan *outer);
 
-/* To and from custom_private, which holds only nodes. */
-extern List *sj_encode_lookup(const SjLookupSpec *spec);
-extern SjLookupSpec sj_decode_lookup(List *fields);
-extern List *sj_encode_cache(const SjCacheSpec *spec);
-extern SjCacheSpec sj_decode_cache(List *fields);
+extern List *sj_encode_lookup(SjLookupSpec *spec);
+extern SjLookupSpec sj_decode_lookup(const CustomScan *plan);
+extern List *sj_encode_cache(SjCacheSpec *spec);
+extern SjCacheSpec sj_decode_cache(const CustomScan *plan);
 
 #endif /* SJ_NODES_LOOKUP_H */

@@ -19,6 +19,8 @@
 #ifndef SJ_NODES_SUMMARY_H
 #define SJ_NODES_SUMMARY_H
 
+#include "nodes/pg_list.h"
+
 /* How the join tests what its condition has beside the keys. */
 typedef enum SjResidualStrategy
 {
@@ -38,40 +40,33 @@ typedef enum SjFieldKind
 	SJ_TAKE_PERIOD_END
 } SjFieldKind;
 
-/* A field is an OID list of these. */
-enum
+typedef struct SjFieldSpec
 {
-	SJ_FIELD_KIND,
-	SJ_FIELD_COLUMN,
-	SJ_FIELD_SECOND_COLUMN, /* the same again, except for a period */
-	SJ_FIELD_RANGE_TYPE,
-	SJ_FIELD_COMPARATOR,	/* the btree support function */
-	SJ_FIELD_LESS_OPERATOR, /* optional; leads to a faster comparator */
-	SJ_FIELD_COLLATION,
-	SJ_FIELD_GREATEST,	  /* is a greater value more likely to pass? */
-	SJ_FIELD_NULL_PASSES, /* as under IS DISTINCT FROM or IS NOT FALSE */
-	SJ_FIELD_COUNT
-};
+	SjFieldKind kind;
+	int column;
+	int second_column; /* the same again, except for a period */
+	Oid range_type;
+	Oid comparator;	   /* the btree support function */
+	Oid less_operator; /* optional; leads to a faster comparator */
+	Oid collation;
+	bool greatest;	  /* is a greater value more likely to pass? */
+	bool null_passes; /* as under IS DISTINCT FROM or IS NOT FALSE */
+} SjFieldSpec;
 
-/* A rule is two lists of fields. */
-enum
+/* Two lists of SjFieldSpec. */
+typedef struct SjRuleSpec
 {
-	SJ_RULE_ORDER,
-	SJ_RULE_DISTINCT,
-	SJ_RULE_COUNT
-};
+	List *order;
+	List *distinct;
+} SjRuleSpec;
 
-/*
- * A search compares a field of the right rows with one of the left operands.
- * The comparator of the latter takes a right value and a left one.
- */
-enum
+/* A search compares a field of the right rows with one of the left operands. */
+typedef struct SjSearchSpec
 {
-	SJ_SEARCH_RIGHT_FIELD,
-	SJ_SEARCH_LEFT_FIELD,
-	SJ_SEARCH_INCLUSIVE, /* Integer: does a tie pass? */
-	SJ_SEARCH_COUNT
-};
+	SjFieldSpec right;
+	SjFieldSpec left; /* its comparator takes a right value and a left one */
+	bool inclusive;	  /* does a tie pass? */
+} SjSearchSpec;
 
 /*
  * Up to this many rows of one key are tested pairwise whatever the strategy.

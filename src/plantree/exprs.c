@@ -50,7 +50,7 @@ custom_expressions(CustomScan *node)
 	if (node->methods != &sj_lookup_methods)
 		return node->custom_exprs;
 
-	foreach (lc, sj_decode_lookup(node->custom_private).keys)
+	foreach (lc, sj_decode_lookup(node).keys)
 		exprs = lappend(exprs, ((SjLookupKey *) lfirst(lc))->row_value);
 	return exprs;
 }

@@ -192,7 +192,7 @@ returns_every_row(const Plan *plan)
 		case T_SubqueryScan:
 			return plan->qual == NIL;
 		default:
-			return sj_is_filter_plan(plan, &sj_collector_methods);
+			return sj_is_custom_plan(plan, &sj_collector_methods);
 	}
 }
 

@@ -126,8 +126,8 @@ custom_input(const CustomScan *node, const Plan *input, bool runs_once)
 							  runs_once);
 
 	/* A collector reads ahead only what is certain to be read. */
-	if (sj_is_filter_plan(plan, &sj_collector_methods) ||
-		sj_is_filter_plan(plan, &sj_relay_methods))
+	if (sj_is_custom_plan(plan, &sj_collector_methods) ||
+		sj_is_custom_plan(plan, &sj_relay_methods))
 		return 0;
 	return SJ_INPUT_UNKNOWN;
 }

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 
 #include "common/compat.h"
 #include "plantree/walk.h"
@@ -123,31 +122,4 @@ sj_unused_node_id(PlannedStmt *stmt)
 	foreach (lc, sj_plan_nodes(stmt))
 		last = Max(last, ((Plan *) lfirst(lc))->plan_node_id);
 	return last + 1;
-}
-
-/* Fill in a new node that returns the rows of a finished plan as they are. */
-void
-sj_pass_rows_through(Plan *plan, Plan *child, int node_id)
-{
-	ListCell *lc;
-
-	plan->plan_node_id = node_id;
-	plan->startup_cost = child->startup_cost;
-	plan->total_cost = child->total_cost;
-	plan->plan_rows = child->plan_rows;
-	plan->plan_width = child->plan_width;
-	plan->parallel_safe = child->parallel_safe;
-	sj_copy_disabled_nodes(plan, child);
-	plan->extParam = bms_copy(child->extParam);
-	plan->allParam = bms_copy(child->allParam);
-
-	foreach (lc, child->targetlist)
-	{
-		TargetEntry *entry = flatCopyTargetEntry(lfirst(lc));
-
-		if (!IsA(entry->expr, Const))
-			entry->expr = (Expr *) makeVarFromTargetEntry(OUTER_VAR, entry);
-		plan->targetlist = lappend(plan->targetlist, entry);
-	}
-	outerPlan(plan) = child;
 }

@@ -15,6 +15,5 @@ extern List *sj_plan_nodes(const PlannedStmt *stmt);
 extern int sj_count_plan_nodes(const PlannedStmt *stmt,
 							   bool (*test)(Plan *plan));
 extern int sj_unused_node_id(PlannedStmt *stmt);
-extern void sj_pass_rows_through(Plan *plan, Plan *child, int node_id);
 
 #endif /* SJ_PLANTREE_WALK_H */

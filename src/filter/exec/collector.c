@@ -195,9 +195,9 @@ begin_collector(CustomScanState *css, EState *estate, int eflags)
 	if (estate->es_epq_active != NULL)
 		return;
 
-	if (sj_filter_origin(&collector->base, 0, SJ_ORIGIN_READS_AHEAD))
+	if (((SjFilterSpec *) linitial(collector->base.specs))->reads_ahead)
 		collector->ahead = sj_ahead_create(&css->ss.ps);
-	collector->nfilters = list_length(sj_filter_specs(&collector->base));
+	collector->nfilters = list_length(collector->base.specs);
 	collector->filters = palloc0(collector->nfilters * sizeof(SjCollected));
 	for (int i = 0; i < collector->nfilters; i++)
 		init_filter(collector, i);
@@ -218,7 +218,7 @@ link_collector(SjCollector *collector, PlanState *join)
 			&filter->sample, join,
 			filter->built_from == SJ_RIGHT ? collector->filters[i].column : 0);
 		sj_find_targets(&collector->base.found, filter,
-						list_nth(sj_filter_specs(&collector->base), i), join,
+						list_nth(collector->base.specs, i), join,
 						filter->built_from == SJ_RIGHT ? outerPlanState(join)
 													   : innerPlanState(join));
 	}
@@ -259,17 +259,17 @@ find_join(const SjLinking *linking, int id)
 static void
 link_to_joins(SjCollector *collector, const SjLinking *linking)
 {
-	List *origin =
-		list_nth(linitial(sj_filter_specs(&collector->base)), SJ_FILTER_ORIGIN);
-	PlanState *join = find_join(linking, list_nth_int(origin, SJ_ORIGIN_JOIN));
+	const SjFilterSpec *spec = linitial(collector->base.specs);
+	PlanState *join = find_join(linking, spec->join_id);
 	List *above = NIL;
 
 	if (join == NULL)
 		return;
 	link_collector(collector, join);
 
-	for (int i = SJ_ORIGIN_COUNT; i < list_length(origin); i++)
-		above = lappend(above, find_join(linking, list_nth_int(origin, i)));
+	for (int i = 0; i < list_length(spec->joins_above); i++)
+		above = lappend(above,
+						find_join(linking, list_nth_int(spec->joins_above, i)));
 	if (collector->ahead != NULL && !list_member_ptr(above, NULL))
 		sj_ahead_start(collector->ahead, castNode(HashJoinState, join), above);
 }
@@ -296,7 +296,7 @@ link_collectors(PlanState *node, void *arg)
 		linking->joins = list_delete_last(linking->joins);
 
 	/* A join reads its inputs only forward. */
-	if (sj_is_filter_plan(node->plan, &sj_collector_methods))
+	if (sj_is_custom_plan(node->plan, &sj_collector_methods))
 		link_to_joins((SjCollector *) node, linking);
 	else if (IsA(node, SeqScanState) && linking->joins != NIL)
 		sj_filter_by_constants((ScanState *) node);
@@ -333,7 +333,7 @@ sj_collected_keys(PlanState *hash, AttrNumber column)
 {
 	SjCollector *collector = (SjCollector *) outerPlanState(hash);
 
-	if (!sj_is_filter_plan(outerPlan(hash->plan), &sj_collector_methods))
+	if (!sj_is_custom_plan(outerPlan(hash->plan), &sj_collector_methods))
 		return NULL;
 	for (int i = 0; i < collector->nfilters; i++)
 	{
@@ -385,7 +385,7 @@ rescan_collector(CustomScanState *css)
 static Size
 estimate_shared(CustomScanState *css, ParallelContext *context)
 {
-	return list_length(sj_filter_specs((SjFilterNode *) css)) *
+	return list_length(((SjFilterNode *) css)->specs) *
 		   sizeof(dsa_pointer_atomic);
 }
 
@@ -408,7 +408,7 @@ create_shared(CustomScanState *css, ParallelContext *context, void *shared)
 {
 	dsa_pointer_atomic *shares = shared;
 
-	for (int i = 0; i < list_length(sj_filter_specs((SjFilterNode *) css)); i++)
+	for (int i = 0; i < list_length(((SjFilterNode *) css)->specs); i++)
 		dsa_pointer_atomic_init(&shares[i], InvalidDsaPointer);
 	clear_filters((SjCollector *) css);
 	use_shared((SjCollector *) css, css->ss.ps.state->es_query_dsa, shares);

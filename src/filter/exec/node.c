@@ -21,6 +21,7 @@ sj_filter_node_begin(SjFilterNode *node, EState *estate, int eflags)
 		ExecGetResultSlotOps(outerPlanState(ps), &ps->resultopsfixed);
 	ps->resultopsset = true;
 	ps->ps_ResultTupleDesc = ExecGetResultType(outerPlanState(ps));
+	node->specs = sj_decode_filters((CustomScan *) ps->plan);
 	node->found.removed = &node->rows_removed;
 }
 
@@ -28,13 +29,11 @@ sj_filter_node_begin(SjFilterNode *node, EState *estate, int eflags)
 void
 sj_filter_node_init_filter(SjFilterNode *node, int position, SjFilter *filter)
 {
-	List *spec = list_nth(sj_filter_specs(node), position);
-	List *equality = list_nth(spec, SJ_FILTER_EQUALITY);
+	const SjFilterSpec *spec = list_nth(node->specs, position);
 
 	*filter = (SjFilter){.key = palloc0(sizeof(SjKey)),
-						 .built_from = (SjSideId) sj_filter_origin(
-							 node, position, SJ_ORIGIN_SIDE)};
-	sj_key_init(filter->key, linitial_oid(equality), lsecond_oid(equality),
+						 .built_from = spec->built_from};
+	sj_key_init(filter->key, spec->opno, spec->collation,
 				node->css.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 	filter->key->nulls = SJ_NULL_MATCHES_NOTHING;
 }

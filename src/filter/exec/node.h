@@ -10,24 +10,11 @@
 typedef struct SjFilterNode
 {
 	CustomScanState css;
+	List *specs; /* SjFilterSpec */
 	SjTargets found;
 	uint64 rows_removed; /* by this process */
 	uint64 rows_reported;
 } SjFilterNode;
-
-static inline List *
-sj_filter_specs(const SjFilterNode *node)
-{
-	return ((CustomScan *) node->css.ss.ps.plan)->custom_private;
-}
-
-static inline int
-sj_filter_origin(const SjFilterNode *node, int position, int member)
-{
-	List *spec = list_nth(sj_filter_specs(node), position);
-
-	return list_nth_int(list_nth(spec, SJ_FILTER_ORIGIN), member);
-}
 
 extern void sj_filter_node_begin(SjFilterNode *node, EState *estate,
 								 int eflags);

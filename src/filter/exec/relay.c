@@ -61,7 +61,7 @@ sj_relay_forward(SjTarget *target)
 	SjRelay *relay = (SjRelay *) outerPlanState(target->node);
 	SjRelayed *relayed = &relay->filters[target->column];
 
-	Assert(sj_is_filter_plan(relay->base.css.ss.ps.plan, &sj_relay_methods));
+	Assert(sj_is_custom_plan(relay->base.css.ss.ps.plan, &sj_relay_methods));
 	relayed->size = sj_filter_image_size(target->filter);
 	relayed->image =
 		MemoryContextAlloc(target->node->state->es_query_cxt, relayed->size);
@@ -88,12 +88,12 @@ static void
 begin_relay(CustomScanState *css, EState *estate, int eflags)
 {
 	SjRelay *relay = (SjRelay *) css;
-	List *specs = sj_filter_specs(&relay->base);
 
 	sj_filter_node_begin(&relay->base, estate, eflags);
 
 	/* A recheck of a concurrently updated row has no filters. */
-	relay->nfilters = estate->es_epq_active == NULL ? list_length(specs) : 0;
+	relay->nfilters =
+		estate->es_epq_active == NULL ? list_length(relay->base.specs) : 0;
 	relay->filters = palloc0(relay->nfilters * sizeof(SjRelayed));
 	for (int i = 0; i < relay->nfilters; i++)
 	{
@@ -101,8 +101,9 @@ begin_relay(CustomScanState *css, EState *estate, int eflags)
 
 		relay->filters[i].relay = relay;
 		sj_filter_node_init_filter(&relay->base, i, filter);
-		sj_find_targets(&relay->base.found, filter, list_nth(specs, i),
-						&css->ss.ps, outerPlanState(css));
+		sj_find_targets(&relay->base.found, filter,
+						list_nth(relay->base.specs, i), &css->ss.ps,
+						outerPlanState(css));
 	}
 }
 

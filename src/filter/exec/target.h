@@ -34,7 +34,7 @@ typedef struct SjTarget
 	void *const *current;
 	void *const *settled;
 	const bool *may_stop; /* if given, every row passes while it is true */
-	List *gates;		  /* HashJoinStates; see SJ_TARGET_COUNT */
+	List *gates;		  /* HashJoinStates; see SjTargetSpec */
 
 	/* SJ_PLACE_WORKERS tests nothing, but calls this once, when it could. */
 	void (*forward)(struct SjTarget *target);

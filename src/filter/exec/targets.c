@@ -36,10 +36,10 @@ follow_route(PlanState *node, void *arg)
 	/* A collector or a Keys node may have come since the route was made. */
 	if (bms_is_member(id, route->ids))
 		route->nodes[id] = node;
-	else if (sj_is_filter_plan(node->plan, &sj_keys_methods) &&
+	else if (sj_is_custom_plan(node->plan, &sj_keys_methods) &&
 			 bms_is_member(outerPlan(node->plan)->plan_node_id, route->ids))
 		route->keys_above[outerPlan(node->plan)->plan_node_id] = node;
-	else if (!sj_is_filter_plan(node->plan, &sj_collector_methods))
+	else if (!sj_is_custom_plan(node->plan, &sj_collector_methods))
 		return false;
 
 	route->found->route = lappend(route->found->route, node);
@@ -47,22 +47,23 @@ follow_route(PlanState *node, void *arg)
 }
 
 static SjTarget *
-make_target(List *spec, PlanState **nodes)
+make_target(const SjTargetSpec *spec, PlanState **nodes)
 {
 	SjTarget *target = palloc0(sizeof(SjTarget));
 
-	target->node = nodes[list_nth_int(spec, SJ_TARGET_NODE)];
-	target->place = (SjPlace) list_nth_int(spec, SJ_TARGET_PLACE);
-	target->column = (AttrNumber) list_nth_int(spec, SJ_TARGET_COLUMN);
-	target->width = list_nth_int(spec, SJ_TARGET_WIDTH);
-	target->grouping = (SjGrouping) list_nth_int(spec, SJ_TARGET_GROUPING);
-	target->hidden = list_nth_int(spec, SJ_TARGET_HIDDEN);
-	if (list_nth_int(spec, SJ_TARGET_NEEDS_ALL_ROWS))
+	target->node = nodes[spec->node_id];
+	target->place = spec->place;
+	target->column = spec->column;
+	target->width = spec->width;
+	target->grouping = spec->grouping;
+	target->hidden = spec->hidden;
+	if (spec->needs_all_rows)
 		target->may_stop = &sj_fetch.may_stop;
-	for (int i = SJ_TARGET_COUNT; i < list_length(spec); i++)
+	for (int i = 0; i < list_length(spec->awaited_joins); i++)
 		target->gates =
 			lappend(target->gates,
-					castNode(HashJoinState, nodes[list_nth_int(spec, i)]));
+					castNode(HashJoinState,
+							 nodes[list_nth_int(spec->awaited_joins, i)]));
 	return target;
 }
 
@@ -111,15 +112,14 @@ add_target_at_keys(SjTargets *found, SjTarget *target, PlanState *keys)
 
 /* Add the targets of one filter, which lie in or below an input of a node. */
 void
-sj_find_targets(SjTargets *found, SjFilter *filter, List *spec, PlanState *node,
-				PlanState *input)
+sj_find_targets(SjTargets *found, SjFilter *filter, const SjFilterSpec *spec,
+				PlanState *node, PlanState *input)
 {
 	SjRoute route = {.found = found};
 	int last_id = node->plan->plan_node_id;
 	ListCell *lc;
 
-	Assert(list_length(spec) == SJ_FILTER_COUNT);
-	foreach (lc, list_nth(spec, SJ_FILTER_ROUTE))
+	foreach (lc, spec->route)
 	{
 		route.ids = bms_add_member(route.ids, lfirst_int(lc));
 		last_id = Max(last_id, lfirst_int(lc));
@@ -129,9 +129,9 @@ sj_find_targets(SjTargets *found, SjFilter *filter, List *spec, PlanState *node,
 	route.nodes[node->plan->plan_node_id] = node;
 	follow_route(input, &route);
 
-	foreach (lc, list_nth(spec, SJ_FILTER_TARGETS))
+	foreach (lc, spec->targets)
 	{
-		int id = list_nth_int(lfirst(lc), SJ_TARGET_NODE);
+		int id = ((SjTargetSpec *) lfirst(lc))->node_id;
 		SjTarget *target;
 
 		if (route.nodes[id] == NULL)

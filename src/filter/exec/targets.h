@@ -18,8 +18,9 @@ typedef struct SjTargets
 	uint64 *removed;
 } SjTargets;
 
-extern void sj_find_targets(SjTargets *found, SjFilter *filter, List *spec,
-							PlanState *node, PlanState *input);
+extern void sj_find_targets(SjTargets *found, SjFilter *filter,
+							const SjFilterSpec *spec, PlanState *node,
+							PlanState *input);
 extern void sj_explain_targets(const SjTargets *found, ExplainState *es);
 
 #endif /* SJ_FILTER_EXEC_TARGETS_H */

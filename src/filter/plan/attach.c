@@ -74,34 +74,31 @@ static void
 filter_own_join(SjAttaching *state, const SjReading *reading)
 {
 	CustomScan *join = (CustomScan *) reading->plan;
-	List *keys = list_nth(join->custom_private, SJ_PRIVATE_KEYS);
-	List *columns = list_nth(join->custom_private, SJ_PRIVATE_RIGHT_COLUMNS);
-	int flags = sj_plan_flags(join);
+	SjJoinSpec spec = sj_decode_join(join);
 	SjReach reach = sj_right_filter_reach(
 		list_nth(join->custom_exprs, SJ_EXPRS_NULL_AWARE_KEYS) != NIL);
-	List *filters = NIL;
 
-	if (!(flags & SJ_FLAG_BUILD_LEFT))
+	if (!(spec.flags & SJ_FLAG_BUILD_LEFT))
 		return;
 
-	for (int i = 0; i < Min(list_length(keys), MAX_FILTERS); i++)
+	for (int i = 0; i < Min(list_length(spec.keys), MAX_FILTERS); i++)
 	{
-		List *key = list_nth(keys, i);
+		const SjJoinKeySpec *key = list_nth(spec.keys, i);
 		int column =
-			list_nth_int(columns, (int) list_nth_oid(key, SJ_KEY_RIGHT_COLUMN));
+			list_nth_int(spec.sides[SJ_RIGHT].columns, key->columns[SJ_RIGHT]);
 		SjRouteRequest request = make_request(state, reading, SJ_LEFT, reach);
-		List *filter = NIL;
+		SjFilterSpec *filter = palloc0(sizeof(SjFilterSpec));
 
-		request.opno = list_nth_oid(key, SJ_KEY_OPERATOR);
-		request.collation = list_nth_oid(key, SJ_KEY_COLLATION);
-		request.types[SJ_LEFT] = list_nth_oid(key, SJ_KEY_LEFT_TYPE);
-		request.types[SJ_RIGHT] = list_nth_oid(key, SJ_KEY_RIGHT_TYPE);
-		if (flags & SJ_FLAG_FILTER_RIGHT)
+		request.opno = key->opno;
+		request.collation = key->collation;
+		request.types[SJ_LEFT] = key->types[SJ_LEFT];
+		request.types[SJ_RIGHT] = key->types[SJ_RIGHT];
+		if (spec.flags & SJ_FLAG_FILTER_RIGHT)
 			sj_route_filter(&request, lsecond(join->custom_plans),
-							(AttrNumber) (column + 1), &filter);
-		filters = lappend(filters, filter);
+							(AttrNumber) (column + 1), filter);
+		spec.filters = lappend(spec.filters, filter);
 	}
-	lfirst(list_nth_cell(join->custom_private, SJ_PRIVATE_FILTERS)) = filters;
+	join->custom_private = sj_encode_join(&spec);
 }
 
 /* A clause of one of core's joins has the outer operand first. */
@@ -146,7 +143,7 @@ collect_key(const SjAttaching *state, SjRouteRequest *request,
 {
 	Plan *join = request->join->plan;
 	SjVerdict verdict;
-	List *filter;
+	SjFilterSpec *filter = palloc(sizeof(SjFilterSpec));
 
 	request->even_next_to_join =
 		state->mode == SJ_MODE_FORCE ||
@@ -158,7 +155,7 @@ collect_key(const SjAttaching *state, SjRouteRequest *request,
 
 	verdict = sj_route_filter(
 		request, target->varno == OUTER_VAR ? outerPlan(join) : innerPlan(join),
-		target->varattno, &filter);
+		target->varattno, filter);
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
@@ -178,7 +175,7 @@ add_collector(SjAttaching *state, const SjCollection *collection)
 	collector = sj_insert_filter_node(collection->reader, &sj_collector_methods,
 									  &state->next_node_id);
 	collector->scan.plan.parallel_aware = collection->reader->parallel_aware;
-	collector->custom_private = collection->filters;
+	collector->custom_private = sj_encode_filters(collection->filters);
 	collector->custom_exprs = collection->keys;
 }
 

@@ -60,7 +60,7 @@ typedef struct SjRoute
 typedef struct SjCrossing
 {
 	Plan *gather;
-	List *target; /* on the Gather; its column is not known yet */
+	SjTargetSpec *target; /* on the Gather; its column is not known yet */
 	SjRoute below;
 } SjCrossing;
 
@@ -71,7 +71,7 @@ typedef struct SjStep
 	int joins;
 	bool work;			 /* enough to be worth testing rows one at a time */
 	bool cut_short;		 /* its reader may end at a row that would be hidden */
-	bool needs_all_rows; /* see SJ_TARGET_NEEDS_ALL_ROWS */
+	bool needs_all_rows; /* see SjTargetSpec */
 	SjGrouping grouping; /* of the next target */
 	List *gates;		 /* the ids of hash joins that the filter waits for */
 	bool last_gate_is_soft; /* no harm can come of not waiting for that one */
@@ -185,15 +185,20 @@ route_input(SjRoute *route, const SjStep *from, Plan *input, AttrNumber column)
 		route_output(route, step, column);
 }
 
-static List *
+static SjTargetSpec *
 add_target(SjRoute *route, const SjStep *step, SjPlace place, int column,
 		   Oid type, bool hidden)
 {
-	List *target = list_make5_int(step->reading.plan->plan_node_id, place,
-								  column, get_typlen(type), step->grouping);
+	SjTargetSpec *target = palloc(sizeof(SjTargetSpec));
 
-	target = list_concat(target, list_make2_int(hidden, step->needs_all_rows));
-	target = list_concat(target, step->gates);
+	*target = (SjTargetSpec){.node_id = step->reading.plan->plan_node_id,
+							 .place = place,
+							 .column = (AttrNumber) column,
+							 .width = get_typlen(type),
+							 .grouping = step->grouping,
+							 .hidden = hidden,
+							 .needs_all_rows = step->needs_all_rows,
+							 .awaited_joins = step->gates};
 	route->targets = lappend(route->targets, target);
 	return target;
 }
@@ -324,7 +329,7 @@ static void
 route_own_join(SjRoute *route, const SjStep *step, const Var *var)
 {
 	CustomScan *join = (CustomScan *) step->reading.plan;
-	List *columns = list_nth(join->custom_private, SJ_PRIVATE_LEFT_COLUMNS);
+	List *columns = sj_decode_join(join).sides[SJ_LEFT].columns;
 
 	if (var->varattno <= list_length(columns))
 		route_input(
@@ -361,11 +366,11 @@ route_gather(SjRoute *route, const SjStep *step, const Var *var)
 	Plan *input = outerPlan(step->reading.plan);
 	SjStep in_workers = *step;
 
-	if (sj_is_filter_plan(input, &sj_relay_methods))
+	if (sj_is_custom_plan(input, &sj_relay_methods))
 		input = outerPlan(input);
 
 	*crossing = (SjCrossing){
-		step->reading.plan, NIL, {route->request, route->kind, route->trust}};
+		step->reading.plan, NULL, {route->request, route->kind, route->trust}};
 	in_workers.gates = NIL;
 	in_workers.last_gate_is_soft = false;
 	route_input(&crossing->below, &in_workers, input, var->varattno);
@@ -510,7 +515,7 @@ route_through(SjRoute *route, SjStep step, const Var *var)
 		case T_CustomScan:
 			if (sj_is_join_plan(plan))
 				route_own_join(route, &step, var);
-			else if (sj_is_filter_plan(plan, &sj_collector_methods))
+			else if (sj_is_custom_plan(plan, &sj_collector_methods))
 				route_children(route, &step, var);
 			break;
 		default:
@@ -576,11 +581,9 @@ CustomScan *
 sj_insert_filter_node(Plan *parent, const CustomScanMethods *methods,
 					  int *next_node_id)
 {
-	CustomScan *node = makeNode(CustomScan);
+	CustomScan *node =
+		sj_wrap_plan(outerPlan(parent), methods, (*next_node_id)++);
 	Plan *plan = &node->scan.plan;
-
-	node->methods = methods;
-	sj_pass_rows_through(plan, outerPlan(parent), (*next_node_id)++);
 
 	/* A Hash's keys may use parameters that its child does not. */
 	plan->extParam = bms_add_members(plan->extParam, parent->extParam);
@@ -589,16 +592,19 @@ sj_insert_filter_node(Plan *parent, const CustomScanMethods *methods,
 	return node;
 }
 
-static List *
+static SjFilterSpec
 describe(const SjRoute *route)
 {
 	const SjRouteRequest *request = route->request;
-	List *origin = list_make3_int(request->join->plan->plan_node_id,
-								  request->built_from, request->reads_ahead);
 
-	return list_make4(list_make2_oid(request->opno, request->collation),
-					  list_concat(origin, request->joins_above), route->nodes,
-					  route->targets);
+	return (SjFilterSpec){.opno = request->opno,
+						  .collation = request->collation,
+						  .join_id = request->join->plan->plan_node_id,
+						  .built_from = request->built_from,
+						  .reads_ahead = request->reads_ahead,
+						  .joins_above = request->joins_above,
+						  .route = route->nodes,
+						  .targets = route->targets};
 }
 
 /* All filters that cross a Gather share one relay. */
@@ -606,15 +612,17 @@ static void
 add_to_relay(const SjCrossing *crossing, int *next_node_id)
 {
 	CustomScan *relay = (CustomScan *) outerPlan(crossing->gather);
+	SjFilterSpec filter = describe(&crossing->below);
+	List *filters = NIL;
 
-	if (!sj_is_filter_plan(&relay->scan.plan, &sj_relay_methods))
+	if (sj_is_custom_plan(&relay->scan.plan, &sj_relay_methods))
+		filters = sj_decode_filters(relay);
+	else
 		relay = sj_insert_filter_node(crossing->gather, &sj_relay_methods,
 									  next_node_id);
 	relay->scan.plan.parallel_aware = true;
-	lfirst_int(list_nth_cell(crossing->target, SJ_TARGET_COLUMN)) =
-		list_length(relay->custom_private);
-	relay->custom_private =
-		lappend(relay->custom_private, describe(&crossing->below));
+	crossing->target->column = (AttrNumber) list_length(filters);
+	relay->custom_private = sj_encode_filters(lappend(filters, &filter));
 }
 
 /* By way of nothing but grouping and merging. */
@@ -664,11 +672,11 @@ route_from_join(SjRoute *route, Plan *input, AttrNumber column)
 
 /*
  * Place a filter on one output column of a join's input.  If that is accepted,
- * *filter is as nodes/filter.h describes.
+ * *filter is filled in.
  */
 SjVerdict
 sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
-				List **filter)
+				SjFilterSpec *filter)
 {
 	SjRoute route = {request, sj_key_kind(request->opno, request->collation)};
 	ListCell *lc;

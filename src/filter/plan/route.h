@@ -9,7 +9,7 @@
 
 #include "common/reasons.h"
 #include "filter/plan/reach.h"
-#include "nodes/hash_key.h"
+#include "nodes/filter.h"
 #include "plantree/hazards.h"
 #include "plantree/readings.h"
 
@@ -33,7 +33,7 @@ typedef struct SjRouteRequest
 } SjRouteRequest;
 
 extern SjVerdict sj_route_filter(const SjRouteRequest *request, Plan *input,
-								 AttrNumber column, List **filter);
+								 AttrNumber column, SjFilterSpec *filter);
 extern CustomScan *
 sj_insert_filter_node(Plan *parent, const struct CustomScanMethods *methods,
 					  int *next_node_id);

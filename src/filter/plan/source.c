@@ -54,7 +54,7 @@ input_of(const SjRouteRequest *request, Plan *plan, Var **column)
 		case T_NestLoop:
 			return join_input(request, (Join *) plan, column);
 		case T_CustomScan:
-			return sj_is_filter_plan(plan, &sj_collector_methods)
+			return sj_is_custom_plan(plan, &sj_collector_methods)
 					   ? outerPlan(plan)
 					   : NULL;
 		case T_SubqueryScan:

@@ -47,35 +47,31 @@ integer_width(Oid comparator)
  * to compare the two.  The query names no comparator, so it needs no privilege.
  */
 void
-sj_field_init(SjField *field, List *spec)
+sj_field_init(SjField *field, const SjFieldSpec *spec)
 {
-	Oid range_type = list_nth_oid(spec, SJ_FIELD_RANGE_TYPE);
-	Oid comparator = list_nth_oid(spec, SJ_FIELD_COMPARATOR);
-	Oid less = list_nth_oid(spec, SJ_FIELD_LESS_OPERATOR);
-
-	Assert(list_length(spec) == SJ_FIELD_COUNT);
 	*field = (SjField){
-		.kind = (SjFieldKind) list_nth_oid(spec, SJ_FIELD_KIND),
-		.column = (int) list_nth_oid(spec, SJ_FIELD_COLUMN),
-		.second_column = (int) list_nth_oid(spec, SJ_FIELD_SECOND_COLUMN),
-		.greatest = list_nth_oid(spec, SJ_FIELD_GREATEST) != 0,
-		.null_passes = list_nth_oid(spec, SJ_FIELD_NULL_PASSES) != 0,
-		.width = integer_width(comparator),
+		.kind = spec->kind,
+		.column = spec->column,
+		.second_column = spec->second_column,
+		.greatest = spec->greatest,
+		.null_passes = spec->null_passes,
+		.width = integer_width(spec->comparator),
 	};
 	field->null_position =
 		field->greatest == field->null_passes ? SJ_NULL_POINT : -SJ_NULL_POINT;
-	if (OidIsValid(range_type))
-		field->range = lookup_type_cache(range_type, TYPECACHE_RANGE_INFO);
+	if (OidIsValid(spec->range_type))
+		field->range =
+			lookup_type_cache(spec->range_type, TYPECACHE_RANGE_INFO);
 	if (field->width > 0)
 		return;
 
 	field->order = palloc0(sizeof(SortSupportData));
 	field->order->ssup_cxt = CurrentMemoryContext;
-	field->order->ssup_collation = list_nth_oid(spec, SJ_FIELD_COLLATION);
-	if (OidIsValid(less))
-		PrepareSortSupportFromOrderingOp(less, field->order);
+	field->order->ssup_collation = spec->collation;
+	if (OidIsValid(spec->less_operator))
+		PrepareSortSupportFromOrderingOp(spec->less_operator, field->order);
 	else
-		PrepareSortSupportComparisonShim(comparator, field->order);
+		PrepareSortSupportComparisonShim(spec->comparator, field->order);
 }
 
 /*

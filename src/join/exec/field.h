@@ -38,7 +38,7 @@ typedef struct SjField
 	SortSupport order; /* ascending */
 } SjField;
 
-extern void sj_field_init(SjField *field, List *spec);
+extern void sj_field_init(SjField *field, const SjFieldSpec *spec);
 extern SjPoint sj_compound_point(const SjField *field, NullableDatum first,
 								 NullableDatum second);
 

@@ -22,25 +22,21 @@
 static void
 init_keys(SjNode *node, MemoryContext scratch)
 {
-	List *keys = sj_private(node, SJ_PRIVATE_KEYS);
+	List *keys = node->spec.keys;
 
 	node->nkeys = list_length(keys);
 	node->keys = palloc0(node->nkeys * sizeof(SjKey));
 	for (int i = 0; i < node->nkeys; i++)
 	{
-		List *spec = list_nth(keys, i);
+		const SjJoinKeySpec *spec = list_nth(keys, i);
 		SjKey *key = &node->keys[i];
 
-		Assert(list_length(spec) == SJ_KEY_COUNT);
-		sj_key_init(key, list_nth_oid(spec, SJ_KEY_OPERATOR),
-					list_nth_oid(spec, SJ_KEY_COLLATION), scratch);
-		key->columns[SJ_LEFT] = (int) list_nth_oid(spec, SJ_KEY_LEFT_COLUMN);
-		key->columns[SJ_RIGHT] = (int) list_nth_oid(spec, SJ_KEY_RIGHT_COLUMN);
-		key->nulls = (SjNullPolicy) list_nth_oid(spec, SJ_KEY_NULLS);
-		sj_key_replace_equality(key,
-								list_nth_oid(spec, SJ_KEY_WRITTEN_OPERATOR),
-								list_nth_oid(spec, SJ_KEY_LEFT_TYPE),
-								list_nth_oid(spec, SJ_KEY_RIGHT_TYPE));
+		sj_key_init(key, spec->opno, spec->collation, scratch);
+		key->columns[SJ_LEFT] = spec->columns[SJ_LEFT];
+		key->columns[SJ_RIGHT] = spec->columns[SJ_RIGHT];
+		key->nulls = spec->nulls;
+		sj_key_replace_equality(key, spec->written_opno, spec->types[SJ_LEFT],
+								spec->types[SJ_RIGHT]);
 	}
 }
 
@@ -48,11 +44,9 @@ static void
 init_residual(SjNode *node, MemoryContext scratch)
 {
 	PlanState *ps = &node->css.ss.ps;
-	List *search = sj_private(node, SJ_PRIVATE_SEARCH);
 
 	node->residual = ExecInitQual(sj_exprs(node, SJ_EXPRS_RESIDUAL), ps);
-	sj_summary_init(&node->summary, sj_private(node, SJ_PRIVATE_WITNESSES),
-					scratch);
+	sj_summary_init(&node->summary, node->spec.rules, scratch);
 
 	if (node->residual == NULL)
 	{
@@ -61,12 +55,12 @@ init_residual(SjNode *node, MemoryContext scratch)
 	}
 	else if (node->summary.nrules == 0)
 		node->strategy = SJ_RESIDUAL_PAIRWISE;
-	else if (search == NIL)
+	else if (!node->spec.has_search)
 		node->strategy = SJ_RESIDUAL_WITNESSES;
 	else
 	{
 		node->strategy = SJ_RESIDUAL_SORTED;
-		node->search = sj_search_create(search, &node->summary);
+		node->search = sj_search_create(&node->spec.search, &node->summary);
 		node->search_operands =
 			ExecInitExprList(sj_exprs(node, SJ_EXPRS_SEARCH_OPERANDS), ps);
 		node->search_is_varlena =
@@ -100,17 +94,17 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
 	MemoryContext scratch = css->ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
 
-	Assert(list_length(plan->custom_private) == SJ_PRIVATE_COUNT);
 	Assert(list_length(plan->custom_exprs) == SJ_EXPRS_COUNT);
 	Assert(!(eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
 
-	node->flags = sj_plan_flags(plan);
+	node->spec = sj_decode_join(plan);
+	node->flags = node->spec.flags;
 	node->anti = (node->flags & SJ_FLAG_ANTI) != 0;
 	init_scan_slot(node);
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 		sj_side_init(node, side, eflags);
 	init_keys(node, scratch);
-	sj_side_compute(node, SJ_RIGHT, sj_private(node, SJ_PRIVATE_OPERANDS),
+	sj_side_compute(node, SJ_RIGHT, node->spec.operand_columns,
 					sj_exprs(node, SJ_EXPRS_OPERANDS),
 					(node->flags & SJ_FLAG_PRECHECK_OPERANDS) != 0);
 	init_residual(node, scratch);

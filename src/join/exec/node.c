@@ -12,8 +12,7 @@ void
 sj_side_init(SjNode *node, SjSideId id, int eflags)
 {
 	PlanState *ps = &node->css.ss.ps;
-	List *sources = sj_private(node, id == SJ_LEFT ? SJ_PRIVATE_LEFT_COLUMNS
-												   : SJ_PRIVATE_RIGHT_COLUMNS);
+	List *sources = node->spec.sides[id].columns;
 	SjSide *side = &node->sides[id];
 
 	Assert(list_length(node->css.custom_ps) == (int) id);

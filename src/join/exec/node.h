@@ -183,6 +183,7 @@ typedef struct SjNode
 	CustomScanState css;
 
 	/* Set at the start: */
+	SjJoinSpec spec;
 	int flags;
 	bool anti;
 	bool started;
@@ -220,13 +221,6 @@ extern void sj_side_fill_computed(SjSide *side);
 extern bool sj_side_is_empty(SjSide *side);
 extern void sj_side_rescan(SjSide *side);
 extern void sj_note_memory(SjNode *node);
-
-static inline List *
-sj_private(const SjNode *node, int member)
-{
-	return list_nth(((CustomScan *) node->css.ss.ps.plan)->custom_private,
-					member);
-}
 
 static inline List *
 sj_exprs(const SjNode *node, int member)

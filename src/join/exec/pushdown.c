@@ -29,7 +29,7 @@ void
 sj_pushdown_init(SjNode *node)
 {
 	SjPushdown *pushdown = palloc0(sizeof(SjPushdown));
-	List *specs = sj_private(node, SJ_PRIVATE_FILTERS);
+	List *specs = node->spec.filters;
 	ListCell *lc;
 
 	node->pushdown = pushdown;
@@ -42,22 +42,20 @@ sj_pushdown_init(SjNode *node)
 
 	for (int i = 0; i < pushdown->nfilters; i++)
 	{
-		List *spec = list_nth(specs, i);
+		const SjFilterSpec *spec = list_nth(specs, i);
 
 		pushdown->filters[i] = (SjFilter){.key = &node->keys[i],
 										  .built_from = SJ_LEFT,
 										  .memory = &pushdown->memory};
 		sj_sample_set_join(&pushdown->filters[i].sample, &node->css.ss.ps, 0);
 		pushdown->has_targets[i] =
-			spec != NIL && (node->flags & SJ_FLAG_FILTER_RIGHT);
+			spec->targets != NIL && (node->flags & SJ_FLAG_FILTER_RIGHT);
 		if (pushdown->has_targets[i])
 			sj_find_targets(&pushdown->found, &pushdown->filters[i], spec,
 							&node->css.ss.ps, node->sides[SJ_RIGHT].child);
 	}
 
-	pushdown->serves_rechecks =
-		(sj_plan_flags((CustomScan *) node->css.ss.ps.plan) &
-		 SJ_FLAG_RECHECK_USING) != 0;
+	pushdown->serves_rechecks = (node->spec.flags & SJ_FLAG_RECHECK_USING) != 0;
 	pushdown->can_shrink = node->nkeys == 1 && pushdown->nfilters == 1 &&
 						   !pushdown->serves_rechecks;
 	foreach (lc, pushdown->found.targets)

@@ -94,7 +94,7 @@ static bool
 condition_reads_same_values(const SjNode *node, const SjTuple *old)
 {
 	const SjTuple *new = &node->sides[SJ_LEFT].tuple;
-	int ncompared = intVal(sj_private(node, SJ_PRIVATE_COMPARED));
+	int ncompared = node->spec.compared_columns;
 
 	for (int i = 0; i < ncompared; i++)
 	{

@@ -40,21 +40,14 @@ sj_forget_run(SjNode *node)
 static bool
 side_is_unchanged(const SjNode *node, SjSideId id)
 {
-	List *sides = sj_private(node, SJ_PRIVATE_KEEPING);
-	List *keeping = sides != NIL ? list_nth(sides, id) : NIL;
+	const SjSideSpec *side = &node->spec.sides[id];
 	const SjKept *kept = &node->join.kept;
 	const PlanState *ps = &node->css.ss.ps;
-	ListCell *lc;
 
-	if (keeping == NIL || (linitial_int(keeping) && kept->valid &&
-						   kept->side == id && kept->fetch != sj_fetch.number))
+	if (!side->may_keep || bms_overlap(side->params, ps->chgParam) ||
+		(side->calls_stable && kept->valid && kept->side == id &&
+		 kept->fetch != sj_fetch.number))
 		return false;
-
-	for_each_from (lc, keeping, 1)
-	{
-		if (bms_is_member(lfirst_int(lc), ps->chgParam))
-			return false;
-	}
 
 	/*
 	 * A key filter from a join above may have removed left rows.  It announces

@@ -78,15 +78,14 @@ compare_integer_steps(const SjStep *a, const SjStep *b, const SjField *field)
 #include "lib/sort_template.h"
 
 SjSearch *
-sj_search_create(List *spec, const SjSummary *summary)
+sj_search_create(const SjSearchSpec *spec, const SjSummary *summary)
 {
 	SjSearch *search = palloc(sizeof(SjSearch));
 
-	Assert(list_length(spec) == SJ_SEARCH_COUNT);
 	Assert(summary->nwitnesses > 0);
-	sj_field_init(&search->right, list_nth(spec, SJ_SEARCH_RIGHT_FIELD));
-	sj_field_init(&search->left, list_nth(spec, SJ_SEARCH_LEFT_FIELD));
-	search->inclusive = intVal(list_nth(spec, SJ_SEARCH_INCLUSIVE)) != 0;
+	sj_field_init(&search->right, &spec->right);
+	sj_field_init(&search->left, &spec->left);
+	search->inclusive = spec->inclusive;
 	search->summary = summary;
 	return search;
 }

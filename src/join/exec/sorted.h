@@ -55,7 +55,8 @@ typedef struct SjSearch
 /* Not the number of a gap between steps. */
 #define SJ_NO_GAP (-1)
 
-extern SjSearch *sj_search_create(List *spec, const SjSummary *summary);
+extern SjSearch *sj_search_create(const SjSearchSpec *spec,
+								  const SjSummary *summary);
 extern Size sj_right_row_overhead(const SjSearch *search);
 extern bool sj_search_can_find(const SjSearch *search, const SjTuple *right);
 extern bool sj_keep_right_row(const SjSearch *search, SjTable *table,

@@ -43,8 +43,9 @@ sj_summary_init(SjSummary *summary, List *rules, MemoryContext scratch)
 
 	for (int i = 0; i < summary->nrules; i++)
 	{
-		List *order = list_nth(list_nth(rules, i), SJ_RULE_ORDER);
-		List *distinct = list_nth(list_nth(rules, i), SJ_RULE_DISTINCT);
+		const SjRuleSpec *spec = list_nth(rules, i);
+		List *order = spec->order;
+		List *distinct = spec->distinct;
 
 		Assert(list_length(distinct) <= (order != NIL ? 1 : 2));
 		summary->rules[i] = (SjRule){list_length(order), list_length(distinct),

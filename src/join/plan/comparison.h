@@ -8,7 +8,7 @@
 #include "common/compat.h"
 #include "join/plan/candidate.h"
 
-/* See SJ_FIELD_* in nodes/summary.h. */
+/* See SjFieldSpec in nodes/summary.h. */
 typedef struct SjFieldClause
 {
 	SjFieldKind kind;

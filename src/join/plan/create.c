@@ -149,7 +149,7 @@ scan_tlist(const SjLayout *layout)
 }
 
 static List *
-encode_keys(SjLayout *layout, List **clauses)
+describe_keys(SjLayout *layout, List **clauses)
 {
 	List *keys = NIL;
 	ListCell *lc;
@@ -157,15 +157,18 @@ encode_keys(SjLayout *layout, List **clauses)
 	foreach (lc, layout->join->keys)
 	{
 		const SjKeyClause *key = lfirst(lc);
-		int left = keep(layout, SJ_LEFT, key->exprs[SJ_LEFT]);
-		int right = keep(layout, SJ_RIGHT, key->exprs[SJ_RIGHT]);
+		SjJoinKeySpec *spec = palloc(sizeof(SjJoinKeySpec));
 
-		keys = lappend(
-			keys,
-			list_concat(list_make4_oid(key->opno, key->collation, left, right),
-						list_make4_oid(key->nulls, key->written_opno,
-									   key->types[SJ_LEFT],
-									   key->types[SJ_RIGHT])));
+		*spec = (SjJoinKeySpec){.opno = key->opno,
+								.written_opno = key->written_opno,
+								.collation = key->collation,
+								.nulls = key->nulls};
+		for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+		{
+			spec->columns[side] = keep(layout, side, key->exprs[side]);
+			spec->types[side] = key->types[side];
+		}
+		keys = lappend(keys, spec);
 		*clauses = lappend(*clauses, key->clause);
 	}
 	return keys;
@@ -186,19 +189,27 @@ keep_operand(SjLayout *layout, Expr *operand)
 	return keep(layout, SJ_RIGHT, operand);
 }
 
-static List *
-encode_field(const SjFieldClause *field, int column, int second_column)
+static SjFieldSpec *
+describe_field(const SjFieldClause *field, int column, int second_column)
 {
-	return list_concat(
-		list_make4_oid(field->kind, column, second_column, field->range_type),
-		list_make5_oid(field->comparator, field->less_operator,
-					   field->collation, field->greatest, field->null_passes));
+	SjFieldSpec *spec = palloc(sizeof(SjFieldSpec));
+
+	*spec = (SjFieldSpec){.kind = field->kind,
+						  .column = column,
+						  .second_column = second_column,
+						  .range_type = field->range_type,
+						  .comparator = field->comparator,
+						  .less_operator = field->less_operator,
+						  .collation = field->collation,
+						  .greatest = field->greatest,
+						  .null_passes = field->null_passes};
+	return spec;
 }
 
 static List *
-encode_right_fields(SjLayout *layout, List *fields)
+describe_right_fields(SjLayout *layout, List *fields)
 {
-	List *encoded = NIL;
+	List *specs = NIL;
 	ListCell *lc;
 
 	foreach (lc, fields)
@@ -207,25 +218,25 @@ encode_right_fields(SjLayout *layout, List *fields)
 		int first = keep_operand(layout, linitial(field->exprs));
 		int second = keep_operand(layout, llast(field->exprs));
 
-		encoded = lappend(encoded, encode_field(field, first, second));
+		specs = lappend(specs, describe_field(field, first, second));
 		layout->fields = lappend(layout->fields, field->exprs);
 	}
-	return encoded;
+	return specs;
 }
 
-static List *
-encode_search(SjLayout *layout, const SjSearchClause *search)
+static SjSearchSpec
+describe_search(SjLayout *layout, const SjSearchClause *search)
 {
-	if (search == NULL)
-		return NIL;
-	return list_make3(
-		linitial(encode_right_fields(layout, list_make1(search->right))),
-		encode_field(search->left, 0, list_length(search->left->exprs) - 1),
-		makeInteger(search->inclusive));
+	SjFieldSpec *right =
+		linitial(describe_right_fields(layout, list_make1(search->right)));
+	SjFieldSpec *left =
+		describe_field(search->left, 0, list_length(search->left->exprs) - 1);
+
+	return (SjSearchSpec){*right, *left, search->inclusive};
 }
 
 static List *
-encode_witnesses(SjLayout *layout)
+describe_witnesses(SjLayout *layout)
 {
 	List *rules = NIL;
 	ListCell *lc;
@@ -233,10 +244,11 @@ encode_witnesses(SjLayout *layout)
 	foreach (lc, layout->join->witnesses)
 	{
 		const SjWitnessRule *rule = lfirst(lc);
-		List *order = encode_right_fields(layout, rule->order);
-		List *distinct = encode_right_fields(layout, rule->distinct);
+		SjRuleSpec *spec = palloc(sizeof(SjRuleSpec));
 
-		rules = lappend(rules, list_make2(order, distinct));
+		spec->order = describe_right_fields(layout, rule->order);
+		spec->distinct = describe_right_fields(layout, rule->distinct);
+		rules = lappend(rules, spec);
 	}
 	return rules;
 }
@@ -284,17 +296,19 @@ list_of(void *const *members, int count)
 
 /* Fill in the members that come from the join condition. */
 static void
-encode_condition(SjLayout *layout, void **members, void **exprs)
+describe_condition(SjLayout *layout, SjJoinSpec *spec, void **exprs)
 {
 	const SjCandidate *join = layout->join;
 	const SjSearchClause *search = join->witnesses != NIL ? join->search : NULL;
 	int first_null_aware = list_length(join->keys) - join->null_aware_keys;
 	List *key_clauses = NIL;
 
-	members[SJ_PRIVATE_KEYS] = encode_keys(layout, &key_clauses);
-	members[SJ_PRIVATE_SEARCH] = encode_search(layout, search);
-	members[SJ_PRIVATE_WITNESSES] = encode_witnesses(layout);
-	members[SJ_PRIVATE_OPERANDS] = layout->operand_columns;
+	spec->keys = describe_keys(layout, &key_clauses);
+	spec->has_search = search != NULL;
+	if (search != NULL)
+		spec->search = describe_search(layout, search);
+	spec->rules = describe_witnesses(layout);
+	spec->operand_columns = layout->operand_columns;
 
 	exprs[SJ_EXPRS_OPERANDS] = use_list(layout, layout->operands);
 	exprs[SJ_EXPRS_RESIDUAL] = use_list(layout, join->residual);
@@ -303,8 +317,7 @@ encode_condition(SjLayout *layout, void **members, void **exprs)
 		exprs[SJ_EXPRS_SEARCH_OPERANDS] = use_list(layout, search->left->exprs);
 		exprs[SJ_EXPRS_SEARCH_GUARD] = use_list(layout, search->guard);
 	}
-	members[SJ_PRIVATE_COMPARED] =
-		makeInteger(list_length(layout->positions[SJ_LEFT]));
+	spec->compared_columns = list_length(layout->positions[SJ_LEFT]);
 
 	exprs[SJ_EXPRS_KEYS] =
 		list_truncate(list_copy(key_clauses), first_null_aware);
@@ -358,7 +371,7 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	const SjCandidate *join = path->join;
 	CustomScan *plan = makeNode(CustomScan);
 	SjLayout layout = {.join = join};
-	void *members[SJ_PRIVATE_COUNT] = {0};
+	SjJoinSpec spec = {0};
 	void *exprs[SJ_EXPRS_COUNT] = {0};
 	int child_columns[SJ_NUM_SIDES];
 	int flags = path->flags;
@@ -376,7 +389,7 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 		!sj_recheck_may_rerun(lsecond(children)))
 		flags &= ~SJ_FLAG_RECHECK_USING;
 
-	encode_condition(&layout, members, exprs);
+	describe_condition(&layout, &spec, exprs);
 	plan->scan.plan.qual = use_list(&layout, join->output_quals);
 	use_list(&layout, join->target->exprs);
 
@@ -387,11 +400,10 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 		use_list(&layout, exprs[SJ_EXPRS_NULL_AWARE_KEYS]);
 	exprs[SJ_EXPRS_FIELDS] = use_list(&layout, exprs[SJ_EXPRS_FIELDS]);
 
-	members[SJ_PRIVATE_FLAGS] = makeInteger(flags);
-	members[SJ_PRIVATE_LEFT_COLUMNS] =
-		sources_of(&layout, SJ_LEFT, child_columns[SJ_LEFT]);
-	members[SJ_PRIVATE_RIGHT_COLUMNS] =
-		sources_of(&layout, SJ_RIGHT, child_columns[SJ_RIGHT]);
+	spec.flags = flags;
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+		spec.sides[side].columns =
+			sources_of(&layout, side, child_columns[side]);
 
 	plan->scan.plan.targetlist = tlist;
 	plan->flags = custom->flags;
@@ -399,7 +411,7 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	plan->custom_plans = children;
 	plan->custom_scan_tlist = scan_tlist(&layout);
 	plan->custom_exprs = list_of(exprs, SJ_EXPRS_COUNT);
-	plan->custom_private = list_of(members, SJ_PRIVATE_COUNT);
+	plan->custom_private = sj_encode_join(&spec);
 
 	depend_on_privileges(join);
 	sj_context->planning.trusts_key |=

@@ -17,23 +17,19 @@
  * outcome of the residual.  Like core's hash join, it may keep a foreign
  * table's rows or a sample.
  */
-static List *
-encode_keeping(const PlannedStmt *stmt, const PlannedStmt *stock,
-			   const CustomScan *join, SjSideId side)
+static void
+judge_side(const PlannedStmt *stmt, const PlannedStmt *stock,
+		   const CustomScan *join, SjSideId side, SjSideSpec *spec)
 {
 	SjKeeping keeping = sj_judge_keeping(
 		stmt, stock, list_nth(join->custom_plans, side),
 		side == SJ_RIGHT ? list_nth(join->custom_exprs, SJ_EXPRS_OPERANDS)
 						 : NULL);
-	List *encoded = list_make1_int(keeping.calls_stable);
 
-	if (keeping.verdict == SJ_REFUSE_VOLATILE ||
-		!sj_params_are_announced(stmt, keeping.params))
-		return NIL;
-
-	for (int id = -1; (id = bms_next_member(keeping.params, id)) >= 0;)
-		encoded = lappend_int(encoded, id);
-	return encoded;
+	spec->may_keep = keeping.verdict != SJ_REFUSE_VOLATILE &&
+					 sj_params_are_announced(stmt, keeping.params);
+	spec->calls_stable = keeping.calls_stable;
+	spec->params = keeping.params;
 }
 
 void
@@ -44,11 +40,14 @@ sj_let_joins_keep_rows(PlannedStmt *stmt, const PlannedStmt *stock)
 	foreach (lc, sj_plan_nodes(stmt))
 	{
 		CustomScan *join = lfirst(lc);
+		SjJoinSpec spec;
 
 		CHECK_FOR_INTERRUPTS();
-		if (sj_is_join_plan(lfirst(lc)))
-			lfirst(list_nth_cell(join->custom_private, SJ_PRIVATE_KEEPING)) =
-				list_make2(encode_keeping(stmt, stock, join, SJ_LEFT),
-						   encode_keeping(stmt, stock, join, SJ_RIGHT));
+		if (!sj_is_join_plan(lfirst(lc)))
+			continue;
+		spec = sj_decode_join(join);
+		for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+			judge_side(stmt, stock, join, side, &spec.sides[side]);
+		join->custom_private = sj_encode_join(&spec);
 	}
 }

@@ -93,14 +93,14 @@ begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
 	*fields = CreateTemplateTupleDesc(count + 1);
 	for (int i = 0; i < count; i++)
 	{
-		List *column = list_nth(fetch->order, i);
+		const SjSortColumn *column = list_nth(fetch->order, i);
 
 		columns[i] = (AttrNumber) (i + 1);
-		operators[i] = list_nth_oid(column, SJ_ORDER_OPERATOR);
-		collations[i] = list_nth_oid(column, SJ_ORDER_COLLATION);
-		nulls_first[i] = list_nth_oid(column, SJ_ORDER_NULLS_FIRST) != 0;
+		operators[i] = column->opno;
+		collations[i] = column->collation;
+		nulls_first[i] = column->nulls_first;
 		TupleDescCopyEntry(*fields, columns[i], fetch->row->tts_tupleDescriptor,
-						   (AttrNumber) list_nth_oid(column, SJ_ORDER_COLUMN));
+						   column->column);
 	}
 
 	columns[count] = (AttrNumber) (count + 1);
@@ -127,14 +127,13 @@ precedes(List *order, TupleTableSlot *first, TupleTableSlot *second)
 	slot_getallattrs(second);
 	for (int i = 0; i < list_length(order); i++)
 	{
-		List *column = list_nth(order, i);
+		const SjSortColumn *column = list_nth(order, i);
 
 		if (first->tts_isnull[i] != second->tts_isnull[i] ||
 			(!first->tts_isnull[i] &&
 			 DatumGetBool(OidFunctionCall2Coll(
-				 get_opcode(list_nth_oid(column, SJ_ORDER_OPERATOR)),
-				 list_nth_oid(column, SJ_ORDER_COLLATION), first->tts_values[i],
-				 second->tts_values[i]))))
+				 get_opcode(column->opno), column->collation,
+				 first->tts_values[i], second->tts_values[i]))))
 			return true;
 	}
 	return false;
@@ -192,7 +191,7 @@ sort_by_index(SjKeyFetch *fetch)
 		for (int i = 0; i < count; i++)
 			slot->tts_values[i] = slot_getattr(
 				fetch->row,
-				(int) list_nth_oid(list_nth(fetch->order, i), SJ_ORDER_COLUMN),
+				((SjSortColumn *) list_nth(fetch->order, i))->column,
 				&slot->tts_isnull[i]);
 		slot->tts_values[count] = PointerGetDatum(&rows->items[n]);
 		slot->tts_isnull[count] = false;

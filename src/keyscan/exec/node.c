@@ -464,7 +464,7 @@ begin_keys(CustomScanState *css, EState *estate, int eflags)
 	css->ss.ss_currentRelation = state->scan->ss_currentRelation;
 	css->ss.ss_ScanTupleSlot = state->scan->ss_ScanTupleSlot;
 
-	state->spec = sj_decode_keys(((CustomScan *) self->plan)->custom_private);
+	state->spec = sj_decode_keys((CustomScan *) self->plan);
 	if (may_change_over(state->scan, eflags))
 		prepare_routes(state);
 	state->filter = scan->qual;

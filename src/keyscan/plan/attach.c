@@ -104,33 +104,32 @@ find_order(const Plan *scan, const RelOptInfo *rel, List **order)
 			index->sortopfamily[i], index->opcintype[i], index->opcintype[i],
 			index->reverse_sort[i] != backward ? BTGreaterStrategyNumber
 											   : BTLessStrategyNumber);
+		SjSortColumn *column = palloc(sizeof(SjSortColumn));
 
 		if (!OidIsValid(opno) || sj_operator_can_fail(opno))
 			return false;
-		*order =
-			lappend(*order, list_make4_oid(index->indexkeys[i], opno,
-										   index->indexcollations[i],
-										   index->nulls_first[i] != backward));
+		*column = (SjSortColumn){(AttrNumber) index->indexkeys[i], opno,
+								 index->indexcollations[i],
+								 index->nulls_first[i] != backward};
+		*order = lappend(*order, column);
 	}
 	return true;
 }
 
 static Plan *
-make_node(Attaching *state, Plan *scan, const SjKeysSpec *spec)
+make_node(Attaching *state, Plan *scan, SjKeysSpec *spec)
 {
-	CustomScan *node = makeNode(CustomScan);
-	Plan *plan = &node->scan.plan;
+	CustomScan *node;
 
 	if (state->next_node_id == 0)
 		state->next_node_id = sj_unused_node_id(state->stmt);
 
-	node->methods = &sj_keys_methods;
+	node = sj_wrap_plan(scan, &sj_keys_methods, state->next_node_id++);
 	node->flags =
 		CUSTOMPATH_SUPPORT_BACKWARD_SCAN * ExecSupportsBackwardScan(scan);
 	node->custom_private = sj_encode_keys(spec);
-	sj_pass_rows_through(plan, scan, state->next_node_id++);
-	plan->parallel_aware = scan->parallel_aware;
-	return plan;
+	node->scan.plan.parallel_aware = scan->parallel_aware;
+	return &node->scan.plan;
 }
 
 static void
@@ -225,8 +224,8 @@ static bool
 takes_any_input(const Plan *plan)
 {
 	return !IsA(plan, CustomScan) || sj_is_join_plan(plan) ||
-		   sj_is_filter_plan(plan, &sj_collector_methods) ||
-		   sj_is_filter_plan(plan, &sj_relay_methods);
+		   sj_is_custom_plan(plan, &sj_collector_methods) ||
+		   sj_is_custom_plan(plan, &sj_relay_methods);
 }
 
 static void

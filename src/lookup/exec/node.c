@@ -203,7 +203,7 @@ create_lookup(CustomScan *plan)
 		(SjLookup *) newNode(sizeof(SjLookup), T_CustomScanState);
 
 	lookup->wrapper.scan.methods = &exec_methods;
-	lookup->spec = sj_decode_lookup(plan->custom_private);
+	lookup->spec = sj_decode_lookup(plan);
 	return (Node *) lookup;
 }
 

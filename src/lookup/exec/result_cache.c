@@ -407,7 +407,7 @@ create_cache(CustomScan *plan)
 	Cache *cache = (Cache *) newNode(sizeof(Cache), T_CustomScanState);
 
 	cache->wrapper.scan.methods = &exec_methods;
-	cache->spec = sj_decode_cache(plan->custom_private);
+	cache->spec = sj_decode_cache(plan);
 	return (Node *) cache;
 }
 

@@ -192,7 +192,7 @@ match_tests(Match *match, bool correlated)
 
 /* Set the parameters aside, and remember them for each copy of the SubPlan. */
 static void
-note_handing(const Match *match, const SjLookupSpec *spec)
+note_handing(const Match *match, SjLookupSpec *spec)
 {
 	SjAttaching *attaching = match->rerun->attaching;
 	Handing *handing = palloc(sizeof(Handing));
@@ -217,7 +217,7 @@ find_handing(const SjAttaching *attaching, int plan_id)
 	ListCell *lc;
 
 	if (!IsA(plan, CustomScan) || lookup->methods != &sj_lookup_methods ||
-		sj_decode_lookup(lookup->custom_private).handed_param < 0)
+		sj_decode_lookup(lookup).handed_param < 0)
 		return NULL;
 
 	foreach (lc, attaching->handings)

@@ -564,7 +564,6 @@ sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
 
 	/* They must hear of new parameters while the scan is not rescanned. */
 	(*slot)->initPlan = scan->initPlan;
-	(*slot)->allParam = bms_copy(scan->allParam);
 	scan->initPlan = NIL;
 	return SJ_ACCEPT;
 }

@@ -5,12 +5,13 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
+
 #include "optimizer/clauses.h"
 
 #include "analyze/failures.h"
 #include "common/compat.h"
 #include "lookup/plan/site.h"
+#include "nodes/wrapper.h"
 #include "plantree/exprs.h"
 #include "plantree/scan_notes.h"
 #include "plantree/walk.h"
@@ -70,22 +71,6 @@ sj_rerun_sees_hidden_rows(const SjRerun *rerun, Plan *plan)
 	return false;
 }
 
-static List *
-same_columns(List *targets, int varno)
-{
-	List *result = NIL;
-	ListCell *lc;
-
-	foreach (lc, targets)
-	{
-		TargetEntry *target = flatCopyTargetEntry(lfirst(lc));
-
-		target->expr = (Expr *) makeVarFromTargetEntry(varno, target);
-		result = lappend(result, target);
-	}
-	return result;
-}
-
 static bool
 scans_hidden_rows(const PlannedStmt *stmt, List *plans)
 {
@@ -126,29 +111,15 @@ describe_place(const SjRerun *rerun, const SjKeeping *keeping)
 						   .near_hidden_rows = attaching->hides_rows};
 }
 
-/* A node with its input's columns and estimates, which hears what it would. */
 static Plan *
 wrap_plan(const SjRerun *rerun, Plan *input, const CustomScanMethods *methods,
 		  List *private)
 {
-	CustomScan *node = makeNode(CustomScan);
-	Plan *plan = &node->scan.plan;
+	CustomScan *node =
+		sj_wrap_plan(input, methods, rerun->attaching->next_node_id++);
 
-	*plan = *input;
-	plan->type = T_CustomScan;
-	plan->plan_node_id = rerun->attaching->next_node_id++;
-	plan->parallel_aware = plan->async_capable = false;
-	plan->targetlist = same_columns(input->targetlist, INDEX_VAR);
-	plan->qual = plan->initPlan = NIL;
-	plan->lefttree = input;
-	plan->righttree = NULL;
-	plan->extParam = bms_copy(input->extParam);
-	plan->allParam = bms_copy(input->extParam);
-
-	node->custom_scan_tlist = same_columns(input->targetlist, OUTER_VAR);
 	node->custom_private = private;
-	node->methods = methods;
-	return plan;
+	return &node->scan.plan;
 }
 
 Plan *
