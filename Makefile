@@ -1,5 +1,5 @@
 # make, make install, make installcheck and make uninstall are plain PGXS and
-# honour PG_CONFIG.  The other targets are in mk/; see docs/development.md.
+# honour PG_CONFIG.  The other targets are in mk/; see docs/internals/development.md.
 
 EXTENSION = pg_semijoin
 MODULE_big = pg_semijoin
