@@ -47,8 +47,6 @@ scan_cte(SjVisit *visit, int plan_id)
 	call->plan_id = plan_id;
 	visit->names.link_call(&visit->names, term, call);
 	sj_add_fact(visit->numbering, &visit->step->facts, term->exact);
-	visit->step->choices = term->callee->choices;
-	visit->step->has_choices = term->callee->has_choices;
 
 	if (!IsA(term->callee->plan, ModifyTable))
 	{

@@ -44,8 +44,12 @@ has_effects(const SjVisit *visit, Node *expr)
 SjSite *
 sj_add_expression(SjVisit *visit, SjStep *step, Node *expr)
 {
-	return sj_add_site(step, sj_term_of(&visit->names, expr),
-					   has_effects(visit, expr));
+	Bitmapset *choices = step->choices; /* before its own subplans add theirs */
+	SjSite *site = sj_add_site(step, sj_term_of(&visit->names, expr),
+							   has_effects(visit, expr));
+
+	site->later = choices;
+	return site;
 }
 
 /* Conditions are tested in the order of their list, until one fails. */
@@ -180,22 +184,28 @@ level_can_fail(const PlannedStmt *stmt, const Bitmapset *tables)
 											   note->root->processed_tlist));
 }
 
-/*
- * A recursion may have no end.  A write checks its table's constraints, which
- * matters if another plan could pick other rows for it.
- */
+/* A recursion may have no end. */
 static bool
-may_fail_unseen(const PlannedStmt *stmt, const SjStep *step)
+may_fail_unseen(const PlannedStmt *stmt, const Plan *plan)
 {
-	const Plan *plan = step->plan;
-
-	if (IsA(plan, ModifyTable))
-		return step->has_choices;
 	if (sj_scanned_relid(plan) != 0)
 		return false;
 	if (IsA(plan, ForeignScan))
 		return level_can_fail(stmt, ((const ForeignScan *) plan)->fs_relids);
 	return IsA(plan, RecursiveUnion) || IsA(plan, CustomScan);
+}
+
+/*
+ * ModifyTable checks constraints and fires triggers, which can fail.  Any plan
+ * gives it the same rows, unless something below it picks among rows.
+ */
+void
+sj_add_write(SjStep *step)
+{
+	SjTerm *write = sj_new_term(T_ModifyTable);
+
+	write->is_risky = write->can_fail = step->has_choices;
+	sj_add_site(step, write, false);
 }
 
 /*
@@ -211,6 +221,7 @@ sj_add_source(SjVisit *visit)
 	List *exprs = list_make2(sj_special_expressions(visit->names.stmt, plan),
 							 parameters_for_workers(plan));
 	SjTerm *source = sj_new_term(nodeTag(plan));
+	Bitmapset *choices = step->choices;
 	Bitmapset *facts = NULL;
 	SjSite *site;
 	ListCell *lc;
@@ -225,10 +236,10 @@ sj_add_source(SjVisit *visit)
 	if (IsA(plan, ForeignScan))
 		source->exact = sj_mix_text(
 			source->exact, nodeToString(((ForeignScan *) plan)->fdw_private));
-	if (may_fail_unseen(visit->names.stmt, step))
+	if (may_fail_unseen(visit->names.stmt, plan))
 	{
 		source->is_risky = source->can_fail = true;
-		foreach (lc, IsA(plan, ModifyTable) ? NIL : step->inputs)
+		foreach (lc, step->inputs)
 			source->exact =
 				sj_mix(source->exact, ((SjStep *) lfirst(lc))->shape);
 	}
@@ -238,7 +249,8 @@ sj_add_source(SjVisit *visit)
 
 	step->source = sj_mix(step->source, source->exact);
 	site = sj_add_site(step, source, has_effects(visit, (Node *) exprs));
-	site->facts = IsA(plan, ModifyTable) ? step->choices : NULL;
+	site->facts = NULL;
+	site->later = choices;
 	sj_add_fact(visit->numbering, &site->later, sj_mix(0, source->loose));
 	return facts;
 }

@@ -48,6 +48,7 @@ typedef struct SjStep
 typedef struct SjVisit
 {
 	SjStep *step;
+	struct Walk *walk;
 	SjNames names;
 	SjNumbering *numbering;
 	SjNumbering *scans;	   /* how many have had each table and alias */
@@ -62,6 +63,7 @@ extern void sj_note_later_conditions(SjVisit *visit);
 extern void sj_add_comparison(SjStep *input, SjTerm *key, Oid opno, Oid type,
 							  Oid collation);
 extern void sj_add_sort_keys(SjStep *step);
+extern void sj_add_write(SjStep *step);
 extern Bitmapset *sj_add_source(SjVisit *visit);
 
 #endif /* SJ_CHECK_SITES_H */

@@ -63,11 +63,19 @@ call_can_fail(const SubPlan *call, const Plan *plan)
 	}
 }
 
+static void
+add_choice(SjVisit *visit, SjPrint choice)
+{
+	sj_add_fact(visit->numbering, &visit->step->choices, choice);
+	visit->step->has_choices = true;
+}
+
 /* Partitions share a subplan, so it is visited once, for its first call. */
 static void
 link_call(SjNames *names, SjTerm *term, const SubPlan *call)
 {
-	Walk *walk = names->link_state;
+	SjVisit *visit = names->link_state;
+	Walk *walk = visit->walk;
 	SjStep **callee = &walk->subplans[call->plan_id];
 	SjPrint kind = sj_mix(call->subLinkType, call->useHashTable);
 
@@ -83,6 +91,18 @@ link_call(SjNames *names, SjTerm *term, const SubPlan *call)
 	term->loose = sj_mix_facts(sj_mix(term->loose, kind), (*callee)->choices);
 	term->can_fail = call_can_fail(call, (*callee)->plan);
 	term->is_risky |= term->can_fail || (*callee)->is_risky;
+
+	/* What the subplan picks decides the caller's rows or values. */
+	visit->step->choices =
+		sj_unite_facts(visit->step->choices, (*callee)->choices);
+	visit->step->has_choices |= (*callee)->has_choices;
+
+	/* ARRAY() has its elements in the order in which the subplan gives them. */
+	if (call->subLinkType == ARRAY_SUBLINK)
+	{
+		add_choice(visit, sj_mix(kind, (*callee)->shape));
+		term->loose = sj_mix(term->loose, (*callee)->shape);
+	}
 }
 
 /* Does it return its input's rows, give or take their order? */
@@ -131,7 +151,7 @@ appended_row(List *inputs)
 static void
 prune_at_start(SjVisit *visit)
 {
-	const Walk *walk = visit->names.link_state;
+	const Walk *walk = visit->walk;
 	SjPrint all_steps = T_PartitionPruneInfo;
 	List *sites = NIL;
 	ListCell *lc;
@@ -208,7 +228,7 @@ visit_inputs(SjVisit *visit)
 
 		if (lfirst(lc) == NULL)
 			continue;
-		input = visit_plan(visit->names.link_state, lfirst(lc));
+		input = visit_plan(visit->walk, lfirst(lc));
 		step->inputs = lappend(step->inputs, input);
 		step->choices = sj_unite_facts(step->choices, input->choices);
 		step->has_choices |= input->has_choices;
@@ -232,15 +252,14 @@ visit_inputs(SjVisit *visit)
 
 /* The node's own expressions already see what it picks. */
 static void
-add_choice(SjVisit *visit)
+pick_among_rows(SjVisit *visit)
 {
 	SjPrint choice = nodeTag(visit->step->plan);
 	ListCell *lc;
 
 	foreach (lc, visit->step->inputs)
 		choice = sj_mix(choice, ((SjStep *) lfirst(lc))->shape);
-	sj_add_fact(visit->numbering, &visit->step->choices, choice);
-	visit->step->has_choices = true;
+	add_choice(visit, choice);
 }
 
 static void
@@ -277,8 +296,9 @@ visit_plan(Walk *walk, Plan *plan)
 {
 	SjStep *step = palloc0(sizeof(SjStep));
 	SjVisit visit = {step,
+					 walk,
 					 {walk->stmt, walk->params, .link_call = link_call,
-					  .link_state = walk, .fixed_values = walk->fixed_values},
+					  .link_state = &visit, .fixed_values = walk->fixed_values},
 					 walk->numbering,
 					 walk->scans,
 					 walk->may_have_effects};
@@ -289,7 +309,7 @@ visit_plan(Walk *walk, Plan *plan)
 	step->plan = plan;
 	visit_inputs(&visit);
 	if (sj_picks_among_rows(plan))
-		add_choice(&visit);
+		pick_among_rows(&visit);
 
 	if (sj_is_core_join(plan) || sj_is_join_plan(plan))
 		sj_visit_join(&visit);
@@ -301,6 +321,8 @@ visit_plan(Walk *walk, Plan *plan)
 	sj_add_conditions(&visit, plan->qual);
 	sj_note_later_conditions(&visit);
 	project(&visit);
+	if (IsA(plan, ModifyTable))
+		sj_add_write(step);
 
 	/* The estimate sizes hash tables, which decides the order of their rows. */
 	step->shape = sj_mix_facts(sj_mix(step->shape, step->source), step->facts);

@@ -312,6 +312,44 @@ SELECT count(*) FROM dest;
 INSERT INTO log SELECT k, v FROM f WHERE (SELECT count(*) FROM r WHERE r.id = f.id) > 0 LIMIT 5;
 SELECT count(*) FROM log;
 
+-- name: subquery_picks_for_a_write
+-- stock: 1, 1, 1, {1}
+-- Of the rows that tie in k, stock's LIMIT keeps one with a v.  As a join, the subquery would keep one without.
+CREATE TABLE f (id int PRIMARY KEY, k int, v int);
+INSERT INTO f SELECT i, i % 10, CASE WHEN i > 30 THEN 1 END FROM generate_series(5000, 1, -1) i;
+CREATE TABLE r AS SELECT 40 - i % 40 AS id FROM generate_series(0, 399) i;
+CREATE VIEW matched AS SELECT * FROM f WHERE (SELECT count(*) FROM r WHERE r.id = f.id) > 0;
+CREATE TABLE log (k int, v int NOT NULL);
+ANALYZE f, r;
+INSERT INTO log SELECT 1, (SELECT v FROM matched ORDER BY k LIMIT 1) RETURNING v;
+UPDATE log SET (k, v) = (SELECT k, v FROM matched ORDER BY k LIMIT 1) RETURNING v;
+INSERT INTO log SELECT k, v FROM f WHERE id IN (SELECT id FROM matched ORDER BY k LIMIT 1) OR k < 0 RETURNING v;
+CREATE TABLE lists (vs int[] CHECK (array_position(vs, NULL) IS NULL));
+INSERT INTO lists SELECT ARRAY(SELECT v FROM matched ORDER BY k LIMIT 1) RETURNING vs;
+
+-- name: subquery_picks_for_an_expression
+-- stock: 1, 1
+-- The same pick decides which row meets the division.
+CREATE TABLE f (id int PRIMARY KEY, k int, v int);
+INSERT INTO f SELECT i, i % 10, CASE WHEN i > 30 THEN 1 END FROM generate_series(5000, 1, -1) i;
+CREATE TABLE r AS SELECT 40 - i % 40 AS id FROM generate_series(0, 399) i;
+CREATE VIEW matched AS SELECT * FROM f WHERE (SELECT count(*) FROM r WHERE r.id = f.id) > 0;
+ANALYZE f, r;
+SELECT 1 / coalesce(v, 0) FROM f WHERE id = (SELECT id FROM matched ORDER BY k LIMIT 1) ORDER BY 1;
+SELECT 1 / coalesce(v, 0) FROM (SELECT * FROM f WHERE id IN (SELECT id FROM matched ORDER BY k LIMIT 1) OR k < 0 OFFSET 0) s;
+
+-- name: order_of_an_array
+-- stock: 1, 1
+-- No node picks among rows here, but a join would put a NULL first in the array.
+CREATE TABLE f (id int PRIMARY KEY, k int, v int);
+INSERT INTO f SELECT i, i % 10, CASE WHEN i > 30 THEN 1 END FROM generate_series(5000, 1, -1) i;
+CREATE TABLE r AS SELECT 40 - i % 40 AS id FROM generate_series(0, 399) i;
+CREATE VIEW matched AS SELECT * FROM f WHERE (SELECT count(*) FROM r WHERE r.id = f.id) > 0;
+CREATE TABLE log (k int, v int NOT NULL);
+ANALYZE f, r;
+INSERT INTO log SELECT 1, (ARRAY(SELECT v FROM matched))[1] RETURNING v;
+SELECT 1 / coalesce((ARRAY(SELECT v FROM matched))[1], 0);
+
 -- name: first_row_before_an_empty_table
 -- stock: 0
 -- The upper join reads one outer row before it finds its table empty.  Another join below would bring another row.
