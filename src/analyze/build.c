@@ -69,3 +69,10 @@ sj_make_exists(Query *subquery)
 	sublink->location = -1;
 	return (Node *) sublink;
 }
+
+Node *
+sj_make_null(const Node *like)
+{
+	return (Node *) makeNullConst(exprType(like), exprTypmod(like),
+								  exprCollation(like));
+}

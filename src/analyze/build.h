@@ -12,5 +12,6 @@ extern int sj_add_from(Query *query, RangeTblEntry *rte);
 extern RangeTblEntry *sj_make_subquery_rte(Query *subquery, const char *name);
 extern Node *sj_make_not_null(const Var *var);
 extern Node *sj_make_exists(Query *subquery);
+extern Node *sj_make_null(const Node *like);
 
 #endif /* SJ_ANALYZE_BUILD_H */

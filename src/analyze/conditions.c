@@ -29,6 +29,7 @@
 #include "analyze/conditions.h"
 #include "analyze/constants.h"
 #include "analyze/fallible.h"
+#include "analyze/functions.h"
 #include "common/compat.h"
 
 static Node *normalize(Node *condition, bool negate);
@@ -197,16 +198,6 @@ has_and(Node *normal, void *unused)
 			expression_tree_walker(normal, has_and, NULL));
 }
 
-/* Could it show whether a part of the condition is evaluated? */
-static bool
-may_need_guard(Node *node, void *unused)
-{
-	if (node == NULL)
-		return false;
-	return IsA(node, SubLink) || IsA(node, SubPlan) || sj_node_can_fail(node) ||
-		   expression_tree_walker(node, may_need_guard, NULL);
-}
-
 /* Under NOT the planner calls its negator, which need not agree with it. */
 static bool
 has_users_operator(Node *node, void *unused)
@@ -233,8 +224,8 @@ normalize_test(BooleanTest *test)
 	{
 		Node *bare = normalize(arg, type == IS_FALSE);
 
-		return has_and(bare, NULL) && may_need_guard(bare, NULL) ? (Node *) test
-																 : bare;
+		return has_and(bare, NULL) && sj_can_fail(NULL, bare) ? (Node *) test
+															  : bare;
 	}
 	if ((type == IS_NOT_TRUE || type == IS_NOT_FALSE) && is_exists(arg))
 		return normalize(arg, type == IS_NOT_TRUE);
@@ -312,13 +303,6 @@ Node *
 sj_normalize_condition(Node *condition)
 {
 	return normalize(condition, false);
-}
-
-/* The normal form of NOT condition. */
-Node *
-sj_negate_condition(Node *condition)
-{
-	return normalize(condition, true);
 }
 
 /* The EXISTS, IN or the like that a condition is, with or without NOT. */

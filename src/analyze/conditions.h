@@ -8,7 +8,6 @@
 #include "nodes/parsenodes.h"
 
 extern Node *sj_normalize_condition(Node *condition);
-extern Node *sj_negate_condition(Node *condition);
 extern Node *sj_normalize_plain_condition(Node *condition);
 
 extern SubLink *sj_bare_sublink(Node *condition, bool *negated);

@@ -109,9 +109,12 @@ sj_known_text(const Node *node)
 			   : NULL;
 }
 
-Node *
-sj_make_null(const Node *like)
+/* The value of a LIMIT, if it is known while planning; or else -1. */
+int64
+sj_literal_limit(const Node *limit)
 {
-	return (Node *) makeNullConst(exprType(like), exprTypmod(like),
-								  exprCollation(like));
+	int64 count;
+
+	return limit != NULL && sj_known_integer(limit, &count) ? Max(count, -1)
+															: -1;
 }

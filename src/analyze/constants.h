@@ -9,6 +9,6 @@
 
 extern bool sj_known_integer(const Node *node, int64 *value);
 extern char *sj_known_text(const Node *node);
-extern Node *sj_make_null(const Node *like);
+extern int64 sj_literal_limit(const Node *limit);
 
 #endif /* SJ_ANALYZE_CONSTANTS_H */

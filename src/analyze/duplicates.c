@@ -15,7 +15,7 @@
 
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
-#include "analyze/fallible.h"
+#include "analyze/functions.h"
 
 typedef struct AggregateSearch
 {

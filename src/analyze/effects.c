@@ -19,8 +19,9 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/constants.h"
 #include "analyze/effects.h"
-#include "analyze/fallible.h"
+#include "analyze/functions.h"
 #include "analyze/tables.h"
 
 typedef struct Search
@@ -105,28 +106,6 @@ is_effect(Node *node, const Node *parent)
 		return ((Query *) node)->rowMarks != NIL;
 	return IsA(node, NextValueExpr) ||
 		   check_functions_in_node(node, is_volatile, NULL);
-}
-
-/* Sums of floats are left out: their rounding depends on the order. */
-bool
-sj_ignores_order(Oid aggregate)
-{
-	switch (aggregate)
-	{
-		case F_COUNT_:
-		case F_COUNT_ANY:
-		case F_SUM_INT2:
-		case F_SUM_INT4:
-		case F_SUM_INT8:
-		case F_SUM_NUMERIC:
-		case F_AVG_INT2:
-		case F_AVG_INT4:
-		case F_AVG_INT8:
-		case F_AVG_NUMERIC:
-			return true;
-		default:
-			return sj_is_min_or_max(aggregate);
-	}
 }
 
 /* EXISTS asks how many rows there are, and not which. */

@@ -15,6 +15,5 @@ extern bool sj_has_effects(SjQueryLevel *level, Node *node);
 
 /* Has it no side effect, and would two plans of it give the same rows? */
 extern bool sj_is_repeatable(SjQueryLevel *level, Node *node);
-extern bool sj_ignores_order(Oid aggregate);
 
 #endif /* SJ_ANALYZE_EFFECTS_H */

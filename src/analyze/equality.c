@@ -16,39 +16,34 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "analyze/equality.h"
-#include "analyze/fallible.h"
+#include "analyze/functions.h"
 #include "analyze/privileges.h"
-#include "common/compat.h"
+#include "analyze/type_parts.h"
 #include "common/context.h"
-
-/* Each level of nested row types can multiply their number. */
-#define MAX_PARTS 2000
 
 /* The planner asks the same for each pair of relations and each partition. */
 #define MAX_KEPT_ANSWERS 32
 
-typedef struct Answer
+typedef struct KnownStandIn
 {
 	Oid question[5];
 	SjTrust trust;
-} Answer;
+} KnownStandIn;
 
-typedef struct Question
+typedef struct StandIn
 {
 	Oid opno;
 	Oid collation;
 	Oid types[2];	 /* of the operands */
 	Oid declared[2]; /* by the operator */
 	Oid family;
-	int *parts_left;
-} Question;
-
-static SjTrust answer(Question question);
+} StandIn;
 
 static SjTrust
 least(SjTrust a, SjTrust b)
@@ -67,7 +62,7 @@ is_built_in(Oid object)
  * functions leakproof, but they look at no more than their operator does.
  */
 static SjTrust
-trust_function(const Question *question, Oid function)
+trust_function(const StandIn *question, Oid function)
 {
 	if (!OidIsValid(function) || !sj_anyone_may_execute(function) ||
 		func_volatile(function) != PROVOLATILE_IMMUTABLE)
@@ -86,7 +81,7 @@ trust_function(const Question *question, Oid function)
 
 /* A hash table also compares the keys of one side with each other. */
 static SjTrust
-trust_hash_functions(const Question *question)
+trust_hash_functions(const StandIn *question)
 {
 	SjTrust trust = SJ_TRUST_HIDDEN_ROWS;
 	Oid hashes[2];
@@ -109,7 +104,7 @@ trust_hash_functions(const Question *question)
 
 /* Whichever of the family's functions may compare two of these values. */
 static SjTrust
-trust_comparators(const Question *question)
+trust_comparators(const StandIn *question)
 {
 	SjTrust trust = SJ_TRUST_HIDDEN_ROWS;
 
@@ -127,11 +122,18 @@ trust_comparators(const Question *question)
 }
 
 /*
- * Under a nondeterministic collation, the functions of one type can disagree:
- * the hash of a name ignores it, and so does the equality of citext.
+ * Only these follow a nondeterministic collation in all that they do.  The hash
+ * of a name ignores it, and so does the equality of citext.
  */
 static bool
-suits_collation(const Question *question)
+obeys_any_collation(Oid type)
+{
+	return type == TEXTOID || type == VARCHAROID || type == BPCHAROID;
+}
+
+/* Do the operator and its family's functions agree under the collation? */
+static bool
+suits_collation(const StandIn *question)
 {
 	Oid type = question->declared[0];
 
@@ -142,124 +144,106 @@ suits_collation(const Question *question)
 		return true;
 
 	return is_built_in(question->opno) && type == question->declared[1] &&
-		   (type == TEXTOID || type == BPCHAROID) &&
+		   obeys_any_collation(type) &&
 		   (question->family == SJ_BY_HASH ||
 			question->family == TEXT_BTREE_FAM_OID ||
 			question->family == BPCHAR_BTREE_FAM_OID);
 }
 
+/* Is it the server's operator for any array, row, range or enum? */
+static bool
+compares_parts(const StandIn *question)
+{
+	return is_built_in(question->opno) &&
+		   get_typtype(question->declared[0]) == TYPTYPE_PSEUDO;
+}
+
+/* The operator and its family's functions, whatever the operands contain. */
+static SjTrust
+trust_operator(StandIn *question)
+{
+	if (!OidIsValid(question->opno) || !op_strict(question->opno))
+		return SJ_TRUST_NEVER;
+
+	op_input_types(question->opno, &question->declared[0],
+				   &question->declared[1]);
+	for (int i = 0; i < 2; i++)
+		question->types[i] = OidIsValid(question->types[i])
+								 ? getBaseType(question->types[i])
+								 : question->declared[i];
+
+	/* A cast can make an oidvector that its functions reject. */
+	if (question->declared[0] == OIDVECTOROID ||
+		(!compares_parts(question) && !suits_collation(question)))
+		return SJ_TRUST_NEVER;
+	return least(trust_function(question, get_opcode(question->opno)),
+				 question->family == SJ_BY_HASH ? trust_hash_functions(question)
+												: trust_comparators(question));
+}
+
 /* A part of a value is compared by its type's default operator class. */
 static SjTrust
-trust_part(const Question *whole, Oid type, Oid collation, bool by_hash)
+trust_part(const SjTypePart *part, bool by_hash)
 {
 	TypeCacheEntry *entry = lookup_type_cache(
-		getBaseType(type), TYPECACHE_EQ_OPR | TYPECACHE_BTREE_OPFAMILY);
+		part->type, TYPECACHE_EQ_OPR | TYPECACHE_BTREE_OPFAMILY);
 
-	if (--*whole->parts_left < 0 || (!by_hash && !OidIsValid(entry->btree_opf)))
+	if (!by_hash && !OidIsValid(entry->btree_opf))
 		return SJ_TRUST_NEVER;
-	return answer((Question){.opno = entry->eq_opr,
-							 .collation = collation,
-							 .types = {type, type},
-							 .family = by_hash ? SJ_BY_HASH : entry->btree_opf,
-							 .parts_left = whole->parts_left});
+	return trust_operator(
+		&(StandIn){.opno = entry->eq_opr,
+				   .collation = part->collation,
+				   .types = {part->type, part->type},
+				   .family = by_hash ? SJ_BY_HASH : entry->btree_opf});
 }
 
-static SjTrust
-trust_fields(const Question *question, Oid type)
-{
-	TupleDesc row = lookup_rowtype_tupdesc_copy(type, -1);
-	SjTrust trust = SJ_TRUST_HIDDEN_ROWS;
-
-	for (int i = 0; i < row->natts && trust != SJ_TRUST_NEVER; i++)
-	{
-		Form_pg_attribute field = TupleDescAttr(row, i);
-
-		if (!field->attisdropped)
-			trust = least(trust, trust_part(question, field->atttypid,
-											field->attcollation,
-											question->family == SJ_BY_HASH));
-	}
-	return trust;
-}
-
-/* A range compares its bounds by a class of its own, but hashes by default. */
-static SjTrust
-trust_bounds(const Question *question, Oid type)
+/* A range may order its bounds by another class than it hashes them by. */
+static bool
+orders_bounds_by_default(Oid type)
 {
 	TypeCacheEntry *range = lookup_type_cache(type, TYPECACHE_RANGE_INFO);
 	Oid bound = getBaseType(range->rngelemtype->type_id);
 
-	if (range->rng_cmp_proc_finfo.fn_oid !=
-		lookup_type_cache(bound, TYPECACHE_CMP_PROC)->cmp_proc)
-		return SJ_TRUST_NEVER;
-	return least(trust_part(question, bound, range->rng_collation, false),
-				 trust_part(question, bound, range->rng_collation,
-							question->family == SJ_BY_HASH));
-}
-
-/* An anonymous record shows its fields' types only at run time. */
-static SjTrust
-trust_parts(const Question *question)
-{
-	Oid type = question->types[0];
-
-	if (type != question->types[1])
-		return SJ_TRUST_NEVER;
-	if (type_is_array(type))
-		return trust_part(question, get_element_type(type), question->collation,
-						  question->family == SJ_BY_HASH);
-
-	switch (get_typtype(type))
-	{
-		case TYPTYPE_ENUM:
-			return SJ_TRUST_HIDDEN_ROWS;
-		case TYPTYPE_COMPOSITE:
-			return trust_fields(question, type);
-		case TYPTYPE_RANGE:
-			return trust_bounds(question, type);
-		case TYPTYPE_MULTIRANGE:
-			return trust_bounds(question, get_multirange_range(type));
-		default:
-			return SJ_TRUST_NEVER;
-	}
+	return range->rng_cmp_proc_finfo.fn_oid ==
+		   lookup_type_cache(bound, TYPECACHE_CMP_PROC)->cmp_proc;
 }
 
 static SjTrust
-trust_values(const Question *question)
+answer(StandIn question)
 {
-	if (is_built_in(question->opno) &&
-		get_typtype(question->declared[0]) == TYPTYPE_PSEUDO)
-		return trust_parts(question);
+	SjTrust trust = trust_operator(&question);
+	bool by_hash = question.family == SJ_BY_HASH;
+	bool by_order = !by_hash;
+	List *parts;
+	ListCell *lc;
 
-	/* A cast can make an oidvector that its functions reject. */
-	return suits_collation(question) && question->declared[0] != OIDVECTOROID
-			   ? SJ_TRUST_HIDDEN_ROWS
-			   : SJ_TRUST_NEVER;
-}
-
-static SjTrust
-answer(Question question)
-{
-	SjTrust trust;
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (!OidIsValid(question.opno) || !op_strict(question.opno))
-		return SJ_TRUST_NEVER;
-
-	op_input_types(question.opno, &question.declared[0], &question.declared[1]);
-	for (int i = 0; i < 2; i++)
-		question.types[i] = OidIsValid(question.types[i])
-								? getBaseType(question.types[i])
-								: question.declared[i];
-
-	trust = least(trust_values(&question),
-				  trust_function(&question, get_opcode(question.opno)));
-	if (trust == SJ_TRUST_NEVER)
+	if (trust == SJ_TRUST_NEVER || !compares_parts(&question))
 		return trust;
-	return least(trust, question.family == SJ_BY_HASH
-							? trust_hash_functions(&question)
-							: trust_comparators(&question));
+	if (question.types[0] != question.types[1])
+		return SJ_TRUST_NEVER;
+
+	parts = sj_type_parts(question.types[0], question.collation);
+	foreach (lc, parts)
+	{
+		const SjTypePart *part = lfirst(lc);
+
+		/* An anonymous record shows its fields' types only at run time. */
+		if (part->typtype == TYPTYPE_PSEUDO ||
+			(part->typtype == TYPTYPE_RANGE &&
+			 !orders_bounds_by_default(part->type)))
+			return SJ_TRUST_NEVER;
+
+		/* Even the equality of ranges orders their bounds. */
+		by_order |= part->typtype == TYPTYPE_RANGE;
+	}
+	for_each_from (lc, parts, 1)
+	{
+		if (by_hash)
+			trust = least(trust, trust_part(lfirst(lc), true));
+		if (by_order)
+			trust = least(trust, trust_part(lfirst(lc), false));
+	}
+	return trust;
 }
 
 /*
@@ -272,33 +256,41 @@ SjTrust
 sj_trust_stand_in(Oid opno, Oid collation, Oid first_type, Oid second_type,
 				  Oid family)
 {
-	Answer fresh = {{opno, collation, first_type, second_type, family}};
-	int parts_left = MAX_PARTS;
+	KnownStandIn fresh = {{opno, collation, first_type, second_type, family}};
 	ListCell *lc;
 
 	foreach (lc, sj_context->stand_ins)
 	{
-		const Answer *kept = lfirst(lc);
+		const KnownStandIn *kept = lfirst(lc);
 
 		if (memcmp(kept->question, fresh.question, sizeof(fresh.question)) == 0)
 			return kept->trust;
 	}
 
-	fresh.trust = answer((Question){.opno = opno,
-									.collation = collation,
-									.types = {first_type, second_type},
-									.family = family,
-									.parts_left = &parts_left});
+	fresh.trust = answer((StandIn){.opno = opno,
+								   .collation = collation,
+								   .types = {first_type, second_type},
+								   .family = family});
 	if (list_length(sj_context->stand_ins) < MAX_KEPT_ANSWERS)
 	{
 		MemoryContext outer = MemoryContextSwitchTo(sj_context->memory);
 
-		sj_context->stand_ins =
-			lappend(sj_context->stand_ins,
-					memcpy(palloc(sizeof(Answer)), &fresh, sizeof(Answer)));
+		sj_context->stand_ins = lappend(
+			sj_context->stand_ins,
+			memcpy(palloc(sizeof(KnownStandIn)), &fresh, sizeof(KnownStandIn)));
 		MemoryContextSwitchTo(outer);
 	}
 	return fresh.trust;
+}
+
+/* May an equality be run by a hash table, be that ours or the server's? */
+bool
+sj_may_hash(const OpExpr *op)
+{
+	return list_length(op->args) == 2 &&
+		   sj_trust_stand_in(
+			   op->opno, op->inputcollid, exprType(linitial(op->args)),
+			   exprType(lsecond(op->args)), SJ_BY_HASH) != SJ_TRUST_NEVER;
 }
 
 /* Could one collation call strings equal that the other tells apart? */
@@ -307,4 +299,61 @@ sj_collation_merges_more(Oid collation, Oid other)
 {
 	return collation != other && OidIsValid(collation) &&
 		   !get_collation_isdeterministic(collation);
+}
+
+/* Has the type a part whose hash, order and equality can disagree? */
+bool
+sj_type_mistreats_collation(Oid type, Oid collation)
+{
+	ListCell *lc;
+
+	/* The collations that a cluster begins with are all deterministic. */
+	if (is_built_in(type) && is_built_in(collation))
+		return false;
+
+	foreach (lc, sj_type_parts(type, collation))
+	{
+		const SjTypePart *part = lfirst(lc);
+
+		if (!part->is_array && !obeys_any_collation(part->type) &&
+			type_is_collatable(part->type) &&
+			sj_collation_merges_more(part->collation, InvalidOid))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Can two equal values differ, as do 1 and 1.0, 0 and -0, or '1 day' and '24
+ * hours'?  Grouping then keeps the one that comes first.
+ */
+bool
+sj_equal_values_may_differ(Oid type, int32 typmod, Oid collation)
+{
+	type = getBaseTypeAndTypmod(type, &typmod);
+	if (sj_collation_merges_more(collation, InvalidOid))
+		return true;
+
+	switch (type)
+	{
+		case BPCHAROID:
+		case NUMERICOID:
+			return typmod < 0; /* else the padding or the scale is fixed */
+		case BYTEAOID:
+		case CIDROID:
+		case INETOID:
+		case MACADDROID:
+		case NAMEOID:
+		case TEXTOID:
+		case TIDOID:
+		case UUIDOID:
+		case VARCHAROID:
+			return false;
+		case FLOAT4OID:
+		case FLOAT8OID:
+			return true;
+		default:
+			return is_built_in(type) ? !get_typbyval(type)
+									 : !type_is_enum(type);
+	}
 }

@@ -5,6 +5,8 @@
 #ifndef SJ_ANALYZE_EQUALITY_H
 #define SJ_ANALYZE_EQUALITY_H
 
+#include "nodes/primnodes.h"
+
 /* On which rows; each includes the one before it. */
 typedef enum SjTrust
 {
@@ -19,5 +21,8 @@ typedef enum SjTrust
 extern SjTrust sj_trust_stand_in(Oid opno, Oid collation, Oid first_type,
 								 Oid second_type, Oid family);
 extern bool sj_collation_merges_more(Oid collation, Oid other);
+extern bool sj_may_hash(const OpExpr *op);
+extern bool sj_type_mistreats_collation(Oid type, Oid collation);
+extern bool sj_equal_values_may_differ(Oid type, int32 typmod, Oid collation);
 
 #endif /* SJ_ANALYZE_EQUALITY_H */

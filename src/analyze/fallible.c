@@ -1,6 +1,6 @@
 /*
  * fallible.c
- *		Which operations can raise an error on some values but not on others.
+ *		Can an expression raise an error on some rows but not on others?
  *
  * Whatever is not known to be safe can fail.  Each entry here was checked in
  * the server's source.  Running out of memory or stack does not count.
@@ -29,7 +29,10 @@
 
 #include "analyze/constants.h"
 #include "analyze/fallible.h"
+#include "analyze/functions.h"
+#include "analyze/type_parts.h"
 #include "common/compat.h"
+#include "common/finder.h"
 
 /* A time so few days from now is in range: a thousand years. */
 #define NEAR_DAYS 365000
@@ -77,23 +80,6 @@ function_can_fail(Oid function)
 	}
 }
 
-bool
-sj_belongs_to_citext(Oid function)
-{
-	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	Datum library;
-	bool isnull;
-	bool result;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	library = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &isnull);
-	result =
-		!isnull && strcmp(TextDatumGetCString(library), "$libdir/citext") == 0;
-	ReleaseSysCache(tuple);
-	return result;
-}
-
 /* Is a comparison function the server's own, or that of contrib's citext? */
 static bool
 is_known_comparison(Oid function)
@@ -103,37 +89,25 @@ is_known_comparison(Oid function)
 	return sj_belongs_to_citext(function);
 }
 
-/*
- * Arrays, rows and ranges are compared by their parts: think of a json field.
- */
-bool
-sj_comparing_can_fail(Oid type)
+/* A row with a json field, say, has an "=" that fails when it is called. */
+static bool
+comparing_can_fail(Oid type)
 {
-	TypeCacheEntry *entry;
+	ListCell *lc;
 
-	check_stack_depth();
-	type = getBaseType(type);
-	if (type == RECORDOID || type == OIDVECTOROID)
-		return true;
-	if (type_is_array(type))
-		return sj_comparing_can_fail(get_element_type(type));
-	if (type_is_multirange(type))
-		return sj_comparing_can_fail(get_multirange_range(type));
-
-	entry = lookup_type_cache(type, TYPECACHE_CMP_PROC | TYPECACHE_RANGE_INFO);
-	if (entry->typtype == TYPTYPE_RANGE)
-		return !is_known_comparison(entry->rng_cmp_proc_finfo.fn_oid) ||
-			   sj_comparing_can_fail(entry->rngelemtype->type_id);
-	if (entry->typtype == TYPTYPE_COMPOSITE)
+	foreach (lc, sj_type_parts(type, InvalidOid))
 	{
-		TupleDesc row = lookup_rowtype_tupdesc_copy(type, -1);
+		const SjTypePart *part = lfirst(lc);
+		TypeCacheEntry *entry = lookup_type_cache(
+			part->type, TYPECACHE_CMP_PROC | TYPECACHE_RANGE_INFO);
 
-		for (int i = 0; i < row->natts; i++)
-			if (!TupleDescAttr(row, i)->attisdropped &&
-				sj_comparing_can_fail(TupleDescAttr(row, i)->atttypid))
-				return true;
+		if (part->type == RECORDOID || part->type == OIDVECTOROID ||
+			!is_known_comparison(part->typtype == TYPTYPE_RANGE
+									 ? entry->rng_cmp_proc_finfo.fn_oid
+									 : entry->cmp_proc))
+			return true;
 	}
-	return !is_known_comparison(entry->cmp_proc);
+	return false;
 }
 
 /* The types are those of the operands. */
@@ -156,24 +130,20 @@ comparison_can_fail(Oid opno, Oid left, Oid right)
 	if (get_typtype(declared) != TYPTYPE_PSEUDO)
 		return declared == OIDVECTOROID;
 	return !OidIsValid(left) || getBaseType(left) != getBaseType(right) ||
-		   sj_comparing_can_fail(left);
-}
-
-/* Whatever the types of its operands. */
-bool
-sj_operator_can_fail(Oid opno)
-{
-	return comparison_can_fail(opno, InvalidOid, InvalidOid);
+		   comparing_can_fail(left);
 }
 
 /* Text of two different collations has none, which fails where one is used. */
-bool
-sj_lacks_collation(const Node *operand, Oid collation)
+static bool
+lacks_collation(const Node *operand, Oid collation)
 {
 	return !OidIsValid(collation) && type_is_collatable(exprType(operand));
 }
 
-/* Sorting, grouping or hashing values of a type by an operator. */
+/*
+ * Can sorting, grouping or comparing values of a type by an operator fail?  If
+ * the type is InvalidOid, the answer holds for any that the operator accepts.
+ */
 bool
 sj_key_can_fail(Oid opno, Oid type, Oid collation)
 {
@@ -408,9 +378,9 @@ has_harmless_operands(const OpExpr *op)
 		case F_RANGE_CONTAINS:
 		case F_RANGE_CONTAINED_BY:
 		case F_RANGE_CONTAINS_ELEM:
-			return !sj_comparing_can_fail(exprType(linitial(op->args)));
+			return !comparing_can_fail(exprType(linitial(op->args)));
 		case F_ELEM_CONTAINED_BY_RANGE:
-			return !sj_comparing_can_fail(exprType(lsecond(op->args)));
+			return !comparing_can_fail(exprType(lsecond(op->args)));
 		default:
 			return matches_valid_pattern(op) ||
 				   has_harmless_last_argument(function, op->args);
@@ -420,7 +390,7 @@ has_harmless_operands(const OpExpr *op)
 static bool
 operation_can_fail(const OpExpr *op)
 {
-	return sj_lacks_collation(linitial(op->args), op->inputcollid) ||
+	return lacks_collation(linitial(op->args), op->inputcollid) ||
 		   (comparison_can_fail(op->opno, exprType(linitial(op->args)),
 								exprType(llast(op->args))) &&
 			!has_harmless_operands(op));
@@ -429,7 +399,7 @@ operation_can_fail(const OpExpr *op)
 static bool
 array_operation_can_fail(const ScalarArrayOpExpr *op)
 {
-	return sj_lacks_collation(linitial(op->args), op->inputcollid) ||
+	return lacks_collation(linitial(op->args), op->inputcollid) ||
 		   comparison_can_fail(
 			   op->opno, exprType(linitial(op->args)),
 			   get_base_element_type(exprType(lsecond(op->args))));
@@ -442,7 +412,7 @@ row_comparison_can_fail(const RowCompareExpr *rows)
 	{
 		Node *left = list_nth(rows->largs, i);
 
-		if (sj_lacks_collation(left, list_nth_oid(rows->inputcollids, i)) ||
+		if (lacks_collation(left, list_nth_oid(rows->inputcollids, i)) ||
 			comparison_can_fail(list_nth_oid(rows->opnos, i), exprType(left),
 								exprType(list_nth(rows->rargs, i))))
 			return true;
@@ -465,20 +435,6 @@ sorting_can_fail(List *clauses, List *targets)
 			return true;
 	}
 	return false;
-}
-
-/* Or bool_and or bool_or, which are the same for booleans. */
-bool
-sj_is_min_or_max(Oid aggregate)
-{
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
-	bool result;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for aggregate %u", aggregate);
-	result = OidIsValid(((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop);
-	ReleaseSysCache(tuple);
-	return result;
 }
 
 static bool
@@ -512,19 +468,9 @@ aggregate_can_fail(const Aggref *call)
 		default:
 			return !is_known_comparison(call->aggfnoid) ||
 				   !sj_is_min_or_max(call->aggfnoid) ||
-				   sj_lacks_collation(value, call->inputcollid) ||
-				   sj_comparing_can_fail(exprType(value));
+				   lacks_collation(value, call->inputcollid) ||
+				   comparing_can_fail(exprType(value));
 	}
-}
-
-/* The value of a LIMIT, if it is known while planning; or else -1. */
-int64
-sj_literal_limit(const Node *limit)
-{
-	int64 count;
-
-	return limit != NULL && sj_known_integer(limit, &count) ? Max(count, -1)
-															: -1;
 }
 
 /* A series whose end comes from a row may be too long for the disk. */
@@ -543,7 +489,7 @@ call_can_fail(const FuncExpr *call)
 	if (call->args == NIL)
 		return function_can_fail(call->funcid);
 	if (call->funcid != F_LENGTH_TEXT &&
-		sj_lacks_collation(linitial(call->args), call->inputcollid))
+		lacks_collation(linitial(call->args), call->inputcollid))
 		return true;
 	return function_can_fail(call->funcid) && !is_fixed_series(call) &&
 		   !has_harmless_last_argument(call->funcid, call->args);
@@ -598,8 +544,8 @@ sj_node_can_fail(Node *node)
 		case T_ArrayExpr:
 			return ((ArrayExpr *) node)->multidims;
 		case T_MinMaxExpr:
-			return sj_comparing_can_fail(exprType(node)) ||
-				   sj_lacks_collation(node, ((MinMaxExpr *) node)->inputcollid);
+			return comparing_can_fail(exprType(node)) ||
+				   lacks_collation(node, ((MinMaxExpr *) node)->inputcollid);
 		case T_OpExpr:
 		case T_DistinctExpr:
 		case T_NullIfExpr:
@@ -619,8 +565,37 @@ sj_node_can_fail(Node *node)
 	}
 }
 
-bool
-sj_is_users_function(Oid function, void *unused)
+/* Is it computed by an InitPlan, which runs when the Param is first read? */
+static bool
+is_initplan_result(const PlannerInfo *root, const Param *param)
 {
-	return function >= FirstGenbkiObjectId;
+	ListCell *lc;
+
+	for (; root != NULL && param->paramkind == PARAM_EXEC;
+		 root = root->parent_root)
+		foreach (lc, root->init_plans)
+			if (list_member_int(lfirst_node(SubPlan, lc)->setParam,
+								param->paramid))
+				return true;
+	return false;
+}
+
+/* A PlaceHolderVar has been computed by a plan below, or an enclosing level. */
+static bool
+is_fallible(Node *node, SjFinder *finder)
+{
+	finder->skip_children = IsA(node, PlaceHolderVar);
+	if (IsA(node, Param))
+		return is_initplan_result(finder->arg, (Param *) node);
+	return !IsA(node, RestrictInfo) && sj_node_can_fail(node);
+}
+
+/*
+ * Can any part of an expression fail?  A SubLink or SubPlan can.  So can
+ * reading the result of one of root's InitPlans; root may be NULL.
+ */
+bool
+sj_can_fail(PlannerInfo *root, const void *expr)
+{
+	return sj_find_in_expr(expr, is_fallible, root);
 }

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/columns.h"
+#include "analyze/equality.h"
 #include "analyze/ordering.h"
 
 /* Is this an operator between two plain columns? */
@@ -78,29 +79,19 @@ sj_groups_as_compared(const SjOrderedColumn *column)
 			   column->type->eq_opr;
 }
 
-/* Are equal values always the same bytes? */
+/*
+ * The comparison may have cast the column, as from text to citext.  Its typmod
+ * is relied on only for the length of a char, and not for a numeric's scale.
+ */
 static bool
-equal_means_identical(const SjOrderedColumn *column)
+equal_values_may_differ(const SjOrderedColumn *column)
 {
-	Oid type = column->type->btree_opintype;
-	Oid proc = get_opfamily_proc(column->type->btree_opf, type, type,
-								 BTEQUALIMAGE_PROC);
 	int32 typmod = column->var->vartypmod;
 
-	/* char claims so, but is padded alike only when it has a length. */
-	if (type == BPCHAROID &&
-		(getBaseTypeAndTypmod(column->var->vartype, &typmod) != BPCHAROID ||
-		 typmod < 0))
-		return false;
-
-	/*
-	 * So does interval, in a cluster that an early minor release created.  A
-	 * user's function could fail, and stock does not call it.
-	 */
-	return type != INTERVALOID && OidIsValid(proc) &&
-		   proc < FirstNormalObjectId &&
-		   DatumGetBool(OidFunctionCall1Coll(proc, column->collation,
-											 ObjectIdGetDatum(type)));
+	if (getBaseTypeAndTypmod(column->var->vartype, &typmod) != BPCHAROID)
+		typmod = -1;
+	return sj_equal_values_may_differ(column->type->type_id, typmod,
+									  column->collation);
 }
 
 /* Could it matter to a use which of a column's equal values it gets? */
@@ -110,7 +101,7 @@ sj_tells_equal_values_apart(const SjUse *use, const SjOrderedColumn *column)
 	Oid family = column->type->btree_opf;
 	ListCell *lc;
 
-	if (equal_means_identical(column))
+	if (!equal_values_may_differ(column))
 		return false;
 
 	foreach (lc, use->operators)

@@ -7,7 +7,6 @@
 #include "access/transam.h"
 #include "nodes/nodeFuncs.h"
 
-#include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "check/sites.h"
 #include "common/compat.h"
@@ -178,10 +177,10 @@ level_can_fail(const PlannedStmt *stmt, const Bitmapset *tables)
 		sj_scan_note(stmt, Max(bms_next_member(tables, 0), 0));
 
 	return note == NULL ||
-		   sj_planned_can_fail(
-			   note->root, (Node *) list_make3(note->root->parse->jointree,
-											   note->root->parse->havingQual,
-											   note->root->processed_tlist));
+		   sj_can_fail(note->root,
+					   (Node *) list_make3(note->root->parse->jointree,
+										   note->root->parse->havingQual,
+										   note->root->processed_tlist));
 }
 
 /* A recursion may have no end. */

@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/fallible.h"
+#include "analyze/constants.h"
 #include "check/joins.h"
 #include "check/scans.h"
 #include "check/steps.h"

@@ -445,20 +445,6 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 #define sj_prefetch(address) ((void) (address))
 #endif
 
-/* Older minor releases take any range for hashable, whatever its elements. */
-static inline bool
-sj_op_can_hash(Oid opno, Oid operand_type)
-{
-	Oid type;
-
-	if (!op_hashjoinable(opno, operand_type))
-		return false;
-
-	type = getBaseType(operand_type);
-	return !(type_is_range(type) || type_is_multirange(type)) ||
-		   OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc);
-}
-
 /* The range table index of a scan node, or zero.  Scans have adjacent tags. */
 static inline Index
 sj_scanned_relid(const Plan *plan)

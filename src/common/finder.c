@@ -10,19 +10,19 @@
 
 #include "common/finder.h"
 
-typedef struct Walk
+typedef struct FinderWalk
 {
 	SjFinder finder;
 	SjNodeTest test;
 	bool enters_queries;
 	int flags; /* for query_tree_walker() */
-} Walk;
+} FinderWalk;
 
-static bool visit(Node *node, Walk *walk);
+static bool visit(Node *node, FinderWalk *walk);
 
 /* The range table is walked apart, so that the test sees each entry. */
 static bool
-visit_query(Query *query, Walk *walk)
+visit_query(Query *query, FinderWalk *walk)
 {
 	return query_tree_walker(query, visit, walk,
 							 walk->flags | QTW_IGNORE_RANGE_TABLE) ||
@@ -31,7 +31,7 @@ visit_query(Query *query, Walk *walk)
 }
 
 static bool
-visit_children(Node *node, Walk *walk)
+visit_children(Node *node, FinderWalk *walk)
 {
 	switch (nodeTag(node))
 	{
@@ -48,7 +48,7 @@ visit_children(Node *node, Walk *walk)
 }
 
 static bool
-visit(Node *node, Walk *walk)
+visit(Node *node, FinderWalk *walk)
 {
 	SjFinder *finder = &walk->finder;
 	SjFinder outer;
@@ -81,7 +81,7 @@ visit(Node *node, Walk *walk)
 bool
 sj_find_in_expr(const void *expr, SjNodeTest test, void *arg)
 {
-	Walk walk = {.finder.arg = arg, .test = test};
+	FinderWalk walk = {.finder.arg = arg, .test = test};
 
 	Assert(expr == NULL || !IsA(expr, Query));
 	return visit((Node *) expr, &walk);
@@ -95,10 +95,10 @@ sj_find_in_expr(const void *expr, SjNodeTest test, void *arg)
 bool
 sj_find_in_query(const void *tree, SjNodeTest test, void *arg, int flags)
 {
-	Walk walk = {.finder.arg = arg,
-				 .test = test,
-				 .enters_queries = true,
-				 .flags = flags};
+	FinderWalk walk = {.finder.arg = arg,
+					   .test = test,
+					   .enters_queries = true,
+					   .flags = flags};
 
 	return visit((Node *) tree, &walk);
 }

@@ -8,7 +8,7 @@
 
 #include "miscadmin.h"
 
-#include "analyze/failures.h"
+#include "analyze/fallible.h"
 #include "common/compat.h"
 #include "nodes/filter.h"
 #include "nodes/registry.h"
@@ -114,7 +114,7 @@ sj_plan_has_effects(SjHazards *hazards, Plan *plan)
 bool
 sj_expr_can_fail(const SjHazards *hazards, Node *expr)
 {
-	return sj_planned_can_fail(NULL, expr) ||
+	return sj_can_fail(NULL, expr) ||
 		   sj_initplans_read(hazards->stmt, expr) != NIL;
 }
 

@@ -27,7 +27,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "analyze/failures.h"
+#include "analyze/fallible.h"
 #include "analyze/sql_bodies.h"
 #include "common/compat.h"
 #include "nodes/filter.h"
@@ -272,7 +272,7 @@ sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan)
 	exprs = (Node *) sj_plan_expressions(stmt, plan);
 	facts->can_fail_known = true;
 	facts->can_fail = IsA(plan, CteScan) || IsA(plan, ForeignScan) ||
-					  sj_planned_can_fail(NULL, exprs) ||
+					  sj_can_fail(NULL, exprs) ||
 					  sj_initplans_read(stmt, exprs) != NIL;
 	foreach (lc, sj_plan_children(plan))
 		facts->can_fail = facts->can_fail || sj_plan_can_fail(stmt, lfirst(lc));

@@ -14,9 +14,8 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/effects.h"
 #include "analyze/equality.h"
-#include "analyze/fallible.h"
+#include "analyze/functions.h"
 #include "common/compat.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
@@ -230,30 +229,8 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 static bool
 has_several_forms(Node *value)
 {
-	int32 typmod = exprTypmod(value);
-	Oid type = getBaseTypeAndTypmod(exprType(value), &typmod);
-
-	switch (type)
-	{
-		case BPCHAROID:
-		case NUMERICOID:
-			if (typmod < 0)
-				return true;
-			/* FALLTHROUGH */
-		case BYTEAOID:
-		case NAMEOID:
-		case TEXTOID:
-		case TIDOID:
-		case UUIDOID:
-		case VARCHAROID:
-			return sj_collation_merges_more(exprCollation(value), InvalidOid);
-		case FLOAT4OID:
-		case FLOAT8OID:
-			return true;
-		default:
-			return type < FirstNormalObjectId ? !get_typbyval(type)
-											  : !type_is_enum(type);
-	}
+	return sj_equal_values_may_differ(exprType(value), exprTypmod(value),
+									  exprCollation(value));
 }
 
 /* Outside an aggregate, a column is one of the grouping keys. */

@@ -21,6 +21,7 @@
 
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
+#include "analyze/equality.h"
 #include "common/compat.h"
 #include "rewrite/any_all.h"
 #include "rewrite/rewrites.h"
@@ -96,8 +97,7 @@ sj_find_never_null(SjAnyAll *match)
 		int position = foreach_current_index(lc);
 
 		if (IsA(op, OpExpr) &&
-			(get_op_index_interpretation(op->opno) != NIL ||
-			 sj_op_can_hash(op->opno, exprType(linitial(op->args)))) &&
+			(get_op_index_interpretation(op->opno) != NIL || sj_may_hash(op)) &&
 			sj_never_null(level, &level->scope, linitial(op->args)) &&
 			sj_output_of_comparison_never_null(match, position))
 			match->never_null = bms_add_member(match->never_null, position);

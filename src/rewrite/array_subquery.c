@@ -23,6 +23,7 @@
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
+#include "analyze/equality.h"
 #include "analyze/reads.h"
 #include "analyze/tables.h"
 #include "common/compat.h"
@@ -74,8 +75,10 @@ check_search(ArraySearch *array)
 	if (type_is_array_domain(exprType(element_of(array->sublink))) ||
 		type_is_rowtype(exprType(value)))
 		return SJ_REFUSE_ARRAY_OR_ROW;
-	if (!op_strict(array->equality) ||
-		!sj_op_can_hash(array->equality, exprType(value)))
+	if (sj_trust_stand_in(
+			array->equality, array->search->inputcollid, exprType(value),
+			get_base_element_type(exprType(lsecond(array->search->args))),
+			SJ_BY_HASH) == SJ_TRUST_NEVER)
 		return SJ_REFUSE_UNHASHABLE_TYPE;
 
 	sj_find_reads(level);

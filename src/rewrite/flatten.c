@@ -14,7 +14,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "analyze/build.h"
 #include "analyze/conditions.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"

@@ -18,8 +18,8 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/equality.h"
 #include "analyze/query_level.h"
-#include "common/compat.h"
 #include "rewrite/hashed_tests.h"
 
 /* Add an output to the subquery, and return what stands for it outside. */
@@ -61,7 +61,7 @@ make_comparison(Query *subquery, Node *condition)
 	inner = list_nth(op->args, outer_first ? 1 : 0);
 	opno = outer_first ? op->opno : get_commutator(op->opno);
 	if (contain_vars_of_level(outer, 0) || contain_vars_of_level(inner, 1) ||
-		!OidIsValid(opno) || !sj_op_can_hash(opno, exprType(outer)))
+		!OidIsValid(opno) || !sj_may_hash(op))
 		return NULL;
 
 	IncrementVarSublevelsUp(outer, -1, 1);

@@ -29,7 +29,6 @@
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
-#include "common/compat.h"
 #include "rewrite/build/from_list.h"
 #include "rewrite/needless_distinct.h"
 #include "rewrite/rewrites.h"

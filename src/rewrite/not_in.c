@@ -23,8 +23,7 @@
 
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
-#include "analyze/fallible.h"
-#include "common/compat.h"
+#include "analyze/equality.h"
 #include "rewrite/any_all.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
@@ -36,31 +35,14 @@ typedef struct NotIn
 } NotIn;
 
 static SjVerdict
-check_equalities(const NotIn *not_in)
+check_not_in(NotIn *not_in)
 {
 	ListCell *lc;
 
 	foreach (lc, not_in->base.comparisons)
-	{
-		OpExpr *op = lfirst(lc);
-
-		/* Without a collation it fails, in words that depend on the plan. */
-		if (sj_lacks_collation(linitial(op->args), op->inputcollid))
+		if (!sj_may_hash(lfirst(lc)))
 			return SJ_REFUSE_UNHASHABLE_TYPE;
-		if (!op_strict(op->opno) ||
-			!sj_op_can_hash(op->opno, exprType(linitial(op->args))))
-			return SJ_REFUSE_UNHASHABLE_TYPE;
-	}
-	return SJ_ACCEPT;
-}
-
-static SjVerdict
-check_not_in(NotIn *not_in)
-{
-	SjVerdict verdict = check_equalities(not_in);
-
-	return verdict == SJ_ACCEPT ? sj_check_subquery_join(&not_in->base.join)
-								: verdict;
+	return sj_check_subquery_join(&not_in->base.join);
 }
 
 static void

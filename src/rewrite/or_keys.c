@@ -28,10 +28,9 @@
 
 #include "analyze/build.h"
 #include "analyze/columns.h"
-#include "analyze/conditions.h"
 #include "analyze/effects.h"
+#include "analyze/equality.h"
 #include "analyze/row_marks.h"
-#include "common/compat.h"
 #include "rewrite/build/key_join.h"
 #include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
@@ -49,8 +48,7 @@ outer_side(Node *condition)
 {
 	OpExpr *op = (OpExpr *) condition;
 
-	if (!is_opclause(condition) || list_length(op->args) != 2 ||
-		!sj_op_can_hash(op->opno, exprType(linitial(op->args))))
+	if (!is_opclause(condition) || !sj_may_hash(op))
 		return -1;
 
 	for (int side = 0; side < 2; side++)
@@ -201,8 +199,7 @@ can_be_left_joined(const OrKeys *keys, Node *arm)
 {
 	Query *query = keys->join.match.level->query;
 
-	return outer_side(arm) >= 0 && op_strict(((OpExpr *) arm)->opno) &&
-		   !checkExprHasSubLink(arm) &&
+	return outer_side(arm) >= 0 && !checkExprHasSubLink(arm) &&
 		   keys->join.condition->home == &query->jointree->quals &&
 		   sj_from_item_of(query, outer_value(arm)) != NULL;
 }

@@ -27,12 +27,12 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/build.h"
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/constants.h"
 #include "analyze/effects.h"
-#include "analyze/fallible.h"
+#include "analyze/equality.h"
+#include "analyze/functions.h"
 #include "common/compat.h"
 #include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
@@ -215,7 +215,7 @@ is_fixed(const SjQueryLevel *subquery, SortGroupClause *group)
 		if (!IsA(op, OpExpr) || list_length(op->args) != 2 ||
 			op->inputcollid != exprCollation(key) ||
 			!equality_ops_are_compatible(op->opno, group->eqop) ||
-			!sj_op_can_hash(op->opno, exprType(linitial(op->args))))
+			!sj_may_hash(op))
 			continue;
 		for (int side = 0; side < 2; side++)
 			if (equal(sj_strip_relabels(list_nth(op->args, side)),

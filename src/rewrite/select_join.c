@@ -15,7 +15,6 @@
 #include "postgres.h"
 
 #include "analyze/build.h"
-#include "analyze/constants.h"
 #include "analyze/duplicates.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"

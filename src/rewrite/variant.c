@@ -4,10 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "utils/lsyscache.h"
 
-#include "analyze/failures.h"
 #include "analyze/privileges.h"
+#include "common/finder.h"
 #include "rewrite/build/range_table.h"
 #include "rewrite/describe.h"
 #include "rewrite/rewrites.h"
@@ -84,6 +87,26 @@ find_veto(const Rewriter *rewriter, const SjMatchId *id)
 	return (SjVeto){id->rewrite->check_gain(id->match, limits->written, NULL)};
 }
 
+/*
+ * The server may run a semi join by first grouping its right side with the
+ * join's operator.  Grouping does not tell a function the types of its
+ * arguments, and a polymorphic one in SQL or PL/pgSQL then fails.  The plan
+ * check misses that, as stock compares the same values with the same operator.
+ */
+static bool
+is_ungroupable_operator(Node *node, SjFinder *finder)
+{
+	const OpExpr *op = (OpExpr *) node;
+	Oid left;
+	Oid right;
+
+	if (!IsA(node, OpExpr) || op->opno < FirstNormalObjectId)
+		return false;
+	op_input_types(op->opno, &left, &right);
+	return IsPolymorphicType(right) && (op_hashjoinable(op->opno, right) ||
+										op_mergejoinable(op->opno, right));
+}
+
 /* It is first asked before anything has been applied. */
 static SjVerdict
 find_obstacle(Rewriter *rewriter)
@@ -93,8 +116,8 @@ find_obstacle(Rewriter *rewriter)
 
 	if (!sj_may_select_all(rewriter->levels))
 		rewriter->obstacle = SJ_REFUSE_NO_PRIVILEGE;
-	else if (sj_has_ungroupable_operator((Node *) rewriter->variant->query,
-										 NULL))
+	else if (sj_find_in_query(rewriter->variant->query, is_ungroupable_operator,
+							  NULL, 0))
 		rewriter->obstacle = SJ_REFUSE_MAY_RAISE_ERROR;
 	rewriter->obstacle_known = true;
 	return rewriter->obstacle;

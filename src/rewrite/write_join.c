@@ -17,6 +17,7 @@
 
 #include "access/table.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -25,7 +26,6 @@
 #include "utils/reltrigger.h"
 
 #include "analyze/effects.h"
-#include "common/compat.h"
 #include "nodes/join.h"
 #include "rewrite/build/tested_tables.h"
 #include "rewrite/rewrites.h"

@@ -12,8 +12,8 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
-#include "analyze/constants.h"
-#include "analyze/effects.h"
+#include "analyze/build.h"
+#include "analyze/functions.h"
 #include "common/compat.h"
 #include "filter/plan/order.h"
 #include "plantree/exprs.h"

@@ -25,7 +25,7 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/equality.h"
-#include "analyze/fallible.h"
+#include "analyze/functions.h"
 #include "common/compat.h"
 #include "filter/plan/order.h"
 #include "filter/plan/route.h"

@@ -29,8 +29,8 @@
 
 #include "analyze/columns.h"
 #include "analyze/equality.h"
-#include "analyze/failures.h"
 #include "analyze/fallible.h"
+#include "analyze/functions.h"
 #include "join/plan/comparison.h"
 #include "nodes/precheck.h"
 
@@ -47,7 +47,7 @@ defies_precheck(Node *node, void *root)
 	if (IsA(node, PlaceHolderVar))
 		return false;
 	if (IsA(node, Param))
-		return sj_planned_can_fail(root, node);
+		return sj_can_fail(root, node);
 	if (IsA(node, CaseTestExpr))
 		return true;
 	if (sj_precheck_kind(node) == SJ_PRECHECK_NONE &&
@@ -71,7 +71,7 @@ accept_right_operands(const SjCandidate *join, SjFieldClause *field)
 	if (contain_volatile_functions(exprs) || contain_subplans(exprs))
 		return SJ_REFUSE_RIGHT_EXPRESSION;
 
-	field->needs_precheck = sj_planned_can_fail(join->root, exprs);
+	field->needs_precheck = sj_can_fail(join->root, exprs);
 	if (field->needs_precheck &&
 		(join->null_aware_keys > 0 || defies_precheck(exprs, join->root)))
 		return SJ_REFUSE_RIGHT_EXPRESSION;

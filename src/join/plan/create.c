@@ -10,7 +10,7 @@
 #include "optimizer/tlist.h"
 #include "utils/syscache.h"
 
-#include "analyze/constants.h"
+#include "analyze/build.h"
 #include "join/plan/create.h"
 #include "join/plan/path_node.h"
 #include "join/plan/recheck.h"

@@ -20,7 +20,6 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/failures.h"
 #include "analyze/fallible.h"
 #include "join/plan/residual.h"
 #include "join/plan/witness.h"
@@ -69,7 +68,7 @@ fails_by_order(Node *node, Walk *walk)
 {
 	CHECK_FOR_INTERRUPTS();
 	check_stack_depth();
-	if (node == NULL || !sj_planned_can_fail(walk->join->root, node))
+	if (node == NULL || !sj_can_fail(walk->join->root, node))
 		return false;
 
 	if (!walk->certain && list_member(walk->computed, node))
@@ -110,7 +109,7 @@ sj_residual_fails_as_stock(const SjCandidate *join)
 
 	/* Stock tests its keys before all else, even those that the node cannot. */
 	if (join->has_keys_in_residual)
-		return !sj_planned_can_fail(join->root, (Node *) join->residual);
+		return !sj_can_fail(join->root, (Node *) join->residual);
 
 	/* With one right row to a key, there is only one order. */
 	return join->jointype == JOIN_INNER ||

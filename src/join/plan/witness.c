@@ -30,7 +30,7 @@
 
 #include "analyze/columns.h"
 #include "analyze/conditions.h"
-#include "analyze/failures.h"
+#include "analyze/fallible.h"
 #include "join/plan/witness.h"
 
 /* Every right row is compared once for each rule. */
@@ -435,7 +435,7 @@ try_search(const SjCandidate *join, List *conjuncts, int position, List **rules)
 	search.left = first.left;
 	search.inclusive =
 		first.meaning == COMPARE_LE || first.meaning == COMPARE_GE;
-	if (sj_planned_can_fail(join->root, (Node *) search.left->exprs))
+	if (sj_can_fail(join->root, (Node *) search.left->exprs))
 		search.guard = list_truncate(others, position);
 	if (contain_subplans((Node *) search.left->exprs) ||
 		contain_subplans((Node *) search.guard))

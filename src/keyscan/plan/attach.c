@@ -106,7 +106,7 @@ find_order(const Plan *scan, const RelOptInfo *rel, List **order)
 											   : BTLessStrategyNumber);
 		SjSortColumn *column = palloc(sizeof(SjSortColumn));
 
-		if (!OidIsValid(opno) || sj_operator_can_fail(opno))
+		if (!OidIsValid(opno) || sj_key_can_fail(opno, InvalidOid, InvalidOid))
 			return false;
 		*column = (SjSortColumn){(AttrNumber) index->indexkeys[i], opno,
 								 index->indexcollations[i],

@@ -64,16 +64,6 @@ refuse(Search *search, SjVerdict verdict)
 	return no_cover;
 }
 
-static bool
-has_failing_node(Node *node, void *unused)
-{
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	return node != NULL &&
-		   (sj_node_can_fail(node) ||
-			expression_tree_walker(node, has_failing_node, NULL));
-}
-
 /*
  * May the node compute this where the scan would not?  A stable function may
  * give another value after each row that is returned, as between two FETCHes.
@@ -82,7 +72,7 @@ has_failing_node(Node *node, void *unused)
 bool
 sj_keys_may_compute(Node *expr)
 {
-	return !has_failing_node(expr, NULL) && !contain_mutable_functions(expr);
+	return !sj_can_fail(NULL, expr) && !contain_mutable_functions(expr);
 }
 
 /* The column of the table that an expression of the scan is, or zero. */
@@ -158,7 +148,8 @@ judge_term(const Search *search, const SjKeyTerm *term)
 {
 	if (!OidIsValid(term->opno))
 		return SJ_ACCEPT;
-	if (!op_strict(term->opno) || sj_operator_can_fail(term->opno) ||
+	if (!op_strict(term->opno) ||
+		sj_key_can_fail(term->opno, InvalidOid, InvalidOid) ||
 		op_volatile(term->opno) != PROVOLATILE_IMMUTABLE)
 		return SJ_REFUSE_NO_INDEX_FOR_KEYS;
 	if (search->hides_rows && !get_func_leakproof(get_opcode(term->opno)))

@@ -12,10 +12,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 
+#include "analyze/build.h"
 #include "analyze/columns.h"
-#include "analyze/constants.h"
 #include "analyze/equality.h"
-#include "analyze/fallible.h"
+#include "analyze/functions.h"
 #include "analyze/null_safe.h"
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"

@@ -16,7 +16,7 @@
 #include "nodes/plannodes.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/failures.h"
+#include "analyze/fallible.h"
 #include "common/context.h"
 #include "common/decision.h"
 #include "common/settings.h"
@@ -83,8 +83,8 @@ probes_safely(PlannerInfo *root, const SubPlan *probing, const SubPlan *hashed)
 	const Plan *plan = planner_subplan_get_plan(root, probing);
 
 	return sj_index_conditions(plan) != NIL &&
-		   !sj_planned_can_fail(root, hashed->testexpr) &&
-		   !sj_planned_can_fail(root, (Node *) plan->qual);
+		   !sj_can_fail(root, hashed->testexpr) &&
+		   !sj_can_fail(root, (Node *) plan->qual);
 }
 
 static bool

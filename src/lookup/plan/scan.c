@@ -21,7 +21,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
-#include "analyze/constants.h"
+#include "analyze/build.h"
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/scan.h"

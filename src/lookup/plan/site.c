@@ -8,7 +8,7 @@
 
 #include "optimizer/clauses.h"
 
-#include "analyze/failures.h"
+#include "analyze/fallible.h"
 #include "common/compat.h"
 #include "lookup/plan/site.h"
 #include "nodes/wrapper.h"
@@ -39,7 +39,7 @@ sj_rerun_judge(const SjRerun *rerun, Plan *input, Node *spared)
 bool
 sj_rerun_can_fail(const SjRerun *rerun, Node *expr)
 {
-	return sj_planned_can_fail(NULL, expr) ||
+	return sj_can_fail(NULL, expr) ||
 		   sj_initplans_read(rerun->attaching->stmt, expr) != NIL;
 }
 

@@ -15,7 +15,6 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
-#include "analyze/build.h"
 #include "analyze/join_graph.h"
 #include "common/compat.h"
 #include "rewrite/build/range_table.h"

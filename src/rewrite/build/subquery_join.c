@@ -21,12 +21,11 @@
 
 #include "analyze/build.h"
 #include "analyze/columns.h"
+#include "analyze/constants.h"
 #include "analyze/effects.h"
-#include "analyze/fallible.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
-#include "common/compat.h"
 #include "rewrite/build/subquery_join.h"
 
 /* The conditions of a level that are worth searching for a subquery. */
