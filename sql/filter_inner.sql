@@ -1,6 +1,6 @@
 -- Key filters from the outer side of a hash or merge join to its inner side.
-\set filter `echo "$SJ_ROOT"`/test/filter
-\i :filter/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/filter.sql
 
 CREATE TABLE fact AS
   SELECT i AS id, nullif(i % 300, 5) AS k, i % 7 AS v, (i % 97)::text AS tag FROM generate_series(1, 3000) i;
@@ -73,4 +73,4 @@ SET min_parallel_table_scan_size = 0;
 \set shared 'SELECT count(*), sum(o.v) FROM fact f LEFT JOIN other o USING (k)'
 SELECT plan_lines(:'shared', 'Parallel Seq Scan'), try(:'shared');
 
-\i :filter/end.sql
+\i :regress/end.sql

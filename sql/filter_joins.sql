@@ -1,6 +1,6 @@
 -- Key filters for hash joins: which joins get one, and how far it goes.
-\set filter `echo "$SJ_ROOT"`/test/filter
-\i :filter/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/filter.sql
 
 CREATE TABLE fact AS
   SELECT i AS id, nullif(i % 300, 5) AS k, i % 7 AS v, (i % 97)::text AS tag FROM generate_series(1, 3000) i;
@@ -142,4 +142,4 @@ FROM unnest(ARRAY['SELECT count(*) FROM (%s LIMIT 250) s', 'SELECT count(*) FROM
 SET pg_semijoin.join_filter = off;
 SELECT try(:'star');
 
-\i :filter/end.sql
+\i :regress/end.sql

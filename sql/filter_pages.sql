@@ -1,6 +1,6 @@
 -- Testing keys on the page: each layout of a row, and the constants of a scan's conditions.
-\set filter `echo "$SJ_ROOT"`/test/filter
-\i :filter/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/filter.sql
 
 -- NULLs, padding and varlenas before the key; older rows lack the last column.
 CREATE TABLE wide AS
@@ -51,13 +51,7 @@ SELECT condition, spares_rows(q), same_rows(q) FROM unnest(ARRAY[
 ]) condition, format('SELECT w.c, w.tag FROM wide w JOIN every_d USING (d) WHERE (%s)', condition) q;
 
 -- Equal strings need not have equal bytes, on a server with ICU.
-SET client_min_messages = warning;
-DO $$ BEGIN
-  CREATE COLLATION any_case (provider = icu, locale = '@colStrength=secondary', deterministic = false);
-EXCEPTION WHEN feature_not_supported THEN
-  CREATE COLLATION any_case FROM "C";
-END $$;
-SELECT same_rows('SELECT count(*) FROM wide JOIN every_d USING (d) WHERE t = repeat(''X'', 25) COLLATE any_case');
+SELECT same_rows('SELECT count(*) FROM wide JOIN every_d USING (d) WHERE t = repeat(''X'', 25) COLLATE caseless');
 
 -- A row that a constant rules out shows in EXPLAIN as removed by the condition.
 SELECT plan_property('SELECT FROM wide JOIN every_d USING (d) WHERE c = 3 AND d > 0', 'Rows Removed by Filter', NULL)::int > 10000;
@@ -70,4 +64,4 @@ FETCH 2 FROM c;
 FETCH BACKWARD 1 FROM c;
 COMMIT;
 
-\i :filter/end.sql
+\i :regress/end.sql

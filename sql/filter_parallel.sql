@@ -1,6 +1,6 @@
 -- Key filters in parallel plans.
-\set filter `echo "$SJ_ROOT"`/test/filter
-\i :filter/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/filter.sql
 
 CREATE TABLE fact AS SELECT i AS id, i % 3000 AS k, (i % 3000)::text AS tag FROM generate_series(1, 30000) i;
 CREATE TABLE dim AS SELECT i AS k, i::text AS tag FROM generate_series(1, 12000) i;
@@ -53,4 +53,4 @@ SELECT try(:'groups'), skipped(:'groups');
 SET max_parallel_workers = 0;
 SELECT try(:'groups'), skipped(:'groups');
 
-\i :filter/end.sql
+\i :regress/end.sql

@@ -1,7 +1,7 @@
 -- Key filters for hash joins change no side effect, raise no error, and show
 -- hidden rows to no function that could leak them.
-\set filter `echo "$SJ_ROOT"`/test/filter
-\i :filter/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/filter.sql
 
 CREATE TABLE fact AS SELECT i AS id, i % 300 AS k, (i % 300)::numeric AS n FROM generate_series(1, 3000) i;
 CREATE TABLE dim AS SELECT i * 50 AS k, i * 50.0 AS n FROM generate_series(1, 5) i;
@@ -106,7 +106,7 @@ SELECT why('SELECT * FROM fact f JOIN dim d ON f.k === d.k WHERE f.k <> 7');
 -- the scan's conditions and not as skipped.  Numerics are tested after those.
 CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM fact WHERE id % 100 = 0 OR id < 1000;
 CREATE ROLE regress_filter_reader;
-GRANT USAGE ON SCHEMA filter_test TO regress_filter_reader;
+GRANT USAGE ON SCHEMA scratch TO regress_filter_reader;
 GRANT SELECT ON fact, dim, barrier TO regress_filter_reader;
 ALTER TABLE fact ENABLE ROW LEVEL SECURITY;
 CREATE POLICY some_rows ON fact USING (id > 1000);
@@ -119,5 +119,5 @@ RESET ROLE;
 CREATE VIEW joined WITH (security_barrier) AS SELECT fact.* FROM fact JOIN other USING (k);
 SELECT why('SELECT * FROM joined JOIN dim USING (k)');
 
-\i :filter/end.sql
+\i :regress/end.sql
 DROP ROLE regress_filter_reader;

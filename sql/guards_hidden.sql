@@ -1,8 +1,6 @@
 -- Side effects and errors that the guards must see, however they are hidden.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 -- Each of these calls nextval(), though none is labelled volatile.
 CREATE SEQUENCE calls;

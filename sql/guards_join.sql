@@ -1,6 +1,6 @@
 -- Guards of the join that no other test needs; see "make test-guards".
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 SET client_min_messages = warning;
 \set ON_ERROR_ROLLBACK on
 BEGIN;
@@ -98,7 +98,7 @@ ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 CREATE POLICY even ON guarded USING (k % 2 = 0);
 CREATE VIEW exempt AS SELECT id FROM guarded;
 CREATE ROLE regress_join_reader;
-GRANT USAGE ON SCHEMA join_test TO regress_join_reader;
+GRANT USAGE ON SCHEMA scratch TO regress_join_reader;
 GRANT SELECT ON l, guarded, exempt TO regress_join_reader;
 SET ROLE regress_join_reader;
 SELECT joins(query) ~ '^anti, build left', same_rows(query), plan_lines(query, 'Key Filter: .*\.k') FROM unnest(ARRAY[
@@ -129,4 +129,4 @@ SELECT plan_lines(query, 'Recheck: USING'), plan_lines(query, 'Rewritten by'), s
 
 ROLLBACK;
 
-\i :join/end.sql
+\i :regress/end.sql

@@ -1,8 +1,6 @@
 -- Guards of the rewrites that no other test needs; see "make test-guards".
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE TABLE filled (id int NOT NULL, k int NOT NULL);
 INSERT INTO filled VALUES (1, 1), (2, 1), (3, 2);

@@ -1,6 +1,6 @@
 -- The build-left join: kinds of condition, rescans, cursors and writes.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 -- Both sides have duplicates and NULLs; half of l's keys are missing from r.
 CREATE TABLE l AS
@@ -138,4 +138,4 @@ DELETE FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k);
 \echo :ROW_COUNT
 ROLLBACK;
 
-\i :join/end.sql
+\i :regress/end.sql

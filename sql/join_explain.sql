@@ -1,6 +1,6 @@
 -- What EXPLAIN shows for the join, in each format.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 CREATE TABLE l AS SELECT i AS k, i % 2 AS j, i AS v FROM generate_series(1, 10) i;
 CREATE TABLE r AS SELECT i % 1000 AS k, i % 2 AS j, i AS "V 1" FROM generate_series(1, 5000) i;
@@ -84,4 +84,4 @@ SELECT pg_semijoin_stats_reset();
 SELECT count(*) FROM many a WHERE NOT EXISTS (SELECT FROM many b WHERE b.id = a.id - 1);
 TABLE counted;
 
-\i :join/end.sql
+\i :regress/end.sql

@@ -1,6 +1,6 @@
 -- The key filter: how it reads a page, how far down it goes, and where it stops.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 CREATE TABLE l AS SELECT unnest('{3, 50, 250, 999, NULL}'::int[]) AS k;
 CREATE TABLE r AS SELECT i AS id, i % 300 AS k, i % 7 AS v FROM generate_series(1, 6000) i;
@@ -136,4 +136,4 @@ FROM unnest(ARRAY[
   'SELECT a.k FROM r a JOIN r b USING (id) GROUP BY a.k HAVING count(*) > 1'
 ]) subquery;
 
-\i :join/end.sql
+\i :regress/end.sql

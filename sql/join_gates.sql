@@ -1,6 +1,6 @@
 -- The build-left gates, each on both sides of its threshold.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 SET pg_semijoin.mode = on;
 
 -- l has 1024 bytes and r has 100 pages.  In skewed, 2260 of the rows have one
@@ -74,4 +74,4 @@ SELECT why('SELECT * FROM l WHERE k NOT IN (SELECT k FROM skewed)');
 SET pg_semijoin.build_left = force;
 SELECT why(:'on_skewed');
 
-\i :join/end.sql
+\i :regress/end.sql

@@ -1,6 +1,6 @@
 -- Keys of many types, through the hash table and the key filter.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 -- Each side gets its values in the given type.  The right side also gets rows
 -- that match nothing, for the filter to skip.
@@ -102,7 +102,7 @@ ALTER FUNCTION hash_abs LEAKPROOF;
 -- A key's functions must be for every role, since any may run a cached plan.
 CREATE TABLE signed AS SELECT i - 3 AS k FROM generate_series(1, 5) i;
 CREATE ROLE regress_sj_keys;
-GRANT USAGE ON SCHEMA join_test TO regress_sj_keys;
+GRANT USAGE ON SCHEMA scratch TO regress_sj_keys;
 GRANT SELECT ON signed TO regress_sj_keys;
 \set same_abs 'SELECT count(*) FROM signed a WHERE EXISTS (SELECT FROM signed b WHERE b.k |=| a.k AND b.k > 0)'
 REVOKE EXECUTE ON FUNCTION hash_abs FROM PUBLIC;
@@ -143,4 +143,4 @@ ANALYZE l, r;
 SELECT try('SELECT md5(k) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)', :'skips');
 SELECT try('SELECT md5(k) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k)', :'skips');
 
-\i :join/end.sql
+\i :regress/end.sql

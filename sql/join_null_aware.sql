@@ -1,6 +1,6 @@
 -- The NULL-aware anti join behind NOT IN, against SQL's three-valued result.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 -- Each row of 1, 2 and NULL.  The left side also has a value that the right lacks.
 CREATE TABLE triples AS
@@ -86,9 +86,9 @@ SET work_mem = '64kB';
 TABLE results;
 
 -- In parallel, spilled and not: one participant's NULL counts for all.
-\i :join/parallel.sql
+\i :regress/parallel.sql
 TABLE results;
 RESET work_mem;
 TABLE results;
 
-\i :join/end.sql
+\i :regress/end.sql

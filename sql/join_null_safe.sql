@@ -1,6 +1,6 @@
 -- Keys in which NULL equals NULL.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 -- Zero is there because a NULL's Datum is zero too.
 CREATE TABLE l AS
@@ -67,9 +67,9 @@ CREATE VIEW results AS
        replace(frame, '%s', $$coalesce(r.a, 0) = coalesce(l.a, 0) AND coalesce(r.t, '') = coalesce(l.t, '')$$) reference;
 SET work_mem = '64kB';
 TABLE results;
-\i :join/parallel.sql
+\i :regress/parallel.sql
 TABLE results;
 RESET work_mem;
 TABLE results;
 
-\i :join/end.sql
+\i :regress/end.sql

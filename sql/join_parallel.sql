@@ -1,7 +1,7 @@
 -- The parallel join.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
-\i :join/parallel.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
+\i :regress/parallel.sql
 
 CREATE TABLE l AS SELECT i AS id, nullif(i % 500, 7) * 10 AS k, i % 13 AS v FROM generate_series(1, 1000) i;
 CREATE TABLE r AS
@@ -103,4 +103,4 @@ SELECT plan_lines(:'dear_left', 'Parallel Custom Scan', 'on'), same_rows(:'dear_
 ALTER FUNCTION dear COST 100000;
 SELECT plan_lines(:'dear_left', 'Parallel Custom Scan', 'on'), same_rows(:'dear_left', 'on');
 
-\i :join/end.sql
+\i :regress/end.sql

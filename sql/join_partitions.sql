@@ -1,6 +1,6 @@
 -- Partitioned and inherited tables.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 -- Each partition of r has the key at another place in its rows.
 CREATE TABLE r (k int, v int, note text) PARTITION BY RANGE (k);
@@ -52,7 +52,7 @@ SELECT try('DELETE FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k) RETURNING
 SELECT try('SELECT l FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)');
 
 -- Under a parallel Append, and with joins as its members
-\i :join/parallel.sql
+\i :regress/parallel.sql
 SELECT plan_lines(:'exists', 'SemiJoin') > 0, same_rows(:'exists');
 RESET enable_partitionwise_join;
 SELECT try(:'exists', '$."Rows Skipped by Key Filter" > 8800'), plan_lines(:'exists', 'Parallel Append') > 0;
@@ -69,4 +69,4 @@ SELECT try('SELECT * FROM l WHERE k IN (SELECT k FROM ONLY parent)', :'skips');
 SELECT try('UPDATE parent p SET k = -k WHERE EXISTS (SELECT FROM l WHERE l.k = p.k) RETURNING p, tableoid::regclass');
 SELECT try('SELECT * FROM parent p WHERE EXISTS (SELECT FROM l WHERE l.k = p.k) FOR UPDATE');
 
-\i :join/end.sql
+\i :regress/end.sql

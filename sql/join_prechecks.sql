@@ -1,6 +1,6 @@
 -- Operands that can fail are summarised, and raise no error that stock does not.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 SET pg_semijoin.build_left = off;
 
 -- Key 0 has values on which the operands below fail.  Key 1 has extreme ones on which they do not.
@@ -111,7 +111,7 @@ TABLE results;
 CREATE TABLE serial AS TABLE results;
 SET work_mem = '64kB';
 TABLE results EXCEPT TABLE serial;
-\i :join/parallel.sql
+\i :regress/parallel.sql
 SELECT joins('SELECT id FROM events l WHERE NOT EXISTS (SELECT FROM events r WHERE r.k = l.k AND r.at - interval ''1 day'' > l.at)') ~ '^parallel';
 TABLE results EXCEPT TABLE serial;
 RESET work_mem;
@@ -121,4 +121,4 @@ SELECT try('SELECT n, (SELECT count(*) FROM events l WHERE id % 3 <> n AND NOT E
               (SELECT FROM events r WHERE r.k = l.k AND r.id < l.id AND r.at - interval ''1 day'' > l.at)) FROM generate_series(0, 3) n',
            '$."Runs Reusing Table" > 0') ~ 'summary.*same rows: 4; yes';
 
-\i :join/end.sql
+\i :regress/end.sql

@@ -1,6 +1,6 @@
 -- Residuals for which a key's right rows are sorted and searched.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 SET pg_semijoin.build_left = off;
 
 -- A value from 0 to n - 1, and now and then NULL.
@@ -163,7 +163,7 @@ SELECT regexp_replace(try('SELECT id FROM probes l WHERE NOT EXISTS (SELECT FROM
                            WHERE r.id < 1500 AND (r.id % 50) === (l.id % 50) AND r.a BETWEEN l.a AND l.a + 500)', :'spills'), ', build \w+', '');
 
 -- In parallel, spilled and not
-\i :join/parallel.sql
+\i :regress/parallel.sql
 ALTER TABLE probes SET (parallel_workers = 2);
 SET cpu_operator_cost = 0.05;
 SELECT n, regexp_replace(joins(query), ', build \w+', ''), rows_under(query, NULL) = stock FROM answers ORDER BY n;
@@ -179,4 +179,4 @@ SELECT try('SELECT id FROM probes l WHERE id < 100 AND a IS NOT NULL
 -- A write returns each row once.
 SELECT try('DELETE FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.ints && l.ints) RETURNING k, a, b') ~ '^semi summary.*same rows';
 
-\i :join/end.sql
+\i :regress/end.sql

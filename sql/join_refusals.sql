@@ -2,8 +2,8 @@
 -- in join_gates, the risks of being slower in join_risks, the residuals without
 -- a summary in join_summary, and unsupported_output, which takes a foreign
 -- table, in test/clusters/shards.sh.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 CREATE TABLE l AS SELECT i AS k, i::money AS price FROM generate_series(1, 20) i;
 CREATE TABLE r (k int, v int, price money);
@@ -56,4 +56,4 @@ SELECT count(*) FROM (:exists) q;
 SET pg_semijoin.build_left = force;
 SELECT count(*) FROM (:exists) q;
 
-\i :join/end.sql
+\i :regress/end.sql

@@ -1,6 +1,6 @@
 -- What the join keeps when it is run again.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 CREATE TABLE l AS SELECT i AS id, nullif(i % 20, 7) AS k, nullif(i % 11, 3) AS v FROM generate_series(1, 120) i;
 CREATE TABLE r AS SELECT i AS id, i % 1500 + 5 AS k, i % 13 AS v, i % 7 AS w FROM generate_series(1, 6000) i;
@@ -11,8 +11,7 @@ CREATE FUNCTION reruns(condition text) RETURNS text LANGUAGE sql AS $$
   SELECT format('%s; left runs: %s, right runs: %s, reused: %s', try(query), node #> '{Plans, 0, Actual Loops}',
                 node #> '{Plans, 1, Actual Loops}', coalesce(node -> 'Runs Reusing Table', '0'))
   FROM format('SELECT n, (SELECT sum(id) FROM l WHERE %s) FROM generate_series(1, 6) n', condition) query,
-       jsonb_path_query_first((explain_under('ANALYZE, FORMAT JSON', query, NULL))[1]::jsonb,
-                              'strict $.** ? (@."Custom Plan Provider" == "SemiJoin")') node
+       join_nodes(plan_json(query)) node
 $$;
 CREATE TABLE residuals (residual) AS VALUES
   ('true'), ('r.v #* l.v > 50'), ('r.v > l.v'), ('r.v > l.v AND r.w < l.v - 3');
@@ -68,4 +67,4 @@ SELECT try('SELECT n, (SELECT count(*) FROM l WHERE id #% 20 = n #+ 7 AND EXISTS
               (SELECT FROM (SELECT DISTINCT k FROM r WHERE NOT EXISTS (SELECT FROM longer x WHERE x.id = r.id AND x.id > n)) q WHERE q.k = l.k))
             FROM generate_series(1, 6) n');
 
-\i :join/end.sql
+\i :regress/end.sql

@@ -1,6 +1,6 @@
 -- Where the node looks cheaper but may be slower, beside the nearest case that it takes.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 SET pg_semijoin.mode = on;
 SET pg_semijoin.build_left_min_right_size = 0;
 SET pg_semijoin.build_left_min_ratio = 0;
@@ -113,4 +113,4 @@ FROM unnest('{r.few = l.c, r.k = l.k}'::text[]) key;
 SELECT verdict(format('SELECT count(*) FROM r a WHERE NOT EXISTS (SELECT FROM r WHERE %s AND r.few > a.few AND r.v < a.v)', key))
 FROM unnest('{r.k = a.k, r.v = a.v}'::text[]) key;
 
-\i :join/end.sql
+\i :regress/end.sql

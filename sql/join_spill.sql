@@ -1,6 +1,6 @@
 -- Past its memory the join spills; errors and rescans leave nothing behind.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 CREATE TABLE t AS
   SELECT i AS id, i % 10000 AS k, md5(i::text) AS name, nullif(i % 11, 0) AS v FROM generate_series(1, 20000) i;
@@ -163,4 +163,4 @@ SELECT growth('SELECT count(*) FROM tiny a WHERE EXISTS (SELECT FROM tiny b WHER
 SELECT growth('SELECT count(*) FROM (TABLE tiny UNION ALL TABLE tiny) a WHERE NOT EXISTS
                (SELECT FROM (TABLE tiny UNION ALL TABLE tiny) b WHERE b.id <> n % 9 AND b.name > a.name AND b.id + 1 < a.id)', 10000) ~ 'summary.*flat';
 
-\i :join/end.sql
+\i :regress/end.sql

@@ -1,6 +1,6 @@
 -- The summary join: each residual that has witnesses, and those that nearly do.
-\set join `echo "$SJ_ROOT"`/test/join
-\i :join/begin.sql
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/join.sql
 
 -- Every key has its own multiset of up to three (a, b) pairs over 1, 2 and NULL:
 -- so all ties and all mixes of NULLs.  The left side probes each with all pairs.
@@ -147,8 +147,8 @@ AS $$ BEGIN PERFORM nextval('comparisons'); RETURN $1 > $2; END $$;
 CREATE FUNCTION counted_cmp(int, int) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'btint4cmp';
 CREATE OPERATOR >> (LEFTARG = int, RIGHTARG = int, FUNCTION = counted_gt);
 CREATE OPERATOR CLASS counted_ops FOR TYPE int USING btree AS
-  OPERATOR 1 <, OPERATOR 3 =, OPERATOR 5 join_test.>>, FUNCTION 1 counted_cmp(int, int);
-\set underestimated 'SELECT count(pad) FROM rising a WHERE v #+ 0 = v AND v #* 1 = v AND EXISTS (SELECT FROM long b WHERE b.k = a.k AND b.a OPERATOR(join_test.>>) a.v)'
+  OPERATOR 1 <, OPERATOR 3 =, OPERATOR 5 scratch.>>, FUNCTION 1 counted_cmp(int, int);
+\set underestimated 'SELECT count(pad) FROM rising a WHERE v #+ 0 = v AND v #* 1 = v AND EXISTS (SELECT FROM long b WHERE b.k = a.k AND b.a OPERATOR(scratch.>>) a.v)'
 INSERT INTO long SELECT i % 10, 0, 0 FROM generate_series(1, 1000) i;
 SET work_mem = '64kB';
 SELECT joins(:'underestimated'), plan_property(:'underestimated', 'Batches')::int > 1;
@@ -182,4 +182,4 @@ SET pg_semijoin.mode = force;
 SELECT try('SELECT * FROM one_key l WHERE NOT EXISTS (SELECT FROM sparse r WHERE r.k = l.k AND r.v > l.v)',
            :'stops', '$."Right Rows Read" < 100');
 
-\i :join/end.sql
+\i :regress/end.sql

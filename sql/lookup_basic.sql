@@ -12,8 +12,7 @@ SET pg_semijoin.subquery_lookup = force;
 
 CREATE FUNCTION counter(query text, name text) RETURNS bigint LANGUAGE sql AS $$
   SELECT coalesce(sum(value::bigint), 0)
-  FROM jsonb_path_query((explain_under('ANALYZE, VERBOSE, TIMING OFF, FORMAT JSON', query, NULL))[1]::jsonb,
-                        format('strict $.**.%s', to_json(name))::jsonpath, silent => true) value
+  FROM plan_values(plan_json(query, 'ANALYZE, VERBOSE, TIMING OFF'), name) value
 $$;
 CREATE FUNCTION outcome(query text) RETURNS text LANGUAGE sql AS $$
   SELECT concat_ws(', ', same_rows(query),

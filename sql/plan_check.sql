@@ -1,9 +1,7 @@
 -- Where a plan with a failing expression or a side effect is shown to be as safe as stock's.
 -- test/faults/cases/ has the statements that stock runs only by luck.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 -- From above: the expression is computed on the result, whatever plan finds that.
 SELECT try('SELECT code::int FROM codes WHERE code NOT IN (TABLE malformed)');

@@ -1,8 +1,6 @@
 -- DELETE ... USING becomes a semi join.  test/isolation has the concurrent cases.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 SELECT try('DELETE FROM t a USING t b WHERE a.k = b.k AND a.id > b.id RETURNING a.*');
 SELECT try('DELETE FROM o USING t, codes c WHERE t.k = o.k AND c.id = t.w AND o.v > 5 RETURNING o.id');

@@ -1,8 +1,6 @@
 -- Under DISTINCT or a bare GROUP BY, a table that is only tested is semi joined.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 SELECT try('SELECT DISTINCT o.* FROM o JOIN t ON t.k = o.k WHERE t.w > 0');
 SELECT try('SELECT DISTINCT o.v FROM o JOIN t USING (k) ORDER BY 1 LIMIT 2');

@@ -1,8 +1,6 @@
 -- Which variant of a statement is planned and kept.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE TABLE events AS SELECT i AS id, i % 100 AS k, i % 7 AS v, i / 2 AS pair FROM generate_series(1, 20000) i;
 CREATE INDEX ON events (id);

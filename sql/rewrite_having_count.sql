@@ -1,8 +1,6 @@
 -- A left join whose matches are only counted against zero is a semi or anti join.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE FUNCTION having_(condition text, keys text DEFAULT 'o.id') RETURNS text LANGUAGE sql AS $$
   SELECT try(format('SELECT %s FROM o LEFT JOIN t ON t.k = o.k GROUP BY %1$s HAVING %s', keys, condition))

@@ -1,8 +1,6 @@
 -- LEFT JOIN ... IS NULL becomes an anti join when the column cannot be NULL in a match.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE FUNCTION anti(query text) RETURNS text LANGUAGE sql AS $$
   SELECT try(query) || '; anti joins: ' || plan_lines(query, 'Anti', 'force')

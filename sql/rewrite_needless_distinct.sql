@@ -1,8 +1,6 @@
 -- Beside a test for existence, DISTINCT goes if a unique key is selected.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE FUNCTION merged(template text) RETURNS text LANGUAGE sql AS $$
   SELECT format('%s; %s', try(query),

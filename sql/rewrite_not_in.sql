@@ -1,8 +1,6 @@
 -- NOT IN and <> ALL become an anti join with the same three-valued result.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 -- NULLs on neither side, on the right, and an empty right side.
 SELECT try('SELECT id FROM o WHERE k NOT IN (SELECT k FROM t WHERE k > 1)');

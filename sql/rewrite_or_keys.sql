@@ -1,8 +1,6 @@
 -- EXISTS or NOT EXISTS with OR between its keys becomes one join for each.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE FUNCTION run_as(query text) RETURNS text LANGUAGE sql AS $$
   SELECT try(query) || '; ORs: ' || plan_lines(query, 'Filter: .* OR ', 'force')

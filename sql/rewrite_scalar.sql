@@ -1,8 +1,6 @@
 -- Scalar subqueries that only ask whether there is a row become EXISTS.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE FUNCTION run_as(query text) RETURNS text LANGUAGE sql AS $$
   SELECT try(query) || CASE WHEN plan_lines(query, 'SubPlan|InitPlan', 'force') = 0 THEN '; join' ELSE '; subplan' END

@@ -1,8 +1,6 @@
 -- An inequality self-join becomes an aggregate where only the set of its keys matters.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 -- Where it applies.
 SELECT try('SELECT id FROM o WHERE k IN (SELECT a.k FROM t a, t b WHERE a.k = b.k AND a.v <> b.v)');
@@ -203,7 +201,7 @@ CREATE TABLE sharded (k int, v int, u uuid, name text COLLATE "C") PARTITION BY 
 CREATE FOREIGN TABLE shard_0 PARTITION OF sharded FOR VALUES WITH (MODULUS 2, REMAINDER 0) SERVER shard;
 CREATE FOREIGN TABLE shard_1 PARTITION OF sharded FOR VALUES WITH (MODULUS 2, REMAINDER 1) SERVER shard;
 SET LOCAL enable_partitionwise_aggregate = on;
-SELECT substring(line FROM 'FROM rewrite.*')
+SELECT substring(line FROM 'FROM scratch.*')
 FROM unnest(ARRAY['v', 'u']) value,
      unnest(explain_under('VERBOSE', format('SELECT DISTINCT a.k FROM sharded a JOIN sharded b
                                              ON a.k = b.k AND a.%I <> b.%1$I', value), 'force')) line

@@ -1,8 +1,6 @@
 -- EXCEPT and INTERSECT become anti and semi joins.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE FUNCTION run_as(query text) RETURNS text LANGUAGE sql AS $$
   SELECT (SELECT reason FROM decisions(query, 'force') WHERE detail LIKE 'EXCEPT%' LIMIT 1) || substring(try(query) FROM ';.*')

@@ -1,8 +1,6 @@
 -- Wherever only the set of rows matters, a table that is only tested is semi joined.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 -- In subqueries and set operations
 SELECT try('SELECT id FROM o WHERE k IN (SELECT t.k FROM t JOIN codes c ON c.k = t.w)');

@@ -1,8 +1,6 @@
 -- UPDATE ... FROM becomes a semi join.  test/isolation has the concurrent cases.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 SELECT try('UPDATE t a SET w = o.v FROM t b, o WHERE a.k = b.k AND o.id = a.id RETURNING a.*');
 SELECT try('UPDATE o SET v = o.v + 1 FROM t JOIN codes c ON c.k = t.w WHERE t.k = o.k RETURNING o.*');

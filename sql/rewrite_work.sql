@@ -1,8 +1,6 @@
 -- A cheaper rewritten plan is kept only if it touches no more rows, also at its least.
-\set ECHO none
-\set root `echo "${SJ_ROOT:-.}"`
-\i :root/test/rewrite/prelude.sql
-\set ECHO all
+\set regress `echo "$SJ_ROOT"`/test/regress
+\i :regress/rewrite.sql
 
 CREATE TABLE events AS SELECT i AS id, i / 20 AS k, i % 7 AS v FROM generate_series(1, 24000) i;
 CREATE TABLE accounts AS SELECT i AS id FROM generate_series(1, 1200) i;
@@ -11,7 +9,7 @@ CREATE UNIQUE INDEX ON accounts (id);
 ANALYZE events, accounts;
 
 CREATE FUNCTION cost(query text, mode text) RETURNS float8 LANGUAGE sql AS $$
-  SELECT ((explain_under('FORMAT JSON', query, mode))[1]::jsonb #>> '{0, Plan, Total Cost}')::float8
+  SELECT (plan_json(query, 'COSTS', mode) #>> '{0, Plan, Total Cost}')::float8
 $$;
 -- The verdict under "on", and whether costs alone would have chosen the rewrite.
 CREATE FUNCTION judge(query text) RETURNS text LANGUAGE sql AS $$

@@ -99,7 +99,7 @@ SET LOCAL pg_semijoin.build_left_min_ratio = 2.5;
 SET LOCAL pg_semijoin.build_left_skew_factor = 0;
 SET LOCAL pg_semijoin.build_left_skew_threshold = '1MB';
 SELECT key, value
-FROM jsonb_each_text((explain_under('SETTINGS, FORMAT JSON', 'SELECT', NULL))[1]::jsonb #> '{0, Settings}')
+FROM jsonb_each_text(plan_json('SELECT', 'SETTINGS') #> '{0, Settings}')
 WHERE key LIKE 'pg\_semijoin.%' ORDER BY key;
 COMMIT;
 DROP ROLE regress_sj_settings;

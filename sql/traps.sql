@@ -6,7 +6,7 @@
 \set first_database :DBNAME
 CREATE DATABASE regress_traps TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C';
 \connect regress_traps
-\i :root/sql/setup.sql
+\i :root/test/prelude.sql
 \i :root/test/traps/schema.sql
 
 \set cases `cat :'root'/test/traps/cases/*.sql`

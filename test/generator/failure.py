@@ -31,7 +31,7 @@ class Failure:
             f"{self.kind} under {self.trial.mode}, in {self.case.kind}",
             *_describe("stock", self.stock, self.ours),
             *_describe("pg_semijoin", self.ours, self.stock),
-            f"Run after test/generator/prelude.sql, in a database named {DATABASE}.",
+            f"Run after test/prelude.sql and test/generator/schema.sql, in database {DATABASE}.",
         ]
         lines = [f"-- {note}" for note in notes]
         setup = ["LOAD 'pg_semijoin'", *NEW_SCHEMA, *set_commands(self.settings), *self.schema]

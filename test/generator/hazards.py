@@ -1,7 +1,7 @@
 """Statements with one thing in them that an optimisation must notice, and leave alone.
 
 Each function is a kind of fault. It puts its hazard into one of SHAPES, which between
-them reach every feature. The fixed tables and functions are in prelude.sql.
+them reach every feature. The fixed tables and functions are in schema.sql.
 """
 
 from generator import sources

@@ -10,7 +10,8 @@ from generator.cases import Case, Message
 from generator.reply import CRASH, TIMEOUT, Reply, Session, send
 
 DATABASE = "regress_generator"
-PRELUDE = Path(__file__).with_name("prelude.sql")
+PRELUDE = Path(__file__).parent.with_name("prelude.sql")
+SCHEMA = Path(__file__).with_name("schema.sql")
 RESTART_SECONDS = 120
 
 NEW_SCHEMA = (
@@ -63,7 +64,8 @@ class Server:
                 admin, f"CREATE DATABASE {DATABASE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
             )
         self._open_sessions()
-        require(self._session, PRELUDE.read_text(encoding="utf-8"))
+        for script in (PRELUDE, SCHEMA):
+            require(self._session, script.read_text(encoding="utf-8"))
         self.version = self._session.info.server_version // 10000
 
     def _open_sessions(self) -> None:

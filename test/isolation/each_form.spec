@@ -1,4 +1,4 @@
-# UPDATE, DELETE and FOR UPDATE through one of the forms in helpers.sql, while
+# UPDATE, DELETE and FOR UPDATE through one of the forms in forms.sql, while
 # another transaction changes either side.  Stock's output is the expected one.
 #
 # Each left row is a case: three starting points, times ten things that can

@@ -83,7 +83,7 @@ def _script(stage: Stage, case: Case, finding: Finding) -> str:
     else:
         for side, extra in (("stock", stock - ours), ("pg_semijoin", ours - stock)):
             notes += [f"only {side}: {row.decode():.200}" for row in list(extra)[:ROWS_SHOWN]]
-    notes.append("Run after test/surroundings/prelude.sql, in an empty database.")
+    notes.append("Run after test/prelude.sql and test/surroundings/schema.sql.")
     comments = "".join(f"-- {' '.join(note.split())}\n" for note in notes)
     steps = [*stage.history, "BEGIN", *finding.sent, "ROLLBACK"]
     return comments + "".join(f"{step.rstrip(';')};\n" for step in steps)

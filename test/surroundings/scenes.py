@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from generator.cases import choose_kinds, make_case
-from generator.server import NEW_SCHEMA, PRELUDE, set_commands
+from generator.server import NEW_SCHEMA, SCHEMA, set_commands
 from generator.tape import TAPE_LENGTH
 from generator.world import make_world
 from pglast import split
@@ -20,7 +20,7 @@ Scene = Callable[[Random], Iterator[tuple[Stage, str]]]
 
 QUERY = re.compile(r"\s*\(*(SELECT|WITH|UPDATE|DELETE)\b")
 # What asks about plans, their work, their memory or us has another answer under each mode.
-ABOUT_PLANS = "EXPLAIN|explain_under|pg_semijoin|pg_stat_|pg_locks|memory|_timestamp\\("
+ABOUT_PLANS = "EXPLAIN|explain_under|plan_json|pg_semijoin|pg_stat_|pg_locks|memory|_timestamp\\("
 LOGGED = re.compile(r"^/?\*+ QUERY \*+/?\n(.*?)\n/?\*{20,}/?$", re.DOTALL | re.MULTILINE)
 COMMENT = re.compile(r"^\s*--.*\n", re.MULTILINE)
 # Within a view, no surrounding can put these in order.
@@ -59,7 +59,7 @@ def _as_sent(test: Path) -> list[str]:
     """Have psql expand a test's variables and includes."""
     new_database()
     with tempfile.NamedTemporaryFile("r", encoding="utf-8") as log:
-        files = ["-f", "sql/setup.sql", "-c", HELPERS, "-f", str(test)]
+        files = ["-c", HELPERS, "-f", str(test)]
         command = ["psql", "-X", "-d", DATABASE, "-L", log.name, *files]
         subprocess.run(command, capture_output=True, check=False)
         return LOGGED.findall(log.read())
@@ -96,7 +96,7 @@ def _blocks(cases: Path, _: Random) -> Iterator[tuple[Stage, str]]:
 def _generated(rng: Random) -> Iterator[tuple[Stage, str]]:
     stage = Stage()
     world = make_world(rng, stage.version, large=rng.random() < 1 / 4)
-    stage.step(PRELUDE.read_text(encoding="utf-8"))
+    stage.step(SCHEMA.read_text(encoding="utf-8"))
     stage.step(";\n".join([*set_commands([]), *NEW_SCHEMA, *world.statements]))
     for _ in range(STATEMENTS_PER_WORLD):
         made = make_case(world, choose_kinds([""]), rng.randbytes(TAPE_LENGTH)).statement

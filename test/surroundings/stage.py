@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from generator.reply import CRASH, Reply, Session, send
-from generator.server import connect, require
+from generator.server import PRELUDE, connect, require
 from psycopg.pq import TransactionStatus
 
 DATABASE = "regress_around"
 TEMPLATE = f"{DATABASE}_template"
-PRELUDE = Path(__file__).with_name("prelude.sql")
+SCHEMA = Path(__file__).with_name("schema.sql")
 START = "LOAD 'pg_semijoin'; SET jit = off; SET max_parallel_workers_per_gather = 0"
 
 
@@ -22,7 +22,8 @@ def make_template() -> int:
         require(admin, f"DROP DATABASE IF EXISTS {TEMPLATE}")
         require(admin, f"CREATE DATABASE {TEMPLATE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
     with connect(TEMPLATE) as session:
-        require(session, PRELUDE.read_text(encoding="utf-8"))
+        for script in (PRELUDE, SCHEMA):
+            require(session, script.read_text(encoding="utf-8"))
         return session.info.server_version // 10000
 
 

@@ -52,7 +52,7 @@ new_cluster() {
 
 # The extension and the helpers of the regression tests.
 create_extension() {
-	quietly psql -v ON_ERROR_STOP=1 -f sql/setup.sql
+	quietly psql -v ON_ERROR_STOP=1 -f test/prelude.sql
 }
 
 # Ten accounts, six of them with events; three have events in two regions.

@@ -6,7 +6,7 @@ SET jit_inline_above_cost = 0;
 SET jit_optimize_above_cost = 0;
 
 CREATE FUNCTION compiled(query text, OUT rows text[], OUT plan jsonb) LANGUAGE sql SET jit = on AS $$
-  SELECT rows_under(query, NULL), (explain_under('ANALYZE, VERBOSE, TIMING OFF, FORMAT JSON', query, NULL))[1]::jsonb
+  SELECT rows_under(query, NULL), plan_json(query, 'ANALYZE, VERBOSE, TIMING OFF')
 $$;
 
 -- Stock's rows come from the interpreter.  "acted" says whether some node passes the test.

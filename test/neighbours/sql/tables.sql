@@ -1,6 +1,6 @@
 -- What the other tests share: two tables, and a query of each form.
 \set ECHO none
-\set helpers `echo "$SJ_ROOT/sql/setup.sql"`
+\set helpers `echo "$SJ_ROOT/test/prelude.sql"`
 \i :helpers
 \set ECHO all
 CREATE TABLE l (id int PRIMARY KEY, k int, v int);

@@ -131,7 +131,7 @@ SELECT id, k, v FROM t;
 CREATE TABLE l AS SELECT g AS id, (ARRAY['ab', 'AB', 'Ab', 'cd', 'x'])[1 + g % 5] AS k FROM generate_series(1, 60) g;
 CREATE TABLE r AS SELECT (ARRAY['ab', 'aB', 'CD'])[1 + g % 3] AS k FROM generate_series(1, 90) g;
 ANALYZE l, r;
-SELECT id, (SELECT count(*) FROM r WHERE r.k = l.k COLLATE ci), (SELECT count(*) FROM r WHERE r.k = l.k) FROM l;
+SELECT id, (SELECT count(*) FROM r WHERE r.k = l.k COLLATE caseless), (SELECT count(*) FROM r WHERE r.k = l.k) FROM l;
 
 -- name: lookup_inside_outer_nested_loop
 -- A left join's ON must not drop the outer row, and its WHERE must not become the lookup's key.

@@ -1,46 +1,13 @@
--- What the specs share.  Each spec runs with pg_semijoin.mode = off and = force,
--- and has to print the same both times.
-
--- Prints nothing, but fails unless the plan matches under force and only then.
-CREATE PROCEDURE check_plan(query text, pattern text, options text DEFAULT 'COSTS OFF')
-LANGUAGE plpgsql AS $$
-DECLARE
-  line text;
-  plan text := '';
-BEGIN
-  FOR line IN EXECUTE format('EXPLAIN (%s) %s', options, query) LOOP
-    plan := plan || line || E'\n';
-  END LOOP;
-  IF (plan ~ pattern) <> (current_setting('pg_semijoin.mode') = 'force') THEN
-    RAISE E'unexpected plan, looking for "%":\n%', pattern, plan;
-  END IF;
-END $$;
-
--- Checks the plan of a statement that returns ids, runs it, and sorts the ids.
-CREATE FUNCTION ids(query text, pattern text) RETURNS int[] LANGUAGE plpgsql AS $$
-DECLARE
-  id int;
-  result int[];
-BEGIN
-  CALL check_plan(query, pattern);
-  FOR id IN EXECUTE query LOOP
-    result := result || id;
-  END LOOP;
-  RETURN ARRAY(SELECT unnest(result) ORDER BY 1);
-END $$;
-
--- Declared unable to fail, so that the join may compute it on any pair of rows.
-CREATE FUNCTION sum_of(int, int) RETURNS int IMMUTABLE STRICT LEAKPROOF LANGUAGE internal AS 'int4pl';
-
 -- The conditions on table l that each_form.spec goes through, one per run.
+-- Run after test/prelude.sql.
 CREATE TABLE forms (name text, pattern text, condition text);
 INSERT INTO forms VALUES
   ('semi', 'SemiJoin.*Join Type: Semi', 'EXISTS (SELECT FROM r WHERE r.k = l.k)'),
   ('anti', 'SemiJoin.*Join Type: Anti', 'NOT EXISTS (SELECT FROM r WHERE r.k = l.k)'),
   ('semi_residual', 'Join Type: Semi.*Residual',
-   'EXISTS (SELECT FROM r WHERE r.k = l.k AND sum_of(r.v, l.v) = 50)'),
+   'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v #+ l.v = 50)'),
   ('anti_residual', 'Join Type: Anti.*Residual',
-   'NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND sum_of(r.v, l.v) = 50)'),
+   'NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v #+ l.v = 50)'),
   ('semi_summary', 'Join Type: Semi.*Witnesses',
    'EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v > l.v)'),
   ('anti_summary', 'Join Type: Anti.*Witnesses',

@@ -1,3 +1,3 @@
 \set ECHO none
 SET client_min_messages = warning;
-DROP SCHEMA join_test CASCADE;
+DROP SCHEMA scratch CASCADE;
