@@ -113,6 +113,33 @@ FROM unnest('{7, 15000}'::int[]) keys,
             keys) q;
 ROLLBACK;
 
+-- The node has the filter, and counts the rows that it removes as the scan would.
+SELECT regexp_replace(line, ' *\((actual|hashed|ANY|id =|\(hashed|\(ANY).*', '')
+FROM unnest(explain_under('ANALYZE, COSTS OFF', format('SELECT id FROM items WHERE %s OR id > 10', :'few'), 'on')) line
+WHERE line ~ 'on items|Filter';
+
+-- Below a join, constants in that filter remove rows inside the scan, and those count too.
+SELECT line ~ 'rows=3000[ .]' AS spared, plan_property(q, 'Rows Removed by Filter', 'on') = plan_property(q, 'Rows Removed by Filter', 'off'),
+       same_rows(q, 'on')
+FROM format('SELECT * FROM (SELECT * FROM items WHERE plain = 7 AND (%s OR id > 10) OFFSET 0) i JOIN points ON at + 7 = id + 0
+             JOIN picks ON rank + 0 = id', :'few') q, unnest(explain_under('ANALYZE', q, 'on')) line
+WHERE line ~ 'Seq Scan on items';
+
+-- It computes the output too, from scanned rows and from fetched ones.  Below a dropped column, the scan must project.
+CREATE FUNCTION outputs() RETURNS SETOF text LANGUAGE sql AS $$
+  SELECT keyed(format(statement, format('(id IN (SELECT item FROM picks WHERE rank <= 5) OR id > %s)', least_id)))
+  FROM unnest(ARRAY['SELECT ctid, xmin, tableoid, items FROM items WHERE %s',
+                    'SELECT plain + (SELECT 1), owner IN (TABLE points), (SELECT -owner) FROM items WHERE %s AND items IS NOT NULL',
+                    'SELECT count(*) FROM items WHERE owner < 700 AND %s',
+                    'UPDATE items SET (plain, tenant) = (SELECT owner, kind) WHERE %s RETURNING *']) statement,
+       unnest('{29990, 20000}'::int[]) least_id
+$$;
+BEGIN;
+SELECT outputs();
+ALTER TABLE items DROP rare, ADD added int DEFAULT 5;
+SELECT outputs();
+ROLLBACK;
+
 -- The other way round: a few outer rows probe the subquery's index.
 SELECT plan_lines(q, 'hashed SubPlan', 'off'), plan_lines(q, 'hashed SubPlan'), same_rows(q)
 FROM format('SELECT * FROM items WHERE owner = 21 AND (plain = 3 OR id IN (SELECT item FROM picks WHERE who > 1))') q;
@@ -153,4 +180,4 @@ SELECT same_rows('SELECT * FROM parts WHERE 9 IN (SELECT who FROM picks WHERE ra
 
 DROP VIEW things;
 DROP TABLE items, picks, points, parts;
-DROP FUNCTION keyed, why_not, skipped;
+DROP FUNCTION keyed, why_not, skipped, outputs;

@@ -2,12 +2,13 @@
  * keyscan.h
  *		What the Keys node carries.
  *
- * A Keys node stands above a scan of a table, and returns that scan's rows.  It
- * may always just run the scan.  Each of its *routes* is another way to them: a
- * list of *arms*, one of which finds each row.  An arm has a source of keys,
- * and *terms* that compare columns with each key.
+ * A Keys node stands above a scan of a table.  It has taken over that scan's
+ * target list and InitPlans, and its qual as custom_exprs.  It may always just
+ * filter the scan's rows.  Each of its *routes* is another way to the rows that
+ * pass: a list of *arms*, one of which finds each row.  An arm has a source of
+ * keys, and *terms* that compare columns with each key.
  *
- * Every expression here is immutable, reads no row and cannot fail.
+ * Every expression in a route is immutable, reads no row and cannot fail.
  */
 #ifndef SJ_NODES_KEYSCAN_H
 #define SJ_NODES_KEYSCAN_H
@@ -70,7 +71,27 @@ typedef struct SjKeysSpec
 	int row_work; /* what a row costs the scan, in rows with a hashed SubPlan */
 } SjKeysSpec;
 
+/* The part of its executor state that a key filter on its scan reads. */
+typedef struct SjKeysNode
+{
+	CustomScanState css;
+	bool counts_rows; /* so the scan must not skip any yet */
+} SjKeysNode;
+
 extern const CustomScanMethods sj_keys_methods;
+
+/* A scan's index conditions, in terms of the rows that it returns. */
+static inline List *
+sj_recheck_qual(const Plan *scan)
+{
+	if (IsA(scan, IndexScan))
+		return ((const IndexScan *) scan)->indexqualorig;
+	if (IsA(scan, IndexOnlyScan))
+		return ((const IndexOnlyScan *) scan)->recheckqual;
+	if (IsA(scan, BitmapHeapScan))
+		return ((const BitmapHeapScan *) scan)->bitmapqualorig;
+	return NIL;
+}
 
 extern List *sj_encode_keys(SjKeysSpec *spec);
 extern SjKeysSpec sj_decode_keys(const CustomScan *plan);

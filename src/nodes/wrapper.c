@@ -2,8 +2,9 @@
  * wrapper.c
  *		Putting a node of ours on top of one node of a finished plan.
  *
- * All of our nodes but the join are made in this way.  The child is the outer
- * plan, not a member of custom_plans, so that EXPLAIN can resolve OUTER_VAR.
+ * All of our nodes but the join and Keys are made in this way.  The child is
+ *the outer plan, not a member of custom_plans, so that EXPLAIN can resolve
+ *OUTER_VAR.
  */
 #include "postgres.h"
 

@@ -26,6 +26,7 @@
 
 #include "common/compat.h"
 #include "nodes/join.h"
+#include "nodes/keyscan.h"
 #include "nodes/registry.h"
 #include "plantree/walk.h"
 #include "verify/common.h"
@@ -197,6 +198,9 @@ survey(PlanState *node, Shadow *shadow)
 			decline_if(true);
 	}
 
+	if (sj_is_custom_plan(plan, &sj_keys_methods))
+		shadow->calls_stable |= contain_mutable_functions(
+			(Node *) ((CustomScan *) plan)->custom_exprs);
 	shadow->calls_stable |= contain_mutable_functions((Node *) list_make3(
 		plan->targetlist, plan->qual,
 		sj_is_core_join(plan) ? ((Join *) plan)->joinqual : NIL));
@@ -211,7 +215,7 @@ survey(PlanState *node, Shadow *shadow)
 	return planstate_tree_walker(node, survey, shadow);
 }
 
-/* Each of ours that the survey admits returns the columns of its one input. */
+/* Each that the survey admits has one input.  Keys gives back what it took. */
 static Plan *
 without_our_nodes(Plan *plan)
 {
@@ -220,6 +224,11 @@ without_our_nodes(Plan *plan)
 	check_stack_depth();
 	while (plan != NULL && IsA(plan, CustomScan))
 	{
+		if (sj_is_custom_plan(plan, &sj_keys_methods))
+		{
+			outerPlan(plan)->targetlist = plan->targetlist;
+			outerPlan(plan)->qual = ((CustomScan *) plan)->custom_exprs;
+		}
 		outerPlan(plan)->initPlan =
 			list_concat(plan->initPlan, outerPlan(plan)->initPlan);
 		plan = outerPlan(plan);

@@ -76,10 +76,11 @@ def _without_sizes(properties: dict[str, Any]) -> dict[str, Any]:
 
 
 def _scans(plan: dict[str, Any], tables: set[str]) -> set[tuple[str, ...]]:
-    """List how a plan has scanned these tables and their children."""
+    """List how the server has scanned these tables and their children."""
     found = set().union(*(_scans(child, tables) for child in plan.get("Plans", ())))
-    if plan["Actual Loops"] and any(table in plan.get("Relation Name", "") for table in tables):
-        found.add(tuple(plan.get(name, "") for name in SCAN_METHOD))
+    name = "" if plan["Node Type"] == "Custom Scan" else plan.get("Relation Name", "")
+    if plan["Actual Loops"] and any(table in name for table in tables):
+        found.add(tuple(plan.get(key, "") for key in SCAN_METHOD))
     return found
 
 

@@ -37,7 +37,6 @@
 #include "filter/exec/relay.h"
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/statement.h"
-#include "plantree/walk.h"
 
 /* One participant's keys, in a list.  An SjFilterImage follows. */
 typedef struct SjShare
@@ -288,7 +287,8 @@ link_collectors(PlanState *node, void *arg)
 	linking->visited =
 		bms_add_member(linking->visited, node->plan->plan_node_id);
 
-	is_join = sj_is_core_join(node->plan);
+	is_join = IsA(node, HashJoinState) || IsA(node, MergeJoinState) ||
+			  IsA(node, NestLoopState);
 	if (is_join)
 		linking->joins = lappend(linking->joins, node);
 	planstate_tree_walker(node, link_collectors, linking);
@@ -298,8 +298,8 @@ link_collectors(PlanState *node, void *arg)
 	/* A join reads its inputs only forward. */
 	if (sj_is_custom_plan(node->plan, &sj_collector_methods))
 		link_to_joins((SjCollector *) node, linking);
-	else if (IsA(node, SeqScanState) && linking->joins != NIL)
-		sj_filter_by_constants((ScanState *) node);
+	else if (linking->joins != NIL)
+		sj_filter_by_constants(node);
 	return false;
 }
 

@@ -28,6 +28,7 @@
 #include "filter/exec/constants.h"
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/statement.h"
+#include "nodes/keyscan.h"
 
 /* Making a filter takes about as long as scanning a hundred rows. */
 #define MIN_SCANNED_ROWS 10000
@@ -232,17 +233,35 @@ does_more_than_compare(Node *node, void *unused)
 	return expression_tree_walker(node, does_more_than_compare, NULL);
 }
 
-/* The node is a Seq Scan that never runs backward. */
-void
-sj_filter_by_constants(ScanState *scan)
+/*
+ * The qual that a Seq Scan's rows are to meet, or NIL for any other node. Below
+ * a Keys node, the scan's count of rows would tell how many hidden ones pass.
+ */
+static List *
+qual_of_seq_scan(const Plan *plan)
 {
+	const CustomScan *keys = (const CustomScan *) plan;
+
+	if (!sj_is_custom_plan(plan, &sj_keys_methods))
+		return IsA(plan, SeqScan) ? plan->qual : NIL;
+	return IsA(outerPlan(plan), SeqScan) && !sj_decode_keys(keys).hides_rows
+			   ? keys->custom_exprs
+			   : NIL;
+}
+
+/* The node must never run backward. */
+void
+sj_filter_by_constants(PlanState *node)
+{
+	ScanState *scan =
+		(ScanState *) (IsA(node, SeqScanState) ? node : outerPlanState(node));
 	List *quals = NIL;
 	ListCell *lc;
 
-	if (scan->ps.plan->total_cost < MIN_SCANNED_ROWS * cpu_tuple_cost)
+	if (node->plan->total_cost < MIN_SCANNED_ROWS * cpu_tuple_cost)
 		return;
 
-	foreach (lc, scan->ps.plan->qual)
+	foreach (lc, qual_of_seq_scan(node->plan))
 	{
 		if (list_length(quals) == MAX_CONDITIONS ||
 			does_more_than_compare(lfirst(lc), NULL))

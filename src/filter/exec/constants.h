@@ -7,6 +7,6 @@
 
 #include "nodes/execnodes.h"
 
-extern void sj_filter_by_constants(ScanState *scan);
+extern void sj_filter_by_constants(PlanState *node);
 
 #endif /* SJ_FILTER_EXEC_CONSTANTS_H */

@@ -112,7 +112,7 @@ is_due(SjTarget *target)
 		filter->missed |= target->grouping != SJ_UNGROUPED;
 		return false;
 	}
-	if (target->settled != NULL && *target->settled == NULL)
+	if (target->keys_counting != NULL && *target->keys_counting)
 		return false;
 	foreach (lc, target->gates)
 	{

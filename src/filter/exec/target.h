@@ -32,7 +32,7 @@ typedef struct SjTarget
 	 * filter's contents are out of date while the first of them is.
 	 */
 	void *const *current;
-	void *const *settled;
+	const bool *keys_counting;
 	const bool *may_stop; /* if given, every row passes while it is true */
 	List *gates;		  /* HashJoinStates; see SjTargetSpec */
 

@@ -11,7 +11,6 @@
 #include "utils/rel.h"
 
 #include "filter/exec/targets.h"
-#include "keyscan/exec/node.h"
 #include "nodes/keyscan.h"
 #include "runtime/fetch.h"
 
@@ -96,7 +95,7 @@ add_target_at_keys(SjTargets *found, SjTarget *target, PlanState *keys)
 		SjTarget *on_page = palloc(sizeof(SjTarget));
 
 		*on_page = *target;
-		on_page->settled = sj_keys_settled_scan(keys);
+		on_page->keys_counting = &((SjKeysNode *) keys)->counts_rows;
 		found->targets = lappend(found->targets, on_page);
 		if (target->grouping != SJ_GROUPED_FIRST)
 			return;
@@ -104,7 +103,7 @@ add_target_at_keys(SjTargets *found, SjTarget *target, PlanState *keys)
 		on_page->grouping = SJ_GROUPED_BELOW;
 		target->place = SJ_PLACE_OUTPUT;
 		target->removed = found->removed;
-		target->column = output_column(target->node->plan, target->column);
+		target->column = output_column(keys->plan, target->column);
 	}
 	target->node = keys;
 	found->targets = lappend(found->targets, target);

@@ -1,10 +1,10 @@
 /*
  * fetch.c
- *		Returns the rows at some addresses as a scan would have.
+ *		Fetches rows by TID, as the scan below a Keys node would return them.
  *
- * Each row is put in the scan's own slot, and meets the scan's conditions, in
- * their order, and its projection.  Rows come in the scan's order too, so that
- * under a LIMIT no expression meets a row that the scan would not have reached.
+ * They pass that scan's index conditions, and have its columns.  They come in
+ * its order too, so that under a LIMIT no expression meets a row that the scan
+ * would not have reached.
  */
 #include "postgres.h"
 
@@ -26,61 +26,59 @@
 
 struct SjKeyFetch
 {
-	ScanState *scan;
-	List *order;
+	ScanState *node;		  /* the Keys node */
+	List *order;			  /* of an index scan; see nodes/keyscan.h */
 	TupleTableSlot *row;	  /* of the table */
 	ProjectionInfo *to_index; /* makes it the row of an Index Only Scan */
 	ExprState *index_qual;
-	ExprState *qual;
 
 	IndexFetchTableData *table; /* NULL unless started */
-	SjRowAddresses rows;
+	SjTidList rows;
 	int64 next;
 	int64 page_end; /* the rows up to here are in a Seq Scan's order */
-	const SjRowAddresses *returned;
+	const SjTidList *returned;
 };
 
 /* Call while the executor starts. */
 SjKeyFetch *
-sj_fetch_create(ScanState *scan, List *order)
+sj_fetch_create(ScanState *node, List *order)
 {
 	SjKeyFetch *fetch = palloc0(sizeof(SjKeyFetch));
+	EState *estate = node->ps.state;
+	Plan *scan = outerPlan(node->ps.plan);
 
-	fetch->scan = scan;
+	fetch->node = node;
 	fetch->order = order;
-	fetch->qual = scan->ps.qual;
-	fetch->row = scan->ss_ScanTupleSlot;
-	if (IsA(scan, IndexScanState))
-		fetch->index_qual = ((IndexScanState *) scan)->indexqualorig;
-	else if (IsA(scan, BitmapHeapScanState))
-		fetch->index_qual = ((BitmapHeapScanState *) scan)->bitmapqualorig;
-	else if (IsA(scan, IndexOnlyScanState))
-	{
-		fetch->index_qual = ((IndexOnlyScanState *) scan)->recheckqual;
-		fetch->row = table_slot_create(scan->ss_currentRelation,
-									   &scan->ps.state->es_tupleTable);
+	fetch->row =
+		table_slot_create(node->ss_currentRelation, &estate->es_tupleTable);
+	fetch->index_qual = ExecInitQual(sj_recheck_qual(scan), NULL);
+	if (IsA(scan, IndexOnlyScan))
 		fetch->to_index = ExecBuildProjectionInfo(
-			castNode(IndexOnlyScan, scan->ps.plan)->indextlist,
-			scan->ps.ps_ExprContext, scan->ss_ScanTupleSlot, NULL, NULL);
-	}
+			((IndexOnlyScan *) scan)->indextlist, node->ps.ps_ExprContext,
+			ExecInitExtraTupleSlot(estate, node->ps.scandesc, &TTSOpsVirtual),
+			NULL, NULL);
 	return fetch;
 }
 
-/* An index has the address of a row's first version, and a slot its own. */
+/*
+ * Returns false if the row is invisible, or has been returned.  An index has
+ * the TID of the root of a HOT chain, and a slot that of the visible version.
+ */
 static bool
-load_row(SjKeyFetch *fetch, ItemPointerData address)
+load_row(SjKeyFetch *fetch, ItemPointerData tid)
 {
 	bool call_again = false;
 
 	CHECK_FOR_INTERRUPTS();
-	return !sj_has_address(fetch->returned, &address) &&
-		   table_index_fetch_tuple(fetch->table, &address,
-								   fetch->scan->ps.state->es_snapshot,
+	return !sj_has_tid(fetch->returned, &tid) &&
+		   table_index_fetch_tuple(fetch->table, &tid,
+								   fetch->node->ps.state->es_snapshot,
 								   fetch->row, &call_again, NULL) &&
-		   !sj_has_address(fetch->returned, &fetch->row->tts_tid);
+		   !sj_has_tid(fetch->returned, &fetch->row->tts_tid);
 }
 
-/* A sort of the index's columns and, last, the address. */
+/* A sort by the index's columns and then by TID, as a btree orders its entries.
+ */
 static Tuplesortstate *
 begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
 {
@@ -119,9 +117,9 @@ scans_backward(const Plan *plan)
 							 : ((const IndexOnlyScan *) plan)->indexorderdir);
 }
 
-/* Of two neighbours in the sort, does the index put the first before? */
+/* Do two neighbours in the sort differ in some column of the index? */
 static bool
-precedes(List *order, TupleTableSlot *first, TupleTableSlot *second)
+differ(List *order, TupleTableSlot *first, TupleTableSlot *second)
 {
 	slot_getallattrs(first);
 	slot_getallattrs(second);
@@ -141,7 +139,7 @@ precedes(List *order, TupleTableSlot *first, TupleTableSlot *second)
 
 /*
  * Returns false if a backward scan has a tie.  It meets such rows by descending
- * address, unless deduplication has merged their entries, which we cannot tell.
+ * TID, unless deduplication has merged their entries, which we cannot tell.
  */
 static bool
 read_sorted(SjKeyFetch *fetch, Tuplesortstate *sort, TupleTableSlot *slot)
@@ -149,7 +147,7 @@ read_sorted(SjKeyFetch *fetch, Tuplesortstate *sort, TupleTableSlot *slot)
 	TupleDesc fields = slot->tts_tupleDescriptor;
 	TupleTableSlot *last =
 		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
-	SjRowAddresses *rows = &fetch->rows;
+	SjTidList *rows = &fetch->rows;
 	bool known = true;
 	bool isnull;
 
@@ -159,9 +157,9 @@ read_sorted(SjKeyFetch *fetch, Tuplesortstate *sort, TupleTableSlot *slot)
 		CHECK_FOR_INTERRUPTS();
 		rows->items[rows->count++] = *(ItemPointer) DatumGetPointer(
 			slot_getattr(slot, fields->natts, &isnull));
-		if (scans_backward(fetch->scan->ps.plan))
+		if (scans_backward(outerPlan(fetch->node->ps.plan)))
 		{
-			known = TupIsNull(last) || precedes(fetch->order, last, slot);
+			known = TupIsNull(last) || differ(fetch->order, last, slot);
 			ExecCopySlot(last, slot);
 		}
 	}
@@ -178,7 +176,7 @@ sort_by_index(SjKeyFetch *fetch)
 	Tuplesortstate *sort = begin_sort(fetch, &fields);
 	TupleTableSlot *slot =
 		MakeSingleTupleTableSlot(fields, &TTSOpsMinimalTuple);
-	SjRowAddresses *rows = &fetch->rows;
+	SjTidList *rows = &fetch->rows;
 	int64 room = (int64) work_mem * 1024;
 	bool sorted;
 
@@ -210,8 +208,8 @@ sort_by_index(SjKeyFetch *fetch)
 }
 
 /*
- * A Seq Scan meets an updated row where its visible version lies on the page,
- * and not at the address that the indexes have.
+ * A Seq Scan meets a HOT-updated row where its visible version lies on the
+ * page, and not at the TID that the indexes have.
  */
 static void
 sort_next_page(SjKeyFetch *fetch)
@@ -249,10 +247,9 @@ sort_next_page(SjKeyFetch *fetch)
  * stays stopped, if the rest cannot be put in the scan's order.
  */
 bool
-sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
-			   const SjRowAddresses *returned)
+sj_fetch_start(SjKeyFetch *fetch, SjTidList rows, const SjTidList *returned)
 {
-	fetch->table = table_index_fetch_begin(fetch->scan->ss_currentRelation);
+	fetch->table = table_index_fetch_begin(fetch->node->ss_currentRelation);
 	fetch->rows = rows;
 	fetch->next = fetch->page_end = 0;
 	fetch->returned = returned;
@@ -261,43 +258,38 @@ sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
 	return fetch->table != NULL;
 }
 
+/* Returns NULL at the end.  The slot has the row's TID. */
 TupleTableSlot *
 sj_fetch_next(SjKeyFetch *fetch)
 {
-	PlanState *scan = &fetch->scan->ps;
-	ExprContext *context = scan->ps_ExprContext;
-	TupleTableSlot *slot = fetch->scan->ss_ScanTupleSlot;
+	PlanState *node = &fetch->node->ps;
+	ExprContext *context = node->ps_ExprContext;
 
 	while (fetch->next < fetch->rows.count)
 	{
-		ResetExprContext(context);
-		if (IsA(scan, SeqScanState) && fetch->next == fetch->page_end)
+		if (IsA(outerPlanState(node), SeqScanState) &&
+			fetch->next == fetch->page_end)
 			sort_next_page(fetch);
 		if (!load_row(fetch, fetch->rows.items[fetch->next++]))
 			continue;
 
+		ResetExprContext(context);
+		context->ecxt_scantuple = fetch->row;
 		if (fetch->to_index != NULL)
 		{
-			context->ecxt_scantuple = fetch->row;
-			ExecProject(fetch->to_index);
-			slot->tts_tid = fetch->row->tts_tid;
-			slot->tts_tableOid = fetch->row->tts_tableOid;
+			context->ecxt_scantuple = ExecProject(fetch->to_index);
+			context->ecxt_scantuple->tts_tid = fetch->row->tts_tid;
 		}
-
-		context->ecxt_scantuple = slot;
-		if (ExecQual(fetch->index_qual, context) &&
-			ExecQual(fetch->qual, context))
-			return scan->ps_ProjInfo != NULL ? ExecProject(scan->ps_ProjInfo)
-											 : slot;
+		if (ExecQual(fetch->index_qual, context))
+			return context->ecxt_scantuple;
 	}
-
-	ExecClearTuple(slot);
 	return NULL;
 }
 
 void
 sj_fetch_stop(SjKeyFetch *fetch)
 {
+	ExecClearTuple(fetch->row);
 	if (fetch->table != NULL)
 		table_index_fetch_end(fetch->table);
 	fetch->table = NULL;

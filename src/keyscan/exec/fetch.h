@@ -1,6 +1,6 @@
 /*
  * fetch.h
- *		Returns the rows at some addresses as a scan would have.
+ *		Fetches rows by TID, as the scan below a Keys node would return them.
  */
 #ifndef SJ_KEYSCAN_EXEC_FETCH_H
 #define SJ_KEYSCAN_EXEC_FETCH_H
@@ -9,9 +9,9 @@
 
 typedef struct SjKeyFetch SjKeyFetch;
 
-extern SjKeyFetch *sj_fetch_create(ScanState *scan, List *order);
-extern bool sj_fetch_start(SjKeyFetch *fetch, SjRowAddresses rows,
-						   const SjRowAddresses *returned);
+extern SjKeyFetch *sj_fetch_create(ScanState *node, List *order);
+extern bool sj_fetch_start(SjKeyFetch *fetch, SjTidList rows,
+						   const SjTidList *returned);
 extern TupleTableSlot *sj_fetch_next(SjKeyFetch *fetch);
 extern void sj_fetch_stop(SjKeyFetch *fetch);
 

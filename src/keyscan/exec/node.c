@@ -1,177 +1,98 @@
 /*
  * node.c
- *		The Keys node: runs its scan until keys prove to be the shorter way.
+ *		The Keys node.  No other file changes its state.
  *
- *		WATCHING --- a route is within the budget ---> FETCHING
- *			|
- *			+------- none ever will be --------------> SCANNING
+ * The node has the qual and the target list of the scan below it, which just
+ * returns the table's rows.  Whether a row comes from that scan or is found
+ * through an index, it meets the whole qual before anything else sees it.
  *
- * The budget is a share of the scan's work: of all of it if the scan is sure to
- * run to its end, and otherwise of what it has done so far.  So the node may
- * change over after it has returned rows.  It keeps their addresses until then.
+ * Each run, which begins at the start or at a rescan, goes through these:
  *
- * A scan does not come back while its filter rejects rows.  To get its turn,
- * the node stands in for that filter and now and then lets a rejected row pass,
- * with a projection that computes nothing.  That row goes no further.
+ *	WATCHING -+-> FETCHING	a route is within the budget
+ *			  +-> SCANNING	no route will be
+ *			  +-> YIELDED	another participant of a parallel scan is fetching
  *
- * In a parallel scan no participant returns a row before the first of them has
- * tried the routes.  If one serves, that participant returns all the rows.
+ * WATCHING reads the scan, counts its rows, and now and then tries the routes.
+ * There are no keys until the qual has made its SubPlan build a hash table.
+ * The budget is a share of the scan's work: of what remains, if the scan is
+ *sure to be read to its end, and otherwise of what it has done so far.  So the
+ *node may change over after it has returned rows, and keeps their TIDs until
+ *then.
+ *
+ * FETCHING returns the rows that the route found, less those returned already,
+ * in the scan's order.  SCANNING reads the scan to its end.  YIELDED returns no
+ * row: in a parallel scan nobody returns one until some participant has tried
+ * the routes, and if one serves, that participant returns them all.
  */
 #include "postgres.h"
 
 #include "access/parallel.h"
 #include "access/relscan.h"
 #include "access/tableam.h"
-#include "commands/explain.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/condition_variable.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "common/compat.h"
 #include "common/stats.h"
-#include "keyscan/exec/fetch.h"
-#include "keyscan/exec/node.h"
-#include "verify/run.h"
+#include "keyscan/exec/explain.h"
+#include "keyscan/exec/state.h"
 
-/* In rows of a Seq Scan; see source.h. */
-#define FETCH_WORK 5
-#define WORKERS_START_WORK 40000
-#define FREE_WORK 1000 /* about 0.05 ms, which any statement may spend */
-#define LEAST_BUDGET 100
+/*
+ * Work is counted in rows of a Seq Scan that tests a hashed SubPlan.  These
+ * values are chosen, and checked by the benchmark key_counts.
+ */
+#define FETCH_WORK 5			 /* to fetch a row by its TID */
+#define WORKERS_START_WORK 40000 /* what a parallel scan has spent already */
+#define FREE_WORK 1000	 /* about 0.05 ms, which any statement may spend */
+#define LEAST_BUDGET 100 /* less would not pay for setting up the probes */
+#define UNLIMITED_WORK 1e18
 
-/* The share of the scan's work that keys may cost. */
+/* The share of the scan's work that a route may cost. */
 #define ROUTE_SHARE 0.5
 
 /* The scan's work grows by this factor between two tries. */
 #define RETRY_FACTOR 3
 
-typedef enum Phase
-{
-	WATCHING,
-	FETCHING,
-	SCANNING,
-	FINISHED /* another participant returns the rows */
-} Phase;
-
-typedef enum Verdict
+/* How the participants of a parallel scan are to get its rows. */
+typedef enum SharedChoice
 {
 	UNDECIDED,
 	DECIDING,
 	BY_KEYS,
 	BY_SCAN
-} Verdict;
+} SharedChoice;
 
-typedef struct Shared
+typedef struct SjKeysShared
 {
-	pg_atomic_uint32 verdict;
+	pg_atomic_uint32 choice;
 	ConditionVariable decided;
-} Shared;
-
-typedef struct KeysState
-{
-	CustomScanState css;
-	SjKeysSpec spec;
-	ScanState *scan;
-	List *probes; /* SjKeyProbe; NIL if the node only runs its scan */
-	SjKeyFetch *fetch;
-	Shared *shared;
-
-	ExprState watcher; /* stands in for the filter */
-	ExprState *filter;
-	ProjectionInfo *projection;
-	ExprStateEvalFunc projection_function;
-	bool paused; /* the scan's last row is one that the filter rejected */
-
-	/* Of this run. */
-	Phase phase;
-	void *settled_scan; /* NULL unless SCANNING */
-	MemoryContext memory;
-	int64 rows_read;
-	int64 next_try;
-	SjRowAddresses returned;
-
-	int64 runs;
-	int64 runs_by_keys;
-	int64 runs_skipped;
-	int64 keys_sent;
-	int64 rows_found;
-	int64 rows_spared;
-#ifdef USE_ASSERT_CHECKING
-	SjRunCheck check;
-#endif
-} KeysState;
-
-/* ---- Watching the scan ---- */
-
-static Datum
-project_nothing(ExprState *projection, ExprContext *context, bool *isnull)
-{
-	TupleTableSlot *slot = projection->resultslot;
-
-	memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
-	return 0;
-}
+} SjKeysShared;
 
 static void
-end_pause(KeysState *state)
-{
-	if (state->projection != NULL)
-		state->projection->pi_state.evalfunc = state->projection_function;
-	state->paused = false;
-}
-
-static Datum
-watch_filter(ExprState *watcher, ExprContext *context, bool *isnull)
-{
-	KeysState *state = watcher->evalfunc_private;
-	Datum passes = ExecEvalExpr(state->filter, context, isnull);
-
-	if (++state->rows_read < state->next_try || DatumGetBool(passes))
-		return passes;
-
-	state->paused = true;
-	if (state->projection != NULL)
-	{
-		state->projection_function = state->projection->pi_state.evalfunc;
-		state->projection->pi_state.evalfunc = project_nothing;
-	}
-	return BoolGetDatum(true);
-}
-
-static void
-set_phase(KeysState *state, Phase phase)
+set_phase(SjKeysState *state, SjKeysPhase phase)
 {
 	state->phase = phase;
-	state->settled_scan = phase == SCANNING ? state->scan : NULL;
-	state->scan->ps.qual = phase == WATCHING ? &state->watcher : state->filter;
+	state->base.counts_rows = phase == SJ_KEYS_WATCHING;
 }
 
-/* The address of a pointer that is set once the scan is to run to its end. */
-void **
-sj_keys_settled_scan(PlanState *node)
-{
-	return &((KeysState *) node)->settled_scan;
-}
+/* ---- Leaving WATCHING ---- */
 
-/* ---- Choosing ---- */
-
-static SjProbeBudget
-current_budget(const KeysState *state)
+/* Under an index scan, a row costs more to read, and is fetched twice. */
+static SjRouteBudget
+current_budget(const SjKeysState *state)
 {
 	const SjKeysSpec *spec = &state->spec;
 	double row = spec->row_work + (spec->order != NIL ? 1 : 0);
 	double whole = row * spec->table_rows;
 	double done = row * (double) state->rows_read;
 	double free = state->runs == 1 ? Min(FREE_WORK, whole / 10) : 0;
-	SjProbeBudget budget = {.fetch = FETCH_WORK * (spec->order != NIL ? 2 : 1) +
+	SjRouteBudget budget = {.fetch = FETCH_WORK * (spec->order != NIL ? 2 : 1) +
 									 row};
 
+	/* Several processes would share the scan, but one does all the fetching. */
 	if (state->shared != NULL)
 	{
 		whole /= 2;
@@ -179,7 +100,7 @@ current_budget(const KeysState *state)
 	}
 
 	if (spec->forced)
-		budget.total = SJ_KEY_WORK_UNLIMITED;
+		budget.total = UNLIMITED_WORK;
 	else if (spec->reads_all)
 		budget.total = ROUTE_SHARE * (whole - row * (double) state->rows_read);
 	else
@@ -188,15 +109,15 @@ current_budget(const KeysState *state)
 }
 
 static SjKeyOutcome
-start_fetching(KeysState *state, const SjProbeResult *found)
+start_fetching(SjKeysState *state, const SjRouteResult *found)
 {
 	int64 counted = state->spec.hides_rows ? 0 : found->rows.count;
 
-	sj_sort_addresses(&state->returned);
+	sj_sort_tids(&state->returned);
 	if (!sj_fetch_start(state->fetch, found->rows, &state->returned))
 		return SJ_KEYS_NEVER;
 
-	sj_verify_run(&state->check, &state->css.ss.ps, true, true,
+	sj_verify_run(&state->check, &state->base.css.ss.ps, true, true,
 				  state->returned.count);
 	state->runs_by_keys++;
 	state->runs_skipped += found->skipped ? 1 : 0;
@@ -210,21 +131,21 @@ start_fetching(KeysState *state, const SjProbeResult *found)
 
 /* Returns the most hopeful outcome of any route. */
 static SjKeyOutcome
-try_routes(KeysState *state)
+try_routes(SjKeysState *state)
 {
-	SjProbeBudget budget = current_budget(state);
+	SjRouteBudget budget = current_budget(state);
 	SjKeyOutcome best = SJ_KEYS_NEVER;
 	ListCell *lc;
 
-	if (state->probes != NIL && budget.total < LEAST_BUDGET)
+	if (state->routes != NIL && budget.total < LEAST_BUDGET)
 		return SJ_KEYS_TOO_MANY;
 
-	foreach (lc, state->probes)
+	foreach (lc, state->routes)
 	{
 		MemoryContext memory = AllocSetContextCreate(
 			state->memory, "pg_semijoin keys", ALLOCSET_DEFAULT_SIZES);
 		MemoryContext old = MemoryContextSwitchTo(memory);
-		SjProbeResult found;
+		SjRouteResult found;
 		SjKeyOutcome outcome = sj_follow_route(lfirst(lc), budget, &found);
 
 		if (outcome == SJ_KEYS_OK)
@@ -240,263 +161,335 @@ try_routes(KeysState *state)
 }
 
 static void
-choose_alone(KeysState *state)
+choose_alone(SjKeysState *state)
 {
 	SjKeyOutcome outcome = try_routes(state);
+	bool budget_grows = !state->spec.reads_all && !state->spec.forced;
 
 	if (outcome == SJ_KEYS_OK)
-		set_phase(state, FETCHING);
-	else if (outcome == SJ_KEYS_NEVER ||
-			 (outcome == SJ_KEYS_TOO_MANY &&
-			  (state->spec.reads_all || state->spec.forced)))
-		set_phase(state, SCANNING);
-	else if (outcome == SJ_KEYS_TOO_MANY)
+		set_phase(state, SJ_KEYS_FETCHING);
+	else if (outcome == SJ_KEYS_NOT_YET)
+		state->next_try = RETRY_FACTOR * state->rows_read + 1;
+	else if (outcome == SJ_KEYS_TOO_MANY && budget_grows)
 		state->next_try = Max(RETRY_FACTOR * state->rows_read, LEAST_BUDGET);
 	else
-		state->next_try = RETRY_FACTOR * state->rows_read + 1;
+		set_phase(state, SJ_KEYS_SCANNING);
 }
 
 /*
- * Whoever decides does nothing else meanwhile, so waiting for it is safe.  One
- * that lacks a hash table as yet lets go again, unless it has a row to return.
+ * Returns UNDECIDED if it is this participant's turn to decide.  Waiting for
+ * another is safe, since that one returns no row until it has decided.
  */
-static void
-choose_together(KeysState *state, bool has_row)
+static SharedChoice
+await_choice(SjKeysShared *shared)
 {
-	Shared *shared = state->shared;
-	uint32 verdict;
+	uint32 choice = UNDECIDED;
 
-	for (;;)
+	while (
+		!pg_atomic_compare_exchange_u32(&shared->choice, &choice, DECIDING) &&
+		choice == DECIDING)
 	{
-		verdict = UNDECIDED;
-		if (pg_atomic_compare_exchange_u32(&shared->verdict, &verdict,
-										   DECIDING) ||
-			verdict != DECIDING)
-			break;
 		ConditionVariableSleep(&shared->decided, PG_WAIT_EXTENSION);
+		choice = UNDECIDED;
 	}
 	ConditionVariableCancelSleep();
+	return choice;
+}
 
-	if (verdict != UNDECIDED)
+/* One that has no keys yet leaves the choice open, unless it has a row. */
+static void
+choose_together(SjKeysState *state, bool has_row)
+{
+	SharedChoice choice = await_choice(state->shared);
+	SjKeyOutcome outcome;
+
+	if (choice != UNDECIDED)
 	{
-		set_phase(state, verdict == BY_KEYS ? FINISHED : SCANNING);
+		set_phase(state,
+				  choice == BY_KEYS ? SJ_KEYS_YIELDED : SJ_KEYS_SCANNING);
 		return;
 	}
 
-	switch (try_routes(state))
+	outcome = try_routes(state);
+	if (outcome == SJ_KEYS_NOT_YET && !has_row)
+		state->next_try = RETRY_FACTOR * state->rows_read + 1;
+	else
 	{
-		case SJ_KEYS_OK:
-			verdict = BY_KEYS;
-			break;
-		case SJ_KEYS_NOT_YET:
-			verdict = has_row ? BY_SCAN : UNDECIDED;
-			break;
-		default:
-			verdict = BY_SCAN;
+		choice = outcome == SJ_KEYS_OK ? BY_KEYS : BY_SCAN;
+		set_phase(state,
+				  choice == BY_KEYS ? SJ_KEYS_FETCHING : SJ_KEYS_SCANNING);
 	}
-	pg_atomic_exchange_u32(&shared->verdict, verdict);
-	ConditionVariableBroadcast(&shared->decided);
-
-	state->next_try = RETRY_FACTOR * state->rows_read + 1;
-	if (verdict != UNDECIDED)
-		set_phase(state, verdict == BY_KEYS ? FETCHING : SCANNING);
+	pg_atomic_exchange_u32(&state->shared->choice, choice);
+	ConditionVariableBroadcast(&state->shared->decided);
 }
 
-/* ---- Running ---- */
+/* ---- Returning rows ---- */
 
-/* An Index Only Scan leaves the address out of its slot. */
-static TupleTableSlot *
-read_scan(KeysState *state)
+/*
+ * The scan's next row, before any projection, or NULL.  It projects only if its
+ * table has a dropped column or the like; see keyscan/plan/attach.c.
+ */
+static inline TupleTableSlot *
+read_scan(PlanState *scan)
 {
-	TupleTableSlot *row = ExecProcNode(&state->scan->ps);
+	TupleTableSlot *row = ExecProcNode(scan);
 
-	if (IsA(state->scan, IndexOnlyScanState) && !TupIsNull(row))
-	{
-		TupleTableSlot *slot = state->scan->ss_ScanTupleSlot;
-
-		slot->tts_tid =
-			((IndexOnlyScanState *) state->scan)->ioss_ScanDesc->xs_heaptid;
-		slot->tts_tableOid = RelationGetRelid(state->scan->ss_currentRelation);
-	}
-	return row;
+	if (TupIsNull(row))
+		return NULL;
+	return scan->ps_ProjInfo == NULL ? row
+									 : scan->ps_ExprContext->ecxt_scantuple;
 }
 
-static void
-remember_row(KeysState *state)
+/* An Index Only Scan leaves the TID out of its slot. */
+static inline ItemPointer
+scanned_tid(PlanState *scan, TupleTableSlot *row)
 {
-	MemoryContext old = MemoryContextSwitchTo(state->memory);
-	ItemPointer address = &state->scan->ss_ScanTupleSlot->tts_tid;
-
-	if (!state->spec.may_resume || !ItemPointerIsValid(address) ||
-		!sj_add_address(&state->returned, address))
-		set_phase(state, SCANNING);
-	MemoryContextSwitchTo(old);
+	return IsA(scan, IndexOnlyScanState)
+			   ? &((IndexOnlyScanState *) scan)->ioss_ScanDesc->xs_heaptid
+			   : &row->tts_tid;
 }
 
-/* Returns false if it has no answer, and the phase should be looked at anew. */
+static inline bool
+passes_qual(PlanState *self, TupleTableSlot *row)
+{
+	ResetExprContext(self->ps_ExprContext);
+	self->ps_ExprContext->ecxt_scantuple = row;
+	return ExecQual(self->qual, self->ps_ExprContext);
+}
+
+/*
+ * Project a row that has passed the qual.  WHERE CURRENT OF looks for its TID
+ * in this node's scan slot, which has no other use.
+ */
+static inline TupleTableSlot *
+return_row(ScanState *self, TupleTableSlot *row, ItemPointer tid)
+{
+	if (TTS_EMPTY(self->ss_ScanTupleSlot))
+		ExecStoreAllNullTuple(self->ss_ScanTupleSlot);
+	self->ss_ScanTupleSlot->tts_tid = *tid;
+	return self->ps.ps_ProjInfo != NULL ? ExecProject(self->ps.ps_ProjInfo)
+										: row;
+}
+
+/*
+ * A scanned row has passed the qual while the node was watching.  Returns false
+ * if it is to come by way of the keys instead.
+ */
 static bool
-watch_scan(KeysState *state, TupleTableSlot **row)
+claim_row(SjKeysState *state, ItemPointer tid)
 {
-	Instrumentation *counts = state->scan->ps.instrument;
-	bool paused;
+	MemoryContext old;
 
-	if (state->rows_read >= state->next_try)
+	if (state->shared != NULL)
 	{
-		if (state->shared != NULL)
-			choose_together(state, false);
-		else
-			choose_alone(state);
-		if (state->phase != WATCHING)
-			return false;
+		choose_together(state, true);
+		return state->phase == SJ_KEYS_SCANNING;
 	}
 
-	*row = read_scan(state);
-	paused = state->paused;
-	if (paused)
-		end_pause(state);
-	if (TupIsNull(*row))
-		return true;
-
-	if (paused)
-	{
-		if (counts != NULL)
-		{
-			counts->tuplecount--;
-			counts->nfiltered1++;
-		}
-		return false;
-	}
-
-	if (state->shared == NULL)
-	{
-		remember_row(state);
-		return true;
-	}
-	choose_together(state, true);
-	return state->phase == SCANNING;
+	old = MemoryContextSwitchTo(state->memory);
+	if (!state->spec.may_resume || !ItemPointerIsValid(tid) ||
+		!sj_add_tid(&state->returned, tid))
+		set_phase(state, SJ_KEYS_SCANNING);
+	MemoryContextSwitchTo(old);
+	return true;
 }
 
+/* Returns NULL at the end of the scan, or on leaving WATCHING without a row. */
 static TupleTableSlot *
-exec_keys(CustomScanState *css)
+next_watched_row(SjKeysState *state)
 {
-	KeysState *state = (KeysState *) css;
+	ScanState *self = &state->base.css.ss;
+	PlanState *scan = outerPlanState(self);
 	TupleTableSlot *row;
 
 	for (;;)
 	{
-		switch (state->phase)
-		{
-			case WATCHING:
-				if (watch_scan(state, &row))
-					return row;
-				break;
-			case FETCHING:
-				return sj_verify_row(&state->check,
-									 sj_fetch_next(state->fetch));
-			case SCANNING:
-				return read_scan(state);
-			case FINISHED:
-				return NULL;
-		}
+		if (state->rows_read >= state->next_try && state->shared != NULL)
+			choose_together(state, false);
+		else if (state->rows_read >= state->next_try)
+			choose_alone(state);
+		if (state->phase != SJ_KEYS_WATCHING || (row = read_scan(scan)) == NULL)
+			return NULL;
+
+		state->rows_read++;
+		if (!passes_qual(&self->ps, row))
+			InstrCountFiltered1(self, 1);
+		else if (claim_row(state, scanned_tid(scan, row)))
+			return return_row(self, row, scanned_tid(scan, row));
+		else
+			return NULL;
 	}
 }
 
+static TupleTableSlot *
+next_scanned_row(ScanState *self)
+{
+	PlanState *scan = outerPlanState(self);
+	TupleTableSlot *row;
+
+	while ((row = read_scan(scan)) != NULL)
+	{
+		if (passes_qual(&self->ps, row))
+			return return_row(self, row, scanned_tid(scan, row));
+		InstrCountFiltered1(self, 1);
+	}
+	return NULL;
+}
+
+/* A count of the rows removed here would tell how many hidden rows have a key.
+ */
+static TupleTableSlot *
+next_fetched_row(SjKeysState *state)
+{
+	ScanState *self = &state->base.css.ss;
+	TupleTableSlot *row;
+
+	while ((row = sj_fetch_next(state->fetch)) != NULL)
+	{
+		if (passes_qual(&self->ps, row))
+			return return_row(self, row, &row->tts_tid);
+	}
+	return NULL;
+}
+
+/* The loops above check for interrupts as they get each row. */
+static TupleTableSlot *
+exec_keys(CustomScanState *css)
+{
+	SjKeysState *state = (SjKeysState *) css;
+	TupleTableSlot *row = NULL;
+	SjKeysPhase phase;
+
+	do
+	{
+		switch (phase = state->phase)
+		{
+			case SJ_KEYS_WATCHING:
+				row = next_watched_row(state);
+				break;
+			case SJ_KEYS_FETCHING:
+				row = sj_verify_row(&state->check, next_fetched_row(state));
+				break;
+			case SJ_KEYS_SCANNING:
+				row = next_scanned_row(&css->ss);
+				break;
+			case SJ_KEYS_YIELDED:
+				break;
+		}
+	} while (row == NULL && state->phase != phase);
+
+	if (row == NULL)
+		ExecClearTuple(css->ss.ss_ScanTupleSlot);
+	return row;
+}
+
+/* ---- Starting, rescanning and ending ---- */
+
 /*
- * A nested loop rescans its inner side before the first run, too.  A node that
- * has no routes starts like any other, since another participant may have one.
+ * A nested loop rescans its inner side before it first reads it, which is no
+ * new run.  A node without routes watches too, since another participant of a
+ * parallel scan may have one.
  */
 static void
-start_run(KeysState *state)
+start_run(SjKeysState *state)
 {
-	if (state->runs == 0 || state->rows_read > 0 || state->phase == FETCHING)
+	if (state->runs == 0 || state->rows_read > 0 ||
+		state->phase == SJ_KEYS_FETCHING)
 		state->runs++;
 	if (state->fetch != NULL)
 		sj_fetch_stop(state->fetch);
 
+	ExecClearTuple(state->base.css.ss.ss_ScanTupleSlot);
 	MemoryContextReset(state->memory);
-	state->returned = (SjRowAddresses){0};
+	state->returned = (SjTidList){0};
 	state->rows_read = state->next_try = 0;
-	set_phase(state, WATCHING);
+	set_phase(state, SJ_KEYS_WATCHING);
 }
 
-/* A recheck, a scrollable cursor and a merge join go back to rows they saw. */
+/*
+ * Under EvalPlanQual the scan returns a row version that the snapshot may not
+ * see.  A scrollable cursor and a merge join go back to rows that they have
+ * had.
+ */
 static bool
-may_change_over(const ScanState *scan, int eflags)
+may_use_keys(const ScanState *self, int eflags)
 {
-	const EState *estate = scan->ps.state;
+	const EState *estate = self->ps.state;
 
 	return estate->es_epq_active == NULL &&
 		   IsMVCCSnapshot(estate->es_snapshot) &&
 		   !(eflags &
 			 (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)) &&
-		   scan->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
+		   self->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
 }
 
 static void
-prepare_routes(KeysState *state)
+prepare_routes(SjKeysState *state)
 {
+	ScanState *self = &state->base.css.ss;
 	ListCell *lc;
 
 	foreach (lc, state->spec.routes)
 	{
-		SjKeyProbe *probe = sj_prepare_route(state->scan, lfirst(lc));
+		SjRouteState *route = sj_prepare_route(self, lfirst(lc));
 
-		if (probe != NULL)
-			state->probes = lappend(state->probes, probe);
+		if (route != NULL)
+			state->routes = lappend(state->routes, route);
 	}
-	state->fetch = sj_fetch_create(state->scan, state->spec.order);
+	state->fetch = sj_fetch_create(self, state->spec.order);
+}
+
+/*
+ * Core compiles a custom scan's expressions for virtual slots, but we evaluate
+ * them on the scan's slots, which are deformed only as far as needed.  So the
+ * qual is in custom_exprs, and the projection is compiled a second time.
+ */
+static void
+compile_expressions(PlanState *self)
+{
+	self->scanops = outerPlanState(self)->scanops;
+	if (self->ps_ProjInfo == NULL)
+		self->resultops = self->scanops;
+	else
+	{
+		self->subPlan = NIL;
+		ExecAssignProjectionInfo(self, self->scandesc);
+	}
+	self->qual = ExecInitQual(((CustomScan *) self->plan)->custom_exprs, self);
 }
 
 static void
 begin_keys(CustomScanState *css, EState *estate, int eflags)
 {
-	KeysState *state = (KeysState *) css;
-	PlanState *self = &css->ss.ps;
-	PlanState *scan = ExecInitNode(outerPlan(self->plan), estate, eflags);
+	SjKeysState *state = (SjKeysState *) css;
+	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
 
-	outerPlanState(self) = scan;
-	self->resultops = ExecGetResultSlotOps(scan, &self->resultopsfixed);
-	self->resultopsset = true;
-	self->ps_ResultTupleDesc = ExecGetResultType(scan);
+	outerPlanState(css) = ExecInitNode(outerPlan(plan), estate, eflags);
+	compile_expressions(&css->ss.ps);
+	css->ss.ss_ScanTupleSlot->tts_tableOid =
+		RelationGetRelid(css->ss.ss_currentRelation);
 
-	/* WHERE CURRENT OF looks no deeper than this node. */
-	state->scan = (ScanState *) scan;
-	css->ss.ss_currentRelation = state->scan->ss_currentRelation;
-	css->ss.ss_ScanTupleSlot = state->scan->ss_ScanTupleSlot;
-
-	state->spec = sj_decode_keys((CustomScan *) self->plan);
-	if (may_change_over(state->scan, eflags))
+	state->spec = sj_decode_keys(plan);
+	if (may_use_keys(&css->ss, eflags))
 		prepare_routes(state);
-	state->filter = scan->qual;
-	state->projection = scan->ps_ProjInfo;
-	state->watcher = (ExprState){.flags = EEO_FLAG_IS_QUAL,
-								 .evalfunc = watch_filter,
-								 .evalfunc_private = state};
-	NodeSetTag(&state->watcher, T_ExprState);
 	state->memory =
 		AllocSetContextCreate(CurrentMemoryContext, "pg_semijoin returned rows",
 							  ALLOCSET_SMALL_SIZES);
 	start_run(state);
 }
 
-/*
- * The scan is told at once, so that its subqueries know if they are stale.  It
- * hears of every parameter that it would in our place, whatever its allParam.
- */
+/* An index scan computes its keys now, as it would without this node. */
 static void
 rescan_keys(CustomScanState *css)
 {
-	PlanState *scan = outerPlanState(css);
-
-	scan->chgParam = bms_add_members(scan->chgParam, css->ss.ps.chgParam);
-	ExecReScan(scan);
-	start_run((KeysState *) css);
+	ExecReScan(outerPlanState(css));
+	start_run((SjKeysState *) css);
 }
 
 static void
 end_keys(CustomScanState *css)
 {
-	KeysState *state = (KeysState *) css;
+	SjKeysState *state = (SjKeysState *) css;
 
 	if (state->fetch != NULL)
 		sj_fetch_stop(state->fetch);
@@ -520,79 +513,23 @@ restore_position(CustomScanState *css)
 static Size
 estimate_shared(CustomScanState *css, ParallelContext *context)
 {
-	return sizeof(Shared);
+	return sizeof(SjKeysShared);
 }
 
 static void
 init_shared(CustomScanState *css, ParallelContext *context, void *memory)
 {
-	Shared *shared = memory;
+	SjKeysShared *shared = memory;
 
-	pg_atomic_init_u32(&shared->verdict, UNDECIDED);
+	pg_atomic_init_u32(&shared->choice, UNDECIDED);
 	ConditionVariableInit(&shared->decided);
-	((KeysState *) css)->shared = shared;
+	((SjKeysState *) css)->shared = shared;
 }
 
 static void
-join_shared(CustomScanState *css, shm_toc *toc, void *memory)
+attach_shared(CustomScanState *css, shm_toc *toc, void *memory)
 {
-	((KeysState *) css)->shared = memory;
-}
-
-/* ---- EXPLAIN ---- */
-
-static const char *
-describe_source(const SjKeySource *source)
-{
-	if (source->kind == SJ_KEYS_HASHED)
-		return psprintf("SubPlan %d", source->plan_id);
-	return source->kind == SJ_KEYS_ARRAY ? "an array" : "a value";
-}
-
-static void
-describe_arm(StringInfo text, const SjKeyArm *arm)
-{
-	const char *index = get_rel_name(arm->index);
-
-	if (arm->source.kind == SJ_KEYS_GATE)
-		appendStringInfoString(text, "a condition on no column");
-	else
-		appendStringInfo(text, "%s to %s", describe_source(&arm->source),
-						 index != NULL			  ? quote_identifier(index)
-						 : OidIsValid(arm->index) ? "a dropped index"
-												  : "the partition bounds");
-}
-
-static void
-explain_keys(CustomScanState *css, List *ancestors, ExplainState *es)
-{
-	KeysState *state = (KeysState *) css;
-	StringInfoData text;
-	ListCell *route;
-	ListCell *arm;
-
-	initStringInfo(&text);
-	foreach (route, state->spec.routes)
-		foreach (arm, (List *) lfirst(route))
-		{
-			if (text.len > 0)
-				appendStringInfoString(
-					&text, foreach_current_index(arm) > 0 ? ", " : "; or ");
-			describe_arm(&text, lfirst(arm));
-		}
-	ExplainPropertyText("Keys From", text.data, es);
-	if (!es->analyze)
-		return;
-
-	ExplainPropertyInteger("Runs by Keys", NULL, state->runs_by_keys, es);
-	if (state->runs_skipped > 0)
-		ExplainPropertyInteger("Runs Skipped", NULL, state->runs_skipped, es);
-	if (state->runs_by_keys > 0 && !state->spec.hides_rows)
-	{
-		ExplainPropertyInteger("Keys", NULL, state->keys_sent, es);
-		ExplainPropertyInteger("Rows Found by Keys", NULL, state->rows_found,
-							   es);
-	}
+	((SjKeysState *) css)->shared = memory;
 }
 
 static Node *
@@ -609,13 +546,13 @@ create_keys(CustomScan *plan)
 		.EstimateDSMCustomScan = estimate_shared,
 		.InitializeDSMCustomScan = init_shared,
 		.ReInitializeDSMCustomScan = init_shared,
-		.InitializeWorkerCustomScan = join_shared,
-		.ExplainCustomScan = explain_keys};
-	KeysState *state =
-		(KeysState *) newNode(sizeof(KeysState), T_CustomScanState);
+		.InitializeWorkerCustomScan = attach_shared,
+		.ExplainCustomScan = sj_explain_keys};
+	CustomScanState *css =
+		(CustomScanState *) newNode(sizeof(SjKeysState), T_CustomScanState);
 
-	state->css.methods = &methods;
-	return (Node *) state;
+	css->methods = &methods;
+	return (Node *) css;
 }
 
 const CustomScanMethods sj_keys_methods = {SJ_KEYS_NAME, create_keys};

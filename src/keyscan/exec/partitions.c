@@ -2,7 +2,8 @@
  * partitions.c
  *		Can a partition hold a row for any of some keys?
  *
- * Core's pruning answers that for one key and one parent.
+ * Core's get_matching_partitions() answers that for one key and one parent, so
+ * it is asked for each key, at each level above the partition.
  */
 #include "postgres.h"
 
@@ -58,7 +59,7 @@ make_step(PartitionKey key, const SjKeyTerm *term)
 	return step;
 }
 
-/* Pruning leaves garbage, so it runs in memory that is then reset. */
+/* Does the value fit the partition with this index?  Pruning leaves garbage. */
 static bool
 admits(PartitionPruneContext *context, PartitionPruneStepOp *step, int index,
 	   Datum value, MemoryContext scratch)
@@ -173,7 +174,7 @@ sj_partition_is_excluded(Relation partition, List *terms,
 	{
 		Oid parent = lfirst_oid(lc);
 
-		/* The statement may name, and so have locked, only a lower one. */
+		/* The statement may name a lower parent, and not have locked this. */
 		if (excluded || !ConditionalLockRelationOid(parent, AccessShareLock))
 			break;
 		excluded =

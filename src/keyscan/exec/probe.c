@@ -1,15 +1,14 @@
 /*
  * probe.c
- *		Follows a route from keys to the addresses of rows, within a budget.
+ *		Follows a route from keys to the TIDs of rows, within a budget.
  *
- * Reading an address from an index costs a small part of fetching its row.  So
- * the whole cost is known, and can be refused, when little of it is spent.
+ * Reading a TID from an index costs a small part of fetching its row.  So the
+ * whole cost is known, and can be refused, when little of it has been spent.
  */
 #include "postgres.h"
 
 #include "access/relscan.h"
 #include "access/xact.h"
-#include "lib/qunique.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
@@ -20,73 +19,33 @@
 #include "keyscan/exec/partitions.h"
 #include "keyscan/exec/probe.h"
 
-#define PROBE_WORK 25
-#define PRUNE_WORK 5
+/* For each key, in the units of node.c. */
+#define PROBE_WORK 25 /* to descend an index */
+#define PRUNE_WORK 5  /* to compare it with the partition bounds */
 
-/* So many probes are taken to be typical of the rest. */
+/* After so many keys, the rows that they have found predict the total. */
 #define SAMPLE_KEYS 16
 
 typedef struct ArmState
 {
 	const SjKeyArm *arm;
-	ExprState *source;
-	ExprState **exprs; /* by term */
+	ExprState *source; /* its array or condition, if any */
+	ExprState **exprs; /* each term's value, if it has one */
 
-	/* Of the last try. */
-	SjKeyList *keys;
-	NullableDatum *values; /* by term */
+	/* From the last try: */
+	SjKeyList *keys;	   /* NULL if the arm can find no row */
+	NullableDatum *values; /* of those expressions */
 } ArmState;
 
-struct SjKeyProbe
+struct SjRouteState
 {
-	ScanState *scan;
-	CommandId command; /* that was current when the executor started */
+	ScanState *node;   /* the Keys node */
+	CommandId command; /* the current one when the executor started */
 	int count;
 	ArmState *arms;
 };
 
-/* Returns false once memory is full. */
-bool
-sj_add_address(SjRowAddresses *rows, const ItemPointerData *item)
-{
-	if (rows->count == rows->capacity)
-	{
-		Size bytes = Max(2 * rows->capacity, 64) * sizeof(ItemPointerData);
-
-		if (bytes > (Size) work_mem * 1024)
-			return false;
-		rows->items = rows->items == NULL ? palloc(bytes)
-										  : repalloc_huge(rows->items, bytes);
-		rows->capacity = (int64) (bytes / sizeof(ItemPointerData));
-	}
-	rows->items[rows->count++] = *item;
-	return true;
-}
-
-static int
-compare_addresses(const void *a, const void *b)
-{
-	return ItemPointerCompare((ItemPointer) a, (ItemPointer) b);
-}
-
-void
-sj_sort_addresses(SjRowAddresses *rows)
-{
-	if (rows->count < 2)
-		return;
-	qsort(rows->items, rows->count, sizeof(ItemPointerData), compare_addresses);
-	rows->count = (int64) qunique(rows->items, rows->count,
-								  sizeof(ItemPointerData), compare_addresses);
-}
-
-bool
-sj_has_address(const SjRowAddresses *rows, const ItemPointerData *item)
-{
-	return rows->count > 0 &&
-		   bsearch(item, rows->items, rows->count, sizeof(ItemPointerData),
-				   compare_addresses) != NULL;
-}
-
+/* The terms on a partition key come last. */
 static bool
 may_prune(const SjKeyArm *arm)
 {
@@ -94,49 +53,49 @@ may_prune(const SjKeyArm *arm)
 		   ((SjKeyTerm *) llast(arm->terms))->index_column == 0;
 }
 
-/* Leaves the keys NULL if the arm can find no row. */
+/* Compute the values of an arm, and read its keys. */
 static SjKeyOutcome
-read_arm(ScanState *scan, ArmState *read, SjProbeBudget budget,
-		 SjProbeResult *result)
+read_arm(ScanState *node, ArmState *state, SjRouteBudget budget,
+		 SjRouteResult *result)
 {
-	const SjKeyArm *arm = read->arm;
+	const SjKeyArm *arm = state->arm;
 	double max_keys = budget.total / (may_prune(arm) ? PRUNE_WORK : PROBE_WORK);
 	SjKeyOutcome outcome = SJ_KEYS_OK;
 
-	read->keys = NULL;
+	state->keys = NULL;
 	for (int i = 0; i < list_length(arm->terms); i++)
 	{
-		if (read->exprs[i] != NULL)
+		if (state->exprs[i] != NULL)
 			outcome =
-				sj_compute_value(&scan->ps, read->exprs[i], &read->values[i]);
-		if (outcome != SJ_KEYS_OK || read->values[i].isnull)
+				sj_compute_value(&node->ps, state->exprs[i], &state->values[i]);
+		if (outcome != SJ_KEYS_OK || state->values[i].isnull)
 			return outcome;
 	}
 
-	outcome = sj_read_keys(&scan->ps, &arm->source, read->source, max_keys,
-						   &read->keys);
+	outcome = sj_read_keys(&node->ps, &arm->source, state->source, max_keys,
+						   &state->keys);
 	if (outcome != SJ_KEYS_OK)
 		return outcome;
 
-	result->keys += read->keys->count;
-	if (read->keys->count == 0 ||
+	result->keys += state->keys->count;
+	if (state->keys->count == 0 ||
 		(may_prune(arm) &&
-		 sj_partition_is_excluded(scan->ss_currentRelation, arm->terms,
-								  read->values, read->keys)))
+		 sj_partition_is_excluded(node->ss_currentRelation, arm->terms,
+								  state->values, state->keys)))
 	{
-		read->keys = NULL;
+		state->keys = NULL;
 		return SJ_KEYS_OK;
 	}
 	return OidIsValid(arm->index) ? SJ_KEYS_OK : SJ_KEYS_NEVER;
 }
 
 static int
-make_scan_keys(const ArmState *read, Relation index, ScanKey keys)
+make_scan_keys(const ArmState *state, Relation index, ScanKey keys)
 {
 	int count = 0;
 	ListCell *lc;
 
-	foreach (lc, read->arm->terms)
+	foreach (lc, state->arm->terms)
 	{
 		SjKeyTerm *term = lfirst(lc);
 		AttrNumber column = (AttrNumber) term->index_column;
@@ -158,32 +117,33 @@ make_scan_keys(const ArmState *read, Relation index, ScanKey keys)
 			ScanKeyEntryInitialize(&keys[count], 0, column,
 								   (StrategyNumber) strategy, right,
 								   term->collation, get_opcode(term->opno),
-								   read->values[count].value);
+								   state->values[count].value);
 		}
 		count++;
 	}
 	return count;
 }
 
-/* Returns false unless all that the keys find is within so many more rows. */
+/* Returns false if the keys find, or look set to find, over max_rows rows. */
 static bool
-probe_keys(IndexScanDesc probe, ScanKey scan_keys, const ArmState *read,
-		   double max_rows, SjRowAddresses *rows)
+probe_keys(IndexScanDesc probe, ScanKey scan_keys, const ArmState *state,
+		   double max_rows, SjTidList *rows)
 {
 	int64 before = rows->count;
 
-	for (int64 n = 0; n < read->keys->count; n++)
+	for (int64 n = 0; n < state->keys->count; n++)
 	{
-		double share =
-			n < SAMPLE_KEYS ? 1 : (double) (n + 1) / (double) read->keys->count;
+		double share = n < SAMPLE_KEYS
+						   ? 1
+						   : (double) (n + 1) / (double) state->keys->count;
 		ItemPointer item;
 
 		for (int i = 0; i < probe->numberOfKeys; i++)
 		{
-			int field = ((SjKeyTerm *) list_nth(read->arm->terms, i))->field;
+			int field = ((SjKeyTerm *) list_nth(state->arm->terms, i))->field;
 
 			if (field >= 0)
-				scan_keys[i].sk_argument = sj_nth_key(read->keys, n)[field];
+				scan_keys[i].sk_argument = sj_nth_key(state->keys, n)[field];
 		}
 
 		CHECK_FOR_INTERRUPTS();
@@ -192,7 +152,7 @@ probe_keys(IndexScanDesc probe, ScanKey scan_keys, const ArmState *read,
 		{
 			CHECK_FOR_INTERRUPTS();
 			if ((double) (rows->count - before) >= max_rows * share ||
-				!sj_add_address(rows, item))
+				!sj_add_tid(rows, item))
 				return false;
 		}
 	}
@@ -200,15 +160,15 @@ probe_keys(IndexScanDesc probe, ScanKey scan_keys, const ArmState *read,
 }
 
 static bool
-probe_index(ScanState *scan, const ArmState *read, double max_rows,
-			SjRowAddresses *rows)
+probe_index(ScanState *node, const ArmState *state, double max_rows,
+			SjTidList *rows)
 {
-	Relation index = index_open(read->arm->index, NoLock);
-	ScanKey keys = palloc(list_length(read->arm->terms) * sizeof(ScanKeyData));
-	IndexScanDesc probe = sj_index_beginscan(scan->ss_currentRelation, index,
-											 scan->ps.state->es_snapshot,
-											 make_scan_keys(read, index, keys));
-	bool within = probe_keys(probe, keys, read, max_rows, rows);
+	Relation index = index_open(state->arm->index, NoLock);
+	ScanKey keys = palloc(list_length(state->arm->terms) * sizeof(ScanKeyData));
+	IndexScanDesc probe = sj_index_beginscan(
+		node->ss_currentRelation, index, node->ps.state->es_snapshot,
+		make_scan_keys(state, index, keys));
+	bool within = probe_keys(probe, keys, state, max_rows, rows);
 
 	index_endscan(probe);
 	index_close(index, NoLock);
@@ -216,22 +176,23 @@ probe_index(ScanState *scan, const ArmState *read, double max_rows,
 }
 
 static void
-prepare_arm(ArmState *state, PlanState *scan, const SjKeyArm *arm)
+prepare_arm(ArmState *state, PlanState *node, const SjKeyArm *arm)
 {
 	ListCell *lc;
 
 	state->arm = arm;
-	state->source = sj_prepare_value(scan, arm->source.expr);
+	state->source = sj_prepare_value(node, arm->source.expr);
 	state->exprs = palloc(list_length(arm->terms) * sizeof(ExprState *));
 	state->values = palloc0(list_length(arm->terms) * sizeof(NullableDatum));
 	foreach (lc, arm->terms)
 		state->exprs[foreach_current_index(lc)] =
-			sj_prepare_value(scan, ((SjKeyTerm *) lfirst(lc))->value);
+			sj_prepare_value(node, ((SjKeyTerm *) lfirst(lc))->value);
 }
 
 /*
- * The scan would not wait for a REINDEX.  Nor does it need the index to exist,
- * and a SQL function may run a plan that it made before a DROP INDEX.
+ * Stock's plan does not use this index, so it would not wait for a REINDEX. Nor
+ * does it need the index to exist, and a SQL function may run a plan that it
+ * made before a DROP INDEX.
  */
 static bool
 lock_index(Oid index)
@@ -241,46 +202,47 @@ lock_index(Oid index)
 		   get_index_isvalid(index);
 }
 
-/* Call while the executor starts.  Returns NULL if an index is not at hand. */
-SjKeyProbe *
-sj_prepare_route(ScanState *scan, List *arms)
+/* Call while the executor starts.  Returns NULL if an index cannot be used. */
+SjRouteState *
+sj_prepare_route(ScanState *node, List *arms)
 {
-	SjKeyProbe *probe = palloc(sizeof(SjKeyProbe));
+	SjRouteState *route = palloc(sizeof(SjRouteState));
 
-	*probe = (SjKeyProbe){scan, GetCurrentCommandId(false), list_length(arms),
-						  palloc0(list_length(arms) * sizeof(ArmState))};
-	for (int i = 0; i < probe->count; i++)
+	*route = (SjRouteState){node, GetCurrentCommandId(false), list_length(arms),
+							palloc0(list_length(arms) * sizeof(ArmState))};
+	for (int i = 0; i < route->count; i++)
 	{
 		const SjKeyArm *arm = list_nth(arms, i);
 
 		CHECK_FOR_INTERRUPTS();
 		if (OidIsValid(arm->index) && !lock_index(arm->index))
 			return NULL;
-		prepare_arm(&probe->arms[i], &scan->ps, arm);
+		prepare_arm(&route->arms[i], &node->ps, arm);
 	}
-	return probe;
+	return route;
 }
 
 /*
- * Our locks keep other sessions from changing an index or a bound.  To hold
- * them open would make our own DROP INDEX fail between two FETCHes.  So they
- * are used only while this transaction has written nothing since we started.
+ * Our locks keep other sessions from changing an index or a partition bound,
+ * but not our own.  Holding the indexes open would make a DROP INDEX between
+ * two FETCHes fail, where it works in stock.  So they are opened only here, and
+ * only if this transaction has written nothing since the executor started.
  */
 SjKeyOutcome
-sj_follow_route(const SjKeyProbe *probe, SjProbeBudget budget,
-				SjProbeResult *result)
+sj_follow_route(const SjRouteState *route, SjRouteBudget budget,
+				SjRouteResult *result)
 {
-	ScanState *scan = probe->scan;
-	ArmState *arms = probe->arms;
-	int count = probe->count;
+	ScanState *node = route->node;
+	ArmState *arms = route->arms;
+	int count = route->count;
 
-	if (GetCurrentCommandId(false) != probe->command)
+	if (GetCurrentCommandId(false) != route->command)
 		return SJ_KEYS_NEVER;
 
-	*result = (SjProbeResult){.skipped = true};
+	*result = (SjRouteResult){.skipped = true};
 	for (int i = 0; i < count; i++)
 	{
-		SjKeyOutcome outcome = read_arm(scan, &arms[i], budget, result);
+		SjKeyOutcome outcome = read_arm(node, &arms[i], budget, result);
 
 		CHECK_FOR_INTERRUPTS();
 		if (outcome != SJ_KEYS_OK)
@@ -296,13 +258,13 @@ sj_follow_route(const SjKeyProbe *probe, SjProbeBudget budget,
 		if (arms[i].keys == NULL)
 			continue;
 		result->skipped = false;
-		if (!probe_index(scan, &arms[i],
+		if (!probe_index(node, &arms[i],
 						 budget.total / budget.fetch -
 							 (double) result->rows.count,
 						 &result->rows))
 			return SJ_KEYS_TOO_MANY;
 	}
 
-	sj_sort_addresses(&result->rows);
+	sj_sort_tids(&result->rows);
 	return SJ_KEYS_OK;
 }

@@ -1,45 +1,32 @@
 /*
  * probe.h
- *		Follows a route from keys to the addresses of rows, within a budget.
+ *		Follows a route from keys to the TIDs of rows, within a budget.
  */
 #ifndef SJ_KEYSCAN_EXEC_PROBE_H
 #define SJ_KEYSCAN_EXEC_PROBE_H
 
-#include "storage/itemptr.h"
-
 #include "keyscan/exec/source.h"
+#include "keyscan/exec/tids.h"
 
-typedef struct SjRowAddresses
-{
-	ItemPointerData *items;
-	int64 count;
-	int64 capacity;
-} SjRowAddresses;
-
-typedef struct SjProbeBudget
+/* In the units of work of node.c. */
+typedef struct SjRouteBudget
 {
 	double total; /* for all probes, and for fetching all that they find */
 	double fetch; /* what it will cost to fetch one row */
-} SjProbeBudget;
+} SjRouteBudget;
 
-typedef struct SjProbeResult
+typedef struct SjRouteResult
 {
-	SjRowAddresses rows; /* sorted, and each once; some may be dead */
+	SjTidList rows; /* sorted, and each once; some may be dead */
 	int64 keys;
-	bool skipped; /* the partition has room for none of the keys */
-} SjProbeResult;
+	bool skipped; /* no key needed an index: none fits the partition */
+} SjRouteResult;
 
-extern bool sj_add_address(SjRowAddresses *rows, const ItemPointerData *item);
-extern void sj_sort_addresses(SjRowAddresses *rows);
-extern bool sj_has_address(const SjRowAddresses *rows,
-						   const ItemPointerData *item);
+typedef struct SjRouteState SjRouteState;
 
-/* A route as the executor holds it. */
-typedef struct SjKeyProbe SjKeyProbe;
-
-extern SjKeyProbe *sj_prepare_route(ScanState *scan, List *arms);
-extern SjKeyOutcome sj_follow_route(const SjKeyProbe *probe,
-									SjProbeBudget budget,
-									SjProbeResult *result);
+extern SjRouteState *sj_prepare_route(ScanState *node, List *arms);
+extern SjKeyOutcome sj_follow_route(const SjRouteState *route,
+									SjRouteBudget budget,
+									SjRouteResult *result);
 
 #endif /* SJ_KEYSCAN_EXEC_PROBE_H */

@@ -2,8 +2,9 @@
  * source.c
  *		Reads the keys of an arm, within a budget.
  *
- * No subquery is run here.  Its keys, or its value, are taken once the scan has
- * computed them, and anew for each run of the scan.
+ * No subquery is run here, since stock might never run it, and it could fail.
+ * The keys of a hashed SubPlan, or the value of an InitPlan, are read once the
+ * Keys node's qual has computed them, and anew after each rescan.
  */
 #include "postgres.h"
 
@@ -16,6 +17,7 @@
 #include "utils/memutils.h"
 
 #include "common/compat.h"
+#include "common/finder.h"
 #include "keyscan/exec/source.h"
 
 static SjKeyList *
@@ -65,35 +67,30 @@ add_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 /* ---- Values and arrays ---- */
 
 static bool
-awaits_initplan(Node *node, void *estate)
+awaits_initplan(Node *node, SjFinder *finder)
 {
-	check_stack_depth();
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC &&
-			   ((EState *) estate)
-					   ->es_param_exec_vals[((Param *) node)->paramid]
-					   .execPlan != NULL;
-	return expression_tree_walker(node, awaits_initplan, estate);
+	const EState *estate = finder->arg;
+	const Param *param = (const Param *) node;
+
+	return IsA(node, Param) && param->paramkind == PARAM_EXEC &&
+		   estate->es_param_exec_vals[param->paramid].execPlan != NULL;
 }
 
-/* Without a parent it is not worth compiling to machine code, and never is. */
+/* It runs once for each try, so it has no parent, which keeps JIT away. */
 ExprState *
-sj_prepare_value(PlanState *scan, Expr *expr)
+sj_prepare_value(PlanState *node, Expr *expr)
 {
-	return ExecInitExprWithParams(expr, scan->state->es_param_list_info);
+	return ExecInitExprWithParams(expr, node->state->es_param_list_info);
 }
 
-/*
- * An InitPlan is left for the scan to start, since it may never do so.  The
- * value lasts as long as the current memory context.
- */
+/* The value lasts as long as the current memory context. */
 SjKeyOutcome
-sj_compute_value(PlanState *scan, ExprState *expr, NullableDatum *value)
+sj_compute_value(PlanState *node, ExprState *expr, NullableDatum *value)
 {
-	if (awaits_initplan((Node *) expr->expr, scan->state))
+	if (sj_find_in_expr(expr->expr, awaits_initplan, node->state))
 		return SJ_KEYS_NOT_YET;
 
-	value->value = ExecEvalExpr(expr, scan->ps_ExprContext, &value->isnull);
+	value->value = ExecEvalExpr(expr, node->ps_ExprContext, &value->isnull);
 	if (!value->isnull)
 	{
 		int16 length;
@@ -133,16 +130,16 @@ read_array(NullableDatum value, Oid type, double max_keys, SjKeyList **keys)
 /* ---- Core's hash table ---- */
 
 /*
- * The state of a SubPlan, if core would probe its table as it is; or NULL.  If
- * the scan has it twice, the two tables may be of different ages.
+ * The state of a SubPlan whose hash table is built and up to date, or NULL.  If
+ * the node has the SubPlan twice, the two tables may be of different ages.
  */
 static SubPlanState *
-built_subplan(PlanState *scan, int id)
+built_subplan(PlanState *node, int id)
 {
 	SubPlanState *found = NULL;
 	ListCell *lc;
 
-	foreach (lc, scan->subPlan)
+	foreach (lc, node->subPlan)
 	{
 		SubPlanState *subplan = lfirst(lc);
 
@@ -187,17 +184,18 @@ read_hash_table(SubPlanState *subplan, double max_keys, SjKeyList **keys)
  * current memory context.  The expression is the source's, if it has one.
  */
 SjKeyOutcome
-sj_read_keys(PlanState *scan, const SjKeySource *source, ExprState *expr,
+sj_read_keys(PlanState *node, const SjKeySource *source, ExprState *expr,
 			 double max_keys, SjKeyList **keys)
 {
 	NullableDatum value;
 	SjKeyOutcome outcome;
 
 	if (source->kind == SJ_KEYS_HASHED)
-		return read_hash_table(built_subplan(scan, source->plan_id), max_keys,
+		return read_hash_table(built_subplan(node, source->plan_id), max_keys,
 							   keys);
 
-	/* One key of no fields, or for a closed gate none. */
+	/* No key for a condition that is false; one of no fields for plain terms.
+	 */
 	*keys = new_list(CreateTemplateTupleDesc(0));
 	if (source->kind == SJ_KEYS_NONE)
 	{
@@ -205,7 +203,7 @@ sj_read_keys(PlanState *scan, const SjKeySource *source, ExprState *expr,
 		return SJ_KEYS_OK;
 	}
 
-	outcome = sj_compute_value(scan, expr, &value);
+	outcome = sj_compute_value(node, expr, &value);
 	if (outcome != SJ_KEYS_OK)
 		return outcome;
 	if (source->kind == SJ_KEYS_ARRAY)

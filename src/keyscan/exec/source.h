@@ -9,18 +9,16 @@
 
 #include "nodes/keyscan.h"
 
-/* Work is counted in rows of a Seq Scan that tests a hashed subquery. */
-#define SJ_KEY_WORK_UNLIMITED 1e18
-
+/* From the most hopeful to the least. */
 typedef enum SjKeyOutcome
 {
 	SJ_KEYS_OK,
-	SJ_KEYS_NOT_YET,  /* the scan has yet to compute something that we need */
+	SJ_KEYS_NOT_YET,  /* the qual has yet to run a SubPlan or InitPlan */
 	SJ_KEYS_TOO_MANY, /* for this budget */
-	SJ_KEYS_NEVER	  /* for any */
+	SJ_KEYS_NEVER	  /* whatever the budget, in this run */
 } SjKeyOutcome;
 
-/* No field is NULL. */
+/* A key has a field for each column of its SubPlan.  None of them is NULL. */
 typedef struct SjKeyList
 {
 	TupleDesc fields;
@@ -36,10 +34,10 @@ sj_nth_key(const SjKeyList *keys, int64 n)
 	return keys->values + n * keys->fields->natts;
 }
 
-extern ExprState *sj_prepare_value(PlanState *scan, Expr *expr);
-extern SjKeyOutcome sj_compute_value(PlanState *scan, ExprState *expr,
+extern ExprState *sj_prepare_value(PlanState *node, Expr *expr);
+extern SjKeyOutcome sj_compute_value(PlanState *node, ExprState *expr,
 									 NullableDatum *value);
-extern SjKeyOutcome sj_read_keys(PlanState *scan, const SjKeySource *source,
+extern SjKeyOutcome sj_read_keys(PlanState *node, const SjKeySource *source,
 								 ExprState *expr, double max_keys,
 								 SjKeyList **keys);
 

@@ -4,17 +4,21 @@
  *
  *		SELECT ... FROM items WHERE id IN (SELECT ...) OR owner_id = 7
  *
- * keeps the plan that core chose.  A Keys node above the scan of items counts
- * the keys at run time, and if they are few finds the rows through indexes.
+ * keeps the plan that core chose.  A Keys node above the scan of items takes
+ * over its qual and target list.  It counts the keys at run time, and if they
+ * are few finds the rows through indexes.
  */
 #include "postgres.h"
 
 #include "catalog/pg_am.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -116,20 +120,63 @@ find_order(const Plan *scan, const RelOptInfo *rel, List **order)
 	return true;
 }
 
-static Plan *
-make_node(Attaching *state, Plan *scan, SjKeysSpec *spec)
+/*
+ * A target list with which the scan returns its rows without a projection.
+ * There is none if the table has a dropped column, or one that old rows lack.
+ * The scan then returns the TID, and the node reads its input row.  An empty
+ * list would let a Bitmap Heap Scan leave the rows unread.
+ */
+static List *
+whole_row_tlist(const Scan *scan, const SjScanNote *note)
 {
-	CustomScan *node;
+	bool of_index = IsA(scan, IndexOnlyScan);
+	int varno = of_index ? INDEX_VAR : (int) scan->scanrelid;
+	List *tlist = of_index
+					  ? copyObject(((const IndexOnlyScan *) scan)->indextlist)
+					  : build_physical_tlist(note->root, note->rel);
+	ListCell *lc;
+
+	foreach (lc, tlist)
+	{
+		TargetEntry *entry = lfirst(lc);
+
+		entry->expr = (Expr *) makeVarFromTargetEntry(varno, entry);
+	}
+	if (tlist != NIL)
+		return tlist;
+	return list_make1(
+		makeTargetEntry((Expr *) makeVar(varno, SelfItemPointerAttributeNumber,
+										 TIDOID, -1, InvalidOid, 0),
+						1, NULL, false));
+}
+
+static Plan *
+make_node(Attaching *state, Scan *scan, const SjScanNote *note,
+		  SjKeysSpec *spec)
+{
+	CustomScan *node = makeNode(CustomScan);
+	Plan *plan = &node->scan.plan;
 
 	if (state->next_node_id == 0)
 		state->next_node_id = sj_unused_node_id(state->stmt);
 
-	node = sj_wrap_plan(scan, &sj_keys_methods, state->next_node_id++);
-	node->flags =
-		CUSTOMPATH_SUPPORT_BACKWARD_SCAN * ExecSupportsBackwardScan(scan);
+	/* It is what the scan was, with the same estimates and parameters. */
+	node->scan = *scan;
+	NodeSetTag(node, T_CustomScan);
+	plan->plan_node_id = state->next_node_id++;
+	plan->qual = NIL;
+	outerPlan(plan) = &scan->plan;
+	node->methods = &sj_keys_methods;
+	node->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN *
+				  ExecSupportsBackwardScan(&scan->plan);
+	node->custom_exprs = scan->plan.qual;
 	node->custom_private = sj_encode_keys(spec);
-	node->scan.plan.parallel_aware = scan->parallel_aware;
-	return &node->scan.plan;
+	if (IsA(scan, IndexOnlyScan))
+		node->custom_scan_tlist = ((IndexOnlyScan *) scan)->indextlist;
+
+	scan->plan.targetlist = whole_row_tlist(scan, note);
+	scan->plan.qual = scan->plan.initPlan = NIL;
+	return plan;
 }
 
 static void
@@ -149,8 +196,7 @@ report(const Attaching *state, const Scan *scan, SjVerdict verdict)
 
 /*
  * Would it show that the scan meets fewer rows?  A lone SubPlan is the source
- * of the keys, and the node waits for the scan to run it.  A parallel scan may
- * project a row, and then leave it to another participant.
+ * of the keys, and the node waits for the qual to run it.
  */
 static bool
 skipping_shows(const PlannedStmt *stmt, const Plan *scan)
@@ -158,9 +204,7 @@ skipping_shows(const PlannedStmt *stmt, const Plan *scan)
 	return sj_evaluation_has_effects(
 			   stmt, (Node *) sj_input_expressions((Plan *) scan)) ||
 		   (list_length(sj_subplans_in((Node *) scan->qual)) > 1 &&
-			sj_evaluation_shows(stmt, (Node *) scan->qual)) ||
-		   (scan->parallel_aware &&
-			sj_evaluation_shows(stmt, (Node *) scan->targetlist));
+			sj_evaluation_shows(stmt, (Node *) scan->qual));
 }
 
 /* The node tests index conditions on rows, where the scan trusts the index. */
@@ -172,7 +216,7 @@ judge_scan(const PlannedStmt *stmt, const Plan *scan, const SjScanNote *note,
 		return SJ_REFUSE_VOLATILE;
 	if (!find_order(scan, note->rel, order))
 		return SJ_REFUSE_INDEX_ORDER;
-	if (!sj_keys_may_compute((Node *) sj_keys_index_conditions(scan)))
+	if (!sj_keys_may_compute((Node *) sj_recheck_qual(scan)))
 		return SJ_REFUSE_UNSETTLED_VALUE;
 	return SJ_ACCEPT;
 }
@@ -216,7 +260,7 @@ attach_to_scan(Attaching *state, Plan *plan, bool finished)
 	spec.hides_rows = sj_scan_sees_hidden_rows(state->stmt, scan->scanrelid);
 	spec.table_rows = (int) Min(Max(note->rel->tuples, 0), INT_MAX);
 	spec.row_work = reruns ? RERUN_WORK : 1;
-	return make_node(state, plan, &spec);
+	return make_node(state, scan, note, &spec);
 }
 
 /* Other custom nodes may reach into the scan that is their input. */

@@ -474,19 +474,6 @@ cover_condition(Search *search, Node *condition, List *known)
 					   known);
 }
 
-/* What the scan's rows pass beside its filter, in terms of those rows. */
-List *
-sj_keys_index_conditions(const Plan *scan)
-{
-	if (IsA(scan, IndexScan))
-		return ((const IndexScan *) scan)->indexqualorig;
-	if (IsA(scan, IndexOnlyScan))
-		return ((const IndexOnlyScan *) scan)->recheckqual;
-	if (IsA(scan, BitmapHeapScan))
-		return ((const BitmapHeapScan *) scan)->bitmapqualorig;
-	return NIL;
-}
-
 /*
  * Conditions below this level are the owner's.  A write through a barrier view,
  * which any user can create, adds the view's as a level above the policies.
@@ -548,8 +535,7 @@ sj_find_key_routes(PlannedStmt *stmt, Scan *scan, const SjScanNote *note,
 	List *trusted =
 		search.hides_rows
 			? policy_conditions(note)
-			: list_concat_copy(scan->plan.qual,
-							   sj_keys_index_conditions(&scan->plan));
+			: list_concat_copy(scan->plan.qual, sj_recheck_qual(&scan->plan));
 	Bitmapset *of_policies = has_policy ? subplan_ids((Node *) trusted) : NULL;
 	List *known = add_known_terms(&search, NIL, trusted);
 	List *routes = NIL;

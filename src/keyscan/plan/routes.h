@@ -16,6 +16,5 @@ extern List *sj_find_key_routes(PlannedStmt *stmt, Scan *scan,
 								const SjScanNote *note, SjVerdict *verdict);
 
 extern bool sj_keys_may_compute(Node *expr);
-extern List *sj_keys_index_conditions(const Plan *scan);
 
 #endif /* SJ_KEYSCAN_PLAN_ROUTES_H */

@@ -1,0 +1,47 @@
+/*
+ * state.h
+ *		The executor state of a Keys node.
+ */
+#ifndef SJ_KEYSCAN_EXEC_STATE_H
+#define SJ_KEYSCAN_EXEC_STATE_H
+
+#include "keyscan/exec/fetch.h"
+#include "verify/run.h"
+
+/* The top of node.c explains these. */
+typedef enum SjKeysPhase
+{
+	SJ_KEYS_WATCHING,
+	SJ_KEYS_FETCHING,
+	SJ_KEYS_SCANNING,
+	SJ_KEYS_YIELDED
+} SjKeysPhase;
+
+typedef struct SjKeysState
+{
+	SjKeysNode base;
+	SjKeysSpec spec;
+	List *routes;				 /* SjRouteState; NIL if it can only scan */
+	SjKeyFetch *fetch;			 /* NULL if it can only scan */
+	struct SjKeysShared *shared; /* NULL unless the scan is parallel */
+
+	/* Since the last rescan: */
+	SjKeysPhase phase;
+	MemoryContext memory;
+	int64 rows_read;	/* from the scan, while watching */
+	int64 next_try;		/* the routes are tried when rows_read gets here */
+	SjTidList returned; /* the rows that passed the qual meanwhile */
+
+	/* Totals, for EXPLAIN and the statistics: */
+	int64 runs;
+	int64 runs_by_keys;
+	int64 runs_skipped;
+	int64 keys_sent;
+	int64 rows_found;
+	int64 rows_spared;
+#ifdef USE_ASSERT_CHECKING
+	SjRunCheck check;
+#endif
+} SjKeysState;
+
+#endif /* SJ_KEYSCAN_EXEC_STATE_H */
