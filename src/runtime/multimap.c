@@ -27,12 +27,12 @@
 /* How many slots ahead of a spill to fetch strings into the CPU's cache. */
 #define PREFETCH_DISTANCE 16
 
-typedef struct Entry
+typedef struct MapEntry
 {
 	uint32 next;
 	SjStringHeader header;
 	char data[FLEXIBLE_ARRAY_MEMBER];
-} Entry;
+} MapEntry;
 
 typedef struct Slot
 {
@@ -63,10 +63,10 @@ struct SjMultimap
 	uint32 last;
 };
 
-static inline Entry *
+static inline MapEntry *
 entry_at(const SjMultimap *map, uint32 offset)
 {
-	return (Entry *) (map->arena + offset);
+	return (MapEntry *) (map->arena + offset);
 }
 
 static inline Slot *
@@ -179,7 +179,7 @@ make_room(SjMultimap *map, Size size)
 }
 
 static inline bool
-count_copy(SjMultimap *map, Entry *newest, const char *data, Size length)
+count_copy(SjMultimap *map, MapEntry *newest, const char *data, Size length)
 {
 	if (newest->header.length != length ||
 		newest->header.copies == SJ_MAX_STRING_COPIES ||
@@ -194,10 +194,10 @@ count_copy(SjMultimap *map, Entry *newest, const char *data, Size length)
 bool
 sj_multimap_add(SjMultimap *map, uint32 hash, const char *data, Size length)
 {
-	Size size = INTALIGN(sizeof(Entry) + length);
+	Size size = INTALIGN(sizeof(MapEntry) + length);
 	Slot *slot = find_slot(map, hash);
 	uint32 offset = (uint32) map->arena_used;
-	Entry *entry;
+	MapEntry *entry;
 
 	Assert(length <= SJ_MAX_STRING_LENGTH);
 	if (slot->newest != 0 &&
@@ -274,7 +274,7 @@ write_ring(SjMultimap *map, Slot slot)
 
 	do
 	{
-		const Entry *entry;
+		const MapEntry *entry;
 
 		CHECK_FOR_INTERRUPTS();
 		offset = entry_at(map, offset)->next;
@@ -346,7 +346,7 @@ sj_multimap_find(SjMultimap *map, uint32 hash)
 const char *
 sj_multimap_next(SjMultimap *map, SjStringHeader *header)
 {
-	const Entry *entry;
+	const MapEntry *entry;
 
 	if (map->probing_runs)
 	{

@@ -38,22 +38,6 @@ reserve(StringInfo out, Size size)
 		enlargeStringInfo(out, (int) size);
 }
 
-static inline void
-pack_by_value(char *to, Datum value, int length)
-{
-	int32 word = DatumGetInt32(value);
-	int16 half = DatumGetInt16(value);
-
-	if (length == sizeof(word))
-		memcpy(to, &word, sizeof(word));
-	else if (length == sizeof(half))
-		memcpy(to, &half, sizeof(half));
-	else if (length == sizeof(char))
-		*to = DatumGetChar(value);
-	else
-		memcpy(to, &value, sizeof(value));
-}
-
 /* A value that is stored out of line on disk stays there. */
 static inline void
 pack_by_reference(const SjPacker *packer, char *data, int length,
@@ -99,8 +83,8 @@ sj_pack(const SjPacker *packer, const Datum *values, const bool *nulls,
 			*bits = (char) (*bits | 1 << i % BITS_PER_BYTE);
 		else if (column->by_value)
 		{
-			pack_by_value(out->data + last, values[column->index],
-						  column->length);
+			sj_write_value(out->data + last, values[column->index],
+						   column->length);
 			out->len = last + column->length;
 		}
 		else
@@ -108,29 +92,6 @@ sj_pack(const SjPacker *packer, const Datum *values, const bool *nulls,
 							  column->length, out);
 	}
 	return last;
-}
-
-static inline Datum
-unpack_by_value(const char *data, int length)
-{
-	Datum value;
-	int32 word;
-	int16 half;
-
-	if (length == sizeof(word))
-	{
-		memcpy(&word, data, sizeof(word));
-		return Int32GetDatum(word);
-	}
-	if (length == sizeof(half))
-	{
-		memcpy(&half, data, sizeof(half));
-		return Int16GetDatum(half);
-	}
-	if (length == sizeof(char))
-		return CharGetDatum(*data);
-	memcpy(&value, data, sizeof(value));
-	return value;
 }
 
 static inline const char *
@@ -142,7 +103,7 @@ unpack_value(const SjPackedColumn *column, const char *data, Datum *value,
 
 	if (column->by_value)
 	{
-		*value = unpack_by_value(data, column->length);
+		*value = sj_read_value(data, column->length);
 		return data + size;
 	}
 

@@ -10,37 +10,8 @@
 #ifndef SJ_RUNTIME_RECORD_H
 #define SJ_RUNTIME_RECORD_H
 
+#include "runtime/packer.h"
 #include "runtime/row.h"
-
-static inline void
-sj_write_value(char *to, Datum value, int length)
-{
-	if (length == sizeof(int32))
-		memcpy(to, &(int32){DatumGetInt32(value)}, sizeof(int32));
-	else if (length == sizeof(Datum))
-		memcpy(to, &value, sizeof(Datum));
-	else if (length == sizeof(int16))
-		memcpy(to, &(int16){DatumGetInt16(value)}, sizeof(int16));
-	else
-		*to = DatumGetChar(value);
-}
-
-/* The same Datum that reading the value from a table would give. */
-static inline Datum
-sj_read_value(const char *from, int length)
-{
-	Datum datum;
-	int32 word;
-	int16 half;
-
-	if (length == sizeof(int32))
-		return Int32GetDatum(*(int32 *) memcpy(&word, from, sizeof(word)));
-	if (length == sizeof(Datum))
-		return *(Datum *) memcpy(&datum, from, sizeof(datum));
-	if (length == sizeof(int16))
-		return Int16GetDatum(*(int16 *) memcpy(&half, from, sizeof(half)));
-	return CharGetDatum(*from);
-}
 
 /* Write the current row, given its narrow size or else its packed one. */
 static inline void

@@ -12,8 +12,8 @@
 #include "commands/tablespace.h"
 #include "nodes/pg_list.h"
 
-#include "runtime/run_file.h"
 #include "runtime/sorted_runs.h"
+#include "runtime/temp_file.h"
 
 /* Reading fewer bytes is no faster. */
 #define MIN_FENCE_SPACING 512

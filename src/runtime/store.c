@@ -17,14 +17,11 @@
 #include <fcntl.h>
 
 #include "commands/tablespace.h"
-#include "executor/instrument.h"
 #include "miscadmin.h"
-#include "storage/bufmgr.h"
-#include "storage/fd.h"
-#include "utils/wait_event.h"
 
 #include "common/compat.h"
 #include "runtime/store.h"
+#include "runtime/temp_file.h"
 
 /* The records follow. */
 typedef struct SjBlock
@@ -91,94 +88,19 @@ open_file(SjStore *store, bool create)
 				 errmsg("could not open temporary file \"%s\": %m", name)));
 }
 
-/* The clock if track_io_timing is on, and otherwise zero. */
-static instr_time
-io_clock(void)
-{
-	instr_time now;
-
-	INSTR_TIME_SET_ZERO(now);
-	if (track_io_timing)
-		INSTR_TIME_SET_CURRENT(now);
-	return now;
-}
-
-static instr_time
-io_time_since(instr_time start)
-{
-	instr_time elapsed = io_clock();
-
-	INSTR_TIME_SUBTRACT(elapsed, start);
-	return elapsed;
-}
-
 static uint64
 write_to_file(SjStore *store, SjBlock *block)
 {
 	uint64 offset = store->file_size;
-	Size done = 0;
-	instr_time time;
 
 	if (store->file == NO_FILE)
 		open_file(store, true);
-
-	time = io_clock();
-	while (done < block->size)
-	{
-		int written = (int) FileWrite(
-			store->file, (char *) block + done, (int) (block->size - done),
-			(off_t) (offset + done), WAIT_EVENT_BUFFILE_WRITE);
-
-		if (written <= 0)
-			ereport(ERROR, (errcode_for_file_access(),
-							errmsg("could not write to file \"%s\": %m",
-								   FilePathName(store->file))));
-		done += written;
-	}
-	time = io_time_since(time);
-	sj_add_temp_io_time(temp_blk_write_time, time);
+	sj_temp_file_write(store->file, offset, (char *) block, block->size);
 
 	store->file_size += block->size;
 	store->usage->disk += block->size;
 	store->usage->peak_disk = Max(store->usage->peak_disk, store->usage->disk);
-	pgBufferUsage.temp_blks_written +=
-		(int64) ((store->file_size + BLCKSZ - 1) / BLCKSZ -
-				 (offset + BLCKSZ - 1) / BLCKSZ);
 	return offset;
-}
-
-static void
-read_from_file(SjStore *store, SjBlockRef ref, char *buffer)
-{
-	Size done = 0;
-	instr_time time;
-
-	if (store->file == NO_FILE)
-		open_file(store, false);
-
-	time = io_clock();
-	while (done < ref.size)
-	{
-		int got = (int) FileRead(
-			store->file, buffer + done, (int) (ref.size - done),
-			(off_t) (ref.address + done), WAIT_EVENT_BUFFILE_READ);
-
-		if (got < 0)
-			ereport(ERROR, (errcode_for_file_access(),
-							errmsg("could not read file \"%s\": %m",
-								   FilePathName(store->file))));
-		if (got == 0)
-			ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED),
-							errmsg("unexpected end of temporary file \"%s\"",
-								   FilePathName(store->file))));
-		done += got;
-	}
-	time = io_time_since(time);
-	sj_add_temp_io_time(temp_blk_read_time, time);
-
-	pgBufferUsage.temp_blks_read +=
-		(int64) ((ref.address + ref.size + BLCKSZ - 1) / BLCKSZ -
-				 (ref.address + BLCKSZ - 1) / BLCKSZ);
 }
 
 static SjBlock *
@@ -354,18 +276,24 @@ sj_store_close(SjStore *store)
 	pfree(store);
 }
 
-/* Add up some partitions of some stores. */
+/* Of the nstores * npartitions chains of blocks that hold the rows, one. */
+static inline const SjPartition *
+nth_chain(SjStoredRows rows, int n)
+{
+	return &rows.stores[n % rows.nstores]
+				->directory
+				->partitions[rows.first_partition + n / rows.nstores];
+}
+
+/* The counts of all the rows, as if they were one partition. */
 SjPartition
-sj_stores_total(SjStore **stores, int nstores, int first_partition,
-				int npartitions)
+sj_stored_total(SjStoredRows rows)
 {
 	SjPartition total = {0};
 
-	for (int i = 0; i < nstores * npartitions; i++)
+	for (int i = 0; i < rows.nstores * rows.npartitions; i++)
 	{
-		const SjPartition *partition =
-			&stores[i % nstores]
-				 ->directory->partitions[first_partition + i / nstores];
+		const SjPartition *partition = nth_chain(rows, i);
 
 		if (partition->rows == 0)
 			continue;
@@ -379,21 +307,11 @@ sj_stores_total(SjStore **stores, int nstores, int first_partition,
 	return total;
 }
 
-/* The reader is zeroed or was opened before.  It keeps the array of stores. */
+/* Start at the first row.  The reader is zeroed, or was opened before. */
 void
-sj_reader_open(SjReader *reader, SjStore **stores, int nstores,
-			   int first_partition, int npartitions)
+sj_reader_open(SjReader *reader, SjStoredRows rows)
 {
-	reader->stores = stores;
-	reader->nstores = nstores;
-	reader->first_partition = first_partition;
-	reader->npartitions = npartitions;
-	sj_reader_rewind(reader);
-}
-
-void
-sj_reader_rewind(SjReader *reader)
-{
+	reader->rows = rows;
 	reader->position = 0;
 	reader->next_block.size = 0;
 	reader->next_row = reader->end = NULL;
@@ -403,18 +321,13 @@ sj_reader_rewind(SjReader *reader)
 static SjBlockRef
 next_in_chains(SjReader *reader)
 {
+	SjStoredRows rows = reader->rows;
 	SjBlockRef ref = reader->next_block;
 
-	while (ref.size == 0 &&
-		   reader->position < reader->nstores * reader->npartitions)
+	while (ref.size == 0 && reader->position < rows.nstores * rows.npartitions)
 	{
-		int position = reader->position++;
-
-		reader->store = reader->stores[position % reader->nstores];
-		ref = reader->store->directory
-				  ->partitions[reader->first_partition +
-							   position / reader->nstores]
-				  .last;
+		reader->store = rows.stores[reader->position % rows.nstores];
+		ref = nth_chain(rows, reader->position++)->last;
 	}
 	return ref;
 }
@@ -422,14 +335,14 @@ next_in_chains(SjReader *reader)
 static SjBlockRef
 next_from_both_ends(SjReader *reader)
 {
-	List *blocks = reader->stores[0]->blocks;
+	List *blocks = reader->rows.stores[0]->blocks;
 	int position = reader->position;
 
 	if (position == list_length(blocks))
 		return (SjBlockRef){0};
 
 	reader->position++;
-	reader->store = reader->stores[0];
+	reader->store = reader->rows.stores[0];
 	return *(SjBlockRef *) list_nth(
 		blocks,
 		position % 2 ? position / 2 : list_length(blocks) - 1 - position / 2);
@@ -438,10 +351,10 @@ next_from_both_ends(SjReader *reader)
 bool
 sj_reader_next_block(SjReader *reader)
 {
-	SjBlockRef ref =
-		reader->nstores == 1 && reader->stores[0]->shape.from_both_ends
-			? next_from_both_ends(reader)
-			: next_in_chains(reader);
+	SjBlockRef ref = reader->rows.nstores == 1 &&
+							 reader->rows.stores[0]->shape.from_both_ends
+						 ? next_from_both_ends(reader)
+						 : next_in_chains(reader);
 	const SjBlock *block;
 
 	CHECK_FOR_INTERRUPTS();
@@ -460,7 +373,10 @@ sj_reader_next_block(SjReader *reader)
 			reader->buffer = MemoryContextAllocHuge(reader->store->context,
 													reader->buffer_size);
 		}
-		read_from_file(reader->store, ref, reader->buffer);
+		if (reader->store->file == NO_FILE)
+			open_file(reader->store, false);
+		sj_temp_file_read(reader->store->file, ref.address, reader->buffer,
+						  ref.size);
 		block = (const SjBlock *) reader->buffer;
 	}
 

@@ -67,14 +67,19 @@ typedef struct SjStore
 	int number; /* names the file */
 } SjStore;
 
-/* Reads some partitions of some stores, in an order that is always the same. */
-typedef struct SjReader
+/* The same run of partitions in each of several stores. */
+typedef struct SjStoredRows
 {
 	SjStore **stores;
 	int nstores;
 	int first_partition;
 	int npartitions;
+} SjStoredRows;
 
+/* Returns stored rows in an order that is the same in every process. */
+typedef struct SjReader
+{
+	SjStoredRows rows;
 	int position; /* the next of the nstores * npartitions chains */
 	SjStore *store;
 	SjBlockRef next_block;
@@ -95,12 +100,9 @@ extern void sj_store_put(SjStore *store, int number, const SjTuple *tuple,
 extern void sj_store_flush(SjStore *store);
 extern void sj_store_erase(SjStore *store);
 extern void sj_store_close(SjStore *store);
-extern SjPartition sj_stores_total(SjStore **stores, int nstores,
-								   int first_partition, int npartitions);
+extern SjPartition sj_stored_total(SjStoredRows rows);
 
-extern void sj_reader_open(SjReader *reader, SjStore **stores, int nstores,
-						   int first_partition, int npartitions);
-extern void sj_reader_rewind(SjReader *reader);
+extern void sj_reader_open(SjReader *reader, SjStoredRows rows);
 extern bool sj_reader_next_block(SjReader *reader);
 extern void sj_reader_close(SjReader *reader);
 

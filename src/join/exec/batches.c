@@ -184,9 +184,10 @@ cheaper_to_build(const SjNode *node, SjPartition left, SjPartition right)
 
 /* Unlike the planner, a later pass knows the sizes of its inputs. */
 SjPass
-sj_plan_pass(const SjNode *node, SjSource left, SjSource right, int depth)
+sj_plan_pass(const SjNode *node, SjStoredRows left, SjStoredRows right,
+			 int depth)
 {
-	SjPartition totals[] = {sj_source_total(left), sj_source_total(right)};
+	SjPartition totals[] = {sj_stored_total(left), sj_stored_total(right)};
 	SjSideId build = cheaper_to_build(node, totals[SJ_LEFT], totals[SJ_RIGHT]);
 	SjPass pass = {.build = build, .sources = {left, right}, .depth = depth};
 
@@ -215,13 +216,14 @@ sj_next_batch(SjNode *node, bool wants_unmatched, SjPass *pass)
 			(int) (set->shared_next != NULL
 					   ? pg_atomic_fetch_add_u32(set->shared_next, 1)
 					   : set->next++);
-		SjSource left = {set->stores[SJ_LEFT], set->nstores, partition, 1};
-		SjSource right = {set->stores[SJ_RIGHT], set->nstores, partition, 1};
+		SjStoredRows left = {set->stores[SJ_LEFT], set->nstores, partition, 1};
+		SjStoredRows right = {set->stores[SJ_RIGHT], set->nstores, partition,
+							  1};
 
 		if (partition >= node->budget.spill.npartitions)
 			pop_set(&node->batches);
-		else if (sj_source_total(left).rows > 0 &&
-				 (wants_unmatched || sj_source_total(right).rows > 0))
+		else if (sj_stored_total(left).rows > 0 &&
+				 (wants_unmatched || sj_stored_total(right).rows > 0))
 		{
 			*pass = sj_plan_pass(node, left, right, set->depth);
 			return true;

@@ -18,8 +18,8 @@ extern void sj_drop_batches(SjNode *node);
 
 extern Size sj_room_for_left_rows(const SjNode *node);
 extern bool sj_surely_fits(const SjNode *node, SjSideId side, SjPartition rows);
-extern SjPass sj_plan_pass(const SjNode *node, SjSource left, SjSource right,
-						   int depth);
+extern SjPass sj_plan_pass(const SjNode *node, SjStoredRows left,
+						   SjStoredRows right, int depth);
 
 /* Each depth scatters the hashes afresh, and differently from the table. */
 static inline int

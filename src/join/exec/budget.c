@@ -33,13 +33,12 @@ block_size_for(Size buffers, int npartitions)
  * Everything but the table gets a fixed share, whatever the estimates say, so
  * that a join can start to spill at any moment without passing the limit.
  */
-SjBudget
+SjMemoryShares
 sj_divide_memory(const SjNode *node)
 {
 	Size limit = get_hash_memory_limit();
 	Size eighth = limit / 8;
-	int null_aware_keys = list_length(sj_exprs(node, SJ_EXPRS_NULL_AWARE_KEYS));
-	SjBudget budget = {.filters = eighth};
+	SjMemoryShares budget = {.filters = eighth};
 	SjStoreShape *spill = &budget.spill;
 	Size taken = budget.filters + MIN_RESERVE + limit / 32;
 
@@ -56,10 +55,10 @@ sj_divide_memory(const SjNode *node)
 	}
 
 	/* Four such stores can be open, each half buffers and half blocks. */
-	if (null_aware_keys > 0 || (node->flags & SJ_FLAG_PRECHECK_OPERANDS))
+	if (node->null_aware_keys > 0 || sj_prechecks_operands(node))
 	{
-		budget.set_aside.npartitions = 1
-									   << Min(null_aware_keys, SJ_PATTERN_BITS);
+		budget.set_aside.npartitions =
+			1 << Min(node->null_aware_keys, SJ_PATTERN_BITS);
 		budget.set_aside.block_size =
 			block_size_for(eighth / 8, budget.set_aside.npartitions);
 		budget.set_aside.memory = eighth / 8;

@@ -7,6 +7,6 @@
 
 #include "join/exec/node.h"
 
-extern SjBudget sj_divide_memory(const SjNode *node);
+extern SjMemoryShares sj_divide_memory(const SjNode *node);
 
 #endif /* SJ_JOIN_EXEC_BUDGET_H */

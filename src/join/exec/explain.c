@@ -104,7 +104,7 @@ show_size(const char *label, uint64 bytes, ExplainState *es)
 static void
 show_counters(const SjNode *node, ExplainState *es)
 {
-	const SjStats *stats = &node->stats;
+	const SjJoinCounters *stats = &node->stats;
 
 	/* Stock shows how many rows it hides, but nothing of their values. */
 	bool shows_values = !(node->flags & SJ_FLAG_SEES_HIDDEN_ROWS);
@@ -119,9 +119,9 @@ show_counters(const SjNode *node, ExplainState *es)
 	ExplainPropertyUInteger("Rows Skipped by Key Filter", NULL,
 							stats->rows_skipped, es);
 	ExplainPropertyBool("Stopped Early", stats->stopped_early, es);
-	if (node->unproven != NULL && shows_values)
+	if (sj_prechecks_operands(node) && shows_values)
 		ExplainPropertyUInteger("Right Rows Tested Pairwise", NULL,
-								stats->rows_unproven, es);
+								stats->failing_rows, es);
 	if (stats->tables_reused > 0)
 		ExplainPropertyUInteger("Runs Reusing Table", NULL,
 								stats->tables_reused, es);

@@ -12,7 +12,7 @@
 
 #include "join/exec/null_aware.h"
 #include "join/exec/pushdown.h"
-#include "join/exec/unproven.h"
+#include "join/exec/set_aside.h"
 
 #define SJ_NO_BUCKET (-1)
 #define SJ_HASH_OF_NULL UINT64CONST(0x5851F42D4C957F2D)
@@ -51,7 +51,7 @@ sj_read_from_child(SjNode *node, SjSideId side)
 {
 	SjNullAwareRead outcome;
 
-	if (node->null_aware == NULL)
+	if (node->null_aware_keys == 0)
 		return sj_side_read(node, side);
 
 	outcome = sj_null_aware_read(node, side);
@@ -79,7 +79,7 @@ sj_read_row(SjNode *node, SjSideId side, uint32 *hash)
 		if (input->from_child ? !sj_read_from_child(node, side)
 							  : !sj_reader_next(&input->reader, tuple, hash))
 			return false;
-		if (input->from_child || input->rehash)
+		if (input->from_child || node->join.pass.rehash)
 			*hash = sj_hash_row(&node->join, side, tuple);
 
 		if (side == SJ_LEFT)
@@ -90,9 +90,10 @@ sj_read_row(SjNode *node, SjSideId side, uint32 *hash)
 		}
 		else if (*hash != SJ_NO_KEY)
 		{
-			if (!node->sides[SJ_RIGHT].unproven || !input->from_child)
+			if (!node->operands.failing || !input->from_child)
 				return true;
-			sj_unproven_put(node, SJ_RIGHT, *hash);
+			sj_set_aside(node, SJ_RIGHT, 0);
+			node->stats.failing_rows++;
 		}
 	}
 }
@@ -109,7 +110,8 @@ static inline void
 sj_rewind_input(SjNode *node, SjSideId side)
 {
 	Assert(!node->join.inputs[side].from_child);
-	sj_reader_rewind(&node->join.inputs[side].reader);
+	sj_reader_open(&node->join.inputs[side].reader,
+				   node->join.pass.sources[side]);
 }
 
 static pg_attribute_always_inline bool

@@ -105,7 +105,7 @@ needs_right_rows(SjNode *node)
 	return nmatched < join->loaded.nmatchable ||
 		   (node->batches.spills[SJ_LEFT] != NULL &&
 			node->sides[SJ_LEFT].has_key) ||
-		   (node->null_aware != NULL && sj_null_aware_needs_right_rows(node));
+		   (node->null_aware_keys > 0 && sj_null_aware_needs_right_rows(node));
 }
 
 static SjJoinState
@@ -212,7 +212,8 @@ end_of_right(SjNode *node)
 	if (input->from_child && node->batches.postponed != NULL)
 	{
 		sj_store_flush(node->batches.postponed);
-		sj_reader_open(&input->reader, &node->batches.postponed, 1, 0, 1);
+		sj_reader_open(&input->reader,
+					   (SjStoredRows){&node->batches.postponed, 1, 0, 1});
 		input->from_child = false;
 		join->reads_postponed = true;
 		return SJ_STREAM_RIGHT;
@@ -331,7 +332,7 @@ test_all_keys(SjNode *node)
 
 	if (join->pass.replicated && node->anti)
 		sj_team_finish_matching(node);
-	join->defers_unmatched = sj_unproven_rows_wait(node);
+	join->defers_unmatched = sj_failing_rows_wait(node);
 	join->entry = wants_unmatched(node) ? join->table.first : NULL;
 	return SJ_EMIT_UNMATCHED;
 }
@@ -361,7 +362,7 @@ collect_unmatched(SjNode *node)
 				return SJ_EMIT_UNMATCHED;
 			}
 			sj_tuple_unpack(&node->sides[SJ_LEFT].tuple, sj_left_row(row));
-			sj_unproven_put(node, SJ_LEFT, sj_left_row(row)->hash);
+			sj_set_aside(node, SJ_LEFT, 0);
 		}
 	}
 	return SJ_NEXT_BATCH;
@@ -409,7 +410,7 @@ stream_left(SjNode *node)
 		else if (partition != SJ_NO_GAP && sj_has_spilled_to(node, partition))
 			sj_spill_to(node, SJ_LEFT, partition, hash);
 		else if (join->defers_unmatched)
-			sj_unproven_put(node, SJ_LEFT, hash);
+			sj_set_aside(node, SJ_LEFT, 0);
 		else if (node->anti)
 			return true;
 	}
@@ -445,13 +446,8 @@ set_pass(SjNode *node, SjPass pass)
 	join->pass = pass;
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 	{
-		const SjSource *source = &pass.sources[side];
-		SjInput *input = &join->inputs[side];
-
-		input->from_child = source->stores == NULL;
-		input->rehash = source->rehash;
-		sj_reader_open(&input->reader, source->stores, source->nstores,
-					   source->first_partition, source->npartitions);
+		join->inputs[side].from_child = pass.sources[side].stores == NULL;
+		sj_reader_open(&join->inputs[side].reader, pass.sources[side]);
 	}
 }
 
@@ -464,7 +460,7 @@ begin_streaming(SjNode *node)
 
 	if (join->pass.build == SJ_RIGHT)
 	{
-		join->defers_unmatched = sj_unproven_rows_wait(node);
+		join->defers_unmatched = sj_failing_rows_wait(node);
 		return SJ_STREAM_LEFT;
 	}
 
@@ -507,7 +503,7 @@ next_batch(SjNode *node)
 	SjJoin *join = &node->join;
 	SjPass pass;
 
-	join->defers_unmatched = sj_unproven_rows_wait(node);
+	join->defers_unmatched = sj_failing_rows_wait(node);
 	if (join->pass.build == SJ_LEFT && join->pass.one_hash && join->loaded.full)
 		sj_rewind_input(node, SJ_RIGHT); /* for the next chunk of left rows */
 	else if (sj_next_batch(node, wants_unmatched(node), &pass))
@@ -678,10 +674,11 @@ swap_tables(SjJoin *join)
 
 /* Once the join is done, join rows that were set aside. */
 void
-sj_join_begin_round(SjNode *node, SjSource left, SjSource right,
+sj_join_begin_round(SjNode *node, SjStoredRows left, SjStoredRows right,
 					uint64 unknown_keys, SjResidualStrategy strategy)
 {
 	SjJoin *join = &node->join;
+	SjPass pass;
 
 	Assert(join->state == SJ_DONE);
 	if (join->kept.valid && !join->kept.parked &&
@@ -690,7 +687,9 @@ sj_join_begin_round(SjNode *node, SjSource left, SjSource right,
 
 	restart(node, unknown_keys, strategy);
 	empty_table(node);
-	sj_join_begin(node, sj_plan_pass(node, left, right, 0));
+	pass = sj_plan_pass(node, left, right, 0);
+	pass.rehash = true;
+	sj_join_begin(node, pass);
 }
 
 /* Run again with the kept table, and the other child from its beginning. */
@@ -731,7 +730,7 @@ sj_join_init(SjNode *node)
 	join->keys = palloc(node->nkeys * sizeof(SjKey *));
 	join->table.context = AllocSetContextCreate(
 		node->memory, "pg_semijoin key table", SJ_CONTEXT_SIZES);
-	if (node->null_aware != NULL || node->unproven != NULL)
+	if (node->rounds != NULL)
 		join->kept.table.context = AllocSetContextCreate(
 			node->memory, "pg_semijoin key table", SJ_CONTEXT_SIZES);
 	sj_join_reset(node);

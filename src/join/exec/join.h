@@ -18,8 +18,8 @@ extern void sj_join_skip(SjNode *node);
 
 extern bool sj_join_is_needless(SjNode *node, SjSideId build);
 extern void sj_join_pool(SjNode *node, SjSideId build, SjStore *store);
-extern void sj_join_begin_round(SjNode *node, SjSource left, SjSource right,
-								uint64 unknown_keys,
+extern void sj_join_begin_round(SjNode *node, SjStoredRows left,
+								SjStoredRows right, uint64 unknown_keys,
 								SjResidualStrategy strategy);
 extern void sj_join_reuse(SjNode *node);
 

@@ -10,14 +10,12 @@
 #include "join/exec/budget.h"
 #include "join/exec/explain.h"
 #include "join/exec/join.h"
-#include "join/exec/null_aware.h"
 #include "join/exec/parallel.h"
 #include "join/exec/pushdown.h"
 #include "join/exec/recheck.h"
 #include "join/exec/rescan.h"
 #include "join/exec/rounds.h"
 #include "join/exec/team.h"
-#include "join/exec/unproven.h"
 
 static void
 init_keys(SjNode *node, MemoryContext scratch)
@@ -25,6 +23,8 @@ init_keys(SjNode *node, MemoryContext scratch)
 	List *keys = node->spec.keys;
 
 	node->nkeys = list_length(keys);
+	node->null_aware_keys =
+		list_length(sj_exprs(node, SJ_EXPRS_NULL_AWARE_KEYS));
 	node->keys = palloc0(node->nkeys * sizeof(SjKey));
 	for (int i = 0; i < node->nkeys; i++)
 	{
@@ -104,23 +104,17 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 		sj_side_init(node, side, eflags);
 	init_keys(node, scratch);
-	sj_side_compute(node, SJ_RIGHT, node->spec.operand_columns,
-					sj_exprs(node, SJ_EXPRS_OPERANDS),
-					(node->flags & SJ_FLAG_PRECHECK_OPERANDS) != 0);
+	sj_operands_init(node);
 	init_residual(node, scratch);
 
 	node->budget = sj_divide_memory(node);
 	node->memory = AllocSetContextCreate(CurrentMemoryContext, "pg_semijoin",
 										 SJ_CONTEXT_SIZES);
-	if (sj_exprs(node, SJ_EXPRS_NULL_AWARE_KEYS) != NIL)
-		sj_null_aware_init(node);
-	if (node->flags & SJ_FLAG_PRECHECK_OPERANDS)
-		sj_unproven_init(node);
-	if (node->null_aware != NULL || node->unproven != NULL)
+	if (node->null_aware_keys > 0 || sj_prechecks_operands(node))
 		sj_rounds_init(node);
 
 	sj_recheck_init(node);
-	sj_rerun_init(node);
+	node->rescans.build = sj_planned_build(node);
 	sj_join_init(node);
 	sj_pushdown_init(node);
 }
@@ -128,7 +122,7 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 static void
 begin_run(SjNode *node)
 {
-	SjSideId build = node->reruns.build;
+	SjSideId build = node->rescans.build;
 
 	if (node->team != NULL)
 		sj_parallel_begin(node);
@@ -179,12 +173,6 @@ exec_node(CustomScanState *css)
 	if (node->team != NULL)
 		sj_team_report(node);
 	return NULL;
-}
-
-static void
-rescan_node(CustomScanState *css)
-{
-	sj_rerun((SjNode *) css);
 }
 
 /* For the leader, which has the workers' counters too. */
@@ -248,7 +236,7 @@ static const CustomExecMethods exec_methods = {
 	.BeginCustomScan = begin_node,
 	.ExecCustomScan = exec_node,
 	.EndCustomScan = end_node,
-	.ReScanCustomScan = rescan_node,
+	.ReScanCustomScan = sj_rescan,
 	.EstimateDSMCustomScan = sj_team_estimate,
 	.InitializeDSMCustomScan = sj_team_create,
 	.ReInitializeDSMCustomScan = reinitialize_shared,

@@ -32,43 +32,34 @@ sj_side_init(SjNode *node, SjSideId id, int eflags)
 				  list_length(sources));
 }
 
-/* Have these columns, if any, computed for each row of the child. */
 void
-sj_side_compute(SjNode *node, SjSideId id, List *columns, List *exprs,
-				bool precheck)
+sj_operands_init(SjNode *node)
 {
 	PlanState *ps = &node->css.ss.ps;
-	SjComputed *computed;
+	List *exprs = sj_exprs(node, SJ_EXPRS_OPERANDS);
+	SjOperands *operands = &node->operands;
 
 	if (exprs == NIL)
 		return;
 
-	Assert(list_length(columns) == list_length(exprs));
-	computed = node->sides[id].computed = palloc0(sizeof(SjComputed));
-	computed->ncolumns = list_length(exprs);
-	computed->columns = palloc(computed->ncolumns * sizeof(int));
-	computed->exprs = palloc(computed->ncolumns * sizeof(ExprState *));
-	for (int i = 0; i < computed->ncolumns; i++)
-	{
-		computed->columns[i] = list_nth_int(columns, i);
-		computed->exprs[i] = ExecInitExpr(list_nth(exprs, i), ps);
-	}
-
-	if (precheck)
-		computed->prechecks = sj_prechecks_create((Expr *) exprs, ps);
-	computed->context = CreateExprContext(ps->state);
-	computed->context->ecxt_scantuple = node->css.ss.ss_ScanTupleSlot;
+	operands->exprs = ExecInitExprList(exprs, ps);
+	if (sj_prechecks_operands(node))
+		operands->prechecks = sj_prechecks_create((Expr *) exprs, ps);
+	operands->context = CreateExprContext(ps->state);
+	operands->context->ecxt_scantuple = node->css.ss.ss_ScanTupleSlot;
 }
 
 static inline void
-compute_columns(SjSide *side)
+compute_columns(SjNode *node)
 {
-	const SjComputed *computed = side->computed;
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	ListCell *expr;
+	ListCell *column;
 
-	for (int i = 0; i < computed->ncolumns; i++)
-		side->tuple.values[computed->columns[i]] =
-			ExecEvalExpr(computed->exprs[i], computed->context,
-						 &side->tuple.nulls[computed->columns[i]]);
+	forboth (expr, node->operands.exprs, column, node->spec.operand_columns)
+		right->values[lfirst_int(column)] =
+			ExecEvalExpr(lfirst(expr), node->operands.context,
+						 &right->nulls[lfirst_int(column)]);
 }
 
 /* The classes of error by which checked functions refuse their arguments. */
@@ -89,14 +80,14 @@ rejects_value(int code)
  * run here, and they hold no resource when they reject a value.
  */
 static pg_noinline bool
-try_computing(SjSide *side)
+try_computing(SjNode *node)
 {
 	MemoryContext memory = CurrentMemoryContext;
 	volatile bool works = true;
 
 	PG_TRY();
 	{
-		compute_columns(side);
+		compute_columns(node);
 	}
 	PG_CATCH();
 	{
@@ -111,21 +102,22 @@ try_computing(SjSide *side)
 }
 
 void
-sj_side_fill_computed(SjSide *side)
+sj_compute_operands(SjNode *node)
 {
-	const SjComputed *computed = side->computed;
-	MemoryContext memory = computed->context->ecxt_per_tuple_memory;
+	SjOperands *operands = &node->operands;
+	MemoryContext memory = operands->context->ecxt_per_tuple_memory;
 	MemoryContext old = MemoryContextSwitchTo(memory);
+	ListCell *lc;
 
 	MemoryContextReset(memory);
-	side->unproven = false;
-	if (sj_prechecks_pass(computed->prechecks, computed->context))
-		compute_columns(side);
+	operands->failing = false;
+	if (sj_prechecks_pass(operands->prechecks, operands->context))
+		compute_columns(node);
 	else
-		side->unproven = !try_computing(side);
+		operands->failing = !try_computing(node);
 
-	for (int i = 0; side->unproven && i < computed->ncolumns; i++)
-		side->tuple.nulls[computed->columns[i]] = true;
+	foreach (lc, operands->failing ? node->spec.operand_columns : NIL)
+		node->sides[SJ_RIGHT].tuple.nulls[lfirst_int(lc)] = true;
 	MemoryContextSwitchTo(old);
 }
 

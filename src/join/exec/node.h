@@ -25,24 +25,21 @@
 #include "runtime/hash_key.h"
 #include "runtime/store.h"
 
-/* Columns of one side that the node computes as it reads each row. */
-typedef struct SjComputed
+/* Right values such as "r.v + 1", which the node computes as it reads a row. */
+typedef struct SjOperands
 {
-	int ncolumns;
-	int *columns;
-	ExprState **exprs;
-	List *prechecks;
+	List *exprs;		  /* ExprState, one for each of spec.operand_columns */
+	List *prechecks;	  /* see runtime/precheck.h */
 	ExprContext *context; /* its own, to outlast the tests of the residual */
-} SjComputed;
+	bool failing;		  /* on the current row, where they are then all NULL */
+} SjOperands;
 
 typedef struct SjSide
 {
 	PlanState *child;
-	int *sources;		  /* per column, its position in the child's row */
-	int nfetched;		  /* how many of the child's columns that takes */
-	SjComputed *computed; /* or NULL */
+	int *sources; /* per column, its position in the child's row */
+	int nfetched; /* how many of the child's columns that takes */
 	SjTuple tuple;
-	bool unproven;			/* an operand fails on the row, so it has none */
 	TupleTableSlot *peeked; /* fetched from the child but not yet read */
 	bool begun;
 	bool exhausted;
@@ -50,27 +47,27 @@ typedef struct SjSide
 } SjSide;
 
 /* How work_mem * hash_mem_multiplier is divided. */
-typedef struct SjBudget
+typedef struct SjMemoryShares
 {
 	Size table;
 	Size filters;
 	SjStoreShape spill;
 	SjStoreShape shared_build;
 	SjStoreShape set_aside;
-} SjBudget;
+} SjMemoryShares;
 
-typedef struct SjStats
+typedef struct SjJoinCounters
 {
 	uint64 keys_built;
 	uint64 extra_batches;
 	uint64 rows_read[SJ_NUM_SIDES];
 	uint64 rows_skipped; /* by the key filter */
-	uint64 rows_unproven;
+	uint64 failing_rows;
 	uint64 tables_reused;
 	uint64 peak_memory;
 	uint64 peak_disk;
 	bool stopped_early;
-} SjStats;
+} SjJoinCounters;
 
 typedef enum SjJoinState
 {
@@ -86,21 +83,12 @@ typedef enum SjJoinState
 	SJ_DONE
 } SjJoinState;
 
-/* Some partitions of some stores; with no stores, the side's child. */
-typedef struct SjSource
-{
-	SjStore **stores;
-	int nstores;
-	int first_partition;
-	int npartitions;
-	bool rehash; /* the stored hashes are of other keys */
-} SjSource;
-
 /* What one pass has to do. */
 typedef struct SjPass
 {
 	SjSideId build;
-	SjSource sources[SJ_NUM_SIDES];
+	SjStoredRows sources[SJ_NUM_SIDES]; /* with no stores, the side's child */
+	bool rehash;	 /* the stored rows lack the hashes of this pass's keys */
 	int depth;		 /* how often its rows have been partitioned */
 	bool replicated; /* every participant loads these same left rows */
 	bool one_hash;	 /* so partitioning by hash cannot split the build side */
@@ -111,7 +99,6 @@ typedef struct SjPass
 typedef struct SjInput
 {
 	bool from_child;
-	bool rehash;
 	SjReader reader;
 } SjInput;
 
@@ -125,7 +112,7 @@ typedef struct SjLoaded
 } SjLoaded;
 
 /* A table that holds all of one child, and so can serve another run. */
-typedef struct SjKept
+typedef struct SjKeptTable
 {
 	bool valid;
 	SjSideId side;
@@ -133,7 +120,7 @@ typedef struct SjKept
 	SjLoaded loaded;
 	bool parked;   /* while later rounds use a table of their own */
 	SjTable table; /* if parked; else only its context, which is spare */
-} SjKept;
+} SjKeptTable;
 
 /* One hash join on some of the node's keys. */
 typedef struct SjJoin
@@ -143,7 +130,7 @@ typedef struct SjJoin
 	int nkeys;
 	const SjKey *integer_key; /* the only key, if it is a plain integer */
 	SjResidualStrategy strategy;
-	SjKept kept;
+	SjKeptTable kept;
 
 	/* The current pass: */
 	SjPass pass;
@@ -171,12 +158,20 @@ typedef struct SjBatches
 	SjStore *postponed; /* right rows that this pass will come back to */
 } SjBatches;
 
-typedef struct SjReruns
+typedef struct SjSetAside
+{
+	SjStore *own[SJ_NUM_SIDES]; /* that this process writes */
+	SjStore **rights;			/* every participant's */
+	int nrights;
+	bool left_has_nulls; /* in a NULL-aware key, in any participant's rows */
+} SjSetAside;
+
+typedef struct SjRescans
 {
 	SjSideId build;			  /* the side that a run begins by building */
 	uint64 right_rows_before; /* seen before the right side last changed */
 	bool right_too_large;
-} SjReruns;
+} SjRescans;
 
 typedef struct SjNode
 {
@@ -189,6 +184,7 @@ typedef struct SjNode
 	bool started;
 	SjKey *keys;
 	int nkeys;
+	int null_aware_keys; /* so many of the last are those of NOT IN */
 	SjResidualStrategy strategy;
 	ExprState *residual;
 	SjSummary summary;
@@ -196,28 +192,27 @@ typedef struct SjNode
 	List *search_operands;	 /* ExprState */
 	bool search_is_varlena;	 /* is the first of those? */
 	ExprState *search_guard; /* or NULL */
-	SjBudget budget;
+	SjMemoryShares budget;
 	MemoryContext memory; /* holds all that counts against the budget */
 
 	SjStoreUsage usage;
-	SjStats stats;
+	SjJoinCounters stats;
 
-	SjSide sides[SJ_NUM_SIDES];		/* node.c */
-	SjJoin join;					/* join.c */
-	SjBatches batches;				/* batches.c */
-	SjReruns reruns;				/* rescan.c */
-	struct SjPushdown *pushdown;	/* pushdown.c */
-	struct SjNullAware *null_aware; /* null_aware.c; NULL without such keys */
-	struct SjUnproven *unproven;	/* unproven.c; NULL without prechecks */
-	struct SjRounds *rounds;		/* rounds.c; NULL without either */
-	struct SjRecheck *recheck;		/* recheck.c; NULL in the main plan */
-	struct SjTeam *team;			/* team.c; NULL unless in parallel */
+	SjSide sides[SJ_NUM_SIDES];	 /* node.c */
+	SjOperands operands;		 /* node.c */
+	SjSetAside set_aside;		 /* set_aside.c, null_aware.c */
+	SjJoin join;				 /* join.c */
+	SjBatches batches;			 /* batches.c */
+	SjRescans rescans;			 /* rescan.c */
+	struct SjPushdown *pushdown; /* pushdown.c */
+	struct SjRounds *rounds;   /* rounds.c; NULL if nothing is ever set aside */
+	struct SjRecheck *recheck; /* recheck.c; NULL in the main plan */
+	struct SjTeam *team;	   /* team.c; NULL unless in parallel */
 } SjNode;
 
 extern void sj_side_init(SjNode *node, SjSideId id, int eflags);
-extern void sj_side_compute(SjNode *node, SjSideId id, List *columns,
-							List *exprs, bool precheck);
-extern void sj_side_fill_computed(SjSide *side);
+extern void sj_operands_init(SjNode *node);
+extern void sj_compute_operands(SjNode *node);
 extern bool sj_side_is_empty(SjSide *side);
 extern void sj_side_rescan(SjSide *side);
 extern void sj_note_memory(SjNode *node);
@@ -235,11 +230,10 @@ sj_planned_build(const SjNode *node)
 	return node->flags & SJ_FLAG_BUILD_LEFT ? SJ_LEFT : SJ_RIGHT;
 }
 
-static inline SjPartition
-sj_source_total(SjSource source)
+static inline bool
+sj_prechecks_operands(const SjNode *node)
 {
-	return sj_stores_total(source.stores, source.nstores,
-						   source.first_partition, source.npartitions);
+	return (node->flags & SJ_FLAG_PRECHECK_OPERANDS) != 0;
 }
 
 /* Built right, does the table keep all rows rather than witnesses? */
@@ -292,8 +286,8 @@ sj_side_read(SjNode *node, SjSideId id)
 {
 	if (!sj_side_fetch(node, id))
 		return false;
-	if (node->sides[id].computed != NULL)
-		sj_side_fill_computed(&node->sides[id]);
+	if (id == SJ_RIGHT && node->operands.exprs != NIL)
+		sj_compute_operands(node);
 	return true;
 }
 

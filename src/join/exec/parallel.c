@@ -57,7 +57,7 @@ share_build_side(SjNode *node, SjSideId build)
 	sj_join_pool(node, build, team->stores[build][team->own]);
 	if (node->sides[SJ_LEFT].has_key)
 		pg_atomic_write_u32(&team->shared->left_has_key, 1);
-	if (node->null_aware != NULL && node->null_aware->left_has_nulls)
+	if (node->set_aside.left_has_nulls)
 		pg_atomic_write_u32(&team->shared->left_has_nulls, 1);
 }
 
@@ -87,7 +87,7 @@ share_probe_side(SjNode *node, SjSideId side)
 }
 
 static void
-begin_with_own_table(SjNode *node, SjSideId build, SjSource rows)
+begin_with_own_table(SjNode *node, SjSideId build, SjStoredRows rows)
 {
 	/* The rows come by partition, so spilling them must scatter them afresh. */
 	SjPass pass = {.build = build, .depth = 1, .replicated = build == SJ_LEFT};
@@ -102,7 +102,7 @@ begin_with_own_table(SjNode *node, SjSideId build, SjSource rows)
 	}
 
 	if (pass.replicated)
-		sj_team_share_flags(node, sj_source_total(rows).rows);
+		sj_team_share_flags(node, sj_stored_total(rows).rows);
 	if (!pass.replicated || !node->anti)
 		sj_team_detach(node);
 	pass.sources[build] = rows;
@@ -132,11 +132,11 @@ begin_with_shared_batches(SjNode *node, SjSideId build)
  * after it has emitted some.
  */
 static bool
-can_use_own_table(const SjNode *node, SjSideId build, SjSource rows)
+can_use_own_table(const SjNode *node, SjSideId build, SjStoredRows rows)
 {
-	if (build == SJ_LEFT && !node->anti && node->unproven != NULL)
+	if (build == SJ_LEFT && !node->anti && sj_prechecks_operands(node))
 		return false;
-	return sj_surely_fits(node, build, sj_source_total(rows));
+	return sj_surely_fits(node, build, sj_stored_total(rows));
 }
 
 /* Join in at whatever phase the others have reached, and begin the join. */
@@ -146,14 +146,12 @@ sj_parallel_begin(SjNode *node)
 	SjTeam *team = node->team;
 	int size = team->shared->size;
 	SjSideId build = sj_planned_build(node);
-	SjSource rows = {team->stores[build], size, 0,
-					 node->budget.spill.npartitions};
+	SjStoredRows rows = {team->stores[build], size, 0,
+						 node->budget.spill.npartitions};
 	SjPhase phase = sj_team_enter(node);
 
-	if (node->null_aware != NULL)
-		sj_null_aware_share(node, team->stores[SJ_SET_ASIDE], size, team->own);
-	if (node->unproven != NULL)
-		sj_unproven_share(node, team->stores[SJ_SET_ASIDE], size, team->own);
+	if (node->rounds != NULL)
+		sj_set_aside_share(node, team->stores[SJ_SET_ASIDE], size, team->own);
 
 	sj_join_pool(node, build, NULL);
 	if (phase == SJ_PHASE_BUILD)
@@ -162,7 +160,7 @@ sj_parallel_begin(SjNode *node)
 		sj_team_finish_phase(node, SJ_PHASE_BUILD);
 	}
 	if (pg_atomic_read_u32(&team->shared->left_has_nulls) != 0)
-		sj_null_aware_assume_left_nulls(node);
+		node->set_aside.left_has_nulls = true;
 
 	if (can_use_own_table(node, build, rows))
 		begin_with_own_table(node, build, rows);

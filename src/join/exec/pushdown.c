@@ -80,8 +80,9 @@ add_key(SjFilter *filter, Datum value)
 
 /* From all the left rows of a pass. */
 static void
-build_filter(SjNode *node, SjFilter *filter, SjReader *spilled)
+build_filter(SjNode *node, SjFilter *filter, SjStoredRows spilled)
 {
+	SjReader reader = {0};
 	SjTuple *left = &node->sides[SJ_LEFT].tuple;
 	int column = filter->key->columns[SJ_LEFT];
 	uint32 hash;
@@ -95,13 +96,15 @@ build_filter(SjNode *node, SjFilter *filter, SjReader *spilled)
 			add_key(filter, sj_row_value(left, entry->key, column));
 	}
 
-	sj_reader_rewind(spilled);
-	while (sj_reader_next(spilled, left, &hash))
+	sj_reader_open(&reader, spilled);
+	while (sj_reader_next(&reader, left, &hash))
 	{
 		if (hash != SJ_NO_KEY && !left->nulls[column])
 			add_key(filter, left->values[column]);
 	}
 	sj_filter_finish(filter);
+	sj_note_memory(node);
+	sj_reader_close(&reader);
 }
 
 /*
@@ -113,22 +116,17 @@ void
 sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled)
 {
 	SjPushdown *pushdown = node->pushdown;
-	SjReader reader = {0};
+	SjStoredRows rows = {spilled, nspilled, 0, node->budget.spill.npartitions};
 
-	sj_reader_open(&reader, spilled, nspilled, 0,
-				   node->budget.spill.npartitions);
 	for (int i = 0; i < pushdown->nfilters; i++)
 	{
 		SjFilter *filter = &pushdown->filters[i];
 
 		if (pushdown->has_targets[i] || nspilled > 0 ||
 			pushdown->serves_rechecks)
-			build_filter(node, filter, &reader);
-		filter->held =
-			node->null_aware != NULL && sj_null_aware_needs_right_rows(node);
+			build_filter(node, filter, rows);
+		filter->held = sj_null_aware_needs_right_rows(node);
 	}
-	sj_note_memory(node);
-	sj_reader_close(&reader);
 }
 
 /* NOT IN has seen all that it needs of the right rows that match nothing. */

@@ -146,44 +146,50 @@ row_buffer(SjRecheck *recheck, Size size)
 	return (SjRow *) recheck->buffer.data;
 }
 
-/* If a row is too long for the map, each recheck reads the right side. */
-static void
+/* Add the current right row to the map.  False if it cannot take the row. */
+static bool
+store_right_row(SjNode *node, SjMultimap *map)
+{
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
+	Size size = sj_tuple_size(right);
+	uint32 hash = hash_keys(node, SJ_RIGHT, right);
+	SjRow *row;
+
+	if (size > SJ_MAX_STRING_LENGTH)
+		return false;
+	row = row_buffer(node->recheck, size);
+	sj_tuple_pack(right, row, size, hash);
+	return sj_multimap_add(map, hash, (char *) row, size) ||
+		   (sj_multimap_spill(map) &&
+			sj_multimap_add(map, hash, (char *) row, size));
+}
+
+/* Returns NULL if that fails; each recheck then reads the right side. */
+static SjMultimap *
 store_right_rows(SjNode *node)
 {
-	SjRecheck *recheck = node->recheck;
-	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 	SjMultimap *map =
 		sj_multimap_create(node->css.ss.ps.state->es_query_cxt,
-						   node->budget.table, false, &recheck->usage);
+						   node->budget.table, false, &node->recheck->usage);
 	const SjNode *original = main_node(node);
 
-	while (map != NULL && sj_side_fetch(node, SJ_RIGHT))
+	while (sj_side_fetch(node, SJ_RIGHT))
 	{
-		uint32 hash;
-		Size size;
-
 		CHECK_FOR_INTERRUPTS();
 		sj_reset_scratch(node);
 		if (!sj_pushdown_passes_recheck(node, original))
 			continue;
 
-		if (node->sides[SJ_RIGHT].computed != NULL)
-			sj_side_fill_computed(&node->sides[SJ_RIGHT]);
-		size = sj_tuple_size(right);
-		if (size > SJ_MAX_STRING_LENGTH)
+		if (node->operands.exprs != NIL)
+			sj_compute_operands(node);
+		if (!store_right_row(node, map))
 		{
 			sj_multimap_destroy(map);
 			sj_side_rescan(&node->sides[SJ_RIGHT]);
-			map = NULL;
-			continue;
+			return NULL;
 		}
-		hash = hash_keys(node, SJ_RIGHT, right);
-		sj_tuple_pack(right, row_buffer(recheck, size), size, hash);
-		while (!sj_multimap_add(map, hash, recheck->buffer.data, size))
-			sj_multimap_spill(map);
 	}
-	recheck->right_rows = map;
-	recheck->tried_to_store = true;
+	return map;
 }
 
 /* Make the next right row that may have the old version's keys current. */
@@ -225,7 +231,8 @@ some_row_matches_both(SjNode *node, const SjTuple *old)
 	bool found = false;
 
 	if (node->nkeys > 0 && !node->recheck->tried_to_store)
-		store_right_rows(node);
+		node->recheck->right_rows = store_right_rows(node);
+	node->recheck->tried_to_store = true;
 	if (node->recheck->right_rows != NULL)
 		sj_multimap_find(node->recheck->right_rows,
 						 hash_keys(node, SJ_LEFT, old));

@@ -19,12 +19,6 @@
 #include "join/exec/team.h"
 #include "runtime/fetch.h"
 
-void
-sj_rerun_init(SjNode *node)
-{
-	node->reruns.build = sj_planned_build(node);
-}
-
 /* Give up all files and rows, and go back to before the first pass. */
 void
 sj_forget_run(SjNode *node)
@@ -41,7 +35,7 @@ static bool
 side_is_unchanged(const SjNode *node, SjSideId id)
 {
 	const SjSideSpec *side = &node->spec.sides[id];
-	const SjKept *kept = &node->join.kept;
+	const SjKeptTable *kept = &node->join.kept;
 	const PlanState *ps = &node->css.ss.ps;
 
 	if (!side->may_keep || bms_overlap(side->params, ps->chgParam) ||
@@ -59,33 +53,34 @@ side_is_unchanged(const SjNode *node, SjSideId id)
 static void
 choose_build_side(SjNode *node, bool right_changed)
 {
-	SjReruns *reruns = &node->reruns;
+	SjRescans *rescans = &node->rescans;
 	const SjSide *right = &node->sides[SJ_RIGHT];
 	uint64 rows = node->stats.rows_read[SJ_RIGHT] + node->stats.rows_skipped;
 
 	if (right_changed || node->team != NULL)
 	{
-		reruns->build = sj_planned_build(node);
-		reruns->right_rows_before = rows;
+		rescans->build = sj_planned_build(node);
+		rescans->right_rows_before = rows;
 	}
-	else if (reruns->build == SJ_LEFT)
+	else if (rescans->build == SJ_LEFT)
 	{
-		if (!reruns->right_too_large &&
-			(right->exhausted || (double) (rows - reruns->right_rows_before) >
+		if (!rescans->right_too_large &&
+			(right->exhausted || (double) (rows - rescans->right_rows_before) >
 									 right->child->plan->plan_rows))
-			reruns->build = SJ_RIGHT;
+			rescans->build = SJ_RIGHT;
 	}
 	else if (right->exhausted && !node->join.kept.valid)
 	{
-		reruns->build = sj_planned_build(node);
-		reruns->right_too_large = true;
+		rescans->build = sj_planned_build(node);
+		rescans->right_too_large = true;
 	}
 }
 
 void
-sj_rerun(SjNode *node)
+sj_rescan(CustomScanState *css)
 {
-	const SjKept *kept = &node->join.kept;
+	SjNode *node = (SjNode *) css;
+	const SjKeptTable *kept = &node->join.kept;
 	bool changed[SJ_NUM_SIDES];
 	bool reuse;
 
@@ -100,8 +95,8 @@ sj_rerun(SjNode *node)
 
 	sj_pushdown_reset(node);
 	choose_build_side(node, changed[SJ_RIGHT]);
-	reuse =
-		kept->valid && kept->side == node->reruns.build && !changed[kept->side];
+	reuse = kept->valid && kept->side == node->rescans.build &&
+			!changed[kept->side];
 
 	if (!reuse)
 		sj_forget_run(node);

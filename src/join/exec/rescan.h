@@ -7,8 +7,7 @@
 
 #include "join/exec/node.h"
 
-extern void sj_rerun_init(SjNode *node);
-extern void sj_rerun(SjNode *node);
+extern void sj_rescan(CustomScanState *css);
 extern void sj_forget_run(SjNode *node);
 
 #endif /* SJ_JOIN_EXEC_RESCAN_H */

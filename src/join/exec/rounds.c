@@ -6,8 +6,11 @@
  * of patterns of NULLs is an ordinary anti join on those keys, and a left row
  * must survive a round against each right pattern; see null_aware.c.
  *
- * Right rows on which an operand might fail get one round, which is pairwise;
- * see unproven.c.
+ * In "r.v <= x AND r.v + 5 > x", stock never adds 5 to the greatest integer, so
+ * we may not raise that error either.  A right row on which an operand fails is
+ * set aside.  If there is any, so are the left rows that no other right row
+ * matches, and one round tests the two sets pairwise.  An error then comes only
+ * for a left row that has no match, for which stock tries every right row too.
  */
 #include "postgres.h"
 
@@ -16,7 +19,7 @@
 #include "join/exec/join.h"
 #include "join/exec/null_aware.h"
 #include "join/exec/rounds.h"
-#include "join/exec/unproven.h"
+#include "join/exec/set_aside.h"
 
 typedef enum SjStage
 {
@@ -36,8 +39,9 @@ typedef struct SjRounds
 void
 sj_rounds_init(SjNode *node)
 {
-	Assert((node->null_aware != NULL) != (node->unproven != NULL));
+	Assert((node->null_aware_keys > 0) != sj_prechecks_operands(node));
 	node->rounds = palloc0(sizeof(SjRounds));
+	sj_rounds_reset(node, false, false);
 }
 
 static void
@@ -57,16 +61,11 @@ sj_rounds_reset(SjNode *node, bool keep_left, bool keep_right)
 	sj_reader_close(&rounds->output);
 	set_survivors(rounds, NULL);
 
-	if (node->null_aware != NULL && !keep_left)
-		sj_null_aware_reset(node, SJ_LEFT);
-	if (node->null_aware != NULL && !keep_right)
-		sj_null_aware_reset(node, SJ_RIGHT);
-
-	/* These left rows are a run's outcome, not its input. */
-	if (node->unproven != NULL)
-		sj_unproven_reset(node, SJ_LEFT);
-	if (node->unproven != NULL && !keep_right)
-		sj_unproven_reset(node, SJ_RIGHT);
+	/* With prechecks, the left rows are the last scan's unmatched ones. */
+	if (!keep_left || sj_prechecks_operands(node))
+		sj_set_aside_reset(node, SJ_LEFT);
+	if (!keep_right)
+		sj_set_aside_reset(node, SJ_RIGHT);
 }
 
 static SjStore *
@@ -79,27 +78,27 @@ new_survivors(SjNode *node)
 }
 
 /* The left rows of the current pattern that no round has matched. */
-static SjSource
+static SjStoredRows
 survivors_of(SjNode *node)
 {
 	SjRounds *rounds = node->rounds;
 
 	if (rounds->survivors == NULL)
-		return sj_null_aware_rows(node, SJ_LEFT, rounds->left_pattern);
+		return sj_rows_set_aside(node, SJ_LEFT, rounds->left_pattern);
 	sj_store_flush(rounds->survivors);
-	return (SjSource){&rounds->survivors, 1, 0, 1, true};
+	return (SjStoredRows){&rounds->survivors, 1, 0, 1};
 }
 
 /* Anti join the survivors so far with the right rows of one pattern. */
 static void
 run_round(SjNode *node, int right_pattern)
 {
-	SjSource left = survivors_of(node);
-	SjSource right = sj_null_aware_rows(node, SJ_RIGHT, right_pattern);
+	SjStoredRows left = survivors_of(node);
+	SjStoredRows right = sj_rows_set_aside(node, SJ_RIGHT, right_pattern);
 	SjStore *output;
 	uint64 unknown;
 
-	if (sj_source_total(left).rows == 0 || sj_source_total(right).rows == 0)
+	if (sj_stored_total(left).rows == 0 || sj_stored_total(right).rows == 0)
 		return;
 
 	unknown = sj_null_aware_unknown_keys(node, SJ_LEFT, left,
@@ -122,19 +121,17 @@ static void
 run_rounds(SjNode *node)
 {
 	SjRounds *rounds = node->rounds;
-	int last =
-		rounds->left_pattern == 0 ? 1 : 0; /* the main join did 0 and 0 */
-	SjSource rows;
+
+	/* The main join was that of pattern zero with pattern zero. */
+	int last = rounds->left_pattern == 0 ? 1 : 0;
 
 	/* The more NULLs, the more left rows a pattern is likely to rule out. */
-	for (int pattern = node->null_aware->npatterns - 1;
-		 pattern >= last && sj_source_total(survivors_of(node)).rows > 0;
+	for (int pattern = node->budget.set_aside.npartitions - 1;
+		 pattern >= last && sj_stored_total(survivors_of(node)).rows > 0;
 		 pattern--)
 		run_round(node, pattern);
 
-	rows = survivors_of(node);
-	sj_reader_open(&rounds->output, rows.stores, rows.nstores,
-				   rows.first_partition, rows.npartitions);
+	sj_reader_open(&rounds->output, survivors_of(node));
 }
 
 /* Returns true with a row that passes, or false with the next stage set. */
@@ -148,7 +145,7 @@ next_without_nulls(SjNode *node)
 	{
 		if (rounds->survivors == NULL)
 		{
-			if (!sj_null_aware_right_has_nulls(node))
+			if (!sj_right_rows_are_set_aside(node, 1))
 				return true;
 			if (node->nkeys == 1 && node->residual == NULL)
 			{
@@ -182,7 +179,7 @@ next_null_aware(SjNode *node)
 			return true;
 
 		set_survivors(rounds, NULL);
-		if (++rounds->left_pattern < node->null_aware->npatterns)
+		if (++rounds->left_pattern < node->budget.set_aside.npartitions)
 			run_rounds(node);
 		else
 			rounds->stage = SJ_STAGE_DONE;
@@ -193,7 +190,7 @@ next_null_aware(SjNode *node)
 static bool
 next_with_prechecks(SjNode *node)
 {
-	SjSource left;
+	SjStoredRows left;
 
 	if (sj_join_next(node))
 		return true;
@@ -201,11 +198,11 @@ next_with_prechecks(SjNode *node)
 		return false;
 
 	node->rounds->stage = SJ_STAGE_ROUNDS;
-	left = sj_unproven_rows(node, SJ_LEFT);
-	if (sj_source_total(left).rows == 0)
+	left = sj_rows_set_aside(node, SJ_LEFT, 0);
+	if (sj_stored_total(left).rows == 0)
 		return false;
 
-	sj_join_begin_round(node, left, sj_unproven_rows(node, SJ_RIGHT), 0,
+	sj_join_begin_round(node, left, sj_rows_set_aside(node, SJ_RIGHT, 0), 0,
 						SJ_RESIDUAL_PAIRWISE);
 	return sj_join_next(node);
 }
@@ -214,6 +211,6 @@ next_with_prechecks(SjNode *node)
 bool
 sj_rounds_next(SjNode *node)
 {
-	return node->null_aware != NULL ? next_null_aware(node)
-									: next_with_prechecks(node);
+	return node->null_aware_keys > 0 ? next_null_aware(node)
+									 : next_with_prechecks(node);
 }

@@ -28,13 +28,13 @@
 #include "join/exec/sorted.h"
 
 static inline int
-compare_steps(const SjStep *a, const SjStep *b, const SjField *field)
+compare_steps(const SjStairStep *a, const SjStairStep *b, const SjField *field)
 {
 	return sj_compare_merit(field, b->at, a->at);
 }
 
 #define ST_SORT sort_steps
-#define ST_ELEMENT_TYPE SjStep
+#define ST_ELEMENT_TYPE SjStairStep
 #define ST_COMPARE(a, b, field) compare_steps(a, b, field)
 #define ST_COMPARE_ARG_TYPE const SjField
 #define ST_CHECK_FOR_INTERRUPTS
@@ -60,7 +60,8 @@ integer_rank(const SjField *field, SjPoint point)
 }
 
 static inline int
-compare_integer_steps(const SjStep *a, const SjStep *b, const SjField *field)
+compare_integer_steps(const SjStairStep *a, const SjStairStep *b,
+					  const SjField *field)
 {
 	intptr_t first = integer_rank(field, a->at);
 	intptr_t second = integer_rank(field, b->at);
@@ -69,7 +70,7 @@ compare_integer_steps(const SjStep *a, const SjStep *b, const SjField *field)
 }
 
 #define ST_SORT sort_integer_steps
-#define ST_ELEMENT_TYPE SjStep
+#define ST_ELEMENT_TYPE SjStairStep
 #define ST_COMPARE(a, b, field) compare_integer_steps(a, b, field)
 #define ST_COMPARE_ARG_TYPE const SjField
 #define ST_CHECK_FOR_INTERRUPTS
@@ -100,7 +101,7 @@ witnesses_size(const SjSearch *search)
 static inline Size
 stairs_size(const SjSearch *search, Size nsteps)
 {
-	return MAXALIGN(offsetof(SjStairs, steps) + nsteps * sizeof(SjStep) +
+	return MAXALIGN(offsetof(SjStairs, steps) + nsteps * sizeof(SjStairStep) +
 					(nsteps + 1) * witnesses_size(search));
 }
 
@@ -116,7 +117,7 @@ room_to_sort(const SjSearch *search, Size count)
 Size
 sj_right_row_overhead(const SjSearch *search)
 {
-	return MAXALIGN(sizeof(SjRightRow)) + sizeof(SjStep) +
+	return MAXALIGN(sizeof(SjRightRow)) + sizeof(SjStairStep) +
 		   witnesses_size(search);
 }
 
@@ -203,7 +204,7 @@ make_stairs(const SjSearch *search, SjTable *table, SjEntry *entry,
 {
 	SjRightRows *rows = sj_right_rows(entry);
 	SjStairs *stairs;
-	SjStep *step;
+	SjStairStep *step;
 	bool backwards = !search->right.greatest;
 
 	Assert(!rows->sorted && rows->count > 0);
@@ -266,7 +267,7 @@ sj_sort_rows(const SjSearch *search, SjTable *table, SjEntry *entry,
 
 /* Does a step rank above a point, or else tie with it if inclusive? */
 static pg_attribute_always_inline bool
-is_before(const SjStep *step, const SjField *comparing, SjPoint point,
+is_before(const SjStairStep *step, const SjField *comparing, SjPoint point,
 		  bool inclusive, bool integers)
 {
 	intptr_t rank = integer_rank(comparing, step->at);
@@ -282,7 +283,7 @@ static pg_attribute_always_inline uint32
 bisect(const SjStairs *stairs, const SjField *comparing, SjPoint point,
 	   bool inclusive, bool integers)
 {
-	const SjStep *first = stairs->steps;
+	const SjStairStep *first = stairs->steps;
 	uint32 count = stairs->nsteps;
 
 	while (count > 1)

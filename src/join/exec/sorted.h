@@ -13,11 +13,11 @@ typedef struct SjRightRow
 	struct SjRightRow *next;
 } SjRightRow;
 
-typedef struct SjStep
+typedef struct SjStairStep
 {
 	SjPoint at;
 	SjRow *row;
-} SjStep;
+} SjStairStep;
 
 /* A key's rows in order, the one that passes most easily first. */
 typedef struct SjStairs
@@ -25,7 +25,7 @@ typedef struct SjStairs
 	uint32 nsteps;
 	SjRow **witnesses; /* per step, those of all rows up to its point */
 	SjRow **overall;   /* those of all rows */
-	SjStep steps[FLEXIBLE_ARRAY_MEMBER];
+	SjStairStep steps[FLEXIBLE_ARRAY_MEMBER];
 } SjStairs;
 
 /* What an entry holds in the place of its witnesses. */

@@ -25,7 +25,7 @@ take_sample(SjNode *node, SjTable *table)
 	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 	uint32 most = node->budget.spill.npartitions - 1;
 	uint64 stride =
-		sj_source_total(node->join.pass.sources[SJ_RIGHT]).rows / most + 1;
+		sj_stored_total(node->join.pass.sources[SJ_RIGHT]).rows / most + 1;
 	uint64 waited = 0;
 	uint32 hash;
 

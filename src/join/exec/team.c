@@ -12,7 +12,7 @@
 #include "join/exec/team.h"
 
 static Size
-directory_size(const SjBudget *budget)
+directory_size(const SjMemoryShares *budget)
 {
 	return sj_directory_size(
 		Max(budget->spill.npartitions, budget->set_aside.npartitions));
@@ -21,7 +21,7 @@ directory_size(const SjBudget *budget)
 Size
 sj_team_estimate(CustomScanState *css, ParallelContext *pcxt)
 {
-	return add_size(MAXALIGN(sizeof(SjShared)),
+	return add_size(MAXALIGN(sizeof(SjTeamShared)),
 					mul_size(directory_size(&((SjNode *) css)->budget),
 							 mul_size(SJ_NUM_STORES, pcxt->nworkers + 1)));
 }
@@ -30,7 +30,7 @@ static void
 open_stores(SjNode *node)
 {
 	SjTeam *team = node->team;
-	SjShared *shared = team->shared;
+	SjTeamShared *shared = team->shared;
 	SjSideId build = sj_planned_build(node);
 	SjStoreShape shapes[SJ_NUM_STORES] = {
 		node->budget.spill, node->budget.spill, node->budget.set_aside};
@@ -40,7 +40,7 @@ open_stores(SjNode *node)
 	{
 		SjStore *store = sj_store_create(
 			node->memory, shapes[i % SJ_NUM_STORES], &node->usage);
-		char *directory = (char *) shared + MAXALIGN(sizeof(SjShared)) +
+		char *directory = (char *) shared + MAXALIGN(sizeof(SjTeamShared)) +
 						  i * directory_size(&node->budget);
 
 		sj_store_share(store, (SjDirectory *) directory, team->area,
@@ -67,7 +67,7 @@ sj_team_close_stores(SjNode *node)
 }
 
 static void
-join_team(SjNode *node, SjShared *shared)
+join_team(SjNode *node, SjTeamShared *shared)
 {
 	EState *estate = node->css.ss.ps.state;
 	SjTeam *team = MemoryContextAllocZero(estate->es_query_cxt, sizeof(SjTeam));
@@ -83,7 +83,7 @@ join_team(SjNode *node, SjShared *shared)
 }
 
 static void
-init_progress(SjShared *shared)
+init_progress(SjTeamShared *shared)
 {
 	BarrierInit(&shared->barrier, 0);
 	pg_atomic_init_flag(&shared->build_taken);
@@ -98,7 +98,7 @@ void
 sj_team_create(CustomScanState *css, ParallelContext *pcxt, void *coordinate)
 {
 	SjNode *node = (SjNode *) css;
-	SjShared *shared = coordinate;
+	SjTeamShared *shared = coordinate;
 
 	/* Without a segment no worker can start, and the leader runs alone. */
 	if (pcxt->seg == NULL)
@@ -136,33 +136,33 @@ sj_team_recreate(SjNode *node)
 void
 sj_team_attach(CustomScanState *css, shm_toc *toc, void *coordinate)
 {
-	SjShared *shared = coordinate;
+	SjTeamShared *shared = coordinate;
 
 	SharedFileSetAttach(&shared->files, dsm_find_mapping(shared->segment));
 	join_team((SjNode *) css, shared);
 }
 
 static void
-move_stats(SjStats *to, SjStats *from)
+move_stats(SjJoinCounters *to, SjJoinCounters *from)
 {
 	to->keys_built += from->keys_built;
 	to->extra_batches += from->extra_batches;
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 		to->rows_read[side] += from->rows_read[side];
 	to->rows_skipped += from->rows_skipped;
-	to->rows_unproven += from->rows_unproven;
+	to->failing_rows += from->failing_rows;
 	to->tables_reused += from->tables_reused;
 	to->peak_memory = Max(to->peak_memory, from->peak_memory);
 	to->peak_disk += from->peak_disk;
 	to->stopped_early |= from->stopped_early;
-	*from = (SjStats){0};
+	*from = (SjJoinCounters){0};
 }
 
 /* A worker hands in its counters, and the leader collects them. */
 void
 sj_team_report(SjNode *node)
 {
-	SjShared *shared = node->team->shared;
+	SjTeamShared *shared = node->team->shared;
 
 	SpinLockAcquire(&shared->mutex);
 	if (IsParallelWorker())

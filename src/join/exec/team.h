@@ -24,7 +24,7 @@ typedef enum SjPhase
 #define SJ_NUM_STORES (SJ_NUM_SIDES + 1)
 
 /* The directories of all stores follow. */
-typedef struct SjShared
+typedef struct SjTeamShared
 {
 	Barrier barrier;
 	pg_atomic_flag build_taken;
@@ -33,23 +33,23 @@ typedef struct SjShared
 	pg_atomic_uint32 next_batch;
 	dsa_pointer_atomic flags;
 
-	SjBudget budget;
+	SjMemoryShares budget;
 	int size; /* the leader and all workers that may start */
 	dsm_handle segment;
 	SharedFileSet files;
 
 	slock_t mutex;
-	SjStats worker_stats;
+	SjJoinCounters worker_stats;
 
 	/* Read for every right row, so kept away from what else is written. */
 	char before[PG_CACHE_LINE_SIZE];
 	pg_atomic_uint64 nmatched;
 	char after[PG_CACHE_LINE_SIZE];
-} SjShared;
+} SjTeamShared;
 
 typedef struct SjTeam
 {
-	SjShared *shared;
+	SjTeamShared *shared;
 	dsa_area *area;
 	int own; /* this participant's number */
 	SjStore **stores[SJ_NUM_STORES];

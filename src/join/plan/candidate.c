@@ -7,6 +7,7 @@
 #include "access/sysattr.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
@@ -19,6 +20,7 @@
 #include "analyze/equality.h"
 #include "analyze/null_safe.h"
 #include "common/compat.h"
+#include "common/finder.h"
 #include "join/plan/candidate.h"
 #include "join/plan/join_notes.h"
 
@@ -65,10 +67,10 @@ static SjKeyClause *
 make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
 		 SjNullPolicy nulls)
 {
-	SjKeyClause key = {.clause = clause,
-					   .collation = op->inputcollid,
-					   .nulls = nulls,
-					   .written_opno = op->opno};
+	SjKeyClause key = {.spec = {.written_opno = op->opno,
+								.collation = op->inputcollid,
+								.nulls = nulls},
+					   .clause = clause};
 	bool left_first;
 
 	if (list_length(op->args) != 2 || contain_subplans((Node *) op))
@@ -83,12 +85,13 @@ make_key(const SjCandidate *join, Expr *clause, const OpExpr *op,
 		if (!is_of_side(join, side, operand))
 			return NULL;
 		key.exprs[side] = (Expr *) sj_without_relabel((Node *) operand);
-		key.types[side] = exprType((Node *) operand);
+		key.spec.types[side] = exprType((Node *) operand);
 	}
 
-	key.opno = left_first ? op->opno : get_commutator(op->opno);
-	if (sj_trust_stand_in(key.opno, key.collation, key.types[SJ_LEFT],
-						  key.types[SJ_RIGHT], SJ_BY_HASH) == SJ_TRUST_NEVER)
+	key.spec.opno = left_first ? op->opno : get_commutator(op->opno);
+	if (sj_trust_stand_in(key.spec.opno, key.spec.collation,
+						  key.spec.types[SJ_LEFT], key.spec.types[SJ_RIGHT],
+						  SJ_BY_HASH) == SJ_TRUST_NEVER)
 		return NULL;
 	return memcpy(palloc(sizeof(key)), &key, sizeof(key));
 }
@@ -263,12 +266,12 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 			join->residual = lappend(join->residual, info->clause);
 			join->has_keys_in_residual |= is_key_to_stock(join, info);
 		}
-		else if (key->nulls == SJ_NULL_MATCHES_ALL)
+		else if (key->spec.nulls == SJ_NULL_MATCHES_ALL)
 			null_aware_keys = lappend(null_aware_keys, key);
 		else
 		{
 			join->keys = lappend(join->keys, key);
-			join->null_safe_keys += key->nulls == SJ_NULL_MATCHES_NULL;
+			join->null_safe_keys += key->spec.nulls == SJ_NULL_MATCHES_NULL;
 		}
 	}
 
@@ -324,32 +327,45 @@ sj_candidate_reads_only_keys(const SjCandidate *join)
  * custom scan, and would print a wrong name or fail.
  */
 static bool
-has_anonymous_record(Node *node, void *context)
+is_anonymous_record(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, Var))
-		return ((Var *) node)->vartype == RECORDOID &&
-			   ((Var *) node)->varattno != InvalidAttrNumber;
-	return expression_tree_walker(node, has_anonymous_record, context);
+	return IsA(node, Var) && ((Var *) node)->vartype == RECORDOID &&
+		   ((Var *) node)->varattno != InvalidAttrNumber;
+}
+
+/*
+ * When the target of a write has children, its row identities are ROWID_VARs,
+ * which no scan may have in its tuple.  The target's own system columns hold
+ * the same values, and stand in for them within the node.
+ */
+Expr *
+sj_identity_column(const PlannerInfo *root, Expr *column)
+{
+	const RowIdentityVarInfo *identity;
+	const Var *var = (Var *) column;
+
+	if (!IsA(column, Var) || var->varno != ROWID_VAR)
+		return column;
+
+	identity = list_nth(root->row_identity_vars, var->varattno - 1);
+	return (Expr *) makeVar(root->parse->resultRelation,
+							identity->rowidvar->varattno, var->vartype,
+							var->vartypmod, var->varcollid, 0);
 }
 
 static bool
-can_pass_up(const SjCandidate *join, const Expr *expr)
+can_pass_up(const SjCandidate *join, Expr *expr)
 {
-	const RowIdentityVarInfo *identity;
+	const Var *identity;
 
 	/* A partition's whole row comes wrapped in a conversion. */
-	if (!sj_is_column(expr) || has_anonymous_record((Node *) expr, NULL))
+	if (!sj_is_column(expr) || sj_find_in_expr(expr, is_anonymous_record, NULL))
 		return false;
-	if (!IsA(expr, Var) || ((Var *) expr)->varno != ROWID_VAR)
-		return true;
 
-	/* See sj_identity_column(). */
-	identity =
-		list_nth(join->root->row_identity_vars, ((Var *) expr)->varattno - 1);
-	return identity->rowidvar->varattno == SelfItemPointerAttributeNumber ||
-		   identity->rowidvar->varattno == TableOidAttributeNumber;
+	identity = (Var *) sj_identity_column(join->root, expr);
+	return (Expr *) identity == expr ||
+		   identity->varattno == SelfItemPointerAttributeNumber ||
+		   identity->varattno == TableOidAttributeNumber;
 }
 
 /*
@@ -382,27 +398,14 @@ sj_candidate_can_output(const SjCandidate *join)
 }
 
 static bool
-has_semi_join(Node *node, Relids right)
+is_semi_join_with(Node *node, SjFinder *finder)
 {
-	ListCell *lc;
+	const JoinExpr *join = (const JoinExpr *) node;
 
-	check_stack_depth();
-	if (IsA(node, JoinExpr))
-	{
-		JoinExpr *join = (JoinExpr *) node;
-
-		return (join->jointype == JOIN_SEMI &&
-				bms_equal(sj_jointree_relids(join->rarg), right)) ||
-			   has_semi_join(join->larg, right) ||
-			   has_semi_join(join->rarg, right);
-	}
-
-	foreach (lc, IsA(node, FromExpr) ? ((FromExpr *) node)->fromlist : NIL)
-	{
-		if (has_semi_join(lfirst(lc), right))
-			return true;
-	}
-	return false;
+	finder->skip_children =
+		!IsA(node, JoinExpr) && !IsA(node, FromExpr) && !IsA(node, List);
+	return IsA(node, JoinExpr) && join->jointype == JOIN_SEMI &&
+		   bms_equal(sj_jointree_relids(join->rarg), finder->arg);
 }
 
 /* Is it an inner join that was not made from a semi join? */
@@ -410,6 +413,6 @@ bool
 sj_candidate_is_ordinary(const SjCandidate *join)
 {
 	return join->jointype == JOIN_INNER &&
-		   !has_semi_join((Node *) join->root->parse->jointree,
-						  sj_parent_relids(join->rels[SJ_RIGHT]));
+		   !sj_find_in_expr(join->root->parse->jointree, is_semi_join_with,
+							sj_parent_relids(join->rels[SJ_RIGHT]));
 }

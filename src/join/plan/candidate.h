@@ -12,12 +12,8 @@
 
 typedef struct SjKeyClause
 {
+	SjJoinKeySpec spec; /* but for its columns, which create.c assigns */
 	Expr *clause;
-	Oid opno; /* takes the left value first */
-	Oid collation;
-	SjNullPolicy nulls;
-	Oid written_opno;
-	Oid types[SJ_NUM_SIDES]; /* as the operator receives them */
 	Expr *exprs[SJ_NUM_SIDES];
 	double right_values; /* estimated, only for a wide NOT IN */
 } SjKeyClause;
@@ -39,10 +35,8 @@ typedef struct SjCandidate
 	bool has_keys_in_residual; /* equalities that stock may test first */
 	List *output_quals; /* of an anti join: tested on the rows that come out */
 	List *witnesses;	/* SjWitnessRule, or NIL if all right rows are needed */
-	struct SjSearchClause
-		*search;			   /* if the rows must also be sorted; else NULL */
-	bool has_checked_operands; /* a summarised value can fail on some rows */
-	int flags;				   /* the SJ_FLAG_* that all its paths share */
+	struct SjSearchClause *search; /* if the rows must also be sorted */
+	int flags;					   /* the SJ_FLAG_* that all its paths share */
 
 	double distinct[SJ_NUM_SIDES]; /* estimated number of keys */
 	Selectivity passing; /* share of right rows that a key filter lets by */
@@ -57,6 +51,7 @@ extern List *sj_candidate_key_exprs(const SjCandidate *join, SjSideId side);
 extern bool sj_candidate_reads(const SjCandidate *join, SjSideId side,
 							   Expr *expr);
 
+extern Expr *sj_identity_column(const PlannerInfo *root, Expr *column);
 extern int sj_column_position(const List *exprs, const Expr *column);
 
 /* Is this something that a child passes up, rather than computes? */

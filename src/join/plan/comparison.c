@@ -84,8 +84,8 @@ new_field(List *operands, Oid collation)
 	SjFieldClause *field = palloc0(sizeof(SjFieldClause));
 	ListCell *lc;
 
-	field->kind = SJ_TAKE_VALUE;
-	field->collation = collation;
+	field->spec.kind = SJ_TAKE_VALUE;
+	field->spec.collation = collation;
 	foreach (lc, operands)
 		field->exprs = lappend(field->exprs, sj_without_relabel(lfirst(lc)));
 	field->written = field->exprs;
@@ -116,7 +116,7 @@ set_meaning(SjComparison *comparison, CompareType meaning, bool commuted)
 		[COMPARE_GT] = COMPARE_LT, [COMPARE_NE] = COMPARE_NE};
 
 	comparison->meaning = commuted ? mirrored[meaning] : meaning;
-	comparison->right->greatest = comparison->left->greatest =
+	comparison->right->spec.greatest = comparison->left->spec.greatest =
 		comparison->meaning != COMPARE_LT && comparison->meaning != COMPARE_LE;
 }
 
@@ -150,7 +150,7 @@ may_order_by(const SjComparison *comparison, Oid family, Oid right,
 													 BTLessStrategyNumber),
 								 InvalidOid, right, right,
 								 family) != SJ_TRUST_NEVER;
-	return sj_trust_stand_in(comparison->opno, first->collation,
+	return sj_trust_stand_in(comparison->opno, first->spec.collation,
 							 exprType(linitial(first->exprs)),
 							 exprType(linitial(second->exprs)),
 							 family) != SJ_TRUST_NEVER;
@@ -175,7 +175,7 @@ find_family(SjComparison *comparison, bool commuted)
 			!may_order_by(comparison, family, right, commuted))
 			continue;
 
-		field->comparator =
+		field->spec.comparator =
 			get_opfamily_proc(family, right, right, BTORDER_PROC);
 		if (right != written)
 			field->exprs = list_make1(
@@ -183,12 +183,12 @@ find_family(SjComparison *comparison, bool commuted)
 												: F_TIMESTAMPTZ_TIMESTAMP,
 							 right, field->exprs, InvalidOid, InvalidOid,
 							 COERCE_EXPLICIT_CAST));
-		field->less_operator =
+		field->spec.less_operator =
 			get_opfamily_member(family, right, right, BTLessStrategyNumber);
-		comparison->left->comparator =
+		comparison->left->spec.comparator =
 			get_opfamily_proc(family, right, left, BTORDER_PROC);
 		if (left == right)
-			comparison->left->less_operator = field->less_operator;
+			comparison->left->spec.less_operator = field->spec.less_operator;
 		set_meaning(comparison, sj_interpretation_type(role), commuted);
 		return true;
 	}
@@ -219,8 +219,8 @@ other_end(const SjFieldClause *field, SjFieldKind kind)
 	SjFieldClause *end = palloc(sizeof(SjFieldClause));
 
 	*end = *field;
-	end->kind = field->kind == SJ_TAKE_VALUE ? SJ_TAKE_VALUE : kind;
-	end->greatest = !field->greatest;
+	end->spec.kind = field->spec.kind == SJ_TAKE_VALUE ? SJ_TAKE_VALUE : kind;
+	end->spec.greatest = !field->spec.greatest;
 	return end;
 }
 
@@ -231,10 +231,10 @@ use_range_order(SjFieldClause *field, Oid range_type, bool is_range,
 {
 	TypeCacheEntry *range = lookup_type_cache(range_type, TYPECACHE_RANGE_INFO);
 
-	field->kind = is_range ? bound : SJ_TAKE_VALUE;
-	field->range_type = is_range ? range_type : InvalidOid;
-	field->comparator = range->rng_cmp_proc_finfo.fn_oid;
-	field->collation = range->rng_collation;
+	field->spec.kind = is_range ? bound : SJ_TAKE_VALUE;
+	field->spec.range_type = is_range ? range_type : InvalidOid;
+	field->spec.comparator = range->rng_cmp_proc_finfo.fn_oid;
+	field->spec.collation = range->rng_collation;
 }
 
 static SjVerdict
@@ -315,9 +315,9 @@ match_overlaps(const SjCandidate *join, const FuncExpr *call,
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
-	first->right->kind = SJ_TAKE_PERIOD_START;
-	first->left->kind = SJ_TAKE_PERIOD_END;
-	first->right->comparator = first->left->comparator = comparator;
+	first->right->spec.kind = SJ_TAKE_PERIOD_START;
+	first->left->spec.kind = SJ_TAKE_PERIOD_END;
+	first->right->spec.comparator = first->left->spec.comparator = comparator;
 	set_meaning(first, COMPARE_LT, false);
 	*second = other_end(first->right, SJ_TAKE_PERIOD_END);
 	return accept_right_operands(join, first->right);
@@ -345,7 +345,7 @@ sj_match_right_condition(const SjCandidate *join, Expr *condition,
 {
 	Assert(!sj_candidate_reads(join, SJ_LEFT, condition));
 	*field = new_field(list_make1(condition), InvalidOid);
-	(*field)->comparator = F_BTBOOLCMP;
-	(*field)->greatest = true;
+	(*field)->spec.comparator = F_BTBOOLCMP;
+	(*field)->spec.greatest = true;
 	return accept_right_operands(join, *field);
 }

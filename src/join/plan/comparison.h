@@ -8,18 +8,12 @@
 #include "common/compat.h"
 #include "join/plan/candidate.h"
 
-/* See SjFieldSpec in nodes/summary.h. */
+/* A value by which right rows are ranked, or the left one that it meets. */
 typedef struct SjFieldClause
 {
-	SjFieldKind kind;
-	List *exprs;   /* one, or the two ends of a period */
-	List *written; /* the same without any conversion that sorting needs */
-	Oid range_type;
-	Oid comparator;
-	Oid less_operator;
-	Oid collation;
-	bool greatest;
-	bool null_passes;
+	SjFieldSpec spec; /* but for its columns, which create.c assigns */
+	List *exprs;	  /* one, or the two ends of a period */
+	List *written;	  /* the same without any conversion that sorting needs */
 	bool needs_precheck;
 } SjFieldClause;
 

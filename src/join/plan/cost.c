@@ -53,7 +53,7 @@ has_dense_key(const SjCandidate *join)
 	AttStatsSlot bounds;
 	bool dense = false;
 
-	if (sj_key_kind(key->opno, key->collation) != SJ_KIND_INTEGER)
+	if (sj_key_kind(key->spec.opno, key->spec.collation) != SJ_KIND_INTEGER)
 		return false;
 
 	examine_variable(join->root, left, 0, &column);
@@ -124,9 +124,9 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 	foreach (lc, join->keys)
 	{
 		const SjKeyClause *key = lfirst(lc);
-		SjFilterEstimate filter = {
-			.reach = sj_right_filter_reach(key->nulls == SJ_NULL_MATCHES_ALL),
-			.passing = join->passing};
+		SjFilterEstimate filter = {.reach = sj_right_filter_reach(
+									   key->spec.nulls == SJ_NULL_MATCHES_ALL),
+								   .passing = join->passing};
 		Cost saving =
 			sj_filter_saving(join->root, right, key->exprs[SJ_RIGHT], filter);
 
@@ -135,18 +135,12 @@ sj_cost_saved_by_filter(const SjCandidate *join, Path *right)
 	return best;
 }
 
-static bool
-searches(const SjCandidate *join)
-{
-	return join->witnesses != NIL && join->search != NULL;
-}
-
 /* The key table holds one entry per right key, unless it needs the rows. */
 double
 sj_stored_rows(const SjCandidate *join, SjSideId build)
 {
-	return build == SJ_LEFT || searches(join) ? join->rels[build]->rows
-											  : join->distinct[SJ_RIGHT];
+	return build == SJ_LEFT || join->search != NULL ? join->rels[build]->rows
+													: join->distinct[SJ_RIGHT];
 }
 
 /*

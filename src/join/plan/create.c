@@ -159,15 +159,9 @@ describe_keys(SjLayout *layout, List **clauses)
 		const SjKeyClause *key = lfirst(lc);
 		SjJoinKeySpec *spec = palloc(sizeof(SjJoinKeySpec));
 
-		*spec = (SjJoinKeySpec){.opno = key->opno,
-								.written_opno = key->written_opno,
-								.collation = key->collation,
-								.nulls = key->nulls};
+		*spec = key->spec;
 		for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
-		{
 			spec->columns[side] = keep(layout, side, key->exprs[side]);
-			spec->types[side] = key->types[side];
-		}
 		keys = lappend(keys, spec);
 		*clauses = lappend(*clauses, key->clause);
 	}
@@ -189,23 +183,6 @@ keep_operand(SjLayout *layout, Expr *operand)
 	return keep(layout, SJ_RIGHT, operand);
 }
 
-static SjFieldSpec *
-describe_field(const SjFieldClause *field, int column, int second_column)
-{
-	SjFieldSpec *spec = palloc(sizeof(SjFieldSpec));
-
-	*spec = (SjFieldSpec){.kind = field->kind,
-						  .column = column,
-						  .second_column = second_column,
-						  .range_type = field->range_type,
-						  .comparator = field->comparator,
-						  .less_operator = field->less_operator,
-						  .collation = field->collation,
-						  .greatest = field->greatest,
-						  .null_passes = field->null_passes};
-	return spec;
-}
-
 static List *
 describe_right_fields(SjLayout *layout, List *fields)
 {
@@ -215,10 +192,12 @@ describe_right_fields(SjLayout *layout, List *fields)
 	foreach (lc, fields)
 	{
 		const SjFieldClause *field = lfirst(lc);
-		int first = keep_operand(layout, linitial(field->exprs));
-		int second = keep_operand(layout, llast(field->exprs));
+		SjFieldSpec *spec = palloc(sizeof(SjFieldSpec));
 
-		specs = lappend(specs, describe_field(field, first, second));
+		*spec = field->spec;
+		spec->column = keep_operand(layout, linitial(field->exprs));
+		spec->second_column = keep_operand(layout, llast(field->exprs));
+		specs = lappend(specs, spec);
 		layout->fields = lappend(layout->fields, field->exprs);
 	}
 	return specs;
@@ -229,10 +208,11 @@ describe_search(SjLayout *layout, const SjSearchClause *search)
 {
 	SjFieldSpec *right =
 		linitial(describe_right_fields(layout, list_make1(search->right)));
-	SjFieldSpec *left =
-		describe_field(search->left, 0, list_length(search->left->exprs) - 1);
+	SjFieldSpec left = search->left->spec;
 
-	return (SjSearchSpec){*right, *left, search->inclusive};
+	/* The left field reads a row of the search's own operands. */
+	left.second_column = list_length(search->left->exprs) - 1;
+	return (SjSearchSpec){*right, left, search->inclusive};
 }
 
 static List *
@@ -299,7 +279,7 @@ static void
 describe_condition(SjLayout *layout, SjJoinSpec *spec, void **exprs)
 {
 	const SjCandidate *join = layout->join;
-	const SjSearchClause *search = join->witnesses != NIL ? join->search : NULL;
+	const SjSearchClause *search = join->search;
 	int first_null_aware = list_length(join->keys) - join->null_aware_keys;
 	List *key_clauses = NIL;
 
@@ -348,7 +328,7 @@ static void
 report_applied(const SjPath *path)
 {
 	const SjCandidate *join = path->join;
-	bool sorts = join->witnesses != NIL && join->search != NULL;
+	bool sorts = join->search != NULL;
 	const char *detail;
 
 	if (join->feature == SJ_BUILD_LEFT)
@@ -371,10 +351,9 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 	const SjCandidate *join = path->join;
 	CustomScan *plan = makeNode(CustomScan);
 	SjLayout layout = {.join = join};
-	SjJoinSpec spec = {0};
+	SjJoinSpec spec = {.flags = path->flags};
 	void *exprs[SJ_EXPRS_COUNT] = {0};
 	int child_columns[SJ_NUM_SIDES];
-	int flags = path->flags;
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 	{
@@ -383,11 +362,9 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 						list_nth(children, side));
 		child_columns[side] = list_length(layout.offered[side]);
 	}
-	if (join->witnesses != NIL && join->has_checked_operands)
-		flags |= SJ_FLAG_PRECHECK_OPERANDS;
-	if ((flags & SJ_FLAG_RECHECK_USING) &&
-		!sj_recheck_may_rerun(lsecond(children)))
-		flags &= ~SJ_FLAG_RECHECK_USING;
+	if ((spec.flags & SJ_FLAG_RECHECK_USING) &&
+		!sj_recheck_may_read_again(lsecond(children)))
+		spec.flags &= ~SJ_FLAG_RECHECK_USING;
 
 	describe_condition(&layout, &spec, exprs);
 	plan->scan.plan.qual = use_list(&layout, join->output_quals);
@@ -400,7 +377,6 @@ sj_create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom,
 		use_list(&layout, exprs[SJ_EXPRS_NULL_AWARE_KEYS]);
 	exprs[SJ_EXPRS_FIELDS] = use_list(&layout, exprs[SJ_EXPRS_FIELDS]);
 
-	spec.flags = flags;
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 		spec.sides[side].columns =
 			sources_of(&layout, side, child_columns[side]);

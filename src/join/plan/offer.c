@@ -69,20 +69,13 @@ summarise(SjCandidate *join)
 	if (join->jointype == JOIN_INNER && join->residual != NIL)
 		return false;
 
-	verdict = sj_find_witnesses(join, &join->witnesses);
-	if (join->residual == NIL)
-		return false;
-
-	if (!is_on(SJ_SUMMARY_JOIN))
-	{
+	if (join->residual != NIL && !is_on(SJ_SUMMARY_JOIN))
 		sj_report(join, SJ_SUMMARY_JOIN, SJ_REFUSE_SETTING_OFF,
 				  "pg_semijoin.summary_join is off");
-		join->witnesses = NIL;
-	}
-	else if (verdict != SJ_ACCEPT)
+	else if ((verdict = sj_find_witnesses(join)) != SJ_ACCEPT)
 		sj_report(join, SJ_SUMMARY_JOIN, verdict, "%s",
 				  sj_witness_advice(verdict));
-	return join->witnesses != NIL;
+	return join->residual != NIL && join->witnesses != NIL;
 }
 
 static bool

@@ -14,7 +14,12 @@ typedef struct SjPath
 	int flags; /* SJ_FLAG_* */
 } SjPath;
 
-extern bool sj_is_join_path(const Path *path);
-extern Expr *sj_identity_column(const PlannerInfo *root, Expr *column);
+static inline bool
+sj_is_join_path(const Path *path)
+{
+	return IsA(path, CustomPath) &&
+		   strcmp(((const CustomPath *) path)->methods->CustomName,
+				  SJ_NODE_NAME) == 0;
+}
 
 #endif /* SJ_JOIN_PLAN_PATH_NODE_H */

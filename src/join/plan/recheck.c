@@ -77,7 +77,7 @@ repeats_its_rows(const Plan *plan)
  * side effects.
  */
 bool
-sj_recheck_may_rerun(Plan *plan)
+sj_recheck_may_read_again(Plan *plan)
 {
 	ListCell *lc;
 
@@ -92,7 +92,7 @@ sj_recheck_may_rerun(Plan *plan)
 
 	foreach (lc, sj_plan_children(plan))
 	{
-		if (!sj_recheck_may_rerun(lfirst(lc)))
+		if (!sj_recheck_may_read_again(lfirst(lc)))
 			return false;
 	}
 	return true;

@@ -8,6 +8,6 @@
 #include "join/plan/candidate.h"
 
 extern bool sj_flag_recheck(SjCandidate *join);
-extern bool sj_recheck_may_rerun(Plan *plan);
+extern bool sj_recheck_may_read_again(Plan *plan);
 
 #endif /* SJ_JOIN_PLAN_RECHECK_H */

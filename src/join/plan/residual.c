@@ -21,18 +21,19 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/fallible.h"
+#include "common/finder.h"
 #include "join/plan/residual.h"
 #include "join/plan/witness.h"
 
-typedef struct Walk
+typedef struct ResidualWalk
 {
 	const SjCandidate *join;
 	List *checked;	/* the right operands that are checked first */
 	List *computed; /* what can fail, and has been computed by now */
 	bool certain;	/* does every match compute the current node? */
-} Walk;
+} ResidualWalk;
 
-static bool fails_by_order(Node *node, Walk *walk);
+static bool fails_by_order(Node *node, ResidualWalk *walk);
 
 static bool
 computes_all_arguments(const Node *node)
@@ -44,7 +45,7 @@ computes_all_arguments(const Node *node)
 
 /* AND and OR are sure to compute only their first argument. */
 static bool
-arguments_fail_by_order(Node *node, Walk *walk)
+arguments_fail_by_order(Node *node, ResidualWalk *walk)
 {
 	bool certain = walk->certain;
 	bool fails;
@@ -64,7 +65,7 @@ arguments_fail_by_order(Node *node, Walk *walk)
 }
 
 static bool
-fails_by_order(Node *node, Walk *walk)
+fails_by_order(Node *node, ResidualWalk *walk)
 {
 	CHECK_FOR_INTERRUPTS();
 	check_stack_depth();
@@ -105,7 +106,7 @@ checked_operands(const SjCandidate *join)
 bool
 sj_residual_fails_as_stock(const SjCandidate *join)
 {
-	Walk walk = {join, checked_operands(join), NIL, true};
+	ResidualWalk walk = {join, checked_operands(join), NIL, true};
 
 	/* Stock tests its keys before all else, even those that the node cannot. */
 	if (join->has_keys_in_residual)
@@ -126,13 +127,9 @@ add_function(Oid function, void *functions)
 }
 
 static bool
-find_functions(Node *node, void *functions)
+add_functions_of(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-	CHECK_FOR_INTERRUPTS();
-	check_functions_in_node(node, add_function, functions);
-	return expression_tree_walker(node, find_functions, functions);
+	return check_functions_in_node(node, add_function, finder->arg);
 }
 
 /*
@@ -147,17 +144,18 @@ sj_functions_beyond_stock(const SjCandidate *join)
 	ListCell *lc;
 
 	foreach (lc, sj_summarised_fields(join))
-		find_functions((Node *) ((SjFieldClause *) lfirst(lc))->exprs,
-					   &functions);
-	if (join->witnesses != NIL && join->search != NULL)
-		find_functions((Node *) join->search->guard, &functions);
+		sj_find_in_expr(((SjFieldClause *) lfirst(lc))->exprs, add_functions_of,
+						&functions);
+	if (join->search != NULL)
+		sj_find_in_expr(join->search->guard, add_functions_of, &functions);
 	if (functions != NIL)
-		find_functions((Node *) join->residual, &written);
+		sj_find_in_expr(join->residual, add_functions_of, &written);
 	functions = list_difference_oid(functions, written);
 
 	foreach (lc, join->keys)
-		add_function(get_opcode(((SjKeyClause *) lfirst(lc))->written_opno),
-					 &functions);
+		add_function(
+			get_opcode(((SjKeyClause *) lfirst(lc))->spec.written_opno),
+			&functions);
 	foreach (lc, join->restrictlist)
 	{
 		const RestrictInfo *info = lfirst(lc);

@@ -169,7 +169,7 @@ rereads_what_stock_keeps(const SjPath *path)
 {
 	const SjCandidate *join = path->join;
 
-	if (!sj_reruns_with_same_right(join) || !stock_keeps_right(join))
+	if (!sj_is_rescanned_with_same_right(join) || !stock_keeps_right(join))
 		return false;
 	return !sj_side_fits(join, SJ_RIGHT, sj_stored_rows(join, SJ_RIGHT)) ||
 		   ((path->flags & SJ_FLAG_BUILD_LEFT) && !stock_loops(join));
@@ -282,9 +282,8 @@ sj_gains_little_in_parallel(const SjPath *path)
 	const Path *right = lsecond(path->custom.custom_paths);
 
 	/* Such a join always goes through temporary files. */
-	if (path->join->witnesses != NIL && path->join->has_checked_operands &&
-		(path->flags & (SJ_FLAG_BUILD_LEFT | SJ_FLAG_ANTI)) ==
-			SJ_FLAG_BUILD_LEFT)
+	if ((path->flags & SJ_FLAG_PRECHECK_OPERANDS) &&
+		(path->flags & SJ_FLAG_BUILD_LEFT) && !(path->flags & SJ_FLAG_ANTI))
 		return true;
 
 	return path->join->feature == SJ_BUILD_LEFT &&

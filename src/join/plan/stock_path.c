@@ -7,9 +7,8 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
-
 #include "common/compat.h"
+#include "common/finder.h"
 #include "join/plan/join_notes.h"
 #include "join/plan/path_node.h"
 #include "join/plan/stock_path.h"
@@ -197,16 +196,10 @@ outer_parameters(const PlannerInfo *root)
 }
 
 static bool
-reads_parameter(Node *node, void *ids)
+is_parameter_among(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, RestrictInfo))
-		return reads_parameter((Node *) ((RestrictInfo *) node)->clause, ids);
-	if (IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC &&
-			   bms_is_member(((Param *) node)->paramid, ids);
-	return expression_tree_walker(node, reads_parameter, ids);
+	return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC &&
+		   bms_is_member(((Param *) node)->paramid, finder->arg);
 }
 
 /*
@@ -214,7 +207,7 @@ reads_parameter(Node *node, void *ids)
  * not seen to change from one run to the next?
  */
 bool
-sj_reruns_with_same_right(const SjCandidate *join)
+sj_is_rescanned_with_same_right(const SjCandidate *join)
 {
 	Relids right = join->rels[SJ_RIGHT]->relids;
 	Bitmapset *ids = outer_parameters(join->root);
@@ -223,7 +216,8 @@ sj_reruns_with_same_right(const SjCandidate *join)
 	{
 		const RelOptInfo *rel = join->root->simple_rel_array[relid];
 
-		if (rel != NULL && reads_parameter((Node *) rel->baserestrictinfo, ids))
+		if (rel != NULL &&
+			sj_find_in_expr(rel->baserestrictinfo, is_parameter_among, ids))
 			return false;
 	}
 	return !bms_is_empty(ids);

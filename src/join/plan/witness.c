@@ -91,7 +91,7 @@ rules_of_operator(const SjCandidate *join, const OpExpr *op, bool null_passes,
 	if ((comparison.meaning == COMPARE_EQ) != IsA(op, DistinctExpr))
 		return SJ_REFUSE_NO_WITNESS;
 
-	comparison.right->null_passes = null_passes || IsA(op, DistinctExpr);
+	comparison.right->spec.null_passes = null_passes || IsA(op, DistinctExpr);
 	*rules = sj_is_ordering(&comparison)
 				 ? one_rule(list_make1(comparison.right), NIL)
 				 : one_rule(NIL, list_make1(comparison.right));
@@ -286,7 +286,7 @@ rules_of_right_condition(const SjCandidate *join, Expr *condition,
 	SjFieldClause *field;
 	SjVerdict verdict = sj_match_right_condition(join, condition, &field);
 
-	field->null_passes = null_passes;
+	field->spec.null_passes = null_passes;
 	*rules = one_rule(list_make1(field), NIL);
 	return verdict;
 }
@@ -396,9 +396,9 @@ match_open_ordering(const SjCandidate *join, Expr *condition,
 	foreach (lc, arms)
 	{
 		if (is_null_test_of(lfirst(lc), comparison->right))
-			comparison->right->null_passes = true;
+			comparison->right->spec.null_passes = true;
 		else if (is_null_test_of(lfirst(lc), comparison->left))
-			comparison->left->null_passes = true;
+			comparison->left->spec.null_passes = true;
 		else if (lfirst(lc) != ordering)
 			return false;
 	}
@@ -425,7 +425,7 @@ try_search(const SjCandidate *join, List *conjuncts, int position, List **rules)
 		!match_ordering(join, conjunct, &first) &&
 		!match_open_ordering(join, conjunct, &first))
 		return NULL;
-	if (!OidIsValid(first.left->comparator) ||
+	if (!OidIsValid(first.left->spec.comparator) ||
 		rules_of_conjuncts(join, others, false, rules) != SJ_ACCEPT ||
 		(second != NULL &&
 		 combine(rules, one_rule(list_make1(second), NIL)) != SJ_ACCEPT))
@@ -460,13 +460,14 @@ without_idle_rules(List *rules)
 	return rules;
 }
 
-static List *
-fields_of(const SjSearchClause *search, List *rules)
+/* The right values by which the join picks witnesses and sorts, if it does. */
+List *
+sj_summarised_fields(const SjCandidate *join)
 {
-	List *fields = search != NULL ? list_make1(search->right) : NIL;
+	List *fields = join->search != NULL ? list_make1(join->search->right) : NIL;
 	ListCell *lc;
 
-	foreach (lc, rules)
+	foreach (lc, join->witnesses)
 	{
 		fields = list_concat(fields, ((SjWitnessRule *) lfirst(lc))->order);
 		fields = list_concat(fields, ((SjWitnessRule *) lfirst(lc))->distinct);
@@ -474,49 +475,30 @@ fields_of(const SjSearchClause *search, List *rules)
 	return fields;
 }
 
-/* The right values by which the join picks witnesses and sorts, if it does. */
-List *
-sj_summarised_fields(const SjCandidate *join)
+/* Set the join's witnesses and search, or return why it can have none. */
+SjVerdict
+sj_find_witnesses(SjCandidate *join)
 {
-	return join->witnesses != NIL ? fields_of(join->search, join->witnesses)
-								  : NIL;
-}
-
-static bool
-needs_precheck(const SjSearchClause *search, List *rules)
-{
+	List *rules;
+	List *conjuncts = normal_conjuncts(join);
+	SjVerdict verdict = rules_of_conjuncts(join, conjuncts, false, &rules);
 	ListCell *lc;
 
-	foreach (lc, fields_of(search, rules))
-	{
-		if (((SjFieldClause *) lfirst(lc))->needs_precheck)
-			return true;
-	}
-	return false;
-}
-
-/*
- * Sets *rules to those of the residual, or to NIL with a refusal.  Also sets
- * the join's search and has_checked_operands, which hold only with those rules.
- */
-SjVerdict
-sj_find_witnesses(SjCandidate *join, List **rules)
-{
-	List *conjuncts = normal_conjuncts(join);
-	SjVerdict verdict = rules_of_conjuncts(join, conjuncts, false, rules);
-
-	join->search = NULL;
 	for (int i = 0; i < Min(list_length(conjuncts), MAX_SEARCHES_TRIED) &&
 					verdict == SJ_REFUSE_SEVERAL_COMPARISONS;
 		 i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if ((join->search = try_search(join, conjuncts, i, rules)) != NULL)
+		if ((join->search = try_search(join, conjuncts, i, &rules)) != NULL)
 			verdict = SJ_ACCEPT;
 	}
 
-	*rules = verdict == SJ_ACCEPT ? without_idle_rules(*rules) : NIL;
-	join->has_checked_operands = needs_precheck(join->search, *rules);
+	join->witnesses = verdict == SJ_ACCEPT ? without_idle_rules(rules) : NIL;
+	foreach (lc, sj_summarised_fields(join))
+	{
+		if (((SjFieldClause *) lfirst(lc))->needs_precheck)
+			join->flags |= SJ_FLAG_PRECHECK_OPERANDS;
+	}
 	return verdict;
 }
 

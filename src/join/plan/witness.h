@@ -20,11 +20,10 @@ typedef struct SjSearchClause
 	SjFieldClause *right;
 	SjFieldClause *left;
 	bool inclusive;
-	List
-		*guard; /* some right row must pass these before the left is computed */
+	List *guard; /* the quals that stock tests before it computes the left */
 } SjSearchClause;
 
-extern SjVerdict sj_find_witnesses(SjCandidate *join, List **rules);
+extern SjVerdict sj_find_witnesses(SjCandidate *join);
 extern List *sj_summarised_fields(const SjCandidate *join);
 extern const char *sj_witness_advice(SjVerdict verdict);
 

@@ -1,13 +1,19 @@
 /*
- * run_file.h
- *		Buffered reading and writing of a temporary file.
+ * temp_file.h
+ *		Reading and writing a temporary file, directly or through a buffer.
  *
- * The server's BufFile reads 8 kB at a time, several times what a probe needs.
+ * The server's BufFile has one buffer of BLCKSZ for each file, and moves that
+ * much at a time.  A probe of sorted_runs.c needs about 512 bytes at a random
+ * offset, and a block of store.c, which is already a buffer, has from 256 bytes
+ * to 32 kB.
  */
-#ifndef SJ_RUNTIME_RUN_FILE_H
-#define SJ_RUNTIME_RUN_FILE_H
+#ifndef SJ_RUNTIME_TEMP_FILE_H
+#define SJ_RUNTIME_TEMP_FILE_H
 
 #include "storage/fd.h"
+
+extern void sj_temp_file_write(File file, uint64 offset, char *data, Size size);
+extern void sj_temp_file_read(File file, uint64 offset, char *data, Size size);
 
 /* A buffer, and the part of a file that passes through it. */
 typedef struct SjFileWindow
@@ -46,4 +52,4 @@ sj_window_reserve(SjFileWindow *window, Size size)
 	return window->buffer + window->end - size;
 }
 
-#endif /* SJ_RUNTIME_RUN_FILE_H */
+#endif /* SJ_RUNTIME_TEMP_FILE_H */
