@@ -1,15 +1,17 @@
 /*
  * build.c
- *		Pieces for building a rewritten query.
+ *		Makes the nodes that a rewritten Query is put together from.
  *
- * Everything here changes nodes in place and copies no Query, so what has been
- * found out about the other levels of the statement stays true.
+ * Nothing here copies a Query, so the SjQueryLevels of a statement stay valid.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 
 #include "analyze/build.h"
 
@@ -26,18 +28,6 @@ sj_make_select(void)
 	return query;
 }
 
-/* Add an entry to the FROM list, and return its range table index. */
-int
-sj_add_from(Query *query, RangeTblEntry *rte)
-{
-	RangeTblRef *ref = makeNode(RangeTblRef);
-
-	query->rtable = lappend(query->rtable, rte);
-	ref->rtindex = list_length(query->rtable);
-	query->jointree->fromlist = lappend(query->jointree->fromlist, ref);
-	return ref->rtindex;
-}
-
 RangeTblEntry *
 sj_make_subquery_rte(Query *subquery, const char *name)
 {
@@ -46,28 +36,105 @@ sj_make_subquery_rte(Query *subquery, const char *name)
 		->p_rte;
 }
 
-/* A test of the datum, not of a composite value's fields. */
+/* SELECT FROM (subquery) name WHERE conjuncts, in the subquery's own place. */
+Query *
+sj_select_from_subquery(Query *subquery, const char *name, List *conjuncts)
+{
+	Query *query = sj_make_select();
+	RangeTblRef *ref = makeNode(RangeTblRef);
+
+	IncrementVarSublevelsUp((Node *) subquery, 1, 1);
+	query->rtable = list_make1(sj_make_subquery_rte(subquery, name));
+	ref->rtindex = 1;
+	query->jointree = makeFromExpr(list_make1(ref), sj_make_clause(conjuncts));
+	return query;
+}
+
+/* A test of the value itself, not of a composite value's fields. */
 Node *
-sj_make_not_null(const Var *var)
+sj_make_not_null(void *value)
 {
 	NullTest *test = makeNode(NullTest);
 
-	test->arg = copyObjectImpl(var);
+	test->arg = value;
 	test->nulltesttype = IS_NOT_NULL;
-	test->argisrow = false;
 	test->location = -1;
 	return (Node *) test;
 }
 
 Node *
-sj_make_exists(Query *subquery)
+sj_make_boolean_test(Node *arg, BoolTestType type)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	test->arg = (Expr *) arg;
+	test->booltesttype = type;
+	test->location = -1;
+	return (Node *) test;
+}
+
+Node *
+sj_make_exists(Query *subquery, bool negated)
 {
 	SubLink *sublink = makeNode(SubLink);
 
 	sublink->subLinkType = EXISTS_SUBLINK;
 	sublink->subselect = (Node *) subquery;
 	sublink->location = -1;
-	return (Node *) sublink;
+	return negated ? (Node *) make_notclause((Expr *) sublink)
+				   : (Node *) sublink;
+}
+
+/* What stands for an entry of a sublink's target list in its testexpr. */
+Node *
+sj_make_sublink_param(const Node *output, int column)
+{
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_SUBLINK;
+	param->paramid = column;
+	param->paramtype = exprType(output);
+	param->paramtypmod = exprTypmod(output);
+	param->paramcollid = exprCollation(output);
+	param->location = -1;
+	return (Node *) param;
+}
+
+/* A boolean operator, with its opfuncid set. */
+Node *
+sj_make_comparison(Oid opno, void *left, void *right, Oid collation)
+{
+	Expr *op =
+		make_opclause(opno, BOOLOID, false, left, right, InvalidOid, collation);
+
+	set_opfuncid((OpExpr *) op);
+	return (Node *) op;
+}
+
+/* A WHERE or HAVING clause, which is NULL if there is no conjunct. */
+Node *
+sj_make_clause(List *conjuncts)
+{
+	return conjuncts != NIL ? (Node *) make_ands_explicit(conjuncts) : NULL;
+}
+
+Expr *
+sj_make_bigint(int64 value)
+{
+	return (Expr *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+							  Int64GetDatum(value), false, FLOAT8PASSBYVAL);
+}
+
+/* The value as one of a type that stores it alike, such as varchar as text. */
+Expr *
+sj_relabel(Node *value, Oid type)
+{
+	if (exprType(value) == type)
+		return (Expr *) value;
+	return (Expr *) makeRelabelType(
+		(Expr *) value, type, -1,
+		type_is_collatable(type) ? exprCollation(value) : InvalidOid,
+		COERCE_IMPLICIT_CAST);
 }
 
 Node *

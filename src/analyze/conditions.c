@@ -1,6 +1,6 @@
 /*
  * conditions.c
- *		Brings conditions to one form, for matching.
+ *		Brings conditions to a normal form, for matching.
  *
  *		NOT (a = b OR c IS NULL)	a <> b AND c IS NOT NULL
  *		p IS TRUE, p = true			p, unless IS TRUE holds an AND together
@@ -15,34 +15,31 @@
 
 #include "access/nbtree.h"
 #include "catalog/pg_operator.h"
-#include "catalog/pg_opfamily.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/build.h"
 #include "analyze/conditions.h"
-#include "analyze/constants.h"
 #include "analyze/fallible.h"
 #include "analyze/functions.h"
+#include "analyze/shapes.h"
 #include "common/compat.h"
+#include "common/finder.h"
 
 static Node *normalize(Node *condition, bool negate);
 
-/* A user's function may hide a volatile default, which no caller would see. */
+/*
+ * Could two evaluations of it differ?  Even a stable function may have a
+ * volatile default argument, which the Query does not show.
+ */
 static bool
-may_differ_from_copy(Node *node, void *unused)
+may_differ_from_copy(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
 	return IsA(node, SubLink) || IsA(node, SubPlan) ||
-		   check_functions_in_node(node, sj_is_users_function, NULL) ||
-		   expression_tree_walker(node, may_differ_from_copy, NULL);
+		   check_functions_in_node(node, sj_is_users_function, NULL);
 }
 
 /* The <> of the btree family in which two operators are < and >. */
@@ -80,21 +77,18 @@ static bool
 is_strict_and_public(Oid opno)
 {
 	return OidIsValid(opno) && op_strict(opno) &&
-		   sj_function_aclcheck(get_opcode(opno), ACL_ID_PUBLIC) == ACLCHECK_OK;
+		   sj_anyone_may_execute(get_opcode(opno));
 }
 
 /* "a <> b" for "a < b" and either "a > b" or "b < a", else NULL. */
 static Node *
 merge_inequalities(Node *first, Node *second)
 {
-	OpExpr *one = (OpExpr *) first;
-	OpExpr *other = (OpExpr *) second;
-	OpExpr *merged;
+	OpExpr *one = sj_binary_op(first);
+	OpExpr *other = sj_binary_op(second);
 	Oid opno;
 
-	if (!is_opclause(first) || !is_opclause(second) ||
-		list_length(one->args) != 2 || list_length(other->args) != 2 ||
-		one->inputcollid != other->inputcollid)
+	if (one == NULL || other == NULL || one->inputcollid != other->inputcollid)
 		return NULL;
 
 	if (equal(one->args, other->args))
@@ -108,14 +102,11 @@ merge_inequalities(Node *first, Node *second)
 	if (!is_strict_and_public(opno) || !is_strict_and_public(one->opno) ||
 		!is_strict_and_public(other->opno) ||
 		type_is_rowtype(exprType(linitial(one->args))) ||
-		may_differ_from_copy((Node *) one->args, NULL))
+		sj_find_in_expr(one->args, may_differ_from_copy, NULL))
 		return NULL;
 
-	merged = (OpExpr *) make_opclause(opno, BOOLOID, false, linitial(one->args),
-									  lsecond(one->args), InvalidOid,
-									  one->inputcollid);
-	set_opfuncid(merged);
-	return (Node *) merged;
+	return sj_make_comparison(opno, linitial(one->args), lsecond(one->args),
+							  one->inputcollid);
 }
 
 /* Only neighbours are merged, which keeps the order of evaluation. */
@@ -191,22 +182,18 @@ is_exists(const Node *node)
 
 /* A condition in normal form has its ANDs at the top or in the arms of OR. */
 static bool
-has_and(Node *normal, void *unused)
+is_and(Node *node, SjFinder *finder)
 {
-	return is_andclause(normal) ||
-		   (is_orclause(normal) &&
-			expression_tree_walker(normal, has_and, NULL));
+	finder->skip_children = !is_orclause(node);
+	return is_andclause(node);
 }
 
 /* Under NOT the planner calls its negator, which need not agree with it. */
 static bool
-has_users_operator(Node *node, void *unused)
+is_users_operator(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-	return ((IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr)) &&
-			check_functions_in_node(node, sj_is_users_function, NULL)) ||
-		   expression_tree_walker(node, has_users_operator, NULL);
+	return (IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr)) &&
+		   check_functions_in_node(node, sj_is_users_function, NULL);
 }
 
 /*
@@ -220,12 +207,14 @@ normalize_test(BooleanTest *test)
 	BoolTestType type = test->booltesttype;
 	Node *arg = (Node *) test->arg;
 
-	if (type == IS_TRUE || (type == IS_FALSE && !has_users_operator(arg, NULL)))
+	if (type == IS_TRUE ||
+		(type == IS_FALSE && !sj_find_in_expr(arg, is_users_operator, NULL)))
 	{
 		Node *bare = normalize(arg, type == IS_FALSE);
 
-		return has_and(bare, NULL) && sj_can_fail(NULL, bare) ? (Node *) test
-															  : bare;
+		return sj_find_in_expr(bare, is_and, NULL) && sj_can_fail(NULL, bare)
+				   ? (Node *) test
+				   : bare;
 	}
 	if ((type == IS_NOT_TRUE || type == IS_NOT_FALSE) && is_exists(arg))
 		return normalize(arg, type == IS_NOT_TRUE);
@@ -305,31 +294,10 @@ sj_normalize_condition(Node *condition)
 	return normalize(condition, false);
 }
 
-/* The EXISTS, IN or the like that a condition is, with or without NOT. */
-SubLink *
-sj_bare_sublink(Node *condition, bool *negated)
-{
-	*negated = is_notclause(condition);
-	if (*negated)
-		condition = (Node *) get_notclausearg(condition);
-	return IsA(condition, SubLink) ? (SubLink *) condition : NULL;
-}
-
-Node *
-sj_make_boolean_test(Node *arg, BoolTestType type)
-{
-	BooleanTest *test = makeNode(BooleanTest);
-
-	test->arg = (Expr *) arg;
-	test->booltesttype = type;
-	test->location = -1;
-	return (Node *) test;
-}
-
 /*
- * The normal form, but for IS TRUE around each subquery that it would lay bare,
- * as in NOT (EXISTS a OR EXISTS b).  The planner would make a join of a bare
- * one, which a rewrite must first prove safe.
+ * The normal form, but with IS TRUE around each sublink that it would leave as
+ * a conjunct, as from NOT (EXISTS a OR EXISTS b).  The planner would pull such
+ * a sublink up into a join, which a rewrite must first prove safe.
  */
 Node *
 sj_normalize_plain_condition(Node *condition)
@@ -349,161 +317,4 @@ sj_normalize_plain_condition(Node *condition)
 								   ? sj_make_boolean_test(lfirst(lc), IS_TRUE)
 								   : lfirst(lc));
 	return (Node *) make_ands_explicit(conjuncts);
-}
-
-/*
- * How an operator compares integers, as a btree strategy or COMPARE_NE; or 0.
- */
-static int
-integer_comparison(Oid opno)
-{
-	Oid negator = get_negator(opno);
-
-	if (OidIsValid(negator) &&
-		get_op_opfamily_strategy(negator, INTEGER_BTREE_FAM_OID) ==
-			BTEqualStrategyNumber)
-		return COMPARE_NE;
-	return get_op_opfamily_strategy(opno, INTEGER_BTREE_FAM_OID);
-}
-
-/* No cast between integer types turns a count into zero, or the reverse. */
-static bool
-is_integer_cast(const Node *node)
-{
-	if (!IsA(node, FuncExpr))
-		return false;
-
-	switch (((const FuncExpr *) node)->funcid)
-	{
-		case F_INT2_INT4:
-		case F_INT2_INT8:
-		case F_INT4_INT2:
-		case F_INT4_INT8:
-		case F_INT8_INT2:
-		case F_INT8_INT4:
-			return true;
-		default:
-			return false;
-	}
-}
-
-/*
- * Look through the casts and the "coalesce(..., 0)" around a count.  Sets
- * *zero_if_null, unless that pointer is NULL, if there is such a coalesce().
- */
-Node *
-sj_bare_count(Node *count, bool *zero_if_null)
-{
-	for (;;)
-	{
-		List *args =
-			IsA(count, CoalesceExpr) ? ((CoalesceExpr *) count)->args : NIL;
-		int64 fallback;
-
-		if (is_integer_cast(count))
-			count = linitial(((FuncExpr *) count)->args);
-		else if (list_length(args) == 2 &&
-				 sj_known_integer(lsecond(args), &fallback) && fallback == 0)
-		{
-			count = linitial(args);
-			if (zero_if_null != NULL)
-				*zero_if_null = true;
-		}
-		else
-			return count;
-	}
-}
-
-/* In "n = 1" or "1 = n", return n and set *value to the integer; else NULL. */
-Node *
-sj_equated_with_integer(Node *condition, int64 *value)
-{
-	OpExpr *op = (OpExpr *) condition;
-
-	if (!is_opclause(condition) || integer_comparison(op->opno) != COMPARE_EQ)
-		return NULL;
-	if (sj_known_integer(lsecond(op->args), value))
-		return linitial(op->args);
-	return sj_known_integer(linitial(op->args), value) ? lsecond(op->args)
-													   : NULL;
-}
-
-/*
- * If a condition asks whether a count is zero, as do "n = 0" and "1 > n", or
- * whether it is not, return the count.  The caller checks that it is one.
- */
-Node *
-sj_compared_with_zero(Node *condition, bool *is_zero)
-{
-	OpExpr *op = (OpExpr *) condition;
-	bool commuted;
-	int comparison;
-	int64 bound;
-
-	if (!is_opclause(condition) || list_length(op->args) != 2)
-		return NULL;
-
-	commuted = !sj_known_integer(lsecond(op->args), &bound);
-	if (commuted && !sj_known_integer(linitial(op->args), &bound))
-		return NULL;
-	if (bound != 0 && bound != 1)
-		return NULL;
-
-	comparison =
-		integer_comparison(commuted ? get_commutator(op->opno) : op->opno);
-	*is_zero = bound == 0 ? comparison == COMPARE_EQ || comparison == COMPARE_LE
-						  : comparison == COMPARE_LT;
-	if (*is_zero ||
-		(bound == 0 ? comparison == COMPARE_NE || comparison == COMPARE_GT
-					: comparison == COMPARE_GE))
-		return list_nth(op->args, commuted ? 1 : 0);
-	return NULL;
-}
-
-typedef struct InnerJoins
-{
-	Bitmapset *rtindexes;
-	Index depth;
-} InnerJoins;
-
-static bool
-forget_nulling(Node *node, InnerJoins *join)
-{
-	if (node == NULL)
-		return false;
-
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, Var))
-	{
-		if (((Var *) node)->varlevelsup == join->depth)
-			sj_forget_nulling_joins((Var *) node, join->rtindexes);
-	}
-	else if (IsA(node, Query))
-	{
-		join->depth++;
-		query_tree_walker((Query *) node, forget_nulling, join, 0);
-		join->depth--;
-	}
-	else
-		expression_tree_walker(node, forget_nulling, join);
-	return false;
-}
-
-/* Turn outer joins into inner ones, in place. */
-void
-sj_make_joins_inner(Query *query, List *joins)
-{
-	InnerJoins inner = {0};
-	ListCell *lc;
-
-	foreach (lc, joins)
-	{
-		JoinExpr *join = lfirst(lc);
-
-		join->jointype = JOIN_INNER;
-		rt_fetch(join->rtindex, query->rtable)->jointype = JOIN_INNER;
-		inner.rtindexes = bms_add_member(inner.rtindexes, join->rtindex);
-	}
-	if (joins != NIL)
-		query_tree_walker(query, forget_nulling, &inner, 0);
 }

@@ -1,6 +1,6 @@
 /*
  * conditions.h
- *		Brings conditions to one form, for matching.
+ *		Brings conditions to a normal form, for matching.
  */
 #ifndef SJ_ANALYZE_CONDITIONS_H
 #define SJ_ANALYZE_CONDITIONS_H
@@ -9,13 +9,5 @@
 
 extern Node *sj_normalize_condition(Node *condition);
 extern Node *sj_normalize_plain_condition(Node *condition);
-
-extern SubLink *sj_bare_sublink(Node *condition, bool *negated);
-extern Node *sj_bare_count(Node *count, bool *zero_if_null);
-extern Node *sj_equated_with_integer(Node *condition, int64 *value);
-extern Node *sj_compared_with_zero(Node *condition, bool *is_zero);
-extern Node *sj_make_boolean_test(Node *arg, BoolTestType type);
-
-extern void sj_make_joins_inner(Query *query, List *joins);
 
 #endif /* SJ_ANALYZE_CONDITIONS_H */

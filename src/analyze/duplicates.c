@@ -8,102 +8,63 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
 
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
 #include "analyze/functions.h"
-
-typedef struct AggregateSearch
-{
-	List *found;
-	bool grouping; /* a GROUPING() call */
-	Index depth;
-} AggregateSearch;
+#include "common/finder.h"
 
 static bool
-find_aggregates(Node *node, AggregateSearch *search)
+add_aggregate(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
+	List **calls = finder->arg;
 
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, Aggref) && ((Aggref *) node)->agglevelsup == search->depth)
-		search->found = lappend(search->found, node);
-	else if (IsA(node, GroupingFunc))
-		search->grouping = true;
-	else if (IsA(node, Query))
-	{
-		search->depth++;
-		query_tree_walker((Query *) node, find_aggregates, search, 0);
-		search->depth--;
-	}
-	else
-		expression_tree_walker(node, find_aggregates, search);
+	if (IsA(node, Aggref) && ((Aggref *) node)->agglevelsup == finder->depth)
+		*calls = lappend(*calls, node);
 	return false;
 }
 
-static AggregateSearch
-search_aggregates(const Query *query)
+static bool
+is_grouping_call(Node *node, SjFinder *finder)
 {
-	AggregateSearch search = {0};
+	return IsA(node, GroupingFunc);
+}
 
-	if (query->hasAggs)
-	{
-		find_aggregates((Node *) query->targetList, &search);
-		find_aggregates(query->havingQual, &search);
-	}
-	return search;
+static bool
+find_in_outputs(const Query *query, SjNodeTest test, void *arg)
+{
+	return query->hasAggs &&
+		   sj_find_in_query(list_make2(query->targetList, query->havingQual),
+							test, arg, 0);
 }
 
 /* The Aggrefs that a query computes, also those that stand in its sublinks. */
 List *
 sj_aggregates_of(const Query *query)
 {
-	return search_aggregates(query).found;
+	List *calls = NIL;
+
+	find_in_outputs(query, add_aggregate, &calls);
+	return calls;
 }
 
 /* What hasAggs should be, once some aggregates have been taken out. */
 bool
 sj_has_aggregates(const Query *query)
 {
-	AggregateSearch search = search_aggregates(query);
-
-	return search.found != NIL || search.grouping;
-}
-
-static bool
-ignores_duplicates(const Aggref *call)
-{
-	static const char *const idempotent[] = {
-		"min",	   "max",	 "bool_and",  "bool_or",   "every",
-		"bit_and", "bit_or", "any_value", "range_agg", "range_intersect_agg"};
-	char *name;
-
-	if (call->aggdistinct != NIL)
-		return true;
-	if (call->aggfnoid >= FirstNormalObjectId)
-		return sj_is_min_or_max(call->aggfnoid);
-
-	name = get_func_name(call->aggfnoid);
-	for (size_t i = 0; i < lengthof(idempotent); i++)
-		if (strcmp(name, idempotent[i]) == 0)
-			return true;
-	return false;
+	return sj_aggregates_of(query) != NIL ||
+		   find_in_outputs(query, is_grouping_call, NULL);
 }
 
 /* Would one of a query's aggregates change if a row came twice? */
 bool
 sj_counts_rows(const Query *query)
 {
-	List *calls = sj_aggregates_of(query);
 	ListCell *lc;
 
-	foreach (lc, calls)
-		if (!ignores_duplicates(lfirst(lc)))
+	foreach (lc, sj_aggregates_of(query))
+		if (!sj_ignores_duplicates(lfirst(lc)))
 			return true;
 	return false;
 }
@@ -154,20 +115,14 @@ check_reference(const SjReference *reference)
 	return SJ_ACCEPT;
 }
 
-static bool
-is_under(const SjQueryLevel *level, SubLinkType type)
-{
-	return level->sublink != NULL && level->sublink->subLinkType == type;
-}
-
 /* The level passes its duplicates on, so ask those who take its rows. */
 static SjVerdict
 check_readers(const SjQueryLevel *level)
 {
 	ListCell *lc;
 
-	if (is_under(level, EXISTS_SUBLINK) || is_under(level, ANY_SUBLINK) ||
-		is_under(level, ALL_SUBLINK))
+	if (sj_is_sublink(level, EXISTS_SUBLINK) ||
+		sj_is_sublink(level, ANY_SUBLINK) || sj_is_sublink(level, ALL_SUBLINK))
 		return SJ_ACCEPT;
 
 	/* The client, or a scalar or ARRAY subquery. */
@@ -207,7 +162,7 @@ check_level(SjQueryLevel *level)
 
 	/* LIMIT alone cannot change whether there is a first row. */
 	if (query->limitOffset != NULL ||
-		(query->limitCount != NULL && !is_under(level, EXISTS_SUBLINK)))
+		(query->limitCount != NULL && !sj_is_sublink(level, EXISTS_SUBLINK)))
 		return SJ_REFUSE_LIMIT;
 
 	return check_readers(level);

@@ -1,10 +1,10 @@
 /*
  * effects.c
- *		Has it a side effect?  May it be evaluated twice?
+ *		Does it call a volatile function or lock rows?  Is it repeatable?
  *
- * Volatile functions and row locks show how often something runs.  Samples,
- * LIMIT and whatever else depends on the order of rows have no side effect, but
- * two copies of them need not agree.
+ * Those two side effects show how often something runs.  Samples, LIMIT and
+ * whatever else depends on the order of rows have no side effect, but two
+ * copies of them need not agree.
  *
  * Default arguments and function bodies can hide more side effects.  Those are
  * left to the check of the finished plan; these answers only save planning it.
@@ -14,7 +14,6 @@
 #include "access/transam.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -23,21 +22,22 @@
 #include "analyze/effects.h"
 #include "analyze/functions.h"
 #include "analyze/tables.h"
+#include "common/finder.h"
 
-typedef struct Search
+/* A search that goes on into the CTEs of the levels above. */
+typedef struct EffectSearch
 {
-	bool (*test)(Node *node, const Node *parent);
+	SjNodeTest test;
 	SjQueryLevel *level;
-	const Node *parent;
 	List *seen_ctes;
-} Search;
+} EffectSearch;
 
-static bool search_node(Node *node, Search *search);
-static bool is_effect(Node *node, const Node *parent);
+static bool search_node(const void *node, EffectSearch *search);
+static bool is_effect(Node *node, SjFinder *finder);
 
 /* A CTE that writes runs to its end, however much of it is read. */
 static bool
-search_enclosing_ctes(const char *name, Search *search)
+search_enclosing_ctes(const char *name, EffectSearch *search)
 {
 	ListCell *lc;
 
@@ -63,34 +63,20 @@ search_enclosing_ctes(const char *name, Search *search)
 }
 
 static bool
-search_node(Node *node, Search *search)
+passes_test(Node *node, SjFinder *finder)
 {
-	const Node *parent = search->parent;
-	bool found;
+	EffectSearch *search = finder->arg;
+	const RangeTblEntry *rte = (RangeTblEntry *) node;
 
-	if (node == NULL || IsA(node, Var) || IsA(node, Const))
-		return false;
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (search->test(node, parent))
-		return true;
+	return search->test(node, finder) ||
+		   (IsA(node, RangeTblEntry) && rte->rtekind == RTE_CTE &&
+			search_enclosing_ctes(rte->ctename, search));
+}
 
-	search->parent = node;
-	if (IsA(node, Query))
-		found = query_tree_walker((Query *) node, search_node, search,
-								  QTW_IGNORE_JOINALIASES |
-									  QTW_IGNORE_RANGE_TABLE) ||
-				search_node((Node *) ((Query *) node)->rtable, search);
-	else if (IsA(node, RangeTblEntry))
-		found = (((RangeTblEntry *) node)->rtekind == RTE_CTE &&
-				 search_enclosing_ctes(((RangeTblEntry *) node)->ctename,
-									   search)) ||
-				range_table_entry_walker((RangeTblEntry *) node, search_node,
-										 search, QTW_IGNORE_JOINALIASES);
-	else
-		found = expression_tree_walker(node, search_node, search);
-	search->parent = parent;
-	return found;
+static bool
+search_node(const void *node, EffectSearch *search)
+{
+	return sj_find_in_query(node, passes_test, search, QTW_IGNORE_JOINALIASES);
 }
 
 static bool
@@ -100,7 +86,7 @@ is_volatile(Oid function, void *unused)
 }
 
 static bool
-is_effect(Node *node, const Node *parent)
+is_effect(Node *node, SjFinder *finder)
 {
 	if (IsA(node, Query))
 		return ((Query *) node)->rowMarks != NIL;
@@ -120,7 +106,10 @@ chooses_among_rows(const Query *query, const Node *parent)
 			sj_literal_limit(query->limitOffset) != 0);
 }
 
-/* Each scan of a sample draws its own seed, and snapshots end at our server. */
+/*
+ * Each scan of a sample draws its own seed.  A sequence or a foreign table
+ * ignores our snapshot, and may give other rows on a second scan.
+ */
 static bool
 may_give_other_rows(const RangeTblEntry *rte)
 {
@@ -131,16 +120,16 @@ may_give_other_rows(const RangeTblEntry *rte)
 }
 
 static bool
-is_unrepeatable(Node *node, const Node *parent)
+is_unrepeatable(Node *node, SjFinder *finder)
 {
-	if (is_effect(node, parent))
+	if (is_effect(node, finder))
 		return true;
 
 	switch (nodeTag(node))
 	{
 		case T_Query:
 			return ((Query *) node)->commandType != CMD_SELECT ||
-				   chooses_among_rows((Query *) node, parent);
+				   chooses_among_rows((Query *) node, finder->parent);
 		case T_RangeTblEntry:
 			return may_give_other_rows((RangeTblEntry *) node);
 		case T_FuncExpr:
@@ -173,34 +162,30 @@ search_level(SjQueryLevel *level)
 			break;
 		sj_level_has_effects(lfirst(lc));
 	}
-	return search_node((Node *) level->query, &(Search){is_effect, level});
+	return search_node(level->query, &(EffectSearch){is_effect, level});
 }
 
 /* Most statements have no effects anywhere, which one walk at the top shows. */
 bool
 sj_level_has_effects(SjQueryLevel *level)
 {
-	SjQueryLevel *top = level;
-
-	while (top->parent != NULL)
-		top = top->parent;
-
 	if (!level->effects_known)
 		level->own_effects =
-			(level == top || sj_level_has_effects(top)) && search_level(level);
+			(level == level->top || sj_level_has_effects(level->top)) &&
+			search_level(level);
 	level->effects_known = true;
 	return level->own_effects;
 }
 
 bool
-sj_has_effects(SjQueryLevel *level, Node *node)
+sj_has_effects(SjQueryLevel *level, const void *node)
 {
 	return sj_level_has_effects(level) &&
-		   search_node(node, &(Search){is_effect, level});
+		   search_node(node, &(EffectSearch){is_effect, level});
 }
 
 bool
-sj_is_repeatable(SjQueryLevel *level, Node *node)
+sj_is_repeatable(SjQueryLevel *level, const void *node)
 {
-	return !search_node(node, &(Search){is_unrepeatable, level});
+	return !search_node(node, &(EffectSearch){is_unrepeatable, level});
 }

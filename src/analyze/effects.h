@@ -1,6 +1,6 @@
 /*
  * effects.h
- *		Has it a side effect?  May it be evaluated twice?
+ *		Does it call a volatile function or lock rows?  Is it repeatable?
  *
  * A node is any expression, list, Query or range table entry of the level.
  */
@@ -9,11 +9,10 @@
 
 #include "analyze/query_level.h"
 
-/* Could it show how often, or how far, the node is run? */
 extern bool sj_level_has_effects(SjQueryLevel *level);
-extern bool sj_has_effects(SjQueryLevel *level, Node *node);
+extern bool sj_has_effects(SjQueryLevel *level, const void *node);
 
 /* Has it no side effect, and would two plans of it give the same rows? */
-extern bool sj_is_repeatable(SjQueryLevel *level, Node *node);
+extern bool sj_is_repeatable(SjQueryLevel *level, const void *node);
 
 #endif /* SJ_ANALYZE_EFFECTS_H */

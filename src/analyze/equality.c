@@ -15,15 +15,12 @@
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "analyze/equality.h"
 #include "analyze/functions.h"
-#include "analyze/privileges.h"
 #include "analyze/type_parts.h"
 #include "common/context.h"
 

@@ -9,27 +9,23 @@
 
 #include <math.h>
 
-#include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "regex/regex.h"
-#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
-#include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "analyze/constants.h"
 #include "analyze/fallible.h"
 #include "analyze/functions.h"
+#include "analyze/shapes.h"
 #include "analyze/type_parts.h"
 #include "common/compat.h"
 #include "common/finder.h"
@@ -291,6 +287,7 @@ has_harmless_last_argument(Oid function, const List *args)
 	}
 }
 
+/* Is it now() or the like, and a constant of under NEAR_DAYS? */
 static bool
 is_near_now(const Node *time, const Node *distance)
 {
@@ -331,9 +328,7 @@ is_small_numeric(const Node *node, int depth)
 				   NUMERIC_MAX_PRECISION;
 	if (IsA(node, Aggref))
 		return ((const Aggref *) node)->aggfnoid == F_SUM_NUMERIC &&
-			   is_small_numeric((Node *) linitial_node(
-									TargetEntry, ((const Aggref *) node)->args)
-									->expr,
+			   is_small_numeric(sj_aggregate_argument((const Aggref *) node),
 								depth);
 
 	switch (function_of(node, &args))
@@ -440,9 +435,7 @@ sorting_can_fail(List *clauses, List *targets)
 static bool
 aggregate_can_fail(const Aggref *call)
 {
-	Node *value = call->args != NIL
-					  ? (Node *) linitial_node(TargetEntry, call->args)->expr
-					  : NULL;
+	Node *value = sj_aggregate_argument(call);
 
 	if (sorting_can_fail(call->aggorder, call->args) ||
 		sorting_can_fail(call->aggdistinct, call->args))
@@ -495,6 +488,10 @@ call_can_fail(const FuncExpr *call)
 		   !has_harmless_last_argument(call->funcid, call->args);
 }
 
+/*
+ * Any input function can fail but that of text, and no built-in output
+ * function.
+ */
 static bool
 cast_via_text_can_fail(const CoerceViaIO *cast)
 {

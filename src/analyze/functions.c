@@ -10,9 +10,11 @@
 #include "catalog/pg_proc.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "analyze/functions.h"
+#include "common/compat.h"
 
 bool
 sj_belongs_to_citext(Oid function)
@@ -72,4 +74,32 @@ bool
 sj_is_users_function(Oid function, void *unused)
 {
 	return function >= FirstGenbkiObjectId;
+}
+
+/* Is its result the same however often each row comes? */
+bool
+sj_ignores_duplicates(const Aggref *call)
+{
+	static const char *const idempotent[] = {
+		"min",	   "max",	 "bool_and",  "bool_or",   "every",
+		"bit_and", "bit_or", "any_value", "range_agg", "range_intersect_agg"};
+	char *name;
+
+	if (call->aggdistinct != NIL)
+		return true;
+	if (call->aggfnoid >= FirstNormalObjectId)
+		return sj_is_min_or_max(call->aggfnoid);
+
+	name = get_func_name(call->aggfnoid);
+	for (size_t i = 0; i < lengthof(idempotent); i++)
+		if (strcmp(name, idempotent[i]) == 0)
+			return true;
+	return false;
+}
+
+/* May PUBLIC, and so every role that could run a cached plan? */
+bool
+sj_anyone_may_execute(Oid function)
+{
+	return sj_function_aclcheck(function, ACL_ID_PUBLIC) == ACLCHECK_OK;
 }

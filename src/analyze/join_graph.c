@@ -16,40 +16,36 @@
 #include "analyze/join_graph.h"
 #include "analyze/reads.h"
 #include "common/compat.h"
+#include "common/finder.h"
 
 /* The range table entries of one level that something reads. */
 typedef struct EntrySearch
 {
 	Bitmapset *entries;
 	bool correlated; /* does it also read an enclosing level? */
-	Index depth;
 } EntrySearch;
 
 static bool
-find_entries(Node *node, EntrySearch *search)
+add_entry_of_var(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
+	EntrySearch *search = finder->arg;
+	const Var *var = (Var *) node;
+
+	if (!IsA(node, Var))
 		return false;
-
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, Var))
-	{
-		const Var *var = (Var *) node;
-
-		if (var->varlevelsup == search->depth)
-			search->entries = bms_add_member(search->entries, (int) var->varno);
-		search->correlated |= var->varlevelsup > search->depth;
-	}
-	else if (IsA(node, Query))
-	{
-		search->depth++;
-		query_tree_walker((Query *) node, find_entries, search,
-						  QTW_IGNORE_JOINALIASES);
-		search->depth--;
-	}
-	else
-		expression_tree_walker(node, find_entries, search);
+	if (var->varlevelsup == finder->depth)
+		search->entries = bms_add_member(search->entries, (int) var->varno);
+	search->correlated |= var->varlevelsup > finder->depth;
 	return false;
+}
+
+static EntrySearch
+find_entries(const void *tree)
+{
+	EntrySearch search = {0};
+
+	sj_find_in_query(tree, add_entry_of_var, &search, QTW_IGNORE_JOINALIASES);
+	return search;
 }
 
 /* The part of a join tree that is one of its joins, or NULL. */
@@ -104,7 +100,6 @@ joins_among(const Query *query, const Bitmapset *entries)
 static Bitmapset *
 tables_of(const Query *query, const Bitmapset *entries)
 {
-	List *joins = joins_among(query, entries);
 	Bitmapset *tables = NULL;
 	ListCell *lc;
 
@@ -115,7 +110,7 @@ tables_of(const Query *query, const Bitmapset *entries)
 		if (rte->rtekind != RTE_JOIN && sj_group_exprs(rte) == NIL)
 			tables = bms_add_member(tables, i);
 	}
-	foreach (lc, joins)
+	foreach (lc, joins_among(query, entries))
 		tables = bms_join(tables, sj_jointree_tables(lfirst(lc)));
 	return tables;
 }
@@ -124,26 +119,30 @@ tables_of(const Query *query, const Bitmapset *entries)
 Bitmapset *
 sj_tables_read(const Query *query, Node *expr)
 {
-	EntrySearch search = {0};
-
-	find_entries(expr, &search);
-	return tables_of(query, search.entries);
+	return tables_of(query, find_entries(expr).entries);
 }
 
 /* The tables that are read outside FROM and WHERE. */
 Bitmapset *
 sj_tables_read_above(const Query *query)
 {
-	EntrySearch search = {0};
-	Query rest = *query;
+	Query above = sj_clauses_above_joins(query);
+
+	return tables_of(query, find_entries(&above).entries);
+}
+
+/* The tables that a level's conditions read, all but one if that is given. */
+Bitmapset *
+sj_tables_in_conditions(const SjQueryLevel *level, const SjCondition *except)
+{
+	Bitmapset *tables = NULL;
 	ListCell *lc;
 
-	rest.jointree = NULL;
-	query_tree_walker(&rest, find_entries, &search,
-					  QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
-	foreach (lc, query->rtable)
-		find_entries((Node *) sj_group_exprs(lfirst(lc)), &search);
-	return tables_of(query, search.entries);
+	foreach (lc, level->scope.conditions)
+		if (lfirst(lc) != except)
+			tables =
+				bms_add_members(tables, ((SjCondition *) lfirst(lc))->tables);
+	return tables;
 }
 
 /*
@@ -153,21 +152,17 @@ sj_tables_read_above(const Query *query)
 static List *
 sealed_joins(Query *query)
 {
-	EntrySearch search = {0};
-
-	query_tree_walker(query, find_entries, &search, QTW_IGNORE_JOINALIASES);
-	return joins_among(query, search.entries);
+	return joins_among(query, find_entries(query).entries);
 }
 
 /* The range table indexes of those joins and of all that is in them. */
 Bitmapset *
 sj_sealed_entries(Query *query)
 {
-	List *joins = sealed_joins(query);
 	Bitmapset *entries = NULL;
 	ListCell *lc;
 
-	foreach (lc, joins)
+	foreach (lc, sealed_joins(query))
 		entries = bms_join(entries, sj_jointree_members(lfirst(lc)));
 	return entries;
 }
@@ -175,31 +170,30 @@ sj_sealed_entries(Query *query)
 static void
 add_outer_join(SjJoinGraph *graph, JoinExpr *join)
 {
-	Node *side = sj_nullable_side(join);
+	Node *item = sj_nullable_side(join);
 	Bitmapset *tables;
-	EntrySearch search = {0};
-	SjBranch *branch;
+	EntrySearch search;
+	SjNullableSide *side;
 
-	if (side == NULL)
+	if (item == NULL)
 		return;
 
-	tables = sj_jointree_tables(side);
-	find_entries(join->quals, &search);
-	find_entries(side, &search);
+	tables = sj_jointree_tables(item);
+	search = find_entries(list_make2(join->quals, item));
 	if (search.correlated)
 		graph->correlated = bms_add_members(graph->correlated, tables);
 
-	branch = palloc(sizeof(SjBranch));
-	branch->join = join;
-	branch->tables = tables;
-	branch->reads =
+	side = palloc(sizeof(SjNullableSide));
+	side->join = join;
+	side->tables = tables;
+	side->reads =
 		bms_del_members(tables_of(graph->level->query, search.entries), tables);
 
-	/* With "ON true" it still needs something to be joined to. */
-	if (bms_is_empty(branch->reads))
-		branch->reads = bms_make_singleton(
+	/* With "ON true" it still needs a table on the preserved side. */
+	if (bms_is_empty(side->reads))
+		side->reads = bms_make_singleton(
 			bms_next_member(sj_jointree_tables(sj_preserved_side(join)), -1));
-	graph->branches = lappend(graph->branches, branch);
+	graph->sides = lappend(graph->sides, side);
 }
 
 static void
@@ -207,12 +201,12 @@ add_table(SjJoinGraph *graph, int rtindex)
 {
 	Query *query = graph->level->query;
 	RangeTblEntry *rte = rt_fetch(rtindex, query->rtable);
-	EntrySearch search = {0};
+	EntrySearch search;
 
 	if (rte->rtekind == RTE_RELATION && rte->tablesample == NULL)
 		return;
 
-	range_table_entry_walker(rte, find_entries, &search, 0);
+	search = find_entries(rte);
 	if (search.correlated)
 		graph->correlated = bms_add_member(graph->correlated, rtindex);
 	if (!bms_is_empty(search.entries))
@@ -225,13 +219,12 @@ SjJoinGraph *
 sj_make_join_graph(SjQueryLevel *level)
 {
 	SjJoinGraph *graph = palloc0(sizeof(SjJoinGraph));
-	List *sealed = sealed_joins(level->query);
 	ListCell *lc;
 
 	graph->level = level;
 	graph->tables = sj_jointree_tables((Node *) level->query->jointree);
 
-	foreach (lc, sealed)
+	foreach (lc, sealed_joins(level->query))
 		graph->ties = lappend(graph->ties, sj_jointree_tables(lfirst(lc)));
 	foreach (lc, level->scope.outer_joins)
 		add_outer_join(graph, lfirst(lc));
@@ -250,15 +243,18 @@ sj_make_join_graph(SjQueryLevel *level)
 	return graph;
 }
 
-/* The tables that an outer join hangs on, or that are tied to another. */
+/*
+ * The tables that the ON of an outer join reads, or that are tied to another.
+ */
 Bitmapset *
 sj_anchor_tables(const SjJoinGraph *graph)
 {
 	Bitmapset *tables = NULL;
 	ListCell *lc;
 
-	foreach (lc, graph->branches)
-		tables = bms_add_members(tables, ((SjBranch *) lfirst(lc))->reads);
+	foreach (lc, graph->sides)
+		tables =
+			bms_add_members(tables, ((SjNullableSide *) lfirst(lc))->reads);
 	foreach (lc, graph->ties)
 		tables = bms_add_members(tables, lfirst(lc));
 	return tables;
@@ -283,63 +279,63 @@ sj_connected_tables(const Bitmapset *start, List *links)
 	return tables;
 }
 
-/* The branches that are not needed, nor read by one that is. */
+/* The nullable sides that are not needed, nor read by the ON of one that is. */
 static List *
-free_branches(const SjJoinGraph *graph, const Bitmapset *needed)
+removable_sides(const SjJoinGraph *graph, const Bitmapset *needed)
 {
 	Bitmapset *staying = bms_copy(needed);
-	List *branches = NIL;
+	List *sides = NIL;
 	ListCell *lc;
 
 	foreach (lc, graph->ties)
 		staying = bms_add_members(staying, lfirst(lc));
 
-	for (int i = list_length(graph->branches) - 1; i >= 0; i--)
+	for (int i = list_length(graph->sides) - 1; i >= 0; i--)
 	{
-		SjBranch *branch = list_nth(graph->branches, i);
+		SjNullableSide *side = list_nth(graph->sides, i);
 
-		if (bms_overlap(branch->tables, staying))
-			staying = bms_add_members(staying, branch->reads);
+		if (bms_overlap(side->tables, staying))
+			staying = bms_add_members(staying, side->reads);
 		else
-			branches = lcons(branch, branches);
+			sides = lcons(side, sides);
 	}
-	return branches;
+	return sides;
 }
 
-/* The SjBranchSets that FROM could do without, if these tables are needed. */
+/* The SjNullableSets that FROM could do without, if these tables are needed. */
 List *
-sj_free_branch_sets(const SjJoinGraph *graph, const Bitmapset *needed)
+sj_removable_sets(const SjJoinGraph *graph, const Bitmapset *needed)
 {
-	List *branches = free_branches(graph, needed);
+	List *sides = removable_sides(graph, needed);
 	Bitmapset *remaining = NULL;
 	List *links = NIL;
 	List *sets = NIL;
 	ListCell *lc;
 
-	foreach (lc, branches)
+	foreach (lc, sides)
 	{
-		const SjBranch *branch = lfirst(lc);
+		const SjNullableSide *side = lfirst(lc);
 
-		links = lappend(links, bms_join(bms_intersect(branch->reads, remaining),
-										bms_copy(branch->tables)));
-		remaining = bms_add_members(remaining, branch->tables);
+		links = lappend(links, bms_join(bms_intersect(side->reads, remaining),
+										bms_copy(side->tables)));
+		remaining = bms_add_members(remaining, side->tables);
 	}
 
 	while (!bms_is_empty(remaining))
 	{
-		SjBranchSet *set = palloc0(sizeof(SjBranchSet));
+		SjNullableSet *set = palloc0(sizeof(SjNullableSet));
 
 		set->tables = sj_connected_tables(
 			bms_make_singleton(bms_next_member(remaining, -1)), links);
-		foreach (lc, branches)
+		foreach (lc, sides)
 		{
-			SjBranch *branch = lfirst(lc);
+			SjNullableSide *side = lfirst(lc);
 
-			if (!bms_overlap(branch->tables, set->tables))
+			if (!bms_overlap(side->tables, set->tables))
 				continue;
-			set->branches = lappend(set->branches, branch);
-			set->reads = bms_join(set->reads,
-								  bms_difference(branch->reads, set->tables));
+			set->sides = lappend(set->sides, side);
+			set->reads =
+				bms_join(set->reads, bms_difference(side->reads, set->tables));
 		}
 		sets = lappend(sets, set);
 		remaining = bms_del_members(remaining, set->tables);
@@ -347,27 +343,27 @@ sj_free_branch_sets(const SjJoinGraph *graph, const Bitmapset *needed)
 	return sets;
 }
 
-/* Is a branch joined only to tables outside its set? */
+/* Does its ON clause read no other side of its set? */
 bool
-sj_is_root_branch(const SjBranchSet *set, const SjBranch *branch)
+sj_is_root_side(const SjNullableSet *set, const SjNullableSide *side)
 {
-	return !bms_overlap(branch->reads, set->tables);
+	return !bms_overlap(side->reads, set->tables);
 }
 
-/* Can a condition hold only where each root branch of a set found a match? */
+/* Can a condition hold only where each root side of a set found a match? */
 bool
-sj_needs_match(const SjBranchSet *set, Node *condition)
+sj_needs_match(const SjNullableSet *set, Node *condition)
 {
 	Bitmapset *not_null = find_nonnullable_rels(condition);
 
-	for (int i = list_length(set->branches) - 1; i >= 0; i--)
+	for (int i = list_length(set->sides) - 1; i >= 0; i--)
 	{
-		const SjBranch *branch = list_nth(set->branches, i);
+		const SjNullableSide *side = list_nth(set->sides, i);
 
-		if (bms_overlap(branch->tables, not_null))
+		if (bms_overlap(side->tables, not_null))
 			not_null =
-				bms_join(not_null, find_nonnullable_rels(branch->join->quals));
-		else if (sj_is_root_branch(set, branch))
+				bms_join(not_null, find_nonnullable_rels(side->join->quals));
+		else if (sj_is_root_side(set, side))
 			return false;
 	}
 	return true;

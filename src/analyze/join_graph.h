@@ -9,29 +9,32 @@
 
 #include "analyze/query_level.h"
 
-/* The side of a left or right join that is filled with NULLs. */
-typedef struct SjBranch
+/* The nullable side of a left or right join. */
+typedef struct SjNullableSide
 {
 	JoinExpr *join;
 	Bitmapset *tables;
 	Bitmapset *reads; /* the other tables that the join's ON clause reads */
-} SjBranch;
+} SjNullableSide;
 
-/* Branches that read each other, and that nothing else in FROM depends on. */
-typedef struct SjBranchSet
+/*
+ * Nullable sides whose ON clauses read each other, and that nothing else in
+ * FROM depends on.
+ */
+typedef struct SjNullableSet
 {
-	List *branches; /* SjBranch, each after those that it reads */
+	List *sides; /* SjNullableSide, each after those that it reads */
 	Bitmapset *tables;
 	Bitmapset *reads; /* the other tables that their ON clauses read */
-} SjBranchSet;
+} SjNullableSet;
 
 typedef struct SjJoinGraph
 {
 	SjQueryLevel *level;
 	Bitmapset *tables;
-	List *branches;		   /* SjBranch, each after those that it reads */
+	List *sides;		   /* SjNullableSide, each after those that it reads */
 	List *ties;			   /* sets of tables that cannot be separated */
-	Bitmapset *correlated; /* tables that are tested on an enclosing level */
+	Bitmapset *correlated; /* tables compared with an enclosing level */
 } SjJoinGraph;
 
 extern SjJoinGraph *sj_make_join_graph(SjQueryLevel *level);
@@ -41,9 +44,12 @@ extern Bitmapset *sj_sealed_entries(Query *query);
 extern Bitmapset *sj_anchor_tables(const SjJoinGraph *graph);
 extern Bitmapset *sj_connected_tables(const Bitmapset *start, List *links);
 
-extern List *sj_free_branch_sets(const SjJoinGraph *graph,
-								 const Bitmapset *needed);
-extern bool sj_is_root_branch(const SjBranchSet *set, const SjBranch *branch);
-extern bool sj_needs_match(const SjBranchSet *set, Node *condition);
+extern List *sj_removable_sets(const SjJoinGraph *graph,
+							   const Bitmapset *needed);
+extern bool sj_is_root_side(const SjNullableSet *set,
+							const SjNullableSide *side);
+extern bool sj_needs_match(const SjNullableSet *set, Node *condition);
+extern Bitmapset *sj_tables_in_conditions(const SjQueryLevel *level,
+										  const SjCondition *except);
 
 #endif /* SJ_ANALYZE_JOIN_GRAPH_H */

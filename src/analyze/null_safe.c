@@ -6,19 +6,17 @@
 
 #include "nodes/nodeFuncs.h"
 
-#include "analyze/columns.h"
 #include "analyze/null_safe.h"
+#include "analyze/shapes.h"
 
-/* IS NULL of a composite value looks at its fields, so it does not count. */
-static bool
-tests_for_null(const Node *node, Node *operand)
+/* Is it "operand IS NULL"? */
+bool
+sj_tests_for_null(const Node *node, Node *operand)
 {
-	const NullTest *test = (const NullTest *) node;
+	Node *tested = sj_null_tested(node, IS_NULL);
 
-	return IsA(node, NullTest) && test->nulltesttype == IS_NULL &&
-		   !test->argisrow &&
-		   equal(sj_strip_relabels((Node *) test->arg),
-				 sj_strip_relabels(operand));
+	return tested != NULL &&
+		   equal(sj_strip_relabels(tested), sj_strip_relabels(operand));
 }
 
 /* Is the first "a = b", and the second "a IS NULL AND b IS NULL"? */
@@ -35,10 +33,10 @@ is_equal_or_both_null(const Node *first, const Node *second)
 	if (list_length(operands) != 2 || list_length(tests) != 2)
 		return false;
 
-	return (tests_for_null(linitial(tests), linitial(operands)) &&
-			tests_for_null(lsecond(tests), lsecond(operands))) ||
-		   (tests_for_null(linitial(tests), lsecond(operands)) &&
-			tests_for_null(lsecond(tests), linitial(operands)));
+	return (sj_tests_for_null(linitial(tests), linitial(operands)) &&
+			sj_tests_for_null(lsecond(tests), lsecond(operands))) ||
+		   (sj_tests_for_null(linitial(tests), lsecond(operands)) &&
+			sj_tests_for_null(lsecond(tests), linitial(operands)));
 }
 
 /* The equality of a clause in which NULL equals NULL, or else NULL. */

@@ -8,5 +8,6 @@
 #include "nodes/primnodes.h"
 
 extern OpExpr *sj_null_safe_equality(Expr *clause);
+extern bool sj_tests_for_null(const Node *node, Node *operand);
 
 #endif /* SJ_ANALYZE_NULL_SAFE_H */

@@ -19,9 +19,11 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "analyze/functions.h"
 #include "analyze/privileges.h"
 #include "analyze/query_level.h"
 #include "common/compat.h"
+#include "common/finder.h"
 
 static bool
 may_select_column(Oid relid, AttrNumber column, Oid role)
@@ -56,7 +58,7 @@ may_select(const SjPermissions *needed)
 									 ACLMASK_ANY) == ACLCHECK_OK;
 }
 
-/* May the current role read all that these SjLevels read? */
+/* May the current role read all that these SjQueryLevels read? */
 bool
 sj_may_select_all(List *levels)
 {
@@ -96,20 +98,13 @@ keep_checks(Query *query, Query *owner, const RangeTblEntry *rte)
 }
 
 /*
- * An entry is about to give way to one with the same rows.  Leave its tables
- * and views in the range table, unscanned, for the executor to check.  Those
- * in its sublinks and CTEs are checked alike for both entries.
+ * A range table entry is about to be dropped.  Leave its tables and views in
+ * the range table, unscanned, for the executor to check.
  */
 void
 sj_keep_privilege_checks(Query *query, int rtindex)
 {
 	keep_checks(query, query, rt_fetch(rtindex, query->rtable));
-}
-
-bool
-sj_anyone_may_execute(Oid function)
-{
-	return sj_function_aclcheck(function, ACL_ID_PUBLIC) == ACLCHECK_OK;
 }
 
 static bool
@@ -131,36 +126,28 @@ add_groupings(List *clauses, List **functions)
 }
 
 static bool
-find_functions(Node *node, List **functions)
+add_functions_of_node(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-
 	if (IsA(node, Query))
 	{
-		add_groupings(((Query *) node)->groupClause, functions);
-		add_groupings(((Query *) node)->distinctClause, functions);
-		return query_tree_walker((Query *) node, find_functions, functions,
-								 QTW_IGNORE_JOINALIASES);
+		add_groupings(((Query *) node)->groupClause, finder->arg);
+		add_groupings(((Query *) node)->distinctClause, finder->arg);
 	}
-
-	if (IsA(node, Aggref))
-		add_groupings(((Aggref *) node)->aggdistinct, functions);
+	else if (IsA(node, Aggref))
+		add_groupings(((Aggref *) node)->aggdistinct, finder->arg);
 	else if (IsA(node, SetOperationStmt))
-		add_groupings(((SetOperationStmt *) node)->groupClauses, functions);
-	check_functions_in_node(node, add_function, functions);
-	return expression_tree_walker(node, find_functions, functions);
+		add_groupings(((SetOperationStmt *) node)->groupClauses, finder->arg);
+	return check_functions_in_node(node, add_function, finder->arg);
 }
 
-/*
- * The OIDs of the functions behind a statement's calls, operators and groups.
- */
+/* The functions behind a statement's calls, operators and groups, as OIDs. */
 List *
 sj_called_functions(Query *statement)
 {
 	List *functions = NIL;
 
-	find_functions((Node *) statement, &functions);
+	sj_find_in_query(statement, add_functions_of_node, &functions,
+					 QTW_IGNORE_JOINALIASES);
 	return functions;
 }
 
@@ -175,10 +162,9 @@ added_or_dropped(List *written, List *rewritten)
 bool
 sj_keeps_function_privileges(List *written, List *rewritten)
 {
-	List *changed = added_or_dropped(written, rewritten);
 	ListCell *lc;
 
-	foreach (lc, changed)
+	foreach (lc, added_or_dropped(written, rewritten))
 		if (!sj_anyone_may_execute(lfirst_oid(lc)))
 			return false;
 	return true;
@@ -222,11 +208,10 @@ void
 sj_depend_on_privileges(PlannedStmt *plan, const PlannedStmt *as_written,
 						List *written, List *rewritten)
 {
-	List *changed = added_or_dropped(written, rewritten);
 	ListCell *lc;
 
 	/* The planner records no dependency on a built-in function. */
-	foreach (lc, changed)
+	foreach (lc, added_or_dropped(written, rewritten))
 		sj_depend_on_function(plan, lfirst_oid(lc));
 
 	/* In "false AND EXISTS (...)" it drops the subquery, with its checks. */

@@ -11,7 +11,6 @@
 extern bool sj_may_select_all(List *levels);
 extern void sj_keep_privilege_checks(Query *query, int rtindex);
 
-extern bool sj_anyone_may_execute(Oid function);
 extern List *sj_called_functions(Query *statement);
 extern bool sj_keeps_function_privileges(List *written, List *rewritten);
 extern void sj_depend_on_function(PlannedStmt *plan, Oid function);

@@ -2,28 +2,28 @@
  * query_level.c
  *		A statement seen as a tree of query levels.
  *
- * Building the tree takes one walk and changes nothing.  Everything dearer
- * is worked out only when a rewrite has found a candidate and asks for it.
+ * Building the tree takes one walk and changes nothing.  What takes longer is
+ * worked out only when a rewrite has found a candidate and asks for it.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
+#include "analyze/build.h"
 #include "analyze/conditions.h"
 #include "analyze/query_level.h"
 #include "common/compat.h"
+#include "common/finder.h"
 
-typedef struct Collector
+typedef struct SublinkSearch
 {
 	SjQueryLevel *level;
-	List *levels;
+	List **levels;
 	int next_condition; /* where to look first for a sublink's condition */
-} Collector;
+} SublinkSearch;
 
 static void visit(SjQueryLevel *level, List **levels);
 
@@ -156,7 +156,7 @@ sj_preserved_side(const JoinExpr *join)
 	return join->jointype == JOIN_RIGHT ? join->rarg : NULL;
 }
 
-/* The side of a left or right join that is filled with NULLs, else NULL. */
+/* The nullable side of a left or right join, else NULL. */
 Node *
 sj_nullable_side(const JoinExpr *join)
 {
@@ -165,11 +165,47 @@ sj_nullable_side(const JoinExpr *join)
 	return join->jointype == JOIN_RIGHT ? join->larg : NULL;
 }
 
+/* What a scope leaves out of an outer join: its ON, and its nullable sides. */
+List *
+sj_beyond_scope(const JoinExpr *join)
+{
+	return list_make3(join->quals,
+					  join->jointype != JOIN_LEFT ? join->larg : NULL,
+					  join->jointype != JOIN_RIGHT ? join->rarg : NULL);
+}
+
 /* Add to the WHERE clause, as of the next sj_store_conditions(). */
 void
 sj_add_condition(SjQueryLevel *level, Node *expr)
 {
 	add_condition(&level->scope, &level->query->jointree->quals, expr);
+}
+
+static bool
+forget_nulling_joins(Node *node, SjFinder *finder)
+{
+	if (IsA(node, Var) && ((Var *) node)->varlevelsup == finder->depth)
+		sj_forget_nulling_joins((Var *) node, finder->arg);
+	return false;
+}
+
+/* Turn outer joins into inner ones, in place. */
+static void
+make_joins_inner(Query *query, List *joins)
+{
+	Bitmapset *rtindexes = NULL;
+	ListCell *lc;
+
+	foreach (lc, joins)
+	{
+		JoinExpr *join = lfirst(lc);
+
+		join->jointype = JOIN_INNER;
+		rt_fetch(join->rtindex, query->rtable)->jointype = JOIN_INNER;
+		rtindexes = bms_add_member(rtindexes, join->rtindex);
+	}
+	if (joins != NIL)
+		sj_find_in_query(query, forget_nulling_joins, rtindexes, 0);
 }
 
 /* Write changed conditions back into the join tree. */
@@ -191,19 +227,32 @@ sj_store_conditions(SjQueryLevel *level)
 	}
 
 	foreach (lc, level->scope.clauses)
-	{
-		Node **clause = lfirst(lc);
+		*(Node **) lfirst(lc) = sj_make_clause(*(List **) lfirst(lc));
 
-		if (*clause != NULL)
-			*clause = (Node *) make_ands_explicit((List *) *clause);
-	}
-
-	/* Their conditions may have moved, or those that made them inner. */
-	sj_make_joins_inner(level->query, level->scope.reduced_joins);
+	/* The conditions that made these inner in effect may have moved. */
+	make_joins_inner(level->query, level->scope.reduced_joins);
 	level->scope.reduced_joins = NIL;
 }
 
-/* Are this level's conditions tested again on a concurrently updated row? */
+/*
+ * A shallow copy without FROM, WHERE and WITH, to be searched.  It keeps the
+ * range table entry in which version 18 has the expressions of GROUP BY.
+ */
+Query
+sj_clauses_above_joins(const Query *query)
+{
+	Query above = *query;
+	ListCell *lc;
+
+	above.jointree = NULL;
+	above.cteList = above.rtable = NIL;
+	foreach (lc, query->rtable)
+		if (sj_group_exprs(lfirst(lc)) != NIL)
+			above.rtable = list_make1(lfirst(lc));
+	return above;
+}
+
+/* Can EvalPlanQual run this level again, for a concurrently updated row? */
 bool
 sj_can_be_rechecked(const Query *query)
 {
@@ -211,20 +260,9 @@ sj_can_be_rechecked(const Query *query)
 									  query->commandType != CMD_INSERT);
 }
 
-/* Does it read the level around it? */
+/* Is it the body of a CTE that the planner does not inline? */
 bool
-sj_is_correlated(SjQueryLevel *level)
-{
-	CHECK_FOR_INTERRUPTS();
-	if (!level->correlation_known)
-		level->correlated = contain_vars_of_level((Node *) level->query, 1);
-	level->correlation_known = true;
-	return level->correlated;
-}
-
-/* Is it a CTE that is computed by itself, whatever its readers ask of it? */
-bool
-sj_is_stored(const SjQueryLevel *level)
+sj_is_materialized_cte(const SjQueryLevel *level)
 {
 	const CommonTableExpr *cte = level->cte;
 
@@ -237,6 +275,13 @@ sj_is_stored(const SjQueryLevel *level)
 			   : cte->ctematerialized == CTEMaterializeAlways;
 }
 
+/* Is it the subquery of a sublink of this type? */
+bool
+sj_is_sublink(const SjQueryLevel *level, SubLinkType type)
+{
+	return level->sublink != NULL && level->sublink->subLinkType == type;
+}
+
 static SjQueryLevel *
 make_level(Query *query, SjQueryLevel *parent)
 {
@@ -244,6 +289,7 @@ make_level(Query *query, SjQueryLevel *parent)
 
 	level->query = query;
 	level->parent = parent;
+	level->top = parent != NULL ? parent->top : level;
 	if (parent != NULL)
 	{
 		level->in_recursion = parent->in_recursion;
@@ -285,19 +331,19 @@ find_cte(SjQueryLevel *level, const RangeTblEntry *rte)
 
 /* Conditions are mostly met in order, which keeps the search short. */
 static SjCondition *
-find_condition(Collector *collector, const Node *expr)
+find_condition(SublinkSearch *search, const Node *expr)
 {
-	List *conditions = collector->level->scope.conditions;
+	List *conditions = search->level->scope.conditions;
 	int count = list_length(conditions);
 
 	for (int i = 0; i < count; i++)
 	{
-		int position = (collector->next_condition + i) % count;
+		int position = (search->next_condition + i) % count;
 		SjCondition *condition = list_nth(conditions, position);
 
 		if (condition->expr == expr)
 		{
-			collector->next_condition = position + 1;
+			search->next_condition = position + 1;
 			return condition;
 		}
 	}
@@ -305,34 +351,25 @@ find_condition(Collector *collector, const Node *expr)
 }
 
 static bool
-visit_sublinks(Node *node, Collector *collector)
+visit_sublink(Node *node, SjFinder *finder)
 {
-	const Node *whole = node;
-	bool negated;
+	SublinkSearch *search = finder->arg;
+	SjQueryLevel *child;
 
-	if (node == NULL)
+	/* The sublinks of a Query below are that level's own. */
+	finder->skip_children = IsA(node, Query) && finder->parent != NULL;
+	if (!IsA(node, SubLink))
 		return false;
 
-	CHECK_FOR_INTERRUPTS();
-	negated = is_notclause(node) && IsA(get_notclausearg(node), SubLink);
-	if (negated)
-		node = (Node *) get_notclausearg(node);
-
-	if (IsA(node, SubLink))
-	{
-		SubLink *sublink = (SubLink *) node;
-		SjQueryLevel *parent = collector->level;
-		SjQueryLevel *child =
-			make_level(castNode(Query, sublink->subselect), parent);
-
-		child->sublink = sublink;
-		child->negated = negated;
-		child->condition = find_condition(collector, whole);
-		parent->sublinks = lappend(parent->sublinks, child);
-		visit(child, &collector->levels);
-		return visit_sublinks(sublink->testexpr, collector);
-	}
-	return expression_tree_walker(node, visit_sublinks, collector);
+	child = make_level(castNode(Query, ((SubLink *) node)->subselect),
+					   search->level);
+	child->sublink = (SubLink *) node;
+	child->negated = is_notclause(finder->parent);
+	child->condition =
+		find_condition(search, child->negated ? finder->parent : node);
+	search->level->sublinks = lappend(search->level->sublinks, child);
+	visit(child, search->levels);
+	return false;
 }
 
 static void
@@ -386,13 +423,8 @@ visit(SjQueryLevel *level, List **levels)
 	}
 
 	if (query->hasSubLinks)
-	{
-		Collector collector = {level, *levels};
-
-		query_tree_walker(query, visit_sublinks, &collector,
-						  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
-		*levels = collector.levels;
-	}
+		sj_find_in_query(query, visit_sublink, &(SublinkSearch){level, levels},
+						 QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
 
 	if (level->parent != NULL)
 		level->parent->reads_cte |= level->reads_cte;

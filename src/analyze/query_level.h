@@ -16,7 +16,7 @@
 typedef struct SjCondition
 {
 	Node *expr;	 /* NULL once a rewrite has taken it */
-	Node **home; /* the clause that it belongs to */
+	Node **home; /* the WHERE or ON that it belongs to */
 
 	/* Set by sj_find_reads(). */
 	Bitmapset *tables; /* range table indexes that it reads */
@@ -24,9 +24,8 @@ typedef struct SjCondition
 } SjCondition;
 
 /*
- * The part of a join tree that no outer join in it fills with NULLs.  Its
- * conditions hold for every row that comes out, so they can all move to the
- * top.
+ * The part of a join tree that is on the nullable side of no outer join.  Its
+ * conditions hold for every row that comes out, so they can all move to WHERE.
  */
 typedef struct SjScope
 {
@@ -49,22 +48,22 @@ typedef struct SjQueryLevel
 {
 	Query *query;
 	struct SjQueryLevel *parent;
+	struct SjQueryLevel *top; /* the statement itself */
 	SjScope scope;
 
 	/* Who takes the rows: a sublink, range table entries, or the client. */
 	SubLink *sublink;
-	bool negated; /* the sublink stands directly under NOT */
-	SjCondition
-		*condition;		  /* the parent's that is just this sublink, or NULL */
-	CommonTableExpr *cte; /* set if this is the body of a CTE */
-	List *references;	  /* SjReference; several for a shared CTE */
+	bool negated;			/* the sublink stands directly under NOT */
+	SjCondition *condition; /* the parent's, if it is just that */
+	CommonTableExpr *cte;	/* set if this is the body of a CTE */
+	List *references;		/* SjReference; several for a shared CTE */
 
 	struct SjQueryLevel **inputs; /* by range table index; NULL for a table */
 	List *ctes;					  /* SjQueryLevel */
 	List *sublinks;				  /* SjQueryLevel */
 	bool reads_cte;				  /* here or at any level below */
 	bool in_recursion;			  /* inside a recursive CTE */
-	bool under_recheck;			  /* an enclosing level can be rechecked */
+	bool under_recheck;			  /* EvalPlanQual can run a level above */
 
 	/* Answers kept so that no question is asked twice. */
 	List **reads;				/* see reads.c */
@@ -75,8 +74,8 @@ typedef struct SjQueryLevel
 	bits32 traits_below;
 	bool grouping_sets_known;
 	bool under_grouping_sets;
-	List *key_answers;		/* see unique_keys.c */
-	bool correlation_known; /* see query_level.c */
+	List *unique_answers;	/* see unique_keys.c */
+	bool correlation_known; /* see correlation.c */
 	bool correlated;
 	bool row_marks_known; /* see row_marks.c */
 	bool row_marks;
@@ -91,8 +90,10 @@ extern void sj_add_condition(SjQueryLevel *level, Node *expr);
 extern void sj_store_conditions(SjQueryLevel *level);
 extern Node *sj_preserved_side(const JoinExpr *join);
 extern Node *sj_nullable_side(const JoinExpr *join);
-extern bool sj_is_correlated(SjQueryLevel *level);
-extern bool sj_is_stored(const SjQueryLevel *level);
+extern List *sj_beyond_scope(const JoinExpr *join);
+extern bool sj_is_materialized_cte(const SjQueryLevel *level);
 extern bool sj_can_be_rechecked(const Query *query);
+extern bool sj_is_sublink(const SjQueryLevel *level, SubLinkType type);
+extern Query sj_clauses_above_joins(const Query *query);
 
 #endif /* SJ_ANALYZE_QUERY_LEVEL_H */

@@ -13,60 +13,44 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "analyze/columns.h"
 #include "analyze/reads.h"
-#include "common/compat.h"
+#include "analyze/shapes.h"
+#include "common/finder.h"
 
-typedef struct Reader
+typedef struct ReadSearch
 {
 	SjQueryLevel *level;
-	Index depth;  /* how many sublinks or lateral subqueries deep */
+	SjRead where; /* place, condition and output of what is being searched */
 	bool aliased; /* inside the expansion of a join's alias */
-	SjRead where; /* place, condition and output of what is being walked */
-} Reader;
+} ReadSearch;
 
-static bool find_reads(Node *node, Reader *reader);
-
-static void
-read_join_alias(const Reader *reader, const RangeTblEntry *join,
-				AttrNumber column)
-{
-	Reader expansion = *reader;
-
-	expansion.depth = 0;
-	expansion.aliased = true;
-	find_reads(column == InvalidAttrNumber
-				   ? (Node *) join->joinaliasvars
-				   : list_nth(join->joinaliasvars, column - 1),
-			   &expansion);
-}
+static void find_reads(const void *tree, ReadSearch search);
 
 static void
-read_var(Reader *reader, Var *var, Node *consumer)
+add_read(ReadSearch search, Var *var, const Node *parent)
 {
-	SjQueryLevel *level = reader->level;
-	SjCondition *condition = reader->where.condition;
-	RangeTblEntry *rte;
+	SjQueryLevel *level = search.level;
+	SjCondition *condition = search.where.condition;
+	RangeTblEntry *rte = rt_fetch(var->varno, level->query->rtable);
 	SjRead *read;
 
-	if (var->varlevelsup > reader->depth && condition != NULL)
-		condition->correlated = true;
-	if (var->varlevelsup != reader->depth)
-		return;
-
-	rte = rt_fetch(var->varno, level->query->rtable);
 	if (rte->rtekind == RTE_JOIN)
 	{
-		read_join_alias(reader, rte, var->varattno);
+		search.aliased = true;
+		find_reads(var->varattno == InvalidAttrNumber
+					   ? rte->joinaliasvars
+					   : list_nth(rte->joinaliasvars, var->varattno - 1),
+				   search);
 		return;
 	}
 
 	read = palloc(sizeof(SjRead));
-	*read = reader->where;
+	*read = search.where;
 	read->var = var;
 	read->column = var->varattno;
-	read->consumer = consumer;
-	if (reader->aliased)
+	if (parent != NULL && (IsA(parent, OpExpr) || IsA(parent, NullTest)))
+		read->consumer = parent;
+	if (search.aliased)
 		*read = (SjRead){.var = var, .place = SJ_AMONG_JOINS};
 
 	level->reads[var->varno] = lappend(level->reads[var->varno], read);
@@ -74,100 +58,49 @@ read_var(Reader *reader, Var *var, Node *consumer)
 		condition->tables = bms_add_member(condition->tables, (int) var->varno);
 }
 
-static void
-read_operand(Reader *reader, Node *operand, Node *consumer)
+static bool
+note_var(Node *node, SjFinder *finder)
 {
-	Node *bare = sj_strip_relabels(operand);
+	const ReadSearch *search = finder->arg;
+	Var *var = (Var *) sj_strip_relabels(node);
 
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(bare, Var))
-		read_var(reader, (Var *) bare, consumer);
-	else
-		find_reads(bare, reader);
+	if (!IsA(var, Var))
+		return false;
+
+	finder->skip_children = true;
+	if (var->varlevelsup == finder->depth)
+		add_read(*search, var, finder->parent);
+	else if (var->varlevelsup > finder->depth &&
+			 search->where.condition != NULL)
+		search->where.condition->correlated = true;
+	return false;
 }
 
-static bool
-find_reads(Node *node, Reader *reader)
+static void
+find_reads(const void *tree, ReadSearch search)
 {
-	ListCell *lc;
-
-	if (node == NULL)
-		return false;
-
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, Var))
-	{
-		read_var(reader, (Var *) node, NULL);
-		return false;
-	}
-
-	if (IsA(node, OpExpr))
-	{
-		foreach (lc, ((OpExpr *) node)->args)
-			read_operand(reader, lfirst(lc), node);
-	}
-	else if (IsA(node, NullTest))
-		read_operand(reader, (Node *) ((NullTest *) node)->arg, node);
-	else if (IsA(node, Query))
-	{
-		reader->depth++;
-		query_tree_walker((Query *) node, find_reads, reader, 0);
-		reader->depth--;
-	}
-	else
-		expression_tree_walker(node, find_reads, reader);
-	return false;
+	sj_find_in_query(tree, note_var, &search, 0);
 }
 
 static void
 read_among_joins(SjQueryLevel *level)
 {
-	Reader reader = {.level = level, .where.place = SJ_AMONG_JOINS};
+	ReadSearch search = {level, {.place = SJ_AMONG_JOINS}};
 	ListCell *lc;
 
 	foreach (lc, level->scope.outer_joins)
-	{
-		JoinExpr *join = lfirst(lc);
-
-		find_reads(join->quals, &reader);
-		if (join->jointype != JOIN_LEFT)
-			find_reads(join->larg, &reader);
-		if (join->jointype != JOIN_RIGHT)
-			find_reads(join->rarg, &reader);
-	}
+		find_reads(sj_beyond_scope(lfirst(lc)), search);
 
 	foreach (lc, level->query->rtable)
-	{
-		RangeTblEntry *rte = lfirst(lc);
-
-		if (rte->lateral)
-			range_table_entry_walker(rte, find_reads, &reader, 0);
-	}
-}
-
-/* Whatever clauses a version has beyond those that are walked separately. */
-static void
-read_above_joins(SjQueryLevel *level)
-{
-	Reader reader = {.level = level, .where.place = SJ_ABOVE_JOINS};
-	Query rest = *level->query;
-	ListCell *lc;
-
-	rest.targetList = NIL;
-	rest.jointree = NULL;
-	query_tree_walker(&rest, find_reads, &reader,
-					  QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
-
-	foreach (lc, rest.rtable)
-		find_reads((Node *) sj_group_exprs(lfirst(lc)), &reader);
+		if (lfirst_node(RangeTblEntry, lc)->lateral)
+			find_reads(lfirst(lc), search);
 }
 
 /* Fill in level->reads, and the tables that each condition reads. */
 void
 sj_find_reads(SjQueryLevel *level)
 {
-	Reader reader = {.level = level};
+	Query above;
 	ListCell *lc;
 
 	if (level->reads != NULL)
@@ -176,18 +109,19 @@ sj_find_reads(SjQueryLevel *level)
 		palloc0((list_length(level->query->rtable) + 1) * sizeof(List *));
 
 	foreach (lc, level->scope.conditions)
-	{
-		reader.where =
-			(SjRead){.place = SJ_IN_CONDITION, .condition = lfirst(lc)};
-		find_reads(reader.where.condition->expr, &reader);
-	}
+		find_reads(
+			((SjCondition *) lfirst(lc))->expr,
+			(ReadSearch){level,
+						 {.place = SJ_IN_CONDITION, .condition = lfirst(lc)}});
 	foreach (lc, level->query->targetList)
-	{
-		reader.where = (SjRead){.place = SJ_IN_OUTPUT, .output = lfirst(lc)};
-		find_reads((Node *) reader.where.output->expr, &reader);
-	}
+		find_reads(
+			lfirst(lc),
+			(ReadSearch){level, {.place = SJ_IN_OUTPUT, .output = lfirst(lc)}});
 	read_among_joins(level);
-	read_above_joins(level);
+
+	above = sj_clauses_above_joins(level->query);
+	above.targetList = NIL;
+	find_reads(&above, (ReadSearch){level, {.place = SJ_ABOVE_JOINS}});
 }
 
 /* Every SjRead of one range table entry. */
@@ -231,7 +165,7 @@ sj_add_read_use(SjQueryLevel *level, const SjRead *read, SjUse *use)
 		if (read->column != InvalidAttrNumber &&
 			sj_strip_relabels(expr) == (Node *) read->var)
 		{
-			use->needed |= above->needed;
+			use->needed = true;
 			use->exposed |= above->exposed;
 			use->operators =
 				list_concat_unique(use->operators, above->operators);
@@ -242,8 +176,8 @@ sj_add_read_use(SjQueryLevel *level, const SjRead *read, SjUse *use)
 	if (read->consumer == NULL)
 		expose(use);
 	else if (IsA(read->consumer, OpExpr))
-		add_operator(use, ((OpExpr *) read->consumer)->opno,
-					 ((OpExpr *) read->consumer)->inputcollid);
+		add_operator(use, ((const OpExpr *) read->consumer)->opno,
+					 ((const OpExpr *) read->consumer)->inputcollid);
 	else
 		use->needed = true;
 }
@@ -251,26 +185,11 @@ sj_add_read_use(SjQueryLevel *level, const SjRead *read, SjUse *use)
 static void
 add_sublink_use(const SubLink *sublink, AttrNumber column, SjUse *use)
 {
-	Node *test = sublink->testexpr;
-	List *comparisons;
-	Node *comparison;
+	const OpExpr *op = sj_comparison_of_column(sublink, column);
 
-	if (sublink->subLinkType == EXISTS_SUBLINK)
-		return;
-
-	/* IN and its kin compare each column in turn, under one AND or OR. */
-	comparisons = test != NULL && IsA(test, BoolExpr)
-					  ? ((BoolExpr *) test)->args
-					  : list_make1(test);
-	comparison = column <= list_length(comparisons)
-					 ? list_nth(comparisons, column - 1)
-					 : NULL;
-
-	if (is_opclause(comparison) &&
-		IsA(sj_strip_relabels(get_rightop(comparison)), Param))
-		add_operator(use, ((OpExpr *) comparison)->opno,
-					 ((OpExpr *) comparison)->inputcollid);
-	else
+	if (op != NULL)
+		add_operator(use, op->opno, op->inputcollid);
+	else if (sublink->subLinkType != EXISTS_SUBLINK)
 		expose(use);
 }
 

@@ -7,23 +7,23 @@
 
 #include "analyze/query_level.h"
 
-typedef enum SjPlace
+typedef enum SjReadPlace
 {
 	SJ_IN_CONDITION, /* a condition of the level's scope */
 	SJ_IN_OUTPUT,	 /* the target list */
 	SJ_ABOVE_JOINS,	 /* GROUP BY, HAVING, RETURNING and the like */
 	SJ_AMONG_JOINS	 /* an outer join, a lateral item or a join's alias */
-} SjPlace;
+} SjReadPlace;
 
 /* One mention of a column. */
 typedef struct SjRead
 {
 	Var *var;
-	AttrNumber column; /* zero if it has to count as reading them all */
-	SjPlace place;
+	AttrNumber column; /* zero for the whole row */
+	SjReadPlace place;
 	SjCondition *condition; /* for SJ_IN_CONDITION */
 	TargetEntry *output;	/* for SJ_IN_OUTPUT */
-	Node *consumer;			/* an OpExpr or NullTest right above, or NULL */
+	const Node *consumer;	/* the OpExpr or NullTest on it, or NULL */
 } SjRead;
 
 /* All that happens to a column's values, at any level. */

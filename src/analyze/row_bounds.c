@@ -22,6 +22,7 @@
 
 #include "analyze/row_bounds.h"
 #include "common/compat.h"
+#include "common/finder.h"
 
 static bool
 has_statistics(PlannerInfo *root, Node *expr)
@@ -35,17 +36,16 @@ has_statistics(PlannerInfo *root, Node *expr)
 	return found;
 }
 
-/* To find out by computing it could raise an error that stock does not. */
+/* Has it no value while planning?  To try computing it could raise an error. */
 static bool
-is_unknown(Node *node, PlannerInfo *root)
+is_unknown(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
+	const PlannerInfo *root = finder->arg;
+
 	if (IsA(node, Param))
 		return ((Param *) node)->paramkind != PARAM_EXTERN ||
 			   root->glob->boundParams == NULL;
-	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
-		   expression_tree_walker(node, is_unknown, root);
+	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan);
 }
 
 static bool
@@ -56,7 +56,7 @@ compares_with_constant(PlannerInfo *root, Oid opno, List *args)
 
 	for (int i = 0; i < 2; i++)
 	{
-		if (!is_unknown(list_nth(args, i), root) &&
+		if (!sj_find_in_expr(list_nth(args, i), is_unknown, root) &&
 			!contain_volatile_functions(list_nth(args, i)))
 			return has_statistics(root, list_nth(args, 1 - i));
 	}

@@ -8,6 +8,6 @@
 #include "analyze/query_level.h"
 
 extern bool sj_joins_get_row_marks(SjQueryLevel *level);
-extern bool sj_merging_adds_row_marks(SjQueryLevel *level);
+extern bool sj_pull_up_adds_row_marks(SjQueryLevel *level);
 
 #endif /* SJ_ANALYZE_ROW_MARKS_H */

@@ -1,10 +1,10 @@
 /*
  * sql_bodies.c
- *		Is an SQL function more volatile than its label?
+ *		Is an SQL function more volatile than it is declared?
  *
- * The planner declines to inline such a function, and the plan then shows only
- * the label.  A body is read here only if the planner has read it already.  Any
- * other may never be called, and need not even parse.
+ * The planner declines to inline such a function, so the plan shows only its
+ * provolatile.  A body is read here only if the planner has read it already.
+ * Any other may never be called, and need not even parse.
  */
 #include "postgres.h"
 
@@ -25,6 +25,7 @@
 #include "analyze/sql_bodies.h"
 #include "common/compat.h"
 #include "common/context.h"
+#include "common/finder.h"
 
 static HeapTuple
 function_row(Oid function)
@@ -98,11 +99,9 @@ may_hide_more(Oid function, void *context)
 }
 
 static bool
-body_may_hide_more(Node *node, void *context)
+call_may_hide_more(Node *node, SjFinder *finder)
 {
-	return node != NULL &&
-		   (check_functions_in_node(node, may_hide_more, NULL) ||
-			expression_tree_walker(node, body_may_hide_more, NULL));
+	return check_functions_in_node(node, may_hide_more, NULL);
 }
 
 bool
@@ -125,5 +124,5 @@ sj_hides_volatile_call(Node *node)
 	return body != NULL && body->commandType == CMD_SELECT &&
 		   body->rtable == NIL && !body->hasSubLinks &&
 		   (contain_volatile_functions((Node *) body->targetList) ||
-			body_may_hide_more((Node *) body->targetList, NULL));
+			sj_find_in_expr(body->targetList, call_may_hide_more, NULL));
 }

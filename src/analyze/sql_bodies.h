@@ -1,6 +1,6 @@
 /*
  * sql_bodies.h
- *		Is an SQL function more volatile than its label?
+ *		Is an SQL function more volatile than it is declared?
  */
 #ifndef SJ_ANALYZE_SQL_BODIES_H
 #define SJ_ANALYZE_SQL_BODIES_H

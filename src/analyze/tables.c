@@ -9,16 +9,13 @@
 
 #include "access/htup_details.h"
 #include "access/sysattr.h"
-#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/partition.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
@@ -26,10 +23,9 @@
 #include "common/compat.h"
 #include "common/context.h"
 
-/* Distinct values per row, as pg_statistic.stadistinct has them negated. */
-#define NEARLY_UNIQUE 0.9
-
-/* The first table that a level selects from, as below, or NULL. */
+/*
+ * As sj_first_table(), for the first entry that a level selects from; or NULL.
+ */
 RangeTblEntry *
 sj_level_table(const SjQueryLevel *level)
 {
@@ -74,7 +70,6 @@ scanned_tables(const RangeTblEntry *rte, LOCKMODE lock)
 bool
 sj_has_foreign_rows(const RangeTblEntry *rte)
 {
-	List *tables;
 	ListCell *lc;
 
 	if (rte->rtekind != RTE_RELATION)
@@ -84,8 +79,7 @@ sj_has_foreign_rows(const RangeTblEntry *rte)
 		return true;
 
 	/* No locks: the planner takes none on the partitions that it prunes. */
-	tables = scanned_tables(rte, NoLock);
-	foreach (lc, tables)
+	foreach (lc, scanned_tables(rte, NoLock))
 		if (get_rel_relkind(lfirst_oid(lc)) == RELKIND_FOREIGN_TABLE)
 			return true;
 	return false;
@@ -101,7 +95,7 @@ sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex)
 	CHECK_FOR_INTERRUPTS();
 	if (input == NULL)
 		return sj_has_foreign_rows(rt_fetch(rtindex, level->query->rtable));
-	if (sj_is_stored(input))
+	if (sj_is_materialized_cte(input))
 		return false;
 
 	for (int i = 1; i <= list_length(input->query->rtable); i++)
@@ -110,47 +104,10 @@ sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex)
 	return false;
 }
 
-/* How many rows it had when it was last measured; zero if that is unknown. */
-double
-sj_table_rows(const RangeTblEntry *rte)
-{
-	Relation table;
-	double rows;
-
-	if (rte->rtekind != RTE_RELATION)
-		return 0;
-
-	table = table_open(rte->relid, NoLock);
-	rows = Max(table->rd_rel->reltuples, 0);
-	table_close(table, NoLock);
-	return rows;
-}
-
-/* Do the statistics give nearly each row its own value, and none many rows? */
-bool
-sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column)
-{
-	HeapTuple tuple;
-	AttStatsSlot common;
-	bool result;
-
-	if (rte->rtekind != RTE_RELATION)
-		return false;
-
-	tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(rte->relid),
-							Int16GetDatum(column),
-							BoolGetDatum(rte->inh && has_subclass(rte->relid)));
-	if (!HeapTupleIsValid(tuple))
-		return false;
-
-	result =
-		-((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct >= NEARLY_UNIQUE &&
-		!get_attstatsslot(&common, tuple, STATISTIC_KIND_MCV, InvalidOid, 0);
-	ReleaseSysCache(tuple);
-	return result;
-}
-
-/* A row that CREATE TABLE writes, and that only a GRANT on it replaces. */
+/*
+ * The xmin of tableoid's row in pg_attribute, which CREATE TABLE writes and
+ * only a GRANT on that column replaces.
+ */
 static TransactionId
 creating_transaction(Oid relid)
 {
@@ -204,8 +161,9 @@ bound_holds(Oid table, Oid partition)
 }
 
 /*
- * Like a constraint, a bound may be newer than rows that the plan can see.  The
- * bound of a default partition consists of those of its siblings.
+ * Do a partition's bounds hold for every row that the plan can see?  Like a
+ * constraint, a bound may be newer than such a row.  The bound of a default
+ * partition consists of those of its siblings.
  */
 bool
 sj_bounds_hold(Oid table)

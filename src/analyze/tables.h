@@ -11,8 +11,6 @@ extern RangeTblEntry *sj_level_table(const SjQueryLevel *level);
 extern RangeTblEntry *sj_first_table(const SjQueryLevel *level, int rtindex);
 extern bool sj_has_foreign_rows(const RangeTblEntry *rte);
 extern bool sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex);
-extern double sj_table_rows(const RangeTblEntry *rte);
-extern bool sj_is_nearly_unique(const RangeTblEntry *rte, AttrNumber column);
 extern bool sj_bounds_hold(Oid table);
 extern bool sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column);
 

@@ -3,7 +3,7 @@
  *		What sets a query level apart from a plain SELECT.
  *
  * Each rewrite names the traits that it was written for, and is kept from a
- * level that has any other.  The planner merges levels, so some traits reach
+ * level that has any other.  The planner pulls levels up, so some traits reach
  * beyond their own:
  *
  * Grouping sets tell their keys apart by the Vars that they come down to, so
@@ -15,8 +15,8 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "optimizer/optimizer.h"
 
+#include "analyze/correlation.h"
 #include "analyze/traits.h"
 #include "common/compat.h"
 
@@ -81,7 +81,7 @@ traits_from_below(SjQueryLevel *level)
 		SjQueryLevel *input = level->inputs[foreach_current_index(lc) + 1];
 
 		level->traits_below |= traits_of_entry(lfirst(lc));
-		if (input != NULL && !sj_is_stored(input))
+		if (input != NULL && !sj_is_materialized_cte(input))
 			level->traits_below |= traits_from_below(input);
 	}
 	return level->traits_below;
@@ -99,7 +99,7 @@ is_under_grouping_sets(SjQueryLevel *level)
 	level->grouping_sets_known = true;
 
 	level->under_grouping_sets = level->query->groupingSets != NIL;
-	foreach (lc, sj_is_stored(level) ? NIL : level->references)
+	foreach (lc, sj_is_materialized_cte(level) ? NIL : level->references)
 		level->under_grouping_sets |=
 			is_under_grouping_sets(((SjReference *) lfirst(lc))->level);
 	return level->under_grouping_sets;
@@ -108,19 +108,15 @@ is_under_grouping_sets(SjQueryLevel *level)
 static bits32
 traits_of(SjQueryLevel *level)
 {
-	SjQueryLevel *top = level;
-	bits32 traits = traits_of_command(level) | traits_from_below(level);
-
-	while (top->parent != NULL)
-		top = top->parent;
-	traits |= traits_from_below(top) & SJ_UNKNOWN_ENTRY;
+	bits32 traits = traits_of_command(level) | traits_from_below(level) |
+					(traits_from_below(level->top) & SJ_UNKNOWN_ENTRY);
 
 	if (is_under_grouping_sets(level))
 		traits |= SJ_GROUPING_SETS;
 	if (level->in_recursion && level->reads_cte)
 		traits |= SJ_RECURSION;
 	if (level->under_recheck && level->sublink != NULL &&
-		contain_vars_of_level((Node *) level->query->jointree->fromlist, 1))
+		sj_is_correlated_in_on(level))
 		traits |= SJ_RECHECKED_SUBPLAN;
 	return traits;
 }

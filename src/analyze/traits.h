@@ -16,14 +16,14 @@
 #define SJ_GROUPING_SETS (1 << 2) /* here, or in a level above */
 #define SJ_FULL_JOIN (1 << 3)	  /* here, or in a level below */
 
-/* A sublink that a recheck runs again, because it is correlated in ON. */
+/* A sublink that EvalPlanQual runs again, because it is correlated in ON. */
 #define SJ_RECHECKED_SUBPLAN (1 << 4)
 
 /* No rewrite handles these. */
 #define SJ_OTHER_COMMAND (1 << 5) /* INSERT, MERGE, WHERE CURRENT OF */
 #define SJ_UNKNOWN_ENTRY (1 << 6) /* anywhere in the statement */
 
-/* What is no obstacle to putting one condition in the place of an equal one. */
+/* Those that a rewrite handles if it only replaces one condition by another. */
 #define SJ_TRAITS_AROUND_CONDITION                                             \
 	(SJ_WRITE_OR_LOCK | SJ_RECURSION | SJ_GROUPING_SETS | SJ_RECHECKED_SUBPLAN)
 

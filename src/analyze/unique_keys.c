@@ -4,7 +4,8 @@
  *
  * A table is identified once each column of a unique key is fixed: it is one of
  * the given values, or a condition equates it with tables identified before.
- * Whether the keys hold for a snapshot is asked later, in planner/snapshot.c.
+ * Whether unique keys hold for a snapshot is asked later, in
+ *planner/snapshot.c.
  */
 #include "postgres.h"
 
@@ -17,50 +18,48 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "analyze/columns.h"
 #include "analyze/equality.h"
 #include "analyze/join_graph.h"
-#include "analyze/tables.h"
+#include "analyze/not_null.h"
+#include "analyze/shapes.h"
+#include "analyze/statistics.h"
 #include "analyze/unique_keys.h"
 #include "common/compat.h"
 
-/*
- * A column that has one value, which is not NULL, once some tables have a row.
- */
+/* A column that has one value, not NULL, once some tables have a row each. */
 typedef struct FixedColumn
 {
 	const Var *var;
 	Oid equality; /* what "one value" means */
 	Oid collation;
-	Bitmapset *given;
+	Bitmapset *given; /* those tables */
 } FixedColumn;
 
-typedef struct Search
+typedef struct UniqueSearch
 {
 	SjQueryLevel *level;
 	List *columns; /* FixedColumn */
 	Bitmapset *identified;
 	bool guess; /* statistics will do instead of a constraint */
-} Search;
+} UniqueSearch;
 
 /* What has been found out about a subquery. */
-typedef struct Answer
+typedef struct UniqueAnswer
 {
 	List *question; /* an OID list for each fixed output */
 	bool guess;
 	bool identified;
-} Answer;
+} UniqueAnswer;
 
 /* Each way down to a shared CTE could fix other outputs of it. */
 #define MAX_ANSWERS 32
 
-static void identify_tables(Search *search, const Bitmapset *among);
+static void identify_tables(UniqueSearch *search, const Bitmapset *among);
 
 static void
-fix_column(Search *search, const Var *var, Oid equality, Oid collation,
+fix_column(UniqueSearch *search, const Var *var, Oid equality, Oid collation,
 		   Bitmapset *given)
 {
 	FixedColumn *column = palloc(sizeof(FixedColumn));
@@ -74,14 +73,13 @@ fix_column(Search *search, const Var *var, Oid equality, Oid collation,
  * is not immutable can match two values, as timestamp with timestamptz does.
  */
 static void
-add_equality(Search *search, Node *condition, const Bitmapset *tables,
+add_equality(UniqueSearch *search, Node *condition, const Bitmapset *tables,
 			 const Bitmapset *given)
 {
-	OpExpr *op = (OpExpr *) condition;
+	OpExpr *op = sj_btree_equality(condition);
 
-	if (!is_opclause(condition) || list_length(op->args) != 2 ||
-		!op_mergejoinable(op->opno, exprType(linitial(op->args))) ||
-		op_volatile(op->opno) != PROVOLATILE_IMMUTABLE || !op_strict(op->opno))
+	if (op == NULL || op_volatile(op->opno) != PROVOLATILE_IMMUTABLE ||
+		!op_strict(op->opno))
 		return;
 
 	for (int side = 0; side < 2; side++)
@@ -98,10 +96,9 @@ add_equality(Search *search, Node *condition, const Bitmapset *tables,
 
 /* An outer join to one table yields its one match, or else one row of NULLs. */
 static void
-add_outer_join(Search *search, const JoinExpr *join)
+add_outer_join(UniqueSearch *search, const JoinExpr *join)
 {
 	Node *side = sj_nullable_side(join);
-	List *conjuncts = sj_conjuncts(join->quals);
 	Bitmapset *table;
 	Bitmapset *others;
 	ListCell *lc;
@@ -112,11 +109,14 @@ add_outer_join(Search *search, const JoinExpr *join)
 	table = sj_jointree_tables(side);
 	others = bms_del_members(sj_tables_read(search->level->query, join->quals),
 							 table);
-	foreach (lc, conjuncts)
+	foreach (lc, sj_conjuncts(join->quals))
 		add_equality(search, lfirst(lc), table, others);
 }
 
-/* Are values that a fixed column calls equal also equal to this key? */
+/*
+ * Are values that a fixed column calls equal also equal to a unique key's
+ * column?
+ */
 static bool
 fixes(const FixedColumn *column, AttrNumber number, List *families,
 	  Oid collation)
@@ -148,6 +148,7 @@ index_vector(HeapTuple index, AttrNumber field)
 		SysCacheGetAttr(INDEXRELID, index, field, &isnull));
 }
 
+/* Is it a unique index of whole, fixed columns, which holds at every moment? */
 static bool
 is_fixed_key(HeapTuple tuple, List *columns)
 {
@@ -177,7 +178,7 @@ has_fixed_key(const RangeTblEntry *rte, List *columns)
 	bool found = false;
 	ListCell *lc;
 
-	/* A key does not cover inheritance children. */
+	/* A unique index does not cover inheritance children. */
 	if (rte->inh && rte->relkind != RELKIND_PARTITIONED_TABLE &&
 		has_subclass(rte->relid))
 		return false;
@@ -236,10 +237,11 @@ all_are_fixed(const Query *query, List *clauses, List *columns)
  * locks may be newer than the snapshot, but are then all live at once.
  */
 static bool
-identifies_subquery(const Search *outer, SjQueryLevel *level, List *columns)
+identifies_subquery(const UniqueSearch *outer, SjQueryLevel *level,
+					List *columns)
 {
 	Query *query = level->query;
-	Search search = {.level = level, .guess = outer->guess};
+	UniqueSearch search = {.level = level, .guess = outer->guess};
 	Bitmapset *tables;
 	ListCell *lc;
 
@@ -284,32 +286,32 @@ make_question(List *columns)
 	return question;
 }
 
-/* The same, but no subquery is searched twice for one question. */
+/* As identifies_subquery(), but remembering the answers. */
 static bool
-ask_subquery(const Search *outer, SjQueryLevel *level, List *columns)
+ask_subquery(const UniqueSearch *outer, SjQueryLevel *level, List *columns)
 {
 	List *question = make_question(columns);
-	Answer *answer;
+	UniqueAnswer *answer;
 	ListCell *lc;
 
-	foreach (lc, level->key_answers)
+	foreach (lc, level->unique_answers)
 	{
 		answer = lfirst(lc);
 		if (answer->guess == outer->guess && equal(answer->question, question))
 			return answer->identified;
 	}
-	if (list_length(level->key_answers) >= MAX_ANSWERS)
+	if (list_length(level->unique_answers) >= MAX_ANSWERS)
 		return false;
 
-	answer = palloc(sizeof(Answer));
-	*answer = (Answer){question, outer->guess,
-					   identifies_subquery(outer, level, columns)};
-	level->key_answers = lappend(level->key_answers, answer);
+	answer = palloc(sizeof(UniqueAnswer));
+	*answer = (UniqueAnswer){question, outer->guess,
+							 identifies_subquery(outer, level, columns)};
+	level->unique_answers = lappend(level->unique_answers, answer);
 	return answer->identified;
 }
 
 static bool
-is_identified(const Search *search, int rtindex)
+is_identified(const UniqueSearch *search, int rtindex)
 {
 	SjQueryLevel *level = search->level;
 	RangeTblEntry *rte = rt_fetch(rtindex, level->query->rtable);
@@ -336,7 +338,7 @@ is_identified(const Search *search, int rtindex)
 }
 
 static void
-identify_tables(Search *search, const Bitmapset *among)
+identify_tables(UniqueSearch *search, const Bitmapset *among)
 {
 	const SjScope *scope = &search->level->scope;
 	int before;
@@ -371,7 +373,7 @@ Bitmapset *
 sj_tables_identified_by(SjQueryLevel *level, const Bitmapset *among,
 						List *clauses, List *outputs, bool nulls_count)
 {
-	Search search = {.level = level};
+	UniqueSearch search = {.level = level};
 	ListCell *lc;
 
 	foreach (lc, clauses)
@@ -395,7 +397,7 @@ bool
 sj_seems_to_match_once(SjQueryLevel *level, const Bitmapset *tables,
 					   const Bitmapset *others)
 {
-	Search search = {
+	UniqueSearch search = {
 		.level = level, .identified = bms_copy(others), .guess = true};
 
 	identify_tables(&search, tables);

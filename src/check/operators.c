@@ -12,7 +12,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/privileges.h"
+#include "analyze/functions.h"
 #include "check/operators.h"
 #include "common/compat.h"
 #include "common/context.h"

@@ -57,7 +57,6 @@ visit(Node *node, FinderWalk *walk)
 	if (node == NULL || (IsA(node, Query) && !walk->enters_queries))
 		return false;
 
-	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	finder->skip_children = false;
 	if (walk->test(node, finder))
@@ -65,6 +64,7 @@ visit(Node *node, FinderWalk *walk)
 	if (finder->skip_children || IsA(node, Var) || IsA(node, Const))
 		return false;
 
+	check_stack_depth();
 	outer = *finder;
 	if (IsA(node, Query) && finder->parent != NULL)
 		finder->depth++;

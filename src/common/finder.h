@@ -3,8 +3,8 @@
  *		Searches an expression or a Query for a node that passes a test.
  *
  * The test is called for each node that is not NULL, before that node's
- * children; Lists count as nodes.  The search ends when it returns true.  A
- * test that only collects or changes things always returns false.
+ * children, and may be given a List.  The search ends when it returns true.
+ * A test that only collects or changes things always returns false.
  */
 #ifndef SJ_COMMON_FINDER_H
 #define SJ_COMMON_FINDER_H

@@ -16,7 +16,7 @@
 #include "planner/trial.h"
 #include "plantree/walk.h"
 #include "rewrite/cte_copies.h"
-#include "rewrite/hashed_tests.h"
+#include "rewrite/exists_as_in.h"
 #include "verify/query.h"
 
 /* Under force, no budget limits the search for an unsafe match. */

@@ -19,16 +19,21 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/columns.h"
-#include "analyze/conditions.h"
+#include "analyze/build.h"
+#include "analyze/correlation.h"
 #include "analyze/equality.h"
+#include "analyze/not_null.h"
+#include "analyze/shapes.h"
 #include "common/compat.h"
 #include "rewrite/any_all.h"
+#include "rewrite/candidates.h"
 #include "rewrite/rewrites.h"
 
-/* What makes a row decide: for ANY its test, and for ALL the opposite. */
-List *
-sj_comparisons_of(const SubLink *sublink)
+/*
+ * What makes one row settle the result: for ANY its test, for ALL the opposite.
+ */
+static List *
+comparisons_of(const SubLink *sublink)
 {
 	return sj_conjuncts(sublink->subLinkType == ALL_SUBLINK
 							? negate_clause(sublink->testexpr)
@@ -42,19 +47,17 @@ is_any_or_all(const SubLink *sublink)
 							   sublink->subLinkType == ALL_SUBLINK);
 }
 
-/* Or <> ALL, which is the same. */
+/* Is it NOT IN, or <> ALL, which is the same? */
 bool
 sj_is_not_in(const SubLink *sublink, bool negated)
 {
-	List *comparisons;
 	ListCell *lc;
 
 	if (!is_any_or_all(sublink) ||
 		negated != (sublink->subLinkType == ANY_SUBLINK))
 		return false;
 
-	comparisons = sj_comparisons_of(sublink);
-	foreach (lc, comparisons)
+	foreach (lc, comparisons_of(sublink))
 		if (!is_opclause(lfirst(lc)) ||
 			get_oprrest(lfirst_node(OpExpr, lc)->opno) != F_EQSEL)
 			return false;
@@ -70,7 +73,7 @@ sj_init_any_all(SjAnyAll *match, SjCondition *condition, SjQueryLevel *subquery,
 	sj_init_subquery_join(&match->join, condition, subquery,
 						  negated == (sublink->subLinkType == ANY_SUBLINK));
 	match->join.wrapped = !sj_order_is_needless(subquery);
-	match->comparisons = sj_comparisons_of(sublink);
+	match->comparisons = comparisons_of(sublink);
 }
 
 bool
@@ -84,12 +87,19 @@ sj_output_of_comparison_never_null(const SjAnyAll *match, int position)
 								(AttrNumber) ((Param *) right)->paramid);
 }
 
-/* The operators of an index or a hash join are NULL only on a NULL. */
+/*
+ * Set the verdict, and for an anti join never_null.  The operators of an index
+ * or a hash join are NULL only on a NULL.
+ */
 void
-sj_find_never_null(SjAnyAll *match)
+sj_check_any_all(SjAnyAll *match)
 {
 	SjQueryLevel *level = match->join.match.level;
 	ListCell *lc;
+
+	match->join.match.verdict = sj_check_subquery_join(&match->join);
+	if (match->join.match.verdict != SJ_ACCEPT || !match->join.anti)
+		return;
 
 	foreach (lc, match->comparisons)
 	{
@@ -151,49 +161,35 @@ sj_make_join_conjuncts(SjAnyAll *match)
 
 /* The planner makes a join of a plain ANY; flatten.c helps with some more. */
 static bool
-is_candidate(const SjCondition *condition, const SubLink *sublink, bool negated)
+is_candidate(const SjCondition *condition, SjQueryLevel *subquery, bool negated)
 {
-	if (!is_any_or_all(sublink) || sj_is_not_in(sublink, negated))
+	if (!is_any_or_all(subquery->sublink) ||
+		sj_is_not_in(subquery->sublink, negated))
 		return false;
-	if (negated || sublink->subLinkType == ALL_SUBLINK)
+	if (negated || sj_is_sublink(subquery, ALL_SUBLINK))
 		return true;
-	return contain_vars_of_level(sublink->subselect, 1) &&
+	return sj_is_correlated(subquery) &&
 		   !(SJ_CORE_JOINS_CORRELATED_IN && IsA(condition->expr, SubLink));
 }
 
 static SjMatch *
 match_any_all(SjCondition *condition, SjQueryLevel *subquery, bool negated)
 {
-	SjAnyAll *any_all = palloc0(sizeof(SjAnyAll));
-	SjMatch *match = &any_all->join.match;
+	SjAnyAll *any_all;
 
+	if (!is_candidate(condition, subquery, negated))
+		return NULL;
+
+	any_all = palloc0(sizeof(SjAnyAll));
 	sj_init_any_all(any_all, condition, subquery, negated);
-	match->verdict = sj_check_subquery_join(&any_all->join);
-	if (match->verdict == SJ_ACCEPT && any_all->join.anti)
-		sj_find_never_null(any_all);
-	return match;
+	sj_check_any_all(any_all);
+	return &any_all->join.match;
 }
 
 static List *
 find_any_alls(SjQueryLevel *level)
 {
-	List *matches = NIL;
-	ListCell *lc;
-
-	foreach (lc, sj_subquery_conditions(level))
-	{
-		SjCondition *condition = lfirst(lc);
-		bool negated;
-		SubLink *sublink =
-			sj_bare_sublink(sj_normalize_condition(condition->expr), &negated);
-
-		if (is_candidate(condition, sublink, negated))
-			matches = lappend(matches,
-							  match_any_all(condition,
-											sj_level_of_sublink(level, sublink),
-											negated));
-	}
-	return matches;
+	return sj_match_sublinks(level, match_any_all);
 }
 
 static void
@@ -201,7 +197,8 @@ apply_any_all(SjMatch *match, SjNeeds *needs)
 {
 	SjAnyAll *any_all = (SjAnyAll *) match;
 
-	sj_apply_subquery_join(&any_all->join, sj_make_join_conjuncts(any_all));
+	any_all->join.condition->expr =
+		sj_make_subquery_join(&any_all->join, sj_make_join_conjuncts(any_all));
 }
 
 const SjRewrite sj_any_all_rewrite = {

@@ -19,13 +19,12 @@ typedef struct SjAnyAll
 	Bitmapset *never_null; /* positions of those that are true or false */
 } SjAnyAll;
 
-extern List *sj_comparisons_of(const SubLink *sublink);
 extern bool sj_is_not_in(const SubLink *sublink, bool negated);
 extern void sj_init_any_all(SjAnyAll *match, SjCondition *condition,
 							SjQueryLevel *subquery, bool negated);
 extern bool sj_output_of_comparison_never_null(const SjAnyAll *match,
 											   int position);
-extern void sj_find_never_null(SjAnyAll *match);
+extern void sj_check_any_all(SjAnyAll *match);
 extern List *sj_make_join_conjuncts(SjAnyAll *match);
 
 #endif /* SJ_REWRITE_ANY_ALL_H */

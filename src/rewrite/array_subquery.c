@@ -11,8 +11,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -20,14 +18,15 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/columns.h"
-#include "analyze/conditions.h"
+#include "analyze/build.h"
 #include "analyze/effects.h"
 #include "analyze/equality.h"
 #include "analyze/reads.h"
+#include "analyze/shapes.h"
+#include "analyze/statistics.h"
 #include "analyze/tables.h"
 #include "common/compat.h"
-#include "rewrite/build/subquery_join.h"
+#include "rewrite/candidates.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 
@@ -56,12 +55,10 @@ array_sublink(Node *array)
 			   : NULL;
 }
 
-static Node *
-element_of(const SubLink *sublink)
+static Oid
+element_type(const ArraySearch *array)
 {
-	Query *query = castNode(Query, sublink->subselect);
-
-	return (Node *) linitial_node(TargetEntry, query->targetList)->expr;
+	return get_base_element_type(exprType(lsecond(array->search->args)));
 }
 
 static SjVerdict
@@ -72,13 +69,12 @@ check_search(ArraySearch *array)
 	Node *value = linitial(array->search->args);
 
 	/* ARRAY() stacks arrays into one, whose elements are then searched. */
-	if (type_is_array_domain(exprType(element_of(array->sublink))) ||
+	if (type_is_array_domain(exprType(sj_sublink_output(array->sublink))) ||
 		type_is_rowtype(exprType(value)))
 		return SJ_REFUSE_ARRAY_OR_ROW;
-	if (sj_trust_stand_in(
-			array->equality, array->search->inputcollid, exprType(value),
-			get_base_element_type(exprType(lsecond(array->search->args))),
-			SJ_BY_HASH) == SJ_TRUST_NEVER)
+	if (sj_trust_stand_in(array->equality, array->search->inputcollid,
+						  exprType(value), element_type(array),
+						  SJ_BY_HASH) == SJ_TRUST_NEVER)
 		return SJ_REFUSE_UNHASHABLE_TYPE;
 
 	sj_find_reads(level);
@@ -87,79 +83,39 @@ check_search(ArraySearch *array)
 	array->searcher =
 		sj_first_table(level, bms_next_member(condition->tables, -1));
 
-	/* At another cost, it takes another place among the scan's filters. */
-	return sj_has_effects(level, (Node *) level->query->jointree)
-			   ? SJ_REFUSE_VOLATILE
-			   : SJ_ACCEPT;
+	/* Its cost changes, and with that its place among the scan's quals. */
+	return sj_has_effects(level, level->query->jointree) ? SJ_REFUSE_VOLATILE
+														 : SJ_ACCEPT;
 }
 
-static List *
-find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
+static SjMatch *
+match_search(SjQueryLevel *level, SjCondition *condition, Node **place)
 {
 	ScalarArrayOpExpr *search = (ScalarArrayOpExpr *) *place;
-	List *matches = NIL;
+	SubLink *sublink = IsA(search, ScalarArrayOpExpr)
+						   ? array_sublink(lsecond(search->args))
+						   : NULL;
 	ArraySearch *array;
-	SubLink *sublink;
 	Oid equality;
-	ListCell *lc;
 
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(*place, BoolExpr))
-	{
-		foreach (lc, ((BoolExpr *) *place)->args)
-			matches = list_concat(
-				matches, find_in(level, condition, (Node **) &lfirst(lc)));
-		return matches;
-	}
-	if (!IsA(search, ScalarArrayOpExpr))
-		return NIL;
-
-	sublink = array_sublink(lsecond(search->args));
 	if (sublink == NULL)
-		return NIL;
+		return NULL;
 	equality = search->useOr ? search->opno : get_negator(search->opno);
 	if (!OidIsValid(equality) || get_oprrest(equality) != F_EQSEL)
-		return NIL;
+		return NULL;
 
 	array = palloc(sizeof(ArraySearch));
 	*array = (ArraySearch){{level}, condition, place,		 search,
 						   sublink, equality,  search->useOr};
 	array->match.table = sj_level_table(sj_level_of_sublink(level, sublink));
 	array->match.verdict = check_search(array);
-	return list_make1(array);
+	return &array->match;
 }
 
 static List *
 find_array_searches(SjQueryLevel *level)
 {
-	List *matches = NIL;
-	ListCell *lc;
-
-	foreach (lc, sj_subquery_conditions(level))
-	{
-		SjCondition *condition = lfirst(lc);
-
-		matches =
-			list_concat(matches, find_in(level, condition, &condition->expr));
-	}
-	return matches;
-}
-
-static Expr *
-make_element(const ArraySearch *array)
-{
-	Node *element = element_of(array->sublink);
-	Oid type = get_base_element_type(exprType(lsecond(array->search->args)));
-	Param *param = makeNode(Param);
-
-	param->paramkind = PARAM_SUBLINK;
-	param->paramid = 1;
-	param->paramtype = exprType(element);
-	param->paramtypmod = exprTypmod(element);
-	param->paramcollid = exprCollation(element);
-	param->location = -1;
-	return sj_relabel((Node *) param, type);
+	return sj_match_parts(level, match_search);
 }
 
 static void
@@ -167,15 +123,15 @@ apply_array_search(SjMatch *match, SjNeeds *needs)
 {
 	ArraySearch *array = (ArraySearch *) match;
 	SubLink *sublink = array->sublink;
+	Node *element = sj_make_sublink_param(sj_sublink_output(sublink), 1);
 	bool is_condition = array->place == &array->condition->expr;
 
-	sublink->testexpr = (Node *) make_opclause(
-		array->equality, BOOLOID, false, linitial(array->search->args),
-		make_element(array), InvalidOid, array->search->inputcollid);
-	set_opfuncid((OpExpr *) sublink->testexpr);
+	sublink->testexpr = sj_make_comparison(
+		array->equality, linitial(array->search->args),
+		sj_relabel(element, element_type(array)), array->search->inputcollid);
 	sublink->subLinkType = ANY_SUBLINK;
 
-	/* IS TRUE keeps the planner from making a join of it unchecked. */
+	/* IS TRUE keeps the planner from pulling it up; flatten.c judges that. */
 	if (!array->is_any)
 		*array->place = (Node *) make_notclause((Expr *) sublink);
 	else if (is_condition)

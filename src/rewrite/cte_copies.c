@@ -2,15 +2,16 @@
  * cte_copies.c
  *		Gives each reference to a rewritten CTE a copy of its own.
  *
- * A key filter may not enter a shared CTE, which so aggregates the whole table.
- * A copy takes another scan, but may aggregate only the few keys asked for.
+ * No key filter can enter a materialized CTE, so that aggregates the whole
+ * table.  An inlined copy takes another scan, but aggregates only the keys that
+ * its reader asks for.
  */
 #include "postgres.h"
 
 #include "analyze/effects.h"
 #include "rewrite/cte_copies.h"
 
-/* Shared CTEs are copied for at most this many references. */
+/* Each copy adds a scan of the table, so more cannot pay. */
 #define MAX_CTE_COPIES 4
 
 /* The shared CTE around a level, if each reference may have its own copy. */
@@ -26,7 +27,7 @@ sj_find_copyable_cte(SjQueryLevel *level)
 		level->cte->cterefcount < 2 ||
 		level->cte->cterefcount > MAX_CTE_COPIES ||
 		level->query->commandType != CMD_SELECT ||
-		!sj_is_repeatable(level, (Node *) level->query))
+		!sj_is_repeatable(level, level->query))
 		return NULL;
 	return level->cte;
 }

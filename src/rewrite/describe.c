@@ -8,7 +8,6 @@
 
 #include "lib/stringinfo.h"
 #include "parser/parsetree.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "rewrite/describe.h"

@@ -11,22 +11,16 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "analyze/conditions.h"
+#include "analyze/correlation.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"
+#include "analyze/shapes.h"
 #include "rewrite/build/subquery_join.h"
+#include "rewrite/candidates.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
-
-static bool
-is_correlated_in_on(const SjQueryLevel *subquery)
-{
-	return contain_vars_of_level((Node *) subquery->query->jointree->fromlist,
-								 1);
-}
 
 static SjMatch *
 match_exists(SjCondition *condition, SjQueryLevel *subquery, bool negated)
@@ -38,7 +32,7 @@ match_exists(SjCondition *condition, SjQueryLevel *subquery, bool negated)
 	if (!contain_vars_of_level((Node *) subquery->query->jointree, 1) ||
 		!sj_planner_simplifies_exists(subquery->query) ||
 		(sj_bare_sublink(condition->expr, &ignored) == subquery->sublink &&
-		 !is_correlated_in_on(subquery)))
+		 !sj_is_correlated_in_on(subquery)))
 		return NULL;
 
 	join = palloc0(sizeof(SjSubqueryJoin));
@@ -55,13 +49,13 @@ has_needless_order(const SjQueryLevel *subquery)
 		   sj_order_is_needless(subquery);
 }
 
-/* Once it is merged, its expressions may run before its conditions. */
+/* Once it is pulled up, its expressions may run before its conditions. */
 static SjVerdict
-check_merging(SjQueryLevel *subquery)
+check_pull_up(SjQueryLevel *subquery)
 {
 	if (sj_level_has_effects(subquery))
 		return SJ_REFUSE_VOLATILE;
-	return sj_merging_adds_row_marks(subquery) ? SJ_REFUSE_ROW_MARK : SJ_ACCEPT;
+	return sj_pull_up_adds_row_marks(subquery) ? SJ_REFUSE_ROW_MARK : SJ_ACCEPT;
 }
 
 static SjMatch *
@@ -80,36 +74,24 @@ match_in(SjCondition *condition, SjQueryLevel *subquery)
 	sj_init_subquery_join(join, condition, subquery, false);
 	match->new_joins = is_join ? 0 : 1;
 	match->verdict =
-		is_join ? check_merging(subquery) : sj_check_subquery_join(join);
+		is_join ? check_pull_up(subquery) : sj_check_subquery_join(join);
 	return match;
+}
+
+static SjMatch *
+match_sublink(SjCondition *condition, SjQueryLevel *subquery, bool negated)
+{
+	if (sj_is_sublink(subquery, EXISTS_SUBLINK))
+		return match_exists(condition, subquery, negated);
+	return sj_is_sublink(subquery, ANY_SUBLINK) && !negated
+			   ? match_in(condition, subquery)
+			   : NULL;
 }
 
 static List *
 find_unflattened(SjQueryLevel *level)
 {
-	List *matches = NIL;
-	ListCell *lc;
-
-	foreach (lc, sj_subquery_conditions(level))
-	{
-		SjCondition *condition = lfirst(lc);
-		SjMatch *match = NULL;
-		bool negated;
-		SubLink *sublink =
-			sj_bare_sublink(sj_normalize_condition(condition->expr), &negated);
-
-		if (sublink == NULL)
-			continue;
-		if (sublink->subLinkType == EXISTS_SUBLINK)
-			match = match_exists(condition, sj_level_of_sublink(level, sublink),
-								 negated);
-		else if (sublink->subLinkType == ANY_SUBLINK && !negated)
-			match = match_in(condition, sj_level_of_sublink(level, sublink));
-
-		if (match != NULL)
-			matches = lappend(matches, match);
-	}
-	return matches;
+	return sj_match_sublinks(level, match_sublink);
 }
 
 static void
@@ -120,7 +102,7 @@ apply_flatten(SjMatch *match, SjNeeds *needs)
 
 	if (subquery->sublink->subLinkType == EXISTS_SUBLINK)
 	{
-		sj_apply_subquery_join(join, NIL);
+		join->condition->expr = sj_make_subquery_join(join, NIL);
 		return;
 	}
 

@@ -14,19 +14,17 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 
 #include "analyze/build.h"
-#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
+#include "analyze/not_null.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"
+#include "analyze/shapes.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
 #include "rewrite/build/from_list.h"
@@ -39,8 +37,8 @@ typedef struct CountTest
 	Aggref *count;
 	Var *column;
 	bool is_zero;
-	SjBranchSet *set;	/* the left joins that it counts */
-	bool column_is_set; /* in every match */
+	SjNullableSet *set; /* the left joins that it counts */
+	bool column_is_set; /* not NULL in any match */
 } CountTest;
 
 typedef struct HavingCount
@@ -67,8 +65,7 @@ find_test(const SjQueryLevel *level, Node *conjunct)
 		count->aggfnoid != F_COUNT_ANY || count->agglevelsup != 0)
 		return NULL;
 
-	column =
-		sj_plain_column((Node *) linitial_node(TargetEntry, count->args)->expr);
+	column = sj_plain_column(sj_aggregate_argument(count));
 	if (column == NULL ||
 		bms_is_member((int) column->varno, level->scope.tables))
 		return NULL;
@@ -78,7 +75,10 @@ find_test(const SjQueryLevel *level, Node *conjunct)
 	return test;
 }
 
-/* In a subquery, the planner might fold a reader's "10 / n" into an error. */
+/*
+ * May an output that is a tested count be replaced by zero?  Not if a level
+ * above reads it: the planner might fold its "10 / n" into an error.
+ */
 static bool
 may_become_zero(const HavingCount *having, const TargetEntry *output)
 {
@@ -105,9 +105,7 @@ find_rest(HavingCount *having, List *other_conjuncts)
 	ListCell *lc;
 
 	*rest = *query;
-	rest->havingQual = other_conjuncts != NIL
-						   ? (Node *) make_ands_explicit(other_conjuncts)
-						   : NULL;
+	rest->havingQual = sj_make_clause(other_conjuncts);
 	rest->targetList = NIL;
 	foreach (lc, query->targetList)
 	{
@@ -118,27 +116,17 @@ find_rest(HavingCount *having, List *other_conjuncts)
 	}
 }
 
-/* The left joins that only the counts read. */
-static List *
-find_counted_sets(const HavingCount *having, const SjJoinGraph *graph)
-{
-	Bitmapset *needed = sj_tables_read_above(&having->rest);
-	ListCell *lc;
-
-	foreach (lc, graph->level->scope.conditions)
-		needed = bms_add_members(needed, ((SjCondition *) lfirst(lc))->tables);
-	return sj_free_branch_sets(graph, needed);
-}
-
-/* Each test takes a set for itself out of the list. */
-static SjBranchSet *
+/*
+ * Take the set with this column out of the list, as no two tests can share one.
+ */
+static SjNullableSet *
 take_set(List **sets, const Var *column)
 {
 	ListCell *lc;
 
 	foreach (lc, *sets)
 	{
-		SjBranchSet *set = lfirst(lc);
+		SjNullableSet *set = lfirst(lc);
 
 		if (bms_is_member((int) column->varno, set->tables))
 		{
@@ -152,11 +140,11 @@ take_set(List **sets, const Var *column)
 static bool
 is_set_in_every_match(SjQueryLevel *level, const CountTest *test)
 {
-	const SjBranch *first = linitial(test->set->branches);
+	const SjNullableSide *first = linitial(test->set->sides);
 	SjScope side = {0};
 
 	sj_find_scope(sj_nullable_side(first->join), &side);
-	return list_length(test->set->branches) == 1 &&
+	return list_length(test->set->sides) == 1 &&
 		   sj_never_null(level, &side, (Node *) test->column);
 }
 
@@ -169,7 +157,7 @@ check_test(SjQueryLevel *level, CountTest *test, const Bitmapset *identified)
 
 	if (test->set == NULL)
 		return SJ_REFUSE_RIGHT_SIDE_READ;
-	if (!sj_needs_match(test->set, sj_make_not_null(test->column)))
+	if (!sj_needs_match(test->set, sj_make_not_null(copyObject(test->column))))
 		return SJ_REFUSE_OUTER_JOIN_TEST;
 
 	reads =
@@ -181,9 +169,7 @@ check_test(SjQueryLevel *level, CountTest *test, const Bitmapset *identified)
 	return SJ_ACCEPT;
 }
 
-/*
- * Without aggregates, the planner merges even a grouped EXISTS into its parent.
- */
+/* Once it has no aggregate, the planner pulls up even an EXISTS that groups. */
 static SjVerdict
 check_level(HavingCount *having)
 {
@@ -193,7 +179,7 @@ check_level(HavingCount *having)
 		return SJ_REFUSE_AGGREGATE;
 	if (sj_level_has_effects(level))
 		return SJ_REFUSE_VOLATILE;
-	if (level->sublink != NULL && sj_merging_adds_row_marks(level))
+	if (level->sublink != NULL && sj_pull_up_adds_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
 	return SJ_ACCEPT;
 }
@@ -214,7 +200,11 @@ check_having_count(HavingCount *having)
 		return verdict;
 
 	graph = sj_make_join_graph(level);
-	sets = find_counted_sets(having, graph);
+
+	/* The left joins that only the counts read. */
+	sets = sj_removable_sets(graph,
+							 bms_join(sj_tables_read_above(&having->rest),
+									  sj_tables_in_conditions(level, NULL)));
 	kept = bms_copy(graph->tables);
 	foreach (lc, having->tests)
 	{
@@ -283,8 +273,9 @@ make_test(Query *query, const CountTest *test)
 	Node *exists;
 
 	if (!test->column_is_set)
-		conditions = lappend(conditions, sj_make_not_null(test->column));
-	exists = sj_move_branches_to_exists(query, test->set, conditions);
+		conditions =
+			lappend(conditions, sj_make_not_null(copyObject(test->column)));
+	exists = sj_move_sides_to_exists(query, test->set, conditions);
 	return test->is_zero ? (Node *) make_notclause((Expr *) exists) : exists;
 }
 
@@ -298,9 +289,7 @@ apply_having_count(SjMatch *match, SjNeeds *needs)
 	query->havingQual = having->rest.havingQual;
 	query->hasAggs = sj_has_aggregates(&having->rest);
 	foreach (lc, having->zeros)
-		lfirst_node(TargetEntry, lc)->expr =
-			(Expr *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-							   Int64GetDatum(0), false, FLOAT8PASSBYVAL);
+		lfirst_node(TargetEntry, lc)->expr = sj_make_bigint(0);
 
 	sj_store_conditions(match->level);
 	foreach (lc, having->tests)

@@ -26,9 +26,10 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/build.h"
-#include "analyze/columns.h"
 #include "analyze/effects.h"
+#include "analyze/not_null.h"
 #include "analyze/row_marks.h"
+#include "analyze/shapes.h"
 #include "analyze/tables.h"
 #include "common/compat.h"
 #include "plantree/walk.h"
@@ -42,7 +43,7 @@ typedef struct LeftJoin
 	Var *tested;			/* the column under IS NULL */
 	Var *join_column;		/* one of the same table to test instead, or NULL */
 	SjCondition *condition; /* the IS NULL */
-	SjBranchSet *set;		/* set if the join is to become NOT EXISTS */
+	SjNullableSet *set;		/* set if the join is to become NOT EXISTS */
 	List *others; /* LeftJoin of the same level, which are applied with it */
 } LeftJoin;
 
@@ -55,11 +56,11 @@ find_null_tests(const SjQueryLevel *level)
 
 	foreach (lc, level->scope.conditions)
 	{
-		NullTest *test = (NullTest *) ((SjCondition *) lfirst(lc))->expr;
+		Node *tested =
+			sj_null_tested(((SjCondition *) lfirst(lc))->expr, IS_NULL);
 
-		if (IsA(test, NullTest) && test->nulltesttype == IS_NULL &&
-			!test->argisrow && IsA(test->arg, Var) &&
-			sj_plain_column((Node *) test->arg) != NULL)
+		if (tested != NULL && IsA(tested, Var) &&
+			sj_plain_column(tested) != NULL)
 			tests = lappend(tests, lfirst(lc));
 	}
 	return tests;
@@ -69,27 +70,24 @@ find_null_tests(const SjQueryLevel *level)
 static List *
 find_join_columns(const JoinExpr *join)
 {
-	List *conjuncts = sj_conjuncts(join->quals);
 	List *columns = NIL;
 	ListCell *lc;
 
-	foreach (lc, conjuncts)
+	foreach (lc, sj_conjuncts(join->quals))
 		columns = list_concat(columns, sj_rejected_nulls(lfirst(lc)));
 	return columns;
 }
 
+/* An anti join stops at the first match, where a left join goes on. */
 static bool
-tables_have_effects(SjQueryLevel *level, Node *jointree)
+matching_has_effects(SjQueryLevel *level, const JoinExpr *join)
 {
-	Query side = {.type = T_Query};
-	Bitmapset *members = sj_jointree_members(jointree);
-	int rtindex = -1;
+	Bitmapset *members = sj_jointree_members(sj_nullable_side(join));
+	List *parts = sj_beyond_scope(join);
 
-	side.jointree = makeFromExpr(list_make1(jointree), NULL);
-	while ((rtindex = bms_next_member(members, rtindex)) >= 0)
-		side.rtable =
-			lappend(side.rtable, rt_fetch(rtindex, level->query->rtable));
-	return sj_has_effects(level, (Node *) &side);
+	for (int i = -1; (i = bms_next_member(members, i)) >= 0;)
+		parts = lappend(parts, rt_fetch(i, level->query->rtable));
+	return sj_has_effects(level, parts);
 }
 
 static SjVerdict
@@ -104,11 +102,8 @@ check_left_join(LeftJoin *left_join)
 	if (!sj_never_null(level, &side, (Node *) left_join->tested))
 		return SJ_REFUSE_NULLABLE_COLUMN;
 
-	/* An anti join stops at the first match. */
-	if (sj_has_effects(level, left_join->join->quals) ||
-		tables_have_effects(level, sj_nullable_side(left_join->join)))
+	if (matching_has_effects(level, left_join->join))
 		return SJ_REFUSE_VOLATILE;
-
 	return SJ_ACCEPT;
 }
 
@@ -132,11 +127,10 @@ static bool
 joins_by_alternatives(const Query *query, const JoinExpr *join)
 {
 	Bitmapset *side = sj_jointree_tables(sj_nullable_side(join));
-	List *conjuncts = sj_conjuncts(join->quals);
 	bool found = false;
 	ListCell *lc;
 
-	foreach (lc, conjuncts)
+	foreach (lc, sj_conjuncts(join->quals))
 	{
 		Node *conjunct = lfirst(lc);
 		Bitmapset *tables = sj_tables_read(query, conjunct);
@@ -153,13 +147,12 @@ joins_by_alternatives(const Query *query, const JoinExpr *join)
 }
 
 /* The join as a set that can leave for a subquery, or NULL. */
-static SjBranchSet *
+static SjNullableSet *
 find_movable_set(const LeftJoin *left_join)
 {
 	SjQueryLevel *level = left_join->match.level;
 	SjJoinGraph *graph;
 	Bitmapset *needed;
-	List *sets;
 	ListCell *lc;
 
 	if (sj_check_traits(level, 0) != SJ_ACCEPT || sj_joins_get_row_marks(level))
@@ -167,18 +160,14 @@ find_movable_set(const LeftJoin *left_join)
 
 	graph = sj_make_join_graph(level);
 	needed = bms_union(sj_tables_read_above(level->query), graph->correlated);
-	foreach (lc, level->scope.conditions)
-		if (lfirst(lc) != left_join->condition)
-			needed =
-				bms_add_members(needed, ((SjCondition *) lfirst(lc))->tables);
-
-	sets = sj_free_branch_sets(graph, needed);
-	foreach (lc, sets)
+	needed =
+		bms_join(needed, sj_tables_in_conditions(level, left_join->condition));
+	foreach (lc, sj_removable_sets(graph, needed))
 	{
-		SjBranchSet *set = lfirst(lc);
+		SjNullableSet *set = lfirst(lc);
 
-		if (list_length(set->branches) == 1 &&
-			((SjBranch *) linitial(set->branches))->join == left_join->join)
+		if (list_length(set->sides) == 1 &&
+			((SjNullableSide *) linitial(set->sides))->join == left_join->join)
 			return set;
 	}
 	return NULL;
@@ -212,7 +201,7 @@ match_test(SjQueryLevel *level, JoinExpr *join, SjCondition *test,
 	return &left_join->match;
 }
 
-/* One test that can be used is enough.  Returns NULL if there is no need. */
+/* One usable test is enough.  Returns NULL if the planner needs no help. */
 static SjMatch *
 match_left_join(SjQueryLevel *level, JoinExpr *join, List *tests)
 {
@@ -237,8 +226,9 @@ match_left_join(SjQueryLevel *level, JoinExpr *join, List *tests)
 }
 
 /*
- * The joins of a level are one match.  A plan with only some of them would look
- * cheapest, for the same wrong estimate as in cost_of_unmatched_rows().
+ * The accepted joins of a level are one match.  A plan with only some of them
+ * would look cheapest, by the wrong estimate that cost_of_unmatched_rows()
+ * describes.
  */
 static List *
 find_left_joins(SjQueryLevel *level)
@@ -282,13 +272,12 @@ make_anti_join(const LeftJoin *left_join)
 		SjQueryLevel *level = left_join->match.level;
 
 		sj_store_conditions(level);
-		left_join->condition->expr =
-			(Node *) make_notclause((Expr *) sj_move_branches_to_exists(
-				level->query, left_join->set, NIL));
+		left_join->condition->expr = (Node *) make_notclause((
+			Expr *) sj_move_sides_to_exists(level->query, left_join->set, NIL));
 	}
 	else if (column != NULL)
 	{
-		/* The Var stays, as it knows which outer joins it is above. */
+		/* Change the Var in place, which keeps its varnullingrels. */
 		tested->varattno = tested->varattnosyn = column->varattno;
 		tested->varnosyn = tested->varno;
 		tested->vartype = column->vartype;
@@ -323,8 +312,7 @@ preserved_rows(const Plan *plan)
 	const Join *join = (const Join *) plan;
 	ListCell *lc;
 
-	if ((!IsA(plan, HashJoin) && !IsA(plan, MergeJoin) &&
-		 !IsA(plan, NestLoop)) ||
+	if (!sj_is_core_join(plan) ||
 		(join->jointype != JOIN_LEFT && join->jointype != JOIN_RIGHT))
 		return 0;
 

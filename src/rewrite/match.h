@@ -13,7 +13,7 @@
 
 #include "analyze/traits.h"
 
-/* Even if forced.  Pulling many subqueries up takes core quadratic time. */
+/* Also under force.  The planner takes quadratic time to pull sublinks up. */
 #define SJ_MAX_NEW_JOINS 32
 
 /* Looking for a merge join takes core cubic time in the number of its keys. */
@@ -24,7 +24,7 @@ typedef struct SjMatch
 {
 	SjQueryLevel *level;
 	SjVerdict verdict;
-	bool needs_recheck; /* only our join node can run it safely */
+	bool needs_recheck; /* only our join does its EvalPlanQual rightly */
 	int new_joins;		/* how many joins it adds to the planner's search */
 
 	/* For the decision log. */
@@ -32,10 +32,10 @@ typedef struct SjMatch
 	const Var *column;			/* the one at fault, of this level, or NULL */
 } SjMatch;
 
-/* What the applied rewrites ask of the driver. */
+/* What a variant needs of the planner driver, beside planning its Query. */
 typedef struct SjNeeds
 {
-	bool recheck_using;	  /* see join/plan/recheck.c */
+	bool recheck_using;	  /* our join must run the write; see write_join.c */
 	List *hashable_tests; /* SubLink: EXISTS that may be better off as IN */
 	List *copyable_ctes;  /* CommonTableExpr that may be better off inlined */
 } SjNeeds;
@@ -50,8 +50,8 @@ typedef struct SjRewrite
 	void (*apply)(SjMatch *match, SjNeeds *needs);
 
 	/*
-	 * What can be seen only in the finished plan; may be NULL.  A refusal is
-	 * for the matches that need a recheck, or for all if none does.
+	 * Checks what only the finished plan shows; may be NULL.  A refusal applies
+	 * to the matches with needs_recheck, or to all if none has it.
 	 */
 	SjVerdict (*check_plan)(const SjNeeds *needs, PlannedStmt *written,
 							PlannedStmt *rewritten);
@@ -69,7 +69,7 @@ typedef struct SjRewrite
 	/* What it costs as written, beyond what the planner has counted. */
 	Cost (*unseen_cost)(const SjMatch *match, PlannedStmt *written);
 
-	/* That is only the worst case, and may not come about. */
+	/* The unseen cost is only the worst case, and may not come about. */
 	bool unseen_cost_is_a_risk;
 } SjRewrite;
 

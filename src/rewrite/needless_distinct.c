@@ -17,10 +17,10 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "analyze/columns.h"
 #include "analyze/duplicates.h"
 #include "analyze/effects.h"
 #include "analyze/row_marks.h"
+#include "analyze/shapes.h"
 #include "analyze/tables.h"
 #include "analyze/unique_keys.h"
 #include "common/compat.h"
@@ -38,11 +38,14 @@ typedef struct NeedlessMatch
 	SjNeedless needless;
 } NeedlessMatch;
 
-/* Without the clauses, the planner may merge a subquery into its parent. */
+/*
+ * Would each group of these SortGroupClauses be one row?  Without them the
+ * planner may pull the level up, which must add no row mark.
+ */
 static bool
 can_do_without(SjQueryLevel *level, const Bitmapset *tables, List *clauses)
 {
-	return !level->query->hasTargetSRFs && !sj_merging_adds_row_marks(level) &&
+	return !level->query->hasTargetSRFs && !sj_pull_up_adds_row_marks(level) &&
 		   bms_equal(tables,
 					 sj_tables_identified_by(level, tables, clauses,
 											 level->query->targetList, true));
@@ -62,11 +65,10 @@ sj_grouping_is_needless(SjQueryLevel *level, const Bitmapset *tables)
 static List *
 find_needless_counts(SjQueryLevel *level, const Bitmapset *tables)
 {
-	List *calls = sj_aggregates_of(level->query);
 	List *counts = NIL;
 	ListCell *lc;
 
-	foreach (lc, calls)
+	foreach (lc, sj_aggregates_of(level->query))
 	{
 		Aggref *call = lfirst(lc);
 
@@ -98,7 +100,10 @@ toasted_bytes_per_row(Oid relid)
 	return bytes / rows;
 }
 
-/* No statistic tells which column they belong to, so any long one may. */
+/*
+ * The bytes per row that the outputs may have in TOAST tables.  No statistic
+ * tells which column those belong to, so any varlena may.
+ */
 static double
 toasted_bytes(const Query *query)
 {
@@ -170,7 +175,7 @@ bytes_compared(Plan *plan, double toasted)
 	return bytes;
 }
 
-/* The planner charges one operator for a key, however long its values are. */
+/* The planner charges one operator for a column of DISTINCT, however long. */
 Cost
 sj_cost_of_wide_keys(const SjNeedless *needless, PlannedStmt *written)
 {
@@ -196,7 +201,7 @@ is_referenced(const Query *query, Index reference)
 	return get_sortgroupref_clause_noerr(reference, clauses) != NULL;
 }
 
-/* The planner computes even an unused output if it looks like a sort key. */
+/* The planner computes even an unused output if it has a ressortgroupref. */
 static void
 forget_references(Query *query)
 {
@@ -225,7 +230,7 @@ drop_grouping(Query *query)
 			sj_drop_entry(query, foreach_current_index(lc) + 1);
 }
 
-/* This may leave a placeholder. */
+/* This may leave a vacant range table entry. */
 void
 sj_drop_needless(Query *query, const SjNeedless *needless)
 {
@@ -247,7 +252,7 @@ sj_drop_needless(Query *query, const SjNeedless *needless)
 		forget_references(query);
 }
 
-/* Only beside an existence test, whoever wrote it. */
+/* Only in a level with a sublink, be that the user's or a rewrite's. */
 static List *
 find_needless_distinct(SjQueryLevel *level)
 {

@@ -14,7 +14,7 @@ typedef struct SjNeedless
 	bool distinct;
 	bool grouping;
 	List *counts;	/* the Aggrefs of count(DISTINCT ...) */
-	double toasted; /* bytes per row that the keys may have out of line */
+	double toasted; /* bytes per row that may be out of line */
 } SjNeedless;
 
 extern bool sj_grouping_is_needless(SjQueryLevel *level,

@@ -15,62 +15,56 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
-#include "utils/lsyscache.h"
 
-#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/equality.h"
+#include "analyze/null_safe.h"
+#include "analyze/shapes.h"
 #include "rewrite/any_all.h"
+#include "rewrite/candidates.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 
 typedef struct NotIn
 {
 	SjAnyAll base;
-	NullTest *or_null; /* the "x IS NULL" beside it, or NULL */
+	Node *or_null; /* the "x IS NULL" beside it, or NULL */
 } NotIn;
 
-static SjVerdict
-check_not_in(NotIn *not_in)
+static bool
+may_hash_all(List *comparisons)
 {
 	ListCell *lc;
 
-	foreach (lc, not_in->base.comparisons)
+	foreach (lc, comparisons)
 		if (!sj_may_hash(lfirst(lc)))
-			return SJ_REFUSE_UNHASHABLE_TYPE;
-	return sj_check_subquery_join(&not_in->base.join);
-}
-
-static void
-find_never_null(NotIn *not_in)
-{
-	sj_find_never_null(&not_in->base);
-	if (not_in->or_null != NULL &&
-		sj_output_of_comparison_never_null(&not_in->base, 0))
-	{
-		not_in->base.never_null = bms_make_singleton(0);
-		not_in->or_null = NULL;
-	}
+			return false;
+	return true;
 }
 
 static SjMatch *
-match_not_in(SjCondition *condition, SjQueryLevel *subquery, NullTest *or_null)
+match_not_in(SjCondition *condition, SjQueryLevel *subquery, Node *or_null)
 {
 	NotIn *not_in = palloc0(sizeof(NotIn));
-	SjMatch *match = &not_in->base.join.match;
+	SjAnyAll *base = &not_in->base;
+	SjMatch *match = &base->join.match;
 
-	sj_init_any_all(&not_in->base, condition, subquery,
-					subquery->sublink->subLinkType == ANY_SUBLINK);
-	not_in->or_null = or_null;
-	match->column =
-		sj_plain_column(get_leftop(linitial(not_in->base.comparisons)));
-	match->verdict = check_not_in(not_in);
-	if (match->verdict == SJ_ACCEPT)
-		find_never_null(not_in);
+	sj_init_any_all(base, condition, subquery,
+					sj_is_sublink(subquery, ANY_SUBLINK));
+	match->column = sj_plain_column(get_leftop(linitial(base->comparisons)));
+	if (!may_hash_all(base->comparisons))
+		match->verdict = SJ_REFUSE_UNHASHABLE_TYPE;
+	else
+		sj_check_any_all(base);
+
+	if (match->verdict == SJ_ACCEPT && or_null != NULL &&
+		sj_output_of_comparison_never_null(base, 0))
+		base->never_null = bms_make_singleton(0);
+	else
+		not_in->or_null = or_null;
 	return match;
 }
 
@@ -83,19 +77,9 @@ as_not_in(Node *expr)
 	return sj_is_not_in(sublink, negated) ? sublink : NULL;
 }
 
-/* IS NULL on a composite value tests its fields, which is another matter. */
-static bool
-tests_left_side_for_null(const SubLink *sublink, const NullTest *test)
-{
-	return is_opclause(sublink->testexpr) && IsA(test, NullTest) &&
-		   test->nulltesttype == IS_NULL && !test->argisrow &&
-		   equal(sj_strip_relabels((Node *) test->arg),
-				 sj_strip_relabels(get_leftop(sublink->testexpr)));
-}
-
 /* The NOT IN that a condition is, alone or with "OR x IS NULL"; else NULL. */
 static SubLink *
-find_in_condition(const SjCondition *condition, NullTest **or_null)
+find_in_condition(const SjCondition *condition, Node **or_null)
 {
 	Node *normal = sj_normalize_condition(condition->expr);
 	List *arms = is_orclause(normal) ? ((BoolExpr *) normal)->args : NIL;
@@ -109,7 +93,8 @@ find_in_condition(const SjCondition *condition, NullTest **or_null)
 		SubLink *sublink = as_not_in(list_nth(arms, i));
 
 		*or_null = list_nth(arms, 1 - i);
-		if (sublink != NULL && tests_left_side_for_null(sublink, *or_null))
+		if (sublink != NULL && is_opclause(sublink->testexpr) &&
+			sj_tests_for_null(*or_null, get_leftop(sublink->testexpr)))
 			return sublink;
 	}
 	return NULL;
@@ -122,9 +107,9 @@ find_not_ins(SjQueryLevel *level)
 	List *others = list_copy(level->sublinks);
 	ListCell *lc;
 
-	foreach (lc, sj_subquery_conditions(level))
+	foreach (lc, level->sublinks != NIL ? level->scope.conditions : NIL)
 	{
-		NullTest *or_null;
+		Node *or_null;
 		SubLink *sublink = find_in_condition(lfirst(lc), &or_null);
 		SjQueryLevel *subquery;
 
@@ -137,7 +122,7 @@ find_not_ins(SjQueryLevel *level)
 		matches = lappend(matches, match_not_in(lfirst(lc), subquery, or_null));
 	}
 
-	/* The log says why those are refused that are no condition of their own. */
+	/* The others are only part of an expression.  Refuse them, for the log. */
 	foreach (lc, others)
 	{
 		SjQueryLevel *subquery = lfirst(lc);
@@ -157,12 +142,12 @@ apply_not_in(SjMatch *match, SjNeeds *needs)
 
 	if (not_in->or_null != NULL)
 	{
-		Node *not_null = negate_clause((Node *) not_in->or_null);
+		Node *not_null = negate_clause(not_in->or_null);
 
 		IncrementVarSublevelsUp(not_null, 1, 0);
 		conjuncts = lcons(not_null, conjuncts);
 	}
-	sj_apply_subquery_join(join, conjuncts);
+	join->condition->expr = sj_make_subquery_join(join, conjuncts);
 }
 
 const SjRewrite sj_not_in_rewrite = {

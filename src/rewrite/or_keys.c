@@ -17,21 +17,22 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_clause.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "analyze/build.h"
-#include "analyze/columns.h"
+#include "analyze/correlation.h"
 #include "analyze/effects.h"
-#include "analyze/equality.h"
 #include "analyze/row_marks.h"
-#include "rewrite/build/key_join.h"
+#include "analyze/shapes.h"
+#include "common/compat.h"
+#include "rewrite/build/range_table.h"
 #include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
 
@@ -42,26 +43,16 @@ typedef struct OrKeys
 	List *arms;
 } OrKeys;
 
-/* Which operand of a hashable equality is the outer one, or -1 if not a key. */
+/* Which operand of a join key is the outer one, or -1 if it is no key. */
 static int
 outer_side(Node *condition)
 {
-	OpExpr *op = (OpExpr *) condition;
+	int side = sj_outer_operand(condition);
 
-	if (!is_opclause(condition) || !sj_may_hash(op))
-		return -1;
-
-	for (int side = 0; side < 2; side++)
-	{
-		Node *outer = list_nth(op->args, side);
-		Node *inner = list_nth(op->args, 1 - side);
-
-		if (contain_vars_of_level(outer, 1) &&
-			!contain_vars_of_level(outer, 0) &&
-			contain_vars_of_level(inner, 0) && !contain_vars_of_level(inner, 1))
-			return side;
-	}
-	return -1;
+	return side >= 0 && contain_vars_of_level(
+							list_nth(((OpExpr *) condition)->args, 1 - side), 0)
+			   ? side
+			   : -1;
 }
 
 /* In a key, NULL may also equal NULL. */
@@ -80,9 +71,8 @@ is_key(Node *condition)
 }
 
 static bool
-has_key(Node *condition)
+has_key(List *conjuncts)
 {
-	List *conjuncts = sj_conjuncts(condition);
 	ListCell *lc;
 
 	foreach (lc, conjuncts)
@@ -106,15 +96,11 @@ arms_of_list(ScalarArrayOpExpr *search)
 		return list_make1(search);
 
 	foreach (lc, array->elements)
-	{
-		Expr *arm = make_opclause(search->opno, BOOLOID, false,
-								  copyObjectImpl(linitial(search->args)),
-								  sj_relabel(copyObjectImpl(lfirst(lc)), type),
-								  InvalidOid, search->inputcollid);
-
-		set_opfuncid((OpExpr *) arm);
-		arms = lappend(arms, arm);
-	}
+		arms = lappend(arms,
+					   sj_make_comparison(
+						   search->opno, copyObjectImpl(linitial(search->args)),
+						   sj_relabel(copyObjectImpl(lfirst(lc)), type),
+						   search->inputcollid));
 	return arms;
 }
 
@@ -133,85 +119,63 @@ arms_of(Node *condition)
 	return arms;
 }
 
+/* Is it an OR with a key in each arm? */
 static bool
-has_key_in_each_arm(Node *condition)
+has_alternative_keys(List *arms)
 {
-	List *arms = arms_of(condition);
 	ListCell *lc;
 
 	foreach (lc, arms)
-		if (!has_key(lfirst(lc)))
+		if (list_length(arms) < 2 || !has_key(sj_conjuncts(lfirst(lc))))
 			return false;
-	return list_length(arms) > 1;
+	return true;
 }
 
-/* The planner finds a key that every arm repeats. */
+/* The planner finds a key that stands alone, or that every arm repeats. */
 static bool
-arms_share_key(List *arms)
+has_common_key(List *arms)
 {
-	List *shared = sj_conjuncts(linitial(arms));
+	List *common = sj_conjuncts(linitial(arms));
 	ListCell *lc;
 
-	foreach (lc, arms)
-	{
-		CHECK_FOR_INTERRUPTS();
-		shared = list_intersection(shared, sj_conjuncts(lfirst(lc)));
-	}
-	return shared != NIL && has_key((Node *) make_ands_explicit(shared));
+	for_each_from (lc, arms, 1)
+		common = list_intersection(common, sj_conjuncts(lfirst(lc)));
+	return has_key(common);
 }
 
-/* The OR to split, or NULL if there is none or the join has a key already. */
-static SjCondition *
-find_alternatives(const SjQueryLevel *subquery)
+/* The item of the FROM list with all that an arm reads there, or NULL. */
+static ListCell *
+from_item_of(const Query *query, Node *arm)
 {
-	SjCondition *found = NULL;
+	Bitmapset *tables = NULL;
 	ListCell *lc;
 
-	foreach (lc, subquery->scope.conditions)
-	{
-		SjCondition *condition = lfirst(lc);
-
-		if (found == NULL && has_key_in_each_arm(condition->expr))
-			found = condition;
-	}
-	if (found == NULL || arms_share_key(arms_of(found->expr)))
-		return NULL;
-
-	foreach (lc, subquery->scope.conditions)
-		if (has_key(((SjCondition *) lfirst(lc))->expr))
-			return NULL;
-	return found;
+	foreach (lc, pull_vars_of_level(arm, 1))
+		tables = bms_add_member(tables, (int) lfirst_node(Var, lc)->varno);
+	foreach (lc, query->jointree->fromlist)
+		if (bms_is_subset(tables, sj_jointree_members(lfirst(lc))))
+			return lc;
+	return NULL;
 }
 
-/* An arm's outer value, as an expression of the level around the subquery. */
-static Node *
-outer_value(Node *arm)
-{
-	Node *value = copyObject(list_nth(((OpExpr *) arm)->args, outer_side(arm)));
-
-	IncrementVarSublevelsUp(value, -1, 1);
-	return value;
-}
-
-/* Is it just a key, whose outer value one item of the FROM list provides? */
+/*
+ * Is the arm just a key, on one item of the FROM list?  It must also agree with
+ * DISTINCT, or a row could match two of the values that remain, or none.
+ */
 static bool
-can_be_left_joined(const OrKeys *keys, Node *arm)
+can_be_left_joined(const Query *query, Node *arm)
 {
-	Query *query = keys->join.match.level->query;
+	const OpExpr *key = (OpExpr *) arm;
+	int side = outer_side(arm);
+	Node *inner;
+	Oid equality;
 
-	return outer_side(arm) >= 0 && !checkExprHasSubLink(arm) &&
-		   keys->join.condition->home == &query->jointree->quals &&
-		   sj_from_item_of(query, outer_value(arm)) != NULL;
-}
+	if (side < 0 || checkExprHasSubLink(arm) ||
+		from_item_of(query, arm) == NULL)
+		return false;
 
-/* Else a row could match two of the values that DISTINCT leaves, or none. */
-static bool
-agrees_with_distinct(Node *arm)
-{
-	OpExpr *key = (OpExpr *) arm;
-	Node *inner = list_nth(key->args, 1 - outer_side(arm));
-	Oid equality = lookup_type_cache(exprType(inner), TYPECACHE_EQ_OPR)->eq_opr;
-
+	inner = list_nth(key->args, 1 - side);
+	equality = lookup_type_cache(exprType(inner), TYPECACHE_EQ_OPR)->eq_opr;
 	return OidIsValid(equality) && exprCollation(inner) == key->inputcollid &&
 		   equality_ops_are_compatible(key->opno, equality);
 }
@@ -225,30 +189,39 @@ check_left_joins(OrKeys *keys)
 
 	if (sj_joins_get_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
-
+	if (keys->join.condition->home != &level->query->jointree->quals ||
+		list_length(sj_correlations(keys->join.subquery)) > 1)
+		return SJ_REFUSE_MORE_THAN_KEYS;
 	foreach (lc, keys->arms)
-		if (!can_be_left_joined(keys, lfirst(lc)) ||
-			!agrees_with_distinct(lfirst(lc)))
-			return SJ_REFUSE_MORE_THAN_KEYS;
-	foreach (lc, keys->join.subquery->scope.conditions)
-		if (lfirst(lc) != keys->alternatives &&
-			contain_vars_of_level(((SjCondition *) lfirst(lc))->expr, 1))
+		if (!can_be_left_joined(level->query, lfirst(lc)))
 			return SJ_REFUSE_MORE_THAN_KEYS;
 	return SJ_ACCEPT;
 }
 
-/* The OR of a level that is to be split, or NULL. */
+/*
+ * The OR of an EXISTS that is to be split, unless the join has a key already.
+ */
 static SjCondition *
 find_candidate(const SjQueryLevel *level)
 {
-	if (level->sublink == NULL ||
-		level->sublink->subLinkType != EXISTS_SUBLINK ||
-		level->condition == NULL || !sj_planner_simplifies_exists(level->query))
+	SjCondition *found = NULL;
+	ListCell *lc;
+
+	if (!sj_is_sublink(level, EXISTS_SUBLINK) || level->condition == NULL ||
+		!sj_planner_simplifies_exists(level->query))
 		return NULL;
-	return find_alternatives(level);
+
+	foreach (lc, level->scope.conditions)
+		if (found == NULL &&
+			has_alternative_keys(arms_of(((SjCondition *) lfirst(lc))->expr)))
+			found = lfirst(lc);
+	foreach (lc, found != NULL ? level->scope.conditions : NIL)
+		if (has_common_key(arms_of(((SjCondition *) lfirst(lc))->expr)))
+			return NULL;
+	return found;
 }
 
-/* Copies of copies would multiply. */
+/* Is it within another such EXISTS?  Copies of copies would multiply. */
 static bool
 may_be_copied(const SjQueryLevel *level)
 {
@@ -261,7 +234,9 @@ may_be_copied(const SjQueryLevel *level)
 	return false;
 }
 
-/* As written it is a join already, of the same tables. */
+/*
+ * As written it is a join already, so sj_check_subquery_join() is not needed.
+ */
 static SjVerdict
 check_or_keys(OrKeys *keys)
 {
@@ -270,12 +245,11 @@ check_or_keys(OrKeys *keys)
 
 	if (may_be_copied(level))
 		return SJ_REFUSE_TOO_MANY_JOINS;
-	if (sj_has_effects(level, (Node *) level->query->jointree))
+	if (sj_has_effects(level, level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
-	if (!sj_is_repeatable(level, (Node *) subquery->sublink))
+	if (!sj_is_repeatable(level, subquery->sublink))
 		return SJ_REFUSE_READ_TWICE;
-	if (sj_is_correlated_in_from(subquery) ||
-		contain_vars_of_level((Node *) subquery->query->jointree->fromlist, 1))
+	if (sj_is_correlated_in_from(subquery) || sj_is_correlated_in_on(subquery))
 		return SJ_REFUSE_COMPLEX_CORRELATION;
 	return keys->join.anti ? SJ_ACCEPT : check_left_joins(keys);
 }
@@ -319,55 +293,60 @@ copy_with(const OrKeys *keys, Node *arm)
 	return copyObject(subquery->query);
 }
 
-/* Returns the condition that the arm has a match. */
+/* Join the arm's distinct inner values, and return the test for a match. */
 static Node *
 left_join_arm(const OrKeys *keys, Node *arm)
 {
+	Query *query = keys->join.match.level->query;
+	Query *subquery = copy_with(keys, NULL);
+	ListCell *item = from_item_of(query, arm);
 	OpExpr *key = copyObjectImpl(arm);
-	int side = outer_side((Node *) key);
+	int side = outer_side(arm);
+	ListCell *inner = list_nth_cell(key->args, 1 - side);
+	TargetEntry *output =
+		makeTargetEntry(lfirst(inner), 1, pstrdup("key"), false);
+	Var *column;
 
-	list_nth_cell(key->args, side)->ptr_value = outer_value((Node *) key);
-	return sj_add_key_join(keys->join.match.level->query, copy_with(keys, NULL),
-						   key, 1 - side);
-}
+	subquery->targetList = list_make1(output);
+	subquery->distinctClause = transformDistinctClause(
+		make_parsestate(NULL), &subquery->targetList, NIL, false);
+	query->rtable =
+		lappend(query->rtable, sj_make_subquery_rte(subquery, "matches"));
+	column = makeVarFromTargetEntry(list_length(query->rtable), output);
 
-/* Returns the condition that it has none. */
-static Node *
-anti_join_arm(const OrKeys *keys, Node *arm)
-{
-	return (Node *) make_notclause(
-		(Expr *) sj_make_exists(copy_with(keys, arm)));
-}
-
-/* The planner ignores all else under EXISTS. */
-static void
-keep_from_and_where(Query *query)
-{
-	query->targetList = NIL;
-	query->sortClause = NIL;
-	query->distinctClause = NIL;
-	query->limitCount = NULL;
+	IncrementVarSublevelsUp(list_nth(key->args, side), -1, 1);
+	lfirst(inner) = copyObject(column);
+	lfirst(item) = sj_add_left_join(query, lfirst(item), (int) column->varno,
+									(Node *) key);
+	sj_add_nulling_join(column, ((JoinExpr *) lfirst(item))->rtindex);
+	return sj_make_not_null(column);
 }
 
 static void
 apply_or_keys(SjMatch *match, SjNeeds *needs)
 {
 	OrKeys *keys = (OrKeys *) match;
+	Query *query = keys->join.subquery->query;
 	List *tests = NIL;
 	ListCell *lc;
 
 	/*
-	 * This makes inner the outer joins that the OR has shown to be so, which
-	 * changes its Vars but no earlier copy of them.
+	 * This makes inner the outer joins whose NULLs the OR rejects.  That
+	 * changes the varnullingrels in the OR, but not in the arms copied from it
+	 * earlier.
 	 */
 	sj_store_conditions(keys->join.subquery);
 	keys->arms = arms_of(keys->alternatives->expr);
-	keep_from_and_where(keys->join.subquery->query);
+
+	/* The planner ignores these under EXISTS. */
+	query->targetList = query->sortClause = query->distinctClause = NIL;
+	query->limitCount = NULL;
 
 	foreach (lc, keys->arms)
-		tests =
-			lappend(tests, keys->join.anti ? anti_join_arm(keys, lfirst(lc))
-										   : left_join_arm(keys, lfirst(lc)));
+		tests = lappend(tests,
+						keys->join.anti
+							? sj_make_exists(copy_with(keys, lfirst(lc)), true)
+							: left_join_arm(keys, lfirst(lc)));
 	keys->join.condition->expr =
 		(Node *) (keys->join.anti ? make_ands_explicit(tests)
 								  : make_orclause(tests));

@@ -12,22 +12,30 @@
 
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "miscadmin.h"
+#include "catalog/pg_index.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "analyze/columns.h"
+#include "analyze/correlation.h"
 #include "analyze/effects.h"
+#include "analyze/shapes.h"
+#include "analyze/statistics.h"
 #include "analyze/tables.h"
+#include "common/finder.h"
 #include "rewrite/any_all.h"
+#include "rewrite/candidates.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/subplan_gain.h"
 
 /* Hashing fewer takes about as long as a second planning. */
 #define MIN_HASHED_ROWS 5000
+
+typedef struct ProbeSearch
+{
+	SjQueryLevel *level;
+	List *matches;
+} ProbeSearch;
 
 /* Does an index begin with this column? */
 static bool
@@ -52,84 +60,66 @@ is_indexed(const RangeTblEntry *rte, AttrNumber column)
 
 /* Is it "column IN (SELECT indexed column FROM large table WHERE ...)"? */
 static bool
-is_candidate(const SjQueryLevel *subquery)
+is_candidate(SjQueryLevel *subquery)
 {
 	const SubLink *sublink = subquery->sublink;
 	RangeTblEntry *table = sj_level_table(subquery);
-	Var *output;
+	Var *output = (Var *) sj_sublink_output(sublink);
 
-	if (table == NULL || table->rtekind != RTE_RELATION ||
-		!sj_is_not_in(sublink, true) || !is_opclause(sublink->testexpr) ||
-		!IsA(sj_strip_relabels(get_leftop(sublink->testexpr)), Var) ||
-		!sj_order_is_needless(subquery) ||
-		contain_vars_of_level(sublink->subselect, 1))
-		return false;
-
-	output =
-		(Var *) linitial_node(TargetEntry, subquery->query->targetList)->expr;
-	return IsA(output, Var) && output->varlevelsup == 0 &&
+	/* With NOT it would be NOT IN, so its operator is an equality. */
+	return sj_is_not_in(sublink, true) && is_opclause(sublink->testexpr) &&
+		   IsA(sj_strip_relabels(get_leftop(sublink->testexpr)), Var) &&
+		   sj_order_is_needless(subquery) && !sj_is_correlated(subquery) &&
+		   IsA(output, Var) && output->varlevelsup == 0 &&
 		   rt_fetch(output->varno, subquery->query->rtable) == table &&
 		   sj_table_rows(table) >= MIN_HASHED_ROWS &&
 		   is_indexed(table, output->varattno);
 }
 
-static SjMatch *
-match_in(SjCondition *condition, SjQueryLevel *subquery)
+static bool
+add_probed_in(Node *node, SjFinder *finder)
 {
-	SjAnyAll *in = palloc0(sizeof(SjAnyAll));
-	SjMatch *match = &in->join.match;
+	ProbeSearch *search = finder->arg;
+	SjQueryLevel *level = search->level;
+	SjQueryLevel *subquery;
+	SjAnyAll *in;
 
-	sj_init_any_all(in, condition, subquery, false);
-	match->new_joins = 0;
+	finder->skip_children = !is_andclause(node) && !is_orclause(node);
+	if (!IsA(node, SubLink) || ((SubLink *) node)->subLinkType != ANY_SUBLINK)
+		return false;
+	subquery = sj_level_of_sublink(level, (SubLink *) node);
+	if (!is_candidate(subquery))
+		return false;
 
-	/* The condition's cost changes, and with it its place among the others. */
-	if (!sj_is_repeatable(subquery, (Node *) subquery->query) ||
-		sj_has_effects(match->level, (Node *) match->level->query->jointree))
-		match->verdict = SJ_REFUSE_VOLATILE;
-	return match;
-}
+	in = palloc0(sizeof(SjAnyAll));
+	sj_init_any_all(in, NULL, subquery, false);
+	in->join.match.new_joins = 0;
 
-static List *
-match_arms(SjQueryLevel *level, SjCondition *condition, Node *arm)
-{
-	List *matches = NIL;
-	ListCell *lc;
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (is_andclause(arm) || is_orclause(arm))
-	{
-		foreach (lc, ((BoolExpr *) arm)->args)
-			matches =
-				list_concat(matches, match_arms(level, condition, lfirst(lc)));
-	}
-	else if (IsA(arm, SubLink) && ((SubLink *) arm)->subLinkType == ANY_SUBLINK)
-	{
-		SjQueryLevel *subquery = sj_level_of_sublink(level, (SubLink *) arm);
-
-		if (is_candidate(subquery))
-			matches = list_make1(match_in(condition, subquery));
-	}
-	return matches;
+	/* The condition's cost changes, and with it its place among the quals. */
+	if (!sj_is_repeatable(subquery, subquery->query) ||
+		sj_has_effects(level, level->query->jointree))
+		in->join.match.verdict = SJ_REFUSE_VOLATILE;
+	search->matches = lappend(search->matches, in);
+	return false;
 }
 
 /* With one condition alone, all rows of FROM reach the subquery. */
 static List *
 find_probed_ins(SjQueryLevel *level)
 {
-	List *conditions = sj_subquery_conditions(level);
-	List *matches = NIL;
+	ProbeSearch search = {level};
 	ListCell *lc;
 
-	foreach (lc, list_length(conditions) > 1 ? conditions : NIL)
+	if (level->sublinks == NIL || list_length(level->scope.conditions) < 2)
+		return NIL;
+	foreach (lc, level->scope.conditions)
 	{
-		SjCondition *condition = lfirst(lc);
+		Node *condition = ((SjCondition *) lfirst(lc))->expr;
 
-		if (is_orclause(condition->expr))
-			matches = list_concat(
-				matches, match_arms(level, condition, condition->expr));
+		if (is_orclause(condition))
+			sj_find_in_expr(condition, add_probed_in, &search);
 	}
-	return matches;
+	return search.matches;
 }
 
 static void

@@ -1,6 +1,6 @@
 /*
  * rewrites.c
- *		The order of the rewrites, and the levels that each may change.
+ *		The order of the rewrites.
  */
 #include "postgres.h"
 
@@ -40,23 +40,3 @@ const SjRewrite *const sj_rewrites[] = {
 	&sj_needless_distinct_rewrite,
 	NULL,
 };
-
-/* The candidates in one level.  Those that it has a wrong trait for are
- * refused. */
-List *
-sj_find_matches(const SjRewrite *rewrite, SjQueryLevel *level)
-{
-	List *matches = rewrite->find(level);
-	SjVerdict verdict =
-		matches != NIL ? sj_check_traits(level, rewrite->handles) : SJ_ACCEPT;
-	ListCell *lc;
-
-	foreach (lc, verdict != SJ_ACCEPT ? matches : NIL)
-	{
-		SjMatch *match = lfirst(lc);
-
-		match->verdict = verdict;
-		match->column = NULL;
-	}
-	return matches;
-}

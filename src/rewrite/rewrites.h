@@ -28,6 +28,4 @@ extern const SjRewrite sj_set_operation_rewrite;
 extern const SjRewrite sj_subquery_join_rewrite;
 extern const SjRewrite sj_update_from_rewrite;
 
-extern List *sj_find_matches(const SjRewrite *rewrite, SjQueryLevel *level);
-
 #endif /* SJ_REWRITE_REWRITES_H */

@@ -20,39 +20,32 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/columns.h"
-#include "analyze/conditions.h"
+#include "analyze/build.h"
 #include "analyze/constants.h"
 #include "analyze/effects.h"
 #include "analyze/equality.h"
 #include "analyze/functions.h"
+#include "analyze/not_null.h"
+#include "analyze/shapes.h"
 #include "common/compat.h"
 #include "rewrite/build/subquery_join.h"
+#include "rewrite/candidates.h"
 #include "rewrite/rewrites.h"
 
 typedef struct ScalarTest
 {
 	SjSubqueryJoin join;
-	Aggref *aggregate; /* NULL for LIMIT 1 */
-	bool zero_if_null; /* coalesce() makes 0 of a missing count */
-	bool skips_nulls;  /* the aggregate's argument can be NULL */
-	Node **place;	   /* where the test stands, if it is not to be a join */
+	Aggref *aggregate;	/* NULL for LIMIT 1 */
+	bool zero_if_null;	/* coalesce() makes 0 of a missing count */
+	bool skips_nulls;	/* the aggregate's argument can be NULL */
+	Node **place;		/* where the test stands */
+	bool stays_subplan; /* it is not to be a join */
 } ScalarTest;
-
-static Node *
-only_output(const SubLink *sublink)
-{
-	Query *query = castNode(Query, sublink->subselect);
-
-	return (Node *) linitial_node(TargetEntry, query->targetList)->expr;
-}
 
 static bool
 is_scalar_subquery(const Node *node)
@@ -95,14 +88,14 @@ flag_of(const SubLink *sublink)
 	int64 flag;
 
 	return takes_first_row(sublink) &&
-				   sj_known_integer(only_output(sublink), &flag)
+				   sj_known_integer(sj_sublink_output(sublink), &flag)
 			   ? flag
 			   : 0;
 }
 
 /*
- * Each of the next four returns the subquery if the condition has its form, and
- * only then are the fields of use that it has set.
+ * Each of the next four returns the sublink if the condition has its form.
+ * Otherwise it returns NULL, and may have scribbled on the test.
  */
 
 /* "(SELECT count(...) ...) = 0", "(SELECT 1 ... LIMIT 1) > 0" and their like */
@@ -118,7 +111,7 @@ find_zero_test(Node *condition, ScalarTest *test)
 	if (!is_scalar_subquery((Node *) sublink))
 		return NULL;
 
-	test->aggregate = own_count(only_output(sublink));
+	test->aggregate = own_count(sj_sublink_output(sublink));
 	if (test->aggregate != NULL)
 		return sublink;
 	return flag_of(sublink) > 0 && (test->zero_if_null || !test->join.anti)
@@ -150,7 +143,7 @@ find_inner_test(Node *condition, ScalarTest *test)
 	if (!is_scalar_subquery(condition))
 		return NULL;
 
-	output = (Const *) only_output(sublink);
+	output = (Const *) sj_sublink_output(sublink);
 	if (IsA(output, Const))
 		return !output->constisnull && DatumGetBool(output->constvalue) &&
 					   takes_first_row(sublink)
@@ -175,7 +168,7 @@ find_null_test(Node *condition, ScalarTest *test)
 
 	sublink = (SubLink *) null_test->arg;
 	test->join.anti = null_test->nulltesttype == IS_NULL;
-	test->aggregate = own_aggregate(only_output(sublink));
+	test->aggregate = own_aggregate(sj_sublink_output(sublink));
 	if (test->aggregate != NULL)
 		return test->aggregate->aggfnoid < FirstNormalObjectId &&
 					   sj_is_min_or_max(test->aggregate->aggfnoid)
@@ -199,7 +192,7 @@ find_test(Node *condition, ScalarTest *test)
 	return sublink;
 }
 
-/* Does a condition give the grouping key one value for each outer row? */
+/* Does a condition give a GROUP BY column one value for each outer row? */
 static bool
 is_fixed(const SjQueryLevel *subquery, SortGroupClause *group)
 {
@@ -210,10 +203,9 @@ is_fixed(const SjQueryLevel *subquery, SortGroupClause *group)
 
 	foreach (lc, subquery->scope.conditions)
 	{
-		OpExpr *op = (OpExpr *) ((SjCondition *) lfirst(lc))->expr;
+		OpExpr *op = sj_binary_op(((SjCondition *) lfirst(lc))->expr);
 
-		if (!IsA(op, OpExpr) || list_length(op->args) != 2 ||
-			op->inputcollid != exprCollation(key) ||
+		if (op == NULL || op->inputcollid != exprCollation(key) ||
 			!equality_ops_are_compatible(op->opno, group->eqop) ||
 			!sj_may_hash(op))
 			continue;
@@ -261,11 +253,9 @@ check_subquery(ScalarTest *test)
 		return sj_output_never_null(subquery, 1) ? SJ_ACCEPT
 												 : SJ_REFUSE_FIRST_ROW_DECIDES;
 
-	test->skips_nulls =
-		test->aggregate->args != NIL &&
-		!sj_never_null(
-			subquery, &subquery->scope,
-			(Node *) linitial_node(TargetEntry, test->aggregate->args)->expr);
+	test->skips_nulls = test->aggregate->args != NIL &&
+						!sj_never_null(subquery, &subquery->scope,
+									   sj_aggregate_argument(test->aggregate));
 	return SJ_ACCEPT;
 }
 
@@ -279,14 +269,14 @@ check_subplan(SjQueryLevel *subquery)
 	SjQueryLevel *level = subquery->parent;
 
 	return sj_level_has_effects(subquery) ||
-				   sj_has_effects(level, (Node *) level->query->jointree)
+				   sj_has_effects(level, level->query->jointree)
 			   ? SJ_REFUSE_VOLATILE
 			   : SJ_ACCEPT;
 }
 
 /* Where it cannot be a join, an aggregate is still better off as EXISTS. */
 static SjVerdict
-check_scalar_test(ScalarTest *test, Node **place)
+check_scalar_test(ScalarTest *test)
 {
 	SjVerdict verdict = check_subquery(test);
 
@@ -297,80 +287,49 @@ check_scalar_test(ScalarTest *test, Node **place)
 	if (verdict == SJ_ACCEPT || test->aggregate == NULL)
 		return verdict;
 
-	test->place = place;
+	test->stays_subplan = true;
 	test->join.match.new_joins = 0;
 	return check_subplan(test->join.subquery);
 }
 
-/* Search AND, OR and NOT.  There is a condition only if *place is one. */
-static List *
-find_in(SjQueryLevel *level, SjCondition *condition, Node **place)
+static SjMatch *
+match_scalar_test(SjQueryLevel *level, SjCondition *condition, Node **place)
 {
-	List *matches = NIL;
 	ScalarTest found;
+	SubLink *sublink = find_test(*place, &found);
 	ScalarTest *test;
-	SubLink *sublink;
-	ListCell *lc;
 
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(*place, BoolExpr))
-	{
-		foreach (lc, ((BoolExpr *) *place)->args)
-			matches = list_concat(matches,
-								  find_in(level, NULL, (Node **) &lfirst(lc)));
-		return matches;
-	}
-
-	sublink = find_test(*place, &found);
 	if (sublink == NULL)
-		return NIL;
+		return NULL;
 
 	test = palloc(sizeof(ScalarTest));
 	*test = found;
-	sj_init_subquery_join(&test->join, condition,
+	test->place = place;
+	sj_init_subquery_join(&test->join,
+						  place == &condition->expr ? condition : NULL,
 						  sj_level_of_sublink(level, sublink), found.join.anti);
-	test->join.match.verdict = check_scalar_test(test, place);
-	return list_make1(test);
+	test->join.match.verdict = check_scalar_test(test);
+	return &test->join.match;
 }
 
 static List *
 find_scalar_tests(SjQueryLevel *level)
 {
-	List *matches = NIL;
-	ListCell *lc;
-
-	foreach (lc, sj_subquery_conditions(level))
-	{
-		SjCondition *condition = lfirst(lc);
-
-		matches =
-			list_concat(matches, find_in(level, condition, &condition->expr));
-	}
-	return matches;
+	return sj_match_parts(level, match_scalar_test);
 }
 
 /* The conditions under which the aggregate takes a row. */
 static List *
 make_conjuncts(const ScalarTest *test)
 {
-	const Aggref *aggregate = test->aggregate;
-	List *conjuncts;
-	NullTest *not_null;
+	List *conjuncts = test->aggregate != NULL
+						  ? sj_conjuncts((Node *) test->aggregate->aggfilter)
+						  : NIL;
 
-	if (aggregate == NULL)
-		return NIL;
-
-	conjuncts = sj_conjuncts((Node *) aggregate->aggfilter);
 	if (!test->skips_nulls)
 		return conjuncts;
-
-	/* Of the value itself, and not of the fields of a composite one. */
-	not_null = makeNode(NullTest);
-	not_null->arg = linitial_node(TargetEntry, aggregate->args)->expr;
-	not_null->nulltesttype = IS_NOT_NULL;
-	not_null->location = -1;
-	return lappend(conjuncts, not_null);
+	return lappend(conjuncts,
+				   sj_make_not_null(sj_aggregate_argument(test->aggregate)));
 }
 
 static void
@@ -391,7 +350,6 @@ apply_scalar_test(SjMatch *match, SjNeeds *needs)
 	ScalarTest *test = (ScalarTest *) match;
 	Query *query = test->join.subquery->query;
 	List *conjuncts = make_conjuncts(test);
-	SjCondition subplan = {0};
 
 	drop_grouping(query);
 	sj_drop_order(query);
@@ -399,17 +357,11 @@ apply_scalar_test(SjMatch *match, SjNeeds *needs)
 	query->hasAggs = false;
 	query->limitCount = NULL;
 
-	if (test->place == NULL)
-	{
-		sj_apply_subquery_join(&test->join, conjuncts);
-		return;
-	}
+	*test->place = sj_make_subquery_join(&test->join, conjuncts);
 
-	/* IS TRUE keeps the planner from making a join of it. */
-	test->join.condition = &subplan;
-	sj_apply_subquery_join(&test->join, conjuncts);
-	test->join.condition = NULL;
-	*test->place = sj_make_boolean_test(subplan.expr, IS_TRUE);
+	/* IS TRUE keeps the planner from pulling it up. */
+	if (test->stays_subplan)
+		*test->place = sj_make_boolean_test(*test->place, IS_TRUE);
 }
 
 const SjRewrite sj_scalar_to_exists_rewrite = {

@@ -8,9 +8,9 @@
  *
  *		SELECT l.* FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)
  *
- * if l has a unique key.  Left joins go first (rewrite/build/optional_joins.c),
- *then inner joins (rewrite/build/tested_tables.c), and then the DISTINCT
- *(needless_distinct.c).
+ * if l has a unique key.  Left joins go first (build/optional_joins.c), then
+ * inner joins (build/tested_tables.c), and then the DISTINCT
+ * (needless_distinct.c).
  */
 #include "postgres.h"
 
@@ -34,12 +34,6 @@ typedef struct SelectJoin
 	SjNeedless needless;
 } SelectJoin;
 
-static bool
-is_under(const SjQueryLevel *level, SubLinkType type)
-{
-	return level->sublink != NULL && level->sublink->subLinkType == type;
-}
-
 /* The tables that have to stay because something above the joins reads them. */
 static Bitmapset *
 find_needed_tables(SelectJoin *join, const SjJoinGraph *graph)
@@ -61,10 +55,10 @@ find_needed_tables(SelectJoin *join, const SjJoinGraph *graph)
 
 	/*
 	 * The planner makes no join of an EXISTS that skips a level to reach a
-	 * table, and a recheck would then test other rows.
+	 * table, and EvalPlanQual would then test other rows.
 	 */
-	if (is_under(level, EXISTS_SUBLINK) || is_under(level, ANY_SUBLINK) ||
-		sj_joins_get_row_marks(level))
+	if (sj_is_sublink(level, EXISTS_SUBLINK) ||
+		sj_is_sublink(level, ANY_SUBLINK) || sj_joins_get_row_marks(level))
 		needed = bms_add_members(needed, graph->correlated);
 	return needed;
 }
@@ -87,7 +81,7 @@ account_for_optional_joins(SelectJoin *join)
 	}
 }
 
-/* Any semi join pays that lets the DISTINCT go. */
+/* If the DISTINCT can go with them, all the semi joins pay. */
 static SjVerdict
 choose_groups(SelectJoin *join, List *groups, const Bitmapset *kept)
 {
@@ -177,7 +171,7 @@ merges_rows(const Query *query)
 static List *
 find_distinct_joins(SjQueryLevel *level)
 {
-	if (!has_join(level->query) || is_under(level, EXISTS_SUBLINK) ||
+	if (!has_join(level->query) || sj_is_sublink(level, EXISTS_SUBLINK) ||
 		!merges_rows(level->query))
 		return NIL;
 	return list_make1(match_select_join(level));
@@ -201,7 +195,7 @@ match_if_tested(SjQueryLevel *level)
 static List *
 find_subquery_joins(SjQueryLevel *level)
 {
-	if (!has_join(level->query) || is_under(level, EXISTS_SUBLINK) ||
+	if (!has_join(level->query) || sj_is_sublink(level, EXISTS_SUBLINK) ||
 		merges_rows(level->query))
 		return NIL;
 	return match_if_tested(level);
@@ -210,7 +204,7 @@ find_subquery_joins(SjQueryLevel *level)
 static List *
 find_exists_joins(SjQueryLevel *level)
 {
-	if (!has_join(level->query) || !is_under(level, EXISTS_SUBLINK))
+	if (!has_join(level->query) || !sj_is_sublink(level, EXISTS_SUBLINK))
 		return NIL;
 	return match_if_tested(level);
 }

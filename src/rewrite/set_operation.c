@@ -27,20 +27,19 @@
 #include "utils/lsyscache.h"
 
 #include "analyze/build.h"
-#include "analyze/columns.h"
 #include "analyze/effects.h"
+#include "analyze/not_null.h"
 #include "analyze/row_marks.h"
 #include "analyze/tables.h"
-#include "rewrite/build/subquery_join.h"
 #include "rewrite/rewrites.h"
 
-typedef struct Operand
+typedef struct SetOperand
 {
 	int rtindex;
 	SjQueryLevel *level;
 	bool anti;
 	Bitmapset *never_null; /* column numbers */
-} Operand;
+} SetOperand;
 
 typedef struct SetTests
 {
@@ -60,7 +59,7 @@ compares_alike(const SetTests *set, const SetOperationStmt *step)
 static void
 add_operand(SetTests *set, const Node *leaf, bool anti)
 {
-	Operand *operand = palloc0(sizeof(Operand));
+	SetOperand *operand = palloc0(sizeof(SetOperand));
 
 	operand->rtindex = ((const RangeTblRef *) leaf)->rtindex;
 	operand->level = set->match.level->inputs[operand->rtindex];
@@ -104,7 +103,7 @@ add_operands(SetTests *set, const Node *node)
 
 /* An operand's output, with the type and collation of the result's column. */
 static Node *
-make_column(const SetTests *set, const Operand *operand, int rtindex,
+make_column(const SetTests *set, const SetOperand *operand, int rtindex,
 			int position)
 {
 	Node *column = (Node *) makeVarFromTargetEntry(
@@ -122,14 +121,6 @@ make_column(const SetTests *set, const Operand *operand, int rtindex,
 	collated->collOid = collation;
 	collated->location = -1;
 	return (Node *) collated;
-}
-
-static void
-find_never_null(const SetTests *set, Operand *operand)
-{
-	for (int column = 1; column <= list_length(set->top->colTypes); column++)
-		if (sj_output_never_null(operand->level, (AttrNumber) column))
-			operand->never_null = bms_add_member(operand->never_null, column);
 }
 
 /* ORDER BY ... USING could bring another equality into the DISTINCT. */
@@ -170,11 +161,17 @@ check_set_operation(SetTests *set)
 		return SJ_REFUSE_UNHASHABLE_TYPE;
 	if (sj_level_has_effects(level))
 		return SJ_REFUSE_VOLATILE;
-	if (sj_merging_adds_row_marks(level))
+	if (sj_pull_up_adds_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
 
 	foreach (lc, set->operands)
-		find_never_null(set, lfirst(lc));
+	{
+		SetOperand *operand = lfirst(lc);
+
+		for (int i = 1; i <= list_length(set->top->colTypes); i++)
+			if (sj_output_never_null(operand->level, (AttrNumber) i))
+				operand->never_null = bms_add_member(operand->never_null, i);
+	}
 	return SJ_ACCEPT;
 }
 
@@ -209,49 +206,45 @@ as_argument_of(Oid opno, Node *value)
 	return sj_relabel(value, type);
 }
 
-static Expr *
-make_key(const SetTests *set, const Operand *right, int position)
+static Node *
+make_key(const SetTests *set, const SetOperand *right, int position)
 {
-	const Operand *left = linitial(set->operands);
+	const SetOperand *left = linitial(set->operands);
 	Oid opno =
 		list_nth_node(SortGroupClause, set->top->groupClauses, position)->eqop;
 	Node *outer = make_column(set, left, left->rtindex, position);
-	Expr *key;
+	Node *key;
 
 	IncrementVarSublevelsUp(outer, 1, 0);
-	key = make_opclause(
-		opno, BOOLOID, false, as_argument_of(opno, outer),
-		as_argument_of(opno, make_column(set, right, 1, position)), InvalidOid,
+	key = sj_make_comparison(
+		opno, as_argument_of(opno, outer),
+		as_argument_of(opno, make_column(set, right, 1, position)),
 		list_nth_oid(set->top->colCollations, position));
-	set_opfuncid((OpExpr *) key);
 	if (bms_is_member(position + 1, left->never_null) ||
 		bms_is_member(position + 1, right->never_null))
 		return key;
 
 	NodeSetTag(key, T_DistinctExpr);
-	return make_notclause(key);
+	return (Node *) make_notclause((Expr *) key);
 }
 
 static Node *
-make_test(const SetTests *set, const Operand *right)
+make_test(const SetTests *set, const SetOperand *right)
 {
-	Query *exists = sj_make_select();
 	List *keys = NIL;
-	Node *test = sj_make_exists(exists);
 
-	IncrementVarSublevelsUp((Node *) right->level->query, 1, 1);
-	sj_add_from(exists, sj_make_subquery_rte(right->level->query, "operand"));
 	for (int i = 0; i < list_length(set->top->colTypes); i++)
 		keys = lappend(keys, make_key(set, right, i));
-	exists->jointree->quals = (Node *) make_ands_explicit(keys);
-	return right->anti ? (Node *) make_notclause((Expr *) test) : test;
+	return sj_make_exists(
+		sj_select_from_subquery(right->level->query, "operand", keys),
+		right->anti);
 }
 
 /* The result keeps its type modifiers, which a client can see. */
 static void
 select_from_first(const SetTests *set, Query *query)
 {
-	const Operand *first = linitial(set->operands);
+	const SetOperand *first = linitial(set->operands);
 	RangeTblRef *ref = makeNode(RangeTblRef);
 	ListCell *lc;
 
@@ -287,7 +280,7 @@ apply_set_operation(SjMatch *match, SjNeeds *needs)
 	for (int i = list_length(set->operands) - 1; i > 0; i--)
 		query->rtable = list_delete_nth_cell(
 			query->rtable,
-			((Operand *) list_nth(set->operands, i))->rtindex - 1);
+			((SetOperand *) list_nth(set->operands, i))->rtindex - 1);
 
 	query->setOperations = NULL;
 	query->hasSubLinks = true;

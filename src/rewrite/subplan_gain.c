@@ -17,7 +17,10 @@
 #include "rewrite/build/subquery_join.h"
 #include "rewrite/subplan_gain.h"
 
-/* So few index probes take no longer than planning does. */
+/*
+ * A nested loop may replace the hashed SubPlan only over so few rows, whose
+ * index probes take no longer than planning does.
+ */
 #define FEW_PROBES 100
 
 /* A partition is scanned under its parent's name. */
@@ -124,9 +127,10 @@ sj_check_gain_over_hashing(const SjMatch *match, PlannedStmt *written,
 						: !may_hash_subplan(written))
 		return SJ_ACCEPT;
 
-	if (join->rerun || (rewritten != NULL &&
-						sj_count_plan_nodes(rewritten, is_uncertain_loop) >
-							sj_count_plan_nodes(written, is_uncertain_loop)))
+	if (join->rescanned ||
+		(rewritten != NULL &&
+		 sj_count_plan_nodes(rewritten, is_uncertain_loop) >
+			 sj_count_plan_nodes(written, is_uncertain_loop)))
 		return SJ_REFUSE_ALREADY_HASHED;
 	return SJ_ACCEPT;
 }

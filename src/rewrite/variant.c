@@ -1,6 +1,10 @@
 /*
  * variant.c
- *		One way of writing a statement: Query in, Query out.
+ *		Makes one variant of a statement, by applying some of its matches.
+ *
+ * Most statements have no match, so sj_find_first_match() only looks for one.
+ * The driver then calls sj_make_variant() for each set of matches that it wants
+ * planned.  That goes on from the rewrite at which the search stopped.
  */
 #include "postgres.h"
 
@@ -28,7 +32,7 @@ typedef struct SjRewriter
 	bool crowded; /* see is_crowded() */
 	bool obstacle_known;
 	SjVerdict obstacle; /* to any rewrite of this statement */
-} Rewriter;
+} SjRewriter;
 
 static bool
 is_alike(const SjMatchId *a, const SjMatchId *b)
@@ -70,7 +74,7 @@ veto_after_trial(const SjLimits *limits, const SjMatchId *id)
 }
 
 static SjVeto
-find_veto(const Rewriter *rewriter, const SjMatchId *id)
+find_veto(const SjRewriter *rewriter, const SjMatchId *id)
 {
 	const SjLimits *limits = rewriter->limits;
 	bool forced = sj_is_forced(id->rewrite);
@@ -107,9 +111,9 @@ is_ungroupable_operator(Node *node, SjFinder *finder)
 										op_mergejoinable(op->opno, right));
 }
 
-/* It is first asked before anything has been applied. */
+/* What rules out every rewrite.  It is first asked before any is applied. */
 static SjVerdict
-find_obstacle(Rewriter *rewriter)
+find_obstacle(SjRewriter *rewriter)
 {
 	if (rewriter->obstacle_known)
 		return rewriter->obstacle;
@@ -125,7 +129,7 @@ find_obstacle(Rewriter *rewriter)
 
 /* The checks that depend on the variant being made, not on the match. */
 static SjVerdict
-check_candidate(Rewriter *rewriter, SjMatchId *candidate)
+check_candidate(SjRewriter *rewriter, SjMatchId *candidate)
 {
 	const SjMatch *match = candidate->match;
 
@@ -135,7 +139,10 @@ check_candidate(Rewriter *rewriter, SjMatchId *candidate)
 	/* The search for a first match would have stopped at this one. */
 	Assert(rewriter->limits != NULL);
 
-	/* A match that was tried keeps its place, or all would be tried. */
+	/*
+	 * A match that lost its trial still counts its joins.  Otherwise another
+	 * would take its place, until all had been tried.
+	 */
 	candidate->veto = veto_after_trial(rewriter->limits, candidate);
 	if (candidate->veto.verdict == SJ_ACCEPT)
 	{
@@ -148,8 +155,27 @@ check_candidate(Rewriter *rewriter, SjMatchId *candidate)
 												: find_obstacle(rewriter);
 }
 
+/* A level with a trait that the rewrite does not handle has only refusals. */
 static List *
-find_matches(Rewriter *rewriter, const SjRewrite *rewrite)
+find_in_level(const SjRewrite *rewrite, SjQueryLevel *level)
+{
+	List *matches = rewrite->find(level);
+	SjVerdict verdict =
+		matches != NIL ? sj_check_traits(level, rewrite->handles) : SJ_ACCEPT;
+	ListCell *lc;
+
+	foreach (lc, verdict != SJ_ACCEPT ? matches : NIL)
+	{
+		SjMatch *match = lfirst(lc);
+
+		match->verdict = verdict;
+		match->column = NULL;
+	}
+	return matches;
+}
+
+static List *
+find_matches(SjRewriter *rewriter, const SjRewrite *rewrite)
 {
 	List *matches = NIL;
 	ListCell *lc;
@@ -160,7 +186,7 @@ find_matches(Rewriter *rewriter, const SjRewrite *rewrite)
 	foreach (lc, rewriter->levels)
 	{
 		CHECK_FOR_INTERRUPTS();
-		matches = list_concat(matches, sj_find_matches(rewrite, lfirst(lc)));
+		matches = list_concat(matches, find_in_level(rewrite, lfirst(lc)));
 	}
 	return matches;
 }
@@ -201,7 +227,7 @@ is_crowded(List *matches)
 
 /* Give each match its verdict, and log it.  Returns the accepted ones' ids. */
 static List *
-judge_matches(Rewriter *rewriter, const SjRewrite *rewrite, List *matches)
+judge_matches(SjRewriter *rewriter, const SjRewrite *rewrite, List *matches)
 {
 	List *candidates = NIL;
 	List *accepted = NIL;
@@ -229,7 +255,7 @@ judge_matches(Rewriter *rewriter, const SjRewrite *rewrite, List *matches)
 }
 
 static void
-apply_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List *accepted)
+apply_candidates(SjRewriter *rewriter, const SjRewrite *rewrite, List *accepted)
 {
 	SjVariant *variant = rewriter->variant;
 	ListCell *lc;
@@ -247,7 +273,7 @@ apply_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List *accepted)
 			((SjMatchId *) lfirst(next))->match->level != match->level)
 		{
 			sj_store_conditions(match->level);
-			sj_remove_placeholders(match->level->query);
+			sj_close_gaps(match->level->query);
 		}
 	}
 
@@ -258,7 +284,7 @@ apply_candidates(Rewriter *rewriter, const SjRewrite *rewrite, List *accepted)
 
 /* Returns whether the rewrites after it should run. */
 static bool
-run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
+run_rewrite(SjRewriter *rewriter, const SjRewrite *rewrite)
 {
 	List *matches = rewriter->found != NIL ? rewriter->found
 										   : find_matches(rewriter, rewrite);
@@ -282,7 +308,7 @@ run_rewrite(Rewriter *rewriter, const SjRewrite *rewrite)
 }
 
 static SjVariant *
-run_rewrites(Rewriter *rewriter)
+run_rewrites(SjRewriter *rewriter)
 {
 	SjVariant *variant = rewriter->variant;
 
@@ -310,8 +336,8 @@ sj_find_first_match(Query *statement, bool in_copy)
 	SjVariant *variant = palloc0(sizeof(SjVariant));
 
 	variant->query = in_copy ? copyObject(statement) : statement;
-	variant->search = palloc(sizeof(Rewriter));
-	*variant->search = (Rewriter){variant, statement, .next = sj_rewrites};
+	variant->search = palloc(sizeof(SjRewriter));
+	*variant->search = (SjRewriter){variant, statement, .next = sj_rewrites};
 	return run_rewrites(variant->search);
 }
 
@@ -319,7 +345,7 @@ sj_find_first_match(Query *statement, bool in_copy)
 SjVariant *
 sj_make_variant(const SjVariant *first, const SjLimits *limits)
 {
-	Rewriter rewriter = *first->search;
+	SjRewriter rewriter = *first->search;
 
 	rewriter.variant = palloc0(sizeof(SjVariant));
 	rewriter.variant->query = first->query;

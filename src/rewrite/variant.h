@@ -1,6 +1,6 @@
 /*
  * variant.h
- *		One way of writing a statement: Query in, Query out.
+ *		Makes one variant of a statement, by applying some of its matches.
  */
 #ifndef SJ_REWRITE_VARIANT_H
 #define SJ_REWRITE_VARIANT_H

@@ -8,17 +8,16 @@
  *
  *		UPDATE l SET v = 0 WHERE EXISTS (SELECT FROM r WHERE r.k = l.k)
  *
- * The first rechecks a concurrently updated row against every row that it had
- * joined, the second against one.  That comes to the same if only equalities
- * compare the target with r, as all of those rows then have equal keys.  With
- * any other condition, our join node has to run it; see join/exec/recheck.c.
+ * Under EvalPlanQual, the first rechecks a concurrently updated row against
+ * every row that it had joined, the second against one.  That comes to the same
+ * if only equalities compare the target with r, as all of those rows then have
+ * equal keys.  With any other condition, our join node has to run it.
  */
 #include "postgres.h"
 
 #include "access/table.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
-#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
@@ -26,6 +25,7 @@
 #include "utils/reltrigger.h"
 
 #include "analyze/effects.h"
+#include "analyze/shapes.h"
 #include "nodes/join.h"
 #include "rewrite/build/tested_tables.h"
 #include "rewrite/rewrites.h"
@@ -58,7 +58,7 @@ check_target(const RangeTblEntry *rte, CmdType command)
 	return fires ? SJ_REFUSE_PER_ROW_ACTION : SJ_ACCEPT;
 }
 
-/* The node knows the join to recheck as the only one with the target. */
+/* Our join knows that it must recheck by being the only one with the target. */
 static bool
 has_other_join_with_target(const SjQueryLevel *level)
 {
@@ -79,12 +79,10 @@ has_other_join_with_target(const SjQueryLevel *level)
 static bool
 equates(const Query *query, Node *condition, const Bitmapset *tested)
 {
-	OpExpr *op = (OpExpr *) condition;
+	OpExpr *op = sj_btree_equality(condition);
 	ListCell *lc;
 
-	if (!is_opclause(condition) || list_length(op->args) != 2 ||
-		!op_mergejoinable(op->opno, exprType(linitial(op->args))) ||
-		op_volatile(op->opno) != PROVOLATILE_IMMUTABLE)
+	if (op == NULL || op_volatile(op->opno) != PROVOLATILE_IMMUTABLE)
 		return false;
 
 	foreach (lc, op->args)
@@ -115,7 +113,9 @@ only_equated_with_target(const SjQueryLevel *level, const Bitmapset *tested)
 	return true;
 }
 
-/* The node rechecks the main statement's one join: its target with the rest. */
+/*
+ * Our join can recheck only the main statement's target against all the rest.
+ */
 static SjVerdict
 check_recheck(const SjQueryLevel *level, const Bitmapset *kept)
 {
@@ -206,7 +206,10 @@ apply_write_join(SjMatch *match, SjNeeds *needs)
 	needs->recheck_using |= match->needs_recheck;
 }
 
-/* A recheck takes the old version from the node, so none may come between. */
+/*
+ * Under EvalPlanQual our join supplies the row's old version, so it must feed
+ * the ModifyTable directly.
+ */
 static bool
 reads_rechecking_join(const Plan *write)
 {

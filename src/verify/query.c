@@ -2,44 +2,43 @@
  * query.c
  *		Self-check: could the parser have made this Query?
  *
- * The planner trusts its input, and may plan a wrong reference or nulling set
- * without a word.  This reads each join tree in the parser's order, and so
- * knows at every Var which entries are in scope and which outer joins have been
- * completed above them.
+ * The planner trusts its input, and may plan a wrong reference or
+ *varnullingrels without a word.  This reads each join tree in the parser's
+ *order, and so knows at every Var which entries are in scope and which outer
+ *joins have been completed above them.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parse_agg.h"
 #include "parser/parsetree.h"
 
 #include "common/compat.h"
+#include "common/finder.h"
 #include "verify/common.h"
 #include "verify/query.h"
 
 #ifdef USE_ASSERT_CHECKING
 
-typedef struct Entry
+typedef struct CheckedEntry
 {
 	List *columns;		/* once they are needed */
 	Bitmapset *nulling; /* the outer joins so far that can make it NULL */
 	bool placed;
-} Entry;
+} CheckedEntry;
 
-typedef struct Level
+typedef struct CheckedLevel
 {
 	Query *query;
-	struct Level *parent;
-	Entry *entries;		/* by range table index */
-	Bitmapset *visible; /* from the expression that is being read */
-	bool in_output;		/* where aggregates may stand */
+	struct CheckedLevel *parent;
+	CheckedEntry *entries; /* by range table index */
+	Bitmapset *visible;	   /* from the expression that is being read */
+	bool in_output;		   /* where aggregates may stand */
 	bool has_aggregate;
-} Level;
+} CheckedLevel;
 
-static void check_query(Query *query, Level *parent);
-static bool check_expression(Node *node, Level *level);
+static void check_query(Query *query, CheckedLevel *parent);
 
 static void
 require(bool holds, const char *fault, int rtindex)
@@ -51,8 +50,8 @@ require(bool holds, const char *fault, int rtindex)
 						   : psprintf("rewritten query, entry %d", rtindex));
 }
 
-static Level *
-level_above(Level *level, Index levels)
+static CheckedLevel *
+level_above(CheckedLevel *level, Index levels)
 {
 	for (; level != NULL && levels > 0; levels--)
 		level = level->parent;
@@ -61,7 +60,7 @@ level_above(Level *level, Index levels)
 }
 
 static RangeTblEntry *
-fetch_entry(const Level *level, int rtindex)
+fetch_entry(const CheckedLevel *level, int rtindex)
 {
 	require(rtindex >= 1 && rtindex <= list_length(level->query->rtable),
 			"reference beyond the range table", rtindex);
@@ -69,10 +68,10 @@ fetch_entry(const Level *level, int rtindex)
 }
 
 static List *
-columns_of(Level *level, int rtindex)
+columns_of(CheckedLevel *level, int rtindex)
 {
 	RangeTblEntry *rte = fetch_entry(level, rtindex);
-	Entry *entry = &level->entries[rtindex];
+	CheckedEntry *entry = &level->entries[rtindex];
 
 	if (entry->columns == NIL)
 		entry->columns = sj_group_exprs(rte);
@@ -81,7 +80,7 @@ columns_of(Level *level, int rtindex)
 	return entry->columns;
 }
 
-/* The grouping entry makes a key NULL if some grouping set lacks it. */
+/* The RTE_GROUP nulls a grouping column that some grouping set lacks. */
 static Bitmapset *
 nulling_of_key(const Query *query, const Var *var)
 {
@@ -98,7 +97,7 @@ nulling_of_key(const Query *query, const Var *var)
 }
 
 static void
-check_var(Var *var, Level *level)
+check_var(Var *var, CheckedLevel *level)
 {
 	int rtindex = (int) var->varno;
 	RangeTblEntry *rte = fetch_entry(level, rtindex);
@@ -130,25 +129,21 @@ check_var(Var *var, Level *level)
 }
 
 static void
-check_aggregate(Level *level)
+check_aggregate(CheckedLevel *level)
 {
 	require(level->in_output, "aggregate outside the output and HAVING", 0);
 	level->has_aggregate = true;
 }
 
 static bool
-check_expression(Node *node, Level *level)
+check_node(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-	CHECK_FOR_INTERRUPTS();
+	CheckedLevel *level = finder->arg;
 
-	if (IsA(node, Query))
-	{
+	finder->skip_children = IsA(node, Query) && finder->parent != NULL;
+	if (finder->skip_children)
 		check_query((Query *) node, level);
-		return false;
-	}
-	if (IsA(node, Var))
+	else if (IsA(node, Var))
 		check_var((Var *) node,
 				  level_above(level, ((Var *) node)->varlevelsup));
 	else if (IsA(node, Aggref))
@@ -161,18 +156,19 @@ check_expression(Node *node, Level *level)
 	else if (IsA(node, WindowFunc))
 		require(level->query->hasWindowFuncs && level->in_output,
 				"window function without hasWindowFuncs, or out of place", 0);
-	return expression_tree_walker(node, check_expression, level);
+	return false;
 }
 
 static void
-check_in_scope(Level *level, Bitmapset *visible, void *expression)
+check_in_scope(CheckedLevel *level, Bitmapset *visible, void *expression)
 {
 	level->visible = visible;
-	check_expression(expression, level);
+	sj_find_in_query(expression, check_node, level,
+					 QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
 }
 
 static void
-check_cte_reference(Level *level, const RangeTblEntry *rte, int rtindex)
+check_cte_reference(CheckedLevel *level, const RangeTblEntry *rte, int rtindex)
 {
 	const CommonTableExpr *cte = NULL;
 	ListCell *lc;
@@ -188,7 +184,7 @@ check_cte_reference(Level *level, const RangeTblEntry *rte, int rtindex)
 
 /* Only a LATERAL entry may read those before it. */
 static Bitmapset *
-place_entry(Level *level, int rtindex, Bitmapset *before)
+place_entry(CheckedLevel *level, int rtindex, Bitmapset *before)
 {
 	RangeTblEntry *rte = fetch_entry(level, rtindex);
 	Bitmapset *self = bms_make_singleton(rtindex);
@@ -208,17 +204,18 @@ place_entry(Level *level, int rtindex, Bitmapset *before)
 }
 
 static void
-add_nulling(Level *level, const Bitmapset *side, int join)
+add_nulling(CheckedLevel *level, const Bitmapset *side, int join)
 {
 	for (int i = -1; (i = bms_next_member(side, i)) >= 0;)
 		level->entries[i].nulling =
 			bms_add_member(level->entries[i].nulling, join);
 }
 
-static Bitmapset *place_item(Level *level, Node *item, Bitmapset *before);
+static Bitmapset *place_item(CheckedLevel *level, Node *item,
+							 Bitmapset *before);
 
 static Bitmapset *
-place_join(Level *level, JoinExpr *join, Bitmapset *before)
+place_join(CheckedLevel *level, JoinExpr *join, Bitmapset *before)
 {
 	RangeTblEntry *rte = fetch_entry(level, join->rtindex);
 	bool nulls_left =
@@ -241,7 +238,7 @@ place_join(Level *level, JoinExpr *join, Bitmapset *before)
 
 /* For a part of the join tree or of a set operation.  Returns its entries. */
 static Bitmapset *
-place_item(Level *level, Node *item, Bitmapset *before)
+place_item(CheckedLevel *level, Node *item, Bitmapset *before)
 {
 	Bitmapset *all = NULL;
 	ListCell *lc;
@@ -272,7 +269,7 @@ place_item(Level *level, Node *item, Bitmapset *before)
 
 /* The table of an INSERT or a MERGE, and EXCLUDED, are in no join tree. */
 static Bitmapset *
-place_if_missing(Level *level, int rtindex)
+place_if_missing(CheckedLevel *level, int rtindex)
 {
 	if (rtindex == 0)
 		return NULL;
@@ -320,7 +317,7 @@ check_sort_references(const Query *query)
 
 /* A table may stay outside the join tree, for its privileges to be checked. */
 static Bitmapset *
-check_other_entries(Level *level, Bitmapset *placed)
+check_other_entries(CheckedLevel *level, Bitmapset *placed)
 {
 	Bitmapset *grouping = NULL;
 	ListCell *lc;
@@ -349,10 +346,12 @@ check_other_entries(Level *level, Bitmapset *placed)
 }
 
 static void
-check_query(Query *query, Level *parent)
+check_query(Query *query, CheckedLevel *parent)
 {
-	Level level = {query, parent,
-				   palloc0((list_length(query->rtable) + 1) * sizeof(Entry))};
+	CheckedLevel level = {
+		query, parent,
+		palloc0((list_length(query->rtable) + 1) * sizeof(CheckedEntry))};
+	Query rest = *query;
 	Bitmapset *placed;
 	ListCell *lc;
 
@@ -375,16 +374,11 @@ check_query(Query *query, Level *parent)
 			"row mark on an entry outside the join tree", 0);
 
 	/* All the other expressions, whichever this server has. */
-	level.visible = bms_union(placed, check_other_entries(&level, placed));
+	placed = bms_union(placed, check_other_entries(&level, placed));
 	level.in_output = true;
-	{
-		Query rest = *query;
-
-		rest.jointree = NULL;
-		rest.setOperations = rest.limitOffset = rest.limitCount = NULL;
-		query_tree_walker(&rest, check_expression, &level,
-						  QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
-	}
+	rest.jointree = NULL;
+	rest.setOperations = rest.limitOffset = rest.limitCount = NULL;
+	check_in_scope(&level, placed, &rest);
 
 	require(level.has_aggregate == query->hasAggs, "hasAggs is wrong", 0);
 	require(query->hasTargetSRFs ||

@@ -15,10 +15,10 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/equality.h"
 #include "analyze/null_safe.h"
+#include "analyze/shapes.h"
 #include "common/compat.h"
 #include "common/finder.h"
 #include "join/plan/candidate.h"

@@ -27,10 +27,10 @@
 #include "optimizer/optimizer.h"
 #include "utils/typcache.h"
 
-#include "analyze/columns.h"
 #include "analyze/equality.h"
 #include "analyze/fallible.h"
 #include "analyze/functions.h"
+#include "analyze/shapes.h"
 #include "join/plan/comparison.h"
 #include "nodes/precheck.h"
 

@@ -14,7 +14,7 @@
 #include "parser/parsetree.h"
 #include "utils/spccache.h"
 
-#include "analyze/columns.h"
+#include "analyze/shapes.h"
 #include "join/plan/inputs.h"
 #include "join/plan/path_node.h"
 

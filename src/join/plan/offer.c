@@ -21,7 +21,7 @@
 #include "optimizer/cost.h"
 #include "utils/guc.h"
 
-#include "analyze/privileges.h"
+#include "analyze/functions.h"
 #include "common/compat.h"
 #include "join/plan/barriers.h"
 #include "join/plan/cost.h"

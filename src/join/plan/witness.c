@@ -28,9 +28,9 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
-#include "analyze/columns.h"
 #include "analyze/conditions.h"
 #include "analyze/fallible.h"
+#include "analyze/shapes.h"
 #include "join/plan/witness.h"
 
 /* Every right row is compared once for each rule. */

@@ -21,10 +21,10 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/columns.h"
 #include "analyze/equality.h"
 #include "analyze/fallible.h"
 #include "analyze/policies.h"
+#include "analyze/shapes.h"
 #include "analyze/tables.h"
 #include "common/compat.h"
 #include "keyscan/plan/routes.h"

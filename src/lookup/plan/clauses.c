@@ -13,10 +13,10 @@
 #include "optimizer/clauses.h"
 
 #include "analyze/build.h"
-#include "analyze/columns.h"
 #include "analyze/equality.h"
 #include "analyze/functions.h"
 #include "analyze/null_safe.h"
+#include "analyze/shapes.h"
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
 #include "plantree/exprs.h"

@@ -2,32 +2,30 @@
  * from_list.c
  *		Takes tables out of a FROM clause.
  *
- * A table that leaves is replaced by a placeholder, so that the indexes which
- * the level's other matches hold stay valid.  sj_remove_placeholders() has to
- * follow.  No Query is copied, so what is known of other levels stays true.
+ * A table that leaves is replaced by a vacant range table entry, so that the
+ * indexes which the level's other matches hold stay valid.  sj_close_gaps()
+ * has to follow.  No Query is copied, so the other SjQueryLevels stay valid.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
 #include "analyze/build.h"
 #include "analyze/privileges.h"
 #include "common/compat.h"
+#include "common/finder.h"
 #include "rewrite/build/from_list.h"
 #include "rewrite/build/range_table.h"
 
-typedef struct Move
+typedef struct TableMove
 {
 	Query *parent;
 	Query *subquery;
 	const Bitmapset *tables;
 	Bitmapset *entries; /* those tables, and the joins between them */
-	Index depth;
-} Move;
+} TableMove;
 
 static void
 set_entry(Query *query, int rtindex, RangeTblEntry *rte)
@@ -38,7 +36,7 @@ set_entry(Query *query, int rtindex, RangeTblEntry *rte)
 void
 sj_drop_entry(Query *query, int rtindex)
 {
-	set_entry(query, rtindex, sj_make_placeholder());
+	set_entry(query, rtindex, sj_make_vacant_entry());
 }
 
 /* The table is no longer scanned, but its privileges are still checked. */
@@ -49,10 +47,10 @@ sj_drop_table(Query *query, int rtindex)
 	sj_drop_entry(query, rtindex);
 }
 
-static Node *move_jointree(Move *move, Node *jointree);
+static Node *move_jointree(TableMove *move, Node *jointree);
 
 static void
-move_table(Move *move, int rtindex)
+move_table(TableMove *move, int rtindex)
 {
 	RangeTblEntry *rte = rt_fetch(rtindex, move->parent->rtable);
 
@@ -64,7 +62,7 @@ move_table(Move *move, int rtindex)
 
 /* An inner join that also has tables that stay leaves its ON clause there. */
 static Node *
-move_join(Move *move, JoinExpr *join)
+move_join(TableMove *move, JoinExpr *join)
 {
 	Node *left = move_jointree(move, join->larg);
 	Node *right = move_jointree(move, join->rarg);
@@ -89,25 +87,9 @@ move_join(Move *move, JoinExpr *join)
 	return (Node *) moved;
 }
 
-static List *
-move_items(Move *move, List *items)
-{
-	List *moved = NIL;
-	ListCell *lc;
-
-	foreach (lc, items)
-	{
-		Node *item = move_jointree(move, lfirst(lc));
-
-		if (item != NULL)
-			moved = lappend(moved, item);
-	}
-	return moved;
-}
-
 /* The subquery's part of a FROM item, or NULL. */
 static Node *
-move_jointree(Move *move, Node *jointree)
+move_jointree(TableMove *move, Node *jointree)
 {
 	int rtindex;
 
@@ -123,32 +105,17 @@ move_jointree(Move *move, Node *jointree)
 	return copyObject(jointree);
 }
 
-/*
- * All Vars point at the parent.  Point those of moved tables at the subquery.
+/* All Vars point at the parent.  Point those of moved tables at the subquery.
  */
 static bool
-follow_move(Node *node, Move *move)
+follow_move(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
+	const TableMove *move = finder->arg;
+	Var *var = (Var *) node;
 
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, Var))
-	{
-		Var *var = (Var *) node;
-
-		if (var->varlevelsup == move->depth + 1 &&
-			bms_is_member((int) var->varno, move->entries))
-			var->varlevelsup--;
-	}
-	else if (IsA(node, Query))
-	{
-		move->depth++;
-		query_tree_walker((Query *) node, follow_move, move, 0);
-		move->depth--;
-	}
-	else
-		expression_tree_walker(node, follow_move, move);
+	if (IsA(node, Var) && var->varlevelsup == finder->depth + 1 &&
+		bms_is_member((int) var->varno, move->entries))
+		var->varlevelsup--;
 	return false;
 }
 
@@ -161,19 +128,25 @@ Query *
 sj_move_to_subquery(Query *parent, const Bitmapset *tables, List *conditions)
 {
 	Query *subquery = sj_make_select();
-	Move move = {parent, subquery, tables};
+	TableMove move = {parent, subquery, tables};
+	ListCell *lc;
 
 	for (int i = 0; i < list_length(parent->rtable); i++)
-		subquery->rtable = lappend(subquery->rtable, sj_make_placeholder());
-	subquery->jointree->fromlist =
-		move_items(&move, parent->jointree->fromlist);
-	if (conditions != NIL)
-		subquery->jointree->quals = (Node *) make_ands_explicit(conditions);
+		subquery->rtable = lappend(subquery->rtable, sj_make_vacant_entry());
+	foreach (lc, parent->jointree->fromlist)
+	{
+		Node *item = move_jointree(&move, lfirst(lc));
+
+		if (item != NULL)
+			subquery->jointree->fromlist =
+				lappend(subquery->jointree->fromlist, item);
+	}
+	subquery->jointree->quals = sj_make_clause(conditions);
 	subquery->hasSubLinks = parent->hasSubLinks;
 	subquery->hasRowSecurity = parent->hasRowSecurity;
 
 	IncrementVarSublevelsUp((Node *) subquery, 1, 0);
-	query_tree_walker(subquery, follow_move, &move, 0);
+	sj_find_in_query(subquery, follow_move, &move, 0);
 	sj_rebuild_from(subquery);
 	return subquery;
 }
@@ -185,26 +158,26 @@ sj_move_to_exists(Query *parent, const Bitmapset *tables, List *conditions)
 	Query *subquery = sj_move_to_subquery(parent, tables, conditions);
 
 	parent->hasSubLinks = true;
-	return sj_make_exists(subquery);
+	return sj_make_exists(subquery, false);
 }
 
-/* Likewise for the matches of outer joins: their ON goes into its WHERE. */
+/* The same for nullable sides.  The ON clause of each root goes into WHERE. */
 Node *
-sj_move_branches_to_exists(Query *parent, const SjBranchSet *set,
-						   List *conditions)
+sj_move_sides_to_exists(Query *parent, const SjNullableSet *set,
+						List *conditions)
 {
 	List *all = NIL;
 	ListCell *lc;
 
-	foreach (lc, set->branches)
+	foreach (lc, set->sides)
 	{
-		const SjBranch *branch = lfirst(lc);
+		const SjNullableSide *side = lfirst(lc);
 
-		if (!sj_is_root_branch(set, branch))
+		if (!sj_is_root_side(set, side))
 			continue;
-		all = list_concat(all, sj_conjuncts(branch->join->quals));
-		branch->join->quals = NULL;
-		branch->join->jointype = JOIN_INNER;
+		all = list_concat(all, sj_conjuncts(side->join->quals));
+		side->join->quals = NULL;
+		side->join->jointype = JOIN_INNER;
 	}
 	return sj_move_to_exists(parent, set->tables, list_concat(all, conditions));
 }

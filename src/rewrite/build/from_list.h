@@ -13,7 +13,7 @@ extern Query *sj_move_to_subquery(Query *parent, const Bitmapset *tables,
 								  List *conditions);
 extern Node *sj_move_to_exists(Query *parent, const Bitmapset *tables,
 							   List *conditions);
-extern Node *sj_move_branches_to_exists(Query *parent, const SjBranchSet *set,
-										List *conditions);
+extern Node *sj_move_sides_to_exists(Query *parent, const SjNullableSet *set,
+									 List *conditions);
 
 #endif /* SJ_REWRITE_BUILD_FROM_LIST_H */

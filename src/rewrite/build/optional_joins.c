@@ -30,7 +30,7 @@ arms_of(Node *condition)
 								  : list_make1(condition);
 }
 
-/* With two conditions on it, one row would have to pass both. */
+/* Find the one condition that reads it.  With two, one row must pass both. */
 static bool
 find_condition(const SjQueryLevel *level, SjOptionalJoin *join)
 {
@@ -49,12 +49,11 @@ find_condition(const SjQueryLevel *level, SjOptionalJoin *join)
 	return true;
 }
 
-/* The other tables are those of all other sets. */
+/* "others" has the tables of all the other sets. */
 static SjVerdict
 check_optional_join(SjQueryLevel *level, SjOptionalJoin *join,
 					const Bitmapset *others)
 {
-	List *arms;
 	ListCell *lc;
 
 	if (!find_condition(level, join))
@@ -62,8 +61,7 @@ check_optional_join(SjQueryLevel *level, SjOptionalJoin *join,
 	if (join->condition == NULL)
 		return SJ_ACCEPT;
 
-	arms = arms_of(join->condition->expr);
-	foreach (lc, arms)
+	foreach (lc, arms_of(join->condition->expr))
 	{
 		Node *arm = lfirst(lc);
 		Bitmapset *tables = sj_tables_read(level->query, arm);
@@ -79,20 +77,20 @@ check_optional_join(SjQueryLevel *level, SjOptionalJoin *join,
 
 /*
  * The SjOptionalJoins of a level in which only the set of rows matters, and
- * only the needed tables are read above.  Says what kept another in, if
- * anything.
+ * only the needed tables are read above.  If a left join has to stay, *obstacle
+ * says why.
  */
 List *
 sj_find_optional_joins(const SjJoinGraph *graph, const Bitmapset *needed,
 					   SjVerdict *obstacle)
 {
-	List *sets = sj_free_branch_sets(graph, needed);
+	List *sets = sj_removable_sets(graph, needed);
 	Bitmapset *all = NULL;
 	List *joins = NIL;
 	ListCell *lc;
 
 	foreach (lc, sets)
-		all = bms_add_members(all, ((SjBranchSet *) lfirst(lc))->tables);
+		all = bms_add_members(all, ((SjNullableSet *) lfirst(lc))->tables);
 
 	foreach (lc, sets)
 	{
@@ -112,7 +110,7 @@ sj_find_optional_joins(const SjJoinGraph *graph, const Bitmapset *needed,
 
 /* Take out the conjuncts that do not read a set, and return them. */
 static List *
-take_unrelated_conjuncts(const Query *query, const SjBranchSet *set,
+take_unrelated_conjuncts(const Query *query, const SjNullableSet *set,
 						 List **conjuncts)
 {
 	List *taken = NIL;
@@ -135,7 +133,6 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
 {
 	SjCondition *condition = join->condition;
 	List *arms = NIL;
-	List *written;
 	List *inside;
 	List *outside;
 	Node *exists;
@@ -153,15 +150,14 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
 										: (Node *) make_orclause(join->arms);
 
 	/*
-	 * Inside, a condition on the other tables would keep it from being hashed.
+	 * Inside, a condition on the other tables would prevent a hashed SubPlan.
 	 */
 	inside = sj_conjuncts(test);
 	outside = take_unrelated_conjuncts(query, join->set, &inside);
-	exists = sj_move_branches_to_exists(query, join->set, inside);
+	exists = sj_move_sides_to_exists(query, join->set, inside);
 	test = (Node *) make_ands_explicit(lappend(outside, exists));
 
-	written = arms_of(condition->expr);
-	foreach (lc, written)
+	foreach (lc, arms_of(condition->expr))
 	{
 		if (lfirst(lc) == linitial(join->arms))
 			arms = lappend(arms, test);
@@ -169,8 +165,7 @@ sj_remove_optional_join(Query *query, const SjOptionalJoin *join,
 			arms = lappend(arms, lfirst(lc));
 	}
 
-	/* It now reads tables that may be joined after the ON clause that it was
-	 * in. */
+	/* It may now read tables that are not in scope in its old ON clause. */
 	condition->home = &query->jointree->quals;
 	condition->expr =
 		list_length(arms) == 1 ? test : (Node *) make_orclause(arms);

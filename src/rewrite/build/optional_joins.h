@@ -10,7 +10,7 @@
 
 typedef struct SjOptionalJoin
 {
-	SjBranchSet *set;
+	SjNullableSet *set;
 	SjCondition *condition; /* the OR that tests it, or NULL if nothing does */
 	List *arms;				/* those that read it */
 } SjOptionalJoin;

@@ -1,6 +1,6 @@
 /*
  * range_table.c
- *		Closes the gaps that tables leave in a query.
+ *		Keeps a range table in step with its join tree.
  *
  * A planner hook further down may turn the Query back into SQL, so it has to
  * look as the parser would have made it.  A join that has lost a side gives way
@@ -12,11 +12,11 @@
 
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
 #include "analyze/join_graph.h"
 #include "common/compat.h"
+#include "common/finder.h"
 #include "rewrite/build/range_table.h"
 
 typedef struct Rebuild
@@ -26,12 +26,11 @@ typedef struct Rebuild
 	List *conditions;	/* from the ON clauses of joins that are gone */
 	int *new_indexes;	/* zero for an entry that is gone */
 	int *outer_indexes; /* the same, but zero for all except outer joins */
-	Index depth;
 } Rebuild;
 
-/* The parser never makes this kind of entry. */
+/* What a table leaves behind.  The parser never makes an RTE_RESULT. */
 RangeTblEntry *
-sj_make_placeholder(void)
+sj_make_vacant_entry(void)
 {
 	RangeTblEntry *rte = makeNode(RangeTblEntry);
 
@@ -40,7 +39,7 @@ sj_make_placeholder(void)
 }
 
 static bool
-is_placeholder(const RangeTblEntry *rte)
+is_vacant(const RangeTblEntry *rte)
 {
 	return rte->rtekind == RTE_RESULT;
 }
@@ -50,9 +49,7 @@ entry_of(Node *item)
 {
 	if (IsA(item, JoinExpr))
 		return ((JoinExpr *) item)->rtindex;
-	if (!IsA(item, RangeTblRef))
-		elog(ERROR, "unexpected node type in FROM: %d", (int) nodeTag(item));
-	return ((RangeTblRef *) item)->rtindex;
+	return castNode(RangeTblRef, item)->rtindex;
 }
 
 /* Append a side's columns to a join's, and return their numbers in the side. */
@@ -85,8 +82,8 @@ add_columns(const Query *query, const JoinExpr *join, Node *side)
 }
 
 /* Make it a join with ON and without an alias, of the sides that it has now. */
-void
-sj_describe_join(const Query *query, JoinExpr *join)
+static void
+describe_join(const Query *query, JoinExpr *join)
 {
 	RangeTblEntry *rte = rt_fetch(join->rtindex, query->rtable);
 
@@ -103,7 +100,32 @@ sj_describe_join(const Query *query, JoinExpr *join)
 	rte->joinrightcols = add_columns(query, join, join->rarg);
 }
 
-/* A join that has lost a side.  An outer join never loses only the other. */
+/* A LEFT JOIN of a FROM item with a range table entry that is in none yet. */
+JoinExpr *
+sj_add_left_join(Query *query, Node *item, int rtindex, Node *on)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+	RangeTblRef *right = makeNode(RangeTblRef);
+	JoinExpr *join = makeNode(JoinExpr);
+
+	rte->rtekind = RTE_JOIN;
+	rte->inFromCl = true;
+	query->rtable = lappend(query->rtable, rte);
+	right->rtindex = rtindex;
+
+	join->jointype = JOIN_LEFT;
+	join->larg = item;
+	join->rarg = (Node *) right;
+	join->quals = on;
+	join->rtindex = list_length(query->rtable);
+	describe_join(query, join);
+	return join;
+}
+
+/*
+ * Drop a join that has lost a side, which for an outer join is the nullable
+ * one.
+ */
 static Node *
 remove_join(Rebuild *rebuild, JoinExpr *join, bool nullable)
 {
@@ -115,7 +137,7 @@ remove_join(Rebuild *rebuild, JoinExpr *join, bool nullable)
 		rebuild->conditions =
 			list_concat(rebuild->conditions, sj_conjuncts(join->quals));
 	lfirst(list_nth_cell(rebuild->query->rtable, join->rtindex - 1)) =
-		sj_make_placeholder();
+		sj_make_vacant_entry();
 	return join->larg != NULL ? join->larg : join->rarg;
 }
 
@@ -128,7 +150,7 @@ prune(Rebuild *rebuild, Node *item, bool nullable)
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (!IsA(item, JoinExpr))
-		return is_placeholder(rt_fetch(entry_of(item), rebuild->query->rtable))
+		return is_vacant(rt_fetch(entry_of(item), rebuild->query->rtable))
 				   ? NULL
 				   : item;
 
@@ -140,7 +162,7 @@ prune(Rebuild *rebuild, Node *item, bool nullable)
 		return remove_join(rebuild, join, nullable);
 
 	if (!bms_is_member(join->rtindex, rebuild->sealed))
-		sj_describe_join(rebuild->query, join);
+		describe_join(rebuild->query, join);
 	return item;
 }
 
@@ -177,7 +199,7 @@ compact_range_table(Rebuild *rebuild)
 		RangeTblEntry *rte = lfirst(lc);
 		int rtindex = foreach_current_index(lc) + 1;
 
-		if (is_placeholder(rte))
+		if (is_vacant(rte))
 			continue;
 		entries = lappend(entries, rte);
 		rebuild->new_indexes[rtindex] = list_length(entries);
@@ -205,29 +227,17 @@ renumber_var(const Rebuild *rebuild, Var *var)
 }
 
 static bool
-renumber(Node *node, Rebuild *rebuild)
+renumber(Node *node, SjFinder *finder)
 {
-	const int *new_indexes = rebuild->new_indexes;
+	const Rebuild *rebuild = finder->arg;
 
-	if (node == NULL)
-		return false;
-
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, Query))
-	{
-		rebuild->depth++;
-		query_tree_walker((Query *) node, renumber, rebuild, 0);
-		rebuild->depth--;
-		return false;
-	}
-
-	if (IsA(node, Var) && ((Var *) node)->varlevelsup == rebuild->depth)
+	if (IsA(node, Var) && ((Var *) node)->varlevelsup == finder->depth)
 		renumber_var(rebuild, (Var *) node);
-	else if (IsA(node, RangeTblRef) && rebuild->depth == 0)
-		((RangeTblRef *) node)->rtindex = new_indexes[entry_of(node)];
-	else if (IsA(node, JoinExpr) && rebuild->depth == 0)
-		((JoinExpr *) node)->rtindex = new_indexes[entry_of(node)];
-	return expression_tree_walker(node, renumber, rebuild);
+	else if (IsA(node, RangeTblRef) && finder->depth == 0)
+		((RangeTblRef *) node)->rtindex = rebuild->new_indexes[entry_of(node)];
+	else if (IsA(node, JoinExpr) && finder->depth == 0)
+		((JoinExpr *) node)->rtindex = rebuild->new_indexes[entry_of(node)];
+	return false;
 }
 
 /* For a SELECT without row locks, or an UPDATE or DELETE without a cursor. */
@@ -240,19 +250,19 @@ sj_rebuild_from(Query *query)
 		   query->groupingSets == NIL);
 	prune_from(&rebuild);
 	compact_range_table(&rebuild);
-	query_tree_walker(query, renumber, &rebuild, 0);
+	sj_find_in_query(query, renumber, &rebuild, 0);
 	query->resultRelation = rebuild.new_indexes[query->resultRelation];
 }
 
 /* The same, if any table has left. */
 void
-sj_remove_placeholders(Query *query)
+sj_close_gaps(Query *query)
 {
 	ListCell *lc;
 
 	foreach (lc, query->rtable)
 	{
-		if (is_placeholder(lfirst(lc)))
+		if (is_vacant(lfirst(lc)))
 		{
 			sj_rebuild_from(query);
 			return;

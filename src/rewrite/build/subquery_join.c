@@ -13,39 +13,21 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
 #include "analyze/build.h"
-#include "analyze/columns.h"
 #include "analyze/constants.h"
+#include "analyze/correlation.h"
 #include "analyze/effects.h"
+#include "analyze/equality.h"
 #include "analyze/reads.h"
 #include "analyze/row_marks.h"
+#include "analyze/shapes.h"
 #include "analyze/tables.h"
 #include "rewrite/build/subquery_join.h"
-
-/* The conditions of a level that are worth searching for a subquery. */
-List *
-sj_subquery_conditions(const SjQueryLevel *level)
-{
-	return level->sublinks != NIL ? level->scope.conditions : NIL;
-}
-
-SjQueryLevel *
-sj_level_of_sublink(const SjQueryLevel *level, const SubLink *sublink)
-{
-	ListCell *lc;
-
-	foreach (lc, level->sublinks)
-		if (((SjQueryLevel *) lfirst(lc))->sublink == sublink)
-			return lfirst(lc);
-	elog(ERROR, "could not find the level of a subquery");
-	pg_unreachable();
-}
 
 /* Apart from ORDER BY and DISTINCT, is it just SELECT ... FROM ... WHERE? */
 bool
@@ -59,7 +41,7 @@ sj_only_filters_rows(const Query *query)
 		   query->cteList == NIL;
 }
 
-/* Does the planner see through all that an EXISTS has beside FROM and WHERE? */
+/* Does the planner reduce this subquery of an EXISTS to FROM and WHERE? */
 bool
 sj_planner_simplifies_exists(const Query *query)
 {
@@ -75,20 +57,13 @@ static bool
 tells_equal_values_apart(const SjQueryLevel *subquery,
 						 SortGroupClause *distinct)
 {
-	Node *test = subquery->sublink->testexpr;
-	List *comparisons =
-		IsA(test, BoolExpr) ? ((BoolExpr *) test)->args : list_make1(test);
 	TargetEntry *output =
 		get_sortgroupclause_tle(distinct, subquery->query->targetList);
-	Oid collation = exprCollation((Node *) output->expr);
-	OpExpr *op;
+	OpExpr *op = sj_comparison_of_column(subquery->sublink, output->resno);
 
-	if (output->resno > list_length(comparisons))
-		return true;
-	op = list_nth(comparisons, output->resno - 1);
-	if (!IsA(op, OpExpr) || !IsA(sj_strip_relabels(lsecond(op->args)), Param) ||
-		(OidIsValid(collation) && collation != op->inputcollid &&
-		 !get_collation_isdeterministic(collation)))
+	if (op == NULL ||
+		sj_collation_merges_more(exprCollation((Node *) output->expr),
+								 op->inputcollid))
 		return true;
 	return !comparison_ops_are_compatible(op->opno, distinct->eqop) &&
 		   !comparison_ops_are_compatible(get_negator(op->opno),
@@ -109,36 +84,6 @@ sj_order_is_needless(const SjQueryLevel *subquery)
 	return true;
 }
 
-/* Does it read the level around it in a place that WHERE cannot stand for? */
-bool
-sj_is_correlated_in_from(const SjQueryLevel *subquery)
-{
-	Query from = {.type = T_Query, .rtable = subquery->query->rtable};
-	ListCell *lc;
-
-	foreach (lc, subquery->scope.outer_joins)
-	{
-		JoinExpr *join = lfirst(lc);
-
-		if (contain_vars_of_level(join->quals, 1) ||
-			(join->jointype != JOIN_LEFT &&
-			 contain_vars_of_level(join->larg, 1)) ||
-			(join->jointype != JOIN_RIGHT &&
-			 contain_vars_of_level(join->rarg, 1)))
-			return true;
-	}
-	return contain_vars_of_level((Node *) &from, 1);
-}
-
-static bool
-may_be_rerun(SjQueryLevel *level)
-{
-	for (; level->parent != NULL; level = level->parent)
-		if (level->in_recursion || sj_is_correlated(level))
-			return true;
-	return false;
-}
-
 void
 sj_init_subquery_join(SjSubqueryJoin *join, SjCondition *condition,
 					  SjQueryLevel *subquery, bool anti)
@@ -150,26 +95,23 @@ sj_init_subquery_join(SjSubqueryJoin *join, SjCondition *condition,
 	join->subquery = subquery;
 	join->anti = anti;
 	join->correlated = sj_is_correlated(subquery);
-	join->rerun = may_be_rerun(subquery->parent);
+	join->rescanned = sj_may_be_rescanned(subquery->parent);
 }
 
-/* Those that would go to the join. */
+/* The conditions that would become the join's. */
 static int
 count_conditions(const SjSubqueryJoin *join)
 {
 	Node *test = join->subquery->sublink->testexpr;
-	int count = test != NULL && IsA(test, BoolExpr)
-					? list_length(((BoolExpr *) test)->args)
-					: 0;
-	ListCell *lc;
 
-	foreach (lc, join->correlated ? join->subquery->scope.conditions : NIL)
-		if (contain_vars_of_level(((SjCondition *) lfirst(lc))->expr, 1))
-			count++;
-	return count;
+	return (test != NULL && IsA(test, BoolExpr)
+				? list_length(((BoolExpr *) test)->args)
+				: 0) +
+		   (join->correlated ? list_length(sj_correlations(join->subquery))
+							 : 0);
 }
 
-/* The caller has set join->wrapped. */
+/* May the condition become a join?  The caller has set join->wrapped. */
 SjVerdict
 sj_check_subquery_join(SjSubqueryJoin *join)
 {
@@ -182,7 +124,7 @@ sj_check_subquery_join(SjSubqueryJoin *join)
 	sj_find_reads(level);
 	if (bms_is_empty(join->condition->tables))
 		return SJ_REFUSE_NO_COLUMN;
-	if (sj_has_effects(level, (Node *) level->query->jointree))
+	if (sj_has_effects(level, level->query->jointree))
 		return SJ_REFUSE_VOLATILE;
 	if (sj_joins_get_row_marks(level))
 		return SJ_REFUSE_ROW_MARK;
@@ -218,35 +160,23 @@ sj_gather_correlation(SjQueryLevel *subquery)
 {
 	ListCell *lc;
 
-	foreach (lc, subquery->scope.conditions)
-	{
-		SjCondition *condition = lfirst(lc);
-
-		if (contain_vars_of_level(condition->expr, 1))
-			condition->home = &subquery->query->jointree->quals;
-	}
+	foreach (lc, sj_correlations(subquery))
+		((SjCondition *) lfirst(lc))->home = &subquery->query->jointree->quals;
 	sj_store_conditions(subquery);
 }
 
 /*
- * Make the condition [NOT] EXISTS of the subquery and some further conjuncts.
- * If it is wrapped, they read its outputs as those of range table entry 1.
+ * Returns [NOT] EXISTS of the subquery and some further conjuncts.  If it is
+ * wrapped, they read its outputs as those of range table entry 1.
  */
-void
-sj_apply_subquery_join(SjSubqueryJoin *join, List *conjuncts)
+Node *
+sj_make_subquery_join(const SjSubqueryJoin *join, List *conjuncts)
 {
 	Query *exists = join->subquery->query;
-	Node *test;
 	ListCell *lc;
 
 	if (join->wrapped)
-	{
-		exists = sj_make_select();
-		IncrementVarSublevelsUp((Node *) join->subquery->query, 1, 1);
-		sj_add_from(exists,
-					sj_make_subquery_rte(join->subquery->query, "subquery"));
-		exists->jointree->quals = (Node *) make_ands_explicit(conjuncts);
-	}
+		exists = sj_select_from_subquery(exists, "subquery", conjuncts);
 	else
 	{
 		foreach (lc, conjuncts)
@@ -255,19 +185,5 @@ sj_apply_subquery_join(SjSubqueryJoin *join, List *conjuncts)
 	}
 
 	exists->hasSubLinks |= checkExprHasSubLink((Node *) conjuncts);
-	test = sj_make_exists(exists);
-	join->condition->expr =
-		join->anti ? (Node *) make_notclause((Expr *) test) : test;
-}
-
-/* The value as one of a type that stores it alike, such as varchar as text. */
-Expr *
-sj_relabel(Node *value, Oid type)
-{
-	if (exprType(value) == type)
-		return (Expr *) value;
-	return (Expr *) makeRelabelType(
-		(Expr *) value, type, -1,
-		type_is_collatable(type) ? exprCollation(value) : InvalidOid,
-		COERCE_IMPLICIT_CAST);
+	return sj_make_exists(exists, join->anti);
 }

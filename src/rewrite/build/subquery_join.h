@@ -15,17 +15,13 @@ typedef struct SjSubqueryJoin
 	SjQueryLevel *subquery;
 	bool anti;
 	bool correlated;
-	bool rerun;	  /* the level around it may run many times */
-	bool wrapped; /* it goes into the FROM clause of a new subquery */
+	bool rescanned; /* the level around it may run many times */
+	bool wrapped;	/* it goes into the FROM clause of a new subquery */
 } SjSubqueryJoin;
 
-extern List *sj_subquery_conditions(const SjQueryLevel *level);
-extern SjQueryLevel *sj_level_of_sublink(const SjQueryLevel *level,
-										 const SubLink *sublink);
 extern bool sj_only_filters_rows(const Query *query);
 extern bool sj_planner_simplifies_exists(const Query *query);
 extern bool sj_order_is_needless(const SjQueryLevel *subquery);
-extern bool sj_is_correlated_in_from(const SjQueryLevel *subquery);
 
 extern void sj_init_subquery_join(SjSubqueryJoin *join, SjCondition *condition,
 								  SjQueryLevel *subquery, bool anti);
@@ -33,7 +29,6 @@ extern SjVerdict sj_check_subquery_join(SjSubqueryJoin *join);
 
 extern void sj_drop_order(Query *query);
 extern void sj_gather_correlation(SjQueryLevel *subquery);
-extern void sj_apply_subquery_join(SjSubqueryJoin *join, List *conjuncts);
-extern Expr *sj_relabel(Node *value, Oid type);
+extern Node *sj_make_subquery_join(const SjSubqueryJoin *join, List *conjuncts);
 
 #endif /* SJ_REWRITE_BUILD_SUBQUERY_JOIN_H */

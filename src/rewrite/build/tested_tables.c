@@ -14,16 +14,16 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "analyze/build.h"
 #include "analyze/reads.h"
-#include "analyze/skew.h"
+#include "analyze/statistics.h"
 #include "analyze/unique_keys.h"
 #include "rewrite/build/from_list.h"
 #include "rewrite/build/tested_tables.h"
 
-/* To fetch a joined row by index and sort it takes as long as to scan these. */
+/* Fetching a joined row by index and sorting it is like scanning so many. */
 #define ROWS_PER_PAIR 30
 
 /* The sets of tables that stay or leave together. */
@@ -33,12 +33,12 @@ inseparable_sets(const SjJoinGraph *graph, const Bitmapset *gone)
 	List *sets = list_copy(graph->ties);
 	ListCell *lc;
 
-	foreach (lc, graph->branches)
+	foreach (lc, graph->sides)
 	{
-		const SjBranch *branch = lfirst(lc);
+		const SjNullableSide *side = lfirst(lc);
 
-		if (!bms_overlap(branch->tables, gone))
-			sets = lappend(sets, bms_union(branch->tables, branch->reads));
+		if (!bms_overlap(side->tables, gone))
+			sets = lappend(sets, bms_union(side->tables, side->reads));
 	}
 	return sets;
 }
@@ -83,22 +83,16 @@ sj_group_tested_tables(const SjJoinGraph *graph, const Bitmapset *tested)
 	return groups;
 }
 
-/*
- * For the log: a column which shows that the last of these is more than tested.
- */
+/* For the log: a column of these tables that is read outside the conditions. */
 const Var *
 sj_column_read_above(SjQueryLevel *level, const Bitmapset *tables)
 {
 	ListCell *lc;
 
 	for (int i = -1; (i = bms_prev_member(tables, i)) >= 0;)
-	{
-		List *reads = sj_reads_of(level, i);
-
-		foreach (lc, reads)
+		foreach (lc, sj_reads_of(level, i))
 			if (((SjRead *) lfirst(lc))->place != SJ_IN_CONDITION)
 				return ((SjRead *) lfirst(lc))->var;
-	}
 	return NULL;
 }
 
@@ -114,7 +108,10 @@ sj_semi_join_may_gain(SjQueryLevel *level, const Bitmapset *tested,
 		   !sj_seems_to_match_once(level, tested, kept);
 }
 
-/* A statement about one kept row is too short to pay for a second planning. */
+/*
+ * Add a set of tables that is to become one semi join.  Its skew does not count
+ * if one row is kept: such a statement is too short to plan twice.
+ */
 void
 sj_add_group(SjTestedTables *join, Bitmapset *group, const Bitmapset *kept)
 {
@@ -156,7 +153,7 @@ take_conditions(SjQueryLevel *level, const Bitmapset *tables)
 
 /*
  * Move each group of tables into an EXISTS, with the conditions that read it.
- * The level's scope is void afterwards, and placeholders remain.
+ * The level's scope is void afterwards, and vacant entries remain.
  */
 void
 sj_make_semi_joins(SjQueryLevel *level, List *groups)
@@ -177,6 +174,5 @@ sj_make_semi_joins(SjQueryLevel *level, List *groups)
 			conjuncts,
 			sj_move_to_exists(query, lfirst(lc),
 							  list_nth(conditions, foreach_current_index(lc))));
-	if (conjuncts != NIL)
-		query->jointree->quals = (Node *) make_ands_explicit(conjuncts);
+	query->jointree->quals = sj_make_clause(conjuncts);
 }

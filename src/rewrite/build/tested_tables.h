@@ -9,7 +9,7 @@
 #include "analyze/join_graph.h"
 #include "rewrite/match.h"
 
-/* What the uses of the rule have in common. */
+/* The part of a match that select_join.c and write_join.c share. */
 typedef struct SjTestedTables
 {
 	SjMatch match;

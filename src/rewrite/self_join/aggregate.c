@@ -23,17 +23,19 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "analyze/build.h"
-#include "analyze/privileges.h"
+#include "analyze/functions.h"
 #include "rewrite/self_join/aggregate.h"
 
-/* The built-in aggregate of that name, if it is public and sorts so. */
+/*
+ * The built-in aggregate of that name, if PUBLIC may execute it and it has that
+ * aggsortop.
+ */
 static Oid
 find_extreme(const char *name, const TypeCacheEntry *type, Oid sort_operator)
 {
@@ -158,12 +160,9 @@ make_call(Oid function, Oid result_type, Expr *argument)
 static Node *
 make_more_than_one(Aggref *count)
 {
-	Const *one = makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-						   Int64GetDatum(1), false, FLOAT8PASSBYVAL);
-
-	return (Node *) make_opclause(
-		lookup_type_cache(INT8OID, TYPECACHE_GT_OPR)->gt_opr, BOOLOID, false,
-		(Expr *) count, (Expr *) one, InvalidOid, InvalidOid);
+	return sj_make_comparison(
+		lookup_type_cache(INT8OID, TYPECACHE_GT_OPR)->gt_opr, count,
+		sj_make_bigint(1), InvalidOid);
 }
 
 /* "min(v) <> max(v)", or NULL if the type lacks them. */
@@ -176,11 +175,9 @@ make_extremes_differ(const SjOrderedColumn *value, Expr *argument)
 
 	if (!OidIsValid(min) || !OidIsValid(max))
 		return NULL;
-	return (Node *) make_notclause(
-		make_opclause(type->eq_opr, BOOLOID, false,
-					  (Expr *) make_call(min, type->type_id, argument),
-					  (Expr *) make_call(max, type->type_id, argument),
-					  InvalidOid, value->collation));
+	return (Node *) make_notclause((Expr *) sj_make_comparison(
+		type->eq_opr, make_call(min, type->type_id, argument),
+		make_call(max, type->type_id, argument), value->collation));
 }
 
 static Node *
@@ -196,14 +193,12 @@ make_several_distinct(const SjOrderedColumn *value, Expr *argument)
 static Query *
 count_groups(Query *scan, List *keys, const SjOrderedColumn *value)
 {
-	Query *query = sj_make_select();
 	List *columns = lappend(list_copy(keys), (void *) value);
 	Var *counted = column_var(value, (AttrNumber) list_length(columns));
+	Query *query;
 
 	group_by(scan, columns, false);
-	IncrementVarSublevelsUp((Node *) scan, 1, 1);
-	sj_add_from(query, sj_make_subquery_rte(scan, "distinct_values"));
-
+	query = sj_select_from_subquery(scan, "distinct_values", NIL);
 	group_by(query, keys, true);
 	query->hasAggs = true;
 	query->havingQual =

@@ -5,7 +5,7 @@
 #ifndef SJ_REWRITE_SELF_JOIN_AGGREGATE_H
 #define SJ_REWRITE_SELF_JOIN_AGGREGATE_H
 
-#include "analyze/ordering.h"
+#include "rewrite/self_join/ordering.h"
 
 extern Query *sj_make_aggregate(Query *scan, List *keys,
 								const SjOrderedColumn *value, bool remote);

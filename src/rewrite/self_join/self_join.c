@@ -16,26 +16,25 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
-#include "analyze/constants.h"
 #include "rewrite/rewriteManip.h"
 
 #include "analyze/build.h"
-#include "analyze/columns.h"
 #include "analyze/duplicates.h"
 #include "analyze/equality.h"
 #include "analyze/join_graph.h"
-#include "analyze/ordering.h"
-#include "analyze/pairs.h"
 #include "analyze/reads.h"
-#include "analyze/same_rows.h"
+#include "analyze/shapes.h"
+#include "analyze/statistics.h"
 #include "analyze/tables.h"
 #include "rewrite/build/from_list.h"
 #include "rewrite/cte_copies.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/self_join/aggregate.h"
+#include "rewrite/self_join/ordering.h"
+#include "rewrite/self_join/pairs.h"
+#include "rewrite/self_join/same_rows.h"
 
 typedef struct SelfJoin
 {
@@ -47,11 +46,11 @@ typedef struct SelfJoin
 	bool remote; /* some of the rows are on a foreign server */
 
 	List *conditions; /* SjCondition that read either side */
-	int last_twin;	  /* a position among them */
+	int last_twin;	  /* where among them has_twin() last stopped */
 	List *absorbed;	  /* those that the aggregate stands for */
 	List *filters;	  /* the expressions that it must still test */
 	List *key_reads;  /* SjRead to point at the aggregate */
-	List *unused;	  /* TargetEntry that read other columns, for nobody */
+	List *unused;	  /* TargetEntry of other columns, which nobody reads */
 	CommonTableExpr *copyable_cte;
 } SelfJoin;
 
@@ -119,8 +118,8 @@ add_comparison(SelfJoin *join, SjCondition *condition)
 }
 
 /*
- * Does the other side have the same condition as this one-sided one?  Twins
- * mostly come in the same order, which keeps the search short.
+ * Does the other side have the same condition as this one-sided one, its twin?
+ * Twins mostly come in the same order, which keeps the search short.
  */
 static bool
 has_twin(SelfJoin *join, const SjCondition *condition)
@@ -146,12 +145,9 @@ has_twin(SelfJoin *join, const SjCondition *condition)
 static void
 add_implied_key(SelfJoin *join, const SjCondition *condition)
 {
-	OpExpr *op = (OpExpr *) condition->expr;
+	OpExpr *op = sj_binary_op(condition->expr);
 
-	if (!IsA(op, OpExpr) || list_length(op->args) != 2)
-		return;
-
-	for (int i = 0; i < 2; i++)
+	for (int i = 0; i < 2 && op != NULL; i++)
 	{
 		Node *operand = list_nth(op->args, i);
 		Var *var = sj_plain_column(operand);
@@ -222,14 +218,12 @@ check_columns(SelfJoin *join)
 	return SJ_ACCEPT;
 }
 
-/* The join drops a NULL key or value anyway. */
+/* Is it "value IS NOT NULL"?  The join drops such rows anyway. */
 static bool
 is_redundant_null_test(const SelfJoin *join, const SjRead *read)
 {
-	NullTest *test = (NullTest *) read->condition->expr;
-
-	return read->consumer == (Node *) test && IsA(test, NullTest) &&
-		   test->nulltesttype == IS_NOT_NULL && !test->argisrow &&
+	return read->consumer == read->condition->expr &&
+		   sj_null_tested(read->consumer, IS_NOT_NULL) != NULL &&
 		   read->column == join->value->var->varattno;
 }
 
@@ -244,11 +238,11 @@ add_filter(SelfJoin *join, const SjRead *read)
 
 	if (is_redundant_null_test(join, read))
 	{
-		Var kept = *read->var;
+		Var *kept = copyObject(read->var);
 
-		kept.varno = kept.varnosyn = join->kept;
+		kept->varno = kept->varnosyn = join->kept;
 		join->filters =
-			list_append_unique(join->filters, sj_make_not_null(&kept));
+			list_append_unique(join->filters, sj_make_not_null(kept));
 	}
 	else if (!has_twin(join, condition))
 		return SJ_REFUSE_ONE_SIDED_FILTER;
@@ -292,7 +286,7 @@ check_other_read(SelfJoin *join, const SjRead *read)
 	return SJ_ACCEPT;
 }
 
-/* The planner takes a grouping key for unique under any collation. */
+/* The planner takes a GROUP BY column for unique under any collation. */
 static bool
 compares_more_loosely(const SjUse *use, const SjOrderedColumn *key)
 {
@@ -431,7 +425,10 @@ check_self_join(SelfJoin *join, const Bitmapset *anchors)
 	return verdict != SJ_ACCEPT ? verdict : check_gain(join);
 }
 
-/* An anchor has to stay in its place, so the aggregate takes that side. */
+/*
+ * A table in sj_anchor_tables() has to stay in its place in FROM, so the
+ * aggregate takes that side.
+ */
 static SjMatch *
 match_pair(SjQueryLevel *level, const Bitmapset *pair, const Bitmapset *anchors)
 {
@@ -508,7 +505,9 @@ apply_self_join(SjMatch *match, SjNeeds *needs)
 
 	replace_sides(join);
 
-	/* The rest reads keys, and only at the top is the aggregate in reach. */
+	/*
+	 * The other conditions read keys, which are surely in scope only in WHERE.
+	 */
 	foreach (lc, join->conditions)
 		((SjCondition *) lfirst(lc))->home =
 			&match->level->query->jointree->quals;

@@ -12,18 +12,9 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/columns.h"
 #include "analyze/equality.h"
-#include "analyze/ordering.h"
-
-/* Is this an operator between two plain columns? */
-bool
-sj_compares_columns(Node *expr)
-{
-	return is_opclause(expr) && list_length(((OpExpr *) expr)->args) == 2 &&
-		   sj_plain_column(get_leftop(expr)) != NULL &&
-		   sj_plain_column(get_rightop(expr)) != NULL;
-}
+#include "analyze/shapes.h"
+#include "rewrite/self_join/ordering.h"
 
 /* Describe an operand that is a plain column. */
 SjOrderedColumn *

@@ -2,8 +2,8 @@
  * ordering.h
  *		What an operator means, going by its type's default btree family.
  */
-#ifndef SJ_ANALYZE_ORDERING_H
-#define SJ_ANALYZE_ORDERING_H
+#ifndef SJ_REWRITE_SELF_JOIN_ORDERING_H
+#define SJ_REWRITE_SELF_JOIN_ORDERING_H
 
 #include "utils/typcache.h"
 
@@ -17,7 +17,6 @@ typedef struct SjOrderedColumn
 	Oid collation;		  /* the operator's */
 } SjOrderedColumn;
 
-extern bool sj_compares_columns(Node *expr);
 extern SjOrderedColumn *sj_ordered_column(const OpExpr *op, Node *operand);
 extern bool sj_has_ordering(const SjOrderedColumn *column);
 extern bool sj_means_equal(Oid opno, const SjOrderedColumn *column);
@@ -26,4 +25,4 @@ extern bool sj_groups_as_compared(const SjOrderedColumn *column);
 extern bool sj_tells_equal_values_apart(const SjUse *use,
 										const SjOrderedColumn *column);
 
-#endif /* SJ_ANALYZE_ORDERING_H */
+#endif /* SJ_REWRITE_SELF_JOIN_ORDERING_H */

@@ -1,5 +1,5 @@
 /*
- * hashed_tests.c
+ * exists_as_in.c
  *		Writes an EXISTS under OR as IN, which the planner prices as hashed.
  *
  *		WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND r.v = 1) OR ...
@@ -11,63 +11,43 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/equality.h"
+#include "analyze/build.h"
+#include "analyze/correlation.h"
 #include "analyze/query_level.h"
-#include "rewrite/hashed_tests.h"
+#include "common/finder.h"
+#include "plantree/walk.h"
+#include "rewrite/exists_as_in.h"
 
-/* Add an output to the subquery, and return what stands for it outside. */
-static Expr *
-add_output(Query *subquery, Node *expr)
+/* Make "outer = inner" one comparison of IN, and inner an output; or NULL. */
+static Node *
+make_comparison(Query *subquery, OpExpr *op)
 {
-	Param *param = makeNode(Param);
-
-	param->paramkind = PARAM_SUBLINK;
-	param->paramid = list_length(subquery->targetList) + 1;
-	param->paramtype = exprType(expr);
-	param->paramtypmod = exprTypmod(expr);
-	param->paramcollid = exprCollation(expr);
-	param->location = -1;
-
-	subquery->targetList =
-		lappend(subquery->targetList,
-				makeTargetEntry((Expr *) expr, (AttrNumber) param->paramid,
-								"key", false));
-	return (Expr *) param;
-}
-
-/* Turn "inner = outer" into one comparison of IN, or return NULL. */
-static Expr *
-make_comparison(Query *subquery, Node *condition)
-{
-	OpExpr *op = (OpExpr *) condition;
-	bool outer_first;
+	int side =
+		checkExprHasSubLink((Node *) op) ? -1 : sj_outer_operand((Node *) op);
+	AttrNumber column = (AttrNumber) (list_length(subquery->targetList) + 1);
 	Node *outer;
 	Node *inner;
 	Oid opno;
 
-	if (!is_opclause(condition) || list_length(op->args) != 2 ||
-		checkExprHasSubLink(condition))
+	if (side < 0)
+		return NULL;
+	opno = side == 0 ? op->opno : get_commutator(op->opno);
+	if (!OidIsValid(opno))
 		return NULL;
 
-	outer_first = contain_vars_of_level(linitial(op->args), 1);
-	outer = list_nth(op->args, outer_first ? 0 : 1);
-	inner = list_nth(op->args, outer_first ? 1 : 0);
-	opno = outer_first ? op->opno : get_commutator(op->opno);
-	if (contain_vars_of_level(outer, 0) || contain_vars_of_level(inner, 1) ||
-		!OidIsValid(opno) || !sj_may_hash(op))
-		return NULL;
-
+	outer = list_nth(op->args, side);
+	inner = list_nth(op->args, 1 - side);
 	IncrementVarSublevelsUp(outer, -1, 1);
-	return make_opclause(opno, BOOLOID, false, (Expr *) outer,
-						 add_output(subquery, inner), InvalidOid,
-						 op->inputcollid);
+	subquery->targetList =
+		lappend(subquery->targetList,
+				makeTargetEntry((Expr *) inner, column, "key", false));
+	return sj_make_comparison(opno, outer, sj_make_sublink_param(inner, column),
+							  op->inputcollid);
 }
 
 /* Leaves the sublink as it is unless equalities are its only correlation. */
@@ -93,8 +73,7 @@ write_as_in(SubLink *sublink)
 		conjuncts = foreach_delete_current(conjuncts, lc);
 	}
 
-	subquery->jointree->quals =
-		conjuncts != NIL ? (Node *) make_ands_explicit(conjuncts) : NULL;
+	subquery->jointree->quals = sj_make_clause(conjuncts);
 	if (comparisons == NIL || contain_vars_of_level((Node *) subquery, 1))
 		return;
 
@@ -126,25 +105,19 @@ sj_copy_with_in(Query *statement, List *sublinks)
 }
 
 static bool
-find_in_subplan(Node *node, bool *hashed)
+is_in_subplan(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, SubPlan) && ((SubPlan *) node)->subLinkType == ANY_SUBLINK &&
-		((SubPlan *) node)->useHashTable == *hashed)
-		return true;
-	return expression_tree_walker(node, find_in_subplan, hashed);
+	return IsA(node, SubPlan) &&
+		   ((SubPlan *) node)->subLinkType == ANY_SUBLINK &&
+		   ((SubPlan *) node)->useHashTable == *(bool *) finder->arg;
 }
 
 static bool
 tests_with_in(Plan *plan, bool hashed)
 {
-	bool is_join =
-		IsA(plan, NestLoop) || IsA(plan, MergeJoin) || IsA(plan, HashJoin);
-
-	return find_in_subplan((Node *) plan->qual, &hashed) ||
-		   (is_join &&
-			find_in_subplan((Node *) ((Join *) plan)->joinqual, &hashed));
+	return sj_find_in_expr(plan->qual, is_in_subplan, &hashed) ||
+		   (sj_is_core_join(plan) &&
+			sj_find_in_expr(((Join *) plan)->joinqual, is_in_subplan, &hashed));
 }
 
 /* Does a plan node test its rows with a hashed IN or EXISTS? */

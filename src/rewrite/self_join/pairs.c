@@ -2,28 +2,15 @@
  * pairs.c
  *		Finds the tables that are joined to themselves by more than equalities.
  *
- * These are the candidates for the self-join rewrite.  The net is wider than
- * the rewrite, so that a near miss gets its reason.
+ * These are the candidates for the self-join rewrite.  They include pairs that
+ *it refuses, so that the decision log can say why.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
-#include "utils/lsyscache.h"
-
-#include "analyze/pairs.h"
+#include "analyze/shapes.h"
 #include "analyze/tables.h"
-
-static bool
-is_equality(Node *expr)
-{
-	OpExpr *op = (OpExpr *) expr;
-
-	return is_opclause(expr) && list_length(op->args) == 2 &&
-		   op_mergejoinable(op->opno, exprType(linitial(op->args)));
-}
+#include "common/finder.h"
+#include "rewrite/self_join/pairs.h"
 
 static bool
 same_source(const RangeTblEntry *a, const RangeTblEntry *b)
@@ -34,17 +21,14 @@ same_source(const RangeTblEntry *a, const RangeTblEntry *b)
 		   strcmp(a->ctename, b->ctename) == 0;
 }
 
-/* Add the range table indexes that an expression reads, outside sublinks. */
 static bool
-find_tables(Node *node, Bitmapset **tables)
+add_table_of_var(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
+	Bitmapset **tables = finder->arg;
 
-	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Var) && ((Var *) node)->varlevelsup == 0)
 		*tables = bms_add_member(*tables, (int) ((Var *) node)->varno);
-	return expression_tree_walker(node, find_tables, tables);
+	return false;
 }
 
 static List *
@@ -54,14 +38,14 @@ add_pair(List *pairs, const SjQueryLevel *level, Node *condition)
 	int first;
 	ListCell *lc;
 
-	find_tables(condition, &pair);
+	sj_find_in_expr(condition, add_table_of_var, &pair);
 	if (bms_num_members(pair) != 2)
 		return pairs;
 
 	first = bms_next_member(pair, -1);
 	if (!same_source(sj_first_table(level, first),
 					 sj_first_table(level, bms_next_member(pair, first))) ||
-		is_equality(condition))
+		sj_btree_equality(condition) != NULL)
 		return pairs;
 
 	foreach (lc, pairs)
@@ -85,11 +69,7 @@ sj_find_unequal_pairs(SjQueryLevel *level)
 		pairs = add_pair(pairs, level, ((SjCondition *) lfirst(lc))->expr);
 
 	foreach (lc, level->scope.outer_joins)
-	{
-		List *conjuncts = sj_conjuncts(((JoinExpr *) lfirst(lc))->quals);
-
-		foreach (conjunct, conjuncts)
+		foreach (conjunct, sj_conjuncts(((JoinExpr *) lfirst(lc))->quals))
 			pairs = add_pair(pairs, level, lfirst(conjunct));
-	}
 	return pairs;
 }

@@ -1,6 +1,6 @@
 /*
- * columns.c
- *		Which column an expression amounts to, and whether it can be NULL.
+ * not_null.c
+ *		Can a column be NULL?
  *
  * Each proof follows a column down through views, subqueries and CTEs, and
  * gives the cautious answer for whatever it does not know.
@@ -8,58 +8,14 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "analyze/columns.h"
+#include "analyze/not_null.h"
+#include "analyze/shapes.h"
 #include "analyze/tables.h"
 #include "common/compat.h"
-
-/* Look through the casts that leave a datum as it is. */
-Node *
-sj_without_relabel(Node *expr)
-{
-	while (expr != NULL && IsA(expr, RelabelType))
-		expr = (Node *) ((RelabelType *) expr)->arg;
-	return expr;
-}
-
-/* Look through COLLATE as well. */
-Node *
-sj_strip_relabels(Node *expr)
-{
-	expr = sj_without_relabel(expr);
-	while (IsA(expr, CollateExpr))
-		expr = sj_without_relabel((Node *) ((CollateExpr *) expr)->arg);
-	return expr;
-}
-
-/* The same for a cast that changes no element, as from varchar[] to text[]. */
-Node *
-sj_strip_array_relabels(Node *array)
-{
-	array = sj_strip_relabels(array);
-	if (IsA(array, ArrayCoerceExpr) &&
-		IsA(sj_strip_relabels((Node *) ((ArrayCoerceExpr *) array)->elemexpr),
-			CaseTestExpr))
-		return (Node *) ((ArrayCoerceExpr *) array)->arg;
-	return array;
-}
-
-/* The column of the expression's own level that it amounts to, or NULL. */
-Var *
-sj_plain_column(Node *expr)
-{
-	Var *var = (Var *) sj_strip_relabels(expr);
-
-	if (!IsA(var, Var) || var->varlevelsup != 0 ||
-		var->varattno == InvalidAttrNumber)
-		return NULL;
-	return var;
-}
 
 /* Columns, as Vars, that are not NULL wherever a condition is true. */
 List *
@@ -71,13 +27,8 @@ sj_rejected_nulls(Node *condition)
 
 	if (IsA(condition, OpExpr) && op_strict(((OpExpr *) condition)->opno))
 		operands = ((OpExpr *) condition)->args;
-	else if (IsA(condition, NullTest))
-	{
-		NullTest *test = (NullTest *) condition;
-
-		if (test->nulltesttype == IS_NOT_NULL && !test->argisrow)
-			operands = list_make1(test->arg);
-	}
+	else if (sj_null_tested(condition, IS_NOT_NULL) != NULL)
+		operands = list_make1(((NullTest *) condition)->arg);
 
 	foreach (lc, operands)
 	{
@@ -89,7 +40,7 @@ sj_rejected_nulls(Node *condition)
 	return columns;
 }
 
-/* Unlike list_member(), this ignores which outer joins a Var is above. */
+/* Unlike list_member(), this ignores varnullingrels. */
 bool
 sj_lists_column(List *vars, const Var *var)
 {

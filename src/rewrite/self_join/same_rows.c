@@ -12,7 +12,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "analyze/same_rows.h"
+#include "rewrite/self_join/same_rows.h"
 #include "common/compat.h"
 
 static bool same_query(Query *a, Query *b, bool same_outputs);
