@@ -49,16 +49,19 @@ SELECT try(query, '$."Actual Loops" == 1') FROM unnest('{l.id, l.id + 0 * random
 
 -- So are those of core's join, where the sort for a DISTINCT that we drop would have kept them.
 -- A statement that stays as written keeps its plan.
+ALTER TABLE l ADD PRIMARY KEY (id);
 BEGIN;
 SET LOCAL pg_semijoin.mode = off;
 SET LOCAL pg_semijoin.build_left = off;
 SET LOCAL pg_semijoin.rewrite_to_semijoin = force;
 SET LOCAL join_collapse_limit = 1;
-ALTER TABLE l ADD PRIMARY KEY (id);
-SELECT inside, plan_lines(query, 'Unique'), plan_lines(query, 'Materialize'), same_rows(query)
+SET LOCAL enable_indexscan = off;
+SET LOCAL enable_bitmapscan = off;
+SELECT inside, plan_lines(query, 'Unique|Group Key: l'), plan_lines(query, 'Materialize'), same_rows(query)
 FROM unnest(ARRAY['DISTINCT l.id FROM l JOIN r ON r.k = l.k', 'l.id FROM l JOIN r ON r.k = l.k OFFSET 0']) inside,
      format('SELECT o.id, j.id FROM l o LEFT JOIN (SELECT %s) j ON j.id > o.id WHERE o.id + 0 = o.id AND o.id %% 20 = 0', inside) query;
 ROLLBACK;
+ALTER TABLE l DROP CONSTRAINT l_pkey;
 
 -- A key filter from a join above has shaped the left table of the one below, which so cannot stay.
 CREATE TABLE longer AS SELECT i AS id FROM generate_series(1, 60000, 2) i;

@@ -36,6 +36,7 @@
 #include "common/compat.h"
 #include "nodes/join.h"
 #include "plantree/exprs.h"
+#include "plantree/hazards.h"
 #include "plantree/keeping.h"
 #include "plantree/walk.h"
 

@@ -11,7 +11,7 @@
 #include "check/sites.h"
 #include "common/compat.h"
 #include "plantree/exprs.h"
-#include "plantree/keeping.h"
+#include "plantree/hazards.h"
 #include "plantree/scan_notes.h"
 
 /* The term meets the rows that the step has so far. */

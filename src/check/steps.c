@@ -14,8 +14,9 @@
 #include "common/compat.h"
 #include "nodes/join.h"
 #include "plantree/exprs.h"
-#include "plantree/keeping.h"
+#include "plantree/hazards.h"
 #include "plantree/node_traits.h"
+#include "plantree/params.h"
 #include "plantree/walk.h"
 
 typedef struct Walk
@@ -308,7 +309,7 @@ visit_plan(Walk *walk, Plan *plan)
 	CHECK_FOR_INTERRUPTS();
 	step->plan = plan;
 	visit_inputs(&visit);
-	if (sj_picks_among_rows(plan))
+	if (sj_picks_among_rows(walk->stmt, plan))
 		pick_among_rows(&visit);
 
 	if (sj_is_core_join(plan) || sj_is_join_plan(plan))

@@ -25,7 +25,7 @@
 
 #include "analyze/fallible.h"
 #include "check/terms.h"
-#include "plantree/exprs.h"
+#include "plantree/params.h"
 
 /* Each is compiled and computed whenever the statement starts. */
 #define MAX_FIXED_VALUES 50

@@ -39,11 +39,10 @@ typedef struct SjContext
 	ParamListInfo params;	 /* the values that this plan is for, or NULL */
 	SjPlanning planning;
 	struct SjScanNotes
-		*scans;				  /* of every planning; see plantree/scan_notes.h */
-	List *plan_facts;		  /* likewise; see plantree/exprs.c */
-	struct HTAB *stock_scans; /* see plantree/stock_scans.c */
-	List *stand_ins;		  /* see analyze/equality.c */
-	bool is_cursor;			  /* it is planned to return its first rows soon */
+		*scans;			 /* of every planning; see plantree/scan_notes.h */
+	List *plan_memos;	 /* likewise; see plantree/memo.h */
+	List *stand_ins;	 /* see analyze/equality.c */
+	bool is_cursor;		 /* it is planned to return its first rows soon */
 	List *functions;	 /* OIDs that it depends on, unknown to the planner */
 	bool in_block;		 /* in a transaction block, before any attempt */
 	bool transient_plan; /* it depends on how old the snapshots are */

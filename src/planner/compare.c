@@ -36,12 +36,11 @@ sj_statement_cost(const PlannedStmt *stmt, int cursor_options)
 static bool
 may_be_slower(PlannedStmt *challenger, PlannedStmt *holder, int cursor_options)
 {
-	SjAmount allowed = sj_plan_work(holder, cursor_options);
+	SjAmount allowed = sj_plan_work(holder);
 
 	allowed.expected += NEGLIGIBLE_WORK;
 	allowed.least += NEGLIGIBLE_WORK;
-	return !sj_keeps_loss_bounded(sj_plan_work(challenger, cursor_options),
-								  allowed);
+	return !sj_keeps_loss_bounded(sj_plan_work(challenger), allowed);
 }
 
 bool

@@ -52,8 +52,8 @@ sj_beats_unseen_cost(const SjUnseenCost *unseen, const SjVariant *variant,
 	Cost saved =
 		list_member_ptr(variant->rewrites, unseen->rewrite) ? unseen->cost : 0;
 	double saved_rows = saved / Max(cpu_tuple_cost, DBL_MIN);
-	SjAmount ours = sj_plan_work(rewritten, cursor_options);
-	SjAmount stock = sj_plan_work(written, cursor_options);
+	SjAmount ours = sj_plan_work(rewritten);
+	SjAmount stock = sj_plan_work(written);
 
 	if (sj_disabled_nodes(rewritten->planTree) >
 		sj_disabled_nodes(written->planTree))

@@ -9,142 +9,85 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
 #include "analyze/row_bounds.h"
 #include "common/compat.h"
+#include "common/finder.h"
 #include "nodes/join.h"
 #include "planner/work.h"
+#include "plantree/node_traits.h"
 #include "plantree/scan_notes.h"
+#include "plantree/visits.h"
 #include "plantree/walk.h"
 
-/* How a node is run. */
-typedef struct Visit
+/* What is sure about a node, if each of the planner's guesses is too high. */
+typedef struct Sure
 {
-	PlannedStmt *stmt;
-	bool wants_least; /* which takes far longer to find */
-	bool heeds_limits;
-	SjAmount *work;		 /* the sum so far */
-	struct Visit *calls; /* of each subplan so far; NULL to leave them out */
-	SjAmount runs;
-	bool repeated;		  /* for each row of something else */
-	bool stoppable;		  /* only its first row may be wanted */
-	bool tests_existence; /* each run ends with its first row */
-	bool is_hashed;		  /* a subplan whose rows go into a hash table */
-	double unread; /* if stoppable, the share that a LIMIT should spare */
-} Visit;
+	double share;		/* of its estimated rows */
+	double outer_share; /* the same for its outer input */
+	double work;		/* of one whole run, without its inputs' */
+	double runs;
+} Sure;
 
-static double visit_node(Plan *plan, Visit visit);
-
-static Visit
-run_once(Visit visit)
-{
-	return (Visit){visit.stmt, visit.wants_least, visit.heeds_limits,
-				   visit.work, visit.calls,		  {1, 1}};
-}
-
-static double
-share_read(Visit visit)
-{
-	return visit.stoppable ? 1 - visit.unread : 1;
-}
-
-/* Run for each of some rows, of which there is at least one. */
-static Visit
-run_for_each(Visit visit, SjAmount rows)
-{
-	visit.runs.expected *= rows.expected * share_read(visit);
-	visit.runs.least *= visit.stoppable ? 1 : Max(rows.least, 1);
-	visit.repeated = true;
-	visit.stoppable = false;
-	return visit;
-}
-
-static void
-add_work(Visit visit, double rows, double sure_share)
-{
-	visit.work->expected += visit.runs.expected * rows * share_read(visit);
-	if (!visit.stoppable)
-		visit.work->least += visit.runs.least * rows * sure_share;
-}
-
-/* The work of keeping a node's rows. */
-static double
-storing(const Plan *plan, bool hashed)
-{
-	return plan->plan_rows * ((hashed ? SJ_HASHED_ROW : SJ_STORED_ROW) +
-							  plan->plan_width * SJ_STORED_BYTE);
-}
-
-/* Partitions share a subplan, so its calls are added up before its visit. */
 static bool
-visit_subplans(Node *node, Visit *each_row)
+is_hashed(const Plan *plan)
 {
-	if (node == NULL || each_row->calls == NULL)
-		return false;
-
-	if (IsA(node, SubPlan))
-	{
-		const SubPlan *subplan = (SubPlan *) node;
-		Visit *calls = &each_row->calls[subplan->plan_id - 1];
-		SjAmount earlier = calls->runs;
-
-		*calls = subplan->useHashTable ? run_once(*each_row) : *each_row;
-		calls->runs.expected += earlier.expected;
-		calls->runs.least += earlier.least;
-		calls->tests_existence = subplan->subLinkType == EXISTS_SUBLINK;
-		calls->is_hashed = subplan->useHashTable;
-	}
-	return expression_tree_walker(node, visit_subplans, each_row);
+	if (IsA(plan, Agg))
+		return ((const Agg *) plan)->aggstrategy == AGG_HASHED ||
+			   ((const Agg *) plan)->aggstrategy == AGG_MIXED;
+	return IsA(plan, Hash) ||
+		   (IsA(plan, SetOp) &&
+			((const SetOp *) plan)->strategy == SETOP_HASHED);
 }
 
-static void
-visit_initplans(const Plan *plan, Visit visit)
+/* Does the parent copy the node's rows into a sort, a store or a hash table? */
+static bool
+is_stored(const SjVisit *visit)
 {
-	ListCell *lc;
+	const Plan *parent = visit->parent->plan;
 
-	foreach (lc, plan->initPlan)
-	{
-		const SubPlan *initplan = lfirst(lc);
-		Plan *top = list_nth(visit.stmt->subplans, initplan->plan_id - 1);
-		Visit own = initplan->parParam == NIL && top != NULL &&
-							bms_is_empty(top->extParam)
-						? run_once(visit)
-						: visit;
+	if (sj_is_join_plan(parent))
+		return (visit->plan ==
+				linitial(((CustomScan *) parent)->custom_plans)) ==
+			   ((sj_plan_flags((CustomScan *) parent) & SJ_FLAG_BUILD_LEFT) !=
+				0);
+	return (visit->traits & SJ_INPUT_KEPT) || is_hashed(parent) ||
+		   IsA(parent, IncrementalSort);
+}
 
-		/* Whoever reads a CTE can stop it. */
-		own.stoppable =
-			!own.repeated &&
-			(initplan->subLinkType == EXISTS_SUBLINK ||
-			 (initplan->subLinkType == CTE_SUBLINK && visit.stoppable));
-		visit_node(top, own);
-	}
+/* The work of storing the node's rows, wherever they go. */
+static double
+storing(const SjVisit *visit)
+{
+	const Plan *plan = visit->plan;
+	double each = 0;
+
+	if (visit->parent != NULL && is_stored(visit))
+		each = is_hashed(visit->parent->plan) ? SJ_HASHED_ROW : SJ_STORED_ROW;
+	else if (visit->parent == NULL && visit->subplan != NULL &&
+			 visit->subplan->calls != NIL &&
+			 ((SjSubplanCall *) linitial(visit->subplan->calls))
+				 ->subplan->useHashTable)
+		each = SJ_HASHED_ROW;
+	return each == 0
+			   ? 0
+			   : plan->plan_rows * (each + plan->plan_width * SJ_STORED_BYTE);
 }
 
 static bool
-has_parameter(Node *node, void *context)
+is_exec_param(Node *node, SjFinder *unused)
 {
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC;
-	return expression_tree_walker(node, has_parameter, context);
+	return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC;
 }
 
-/*
- * Finishing a plan renumbers the links from partitions to their parents, for
- * the statement's flat range table.  Looking up a column's statistics would
- * follow them to a wrong table or in a circle, so return a root without them.
- */
-static PlannerInfo *
-without_parent_links(PlannerInfo *root)
+/* Does each run end with its first row? */
+static bool
+ends_at_first_row(const SjVisit *visit)
 {
-	PlannerInfo *copy;
-
-	if (root->append_rel_array == NULL)
-		return root;
-	copy = memcpy(palloc(sizeof(PlannerInfo)), root, sizeof(PlannerInfo));
-	copy->append_rel_array = NULL;
-	return copy;
+	return visit->only_tested ||
+		   (sj_is_loop_inner(visit) && (visit->traits & SJ_INPUT_STOPPED) &&
+			((Join *) visit->parent->plan)->joinqual == NIL);
 }
 
 /* Does it read a whole index, only for the order? */
@@ -169,136 +112,41 @@ rows_discarded(const Plan *scan, double rows, double kept)
 	return Max(rows - kept, 0);
 }
 
-/* Returns the share of its estimated rows that the scan is sure to give. */
-static double
-visit_scan(const Plan *scan, const SjScanNote *note, Visit visit)
+/* The work of one run of a table's scan.  Finding the least takes far longer.
+ */
+static SjAmount
+scan_work(const SjVisit *visit, const SjScanNote *note, bool wants_least)
 {
+	const Plan *scan = visit->plan;
 	const RelOptInfo *rel = note->rel;
-	PlannerInfo *root = without_parent_links(note->root);
-	SjRowBounds tested = sj_rows_before_subplans(root, rel, visit.wants_least);
+	SjRowBounds tested =
+		sj_rows_before_subplans(sj_note_root(note), rel, wants_least);
 	double part = Min(scan->plan_rows / Max(rel->rows, 1), 1);
-	double share = tested.fewest / Max(tested.estimated, 1);
-	double fetching =
-		IsA(scan, IndexOnlyScan) ? SJ_INDEX_ENTRY : SJ_FETCHED_ROW;
+	double each = IsA(scan, IndexOnlyScan) ? SJ_INDEX_ENTRY : SJ_FETCHED_ROW;
 	double fetched = tested.estimated * part;
-	Visit each_row = run_for_each(visit, (SjAmount){fetched, fetched * share});
+	double work;
 
-	visit_subplans((Node *) scan->qual, &each_row);
 	if (IsA(scan, SeqScan))
-		add_work(visit, rel->tuples * part, 1);
-	else if (visit.repeated &&
-			 has_parameter((Node *) sj_index_conditions(scan), NULL))
+		work = rel->tuples * part;
+	else if (visit->repeated &&
+			 sj_find_in_expr(sj_index_conditions(scan), is_exec_param, NULL))
 	{
-		/* Rows that a filter discards show only in the cost, a unit each. */
-		if (visit.tests_existence)
+		/* plan_rows omits the rows that the qual removes; total_cost has them.
+		 */
+		if (ends_at_first_row(visit))
 			fetched = 1;
 		if (scan->qual != NIL)
 			fetched = Max(fetched, scan->total_cost);
-		add_work(visit, SJ_PROBE + fetched * fetching, 1);
+		work = SJ_PROBE + fetched * each;
 	}
 	else if (is_full_index_scan(scan))
-		add_work(visit,
-				 fetched * fetching +
-					 rows_discarded(scan, rel->tuples * part, fetched) *
-						 SJ_INDEX_ENTRY,
-				 1);
+		work =
+			fetched * each +
+			rows_discarded(scan, rel->tuples * part, fetched) * SJ_INDEX_ENTRY;
 	else
-		add_work(visit, fetched * fetching, share);
-
-	if (!visit.wants_least)
-		return 1;
-	return sj_fewest_rows(root, rel) / Max(rel->rows, 1);
-}
-
-static bool
-is_hashed(const Plan *plan)
-{
-	if (IsA(plan, Agg))
-		return ((const Agg *) plan)->aggstrategy == AGG_HASHED ||
-			   ((const Agg *) plan)->aggstrategy == AGG_MIXED;
-	return IsA(plan, Hash) ||
-		   (IsA(plan, SetOp) &&
-			((const SetOp *) plan)->strategy == SETOP_HASHED);
-}
-
-static bool
-builds_left(const Plan *plan)
-{
-	return sj_is_join_plan(plan) &&
-		   (sj_plan_flags((const CustomScan *) plan) & SJ_FLAG_BUILD_LEFT);
-}
-
-static bool
-stores_input(const Plan *plan, int input)
-{
-	if (sj_is_join_plan(plan))
-		return input == (builds_left(plan) ? SJ_LEFT : SJ_RIGHT);
-	return is_hashed(plan) || IsA(plan, Sort) || IsA(plan, IncrementalSort) ||
-		   IsA(plan, Material);
-}
-
-/* May the node return a row before it has read all of this input? */
-static bool
-streams_input(const Plan *plan, int input)
-{
-	if (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_PLAIN)
-		return false;
-	if (IsA(plan, Material) || IsA(plan, IncrementalSort))
-		return true;
-	return !stores_input(plan, input) && !builds_left(plan) &&
-		   !IsA(plan, ModifyTable);
-}
-
-static bool
-stops_input(const Plan *plan)
-{
-	return (IsA(plan, Limit) && ((const Limit *) plan)->limitCount != NULL) ||
-		   sj_has_run_condition(plan);
-}
-
-/* By a node that stops its input, as far as the estimates show. */
-static double
-share_left_unread(const Plan *plan)
-{
-	if (!IsA(plan, Limit) || ((const Limit *) plan)->limitOffset != NULL)
-		return 0;
-	return Max(1 - plan->plan_rows / Max(outerPlan(plan)->plan_rows, 1), 0);
-}
-
-/* How a node runs its nth input, given how sure the first one's rows are. */
-static Visit
-input_visit(const Plan *plan, int input, double outer_share, Visit visit)
-{
-	visit.tests_existence = false;
-	if (IsA(plan, NestLoop) && input == 1)
-	{
-		const Join *join = (const Join *) plan;
-		double rows = outerPlan(plan)->plan_rows;
-
-		visit.tests_existence =
-			join->joinqual == NIL &&
-			(join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI);
-		return run_for_each(visit, (SjAmount){rows, rows * outer_share});
-	}
-	if (IsA(plan, Memoize) && ((const Memoize *) plan)->est_entries > 0)
-	{
-		double keys = ((const Memoize *) plan)->est_entries;
-
-		visit.runs.expected = Min(visit.runs.expected, keys);
-		visit.runs.least = Min(visit.runs.least, keys);
-	}
-	if (visit.repeated && stores_input(plan, input) &&
-		bms_is_empty(plan->extParam))
-		return run_once(visit);
-
-	if (stops_input(plan))
-		visit.unread = visit.heeds_limits ? share_left_unread(plan) : 0;
-
-	/* How soon a repeated subquery stops is unknown; its whole is counted. */
-	visit.stoppable = stops_input(plan)
-						  ? !visit.repeated
-						  : visit.stoppable && streams_input(plan, input);
-	return visit;
+		return (SjAmount){fetched * each, fetched * each * tested.fewest /
+											  Max(tested.estimated, 1)};
+	return (SjAmount){work, work};
 }
 
 /* The rows that a join tests, or that come from a function or from memory. */
@@ -318,141 +166,145 @@ rows_made(const Plan *plan)
 	return 0;
 }
 
+/* The expected work of one run of a node.  Its inputs have set sure->share. */
 static double
-visit_inputs(Plan *plan, Visit visit)
+node_work(const PlannedStmt *stmt, const SjVisit *visit, bool wants_least,
+		  Sure *sure)
 {
-	double share = 1;
-	ListCell *lc;
-
-	foreach (lc, sj_plan_children(plan))
-	{
-		int number = foreach_current_index(lc);
-		Plan *input = lfirst(lc);
-		Visit own;
-		double own_share;
-
-		if (input == NULL)
-			continue;
-		own = input_visit(plan, number, share, visit);
-		own_share = visit_node(input, own);
-		if (stores_input(plan, number))
-			add_work(own, storing(input, is_hashed(plan)), own_share);
-		share = Min(share, own_share);
-	}
-
-	add_work(visit, rows_made(plan), share);
-	if (IsA(plan, Gather) || IsA(plan, GatherMerge))
-	{
-		visit.stoppable = false;
-		add_work(visit, SJ_WORKER_START, 1);
-	}
-	return IsA(plan, Agg) && ((Agg *) plan)->numCols == 0 ? 1 : share;
-}
-
-static bool
-is_pruned(const Plan *plan)
-{
-	if (IsA(plan, MergeAppend))
-		return sj_prunes_at_run_time((const MergeAppend *) plan);
-	return IsA(plan, Append) && sj_prunes_at_run_time((const Append *) plan);
-}
-
-/* The cost covers every partition, but a parameter may leave only one. */
-static double
-visit_busiest_partition(Plan *append, Visit visit)
-{
-	SjAmount *total = visit.work;
-	SjAmount busiest = {0};
-	ListCell *lc;
-
-	foreach (lc, sj_plan_children(append))
-	{
-		SjAmount work = {0};
-
-		visit.work = &work;
-		visit_node(lfirst(lc), visit);
-		visit.calls = NULL;
-		if (work.expected > busiest.expected)
-			busiest = work;
-	}
-	total->expected += busiest.expected;
-	total->least += busiest.least;
-	return 1.0 / Max(list_length(sj_plan_children(append)), 1);
-}
-
-/* Returns the share of its estimated rows that the node is sure to give. */
-static double
-visit_node(Plan *plan, Visit visit)
-{
-	const SjScanNote *note;
-	Visit each_row;
-	double share;
-	bool is_table;
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (plan == NULL)
-		return 1;
-
-	note = sj_scan_note(visit.stmt, sj_scanned_relid(plan));
-	is_table = note != NULL && note->rel->rtekind == RTE_RELATION;
-	visit_initplans(plan, visit);
-	if (is_table)
-		share = visit_scan(plan, note, visit);
-	else if (is_pruned(plan))
-		share = visit_busiest_partition(plan, visit);
-	else
-		share = visit_inputs(plan, visit);
-
-	each_row = run_for_each(
-		visit, (SjAmount){plan->plan_rows, plan->plan_rows * share});
-	visit_subplans((Node *) plan->targetlist, &each_row);
-	if (!is_table)
-		visit_subplans((Node *) plan->qual, &each_row);
-	if (sj_is_core_join(plan))
-		visit_subplans((Node *) ((Join *) plan)->joinqual, &each_row);
-	return share;
-}
-
-/* The planner numbers a subplan before those that call it. */
-static SjAmount
-visit_statement(Visit visit)
-{
-	int subplans = list_length(visit.stmt->subplans);
+	Plan *plan = visit->plan;
+	const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(plan));
 	SjAmount work = {0};
 
-	visit.work = &work;
-	visit.calls = subplans > 0 ? palloc0(subplans * sizeof(Visit)) : NULL;
-	visit.runs = (SjAmount){1, 1};
-	visit_node(visit.stmt->planTree, visit);
-
-	for (int i = subplans - 1; i >= 0; i--)
+	if (IsA(plan, BitmapIndexScan))
+		return 0;
+	if (note != NULL && note->rel->rtekind == RTE_RELATION)
 	{
-		Visit calls = visit.calls[i];
-		Plan *plan = list_nth(visit.stmt->subplans, i);
-		double share;
-
-		if (calls.stmt == NULL)
-			continue;
-		calls.work = &work;
-		share = visit_node(plan, calls);
-		if (calls.is_hashed)
-			add_work(calls, storing(plan, true), share);
+		work = scan_work(visit, note, wants_least);
+		if (wants_least)
+			sure->share = sj_fewest_rows(sj_note_root(note), note->rel) /
+						  Max(note->rel->rows, 1);
 	}
-	return work;
+	else if (sj_prunes_partitions(plan))
+		sure->share = 1.0 / Max(list_length(sj_plan_children(plan)), 1);
+	else if (IsA(plan, Agg) && ((Agg *) plan)->numCols == 0)
+		sure->share = 1;
+	else
+		work = (SjAmount){rows_made(plan), rows_made(plan) * sure->share};
+
+	sure->work = work.least + storing(visit) * sure->share;
+	return work.expected + storing(visit);
+}
+
+/* How soon each run of a repeated subquery stops is unknown; its whole counts.
+ */
+static bool
+may_stop_at_once(const SjVisit *visit)
+{
+	return visit->limited && !visit->repeated;
+}
+
+/* How often a node surely does something for each of so many rows. */
+static double
+for_each_row(const SjVisit *visit, const Sure *all, double rows)
+{
+	return all[visit->position].runs *
+		   (may_stop_at_once(visit) ? 1 : Max(rows, 1));
+}
+
+/* Those of the node's parent, or of its callers, are known. */
+static double
+sure_runs(const SjVisit *visit, const Sure *all)
+{
+	const SjVisit *parent = visit->parent;
+	double runs = 0;
+	ListCell *lc;
+
+	if (parent != NULL && sj_is_loop_inner(visit))
+		return for_each_row(parent, all,
+							outerPlan(parent->plan)->plan_rows *
+								all[parent->position].outer_share);
+	if (parent != NULL)
+		return Min(all[parent->position].runs /
+					   (sj_prunes_partitions(parent->plan)
+							? list_length(sj_plan_children(parent->plan))
+							: 1),
+				   visit->most_runs);
+	if (!visit->repeated)
+		return visit->most_runs;
+
+	foreach (lc, visit->subplan->calls)
+	{
+		const SjSubplanCall *call = lfirst(lc);
+
+		runs += for_each_row(call->host, all,
+							 call->rows * all[call->host->position].share);
+	}
+	return runs;
+}
+
+/* The work of starting a Gather's workers, which no LIMIT spares. */
+static double
+start_work(const Plan *plan)
+{
+	return IsA(plan, Gather) || IsA(plan, GatherMerge) ? SJ_WORKER_START : 0;
+}
+
+static SjAmount
+statement_work(PlannedStmt *stmt, bool wants_least, bool heed_limits)
+{
+	List *visits = sj_plan_visits(stmt);
+	Sure *all = palloc0(list_length(visits) * sizeof(Sure));
+	SjAmount total = {0};
+	ListCell *lc;
+
+	for (int i = 0; i < list_length(visits); i++)
+		all[i].share = 1;
+
+	/* From the scans up: the expected work, and the sure share of the rows. */
+	foreach (lc, visits)
+	{
+		const SjVisit *visit = lfirst(lc);
+		Sure *sure = &all[visit->position];
+		double work = node_work(stmt, visit, wants_least, sure);
+
+		CHECK_FOR_INTERRUPTS();
+		if (heed_limits && !visit->repeated)
+			work *= visit->fraction;
+		total.expected += (heed_limits ? visit->runs : visit->most_runs) *
+						  (work + start_work(visit->plan));
+		if (visit->parent != NULL)
+		{
+			Sure *above = &all[visit->parent->position];
+
+			above->share = Min(above->share, sure->share);
+			if (visit->plan == outerPlan(visit->parent->plan))
+				above->outer_share = sure->share;
+		}
+	}
+
+	/* From the top down: the sure runs. */
+	for (int i = list_length(visits) - 1; i >= 0 && wants_least; i--)
+	{
+		const SjVisit *visit = list_nth(visits, i);
+
+		CHECK_FOR_INTERRUPTS();
+		all[i].runs = sure_runs(visit, all);
+		total.least +=
+			all[i].runs * (start_work(visit->plan) +
+						   (may_stop_at_once(visit) ? 0 : all[i].work));
+	}
+	return total;
 }
 
 SjAmount
-sj_plan_work(PlannedStmt *stmt, int cursor_options)
+sj_plan_work(PlannedStmt *stmt)
 {
-	bool is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
-
-	return visit_statement((Visit){stmt, true, true, .stoppable = is_cursor});
+	return statement_work(stmt, true, true);
 }
 
 /* The expected work alone, which is quick enough for short statements. */
 double
 sj_expected_work(PlannedStmt *stmt, bool heed_limits)
 {
-	return visit_statement((Visit){stmt, false, heed_limits}).expected;
+	return statement_work(stmt, false, heed_limits).expected;
 }

@@ -9,7 +9,7 @@
 
 #include "common/work_units.h"
 
-extern SjAmount sj_plan_work(PlannedStmt *stmt, int cursor_options);
+extern SjAmount sj_plan_work(PlannedStmt *stmt);
 extern double sj_expected_work(PlannedStmt *stmt, bool heed_limits);
 
 #endif /* SJ_PLANNER_WORK_H */

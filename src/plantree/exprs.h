@@ -1,6 +1,6 @@
 /*
  * exprs.h
- *		What the expressions of a finished plan refer to.
+ *		The expressions of a plan node, and the columns and SubPlans in them.
  */
 #ifndef SJ_PLANTREE_EXPRS_H
 #define SJ_PLANTREE_EXPRS_H
@@ -15,34 +15,14 @@
 /* Stands for the varno of whatever a scan reads. */
 #define SJ_ANY_VARNO 0
 
-/* What has been found out about a node and all below it, during planning. */
-typedef struct SjNodeFacts
-{
-	const Plan *plan;
-	bool params_known;
-	Bitmapset *params;
-	bool calls_known;
-	int calls; /* see plantree/keeping.c */
-	bool can_fail_known;
-	bool can_fail;
-} SjNodeFacts;
-
-extern SjNodeFacts *sj_node_facts(const PlannedStmt *stmt, const Plan *plan);
-
 extern List *sj_source_expressions(Plan *plan);
 extern List *sj_input_expressions(Plan *plan);
 extern List *sj_pruning_steps(const PlannedStmt *stmt, Plan *plan);
 extern List *sj_special_expressions(const PlannedStmt *stmt, Plan *plan);
 extern List *sj_plan_expressions(const PlannedStmt *stmt, Plan *plan);
 
-extern Bitmapset *sj_params_below(const PlannedStmt *stmt, Plan *plan);
-extern Bitmapset *sj_params_in(const PlannedStmt *stmt, Node *expr);
-extern bool sj_params_are_announced(const PlannedStmt *stmt,
-									const Bitmapset *params);
-
-extern List *sj_subplans_in(Node *expr);
-extern List *sj_initplans_read(const PlannedStmt *stmt, Node *expr);
-extern Bitmapset *sj_columns_in(Node *expr, int varno);
+extern List *sj_subplans_in(const void *expr);
+extern Bitmapset *sj_columns_in(const void *expr, int varno);
 extern bool sj_columns_read(Plan *parent, const Plan *child,
 							Bitmapset **columns);
 

@@ -22,14 +22,6 @@ typedef struct SjKeeping
  */
 extern SjKeeping sj_judge_keeping(const PlannedStmt *stmt,
 								  const PlannedStmt *stock, Plan *plan,
-								  Node *exprs);
-
-extern bool sj_stable_calls_may_change(const PlannedStmt *stmt);
-extern bool sj_statement_has_effects(const PlannedStmt *stmt);
-extern bool sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan);
-extern bool sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan);
-extern bool sj_runs_show(const PlannedStmt *stmt, Plan *plan);
-extern bool sj_evaluation_has_effects(const PlannedStmt *stmt, Node *exprs);
-extern bool sj_evaluation_shows(const PlannedStmt *stmt, Node *exprs);
+								  const void *exprs);
 
 #endif /* SJ_PLANTREE_KEEPING_H */

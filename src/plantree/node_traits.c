@@ -19,6 +19,8 @@
 #include "common/compat.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
+#include "nodes/lookup.h"
+#include "plantree/memo.h"
 #include "plantree/node_traits.h"
 
 #define ALL_FIRST                                                              \
@@ -101,7 +103,7 @@ own_join_input(const CustomScan *join, bool left, bool runs_once)
 	if (!left)
 		return builds_left
 				   ? SJ_INPUT_READ_AHEAD | SJ_INPUT_STOPPED | SJ_INPUT_SKIPPED
-				   : ALL_FIRST | SJ_INPUT_SKIPPED_IF_EMPTY;
+				   : ALL_FIRST | SJ_INPUT_KEPT | SJ_INPUT_SKIPPED_IF_EMPTY;
 	if (builds_left && runs_once)
 		return ALL_FIRST;
 	if (!(flags & SJ_FLAG_ANTI))
@@ -128,16 +130,17 @@ custom_input(const CustomScan *node, const Plan *input, bool runs_once)
 	if (sj_is_custom_plan(plan, &sj_collector_methods) ||
 		sj_is_custom_plan(plan, &sj_relay_methods))
 		return 0;
-	return SJ_INPUT_UNKNOWN;
+	return SJ_INPUT_UNKNOWN |
+		   (node->methods == &sj_materialize_methods ? SJ_INPUT_KEPT : 0);
 }
 
 /* A sorted group ends when the first row of the next has been fetched. */
 static SjInputTraits
 agg_input(const Agg *agg)
 {
-	return agg->aggstrategy == AGG_PLAIN || agg->aggstrategy == AGG_HASHED
-			   ? ALL_FIRST
-			   : SJ_INPUT_READ_AHEAD;
+	if (agg->aggstrategy == AGG_HASHED)
+		return ALL_FIRST | SJ_INPUT_KEPT;
+	return agg->aggstrategy == AGG_PLAIN ? ALL_FIRST : SJ_INPUT_READ_AHEAD;
 }
 
 /* Only from version 18 has it an inner input, which ends with the outer. */
@@ -145,17 +148,31 @@ static SjInputTraits
 set_operation_input(const SetOp *setop, bool outer)
 {
 	if (setop->strategy == SETOP_HASHED)
-		return ALL_FIRST | (outer ? 0 : SJ_INPUT_SKIPPED_IF_EMPTY);
+		return ALL_FIRST | SJ_INPUT_KEPT |
+			   (outer ? 0 : SJ_INPUT_SKIPPED_IF_EMPTY);
 	return SJ_INPUT_READ_AHEAD |
 		   (outer ? 0 : SJ_INPUT_STOPPED | SJ_INPUT_SKIPPED);
 }
 
+/* Is it an Append or MergeAppend that leaves out partitions at run time? */
+bool
+sj_prunes_partitions(const Plan *plan)
+{
+	if (IsA(plan, MergeAppend))
+		return sj_prunes_at_run_time((const MergeAppend *) plan);
+	return IsA(plan, Append) && sj_prunes_at_run_time((const Append *) plan);
+}
+
 /* An asynchronous child is asked for rows along with the others. */
 static SjInputTraits
-append_input(const Append *append)
+append_input(const Plan *plan)
 {
-	return (append->nasyncplans > 0 ? SJ_INPUT_READ_AHEAD : 0) |
-		   (sj_prunes_at_run_time(append) ? SJ_INPUT_SKIPPED : 0);
+	SjInputTraits traits = sj_prunes_partitions(plan) ? SJ_INPUT_SKIPPED : 0;
+
+	if (IsA(plan, MergeAppend))
+		return traits | SJ_INPUT_READ_AHEAD | SJ_INPUT_REORDERED;
+	return traits |
+		   (((const Append *) plan)->nasyncplans > 0 ? SJ_INPUT_READ_AHEAD : 0);
 }
 
 SjInputTraits
@@ -167,15 +184,17 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 	{
 		case T_Group:
 		case T_LockRows:
-		case T_Material:
 		case T_ProjectSet:
 		case T_SubqueryScan:
 		case T_Unique:
 			return 0;
+		case T_Material:
+			return SJ_INPUT_KEPT;
 		case T_BitmapHeapScan:
+			return ALL_FIRST;
 		case T_Hash:
 		case T_Sort:
-			return ALL_FIRST;
+			return ALL_FIRST | SJ_INPUT_KEPT;
 		case T_Gather:
 		case T_GatherMerge:
 			return SJ_INPUT_READ_AHEAD;
@@ -184,7 +203,8 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 		case T_Agg:
 			return agg_input((const Agg *) parent);
 		case T_Append:
-			return append_input((const Append *) parent);
+		case T_MergeAppend:
+			return append_input(parent);
 		case T_CustomScan:
 			return custom_input((const CustomScan *) parent, input,
 								parent_runs_once);
@@ -196,11 +216,6 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 			return SJ_INPUT_SKIPPED |
 				   (((const Memoize *) parent)->singlerow ? SJ_INPUT_STOPPED
 														  : 0);
-		case T_MergeAppend:
-			return SJ_INPUT_READ_AHEAD | SJ_INPUT_REORDERED |
-				   (sj_prunes_at_run_time((const MergeAppend *) parent)
-						? SJ_INPUT_SKIPPED
-						: 0);
 		case T_MergeJoin:
 			return merge_join_input((const Join *) parent, outer);
 		case T_ModifyTable:
@@ -279,9 +294,8 @@ write_picks(ModifyTable *write)
 			   write);
 }
 
-/* May it return other rows when its input comes in another order? */
-bool
-sj_picks_among_rows(Plan *plan)
+static bool
+picks_among_rows(Plan *plan)
 {
 	switch (nodeTag(plan))
 	{
@@ -301,4 +315,15 @@ sj_picks_among_rows(Plan *plan)
 		default:
 			return IsA(plan, Limit) || IsA(plan, WindowAgg);
 	}
+}
+
+/* May it return other rows when its input comes in another order? */
+bool
+sj_picks_among_rows(const PlannedStmt *stmt, Plan *plan)
+{
+	SjNodeMemo *memo = sj_node_memo(stmt, plan);
+
+	if (memo->picks == SJ_UNASKED)
+		memo->picks = picks_among_rows(plan) ? SJ_YES : SJ_NO;
+	return memo->picks == SJ_YES;
 }

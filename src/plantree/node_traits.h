@@ -33,6 +33,12 @@ typedef int SjInputTraits;
 /* With some of its rows gone, the parent may give the rest in another order. */
 #define SJ_INPUT_REORDERED 0x100
 
+/*
+ * When rescanned, the parent may reuse the input's rows unless a parameter of
+ * the input has changed.  A hash table that has spilled does not.
+ */
+#define SJ_INPUT_KEPT 0x200
+
 #define SJ_INPUT_UNKNOWN                                                       \
 	(SJ_INPUT_READ_AHEAD | SJ_INPUT_STOPPED | SJ_INPUT_SKIPPED |               \
 	 SJ_INPUT_RESCANNED)
@@ -41,19 +47,8 @@ typedef int SjInputTraits;
 extern SjInputTraits sj_input_traits(const Plan *parent, const Plan *input,
 									 bool parent_runs_once);
 
-/*
- * If the input is begun, is it read to its end?  Not always at the top of a
- * plan, since a cursor or a function may stop after any row.
- */
-static inline bool
-sj_input_is_finished(SjInputTraits traits, bool parent_is_finished)
-{
-	return (traits & SJ_INPUT_ALL_FIRST) ||
-		   (parent_is_finished &&
-			!(traits & (SJ_INPUT_STOPPED | SJ_INPUT_STOPPED_IF_EMPTY)));
-}
-
+extern bool sj_prunes_partitions(const Plan *plan);
 extern bool sj_reads_outer_row_first(const Join *join);
-extern bool sj_picks_among_rows(Plan *plan);
+extern bool sj_picks_among_rows(const PlannedStmt *stmt, Plan *plan);
 
 #endif /* SJ_PLANTREE_NODE_TRAITS_H */

@@ -12,7 +12,6 @@
 #include "miscadmin.h"
 #include "parser/parsetree.h"
 
-#include "analyze/policies.h"
 #include "common/context.h"
 #include "plantree/scan_notes.h"
 
@@ -140,14 +139,19 @@ sj_outermost_barrier(const PlannerInfo *root)
 }
 
 /*
- * May the scan read rows that a policy or a security-barrier view hides?  Only
- * leakproof functions may be called on those.
+ * The note's root, fit for estimating a selectivity.  Finishing a plan
+ * renumbers the links from partitions to their parents, for the statement's
+ * flat range table.  Looking up a column's statistics would follow them to a
+ * wrong table or in a circle, so this is a copy without them.
  */
-bool
-sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid)
+PlannerInfo *
+sj_note_root(const SjScanNote *note)
 {
-	const SjScanNote *note = sj_scan_note(stmt, scanrelid);
+	PlannerInfo *copy;
 
-	return note == NULL || sj_rel_has_policy(note->root, note->rel) ||
-		   sj_outermost_barrier(note->root) != NULL;
+	if (note->root->append_rel_array == NULL)
+		return note->root;
+	copy = memcpy(palloc(sizeof(PlannerInfo)), note->root, sizeof(PlannerInfo));
+	copy->append_rel_array = NULL;
+	return copy;
 }

@@ -13,8 +13,7 @@ typedef struct SjScanNote
 {
 	PlannerInfo *root;
 	RelOptInfo *rel;
-	Bitmapset
-		*partition_keys; /* its columns that lead a partition key above it */
+	Bitmapset *partition_keys; /* columns that lead a partition key above it */
 } SjScanNote;
 
 extern void sj_note_relation(PlannerInfo *root, RelOptInfo *rel,
@@ -22,6 +21,6 @@ extern void sj_note_relation(PlannerInfo *root, RelOptInfo *rel,
 extern const SjScanNote *sj_scan_note(const PlannedStmt *stmt, Index scanrelid);
 extern bool sj_any_barrier_planned(void);
 extern const PlannerInfo *sj_outermost_barrier(const PlannerInfo *root);
-extern bool sj_scan_sees_hidden_rows(const PlannedStmt *stmt, Index scanrelid);
+extern PlannerInfo *sj_note_root(const SjScanNote *note);
 
 #endif /* SJ_PLANTREE_SCAN_NOTES_H */

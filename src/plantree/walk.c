@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "parser/parsetree.h"
 
 #include "common/compat.h"
 #include "plantree/walk.h"
@@ -16,7 +17,7 @@ has_custom_inputs(const Plan *plan)
 	return IsA(plan, CustomScan) && outerPlan(plan) == NULL;
 }
 
-/* A node's inputs, without its subplans.  Some members may be NULL. */
+/* A node's inputs, without its subplans. */
 List *
 sj_plan_children(Plan *plan)
 {
@@ -32,7 +33,11 @@ sj_plan_children(Plan *plan)
 		return ((BitmapOr *) plan)->bitmapplans;
 	if (IsA(plan, SubqueryScan))
 		return list_make1(((SubqueryScan *) plan)->subplan);
-	return list_make2(outerPlan(plan), innerPlan(plan));
+	if (outerPlan(plan) == NULL)
+		return NIL;
+	return innerPlan(plan) == NULL
+			   ? list_make1(outerPlan(plan))
+			   : list_make2(outerPlan(plan), innerPlan(plan));
 }
 
 /* The conditions that an index searches by; NIL for any other plan. */
@@ -54,26 +59,64 @@ sj_is_core_join(const Plan *plan)
 	return IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin);
 }
 
-static List *
-list_slots(List *plans)
+/* Where each of its inputs is stored, as a Plan **, so as to replace it. */
+List *
+sj_plan_child_slots(Plan *plan)
 {
 	List *slots = NIL;
 	ListCell *lc;
 
-	foreach (lc, plans)
+	if (IsA(plan, SubqueryScan))
+		return list_make1(&((SubqueryScan *) plan)->subplan);
+	if (outerPlan(plan) != NULL)
+		return innerPlan(plan) == NULL
+				   ? list_make1(&outerPlan(plan))
+				   : list_make2(&outerPlan(plan), &innerPlan(plan));
+
+	foreach (lc, sj_plan_children(plan))
 		slots = lappend(slots, &lfirst(lc));
 	return slots;
 }
 
-/* Where each of those inputs is stored, as a Plan **, so as to replace it. */
-List *
-sj_plan_child_slots(Plan *plan)
+/*
+ * The first node that passes a test: the given one, or one below it.  Subplans
+ * are not searched.  NULL if there is none.
+ */
+Plan *
+sj_find_in_plan(Plan *plan, SjPlanTest test, const void *arg)
 {
-	if (has_custom_inputs(plan) || IsA(plan, Append) || IsA(plan, MergeAppend))
-		return list_slots(sj_plan_children(plan));
-	if (IsA(plan, SubqueryScan))
-		return list_make1(&((SubqueryScan *) plan)->subplan);
-	return list_make2(&outerPlan(plan), &innerPlan(plan));
+	ListCell *lc;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (plan == NULL || test(plan, arg))
+		return plan;
+
+	foreach (lc, sj_plan_children(plan))
+	{
+		Plan *found = sj_find_in_plan(lfirst(lc), test, arg);
+
+		if (found != NULL)
+			return found;
+	}
+	return NULL;
+}
+
+static bool
+scans_table(Plan *plan, const void *unused)
+{
+	return sj_scanned_relid(plan) != 0 && !IsA(plan, SubqueryScan);
+}
+
+/* For messages: the alias of the first table that a plan reads, or NULL. */
+const char *
+sj_first_table_name(const PlannedStmt *stmt, Plan *plan)
+{
+	Plan *scan = sj_find_in_plan(plan, scans_table, NULL);
+
+	if (scan == NULL)
+		return NULL;
+	return rt_fetch(sj_scanned_relid(scan), stmt->rtable)->eref->aliasname;
 }
 
 static List *
@@ -107,19 +150,4 @@ sj_count_plan_nodes(const PlannedStmt *stmt, bool (*test)(Plan *plan))
 	foreach (lc, sj_plan_nodes(stmt))
 		count += test(lfirst(lc));
 	return count;
-}
-
-/*
- * The first plan_node_id from which on all are unused.  Parallel query finds a
- * node's shared memory and its counters by that number.
- */
-int
-sj_unused_node_id(PlannedStmt *stmt)
-{
-	int last = 0;
-	ListCell *lc;
-
-	foreach (lc, sj_plan_nodes(stmt))
-		last = Max(last, ((Plan *) lfirst(lc))->plan_node_id);
-	return last + 1;
 }

@@ -7,6 +7,8 @@
 
 #include "nodes/plannodes.h"
 
+typedef bool (*SjPlanTest)(Plan *plan, const void *arg);
+
 extern List *sj_plan_children(Plan *plan);
 extern List *sj_index_conditions(const Plan *plan);
 extern bool sj_is_core_join(const Plan *plan);
@@ -14,6 +16,7 @@ extern List *sj_plan_child_slots(Plan *plan);
 extern List *sj_plan_nodes(const PlannedStmt *stmt);
 extern int sj_count_plan_nodes(const PlannedStmt *stmt,
 							   bool (*test)(Plan *plan));
-extern int sj_unused_node_id(PlannedStmt *stmt);
+extern Plan *sj_find_in_plan(Plan *plan, SjPlanTest test, const void *arg);
+extern const char *sj_first_table_name(const PlannedStmt *stmt, Plan *plan);
 
 #endif /* SJ_PLANTREE_WALK_H */

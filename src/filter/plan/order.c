@@ -17,15 +17,17 @@
 #include "common/compat.h"
 #include "filter/plan/order.h"
 #include "plantree/exprs.h"
-#include "plantree/keeping.h"
+#include "plantree/hazards.h"
+#include "plantree/memo.h"
+#include "plantree/node_traits.h"
 #include "plantree/walk.h"
 
 /* May the filter count on a node's being read to its end? */
 bool
-sj_count_on_end(const SjReading *reading, bool *needs_all_rows)
+sj_count_on_end(const SjVisit *visit, bool *needs_all_rows)
 {
-	*needs_all_rows |= reading->extent == SJ_FINISHED_WITH_STATEMENT;
-	return reading->extent != SJ_UNFINISHED;
+	*needs_all_rows |= visit->extent == SJ_FINISHED_WITH_STATEMENT;
+	return visit->extent != SJ_UNFINISHED;
 }
 
 /*
@@ -33,24 +35,23 @@ sj_count_on_end(const SjReading *reading, bool *needs_all_rows)
  * a pick they are other rows, and then even a hash join or an Append may.
  */
 static bool
-steers_fallible_input(const SjHazards *hazards, const SjReading *reading,
+steers_fallible_input(const PlannedStmt *stmt, const SjVisit *visit,
 					  bool has_picked)
 {
-	Plan *parent = reading->parent->plan;
+	Plan *parent = visit->parent->plan;
 
 	if (innerPlan(parent) == NULL)
 		return has_picked && outerPlan(parent) == NULL &&
-			   !IsA(parent, SubqueryScan) &&
-			   sj_plan_can_fail(hazards->stmt, parent);
+			   !IsA(parent, SubqueryScan) && sj_plan_can_fail(stmt, parent);
 	return (has_picked || !IsA(parent, HashJoin)) &&
-		   sj_plan_can_fail(hazards->stmt, reading->plan == innerPlan(parent)
-											   ? outerPlan(parent)
-											   : innerPlan(parent));
+		   sj_plan_can_fail(stmt, visit->plan == innerPlan(parent)
+									  ? outerPlan(parent)
+									  : innerPlan(parent));
 }
 
 /* It tests a row against those of one input in order, until one passes. */
 bool
-sj_can_fail_before_match(const SjHazards *hazards, const Plan *plan,
+sj_can_fail_before_match(const PlannedStmt *stmt, const Plan *plan,
 						 const Plan *input)
 {
 	const Join *join = (const Join *) plan;
@@ -60,7 +61,7 @@ sj_can_fail_before_match(const SjHazards *hazards, const Plan *plan,
 				? sj_is_right_semi(join->jointype)
 				: join->inner_unique || join->jointype == JOIN_SEMI ||
 					  join->jointype == JOIN_ANTI) &&
-		   sj_expr_can_fail(hazards, (Node *) join->joinqual);
+		   sj_expr_can_fail(stmt, join->joinqual);
 }
 
 /* An aggregate's arguments meet the same rows in any order. */
@@ -87,11 +88,11 @@ without_aggregated_values(Node *node, void *unused)
 }
 
 static bool
-can_fail_on_own_pick(SjHazards *hazards, Plan *plan)
+can_fail_on_own_pick(const PlannedStmt *stmt, Plan *plan)
 {
 	return sj_expr_can_fail(
-		hazards, without_aggregated_values(
-					 (Node *) sj_plan_expressions(hazards->stmt, plan), NULL));
+		stmt, without_aggregated_values(
+				  (Node *) sj_plan_expressions(stmt, plan), NULL));
 }
 
 static bool
@@ -106,32 +107,30 @@ groups_sorted_rows(const Plan *plan)
 
 /* An array keeps the order, and ANY or ALL stops at the deciding row. */
 static bool
-subplan_order_is_free(SjHazards *hazards, const Plan *root,
+subplan_order_is_free(const PlannedStmt *stmt, const SjVisit *top,
 					  bool *needs_all_rows)
 {
-	int place = 0;
-	SjReaders *readers;
+	SjNodeMemo *memo = sj_node_memo(stmt, top->plan);
 	ListCell *lc;
 
-	while (list_nth(hazards->stmt->subplans, place) != root)
-		place++;
-	if (hazards->readers == NULL)
-		hazards->readers = sj_find_readers(hazards->stmt);
-	readers = &hazards->readers[place];
-
-	if (!readers->order_is_free)
+	if (!memo->order_is_free)
 	{
-		foreach (lc, readers->calls)
-			if (lfirst_node(SubPlan, lc)->subLinkType == ARRAY_SUBLINK ||
-				sj_expr_can_fail(hazards, lfirst_node(SubPlan, lc)->testexpr))
+		foreach (lc, top->subplan->calls)
+		{
+			const SubPlan *call = ((SjSubplanCall *) lfirst(lc))->subplan;
+
+			if (call->subLinkType == ARRAY_SUBLINK ||
+				sj_expr_can_fail(stmt, call->testexpr))
 				return false;
-		foreach (lc, readers->scans)
-			if (!sj_order_is_free(hazards, lfirst(lc),
-								  &readers->needs_all_rows))
+		}
+		foreach (lc, top->subplan->cte_scans)
+		{
+			if (!sj_order_is_free(stmt, lfirst(lc), &memo->needs_all_rows))
 				return false;
-		readers->order_is_free = true;
+		}
+		memo->order_is_free = true;
 	}
-	*needs_all_rows |= readers->needs_all_rows;
+	*needs_all_rows |= memo->needs_all_rows;
 	return true;
 }
 
@@ -140,41 +139,41 @@ subplan_order_is_free(SjHazards *hazards, const Plan *root,
  * rows.  Once a node has picked among them, nothing may be able to fail.
  */
 bool
-sj_order_is_free(SjHazards *hazards, const SjReading *reading,
+sj_order_is_free(const PlannedStmt *stmt, const SjVisit *visit,
 				 bool *needs_all_rows)
 {
 	bool has_picked = false;
 
 	check_stack_depth();
-	for (;; reading = reading->parent)
+	for (;; visit = visit->parent)
 	{
-		Plan *plan = reading->plan;
+		Plan *plan = visit->plan;
 
 		CHECK_FOR_INTERRUPTS();
 
 		/* A write checks the table's constraints on the picked rows. */
 		if (IsA(plan, ModifyTable) &&
-			(has_picked || sj_plan_node_picks(hazards, plan)))
+			(has_picked || sj_picks_among_rows(stmt, plan)))
 			return false;
-		if (!has_picked && sj_plan_node_picks(hazards, plan))
+		if (!has_picked && sj_picks_among_rows(stmt, plan))
 		{
-			if (can_fail_on_own_pick(hazards, plan))
+			if (can_fail_on_own_pick(stmt, plan))
 				return false;
 			has_picked = true;
 		}
 		else if (!has_picked && groups_sorted_rows(plan))
 			return true;
-		else if (sj_plan_node_can_fail(hazards, plan) &&
-				 (has_picked || !sj_count_on_end(reading, needs_all_rows)))
+		else if (sj_plan_node_can_fail(stmt, plan) &&
+				 (has_picked || !sj_count_on_end(visit, needs_all_rows)))
 			return false;
 
-		if (reading->parent == NULL)
-			return plan == hazards->stmt->planTree ||
+		if (visit->parent == NULL)
+			return visit->subplan == NULL ||
 				   (!has_picked &&
-					subplan_order_is_free(hazards, plan, needs_all_rows));
-		if (sj_can_fail_before_match(hazards, reading->parent->plan, plan) ||
-			(steers_fallible_input(hazards, reading, has_picked) &&
-			 (has_picked || !sj_count_on_end(reading->parent, needs_all_rows))))
+					subplan_order_is_free(stmt, visit, needs_all_rows));
+		if (sj_can_fail_before_match(stmt, visit->parent->plan, plan) ||
+			(steers_fallible_input(stmt, visit, has_picked) &&
+			 (has_picked || !sj_count_on_end(visit->parent, needs_all_rows))))
 			return false;
 	}
 }

@@ -5,15 +5,14 @@
 #ifndef SJ_FILTER_PLAN_ORDER_H
 #define SJ_FILTER_PLAN_ORDER_H
 
-#include "plantree/hazards.h"
-#include "plantree/readings.h"
+#include "plantree/visits.h"
 
 /* These two set the flag if a yes needs the statement to run to its end. */
-extern bool sj_count_on_end(const SjReading *reading, bool *needs_all_rows);
-extern bool sj_order_is_free(SjHazards *hazards, const SjReading *reading,
+extern bool sj_count_on_end(const SjVisit *visit, bool *needs_all_rows);
+extern bool sj_order_is_free(const PlannedStmt *stmt, const SjVisit *visit,
 							 bool *needs_all_rows);
 
-extern bool sj_can_fail_before_match(const SjHazards *hazards, const Plan *plan,
+extern bool sj_can_fail_before_match(const PlannedStmt *stmt, const Plan *plan,
 									 const Plan *input);
 
 #endif /* SJ_FILTER_PLAN_ORDER_H */

@@ -31,10 +31,12 @@
 #include "filter/plan/route.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
-#include "plantree/exprs.h"
-#include "plantree/keeping.h"
+#include "plantree/hazards.h"
+#include "plantree/hidden_rows.h"
+#include "plantree/memo.h"
 #include "plantree/node_traits.h"
 #include "plantree/scan_notes.h"
+#include "plantree/visits.h"
 #include "plantree/walk.h"
 
 #define SELECTIVE_QUALS 0.25 /* the share of rows that pass */
@@ -44,7 +46,7 @@
 #define MAX_JOINS_PASSED 32
 
 /* The part of a route that runs in one process. */
-typedef struct SjRoute
+typedef struct Route
 {
 	const SjRouteRequest *request;
 	SjKeyKind kind;
@@ -53,31 +55,31 @@ typedef struct SjRoute
 	List *nodes;
 	List *targets;
 	double rows;   /* that the targets are expected to test */
-	List *gathers; /* SjCrossing */
-} SjRoute;
+	List *gathers; /* Crossing */
+} Route;
 
 /* A route goes on in the workers of a Gather. */
-typedef struct SjCrossing
+typedef struct Crossing
 {
 	Plan *gather;
 	SjTargetSpec *target; /* on the Gather; its column is not known yet */
-	SjRoute below;
-} SjCrossing;
+	Route below;
+} Crossing;
 
 /* A node on the route, and what lies between it and the join. */
-typedef struct SjStep
+typedef struct Step
 {
-	SjReading reading; /* as from when the gates are open */
+	SjVisit visit; /* as it is once the awaited joins have built */
 	int joins;
 	bool work;			 /* enough to be worth testing rows one at a time */
 	bool cut_short;		 /* its reader may end at a row that would be hidden */
 	bool needs_all_rows; /* see SjTargetSpec */
 	SjGrouping grouping; /* of the next target */
-	List *gates;		 /* the ids of hash joins that the filter waits for */
-	bool last_gate_is_soft; /* no harm can come of not waiting for that one */
-} SjStep;
+	List *awaited_joins; /* the ids of hash joins that must build first */
+	bool last_wait_is_optional; /* not waiting for the last does no harm */
+} Step;
 
-static void route_output(SjRoute *route, SjStep step, AttrNumber column);
+static void route_output(Route *route, Step step, AttrNumber column);
 
 static bool
 is_join(const Plan *plan)
@@ -96,17 +98,16 @@ is_grouping(const Plan *plan)
  * That check took the nodes below the join to pick the rows that stock picks.
  */
 static bool
-may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
+may_reorder(const Route *route, Step *step, const SjVisit *visit)
 {
 	const SjRouteRequest *request = route->request;
 
 	if (!sj_is_join_plan(request->join->plan))
-		return sj_order_is_free(request->hazards, reading,
-								&step->needs_all_rows);
-	while (reading->plan != request->join->plan &&
-		   !sj_plan_node_picks(request->hazards, reading->plan))
-		reading = reading->parent;
-	return reading->plan == request->join->plan;
+		return sj_order_is_free(request->stmt, visit, &step->needs_all_rows);
+	while (visit->plan != request->join->plan &&
+		   !sj_picks_among_rows(request->stmt, visit->plan))
+		visit = visit->parent;
+	return visit->plan == request->join->plan;
 }
 
 /*
@@ -115,11 +116,12 @@ may_reorder(const SjRoute *route, SjStep *step, const SjReading *reading)
  * waits until the join has its table and an outer row.
  */
 static void
-add_gate(SjStep *step, const SjReading *join)
+wait_for_join(Step *step, const SjVisit *join)
 {
-	step->gates = lappend_int(list_copy(step->gates), join->plan->plan_node_id);
-	step->last_gate_is_soft = join->once;
-	step->reading.extent = join->extent;
+	step->awaited_joins =
+		lappend_int(list_copy(step->awaited_joins), join->plan->plan_node_id);
+	step->last_wait_is_optional = join->once;
+	step->visit.extent = join->extent;
 }
 
 /*
@@ -130,29 +132,31 @@ add_gate(SjStep *step, const SjReading *join)
  * would have, so they must be cheap and unable to fail.
  */
 static bool
-enter_input(const SjRoute *route, const SjStep *from, Plan *input, SjStep *step)
+enter_input(const Route *route, const Step *from, Plan *input, Step *step)
 {
-	SjHazards *hazards = route->request->hazards;
-	const SjReading *parent = &from->reading;
-	SjInputTraits traits = sj_input_traits(parent->plan, input, parent->once);
+	const PlannedStmt *stmt = route->request->stmt;
+	const SjVisit *parent = &from->visit;
+	SjInputTraits traits;
 
 	*step = *from;
-	step->reading = sj_input_reading(parent, input);
-	if ((from->cut_short || from->last_gate_is_soft) &&
-		(is_join(parent->plan) || sj_plan_node_can_fail(hazards, parent->plan)))
+	step->visit = sj_visit_input(stmt, parent, input);
+	traits = step->visit.traits;
+	if ((from->cut_short || from->last_wait_is_optional) &&
+		(is_join(parent->plan) || sj_plan_node_can_fail(stmt, parent->plan)))
 	{
 		if (from->cut_short)
 			return false;
-		step->last_gate_is_soft = false;
+		step->last_wait_is_optional = false;
 	}
 
 	if ((traits & SJ_INPUT_REORDERED) && !may_reorder(route, step, parent))
 		return false;
 	if (traits & SJ_INPUT_ALL_FIRST)
 	{
-		if (step->last_gate_is_soft)
-			step->gates = list_delete_last(list_copy(step->gates));
-		step->cut_short = step->last_gate_is_soft = false;
+		if (step->last_wait_is_optional)
+			step->awaited_joins =
+				list_delete_last(list_copy(step->awaited_joins));
+		step->cut_short = step->last_wait_is_optional = false;
 		return true;
 	}
 
@@ -160,7 +164,7 @@ enter_input(const SjRoute *route, const SjStep *from, Plan *input, SjStep *step)
 	if (IsA(parent->plan, HashJoin))
 	{
 		if (traits & SJ_INPUT_STOPPED_IF_EMPTY)
-			add_gate(step, parent);
+			wait_for_join(step, parent);
 	}
 	else if ((traits & (SJ_INPUT_STOPPED | SJ_INPUT_STOPPED_IF_EMPTY |
 						SJ_INPUT_MARKED)) ||
@@ -170,35 +174,36 @@ enter_input(const SjRoute *route, const SjStep *from, Plan *input, SjStep *step)
 
 	/* Below grouping there has to be a target; see nodes/filter.h. */
 	return step->grouping != SJ_GROUPED_FIRST ||
-		   (!step->cut_short && step->gates == NIL) ||
+		   (!step->cut_short && step->awaited_joins == NIL) ||
 		   (IsA(input, Sort) &&
-			list_length(step->gates) == (step->last_gate_is_soft ? 1 : 0) &&
-			may_reorder(route, step, &step->reading));
+			list_length(step->awaited_joins) ==
+				(step->last_wait_is_optional ? 1 : 0) &&
+			may_reorder(route, step, &step->visit));
 }
 
 static void
-route_input(SjRoute *route, const SjStep *from, Plan *input, AttrNumber column)
+route_input(Route *route, const Step *from, Plan *input, AttrNumber column)
 {
-	SjStep step;
+	Step step;
 
 	if (enter_input(route, from, input, &step))
 		route_output(route, step, column);
 }
 
 static SjTargetSpec *
-add_target(SjRoute *route, const SjStep *step, SjPlace place, int column,
-		   Oid type, bool hidden)
+add_target(Route *route, const Step *step, SjPlace place, int column, Oid type,
+		   bool hidden)
 {
 	SjTargetSpec *target = palloc(sizeof(SjTargetSpec));
 
-	*target = (SjTargetSpec){.node_id = step->reading.plan->plan_node_id,
+	*target = (SjTargetSpec){.node_id = step->visit.plan->plan_node_id,
 							 .place = place,
 							 .column = (AttrNumber) column,
 							 .width = get_typlen(type),
 							 .grouping = step->grouping,
 							 .hidden = hidden,
 							 .needs_all_rows = step->needs_all_rows,
-							 .awaited_joins = step->gates};
+							 .awaited_joins = step->awaited_joins};
 	route->targets = lappend(route->targets, target);
 	return target;
 }
@@ -224,9 +229,9 @@ agrees_with_filter(const SjRouteRequest *key, Oid opno, Oid collation)
 		   equality_ops_are_compatible(opno, key->opno);
 }
 
-/* The first target below grouping cannot wait for a gate. */
+/* The first target below grouping cannot wait for a hash join to build. */
 static void
-route_grouping(SjRoute *route, SjStep step, const Var *var, int ncolumns,
+route_grouping(Route *route, Step step, const Var *var, int ncolumns,
 			   const AttrNumber *columns, const Oid *operators,
 			   const Oid *collations)
 {
@@ -236,7 +241,7 @@ route_grouping(SjRoute *route, SjStep step, const Var *var, int ncolumns,
 			agrees_with_filter(route->request, operators[i], collations[i]))
 		{
 			step.grouping = SJ_GROUPED_FIRST;
-			route_input(route, &step, outerPlan(step.reading.plan),
+			route_input(route, &step, outerPlan(step.visit.plan),
 						var->varattno);
 			return;
 		}
@@ -286,32 +291,32 @@ sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
  * its table emptied, a hash join would begin its next run in another way.
  */
 static bool
-may_hide_inner_rows(const SjRoute *route, const SjReading *reading)
+may_hide_inner_rows(const Route *route, const SjVisit *visit)
 {
-	Join *join = (Join *) reading->plan;
+	Join *join = (Join *) visit->plan;
 
-	if (sj_can_fail_before_match(route->request->hazards, reading->plan,
+	if (sj_can_fail_before_match(route->request->stmt, visit->plan,
 								 innerPlan(join)))
 		return false;
-	return reading->once || !IsA(join, HashJoin) ||
+	return visit->once || !IsA(join, HashJoin) ||
 		   !sj_reads_outer_row_first(join);
 }
 
 static void
-route_join_input(SjRoute *route, const SjStep *step, const Var *var)
+route_join_input(Route *route, const Step *step, const Var *var)
 {
-	Plan *join = step->reading.plan;
+	Plan *join = step->visit.plan;
 
 	if (var->varno == OUTER_VAR)
 		route_input(route, step, outerPlan(join), var->varattno);
-	else if (may_hide_inner_rows(route, &step->reading))
+	else if (may_hide_inner_rows(route, &step->visit))
 		route_input(route, step, innerPlan(join), var->varattno);
 }
 
 static void
-route_join(SjRoute *route, const SjStep *step, const Var *var, List *equalities)
+route_join(Route *route, const Step *step, const Var *var, List *equalities)
 {
-	JoinType type = ((Join *) step->reading.plan)->jointype;
+	JoinType type = ((Join *) step->visit.plan)->jointype;
 	SjReach reach = route->request->reach;
 	Var *other;
 
@@ -326,9 +331,9 @@ route_join(SjRoute *route, const SjStep *step, const Var *var, List *equalities)
 
 /* Another of our joins filters its own right side, by the left rows it gets. */
 static void
-route_own_join(SjRoute *route, const SjStep *step, const Var *var)
+route_own_join(Route *route, const Step *step, const Var *var)
 {
-	CustomScan *join = (CustomScan *) step->reading.plan;
+	CustomScan *join = (CustomScan *) step->visit.plan;
 	List *columns = sj_decode_join(join).sides[SJ_LEFT].columns;
 
 	if (var->varattno <= list_length(columns))
@@ -339,18 +344,17 @@ route_own_join(SjRoute *route, const SjStep *step, const Var *var)
 
 /* Below grouping, either every child gets a target or none does. */
 static void
-route_children(SjRoute *route, const SjStep *step, const Var *var)
+route_children(Route *route, const Step *step, const Var *var)
 {
-	Plan *plan = step->reading.plan;
-	List *children = outerPlan(plan) != NULL ? list_make1(outerPlan(plan))
-											 : sj_plan_children(plan);
-	SjStep below;
+	Plan *plan = step->visit.plan;
+	List *children = sj_plan_children(plan);
+	Step below;
 	ListCell *lc;
 
 	/* An asynchronous child is not read by way of its usual function. */
 	foreach (lc, children)
 	{
-		if (lfirst(lc) == NULL || ((Plan *) lfirst(lc))->async_capable ||
+		if (((Plan *) lfirst(lc))->async_capable ||
 			!enter_input(route, step, lfirst(lc), &below))
 			return;
 	}
@@ -358,21 +362,21 @@ route_children(SjRoute *route, const SjStep *step, const Var *var)
 		route_input(route, step, lfirst(lc), var->varattno);
 }
 
-/* The gates are the leader's, which passes the filter on once they are open. */
+/* The leader does the waiting, and then passes the filter on to the workers. */
 static void
-route_gather(SjRoute *route, const SjStep *step, const Var *var)
+route_gather(Route *route, const Step *step, const Var *var)
 {
-	SjCrossing *crossing = palloc(sizeof(SjCrossing));
-	Plan *input = outerPlan(step->reading.plan);
-	SjStep in_workers = *step;
+	Crossing *crossing = palloc(sizeof(Crossing));
+	Plan *input = outerPlan(step->visit.plan);
+	Step in_workers = *step;
 
 	if (sj_is_custom_plan(input, &sj_relay_methods))
 		input = outerPlan(input);
 
-	*crossing = (SjCrossing){
-		step->reading.plan, NULL, {route->request, route->kind, route->trust}};
-	in_workers.gates = NIL;
-	in_workers.last_gate_is_soft = false;
+	*crossing = (Crossing){
+		step->visit.plan, NULL, {route->request, route->kind, route->trust}};
+	in_workers.awaited_joins = NIL;
+	in_workers.last_wait_is_optional = false;
 	route_input(&crossing->below, &in_workers, input, var->varattno);
 	route->met_hidden_rows |= crossing->below.met_hidden_rows;
 	if (crossing->below.targets == NIL)
@@ -389,11 +393,10 @@ route_gather(SjRoute *route, const SjStep *step, const Var *var)
  * test of hidden rows cannot rest, so it has to be cheaper still.
  */
 static bool
-quals_should_go_first(const SjRoute *route, const Scan *scan, const Var *var,
+quals_should_go_first(const Route *route, const Scan *scan, const Var *var,
 					  double rows, bool hidden)
 {
-	Oid table =
-		rt_fetch(scan->scanrelid, route->request->hazards->stmt->rtable)->relid;
+	Oid table = rt_fetch(scan->scanrelid, route->request->stmt->rtable)->relid;
 
 	if (scan->plan.qual == NIL || scan->plan.plan_rows > rows * SELECTIVE_QUALS)
 		return false;
@@ -419,12 +422,12 @@ is_counted(Node *node, void *unused)
  * filter itself fetches toasted keys.
  */
 static bool
-may_strike_hidden_rows(SjRoute *route, const SjStep *step, const Var *key)
+may_strike_hidden_rows(Route *route, const Step *step, const Var *key)
 {
-	Plan *scan = step->reading.plan;
+	Plan *scan = step->visit.plan;
 
 	if (route->trust == SJ_TRUST_HIDDEN_ROWS && IsA(scan, SeqScan) &&
-		!sj_expr_can_fail(route->request->hazards, (Node *) scan->qual) &&
+		!sj_expr_can_fail(route->request->stmt, scan->qual) &&
 		!is_counted((Node *) scan->qual, NULL) &&
 		!(step->grouping == SJ_GROUPED_FIRST && TypeIsToastable(key->vartype)))
 		return true;
@@ -434,10 +437,10 @@ may_strike_hidden_rows(SjRoute *route, const SjStep *step, const Var *key)
 
 /* A Bitmap Heap Scan may let a row by untested. */
 static void
-route_table(SjRoute *route, const SjStep *step, const Var *var)
+route_table(Route *route, const Step *step, const Var *var)
 {
-	const PlannedStmt *stmt = route->request->hazards->stmt;
-	Scan *scan = (Scan *) step->reading.plan;
+	const PlannedStmt *stmt = route->request->stmt;
+	Scan *scan = (Scan *) step->visit.plan;
 	const SjScanNote *note = sj_scan_note(stmt, scan->scanrelid);
 	bool hidden = sj_scan_sees_hidden_rows(stmt, scan->scanrelid);
 	double rows;
@@ -458,14 +461,14 @@ route_table(SjRoute *route, const SjStep *step, const Var *var)
 
 /* Take the filter to the input that a column comes from, if that is allowed. */
 static void
-route_through(SjRoute *route, SjStep step, const Var *var)
+route_through(Route *route, Step step, const Var *var)
 {
-	Plan *plan = step.reading.plan;
+	Plan *plan = step.visit.plan;
 
 	step.joins += is_join(plan);
 	if (sj_reach_to_pass(nodeTag(plan)) > route->request->reach ||
 		step.joins > MAX_JOINS_PASSED ||
-		sj_may_hide_input_rows(route->request->hazards, plan))
+		sj_may_hide_input_rows(route->request->stmt, plan))
 		return;
 
 	step.work |= !IsA(plan, Append) && !IsA(plan, MergeAppend) &&
@@ -525,10 +528,10 @@ route_through(SjRoute *route, SjStep step, const Var *var)
 }
 
 static void
-test_output(SjRoute *route, const SjStep *step, AttrNumber column, Oid type)
+test_output(Route *route, const Step *step, AttrNumber column, Oid type)
 {
 	add_target(route, step, SJ_PLACE_OUTPUT, column, type, false);
-	route->rows += step->reading.plan->plan_rows;
+	route->rows += step->visit.plan->plan_rows;
 }
 
 /*
@@ -537,9 +540,9 @@ test_output(SjRoute *route, const SjStep *step, AttrNumber column, Oid type)
  * through one of those that a filter gets there from above grouping.
  */
 static bool
-is_worth_testing(const SjRoute *route, const SjStep *step)
+is_worth_testing(const Route *route, const Step *step)
 {
-	const Plan *plan = step->reading.plan;
+	const Plan *plan = step->visit.plan;
 
 	return (step->work || route->request->even_next_to_join) &&
 		   !step->cut_short && !IsA(plan, Hash) &&
@@ -547,9 +550,9 @@ is_worth_testing(const SjRoute *route, const SjStep *step)
 }
 
 static void
-route_output(SjRoute *route, SjStep step, AttrNumber column)
+route_output(Route *route, Step step, AttrNumber column)
 {
-	Plan *plan = step.reading.plan;
+	Plan *plan = step.visit.plan;
 	Node *expr =
 		(Node *) list_nth_node(TargetEntry, plan->targetlist, column - 1)->expr;
 	Var *var = sj_plain_var(expr);
@@ -578,11 +581,11 @@ route_output(SjRoute *route, SjStep step, AttrNumber column)
 
 /* Put a node that returns the same rows between a parent and its child. */
 CustomScan *
-sj_insert_filter_node(Plan *parent, const CustomScanMethods *methods,
-					  int *next_node_id)
+sj_insert_filter_node(PlannedStmt *stmt, Plan *parent,
+					  const CustomScanMethods *methods)
 {
 	CustomScan *node =
-		sj_wrap_plan(outerPlan(parent), methods, (*next_node_id)++);
+		sj_wrap_plan(outerPlan(parent), methods, sj_new_node_id(stmt));
 	Plan *plan = &node->scan.plan;
 
 	/* A Hash's keys may use parameters that its child does not. */
@@ -593,7 +596,7 @@ sj_insert_filter_node(Plan *parent, const CustomScanMethods *methods,
 }
 
 static SjFilterSpec
-describe(const SjRoute *route)
+describe(const Route *route)
 {
 	const SjRouteRequest *request = route->request;
 
@@ -609,7 +612,7 @@ describe(const SjRoute *route)
 
 /* All filters that cross a Gather share one relay. */
 static void
-add_to_relay(const SjCrossing *crossing, int *next_node_id)
+add_to_relay(PlannedStmt *stmt, const Crossing *crossing)
 {
 	CustomScan *relay = (CustomScan *) outerPlan(crossing->gather);
 	SjFilterSpec filter = describe(&crossing->below);
@@ -618,8 +621,8 @@ add_to_relay(const SjCrossing *crossing, int *next_node_id)
 	if (sj_is_custom_plan(&relay->scan.plan, &sj_relay_methods))
 		filters = sj_decode_filters(relay);
 	else
-		relay = sj_insert_filter_node(crossing->gather, &sj_relay_methods,
-									  next_node_id);
+		relay =
+			sj_insert_filter_node(stmt, crossing->gather, &sj_relay_methods);
 	relay->scan.plan.parallel_aware = true;
 	crossing->target->column = (AttrNumber) list_length(filters);
 	relay->custom_private = sj_encode_filters(lappend(filters, &filter));
@@ -637,7 +640,7 @@ comes_from_sorts(Plan *plan)
 		return IsA(plan, Sort);
 	foreach (lc, sj_plan_children(plan))
 	{
-		if (lfirst(lc) != NULL && !comes_from_sorts(lfirst(lc)))
+		if (!comes_from_sorts(lfirst(lc)))
 			return false;
 	}
 	return true;
@@ -650,23 +653,23 @@ comes_from_sorts(Plan *plan)
  * check.  Reading on costs little where the rows have been sorted already.
  */
 static void
-route_from_join(SjRoute *route, Plan *input, AttrNumber column)
+route_from_join(Route *route, Plan *input, AttrNumber column)
 {
-	const SjReading *join = route->request->join;
-	SjStep step = {sj_input_reading(join, input)};
+	const SjVisit *join = route->request->join;
+	Step step = {sj_visit_input(route->request->stmt, join, input)};
 
 	if (sj_is_join_plan(join->plan))
 	{
 		if (comes_from_sorts(input))
-			step.reading.extent = SJ_FINISHED;
+			step.visit.extent = SJ_FINISHED;
 	}
 	else if (IsA(join->plan, HashJoin) && input == outerPlan(join->plan) &&
 			 join->once)
-		step.reading.extent = join->extent;
-	else if (!enter_input(route, &(SjStep){*join}, input, &step))
+		step.visit.extent = join->extent;
+	else if (!enter_input(route, &(Step){*join}, input, &step))
 		return;
 
-	step.reading.parent = join;
+	step.visit.parent = join;
 	route_output(route, step, column);
 }
 
@@ -678,12 +681,12 @@ SjVerdict
 sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 				SjFilterSpec *filter)
 {
-	SjRoute route = {request, sj_key_kind(request->opno, request->collation)};
+	Route route = {request, sj_key_kind(request->opno, request->collation)};
 	ListCell *lc;
 
-	if (sj_plan_has_effects(request->hazards, input))
+	if (sj_skipping_rows_shows(request->stmt, input))
 		return SJ_REFUSE_VOLATILE;
-	if (sj_may_hide_input_rows(request->hazards, request->join->plan))
+	if (sj_may_hide_input_rows(request->stmt, request->join->plan))
 		return SJ_REFUSE_HIDDEN_ROWS;
 
 	route.trust = sj_trust_stand_in(request->opno, request->collation,
@@ -698,7 +701,7 @@ sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 									 : SJ_REFUSE_FEW_TESTED_ROWS;
 
 	foreach (lc, route.gathers)
-		add_to_relay(lfirst(lc), request->next_node_id);
+		add_to_relay(request->stmt, lfirst(lc));
 	*filter = describe(&route);
 	return SJ_ACCEPT;
 }

@@ -10,14 +10,12 @@
 #include "common/reasons.h"
 #include "filter/plan/reach.h"
 #include "nodes/filter.h"
-#include "plantree/hazards.h"
-#include "plantree/readings.h"
+#include "plantree/visits.h"
 
 typedef struct SjRouteRequest
 {
-	SjHazards *hazards;
-	int *next_node_id;
-	const SjReading *join;
+	PlannedStmt *stmt;
+	const SjVisit *join;
 	SjSideId built_from; /* of core's joins, the outer side is the left */
 	Oid opno;
 	Oid collation;
@@ -35,8 +33,8 @@ typedef struct SjRouteRequest
 extern SjVerdict sj_route_filter(const SjRouteRequest *request, Plan *input,
 								 AttrNumber column, SjFilterSpec *filter);
 extern CustomScan *
-sj_insert_filter_node(Plan *parent, const struct CustomScanMethods *methods,
-					  int *next_node_id);
+sj_insert_filter_node(PlannedStmt *stmt, Plan *parent,
+					  const struct CustomScanMethods *methods);
 extern Var *sj_equal_column(const SjRouteRequest *request, List *clauses,
 							const Var *var);
 

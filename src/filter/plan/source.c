@@ -16,6 +16,7 @@
 
 #include "filter/plan/source.h"
 #include "nodes/filter.h"
+#include "plantree/hidden_rows.h"
 #include "plantree/node_traits.h"
 
 /* A nested loop's inner side runs again, perhaps with other values. */
@@ -80,7 +81,7 @@ can_hold_collector(const Plan *plan)
 }
 
 /* The key is a column of the join's outer side, which runs once. */
-SjSource
+SjCollectorPlace
 sj_find_source(const SjRouteRequest *request, Plan *outer, Var *key)
 {
 	Var *column = key;
@@ -92,10 +93,10 @@ sj_find_source(const SjRouteRequest *request, Plan *outer, Var *key)
 			sj_plain_var((Node *) list_nth_node(TargetEntry, plan->targetlist,
 												column->varattno - 1)
 							 ->expr);
-		if (column == NULL || sj_may_hide_input_rows(request->hazards, plan))
+		if (column == NULL || sj_may_hide_input_rows(request->stmt, plan))
 			break;
 		if (can_hold_collector(plan))
-			return (SjSource){plan, column};
+			return (SjCollectorPlace){plan, column};
 	}
-	return (SjSource){0};
+	return (SjCollectorPlace){0};
 }

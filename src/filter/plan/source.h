@@ -7,13 +7,13 @@
 
 #include "filter/plan/route.h"
 
-typedef struct SjSource
+typedef struct SjCollectorPlace
 {
 	Plan *reader; /* reads all its input before the join gets a row; or NULL */
 	Var *column;  /* of that input */
-} SjSource;
+} SjCollectorPlace;
 
-extern SjSource sj_find_source(const SjRouteRequest *request, Plan *outer,
-							   Var *key);
+extern SjCollectorPlace sj_find_source(const SjRouteRequest *request,
+									   Plan *outer, Var *key);
 
 #endif /* SJ_FILTER_PLAN_SOURCE_H */

@@ -8,8 +8,8 @@
 
 #include "join/plan/rescan.h"
 #include "nodes/join.h"
-#include "plantree/exprs.h"
 #include "plantree/keeping.h"
+#include "plantree/params.h"
 #include "plantree/walk.h"
 
 /*

@@ -32,9 +32,11 @@
 #include "nodes/join.h"
 #include "nodes/keyscan.h"
 #include "plantree/exprs.h"
-#include "plantree/keeping.h"
-#include "plantree/node_traits.h"
-#include "plantree/walk.h"
+#include "plantree/hazards.h"
+#include "plantree/hidden_rows.h"
+#include "plantree/memo.h"
+#include "plantree/scan_notes.h"
+#include "plantree/visits.h"
 
 /* A smaller scan takes less time than a few probes and their setting up. */
 #define MIN_SCANNED_ROWS 1000
@@ -47,7 +49,6 @@ typedef struct Attaching
 {
 	PlannedStmt *stmt;
 	bool forced;
-	int next_node_id; /* zero until it is needed */
 } Attaching;
 
 static bool
@@ -157,13 +158,10 @@ make_node(Attaching *state, Scan *scan, const SjScanNote *note,
 	CustomScan *node = makeNode(CustomScan);
 	Plan *plan = &node->scan.plan;
 
-	if (state->next_node_id == 0)
-		state->next_node_id = sj_unused_node_id(state->stmt);
-
 	/* It is what the scan was, with the same estimates and parameters. */
 	node->scan = *scan;
 	NodeSetTag(node, T_CustomScan);
-	plan->plan_node_id = state->next_node_id++;
+	plan->plan_node_id = sj_new_node_id(state->stmt);
 	plan->qual = NIL;
 	outerPlan(plan) = &scan->plan;
 	node->methods = &sj_keys_methods;
@@ -204,7 +202,7 @@ skipping_shows(const PlannedStmt *stmt, const Plan *scan)
 	return sj_evaluation_has_effects(
 			   stmt, (Node *) sj_input_expressions((Plan *) scan)) ||
 		   (list_length(sj_subplans_in((Node *) scan->qual)) > 1 &&
-			sj_evaluation_shows(stmt, (Node *) scan->qual));
+			sj_skipping_shows(stmt, (Node *) scan->qual));
 }
 
 /* The node tests index conditions on rows, where the scan trusts the index. */
@@ -272,33 +270,23 @@ takes_any_input(const Plan *plan)
 		   sj_is_custom_plan(plan, &sj_relay_methods);
 }
 
-static void
-attach_at(Attaching *state, Plan **slot, bool may_wrap, bool finished)
+static bool
+may_wrap(const SjVisit *visit)
 {
-	Plan *plan = *slot;
-	ListCell *lc;
+	const Plan *plan = visit->plan;
 
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (plan == NULL)
-		return;
+	return (IsA(plan, SeqScan) || IsA(plan, IndexScan) ||
+			IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan)) &&
+		   (visit->parent == NULL || takes_any_input(visit->parent->plan));
+}
 
-	if (IsA(plan, SeqScan) || IsA(plan, IndexScan) ||
-		IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan))
-	{
-		if (may_wrap)
-			*slot = attach_to_scan(state, plan, finished);
-	}
-	else
-		foreach (lc, sj_plan_child_slots(plan))
-		{
-			Plan **input = lfirst(lc);
-
-			if (*input != NULL)
-				attach_at(state, input, takes_any_input(plan),
-						  sj_input_is_finished(
-							  sj_input_traits(plan, *input, false), finished));
-		}
+/* Whether a scan is read to its end decides only the budget for keys. */
+static bool
+is_read_to_end(const SjVisit *visit)
+{
+	return visit->extent == SJ_FINISHED ||
+		   (visit->extent == SJ_FINISHED_WITH_STATEMENT &&
+			!sj_context->is_cursor);
 }
 
 void
@@ -311,8 +299,13 @@ sj_attach_keys(PlannedStmt *stmt)
 	if (mode == SJ_MODE_OFF || stmt->subplans == NIL)
 		return;
 
-	/* Whether a scan is read to its end decides only the budget for keys. */
-	attach_at(&state, &stmt->planTree, true, !sj_context->is_cursor);
-	foreach (lc, stmt->subplans)
-		attach_at(&state, (Plan **) &lfirst(lc), true, false);
+	foreach (lc, sj_plan_visits(stmt))
+	{
+		const SjVisit *visit = lfirst(lc);
+
+		CHECK_FOR_INTERRUPTS();
+		if (may_wrap(visit))
+			*visit->slot =
+				attach_to_scan(&state, visit->plan, is_read_to_end(visit));
+	}
 }

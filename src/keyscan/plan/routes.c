@@ -30,6 +30,7 @@
 #include "keyscan/plan/routes.h"
 #include "nodes/keyscan.h"
 #include "plantree/exprs.h"
+#include "plantree/hidden_rows.h"
 
 /* Each further one may be tried in vain. */
 #define MAX_ROUTES 3

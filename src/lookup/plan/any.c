@@ -28,13 +28,15 @@
 #include "lookup/plan/any.h"
 #include "lookup/plan/clauses.h"
 #include "plantree/exprs.h"
+#include "plantree/hazards.h"
+#include "plantree/params.h"
 
 /* In units of cpu_tuple_cost, with its share of a page: some 250 bytes. */
 #define MAX_SHORT_ROW_COST 4
 
 typedef struct Match
 {
-	const SjRerun *rerun;
+	const SjLookupSite *site;
 	SubPlan *subplan;
 	Plan *input;
 	int first_param;
@@ -105,9 +107,8 @@ row_operand(Match *match, Node *test)
 	Node *row;
 
 	if (list_length(operands) != 2 || sj_subplans_in(test) != NIL ||
-		bms_overlap_list(
-			sj_params_in(match->rerun->attaching->stmt, linitial(operands)),
-			match->subplan->paramIds) ||
+		bms_overlap_list(sj_params_in(match->site->stmt, linitial(operands)),
+						 match->subplan->paramIds) ||
 		sj_columns_in(lsecond(operands), SJ_ANY_VARNO) != NULL)
 		return NULL;
 
@@ -146,12 +147,12 @@ match_key(Match *match, OpExpr *test, bool first)
 								 : get_negator(test->opno),
 							 SJ_RIGHT, SJ_NULL_MATCHES_ALL);
 	if (key == NULL ||
-		(!first && !sj_key_may_go_first(match->rerun, key, test, false)))
+		(!first && !sj_key_may_go_first(match->site, key, test, false)))
 		return NULL;
 
 	left = (Node *) key->outer_value;
 	key->row_value = row;
-	key->outer_value = (Expr *) (sj_rerun_can_fail(match->rerun, left)
+	key->outer_value = (Expr *) (sj_expr_can_fail(match->site->stmt, left)
 									 ? hand_over_columns(left, match)
 									 : hand_over(match, left));
 	return key;
@@ -194,7 +195,7 @@ match_tests(Match *match, bool correlated)
 static void
 note_handing(const Match *match, SjLookupSpec *spec)
 {
-	SjAttaching *attaching = match->rerun->attaching;
+	SjLookupPass *pass = match->site->pass;
 	Handing *handing = palloc(sizeof(Handing));
 	ListCell *lc;
 
@@ -203,16 +204,16 @@ note_handing(const Match *match, SjLookupSpec *spec)
 						 .first_param = match->first_param,
 						 .passed = list_length(match->subplan->parParam),
 						 .encoded = sj_encode_lookup(spec)};
-	attaching->handings = lappend(attaching->handings, handing);
+	pass->handings = lappend(pass->handings, handing);
 	foreach (lc, match->handed)
-		attaching->stmt->paramExecTypes =
-			lappend_oid(attaching->stmt->paramExecTypes, exprType(lfirst(lc)));
+		pass->stmt->paramExecTypes =
+			lappend_oid(pass->stmt->paramExecTypes, exprType(lfirst(lc)));
 }
 
 static const Handing *
-find_handing(const SjAttaching *attaching, int plan_id)
+find_handing(const SjLookupPass *pass, int plan_id)
 {
-	const Plan *plan = sj_subplan_tree(attaching->stmt, plan_id);
+	const Plan *plan = sj_subplan_tree(pass->stmt, plan_id);
 	const CustomScan *lookup = (const CustomScan *) plan;
 	ListCell *lc;
 
@@ -220,7 +221,7 @@ find_handing(const SjAttaching *attaching, int plan_id)
 		sj_decode_lookup(lookup).handed_param < 0)
 		return NULL;
 
-	foreach (lc, attaching->handings)
+	foreach (lc, pass->handings)
 	{
 		if (((Handing *) lfirst(lc))->plan_id == plan_id)
 			return lfirst(lc);
@@ -236,17 +237,17 @@ find_handing(const SjAttaching *attaching, int plan_id)
  * for it the lookup returns all rows.
  */
 bool
-sj_hand_left_values(const SjRerun *rerun, SubPlan *subplan)
+sj_hand_left_values(const SjLookupSite *site, SubPlan *subplan)
 {
-	const Handing *handing = find_handing(rerun->attaching, subplan->plan_id);
+	const Handing *handing = find_handing(site->pass, subplan->plan_id);
 	SjLookupSpec wanted;
 	Match match;
 
 	if (handing == NULL || list_length(subplan->parParam) != handing->passed ||
-		sj_rerun_has_effects(rerun, subplan->testexpr))
+		sj_skipping_shows(site->stmt, subplan->testexpr))
 		return false;
 
-	match = (Match){rerun, subplan, handing->input, handing->first_param};
+	match = (Match){site, subplan, handing->input, handing->first_param};
 	wanted = match_tests(&match, handing->passed > 0);
 	if (!equal(sj_encode_lookup(&wanted), handing->encoded))
 		return false;
@@ -289,19 +290,19 @@ compared_values(const SjLookupSpec *spec)
 }
 
 SjVerdict
-sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
+sj_attach_any_lookup(const SjLookupSite *site, SubPlan *subplan, Plan **slot)
 {
-	PlannedStmt *stmt = rerun->attaching->stmt;
-	Match match = {rerun, subplan, *slot, list_length(stmt->paramExecTypes)};
+	PlannedStmt *stmt = site->stmt;
+	Match match = {site, subplan, *slot, list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec = match_tests(&match, false);
 	SjKeeping keeping;
 
 	Assert(subplan->parParam == NIL && !subplan->useHashTable);
 	if (match.handed == NIL && spec.witness == NULL)
 		return SJ_REFUSE_NO_LOOKUP_KEY;
-	if (sj_rerun_has_effects(rerun, subplan->testexpr))
+	if (sj_skipping_shows(site->stmt, subplan->testexpr))
 		return SJ_REFUSE_VOLATILE;
-	keeping = sj_rerun_judge(rerun, *slot, compared_values(&spec));
+	keeping = sj_judge_site(site, *slot, compared_values(&spec));
 	if (keeping.verdict != SJ_ACCEPT)
 		return keeping.verdict;
 
@@ -309,8 +310,8 @@ sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
 	spec.input_params = keeping.params;
 	if (spec.keys != NIL && !keeping.calls_stable)
 		*slot = without_needless_copy(*slot);
-	*slot = sj_wrap_in_lookup(rerun, *slot, &keeping, &spec);
-	sj_hand_left_values(rerun, subplan);
+	*slot = sj_wrap_in_lookup(site, *slot, &keeping, &spec);
+	sj_hand_left_values(site, subplan);
 	return SJ_ACCEPT;
 }
 
@@ -318,22 +319,23 @@ sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan, Plan **slot)
  * Let the scan that is a correlated IN's subquery use all its columns as keys.
  */
 void
-sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input)
+sj_offer_left_keys(SjLookupSite *site, SubPlan *subplan, Plan *input)
 {
-	PlannedStmt *stmt = rerun->attaching->stmt;
-	Match match = {rerun, subplan, input, list_length(stmt->paramExecTypes)};
+	PlannedStmt *stmt = site->stmt;
+	Match match = {site, subplan, input, list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec;
 
-	if (sj_scanned_relid(input) == 0)
+	if (subplan->parParam == NIL || (subplan->subLinkType != ANY_SUBLINK &&
+									 subplan->subLinkType != ALL_SUBLINK))
 		return;
 	spec = match_tests(&match, true);
 	if (match.handed == NIL ||
 		list_length(spec.keys) != list_length(subplan->paramIds) ||
 		contain_mutable_functions(compared_values(&spec)) ||
-		sj_rerun_has_effects(rerun, subplan->testexpr))
+		sj_skipping_shows(site->stmt, subplan->testexpr))
 		return;
 
 	note_handing(&match, &spec);
-	rerun->left_keys = spec.keys;
-	rerun->handed_param = spec.handed_param;
+	site->left_keys = spec.keys;
+	site->handed_param = spec.handed_param;
 }

@@ -7,9 +7,10 @@
 
 #include "lookup/plan/site.h"
 
-extern SjVerdict sj_attach_any_lookup(const SjRerun *rerun, SubPlan *subplan,
-									  Plan **slot);
-extern void sj_offer_left_keys(SjRerun *rerun, SubPlan *subplan, Plan *input);
-extern bool sj_hand_left_values(const SjRerun *rerun, SubPlan *subplan);
+extern SjVerdict sj_attach_any_lookup(const SjLookupSite *site,
+									  SubPlan *subplan, Plan **slot);
+extern void sj_offer_left_keys(SjLookupSite *site, SubPlan *subplan,
+							   Plan *input);
+extern bool sj_hand_left_values(const SjLookupSite *site, SubPlan *subplan);
 
 #endif /* SJ_LOOKUP_PLAN_ANY_H */

@@ -20,6 +20,7 @@
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
 #include "plantree/exprs.h"
+#include "plantree/hazards.h"
 
 static Expr *
 without_is_true(Expr *condition)
@@ -178,7 +179,7 @@ calls_users_code(Node *node, void *unused)
 }
 
 static bool
-fails_only_in_arithmetic(const SjRerun *rerun, Node *expr)
+fails_only_in_arithmetic(const SjLookupSite *site, Node *expr)
 {
 	List *operands = arithmetic_operands(expr);
 	ListCell *lc;
@@ -186,10 +187,10 @@ fails_only_in_arithmetic(const SjRerun *rerun, Node *expr)
 	check_stack_depth();
 	foreach (lc, operands)
 	{
-		if (!fails_only_in_arithmetic(rerun, lfirst(lc)))
+		if (!fails_only_in_arithmetic(site, lfirst(lc)))
 			return false;
 	}
-	return operands != NIL || !sj_rerun_can_fail(rerun, expr);
+	return operands != NIL || !sj_expr_can_fail(site->stmt, expr);
 }
 
 /*
@@ -199,7 +200,7 @@ fails_only_in_arithmetic(const SjRerun *rerun, Node *expr)
  * No error of a user's function may be caught in that way.
  */
 bool
-sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
+sj_key_may_go_first(const SjLookupSite *site, SjLookupKey *key,
 					const OpExpr *comparison, bool hidden)
 {
 	OpExpr bare = *comparison;
@@ -210,12 +211,12 @@ sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
 	{
 		Node *operand = lfirst(lc);
 
-		if (!fails_only_in_arithmetic(rerun, operand))
+		if (!fails_only_in_arithmetic(site, operand))
 			return false;
 		bare.args = lappend(bare.args, sj_make_null(operand));
 	}
-	key->tentative = sj_rerun_can_fail(rerun, (Node *) comparison);
-	return !sj_rerun_can_fail(rerun, (Node *) &bare) &&
+	key->tentative = sj_expr_can_fail(site->stmt, comparison);
+	return !sj_expr_can_fail(site->stmt, &bare) &&
 		   !(key->tentative &&
 			 calls_users_code((Node *) comparison->args, NULL)) &&
 		   !(hidden && contain_leaked_vars((Node *) comparison));

@@ -12,7 +12,7 @@ extern const OpExpr *sj_list_comparison_in(Expr *condition);
 extern Expr *sj_as_scanned_row(Expr *value);
 extern SjLookupKey *sj_make_lookup_key(const OpExpr *comparison, Oid equality,
 									   SjSideId row_side, SjNullPolicy nulls);
-extern bool sj_key_may_go_first(const SjRerun *rerun, SjLookupKey *key,
+extern bool sj_key_may_go_first(const SjLookupSite *site, SjLookupKey *key,
 								const OpExpr *comparison, bool hidden);
 extern bool sj_key_hash_may_leak(const SjLookupKey *key);
 extern bool sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,

@@ -18,6 +18,9 @@
 #include "lookup/plan/hash_join.h"
 #include "nodes/filter.h"
 #include "plantree/exprs.h"
+#include "plantree/hazards.h"
+#include "plantree/hidden_rows.h"
+#include "plantree/params.h"
 
 /* The outer side must be expected to read so many rows for each that joins. */
 #define MIN_ROWS_PER_MATCH 16
@@ -32,9 +35,9 @@ is_selective(const Plan *join)
 
 /* The outer side's operand is the left one in each of the clauses. */
 static List *
-find_keys(const SjRerun *rerun, HashJoin *join)
+find_keys(const SjLookupSite *site, HashJoin *join)
 {
-	bool hidden = sj_rerun_sees_hidden_rows(rerun, &join->join.plan);
+	bool hidden = sj_plan_sees_hidden_rows(site->stmt, &join->join.plan);
 	List *keys = NIL;
 	ListCell *lc;
 
@@ -45,12 +48,11 @@ find_keys(const SjRerun *rerun, HashJoin *join)
 											  SJ_NULL_MATCHES_NOTHING);
 
 		if (key == NULL || list_length(keys) == SJ_MAX_LOOKUP_KEYS ||
-			sj_subplans_in((Node *) clause) != NIL ||
-			bms_overlap(
-				sj_params_in(rerun->attaching->stmt, (Node *) key->row_value),
-				rerun->innermost) ||
+			sj_subplans_in(clause) != NIL ||
+			bms_overlap(sj_params_in(site->stmt, key->row_value),
+						site->visit.innermost) ||
 			(hidden && key->may_leak) ||
-			!sj_key_may_go_first(rerun, key, clause, hidden))
+			!sj_key_may_go_first(site, key, clause, hidden))
 			continue;
 
 		key->row_value = sj_as_scanned_row(key->row_value);
@@ -60,7 +62,7 @@ find_keys(const SjRerun *rerun, HashJoin *join)
 }
 
 bool
-sj_attach_hash_lookup(const SjRerun *rerun, HashJoin *join)
+sj_attach_hash_lookup(const SjLookupSite *site, HashJoin *join)
 {
 	Plan *plan = &join->join.plan;
 	Plan *input = outerPlan(plan);
@@ -68,28 +70,28 @@ sj_attach_hash_lookup(const SjRerun *rerun, HashJoin *join)
 						 .copies_matter = true,
 						 .handed_param = -1,
 						 .sieved_key = -1};
-	const PlannedStmt *stmt = rerun->attaching->stmt;
+	const PlannedStmt *stmt = site->stmt;
 	Bitmapset *columns = NULL;
 	SjKeeping keeping;
 
 	if (!bms_overlap(sj_params_below(stmt, innerPlan(plan)),
-					 rerun->innermost) ||
-		bms_overlap(sj_params_below(stmt, input), rerun->innermost) ||
+					 site->visit.innermost) ||
+		bms_overlap(sj_params_below(stmt, input), site->visit.innermost) ||
 		plan->parallel_aware ||
 		!sj_drops_unmatched_outer_rows(join->join.jointype) ||
-		!(rerun->attaching->forced || is_selective(plan)))
+		!(site->pass->forced || is_selective(plan)))
 		return false;
 
-	spec.keys = find_keys(rerun, join);
-	if (spec.keys == NIL || sj_runs_show(stmt, plan))
+	spec.keys = find_keys(site, join);
+	if (spec.keys == NIL || (sj_plan_hazards(stmt, plan) & SJ_REMEMBERS_RUNS))
 		return false;
-	keeping = sj_rerun_judge(rerun, input, (Node *) join->hashclauses);
+	keeping = sj_judge_site(site, input, (Node *) join->hashclauses);
 	if (keeping.verdict != SJ_ACCEPT)
 		return false;
 
 	spec.input_params = sj_params_below(stmt, input);
 	sj_columns_read(plan, input, &columns);
 	spec.columns = sj_column_numbers(columns, NULL);
-	outerPlan(plan) = sj_wrap_in_lookup(rerun, input, &keeping, &spec);
+	outerPlan(plan) = sj_wrap_in_lookup(site, input, &keeping, &spec);
 	return true;
 }

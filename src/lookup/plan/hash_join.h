@@ -7,6 +7,6 @@
 
 #include "lookup/plan/site.h"
 
-extern bool sj_attach_hash_lookup(const SjRerun *rerun, HashJoin *join);
+extern bool sj_attach_hash_lookup(const SjLookupSite *site, HashJoin *join);
 
 #endif /* SJ_LOOKUP_PLAN_HASH_JOIN_H */

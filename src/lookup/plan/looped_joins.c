@@ -24,33 +24,10 @@
 #include "lookup/plan/looped_joins.h"
 #include "nodes/join.h"
 #include "plantree/exprs.h"
+#include "plantree/keeping.h"
+#include "plantree/node_traits.h"
+#include "plantree/visits.h"
 #include "plantree/walk.h"
-
-/* Would a rescan of the plan run such a join again? */
-static bool
-reruns_join(Plan *plan, bool cores_too)
-{
-	ListCell *lc;
-
-	check_stack_depth();
-	if (plan == NULL || IsA(plan, Material) || IsA(plan, Memoize) ||
-		IsA(plan, Sort) || IsA(plan, Hash) ||
-		(IsA(plan, CustomScan) &&
-		 ((CustomScan *) plan)->methods == &sj_materialize_methods))
-		return false;
-	if (cores_too && (sj_is_core_join(plan) || sj_is_join_plan(plan)))
-		return true;
-	if (sj_is_join_plan(plan) &&
-		(sj_plan_flags((CustomScan *) plan) & SJ_FLAG_BUILD_LEFT))
-		return true;
-
-	foreach (lc, sj_plan_children(plan))
-	{
-		if (reruns_join(lfirst(lc), cores_too))
-			return true;
-	}
-	return false;
-}
 
 static bool
 fits_memory(const Plan *plan)
@@ -59,19 +36,27 @@ fits_memory(const Plan *plan)
 		   work_mem * 1024.0;
 }
 
-static bool
-needs_materialize(Plan *plan, bool rewritten)
+/* The inner side of the nearest loop that would run the node again, or NULL. */
+static const SjVisit *
+looped_side(const SjVisit *visit)
 {
-	return IsA(plan, NestLoop) && ((NestLoop *) plan)->nestParams == NIL &&
-		   reruns_join(innerPlan(plan),
-					   rewritten && fits_memory(innerPlan(plan)));
+	for (; visit->parent != NULL && !(visit->traits & SJ_INPUT_KEPT);
+		 visit = visit->parent)
+	{
+		if (sj_is_loop_inner(visit) &&
+			((NestLoop *) visit->parent->plan)->nestParams == NIL)
+			return visit;
+	}
+	return NULL;
 }
 
+/* A run that the next FETCH goes on with keeps its rows, as Material's does. */
 static void
-materialize_inner_side(const SjRerun *rerun, Plan *loop)
+materialize(PlannedStmt *stmt, const PlannedStmt *stock, const SjVisit *side)
 {
-	SjKeeping keeping = sj_judge_keeping(
-		rerun->attaching->stmt, rerun->attaching->stock, innerPlan(loop), NULL);
+	Plan *loop = side->parent->plan;
+	SjLookupSite site = {&(SjLookupPass){stmt}, stmt, {.siblings = 1}};
+	SjKeeping keeping = sj_judge_keeping(stmt, stock, side->plan, NULL);
 	SjLookupSpec spec = {.kind = SJ_LOOKUP_EVERY_ROW,
 						 .copies_matter = true,
 						 .input_params = keeping.params,
@@ -84,22 +69,31 @@ materialize_inner_side(const SjRerun *rerun, Plan *loop)
 	sj_columns_read(loop, innerPlan(loop), &columns);
 	spec.columns = sj_column_numbers(columns, NULL);
 	innerPlan(loop) =
-		sj_wrap_in_lookup(rerun, innerPlan(loop), &keeping, &spec);
+		sj_wrap_in_lookup(&site, innerPlan(loop), &keeping, &spec);
 }
 
 void
 sj_materialize_looped_joins(PlannedStmt *stmt, const PlannedStmt *stock,
 							bool rewritten)
 {
-	SjAttaching attaching = {
-		.stmt = stmt, .stock = stock, .rewritten = rewritten};
-	SjRerun rerun = {.attaching = &attaching, .siblings = 1};
 	ListCell *lc;
 
-	foreach (lc, enable_material ? sj_plan_nodes(stmt) : NIL)
+	foreach (lc, enable_material ? sj_plan_visits(stmt) : NIL)
 	{
+		const Plan *join = ((SjVisit *) lfirst(lc))->plan;
+		bool builds_left =
+			sj_is_join_plan(join) &&
+			(sj_plan_flags((CustomScan *) join) & SJ_FLAG_BUILD_LEFT);
+		const SjVisit *side;
+
 		CHECK_FOR_INTERRUPTS();
-		if (needs_materialize(lfirst(lc), rewritten))
-			materialize_inner_side(&rerun, lfirst(lc));
+		if (!builds_left &&
+			!(rewritten && (sj_is_core_join(join) || sj_is_join_plan(join))))
+			continue;
+
+		side = looped_side(lfirst(lc));
+		if (side != NULL && *side->slot == side->plan &&
+			(builds_left || fits_memory(side->plan)))
+			materialize(stmt, stock, side);
 	}
 }

@@ -14,6 +14,9 @@
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/nested_loop.h"
 #include "plantree/exprs.h"
+#include "plantree/hazards.h"
+#include "plantree/hidden_rows.h"
+#include "plantree/params.h"
 
 static bool
 reads_only(Node *expr, int side, int other_side)
@@ -25,7 +28,7 @@ reads_only(Node *expr, int side, int other_side)
 static SjLookupKey *
 match_key(const OpExpr *comparison, SjNullPolicy nulls)
 {
-	if (comparison == NULL || sj_subplans_in((Node *) comparison) != NIL)
+	if (comparison == NULL || sj_subplans_in(comparison) != NIL)
 		return NULL;
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
@@ -42,7 +45,7 @@ match_key(const OpExpr *comparison, SjNullPolicy nulls)
 
 /* Stock tests the first condition on every pair of rows, and no other. */
 static List *
-find_keys(const SjRerun *inner, NestLoop *loop)
+find_keys(const SjLookupSite *inner, NestLoop *loop)
 {
 	List *keys = NIL;
 	ListCell *lc;
@@ -57,7 +60,7 @@ find_keys(const SjRerun *inner, NestLoop *loop)
 		if (key == NULL || list_length(keys) == SJ_MAX_LOOKUP_KEYS)
 			continue;
 
-		hidden = sj_rerun_sees_hidden_rows(inner, &loop->join.plan);
+		hidden = sj_plan_sees_hidden_rows(inner->stmt, &loop->join.plan);
 		if ((hidden && key->may_leak) ||
 			(foreach_current_index(lc) > 0 &&
 			 !sj_key_may_go_first(inner, key, comparison, hidden)))
@@ -71,16 +74,16 @@ find_keys(const SjRerun *inner, NestLoop *loop)
 
 /* The keys must hold for the whole statement, and skipping a row be unseen. */
 static int
-choose_sieved_key(const SjRerun *inner, NestLoop *loop, List *keys)
+choose_sieved_key(const SjLookupSite *inner, NestLoop *loop, List *keys)
 {
 	Plan *outer = outerPlan(loop);
 	JoinType type = loop->join.jointype;
 	ListCell *lc;
 
 	if ((type != JOIN_INNER && type != JOIN_SEMI) || !IsA(outer, SeqScan) ||
-		sj_rerun_judge(inner, outer, NULL).verdict != SJ_ACCEPT ||
-		sj_rerun_has_effects(
-			inner, (Node *) list_make2(outer->qual, outer->targetlist)))
+		sj_judge_site(inner, outer, NULL).verdict != SJ_ACCEPT ||
+		sj_skipping_shows(inner->stmt,
+						  list_make2(outer->qual, outer->targetlist)))
 		return -1;
 
 	foreach (lc, keys)
@@ -98,7 +101,7 @@ choose_sieved_key(const SjRerun *inner, NestLoop *loop, List *keys)
 }
 
 bool
-sj_attach_loop_lookup(const SjRerun *inner, NestLoop *loop)
+sj_attach_loop_lookup(const SjLookupSite *inner, NestLoop *loop)
 {
 	Plan *plan = &loop->join.plan;
 	Plan *input = innerPlan(plan);
@@ -115,11 +118,11 @@ sj_attach_loop_lookup(const SjRerun *inner, NestLoop *loop)
 	spec.keys = find_keys(inner, loop);
 	if (spec.keys == NIL)
 		return false;
-	keeping = sj_rerun_judge(inner, input, (Node *) loop->join.joinqual);
+	keeping = sj_judge_site(inner, input, (Node *) loop->join.joinqual);
 	if (keeping.verdict != SJ_ACCEPT)
 		return false;
 
-	spec.input_params = sj_params_below(inner->attaching->stmt, input);
+	spec.input_params = sj_params_below(inner->stmt, input);
 	if (spec.input_params == NULL && !keeping.calls_stable)
 		spec.sieved_key = choose_sieved_key(inner, loop, spec.keys);
 	sj_columns_read(plan, input, &columns);

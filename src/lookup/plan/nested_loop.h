@@ -7,6 +7,6 @@
 
 #include "lookup/plan/site.h"
 
-extern bool sj_attach_loop_lookup(const SjRerun *inner, NestLoop *loop);
+extern bool sj_attach_loop_lookup(const SjLookupSite *inner, NestLoop *loop);
 
 #endif /* SJ_LOOKUP_PLAN_NESTED_LOOP_H */

@@ -14,6 +14,7 @@
 
 #include "common/compat.h"
 #include "lookup/plan/result_cache.h"
+#include "plantree/hazards.h"
 #include "plantree/scan_notes.h"
 
 /* A run of this estimated cost takes far longer than a read from a file. */
@@ -34,21 +35,21 @@ make_param(int id, Node *value)
 }
 
 static SjVerdict
-attach_cache(const SjRerun *rerun, List *params, SjCacheReader reader,
+attach_cache(const SjLookupSite *site, List *params, SjCacheReader reader,
 			 Plan **slot)
 {
 	SjCacheSpec spec = {.params = params,
 						.reader = reader,
 						.may_spill = (*slot)->total_cost >= COST_WORTH_A_FILE};
-	SjKeeping keeping = sj_rerun_judge(rerun, *slot, NULL);
+	SjKeeping keeping = sj_judge_site(site, *slot, NULL);
 
 	if (keeping.verdict == SJ_ACCEPT)
-		*slot = sj_wrap_in_cache(rerun, *slot, &keeping, &spec);
+		*slot = sj_wrap_in_cache(site, *slot, &keeping, &spec);
 	return keeping.verdict;
 }
 
 SjVerdict
-sj_attach_subquery_cache(const SjRerun *rerun, const SubPlan *subplan,
+sj_attach_subquery_cache(const SjLookupSite *site, const SubPlan *subplan,
 						 Plan **slot)
 {
 	SubLinkType type = subplan->subLinkType;
@@ -60,10 +61,10 @@ sj_attach_subquery_cache(const SjRerun *rerun, const SubPlan *subplan,
 		params = lappend(params, make_param(lfirst_int(id), lfirst(value)));
 
 	/* A volatile test would see the rows that are repeated. */
-	if (sj_rerun_has_effects(rerun, subplan->testexpr))
+	if (sj_skipping_shows(site->stmt, subplan->testexpr))
 		return SJ_REFUSE_VOLATILE;
 
-	return attach_cache(rerun, params,
+	return attach_cache(site, params,
 						type == EXISTS_SUBLINK ? SJ_READS_FIRST_ROW
 						: type == ANY_SUBLINK || type == ALL_SUBLINK
 							? SJ_READS_SOME_ROWS
@@ -73,7 +74,7 @@ sj_attach_subquery_cache(const SjRerun *rerun, const SubPlan *subplan,
 
 /* For a LATERAL subquery that reads more rows than it returns. */
 bool
-sj_attach_lateral_cache(const SjRerun *inner, NestLoop *loop)
+sj_attach_lateral_cache(const SjLookupSite *inner, NestLoop *loop)
 {
 	Plan **slot = &innerPlan(loop);
 	Plan *top = *slot;
@@ -102,17 +103,17 @@ sj_attach_lateral_cache(const SjRerun *inner, NestLoop *loop)
 
 /* Does a scan that runs once pass the subquery one of its table's keys? */
 bool
-sj_arguments_are_unique(const SjRerun *outer, const Plan *host,
-						const SubPlan *subplan)
+sj_arguments_are_unique(const PlannedStmt *stmt, const SjSubplanCall *call)
 {
+	const Plan *host = call->host->plan;
 	Index relid = sj_scanned_relid(host);
-	const SjScanNote *note = sj_scan_note(outer->attaching->stmt, relid);
+	const SjScanNote *note = sj_scan_note(stmt, relid);
 	ListCell *lc;
 
-	if (note == NULL || outer->runs > 1 || outer->varying != NULL)
+	if (note == NULL || call->host->runs > 1 || call->host->varying != NULL)
 		return false;
 
-	foreach (lc, subplan->args)
+	foreach (lc, call->subplan->args)
 	{
 		Var *column = lfirst(lc);
 

@@ -7,10 +7,10 @@
 
 #include "lookup/plan/site.h"
 
-extern SjVerdict sj_attach_subquery_cache(const SjRerun *rerun,
+extern SjVerdict sj_attach_subquery_cache(const SjLookupSite *site,
 										  const SubPlan *subplan, Plan **slot);
-extern bool sj_attach_lateral_cache(const SjRerun *inner, NestLoop *loop);
-extern bool sj_arguments_are_unique(const SjRerun *outer, const Plan *host,
-									const SubPlan *subplan);
+extern bool sj_attach_lateral_cache(const SjLookupSite *inner, NestLoop *loop);
+extern bool sj_arguments_are_unique(const PlannedStmt *stmt,
+									const SjSubplanCall *call);
 
 #endif /* SJ_LOOKUP_PLAN_RESULT_CACHE_H */

@@ -26,6 +26,9 @@
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/scan.h"
 #include "plantree/exprs.h"
+#include "plantree/hazards.h"
+#include "plantree/hidden_rows.h"
+#include "plantree/params.h"
 #include "plantree/scan_notes.h"
 #include "plantree/walk.h"
 
@@ -43,7 +46,7 @@
 
 typedef struct Match
 {
-	const SjRerun *rerun;
+	const SjLookupSite *site;
 	const PlannedStmt *stmt;
 	Plan *scan;
 	bool hidden;
@@ -55,7 +58,8 @@ typedef struct Match
 static bool
 varies(const Match *match, Node *expr)
 {
-	return bms_overlap(sj_params_in(match->stmt, expr), match->rerun->varying);
+	return bms_overlap(sj_params_in(match->stmt, expr),
+					   match->site->visit.varying);
 }
 
 static bool
@@ -103,7 +107,7 @@ add_key(Match *match, const OpExpr *comparison, SjNullPolicy nulls,
 
 	if ((match->hidden && key->may_leak) ||
 		!(may_meet_all_rows ||
-		  sj_key_may_go_first(match->rerun, key, comparison, match->hidden)))
+		  sj_key_may_go_first(match->site, key, comparison, match->hidden)))
 		match->keyless = SJ_REFUSE_UNSAFE_LOOKUP_KEY;
 	else
 		match->spec.keys = lappend(match->spec.keys, key);
@@ -114,7 +118,7 @@ is_cheap_and_harmless(const Match *match, Node *condition)
 {
 	QualCost cost;
 
-	if (!sj_rerun_is_harmless(match->rerun, condition, true))
+	if (!sj_expr_is_harmless(match->stmt, condition, true))
 		return false;
 	cost_qual_eval_node(&cost, condition, NULL);
 	return cost.per_tuple <= MAX_FILTER_OPERATORS * cpu_operator_cost;
@@ -165,7 +169,7 @@ add_list_key(Match *match)
 
 		if (comparison == NULL || is_tied_to_scan(lfirst(lc)) ||
 			reads_row(lsecond(comparison->args)) ||
-			(!first && sj_rerun_can_fail(match->rerun, lfirst(lc))))
+			(!first && sj_expr_can_fail(match->stmt, lfirst(lc))))
 			continue;
 
 		add_key(match, comparison, SJ_NULL_MATCHES_NOTHING, first);
@@ -189,17 +193,17 @@ use_scan_output(Node *node, Plan *scan)
 static void
 add_left_keys(Match *match)
 {
-	const SjRerun *rerun = match->rerun;
+	const SjLookupSite *site = match->site;
 	Node *output = (Node *) match->scan->targetlist;
 	List *keys = list_copy(match->spec.keys);
 	ListCell *lc;
 
-	if (!sj_rerun_is_harmless(rerun, output, match->hidden) ||
-		sj_rerun_has_effects(rerun, output) || varies(match, output) ||
+	if (!sj_expr_is_harmless(site->stmt, output, match->hidden) ||
+		sj_skipping_shows(site->stmt, output) || varies(match, output) ||
 		is_tied_to_scan(output) || contain_mutable_functions(output))
 		return;
 
-	foreach (lc, rerun->left_keys)
+	foreach (lc, site->left_keys)
 	{
 		SjLookupKey *key = palloc(sizeof(SjLookupKey));
 
@@ -213,7 +217,7 @@ add_left_keys(Match *match)
 		keys = lappend(keys, key);
 	}
 	match->spec.keys = keys;
-	match->spec.handed_param = rerun->handed_param;
+	match->spec.handed_param = site->handed_param;
 	match->spec.copies_matter = false;
 }
 
@@ -281,7 +285,7 @@ choose_columns(Match *match, Plan *parent)
 	ListCell *lc;
 
 	spec->columns = sj_column_numbers(
-		sj_columns_in((Node *) list_make2(tested, output_needed(match, parent)),
+		sj_columns_in(list_make2(tested, output_needed(match, parent)),
 					  SJ_ANY_VARNO),
 		spec->witness);
 
@@ -402,8 +406,8 @@ match_index_probes(Match *match)
 	match->spec.kind = SJ_LOOKUP_INDEX;
 	rows = note->rel->tuples + (double) note->rel->pages * ROWS_PER_PAGE;
 	match->spec.table_rows = (int) Min(rows, PG_INT32_MAX);
-	if (!match->rerun->attaching->forced && !filters_by_equality(match) &&
-		match->rerun->runs * TABLE_ROWS_PER_PROBE < rows)
+	if (!match->site->pass->forced && !filters_by_equality(match) &&
+		match->site->visit.runs * TABLE_ROWS_PER_PROBE < rows)
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 
 	searched = sj_source_expressions(scan);
@@ -415,7 +419,7 @@ match_index_probes(Match *match)
 		tested = lappend(tested, bitmap ? lfirst(lc)
 										: without_search_value(lfirst(lc)));
 	if (match->spec.keys == NIL || match->spec.residual_is_scans ||
-		!sj_rerun_is_harmless(match->rerun, (Node *) tested, match->hidden))
+		!sj_expr_is_harmless(match->stmt, tested, match->hidden))
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 	return SJ_ACCEPT;
 }
@@ -431,7 +435,9 @@ is_index_scan(const Plan *scan)
 static Plan *
 source_plan(Plan *scan)
 {
-	return linitial(sj_plan_children(scan));
+	List *inputs = sj_plan_children(scan);
+
+	return inputs != NIL ? linitial(inputs) : NULL;
 }
 
 /* The parameters that decide which rows the scan reads. */
@@ -442,7 +448,7 @@ source_params(const PlannedStmt *stmt, Plan *scan)
 		return sj_params_below(
 			stmt, sj_subplan_tree(stmt, ((CteScan *) scan)->ctePlanId));
 	return bms_join(sj_params_below(stmt, source_plan(scan)),
-					sj_params_in(stmt, (Node *) sj_source_expressions(scan)));
+					sj_params_in(stmt, sj_source_expressions(scan)));
 }
 
 /* The output may have side effects: it is computed for each row returned. */
@@ -451,8 +457,8 @@ judge_scan(Match *match)
 {
 	Plan *scan = match->scan;
 
-	match->keeping = sj_rerun_judge(match->rerun, source_plan(scan),
-									(Node *) sj_input_expressions(scan));
+	match->keeping = sj_judge_site(match->site, source_plan(scan),
+								   (Node *) sj_input_expressions(scan));
 	if (match->keeping.verdict == SJ_ACCEPT &&
 		(sj_scan_is_unrepeatable(match->stmt, scan) ||
 		 !sj_params_are_announced(match->stmt, match->spec.input_params)))
@@ -469,8 +475,7 @@ choose_sieved_key(const Match *match)
 	ListCell *lc;
 
 	if (!IsA(match->scan, SeqScan) || note == NULL || match->spec.key_is_list ||
-		(note->rel->tuples < MIN_SIEVED_ROWS &&
-		 !match->rerun->attaching->forced))
+		(note->rel->tuples < MIN_SIEVED_ROWS && !match->site->pass->forced))
 		return -1;
 
 	foreach (lc, match->spec.keys)
@@ -480,8 +485,8 @@ choose_sieved_key(const Match *match)
 		if (key->nulls == SJ_NULL_MATCHES_NOTHING &&
 			sj_lookup_key_column(key) != NULL &&
 			sj_key_kind(key->opno, key->collation) != SJ_KIND_OTHER &&
-			!sj_rerun_can_fail(match->rerun, (Node *) key->outer_value) &&
-			!(match->rerun->may_pause &&
+			!sj_expr_can_fail(match->stmt, key->outer_value) &&
+			!(match->site->visit.may_pause &&
 			  contain_mutable_functions((Node *) key->outer_value)))
 			return foreach_current_index(lc);
 	}
@@ -496,10 +501,10 @@ match_scan(Match *match, Plan *parent)
 	SjVerdict verdict = SJ_ACCEPT;
 
 	spec->input_params = source_params(match->stmt, scan);
-	if (!bms_overlap(spec->input_params, match->rerun->innermost))
+	if (!bms_overlap(spec->input_params, match->site->visit.innermost))
 	{
 		sort_conditions(match, scan->qual);
-		if (parent == NULL && match->rerun->left_keys != NIL)
+		if (parent == NULL && match->site->left_keys != NIL)
 			add_left_keys(match);
 		if (spec->keys == NIL)
 			add_list_key(match);
@@ -519,20 +524,20 @@ match_scan(Match *match, Plan *parent)
 		return match->keyless;
 
 	spec->input_params = bms_add_members(
-		spec->input_params, sj_params_in(match->stmt, (Node *) spec->filter));
+		spec->input_params, sj_params_in(match->stmt, spec->filter));
 	verdict = judge_scan(match);
 	return verdict == SJ_ACCEPT ? choose_columns(match, parent) : verdict;
 }
 
 /* The parent is NULL at the top of a subquery. */
 SjVerdict
-sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
+sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent, Plan **slot)
 {
 	Plan *scan = *slot;
 	Node *output = (Node *) scan->targetlist;
 	Match match = {
-		.rerun = rerun,
-		.stmt = rerun->attaching->stmt,
+		.site = site,
+		.stmt = site->stmt,
 		.scan = scan,
 		.spec = {.kind = SJ_LOOKUP_SCAN, .handed_param = -1, .sieved_key = -1},
 		.keyless = SJ_REFUSE_NO_LOOKUP_KEY};
@@ -545,14 +550,14 @@ sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
 	/* A work table's scan has no row type until it first runs. */
 	if (IsA(scan, WorkTableScan))
 		return match.keyless;
-	if (scan->parallel_aware || (scan->qual == NIL && !rerun->only_tested))
+	if (scan->parallel_aware || (scan->qual == NIL && !site->visit.only_tested))
 		return is_index_scan(scan) ? SJ_REFUSE_SUBQUERY_INDEXED : match.keyless;
 
-	match.hidden = sj_rerun_sees_hidden_rows(rerun, scan);
-	match.spec.copies_matter = !rerun->only_tested;
-	match.spec.output_is_unused = rerun->only_tested &&
-								  !sj_rerun_can_fail(rerun, output) &&
-								  !sj_rerun_has_effects(rerun, output);
+	match.hidden = sj_plan_sees_hidden_rows(site->stmt, scan);
+	match.spec.copies_matter = !site->visit.only_tested;
+	match.spec.output_is_unused = site->visit.only_tested &&
+								  !sj_expr_can_fail(site->stmt, output) &&
+								  !sj_skipping_shows(site->stmt, output);
 	verdict = match_scan(&match, parent);
 	if (verdict != SJ_ACCEPT)
 		return verdict;
@@ -560,7 +565,7 @@ sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent, Plan **slot)
 	if (match.spec.residual_is_scans)
 		match.spec.residual = NIL;
 	match.spec.sieved_key = choose_sieved_key(&match);
-	*slot = sj_wrap_in_lookup(rerun, scan, &match.keeping, &match.spec);
+	*slot = sj_wrap_in_lookup(site, scan, &match.keeping, &match.spec);
 
 	/* They must hear of new parameters while the scan is not rescanned. */
 	(*slot)->initPlan = scan->initPlan;

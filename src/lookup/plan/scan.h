@@ -7,7 +7,7 @@
 
 #include "lookup/plan/site.h"
 
-extern SjVerdict sj_attach_scan_lookup(const SjRerun *rerun, Plan *parent,
+extern SjVerdict sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent,
 									   Plan **slot);
 
 #endif /* SJ_LOOKUP_PLAN_SCAN_H */
