@@ -268,8 +268,7 @@ sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan)
 bool
 sj_expr_can_fail(const PlannedStmt *stmt, const void *expr)
 {
-	return sj_can_fail(NULL, expr) ||
-		   sj_initplans_read(stmt, expr) != NIL;
+	return sj_can_fail(NULL, expr) || sj_initplans_read(stmt, expr) != NIL;
 }
 
 /* May it be evaluated on rows that stock spares it, hidden ones perhaps? */

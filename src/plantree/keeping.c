@@ -85,10 +85,11 @@ stock_calls_again(Plan *plan, const void *arg)
 	PlannedStmt *const *stmts = arg;
 	Index relid = sj_scanned_relid(plan);
 
-	return (sj_expr_hazards(stmts[0], sj_plan_expressions(stmts[0], plan)) &
-			SJ_CALLS_STABLE) &&
-		   (relid == 0 ||
-			!stock_scans_once(stmts[1], rt_fetch(relid, stmts[0]->rtable)));
+	if (!(sj_expr_hazards(stmts[0], sj_plan_expressions(stmts[0], plan)) &
+		  SJ_CALLS_STABLE))
+		return false;
+	return relid == 0 ||
+		   !stock_scans_once(stmts[1], rt_fetch(relid, stmts[0]->rtable));
 }
 
 SjKeeping

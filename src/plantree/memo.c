@@ -9,7 +9,6 @@
 
 #include "common/context.h"
 #include "plantree/memo.h"
-#include "plantree/visits.h"
 #include "plantree/walk.h"
 
 SjPlanMemo *
