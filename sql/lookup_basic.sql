@@ -204,12 +204,41 @@ FROM (VALUES
   ('no key', 'SELECT t LIKE ANY (SELECT t FROM r) FROM l')
 ) cases(name, query);
 
--- A key is not computed for rows that stock spares, unless it is arithmetic, whose failure ends the build.
+-- A key is not computed for rows that stock spares, unless prechecks can show that to be safe.
 SELECT plan_lines(query, 'Lookup Key') AS lookups, same_rows(query) FROM (VALUES
   ('SELECT (SELECT max(xmin::text) FROM r WHERE r.k = l.k) FROM l'),
   ('SELECT (SELECT count(*) FROM r WHERE r.id < -l.id AND r.t::int = l.k) FROM l'),
-  ('SELECT (SELECT count(*) FROM r WHERE r.id > l.id + 9 AND 90 / (r.id - 9) = l.k) FROM l')) cases(query);
+  ('SELECT (SELECT count(*) FROM r WHERE r.id > l.id + 9 AND 90 / (r.id - 9) = l.k) FROM l'),
+  ('SELECT (SELECT count(*) FROM r WHERE r.id > l.id + 9 AND r.id + 2147483247 = 2147483600 + l.k) FROM l'),
+  ('SELECT (SELECT count(*) FROM r WHERE r.id < l.id AND r.id + 2147483347 = 2147483400 + l.k) FROM l')) cases(query);
 SELECT sum((SELECT count(*) FROM r WHERE r.v > l.k AND r.id = 90 / l.k)) FROM l;
+
+-- A lookup takes over its scan's qual and target list, whatever the scan returns.  outcome() also explains each verbosely.
+CREATE TABLE altered AS SELECT id, 0 AS gone, k, v FROM r;
+ALTER TABLE altered DROP COLUMN gone, ADD COLUMN late int DEFAULT 3;
+CREATE INDEX ON altered (v);
+VACUUM ANALYZE altered;
+SET enable_seqscan = off;
+SELECT scan, plan_lines(query, scan) AS scans, outcome(query) FROM (VALUES
+  ('Seq Scan on altered', 'SELECT id, (SELECT sum(late) || max(ctid)::text || max(a::text) FROM altered a WHERE a.k = l.k) FROM l'),
+  ('Bitmap Heap Scan', 'SELECT id, (SELECT sum(late + id) FROM altered a WHERE (a.v = 1 OR a.v = 2) AND a.k = l.k) FROM l'),
+  ('Index Only Scan', 'SELECT id, ARRAY(SELECT t FROM indexed i WHERE i.v + 0 = l.x ORDER BY t) FROM l'),
+  ('Subquery Scan', 'SELECT id, (SELECT sum(v) FROM (SELECT k, v FROM r ORDER BY id LIMIT 300) s WHERE s.k = l.k) FROM l'),
+  ('CTE Scan', 'WITH c AS MATERIALIZED (SELECT k, v FROM r) SELECT id, (SELECT json_agg(c)::text FROM c WHERE c.k = l.k) FROM l')
+) cases(scan, query);
+RESET enable_seqscan;
+
+-- Only the scan itself can leave a sort column out of a whole row, or name the field of an anonymous record.
+SELECT plan_lines(query, 'Lookup Key') AS lookups, outcome(query) FROM (VALUES
+  ('WITH c AS MATERIALIZED (SELECT k, v FROM r ORDER BY id) SELECT id, (SELECT json_agg(c)::text FROM c WHERE c.k = l.k) FROM l'),
+  ('WITH c AS MATERIALIZED (SELECT k, (v, id) AS p FROM r) SELECT id, (SELECT sum((p).f2) FROM c WHERE c.k = l.k) FROM l')) cases(query);
+
+-- The Filter is the lookup's.  Of four runs, the first removes 396 rows, and those that have a build count none.
+SELECT node ->> 'Filter' IS NOT NULL AS filters, node ->> 'Rows Removed by Filter' AS removed_per_loop,
+       node -> 'Plans' -> 0 ->> 'Filter' IS NOT NULL AS scan_filters, node -> 'Plans' -> 0 ->> 'Actual Loops' AS scans
+FROM jsonb_path_query(
+       plan_json('SELECT (SELECT sum(v) FROM r WHERE r.id % 100 = g) FROM generate_series(1, 4) g', 'ANALYZE, TIMING OFF')::jsonb,
+       'strict $.** ? (@."Custom Plan Provider" == "Lookup")') node;
 
 -- Under "on", only work that has really been repeated starts a build.
 SET pg_semijoin.subquery_lookup = on;

@@ -39,7 +39,7 @@ enum
 #define SJ_FLAG_FILTER_RIGHT 0x10	  /* key filters may enter the right side */
 #define SJ_FLAG_SEES_HIDDEN_ROWS 0x20 /* it may be in a policy or a barrier */
 #define SJ_FLAG_RECHECK_USING 0x80	  /* see join/exec/recheck.c */
-#define SJ_FLAG_PRECHECK_OPERANDS 0x100 /* see nodes/precheck.h */
+#define SJ_FLAG_PRECHECK_OPERANDS 0x100 /* see runtime/precheck.c */
 
 typedef struct SjJoinKeySpec
 {

@@ -57,7 +57,7 @@ code_key(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, key->collation);
 	SJ_CODE_INT(codec, key->row_side);
 	SJ_CODE_INT(codec, key->nulls);
-	SJ_CODE_INT(codec, key->tentative);
+	SJ_CODE_INT(codec, key->needs_precheck);
 }
 
 static void
@@ -75,9 +75,9 @@ code_lookup(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, lookup->key_is_list);
 	SJ_CODE_INT(codec, lookup->copies_matter);
 	SJ_CODE_INT(codec, lookup->output_is_unused);
-	SJ_CODE_NODE(codec, lookup->filter);
-	SJ_CODE_NODE(codec, lookup->residual);
-	SJ_CODE_INT(codec, lookup->residual_is_scans);
+	SJ_CODE_NODE(codec, lookup->build_qual);
+	SJ_CODE_NODE(codec, lookup->probe_qual);
+	SJ_CODE_INT(codec, lookup->probes_with_whole_qual);
 	SJ_CODE_NODE(codec, lookup->witness);
 	SJ_CODE_INT(codec, lookup->witness_order);
 	SJ_CODE_INT(codec, lookup->witness_collation);

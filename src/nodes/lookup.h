@@ -1,9 +1,8 @@
 /*
  * lookup.h
- *		What the Lookup and Result Cache nodes carry.
+ *		What the Lookup and Result Cache nodes carry; see lookup/README.md.
  *
- * Each is a CustomScan whose one input is its left tree, and which returns that
- * input's columns.  Either may always just run its input.
+ * Each has one child, and may at any rescan just run that.
  */
 #ifndef SJ_NODES_LOOKUP_H
 #define SJ_NODES_LOOKUP_H
@@ -21,9 +20,9 @@
 
 typedef enum SjLookupKind
 {
-	/* Keeps the rows that a scan reads, before its conditions and output. */
+	/* Keeps a scan's tuples, and has taken over its qual and target list. */
 	SJ_LOOKUP_SCAN,
-	/* Keeps the rows of the table that an index scan probes for EXISTS. */
+	/* Likewise for an index scan under EXISTS, but reads the table itself. */
 	SJ_LOOKUP_INDEX,
 	/* Keeps the output of a nested loop's inner side. */
 	SJ_LOOKUP_LOOP,
@@ -35,7 +34,7 @@ typedef enum SjLookupKind
 	SJ_LOOKUP_EVERY_ROW
 } SjLookupKind;
 
-/* For how long what a node keeps may stand in for its input. */
+/* For how long a node's kept rows may stand in for its child. */
 typedef enum SjLifetime
 {
 	SJ_FOR_STATEMENT,
@@ -60,28 +59,32 @@ typedef struct SjLookupKey
 	Oid collation;
 	SjSideId row_side; /* of the operator */
 	SjNullPolicy nulls;
-	bool tentative; /* its arithmetic may fail where stock would not do it */
-	bool may_leak;	/* its hash may; known only while planning */
+	bool needs_precheck; /* it could fail on a row that stock spares it */
+	bool may_leak;		 /* hashing is not leakproof; used only in planning */
 } SjLookupKey;
 
 typedef struct SjLookupSpec
 {
 	SjWrapperSpec common;
 	SjLookupKind kind;
-	int expected_runs;
-	int table_rows;	  /* an estimate, for SJ_LOOKUP_INDEX */
-	int memory_share; /* so many lookups divide the memory */
+	int expected_runs; /* an estimate, which can only delay a build */
+	int table_rows;	   /* an estimate, for SJ_LOOKUP_INDEX */
+	int memory_share;  /* so many lookups divide the memory */
 
-	List *keys;		  /* SjLookupKey */
-	List *columns;	  /* the numbers of those to keep; 0 stands for all */
-	bool key_is_list; /* the one key's outer value is an array of them */
-	bool copies_matter;
-	bool output_is_unused;
+	List *keys;			   /* SjLookupKey */
+	List *columns;		   /* the numbers of those to keep; 0 stands for all */
+	bool key_is_list;	   /* the one key's outer value is an array of them */
+	bool copies_matter;	   /* a duplicate row must be returned again */
+	bool output_is_unused; /* the parent asks only whether there is a row */
 
-	/* A row is kept if it passes the first, and returned if the second. */
-	List *filter;
-	List *residual;
-	bool residual_is_scans; /* use the scan's own conditions instead */
+	/*
+	 * Two parts of the scan's qual: a row is kept if it passes the first, and
+	 * returned if it passes the second.  A SubPlan must have only one state, so
+	 * a qual with one is tested whole in place of the second.
+	 */
+	List *build_qual;
+	List *probe_qual;
+	bool probes_with_whole_qual;
 
 	/*
 	 * If set, the last of the columns.  Of two rows that differ only there, the
@@ -92,14 +95,20 @@ typedef struct SjLookupSpec
 	Oid witness_collation;
 
 	Bitmapset *input_params; /* if one changes, so do the rows */
-	int handed_param;		 /* is set with the left values of ANY; or -1 */
+	int handed_param;		 /* the first with a left value of ANY; or -1 */
 
 	/*
-	 * A key that can be tested on a table's pages, or -1.  The table is the
-	 * input, or for SJ_LOOKUP_LOOP the loop's outer side.
+	 * The position of a key that can serve as a key filter, or -1.  That goes
+	 * on the child, or for SJ_LOOKUP_LOOP on the loop's outer side.
 	 */
 	int sieved_key;
 } SjLookupSpec;
+
+static inline bool
+sj_lookup_owns_scan(const SjLookupSpec *spec)
+{
+	return spec->kind == SJ_LOOKUP_SCAN || spec->kind == SJ_LOOKUP_INDEX;
+}
 
 /* Does a run look for several values? */
 static inline bool
@@ -108,7 +117,7 @@ sj_lookup_gathers(const SjLookupSpec *spec)
 	return spec->key_is_list || spec->kind == SJ_LOOKUP_HASH;
 }
 
-/* How much of a result its reader takes. */
+/* How much of a result the cache's parent reads. */
 typedef enum SjCacheReader
 {
 	SJ_READS_FIRST_ROW, /* or there is no second */

@@ -2,9 +2,10 @@
  * precheck.c
  *		Proving that an expression will not fail on the current row.
  *
- * Each call of a function in nodes/precheck.h gets a check of its arguments,
- * innermost first, so that computing an argument has itself been proved safe.
- * The planner has seen to it that nothing else in the expression can fail.
+ * Each call of a function in common/precheck_kind.h gets a check of its
+ *arguments, innermost first, so that computing an argument has itself been
+ *proved safe. The planner has seen to it that nothing else in the expression
+ *can fail.
  *
  * A check may refuse a call that would have worked, which only costs time.
  */
@@ -16,12 +17,15 @@
 #include "common/int.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
+#include "utils/lsyscache.h"
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
+#include "utils/typcache.h"
 
-#include "nodes/precheck.h"
+#include "common/precheck_kind.h"
 #include "runtime/hash_key.h"
 #include "runtime/precheck.h"
 

@@ -27,6 +27,7 @@
 #include "common/compat.h"
 #include "nodes/join.h"
 #include "nodes/keyscan.h"
+#include "nodes/lookup.h"
 #include "nodes/registry.h"
 #include "plantree/walk.h"
 #include "verify/common.h"
@@ -215,7 +216,31 @@ survey(PlanState *node, Shadow *shadow)
 	return planstate_tree_walker(node, survey, shadow);
 }
 
-/* Each that the survey admits has one input.  Keys gives back what it took. */
+/* A Lookup or a Keys node gives its scan back the qual and the target list. */
+static Plan *
+without_our_node(CustomScan *node)
+{
+	Plan *child = outerPlan(node);
+
+	child->initPlan = list_concat(node->scan.plan.initPlan, child->initPlan);
+	if (node->methods == &sj_keys_methods)
+	{
+		child->qual = node->custom_exprs;
+		child->targetlist = node->scan.plan.targetlist;
+	}
+	else if (node->methods == &sj_lookup_methods)
+	{
+		SjLookupSpec spec = sj_decode_lookup(node);
+
+		if (sj_lookup_owns_scan(&spec))
+		{
+			child->qual = node->scan.plan.qual;
+			child->targetlist = node->scan.plan.targetlist;
+		}
+	}
+	return child;
+}
+
 static Plan *
 without_our_nodes(Plan *plan)
 {
@@ -223,16 +248,7 @@ without_our_nodes(Plan *plan)
 
 	check_stack_depth();
 	while (plan != NULL && IsA(plan, CustomScan))
-	{
-		if (sj_is_custom_plan(plan, &sj_keys_methods))
-		{
-			outerPlan(plan)->targetlist = plan->targetlist;
-			outerPlan(plan)->qual = ((CustomScan *) plan)->custom_exprs;
-		}
-		outerPlan(plan)->initPlan =
-			list_concat(plan->initPlan, outerPlan(plan)->initPlan);
-		plan = outerPlan(plan);
-	}
+		plan = without_our_node((CustomScan *) plan);
 	foreach (lc, plan != NULL ? sj_plan_child_slots(plan) : NIL)
 		*(Plan **) lfirst(lc) = without_our_nodes(*(Plan **) lfirst(lc));
 	return plan;

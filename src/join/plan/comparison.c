@@ -29,33 +29,9 @@
 
 #include "analyze/equality.h"
 #include "analyze/fallible.h"
-#include "analyze/functions.h"
+#include "analyze/prechecks.h"
 #include "analyze/shapes.h"
 #include "join/plan/comparison.h"
-#include "nodes/precheck.h"
-
-/*
- * Is there more to it than a precheck can judge?  That computes arguments
- * outside any CASE that they refer to, and catches only built-in errors.
- */
-static bool
-defies_precheck(Node *node, void *root)
-{
-	if (node == NULL)
-		return false;
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, PlaceHolderVar))
-		return false;
-	if (IsA(node, Param))
-		return sj_can_fail(root, node);
-	if (IsA(node, CaseTestExpr))
-		return true;
-	if (sj_precheck_kind(node) == SJ_PRECHECK_NONE &&
-		(sj_node_can_fail(node) ||
-		 check_functions_in_node(node, sj_is_users_function, NULL)))
-		return true;
-	return expression_tree_walker(node, defies_precheck, root);
-}
 
 /*
  * A right operand is computed for rows that stock might never look at, so it
@@ -73,7 +49,7 @@ accept_right_operands(const SjCandidate *join, SjFieldClause *field)
 
 	field->needs_precheck = sj_can_fail(join->root, exprs);
 	if (field->needs_precheck &&
-		(join->null_aware_keys > 0 || defies_precheck(exprs, join->root)))
+		(join->null_aware_keys > 0 || !sj_prechecks_suffice(join->root, exprs)))
 		return SJ_REFUSE_RIGHT_EXPRESSION;
 	return SJ_ACCEPT;
 }

@@ -1,15 +1,15 @@
 /*
  * kept_rows.c
- *		How a lookup files its rows, and finds those that a run may want.
+ *		How a lookup stores its rows, and finds those that a run may want.
  *
- * A row is filed under the hash of its key.  Keys are never compared here: the
- * statement's own conditions are tested on every row that a probe finds.
+ * A row is stored under the hash of its key.  Keys are never compared here: the
+ * statement's own quals are tested on every row that a probe finds.
  *
  * For IN, a NULL on either side makes a column's comparison unknown, so a row
  * matters if it agrees on the columns that are NULL on neither side.  A set of
- * NULL columns is a pattern.  A row is filed once for each pattern that the
- * left side has shown, and a probe looks once for each that the rows have
- * shown.
+ * NULL columns is a "pattern", with a bit for each.  A row is stored once for
+ * each pattern that the left values have had, and a probe looks once for each
+ * pattern that the rows have.
  */
 #include "postgres.h"
 
@@ -21,24 +21,25 @@
 #include "lookup/exec/kept_rows.h"
 #include "runtime/hash_key.h"
 #include "runtime/packer.h"
+#include "runtime/precheck.h"
 
-/* One side's values of the key. */
+/* The key of a row, or of a run. */
 typedef struct Hashes
 {
 	uint64 columns[SJ_MAX_LOOKUP_KEYS];
 	int pattern;
 	bool matches_nothing;
-	bool failed; /* a tentative key could not be computed */
+	bool unproven; /* a precheck could not show that computing it is safe */
 } Hashes;
 
 typedef struct Key
 {
 	const SjLookupKey *spec;
 	SjKey hasher;
-	ExprState *row_value;
-	ExprState *outer_value;
+	ExprState *values[SJ_NUM_SIDES]; /* the operator's operands */
+	List *prechecks[SJ_NUM_SIDES];
 	const Var *plain; /* if the row's value is a column */
-	int column;		  /* that the row's value is made from, for IN */
+	int column; /* for SJ_LOOKUP_ANY, the one that the row's value reads */
 } Key;
 
 struct SjKeptRows
@@ -46,7 +47,7 @@ struct SjKeptRows
 	const SjLookupSpec *spec;
 	ExprContext *context;
 	SjMultimap *map;
-	SjGather *gather;	 /* if a run looks for several keys */
+	SjGather *gather;	 /* if a run looks for several values */
 	SjPosition position; /* of the row being added */
 
 	int nkeys;
@@ -61,15 +62,15 @@ struct SjKeptRows
 
 	List *outer_patterns;
 	List *row_patterns;
-	int blank_pattern; /* that leaves nothing of a row; or -1 */
+	int blank_pattern; /* under which all rows are alike; or -1 */
 	int left_pattern;  /* in which all the left values of IN are NULL */
 	bool has_rows;
 
-	Hashes added;
+	Hashes added; /* of the row that was last added */
 	Hashes outer;
 	uint32 wanted; /* the hash of rows without NULLs, for the probe */
 	int next_pattern;
-	const char *found;
+	const char *found; /* the packed row that was last returned */
 };
 
 static void
@@ -81,8 +82,15 @@ init_key(Key *key, const SjLookupKey *spec, ExprContext *context)
 				context->ecxt_per_tuple_memory);
 
 	/* With no parent, an expression takes any kind of slot. */
-	key->row_value = ExecInitExpr(spec->row_value, NULL);
-	key->outer_value = ExecInitExpr(spec->outer_value, NULL);
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		Expr *value =
+			side == spec->row_side ? spec->row_value : spec->outer_value;
+
+		key->values[side] = ExecInitExpr(value, NULL);
+		if (spec->needs_precheck)
+			key->prechecks[side] = sj_prechecks_create(value, NULL);
+	}
 }
 
 static int
@@ -175,63 +183,45 @@ sj_kept_reset(SjKeptRows *kept, SjMultimap *map)
 	kept->row_patterns = list_truncate(kept->row_patterns, 1);
 }
 
-/*
- * False if the value is out of range or the like.  Only arithmetic raises such
- * an error here, and that leaves nothing for a subtransaction to clean up.
- */
 static pg_noinline bool
-try_to_compute(ExprState *expr, ExprContext *context, NullableDatum *result)
+passes_prechecks(List *prechecks, ExprContext *context)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	volatile bool computed = true;
+	MemoryContext old = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	bool passes = sj_prechecks_pass(prechecks, context);
 
-	PG_TRY();
-	{
-		result->value =
-			ExecEvalExprSwitchContext(expr, context, &result->isnull);
-	}
-	PG_CATCH();
-	{
-		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
-			PG_RE_THROW();
-		MemoryContextSwitchTo(caller);
-		FlushErrorState();
-		computed = false;
-	}
-	PG_END_TRY();
-	return computed;
+	MemoryContextSwitchTo(old);
+	return passes;
 }
 
 static inline void
 hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
 {
 	hashes->pattern = 0;
-	hashes->matches_nothing = hashes->failed = false;
+	hashes->matches_nothing = hashes->unproven = false;
 
 	for (int i = 0; i < kept->nkeys; i++)
 	{
 		Key *key = &kept->keys[i];
-		SjSideId side = key->spec->row_side;
-		ExprState *expr = of_row ? key->row_value : key->outer_value;
+		SjSideId side =
+			of_row ? key->spec->row_side : sj_other_side(key->spec->row_side);
 		NullableDatum column;
 
 		if (of_row && key->plain != NULL)
 			column.value = slot_getattr(kept->context->ecxt_scantuple,
 										key->plain->varattno, &column.isnull);
-		else if (!key->spec->tentative)
-			column.value =
-				ExecEvalExprSwitchContext(expr, kept->context, &column.isnull);
-		else if (!try_to_compute(expr, kept->context, &column))
+		else if (key->prechecks[side] == NIL ||
+				 passes_prechecks(key->prechecks[side], kept->context))
+			column.value = ExecEvalExprSwitchContext(
+				key->values[side], kept->context, &column.isnull);
+		else
 		{
-			hashes->failed = true;
+			hashes->unproven = true;
 			return;
 		}
 
 		hashes->columns[i] = 0;
 		if (!column.isnull)
-			hashes->columns[i] =
-				sj_key_hash(&key->hasher, of_row ? side : sj_other_side(side),
-							column.value);
+			hashes->columns[i] = sj_key_hash(&key->hasher, side, column.value);
 		else if (key->spec->nulls == SJ_NULL_MATCHES_ALL)
 			hashes->pattern |= 1 << i;
 		else if (key->spec->nulls == SJ_NULL_MATCHES_NOTHING)
@@ -239,6 +229,7 @@ hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
 	}
 }
 
+/* The hash of the columns that are NULL in neither pattern. */
 static inline uint32
 combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
 		int row_pattern)
@@ -255,8 +246,8 @@ combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
 }
 
 /*
- * Let one row stand for the packed row and for the one filed before it, if they
- * differ only in the witness column, which begins at this offset.
+ * Let one row stand for the packed row and for the one stored before it, if
+ * they differ only in the witness column, which begins at this offset.
  */
 static bool
 merge_witnesses(SjKeptRows *kept, uint32 hash, Datum value, int offset)
@@ -298,7 +289,7 @@ mask_columns(SjKeptRows *kept, const TupleTableSlot *row, int pattern)
 }
 
 static inline bool
-file_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
+store_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 {
 	const Var *witness = kept->spec->witness;
 	StringInfo packed = &kept->packed;
@@ -345,7 +336,7 @@ note_pattern(SjKeptRows *kept, List **patterns, int pattern)
 
 /*
  * The row is the context's scan tuple.  Returns how many bytes it took, or -1
- * if there is no room for it or its key cannot be computed.
+ * if there is no room for it or its key could fail.
  */
 int
 sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
@@ -357,7 +348,7 @@ sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
 	kept->position = position;
 	slot_getsomeattrs(row, kept->last_column);
 	hash_key(kept, true, added);
-	if (added->failed)
+	if (added->unproven)
 		return -1;
 
 	/* A NULL passes no comparison, but it makes ANY and ALL unknown. */
@@ -377,7 +368,7 @@ sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
 
 		if (pattern == kept->blank_pattern && kept->has_rows)
 			continue;
-		if (!file_row(kept, row, pattern))
+		if (!store_row(kept, row, pattern))
 			return -1;
 		size += (int) SJ_RUN_OVERHEAD + kept->packed.len;
 	}
@@ -387,7 +378,7 @@ sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
 }
 
 /*
- * False if the key cannot be computed, or if the rows must first be filed anew,
+ * False if the key could fail, or if the rows must first be stored anew,
  * for a new pattern of NULLs.
  */
 bool
@@ -396,7 +387,7 @@ sj_kept_start_probe(SjKeptRows *kept)
 	Hashes *outer = &kept->outer;
 
 	hash_key(kept, false, outer);
-	if (outer->failed)
+	if (outer->unproven)
 		return false;
 	if (outer->pattern != 0 &&
 		!list_member_int(kept->outer_patterns, outer->pattern))
@@ -412,26 +403,25 @@ sj_kept_start_probe(SjKeptRows *kept)
 	return true;
 }
 
-/* The key is computed as it is for a single probe. */
+/* The value is the key's outer one, on the context's inner tuple. */
 bool
 sj_kept_want_key(SjKeptRows *kept)
 {
 	Hashes key;
 
 	hash_key(kept, false, &key);
-	return !key.failed &&
+	return !key.unproven &&
 		   (key.matches_nothing ||
 			sj_gather_want(kept->gather, combine(kept, &key, 0, 0)));
 }
 
-/* The array that a run's values are in. */
 NullableDatum
-sj_kept_list(SjKeptRows *kept)
+sj_kept_outer_array(SjKeptRows *kept)
 {
 	NullableDatum list;
 
 	Assert(kept->spec->key_is_list);
-	list.value = ExecEvalExprSwitchContext(kept->keys[0].outer_value,
+	list.value = ExecEvalExprSwitchContext(kept->keys[0].values[SJ_RIGHT],
 										   kept->context, &list.isnull);
 	return list;
 }
@@ -490,7 +480,7 @@ sj_kept_next(SjKeptRows *kept, int *copies)
 	return sj_kept_again(kept);
 }
 
-/* In a correlated IN whose left values are all NULL, any row is as the rest. */
+/* In a correlated IN whose left values are all NULL, any row gives NULL. */
 bool
 sj_kept_one_row_decides(const SjKeptRows *kept)
 {
@@ -505,7 +495,7 @@ sj_kept_probe_wants_added(const SjKeptRows *kept)
 	const Hashes *outer = &kept->outer;
 	const Hashes *added = &kept->added;
 
-	if (added->failed || kept->gather != NULL)
+	if (added->unproven || kept->gather != NULL)
 		return true;
 	if (outer->matches_nothing || added->matches_nothing)
 		return false;

@@ -1,6 +1,6 @@
 /*
  * kept_rows.h
- *		How a lookup files its rows, and finds those that a run may want.
+ *		How a lookup stores its rows, and finds those that a run may want.
  */
 #ifndef SJ_LOOKUP_EXEC_KEPT_ROWS_H
 #define SJ_LOOKUP_EXEC_KEPT_ROWS_H
@@ -21,10 +21,10 @@ extern int sj_kept_add(SjKeptRows *kept, TupleTableSlot *row,
 					   SjPosition position);
 extern bool sj_kept_start_probe(SjKeptRows *kept);
 
-/* A run for several keys adds each to the gather.  False if it cannot. */
+/* A run for several values asks for each.  False if it must give up. */
 extern bool sj_kept_want_key(SjKeptRows *kept);
 extern bool sj_kept_want_element(SjKeptRows *kept, Datum value);
-extern NullableDatum sj_kept_list(SjKeptRows *kept);
+extern NullableDatum sj_kept_outer_array(SjKeptRows *kept);
 
 extern TupleTableSlot *sj_kept_next(SjKeptRows *kept, int *copies);
 extern TupleTableSlot *sj_kept_again(SjKeptRows *kept);

@@ -13,22 +13,12 @@
 #include "common/compat.h"
 #include "common/stats.h"
 #include "filter/exec/collector.h"
+#include "lookup/exec/lookup.h"
 #include "lookup/exec/node.h"
-#include "lookup/exec/state.h"
 #include "nodes/registry.h"
 
-/* Has a lookup that needs its join been started since the last were linked? */
+/* Has a lookup been started that sj_link_lookups() has work for? */
 static bool any_to_link = false;
-
-/* A recheck gives such scans one row, in place of their table's. */
-static bool
-is_rechecked(const PlanState *state)
-{
-	const EPQState *recheck = state->state->es_epq_active;
-
-	return recheck != NULL &&
-		   bms_is_member(recheck->epqParam, state->plan->allParam);
-}
 
 static bool
 serves_join(const SjLookup *lookup)
@@ -37,27 +27,31 @@ serves_join(const SjLookup *lookup)
 		   lookup->spec.kind == SJ_LOOKUP_HASH;
 }
 
-/*
- * How many rows reach a join, or a subquery in a scan's conditions, would tell
- * of the hidden rows' keys.  Reading a table in place of its index would bring
- * a serializable transaction conflicts that stock does not have.
- */
 static bool
-must_only_pass(const SjLookup *lookup)
+must_never_build(const SjLookup *lookup)
 {
-	if (lookup->wrapper.discreet &&
-		(serves_join(lookup) || lookup->spec.residual_is_scans))
+	const PlanState *node = &lookup->keeper.css.ss.ps;
+	const EPQState *epq = node->state->es_epq_active;
+
+	/* EXPLAIN would show how many hidden rows reach the join or the SubPlan. */
+	if (lookup->keeper.counts_could_leak &&
+		(serves_join(lookup) || lookup->spec.probes_with_whole_qual))
 		return true;
+
+	/* A whole table's predicate lock brings conflicts that an index's do not.
+	 */
 	if (lookup->spec.kind == SJ_LOOKUP_INDEX && IsolationIsSerializable())
 		return true;
-	return is_rechecked(&lookup->wrapper.scan.ss.ps);
+
+	/* Under EvalPlanQual the child returns the row's new version alone. */
+	return epq != NULL && bms_is_member(epq->epqParam, node->plan->allParam);
 }
 
 static const SjLookupKey *
 sieved_key(const SjLookup *lookup)
 {
-	if (lookup->spec.sieved_key < 0 || lookup->only_passes ||
-		lookup->wrapper.discreet)
+	if (lookup->spec.sieved_key < 0 || lookup->never_builds ||
+		lookup->keeper.counts_could_leak)
 		return NULL;
 	return list_nth(lookup->spec.keys, lookup->spec.sieved_key);
 }
@@ -66,25 +60,30 @@ static void
 begin_lookup(CustomScanState *state, EState *estate, int eflags)
 {
 	SjLookup *lookup = (SjLookup *) state;
-	PlanState *input;
+	PlanState *child;
 
-	sj_wrapper_begin(&lookup->wrapper, &lookup->spec.common, eflags);
+	sj_keeper_begin(&lookup->keeper, &lookup->spec.common, eflags);
 	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
 		return;
 
-	input = lookup->wrapper.input;
+	child = lookup->keeper.child;
+	if (sj_lookup_owns_scan(&lookup->spec))
+		sj_lookup_scan_init(&lookup->scan, &state->ss.ps, child);
 	sj_payback_reset(&lookup->payback, &lookup->spec);
-	lookup->only_passes = must_only_pass(lookup);
-	lookup->may_probe = !serves_join(lookup);
-	if (!lookup->only_passes)
-		sj_lookup_prepare(lookup);
-	if (lookup->spec.kind == SJ_LOOKUP_SCAN && sieved_key(lookup) != NULL)
-		lookup->sieve = sj_lookup_sieve_create(sieved_key(lookup), input);
-	any_to_link |= serves_join(lookup) || lookup->sieve != NULL;
+	lookup->has_outer_values = !serves_join(lookup);
+	lookup->never_builds = must_never_build(lookup);
+	if (lookup->never_builds)
+		return;
 
-	/* Have a scan count the rows that its conditions reject. */
-	if (input->instrument == NULL && input->qual != NULL)
-		input->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
+	sj_lookup_prepare(lookup);
+	if (lookup->spec.kind == SJ_LOOKUP_SCAN && sieved_key(lookup) != NULL)
+		lookup->child_filter =
+			sj_table_filter_create(sieved_key(lookup), child);
+	any_to_link |= serves_join(lookup) || lookup->child_filter != NULL;
+
+	/* The rows that a child's own qual removes are part of a run's cost. */
+	if (child->instrument == NULL && child->qual != NULL)
+		child->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
 }
 
 static void
@@ -95,45 +94,24 @@ end_lookup(CustomScanState *state)
 	if (lookup->spec.kind != SJ_LOOKUP_EVERY_ROW)
 		sj_stats_add(state->ss.ps.state, SJ_SUBQUERY_LOOKUP,
 					 SJ_STAT_LOOKUPS_BUILT, lookup->builds);
-	sj_lookup_drop_rows(lookup);
-	sj_wrapper_end(&lookup->wrapper);
+	sj_lookup_drop_build(lookup);
+	sj_keeper_end(&lookup->keeper);
 }
 
-/* Columns are those of the scan, or else of this node. */
 static char *
-deparse_row_value(Expr *expr, SjLookup *lookup, List *ancestors,
-				  ExplainState *es)
+deparse(Expr *expr, Plan *plan, List *ancestors, ExplainState *es)
 {
-	Plan *plan = lookup->wrapper.scan.ss.ps.plan;
-
-	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
-	{
-		ancestors = lcons(plan, list_copy(ancestors));
-		plan = outerPlan(plan);
-	}
 	return deparse_expression(
 		(Node *) expr,
 		set_deparse_context_plan(es->deparse_cxt, plan, ancestors), true,
 		false);
 }
 
-static char *
-deparse_outer_value(Expr *expr, SjLookup *lookup, List *ancestors,
-					ExplainState *es)
-{
-	if (!serves_join(lookup))
-		return deparse_row_value(expr, lookup, ancestors, es);
-	return deparse_expression(
-		(Node *) expr,
-		set_deparse_context_plan(es->deparse_cxt, linitial(ancestors),
-								 list_copy_tail(ancestors, 1)),
-		true, false);
-}
-
 static void
 explain_key(SjLookup *lookup, List *ancestors, ExplainState *es)
 {
 	const SjLookupSpec *spec = &lookup->spec;
+	Plan *plan = lookup->keeper.css.ss.ps.plan;
 	List *columns = NIL;
 	bool greatest = false;
 	ListCell *lc;
@@ -141,15 +119,18 @@ explain_key(SjLookup *lookup, List *ancestors, ExplainState *es)
 	foreach (lc, spec->keys)
 	{
 		const SjLookupKey *key = lfirst(lc);
+		char *row = deparse(key->row_value, plan, ancestors, es);
+		char *outer = serves_join(lookup)
+						  ? deparse(key->outer_value, linitial(ancestors),
+									list_copy_tail(ancestors, 1), es)
+						  : deparse(key->outer_value, plan, ancestors, es);
 
 		columns = lappend(
 			columns,
-			psprintf(
-				spec->key_is_list ? "%s %s ANY (%s)" : "%s %s %s",
-				deparse_row_value(key->row_value, lookup, ancestors, es),
-				key->nulls == SJ_NULL_MATCHES_NULL ? "IS NOT DISTINCT FROM"
-												   : "=",
-				deparse_outer_value(key->outer_value, lookup, ancestors, es)));
+			psprintf(spec->key_is_list ? "%s %s ANY (%s)" : "%s %s %s", row,
+					 key->nulls == SJ_NULL_MATCHES_NULL ? "IS NOT DISTINCT FROM"
+														: "=",
+					 outer));
 	}
 	if (columns != NIL)
 		ExplainPropertyList("Lookup Key", columns, es);
@@ -157,11 +138,11 @@ explain_key(SjLookup *lookup, List *ancestors, ExplainState *es)
 	if (spec->witness == NULL)
 		return;
 	get_equality_op_for_ordering_op(spec->witness_order, &greatest);
-	ExplainPropertyText("Lookup Keeps",
-						psprintf("%s %s", greatest ? "greatest" : "least",
-								 deparse_row_value((Expr *) spec->witness,
-												   lookup, ancestors, es)),
-						es);
+	ExplainPropertyText(
+		"Lookup Keeps",
+		psprintf("%s %s", greatest ? "greatest" : "least",
+				 deparse((Expr *) spec->witness, plan, ancestors, es)),
+		es);
 }
 
 static void
@@ -180,11 +161,11 @@ explain_lookup(CustomScanState *state, List *ancestors, ExplainState *es)
 	{
 		ExplainPropertyInteger("Built At Run", NULL, lookup->first_build_run,
 							   es);
-		if (!lookup->wrapper.discreet)
+		if (!lookup->keeper.counts_could_leak)
 			ExplainPropertyInteger("Rows Read", NULL, lookup->rows_read, es);
 		ExplainPropertyInteger("Probes", NULL, lookup->probes, es);
 	}
-	sj_wrapper_explain_usage(&lookup->wrapper, es);
+	sj_keeper_explain_usage(&lookup->keeper, es);
 }
 
 static const CustomExecMethods exec_methods = {
@@ -202,7 +183,7 @@ create_lookup(CustomScan *plan)
 	SjLookup *lookup =
 		(SjLookup *) newNode(sizeof(SjLookup), T_CustomScanState);
 
-	lookup->wrapper.scan.methods = &exec_methods;
+	lookup->keeper.css.methods = &exec_methods;
 	lookup->spec = sj_decode_lookup(plan);
 	return (Node *) lookup;
 }
@@ -234,16 +215,16 @@ as_lookup(PlanState *state)
 			   : NULL;
 }
 
+/* ---- Linking a lookup to the nodes above it ---- */
+
 typedef struct Linking
 {
-	Bitmapset *visited;	  /* node ids; partitions share their subqueries */
+	Bitmapset *visited;	  /* plan_node_ids; partitions share their SubPlans */
 	SjKeyGuess **guesses; /* at the values of each parameter */
-	List *sieving;		  /* SjLookup */
+	List *filtering;	  /* the SjLookups that have a child_filter */
 } Linking;
 
-/*
- * A column that a subquery is passed has its values in a hash table or a table.
- */
+/* A SubPlan's argument may be a column of a table, or of a hash table. */
 static void
 note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
 {
@@ -271,8 +252,9 @@ note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
 }
 
 /*
- * A table is read for a guess without its policy, and a function in the
- * lookup's filter would see which keys that gave.
+ * A guess reads its table without that table's policy.  A function in
+ * build_qual could then tell, from the rows that it meets, which keys are
+ * hidden.
  */
 static void
 link_guess(const Linking *linking, SjLookup *lookup)
@@ -297,13 +279,13 @@ link_join(PlanState *join, PlanState *input, SjLookupKind kind)
 		return;
 
 	lookup->join = join;
-	lookup->may_probe = true;
+	lookup->has_outer_values = true;
 	if (sieved_key(lookup) != NULL)
 	{
 		PlanState *outer = outerPlanState(join);
 		SjLookupKey key = sj_reverse_loop_key(sieved_key(lookup), outer->plan);
 
-		lookup->outer_sieve = sj_lookup_sieve_create(&key, outer);
+		lookup->outer_filter = sj_table_filter_create(&key, outer);
 	}
 }
 
@@ -311,6 +293,7 @@ static bool
 link_node(PlanState *state, Linking *linking)
 {
 	SjLookup *lookup;
+	PlanState *host;
 	ListCell *lc;
 
 	CHECK_FOR_INTERRUPTS();
@@ -320,25 +303,27 @@ link_node(PlanState *state, Linking *linking)
 	linking->visited =
 		bms_add_member(linking->visited, state->plan->plan_node_id);
 
-	if ((lookup = as_lookup(state)) != NULL && lookup->sieve != NULL)
-		linking->sieving = lappend(linking->sieving, lookup);
+	if ((lookup = as_lookup(state)) != NULL && lookup->child_filter != NULL)
+		linking->filtering = lappend(linking->filtering, lookup);
 	if (IsA(state, NestLoopState))
 		link_join(state, innerPlanState(state), SJ_LOOKUP_LOOP);
 	if (IsA(state, HashJoinState))
 		link_join(state, outerPlanState(state), SJ_LOOKUP_HASH);
-	if (IsA(state, HashJoinState) || IsA(state, SeqScanState))
+
+	/* The SubPlans of a lookup that owns its scan get that scan's columns. */
+	host = lookup != NULL ? lookup->keeper.child : state;
+	if (IsA(host, HashJoinState) || IsA(host, SeqScanState))
 	{
 		foreach (lc, state->subPlan)
-			note_guesses(linking, state,
-						 lfirst_node(SubPlanState, lc)->subplan);
+			note_guesses(linking, host, lfirst_node(SubPlanState, lc)->subplan);
 	}
 	return planstate_tree_walker(state, link_node, linking);
 }
 
 /*
- * Show each lookup what it needs of a join above, since a node does not know
- * its parent.  A join's that is not linked, as in a recheck, passes rows
- * through.  The key filters must have been started.
+ * A PlanState does not know its parent, so this is called after ExecutorStart,
+ * once the key filters have been linked.  EvalPlanQual's plan is not linked,
+ * and there a join's lookup only runs its child.
  */
 void
 sj_link_lookups(QueryDesc *query)
@@ -356,10 +341,10 @@ sj_link_lookups(QueryDesc *query)
 	linking.guesses = palloc0(nparams * sizeof(SjKeyGuess *));
 	link_node(query->planstate, &linking);
 
-	/* Some subqueries of a write are tied to their node only when first run. */
+	/* A ModifyTable starts some of its SubPlans only when it needs them. */
 	foreach (lc, query->estate->es_subplanstates)
 		link_node(lfirst(lc), &linking);
-	foreach (lc, linking.sieving)
+	foreach (lc, linking.filtering)
 		link_guess(&linking, lfirst(lc));
 	MemoryContextSwitchTo(old);
 }

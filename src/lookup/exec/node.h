@@ -1,6 +1,6 @@
 /*
  * node.h
- *		The node that answers the reruns of its input from a table of its rows.
+ *		Starting, ending and explaining a Lookup node.
  */
 #ifndef SJ_LOOKUP_EXEC_NODE_H
 #define SJ_LOOKUP_EXEC_NODE_H

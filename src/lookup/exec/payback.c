@@ -1,6 +1,6 @@
 /*
  * payback.c
- *		When has rerunning a lookup's input paid for keeping its rows?
+ *		When have the runs of a lookup's child paid for a build?
  *
  * A build starts once the runs so far have cost about as much as it will.  If
  * the statement ends right then, it has taken less than twice stock's time.  A
@@ -18,15 +18,19 @@
 
 /* Keeping a row costs as much as scanning it, and again for so many bytes. */
 #define BYTES_PER_ROW_OF_WORK 48.0
+
+/* The rate that is assumed until a build has shown the size of the rows. */
 #define FIRST_RATE 2.0
+
+/* A build is dropped once it is set to cost this many times what was paid. */
 #define MAX_OVERRUN 1.5
 
 /* After so many runs a build saves more than it costs. */
 #define BREAK_EVEN_RUNS 8
 
-/* The same for runs that use a sieve, and the work of sieving a row. */
-#define SIEVED_BREAK_EVEN_RUNS 24
-#define SIEVED_ROW 0.3
+/* The same for runs with a key filter, and the work of a row in those. */
+#define FILTERED_BREAK_EVEN_RUNS 24
+#define FILTERED_ROW 0.3
 
 /* The work of descending an index, and of fetching a row through one. */
 #define INDEX_PROBE 15
@@ -36,8 +40,8 @@
 #define FILE_PROBE 40
 
 /*
- * Runs that look for several keys may gather one row in so many of those that
- * stock would have read.  One run gets that share of the input, and a few more.
+ * Runs that look for several values may gather one row in so many of those that
+ * stock would have read.  One run gets that share of the child, and a few more.
  */
 #define ROWS_PER_GATHERED_ROW 16
 #define FEW_ROWS 128
@@ -56,21 +60,22 @@ sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec)
 }
 
 /*
- * The input was run as it is, and looked at this many rows.  A sieved run is
- * credited with what it would have cost stock, unless few more are expected.
+ * The child was run without a build, and looked at this many rows.  A filtered
+ * run is credited with what it would have cost stock, unless few more are
+ * expected.
  */
 void
-sj_payback_count_run(SjPayback *payback, double rows, bool sieved)
+sj_payback_count_run(SjPayback *payback, double rows, bool filtered)
 {
 	bool discount =
-		sieved && payback->spec->expected_runs < SIEVED_BREAK_EVEN_RUNS;
+		filtered && payback->spec->expected_runs < FILTERED_BREAK_EVEN_RUNS;
 
 	payback->runs++;
 	if (payback->spec->kind == SJ_LOOKUP_INDEX)
 		payback->paid += INDEX_PROBE + rows * INDEX_ROW;
 	else
 	{
-		payback->paid += Max(rows, 1) * (discount ? SIEVED_ROW : 1);
+		payback->paid += Max(rows, 1) * (discount ? FILTERED_ROW : 1);
 		payback->extent = Max(payback->extent, rows);
 	}
 }
@@ -90,7 +95,7 @@ sj_payback_is_due(const SjPayback *payback)
 			payback->runs >= spec->expected_runs);
 }
 
-/* Asked now and then during a build. */
+/* Asked now and then during a build.  If not, the next one waits longer. */
 bool
 sj_payback_may_go_on(SjPayback *payback, bool spilled)
 {
@@ -118,7 +123,8 @@ sj_payback_may_go_on(SjPayback *payback, bool spilled)
 	return false;
 }
 
-/* A run for several keys ended at this row of the build, or after the last. */
+/* A run for several values ended at this row of the build, or after the last.
+ */
 void
 sj_payback_count_gathered_run(SjPayback *payback, double position)
 {
@@ -127,7 +133,7 @@ sj_payback_count_gathered_run(SjPayback *payback, double position)
 	payback->paid += position <= rows ? position : Max(rows, payback->extent);
 }
 
-/* How much work the next run for several keys may do before its first row. */
+/* How much work the next run for several values may do before its first row. */
 double
 sj_payback_ration(const SjPayback *payback)
 {

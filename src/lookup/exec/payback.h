@@ -1,6 +1,6 @@
 /*
  * payback.h
- *		When has rerunning a lookup's input paid for keeping its rows?
+ *		When have the runs of a lookup's child paid for a build?
  */
 #ifndef SJ_LOOKUP_EXEC_PAYBACK_H
 #define SJ_LOOKUP_EXEC_PAYBACK_H
@@ -15,7 +15,7 @@ typedef struct SjPayback
 	double paid;	 /* the work of the runs so far */
 	double extent;	 /* how many rows a build is expected to read */
 	double rate;	 /* the extra work of a build, for each row that it reads */
-	double gathered; /* values and rows of runs that look for several keys */
+	double gathered; /* values and rows of runs for several values */
 
 	/* The build so far. */
 	int64 rows_read;

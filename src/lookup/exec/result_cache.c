@@ -1,10 +1,20 @@
 /*
  * result_cache.c
- *		Runs a subquery once for each set of outer values.
+ *		The Result Cache node, which runs a subquery once for each set of outer
+ *		values.
  *
  * An entry of the cache is one string: the outer values, a summary, and the
  * rows.  Values are compared bit by bit, since the subquery could tell 1 from
  * 1.00.  Rows are recorded as they pass, so nothing is read ahead.
+ *
+ * Each run, from one rescan to the next, begins in START and goes to:
+ *
+ * REPLAY	  on a hit, which returns the entry's rows;
+ * RECORD	  on a miss, which returns the child's and makes an entry of them;
+ * RUN_CHILD  if the result is not to be cached, or turns out too large.
+ *
+ * ANY and ALL may stop early, and leave an incomplete entry.  A later run that
+ * gets to its end goes from REPLAY to RECORD, and so returns some rows twice.
  */
 #include "postgres.h"
 
@@ -13,7 +23,7 @@
 #include "utils/ruleutils.h"
 
 #include "common/compat.h"
-#include "lookup/exec/wrapper.h"
+#include "lookup/exec/keeper.h"
 #include "nodes/lookup.h"
 #include "runtime/hash_key.h"
 #include "runtime/packer.h"
@@ -35,15 +45,16 @@
 /* Hashing longer outer values could take as long as the subquery. */
 #define MAX_KEY_SIZE 1024
 
-typedef enum Phase
+typedef enum CacheState
 {
-	STARTING,
-	REPLAYING,
-	RECORDING,
-	PASSING,
-	FINISHED
-} Phase;
+	START,
+	REPLAY,
+	RECORD,
+	RUN_CHILD,
+	DONE
+} CacheState;
 
+/* Stands between the key and the rows of an entry. */
 typedef struct Summary
 {
 	uint32 rows : 31;
@@ -58,9 +69,9 @@ typedef struct Tally
 
 typedef struct Cache
 {
-	SjWrapper wrapper;
+	SjKeeper keeper;
 	SjCacheSpec spec;
-	Phase phase;
+	CacheState state;
 
 	Bitmapset *key_params;
 	SjPacker key_packer;
@@ -88,7 +99,7 @@ typedef struct Cache
 static void
 prepare(Cache *cache)
 {
-	PlanState *state = &cache->wrapper.scan.ss.ps;
+	PlanState *state = &cache->keeper.css.ss.ps;
 	TupleDesc row = ExecGetResultType(state);
 	int nparams = list_length(cache->spec.params);
 
@@ -111,15 +122,14 @@ prepare(Cache *cache)
 
 	cache->values = palloc(nparams * sizeof(Datum));
 	cache->nulls = palloc(nparams * sizeof(bool));
-	cache->max_entry_size =
-		Min(cache->wrapper.memory / 8, SJ_MAX_STRING_LENGTH);
+	cache->max_entry_size = Min(cache->keeper.memory / 8, SJ_MAX_STRING_LENGTH);
 	initStringInfo(&cache->entry);
 }
 
 static bool
 make_key(Cache *cache)
 {
-	ParamExecData *params = cache->wrapper.scan.ss.ps.state->es_param_exec_vals;
+	ParamExecData *params = cache->keeper.css.ss.ps.state->es_param_exec_vals;
 
 	for (int i = 0; i < cache->key_packer.ncolumns; i++)
 	{
@@ -145,7 +155,7 @@ next_entry(Cache *cache)
 	SjStringHeader header;
 	const char *entry;
 
-	while ((entry = sj_multimap_next(cache->wrapper.map, &header)) != NULL)
+	while ((entry = sj_multimap_next(cache->keeper.map, &header)) != NULL)
 	{
 		if (header.length < cache->key_size ||
 			memcmp(entry, cache->entry.data, cache->key_size) != 0)
@@ -193,79 +203,80 @@ count_run(Cache *cache, int hit)
 static void
 create_map(Cache *cache)
 {
-	SjWrapper *wrapper = &cache->wrapper;
+	SjKeeper *keeper = &cache->keeper;
 
-	sj_wrapper_drop_map(wrapper);
-	wrapper->map = sj_multimap_create(wrapper->scan.ss.ps.state->es_query_cxt,
-									  wrapper->memory - cache->max_entry_size,
-									  false, &wrapper->usage);
+	sj_keeper_drop_map(keeper);
+	keeper->map = sj_multimap_create(keeper->css.ss.ps.state->es_query_cxt,
+									 keeper->memory - cache->max_entry_size,
+									 false, &keeper->usage);
 }
 
-/* A full cache that is not worth a file, or may have none, starts afresh. */
+/* A full cache is emptied, unless it is worth a temporary file and gets one. */
 static void
 store_entry(Cache *cache)
 {
 	StringInfo entry = &cache->entry;
 
 	memcpy(entry->data + cache->key_size, &cache->summary, sizeof(Summary));
-	while (!sj_multimap_add(cache->wrapper.map, cache->hash, entry->data,
+	while (!sj_multimap_add(cache->keeper.map, cache->hash, entry->data,
 							entry->len))
 	{
 		if (!cache->spec.may_spill || cache->sampling ||
-			!sj_multimap_spill(cache->wrapper.map))
+			!sj_multimap_spill(cache->keeper.map))
 			create_map(cache);
 	}
 }
 
-static Phase
-start_input(Cache *cache, bool record)
+static CacheState
+start_child(Cache *cache, bool record)
 {
-	sj_wrapper_rewind(&cache->wrapper);
+	sj_keeper_rescan_child(&cache->keeper);
 	if (!record)
-		return PASSING;
+		return RUN_CHILD;
 
 	cache->summary = (Summary){0};
 	appendStringInfoSpaces(&cache->entry, sizeof(Summary));
-	return RECORDING;
+	return RECORD;
 }
 
 static void
 forget_results(Cache *cache)
 {
-	sj_wrapper_drop_map(&cache->wrapper);
+	sj_keeper_drop_map(&cache->keeper);
 	cache->fresh_runs = 0;
 }
 
-/* A count of hits would tell which hidden rows have the same values. */
-static Phase
+static CacheState
 start_run(Cache *cache)
 {
 	bool hit;
 
 	cache->runs++;
-	if (sj_wrapper_has_expired(&cache->wrapper))
+	if (sj_keeper_has_expired(&cache->keeper))
 		forget_results(cache);
-	if (cache->wrapper.discreet || !sj_wrapper_may_keep(&cache->wrapper))
-		return start_input(cache, false);
+
+	/* A count of hits would tell which hidden rows have the same values. */
+	if (cache->keeper.counts_could_leak || !sj_keeper_may_keep(&cache->keeper))
+		return start_child(cache, false);
 	if (++cache->fresh_runs <= UNCACHED_RUNS && !cache->spec.common.forced)
-		return start_input(cache, false);
-	if (cache->wrapper.map == NULL)
+		return start_child(cache, false);
+	if (cache->keeper.map == NULL)
 		create_map(cache);
 	if (!make_key(cache))
-		return start_input(cache, false);
+		return start_child(cache, false);
 
 	cache->replayed = 0;
-	sj_multimap_find(cache->wrapper.map, cache->hash);
+	sj_multimap_find(cache->keeper.map, cache->hash);
 	hit = next_entry(cache);
 	count_run(cache, hit);
-	return hit ? REPLAYING
-			   : start_input(cache, !cache->sampling || is_sampled(cache));
+	return hit ? REPLAY
+			   : start_child(cache, !cache->sampling || is_sampled(cache));
 }
 
 static TupleTableSlot *
 replay_row(Cache *cache)
 {
-	PlanState *state = &cache->wrapper.scan.ss.ps;
+	PlanState *state = &cache->keeper.css.ss.ps;
 	TupleTableSlot *slot = ExecClearTuple(state->ps_ResultTupleSlot);
 
 	ResetExprContext(state->ps_ExprContext);
@@ -279,7 +290,7 @@ replay_row(Cache *cache)
 static TupleTableSlot *
 record_row(Cache *cache)
 {
-	TupleTableSlot *slot = ExecProcNode(cache->wrapper.input);
+	TupleTableSlot *slot = ExecProcNode(cache->keeper.child);
 
 	if (!TupIsNull(slot))
 	{
@@ -291,12 +302,12 @@ record_row(Cache *cache)
 
 	if ((Size) cache->entry.len > cache->max_entry_size ||
 		cache->summary.rows > cache->max_entry_size)
-		cache->phase = PASSING;
+		cache->state = RUN_CHILD;
 	else if (TupIsNull(slot) || cache->spec.reader == SJ_READS_FIRST_ROW)
 	{
 		cache->summary.complete = true;
 		store_entry(cache);
-		cache->phase = FINISHED;
+		cache->state = DONE;
 	}
 	return slot;
 }
@@ -306,28 +317,28 @@ next_row(Cache *cache)
 {
 	for (;;)
 	{
-		switch (cache->phase)
+		switch (cache->state)
 		{
-			case STARTING:
-				cache->phase = start_run(cache);
-				sj_verify_cache_run(&cache->wrapper.check,
-									&cache->wrapper.scan.ss.ps,
-									cache->phase == REPLAYING,
-									cache->spec.reader, cache->key_params);
+			case START:
+				cache->state = start_run(cache);
+				sj_verify_cache_run(&cache->keeper.check,
+									&cache->keeper.css.ss.ps,
+									cache->state == REPLAY, cache->spec.reader,
+									cache->key_params);
 				break;
-			case REPLAYING:
+			case REPLAY:
 				if (cache->summary.rows > 0)
 					return replay_row(cache);
 				if (cache->summary.complete)
 					return NULL;
 				if (!next_entry(cache))
-					cache->phase = start_input(cache, true);
+					cache->state = start_child(cache, true);
 				break;
-			case RECORDING:
+			case RECORD:
 				return record_row(cache);
-			case PASSING:
-				return ExecProcNode(cache->wrapper.input);
-			case FINISHED:
+			case RUN_CHILD:
+				return ExecProcNode(cache->keeper.child);
+			case DONE:
 				return NULL;
 		}
 	}
@@ -336,7 +347,7 @@ next_row(Cache *cache)
 static TupleTableSlot *
 exec_cache(CustomScanState *state)
 {
-	return sj_verify_row(&((SjWrapper *) state)->check,
+	return sj_verify_row(&((SjKeeper *) state)->check,
 						 next_row((Cache *) state));
 }
 
@@ -345,15 +356,15 @@ rescan_cache(CustomScanState *state)
 {
 	Cache *cache = (Cache *) state;
 
-	/* Each incomplete entry of a key is longer than the others together. */
-	if (cache->phase == RECORDING && cache->spec.reader == SJ_READS_SOME_ROWS &&
+	/* Store an incomplete result only if it far exceeds those just replayed. */
+	if (cache->state == RECORD && cache->spec.reader == SJ_READS_SOME_ROWS &&
 		cache->summary.rows > 2 * cache->replayed)
 		store_entry(cache);
 
 	if (!bms_is_subset(state->ss.ps.chgParam, cache->key_params))
 		forget_results(cache);
-	sj_wrapper_note_rescan(&cache->wrapper);
-	cache->phase = STARTING;
+	sj_keeper_defer_rescan(&cache->keeper);
+	cache->state = START;
 }
 
 static void
@@ -361,14 +372,14 @@ begin_cache(CustomScanState *state, EState *estate, int eflags)
 {
 	Cache *cache = (Cache *) state;
 
-	sj_wrapper_begin(&cache->wrapper, &cache->spec.common, eflags);
+	sj_keeper_begin(&cache->keeper, &cache->spec.common, eflags);
 	prepare(cache);
 }
 
 static void
 end_cache(CustomScanState *state)
 {
-	sj_wrapper_end((SjWrapper *) state);
+	sj_keeper_end((SjKeeper *) state);
 }
 
 static void
@@ -389,7 +400,7 @@ explain_cache(CustomScanState *state, List *ancestors, ExplainState *es)
 		return;
 	ExplainPropertyInteger("Cache Hits", NULL, cache->hits, es);
 	ExplainPropertyInteger("Cache Misses", NULL, cache->runs - cache->hits, es);
-	sj_wrapper_explain_usage(&cache->wrapper, es);
+	sj_keeper_explain_usage(&cache->keeper, es);
 }
 
 static const CustomExecMethods exec_methods = {
@@ -406,7 +417,7 @@ create_cache(CustomScan *plan)
 {
 	Cache *cache = (Cache *) newNode(sizeof(Cache), T_CustomScanState);
 
-	cache->wrapper.scan.methods = &exec_methods;
+	cache->keeper.css.methods = &exec_methods;
 	cache->spec = sj_decode_cache(plan);
 	return (Node *) cache;
 }

@@ -1,32 +1,43 @@
 /*
  * values.c
- *		The several values that one run of a lookup may look for.
+ *		Probing for several values in one run of a lookup.
  *
  * They are an array's elements, or the keys in the table of the hash join
  * above.  The rows of all of them are fetched before the first is returned, to
- * put them in stock's order.  Stock may stop at the first, so that work is
- * rationed: a run that would exceed it reads its input instead.
+ * put them in the child's order.  Stock may stop at the first row, so that work
+ * is rationed: a run that would exceed its ration runs the child instead.
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
 #include "executor/hashjoin.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 
 #include "lookup/exec/values.h"
 
+/* Take the work of so many probes from the ration, if it has that much. */
 static bool
-want_hashed_keys(const SjValueSearch *search, double each, double *allowed)
+pay_for_probes(const SjLookup *lookup, double count, double *ration)
 {
-	HashJoinState *join = search->join;
+	double work =
+		count * sj_payback_work_of_probe(sj_lookup_has_spilled(lookup));
+
+	if (work > *ration)
+		return false;
+	*ration -= work;
+	return true;
+}
+
+static bool
+want_hashed_keys(SjLookup *lookup, double *ration)
+{
+	HashJoinState *join = castNode(HashJoinState, lookup->join);
 	HashJoinTable table = join->hj_HashTable;
-	ExprContext *context = search->context;
+	ExprContext *context = sj_lookup_context(lookup);
 
 	if (table == NULL || table->nbatch > 1 ||
-		table->totalTuples * each > *allowed)
+		!pay_for_probes(lookup, table->totalTuples, ration))
 		return false;
-	*allowed -= table->totalTuples * each;
 
 	for (int i = 0, left = (int) table->totalTuples;
 		 left > 0 && i < table->nbuckets; i++)
@@ -38,7 +49,7 @@ want_hashed_keys(const SjValueSearch *search, double each, double *allowed)
 			ResetExprContext(context);
 			context->ecxt_innertuple = ExecStoreMinimalTuple(
 				HJTUPLE_MINTUPLE(row), join->hj_HashTupleSlot, false);
-			if (!sj_kept_want_key(search->kept))
+			if (!sj_kept_want_key(lookup->kept))
 				return false;
 		}
 	}
@@ -46,33 +57,30 @@ want_hashed_keys(const SjValueSearch *search, double each, double *allowed)
 }
 
 static bool
-want_elements(const SjValueSearch *search, double each, double *allowed)
+want_elements(SjLookup *lookup, double *ration)
 {
-	ExprContext *context = search->context;
+	ExprContext *context = sj_lookup_context(lookup);
 	NullableDatum value;
 	ArrayIterator elements;
 	ArrayType *array;
 	MemoryContext old;
-	double work;
 	bool wanted;
 
 	ResetExprContext(context);
-	value = sj_kept_list(search->kept);
+	value = sj_kept_outer_array(lookup->kept);
 	if (value.isnull)
 		return true;
 
 	old = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 	array = DatumGetArrayTypeP(value.value);
-	work = each * ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	wanted = work <= *allowed;
-	*allowed -= wanted ? work : 0;
-
+	wanted = pay_for_probes(
+		lookup, ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)), ration);
 	elements = array_create_iterator(array, 0, NULL);
 	while (wanted && array_iterate(elements, &value.value, &value.isnull))
 	{
 		CHECK_FOR_INTERRUPTS();
 		wanted =
-			value.isnull || sj_kept_want_element(search->kept, value.value);
+			value.isnull || sj_kept_want_element(lookup->kept, value.value);
 	}
 	MemoryContextSwitchTo(old);
 	return wanted;
@@ -80,18 +88,16 @@ want_elements(const SjValueSearch *search, double each, double *allowed)
 
 /* Start a probe for all of the run's values.  False if that would not pay. */
 bool
-sj_gather_values(const SjValueSearch *search, SjGather *gather,
-				 SjPayback *payback)
+sj_gather_values(SjLookup *lookup)
 {
-	double each = sj_payback_work_of_probe(search->spilled);
-	double ration = sj_payback_ration(payback);
-	double allowed = ration;
+	double ration = sj_payback_ration(&lookup->payback);
+	double left = ration;
 	bool done;
 
-	sj_gather_reset(gather);
-	done = (search->join != NULL ? want_hashed_keys(search, each, &allowed)
-								 : want_elements(search, each, &allowed)) &&
-		   sj_gather_fetch(gather, search->map, &allowed);
-	payback->gathered += ration - allowed;
+	sj_gather_reset(&lookup->gather);
+	done = (lookup->spec.key_is_list ? want_elements(lookup, &left)
+									 : want_hashed_keys(lookup, &left)) &&
+		   sj_gather_fetch(&lookup->gather, lookup->keeper.map, &left);
+	lookup->payback.gathered += ration - left;
 	return done;
 }

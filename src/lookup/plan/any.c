@@ -38,7 +38,7 @@ typedef struct Match
 {
 	const SjLookupSite *site;
 	SubPlan *subplan;
-	Plan *input;
+	List *tlist; /* the subquery's */
 	int first_param;
 	List *handed; /* the values of the parameters from the first on */
 } Match;
@@ -47,7 +47,7 @@ typedef struct Match
 typedef struct Handing
 {
 	int plan_id;
-	Plan *input;
+	List *tlist; /* the subquery's */
 	int first_param;
 	int passed;	   /* how many values the SubPlan passes of its own */
 	List *encoded; /* the lookup that the first copy of the SubPlan asks for */
@@ -93,8 +93,7 @@ as_scanned_row(Node *node, Match *match)
 	{
 		if (lfirst_int(lc) == ((Param *) node)->paramid)
 			return (Node *) makeVarFromTargetEntry(
-				INDEX_VAR,
-				list_nth(match->input->targetlist, foreach_current_index(lc)));
+				INDEX_VAR, list_nth(match->tlist, foreach_current_index(lc)));
 	}
 	return node;
 }
@@ -200,7 +199,7 @@ note_handing(const Match *match, SjLookupSpec *spec)
 	ListCell *lc;
 
 	*handing = (Handing){.plan_id = match->subplan->plan_id,
-						 .input = match->input,
+						 .tlist = match->tlist,
 						 .first_param = match->first_param,
 						 .passed = list_length(match->subplan->parParam),
 						 .encoded = sj_encode_lookup(spec)};
@@ -247,7 +246,7 @@ sj_hand_left_values(const SjLookupSite *site, SubPlan *subplan)
 		sj_skipping_shows(site->stmt, subplan->testexpr))
 		return false;
 
-	match = (Match){site, subplan, handing->input, handing->first_param};
+	match = (Match){site, subplan, handing->tlist, handing->first_param};
 	wanted = match_tests(&match, handing->passed > 0);
 	if (!equal(sj_encode_lookup(&wanted), handing->encoded))
 		return false;
@@ -293,7 +292,8 @@ SjVerdict
 sj_attach_any_lookup(const SjLookupSite *site, SubPlan *subplan, Plan **slot)
 {
 	PlannedStmt *stmt = site->stmt;
-	Match match = {site, subplan, *slot, list_length(stmt->paramExecTypes)};
+	Match match = {site, subplan, (*slot)->targetlist,
+				   list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec = match_tests(&match, false);
 	SjKeeping keeping;
 
@@ -322,7 +322,8 @@ void
 sj_offer_left_keys(SjLookupSite *site, SubPlan *subplan, Plan *input)
 {
 	PlannedStmt *stmt = site->stmt;
-	Match match = {site, subplan, input, list_length(stmt->paramExecTypes)};
+	Match match = {site, subplan, input->targetlist,
+				   list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec;
 
 	if (subplan->parParam == NIL || (subplan->subLinkType != ANY_SUBLINK &&

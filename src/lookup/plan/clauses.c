@@ -5,22 +5,20 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 
-#include "analyze/build.h"
 #include "analyze/equality.h"
-#include "analyze/functions.h"
 #include "analyze/null_safe.h"
 #include "analyze/shapes.h"
+#include "analyze/prechecks.h"
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
+#include "plantree/params.h"
 
 static Expr *
 without_is_true(Expr *condition)
@@ -124,102 +122,22 @@ sj_make_lookup_key(const OpExpr *comparison, Oid equality, SjSideId row_side,
 	return key;
 }
 
-static bool
-is_number_or_time(Oid type)
-{
-	switch (type)
-	{
-		case INT2OID:
-		case INT4OID:
-		case INT8OID:
-		case FLOAT4OID:
-		case FLOAT8OID:
-		case NUMERICOID:
-		case DATEOID:
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-		case INTERVALOID:
-			return true;
-		default:
-			return false;
-	}
-}
-
-/* The operands of a built-in operator or cast among numbers and times. */
-static List *
-arithmetic_operands(Node *node)
-{
-	List *operands = NIL;
-	ListCell *lc;
-
-	if (IsA(node, OpExpr) && ((OpExpr *) node)->opno < FirstGenbkiObjectId)
-		operands = ((OpExpr *) node)->args;
-	else if (IsA(node, FuncExpr) &&
-			 ((FuncExpr *) node)->funcid < FirstGenbkiObjectId &&
-			 ((FuncExpr *) node)->funcformat != COERCE_EXPLICIT_CALL &&
-			 ((FuncExpr *) node)->funcformat != COERCE_SQL_SYNTAX)
-		operands = ((FuncExpr *) node)->args;
-
-	foreach (lc, operands)
-	{
-		if (!is_number_or_time(exprType(lfirst(lc))))
-			return NIL;
-	}
-	return operands != NIL && is_number_or_time(exprType(node)) ? operands
-																: NIL;
-}
-
-static bool
-calls_users_code(Node *node, void *unused)
-{
-	return node != NULL &&
-		   (IsA(node, CoerceToDomain) ||
-			check_functions_in_node(node, sj_is_users_function, NULL) ||
-			expression_tree_walker(node, calls_users_code, NULL));
-}
-
-static bool
-fails_only_in_arithmetic(const SjLookupSite *site, Node *expr)
-{
-	List *operands = arithmetic_operands(expr);
-	ListCell *lc;
-
-	check_stack_depth();
-	foreach (lc, operands)
-	{
-		if (!fails_only_in_arithmetic(site, lfirst(lc)))
-			return false;
-	}
-	return operands != NIL || !sj_expr_can_fail(site->stmt, expr);
-}
-
 /*
- * May the key be computed where other conditions spare stock the comparison?
- * Arithmetic, as in "day = x - 1", holds nothing that an error would have to
- * release.  So the key becomes tentative: if it fails, the input runs as it is.
- * No error of a user's function may be caught in that way.
+ * May the key be computed for rows that earlier quals spare the comparison?  If
+ * it could fail, as "day = x - 1" could, it gets prechecks.  At a value that
+ * those cannot show to be safe, the lookup drops its build and runs its child.
  */
 bool
 sj_key_may_go_first(const SjLookupSite *site, SjLookupKey *key,
 					const OpExpr *comparison, bool hidden)
 {
-	OpExpr bare = *comparison;
-	ListCell *lc;
+	if (hidden && contain_leaked_vars((Node *) comparison))
+		return false;
 
-	bare.args = NIL;
-	foreach (lc, comparison->args)
-	{
-		Node *operand = lfirst(lc);
-
-		if (!fails_only_in_arithmetic(site, operand))
-			return false;
-		bare.args = lappend(bare.args, sj_make_null(operand));
-	}
-	key->tentative = sj_expr_can_fail(site->stmt, comparison);
-	return !sj_expr_can_fail(site->stmt, &bare) &&
-		   !(key->tentative &&
-			 calls_users_code((Node *) comparison->args, NULL)) &&
-		   !(hidden && contain_leaked_vars((Node *) comparison));
+	key->needs_precheck = sj_expr_can_fail(site->stmt, comparison);
+	return !key->needs_precheck ||
+		   (sj_initplans_read(site->stmt, comparison) == NIL &&
+			sj_prechecks_suffice(NULL, comparison));
 }
 
 /* The operator that sorts first the value most likely to pass, or to fail. */

@@ -14,7 +14,6 @@ extern SjLookupKey *sj_make_lookup_key(const OpExpr *comparison, Oid equality,
 									   SjSideId row_side, SjNullPolicy nulls);
 extern bool sj_key_may_go_first(const SjLookupSite *site, SjLookupKey *key,
 								const OpExpr *comparison, bool hidden);
-extern bool sj_key_hash_may_leak(const SjLookupKey *key);
 extern bool sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
 							  SjSideId row_side, Expr *row_value, bool to_pass);
 extern List *sj_column_numbers(const Bitmapset *columns, const Var *last);

@@ -25,6 +25,7 @@
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/scan.h"
+#include "lookup/plan/split_scan.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
@@ -134,10 +135,10 @@ sort_conditions(Match *match, List *conditions)
 	foreach (lc, conditions)
 	{
 		Node *condition = lfirst(lc);
-		bool reached = !proved_harmless && spec->residual == NIL;
+		bool reached = !proved_harmless && spec->probe_qual == NIL;
 
 		if (is_tied_to_scan(condition))
-			spec->residual_is_scans = true;
+			spec->probes_with_whole_qual = true;
 		else if (varies(match, condition))
 		{
 			SjNullPolicy nulls;
@@ -148,10 +149,10 @@ sort_conditions(Match *match, List *conditions)
 		}
 		else if (reached || is_cheap_and_harmless(match, condition))
 		{
-			spec->filter = lappend(spec->filter, condition);
+			spec->build_qual = lappend(spec->build_qual, condition);
 			continue;
 		}
-		spec->residual = lappend(spec->residual, condition);
+		spec->probe_qual = lappend(spec->probe_qual, condition);
 	}
 }
 
@@ -162,10 +163,10 @@ add_list_key(Match *match)
 	SjLookupSpec *spec = &match->spec;
 	ListCell *lc;
 
-	foreach (lc, spec->residual)
+	foreach (lc, spec->probe_qual)
 	{
 		const OpExpr *comparison = sj_list_comparison_in(lfirst(lc));
-		bool first = lc == list_head(spec->residual);
+		bool first = lc == list_head(spec->probe_qual);
 
 		if (comparison == NULL || is_tied_to_scan(lfirst(lc)) ||
 			reads_row(lsecond(comparison->args)) ||
@@ -225,7 +226,7 @@ add_left_keys(Match *match)
 static void
 find_witness(Match *match)
 {
-	List *residual = match->spec.residual;
+	List *residual = match->spec.probe_qual;
 	Bitmapset *seen = NULL;
 	Bitmapset *shared = NULL;
 	ListCell *lc;
@@ -281,7 +282,8 @@ static SjVerdict
 choose_columns(Match *match, Plan *parent)
 {
 	SjLookupSpec *spec = &match->spec;
-	List *tested = spec->residual_is_scans ? match->scan->qual : spec->residual;
+	List *tested =
+		spec->probes_with_whole_qual ? match->scan->qual : spec->probe_qual;
 	ListCell *lc;
 
 	spec->columns = sj_column_numbers(
@@ -418,7 +420,7 @@ match_index_probes(Match *match)
 	foreach (lc, searched)
 		tested = lappend(tested, bitmap ? lfirst(lc)
 										: without_search_value(lfirst(lc)));
-	if (match->spec.keys == NIL || match->spec.residual_is_scans ||
+	if (match->spec.keys == NIL || match->spec.probes_with_whole_qual ||
 		!sj_expr_is_harmless(match->stmt, tested, match->hidden))
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 	return SJ_ACCEPT;
@@ -517,15 +519,17 @@ match_scan(Match *match, Plan *parent)
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
-	if (spec->output_is_unused && !spec->residual_is_scans &&
+	if (spec->output_is_unused && !spec->probes_with_whole_qual &&
 		!spec->key_is_list)
 		find_witness(match);
 	if (spec->keys == NIL && spec->witness == NULL)
 		return match->keyless;
 
 	spec->input_params = bms_add_members(
-		spec->input_params, sj_params_in(match->stmt, spec->filter));
+		spec->input_params, sj_params_in(match->stmt, spec->build_qual));
 	verdict = judge_scan(match);
+	if (verdict == SJ_ACCEPT && !sj_can_split_scan(match->stmt, scan))
+		return SJ_REFUSE_SYSTEM_COLUMN;
 	return verdict == SJ_ACCEPT ? choose_columns(match, parent) : verdict;
 }
 
@@ -562,13 +566,10 @@ sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent, Plan **slot)
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
-	if (match.spec.residual_is_scans)
-		match.spec.residual = NIL;
+	if (match.spec.probes_with_whole_qual)
+		match.spec.probe_qual = NIL;
 	match.spec.sieved_key = choose_sieved_key(&match);
 	*slot = sj_wrap_in_lookup(site, scan, &match.keeping, &match.spec);
-
-	/* They must hear of new parameters while the scan is not rescanned. */
-	(*slot)->initPlan = scan->initPlan;
-	scan->initPlan = NIL;
+	sj_split_scan(match.stmt, (CustomScan *) *slot);
 	return SJ_ACCEPT;
 }

@@ -1,12 +1,9 @@
 /*
- * precheck.h
- *		Functions that can fail, but for which a look at the arguments can prove
- *		that a call will not.
- *
- * The planner accepts them in a right operand, and runtime/precheck.c looks.
+ * precheck_kind.c
+ *		Functions that can fail, but whose arguments can prove that a call
+ *won't.
  */
-#ifndef SJ_NODES_PRECHECK_H
-#define SJ_NODES_PRECHECK_H
+#include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "fmgr.h"
@@ -18,27 +15,9 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-typedef enum SjPrecheckKind
-{
-	SJ_PRECHECK_NONE,
-	SJ_PRECHECK_ADD, /* these six are of integers */
-	SJ_PRECHECK_SUBTRACT,
-	SJ_PRECHECK_MULTIPLY,
-	SJ_PRECHECK_DIVIDE,
-	SJ_PRECHECK_NEGATE,
-	SJ_PRECHECK_NARROW,
-	SJ_PRECHECK_MODERATE,			  /* no argument is extreme for its type */
-	SJ_PRECHECK_MODERATE_OR_INFINITE, /* but a date may be infinite */
-	SJ_PRECHECK_MODERATE_QUOTIENT,	  /* and the divisor is not zero */
-	SJ_PRECHECK_EXTRACT,
-	SJ_PRECHECK_IN_ZONE,
-	SJ_PRECHECK_SCALE_INTERVAL,
-	SJ_PRECHECK_MAKE_INTERVAL,
-	SJ_PRECHECK_PARSE_INTERVAL, /* as in (n || ' days')::interval */
-	SJ_PRECHECK_RANGE			/* a constructor, such as tstzrange() */
-} SjPrecheckKind;
+#include "common/precheck_kind.h"
 
-#define SJ_CASE_INTEGERS(operation)                                            \
+#define CASE_INTEGERS(operation)                                               \
 	case F_INT2##operation:                                                    \
 	case F_INT24##operation:                                                   \
 	case F_INT28##operation:                                                   \
@@ -49,7 +28,7 @@ typedef enum SjPrecheckKind
 	case F_INT84##operation:                                                   \
 	case F_INT8##operation
 
-#define SJ_CASE_FLOATS(operation)                                              \
+#define CASE_FLOATS(operation)                                                 \
 	case F_FLOAT4##operation:                                                  \
 	case F_FLOAT48##operation:                                                 \
 	case F_FLOAT84##operation:                                                 \
@@ -60,8 +39,8 @@ typedef enum SjPrecheckKind
  * function, which can fail in ways that we cannot foresee unless it is built
  * in.
  */
-static inline bool
-sj_is_range_constructor(Oid function, Oid type)
+static bool
+is_range_constructor(Oid function, Oid type)
 {
 	FmgrInfo info;
 	Oid canonical;
@@ -79,26 +58,26 @@ sj_is_range_constructor(Oid function, Oid type)
 			canonical == F_DATERANGE_CANONICAL);
 }
 
-static inline SjPrecheckKind
-sj_function_precheck(Oid function, Oid result_type)
+static SjPrecheckKind
+function_precheck(Oid function, Oid result_type)
 {
 	switch (function)
 	{
 		/* clang-format off */
-		SJ_CASE_INTEGERS(PL):
+		CASE_INTEGERS(PL):
 			return SJ_PRECHECK_ADD;
-		SJ_CASE_INTEGERS(MI):
+		CASE_INTEGERS(MI):
 			return SJ_PRECHECK_SUBTRACT;
-		SJ_CASE_INTEGERS(MUL):
+		CASE_INTEGERS(MUL):
 			return SJ_PRECHECK_MULTIPLY;
-		SJ_CASE_INTEGERS(DIV):
+		CASE_INTEGERS(DIV):
 		case F_INT2MOD:
 		case F_INT4MOD:
 		case F_INT8MOD:
 			return SJ_PRECHECK_DIVIDE;
-		SJ_CASE_FLOATS(PL):
-		SJ_CASE_FLOATS(MI):
-		SJ_CASE_FLOATS(MUL):
+		CASE_FLOATS(PL):
+		CASE_FLOATS(MI):
+		CASE_FLOATS(MUL):
 		case F_NUMERIC_ADD:
 		case F_NUMERIC_SUB:
 		case F_NUMERIC_MUL:
@@ -112,7 +91,7 @@ sj_function_precheck(Oid function, Oid result_type)
 		case F_DATE_TRUNC_TEXT_TIMESTAMP:
 		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
 			return SJ_PRECHECK_MODERATE;
-		SJ_CASE_FLOATS(DIV):
+		CASE_FLOATS(DIV):
 		case F_NUMERIC_DIV:
 			return SJ_PRECHECK_MODERATE_QUOTIENT;
 			/* clang-format on */
@@ -155,15 +134,15 @@ sj_function_precheck(Oid function, Oid result_type)
 		case F_MAKE_INTERVAL:
 			return SJ_PRECHECK_MAKE_INTERVAL;
 		default:
-			return sj_is_range_constructor(function, result_type)
+			return is_range_constructor(function, result_type)
 					   ? SJ_PRECHECK_RANGE
 					   : SJ_PRECHECK_NONE;
 	}
 }
 
 /* Is it AT TIME ZONE, with a constant that names a zone? */
-static inline bool
-sj_is_in_known_zone(const FuncExpr *call)
+static bool
+is_in_known_zone(const FuncExpr *call)
 {
 	const Const *zone;
 
@@ -177,21 +156,19 @@ sj_is_in_known_zone(const FuncExpr *call)
 }
 
 /* The check for an expression's top node, if that is a call that has one. */
-static inline SjPrecheckKind
+SjPrecheckKind
 sj_precheck_kind(const Node *node)
 {
 	if (IsA(node, OpExpr))
-		return sj_function_precheck(get_opcode(((const OpExpr *) node)->opno),
-									exprType(node));
+		return function_precheck(get_opcode(((const OpExpr *) node)->opno),
+								 exprType(node));
 	if (IsA(node, CoerceViaIO) && exprType(node) == INTERVALOID &&
 		exprType((Node *) ((const CoerceViaIO *) node)->arg) == TEXTOID)
 		return SJ_PRECHECK_PARSE_INTERVAL;
-	if (IsA(node, FuncExpr) && sj_is_in_known_zone((const FuncExpr *) node))
+	if (IsA(node, FuncExpr) && is_in_known_zone((const FuncExpr *) node))
 		return SJ_PRECHECK_IN_ZONE;
 	if (IsA(node, FuncExpr))
-		return sj_function_precheck(((const FuncExpr *) node)->funcid,
-									exprType(node));
+		return function_precheck(((const FuncExpr *) node)->funcid,
+								 exprType(node));
 	return SJ_PRECHECK_NONE;
 }
-
-#endif /* SJ_NODES_PRECHECK_H */

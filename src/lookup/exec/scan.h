@@ -1,0 +1,76 @@
+/*
+ * scan.h
+ *		Applying the qual and target list that a Lookup has taken from its scan.
+ */
+#ifndef SJ_LOOKUP_EXEC_SCAN_H
+#define SJ_LOOKUP_EXEC_SCAN_H
+
+#include "executor/executor.h"
+
+typedef struct SjLookupScan
+{
+	PlanState *node;	  /* the Lookup */
+	ScanState *child;	  /* has no qual */
+	TupleTableSlot *slot; /* virtual; shares the values of the child's row */
+	int qual_columns;	  /* how many leading columns the qual needs */
+	int output_columns;	  /* and the target list */
+} SjLookupScan;
+
+extern void sj_lookup_scan_init(SjLookupScan *scan, PlanState *node,
+								PlanState *child);
+
+/*
+ * The child's next scan tuple, or NULL.  A child that projects has a dummy
+ * target list, and has just evaluated that on the tuple.
+ */
+static inline TupleTableSlot *
+sj_lookup_scan_read(SjLookupScan *scan)
+{
+	PlanState *child = &scan->child->ps;
+	TupleTableSlot *row = ExecProcNode(child);
+
+	if (TupIsNull(row))
+		return NULL;
+	return child->ps_ProjInfo == NULL ? row
+									  : child->ps_ExprContext->ecxt_scantuple;
+}
+
+/* A CustomScan's expressions are compiled for a virtual scan tuple. */
+static inline void
+sj_lookup_scan_set_row(SjLookupScan *scan, TupleTableSlot *row, int ncolumns)
+{
+	TupleTableSlot *slot = row;
+
+	if (!TTS_IS_VIRTUAL(row))
+	{
+		slot = scan->slot;
+		slot_getsomeattrs(row, ncolumns);
+		for (int i = 0; i < ncolumns; i++)
+		{
+			slot->tts_values[i] = row->tts_values[i];
+			slot->tts_isnull[i] = row->tts_isnull[i];
+		}
+		slot->tts_tid = row->tts_tid;
+		slot->tts_tableOid = row->tts_tableOid;
+	}
+	scan->node->ps_ExprContext->ecxt_scantuple = slot;
+}
+
+/* These two take a scan tuple, just read or kept from before. */
+static inline bool
+sj_lookup_scan_qual(SjLookupScan *scan, TupleTableSlot *row)
+{
+	sj_lookup_scan_set_row(scan, row, scan->qual_columns);
+	return ExecQual(scan->node->qual, scan->node->ps_ExprContext);
+}
+
+static inline TupleTableSlot *
+sj_lookup_scan_project(SjLookupScan *scan, TupleTableSlot *row)
+{
+	if (scan->node->ps_ProjInfo == NULL)
+		return row;
+	sj_lookup_scan_set_row(scan, row, scan->output_columns);
+	return ExecProject(scan->node->ps_ProjInfo);
+}
+
+#endif /* SJ_LOOKUP_EXEC_SCAN_H */
