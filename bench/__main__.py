@@ -9,13 +9,15 @@ import time
 from fnmatch import fnmatch
 from pathlib import Path
 
+from pgsession import Session, SessionError, SqlError, connect
+
 from bench.context import Context, Group, Search
 from bench.datasets import DATABASES, Datasets
 from bench.duck import DUCKDB_DATABASES, DuckDB
+from bench.error import BenchError
 from bench.groups import GROUPS
 from bench.report import Report, progress
 from bench.server import Server
-from bench.session import BenchError, Session, SqlError
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -90,15 +92,13 @@ def run(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> bo
     """Run the chosen groups, saving the tables of each; tell whether all gave stock's rows."""
     selection = select(arguments.names)
     report = Report()
-    session = Session("postgres")
-    report.text(conditions(session))
-    major_version = int(session.value("SHOW server_version_num")) // 10000
-    session.close()
+    with connect("postgres") as session:
+        report.text(conditions(session))
 
     duckdb = None if arguments.no_duckdb else DuckDB(datasets, server)
     numbers = range(arguments.start, arguments.start + arguments.count)
     search = Search(arguments.seed, numbers, set(arguments.pieces.split()))
-    bench = Context(datasets, server, duckdb, report, arguments.output, major_version, search)
+    bench = Context(datasets, server, duckdb, report, arguments.output, session.version, search)
     bench.output.mkdir(parents=True, exist_ok=True)
     for group, cases in selection:
         start, started = len(report.lines), time.monotonic()
@@ -137,7 +137,7 @@ def main() -> int:
             load(arguments, datasets, server)
         elif not run(arguments, datasets, server):
             return 1
-    except BenchError as error:
+    except (BenchError, SessionError) as error:
         print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:

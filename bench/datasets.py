@@ -7,8 +7,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from pgsession import connect, run_script
+
+from bench.error import BenchError
 from bench.report import progress
-from bench.session import BenchError, Session, run_script
 
 BENCH = Path(__file__).parent
 TPC_QUERY_COUNTS = {"tpcds": 99, "tpch": 22}
@@ -128,11 +130,8 @@ class Datasets:
 
 
 def _loaded_version(database: str) -> str:
-    session = Session("postgres")
-    try:
+    with connect("postgres") as session:
         return session.value(
             "SELECT shobj_description(oid, 'pg_database') FROM pg_database"
             f" WHERE datname = '{database}'"
         )
-    finally:
-        session.close()

@@ -7,11 +7,13 @@ import time
 from functools import cached_property
 from pathlib import Path
 
+from pgsession import run_script
+
 from bench.datasets import Datasets, conda_program
+from bench.error import BenchError
 from bench.measure import Query, Timing
 from bench.report import progress
 from bench.server import THOROUGH, Effort, Server
-from bench.session import BenchError, run_script
 
 DUCKDB_DATABASES = ["tpcds", "tpch", "workloads", "ranges"]
 SETTINGS = "SET threads = 1; SET autoinstall_known_extensions = false;"
@@ -88,7 +90,7 @@ class DuckDB:
             progress(f"Copying the {database} database to DuckDB {self.version}, once")
             with tempfile.TemporaryDirectory(dir=self._datasets.directory) as scratch:
                 csv, partial = Path(scratch, "table.csv"), Path(scratch, "partial.duckdb")
-                for row in session.execute(TABLE_DEFINITIONS).rows:
+                for row in session.execute(TABLE_DEFINITIONS).lines():
                     table, columns = row.split("|")
                     run_script(database, f"\\copy {table} TO '{csv}' (FORMAT csv)")
                     self._shell(

@@ -4,13 +4,14 @@ import json
 import math
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pgsession import Session, StatementTimeoutError, connect
+
 from bench.datasets import Datasets
 from bench.measure import Bound, PlanNode, Query, Timing, plan_nodes
-from bench.session import Session, StatementTimeoutError
 
 MAX_RUNS = 50
 
@@ -78,7 +79,7 @@ def _rival_at_work(query: Query) -> Iterator[None]:
             pass
         rival.execute("COMMIT")
 
-    with closing(Session(query.database)) as rival:
+    with connect(query.database) as rival:
         rival.execute(f"BEGIN; {query.rival}; {SOMEONE_WAITS}")
         committer = threading.Thread(target=commit_when_awaited)
         committer.start()
@@ -108,7 +109,7 @@ class Server:
         if self._session is None or database != self._database:
             self.close()
             self._datasets.ensure(database)
-            self._database, self._session = database, Session(database)
+            self._database, self._session = database, connect(database)
             self._session.execute(f"LOAD '{self.library}'")
         return self._session
 
@@ -163,7 +164,7 @@ class Server:
                 if want_rows and query.writes:
                     session.execute("SET LOCAL statement_timeout = 0")
                     reply = session.execute(f"SELECT {query.outcome} FROM {query.writes} t")
-                return Timing(seconds, sorted(reply.rows) if want_rows else [])
+                return Timing(seconds, sorted(reply.lines()) if want_rows else [])
         except StatementTimeoutError:
             return Timing(self.limit(query), None)
         finally:

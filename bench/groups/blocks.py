@@ -7,12 +7,13 @@ off and on.
 import re
 from dataclasses import dataclass, replace
 
+from pgsession import SqlError
+
 from bench.context import Context, Group
 from bench.datasets import named_blocks, named_queries
 from bench.measure import Bound, Query, Timing, rows_verdict, time_ratio
 from bench.report import ROWS_DIFFER, Cell
 from bench.server import BRIEF, ONCE, best
-from bench.session import SqlError
 
 # Each folder of bench/cases, and its database.
 FOLDERS = {"spellings": "workloads", "orm": "orm", "reports": "reports"}

@@ -7,12 +7,14 @@ case is timed, because planning can lose time without changing the plan.
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from pgsession import SqlError
+
 from bench.context import Context, Group
+from bench.error import BenchError
 from bench.measure import RIGHT_ESTIMATES, WRONG_ESTIMATES, Timing, rows_verdict, time_ratio
 from bench.report import ROWS_DIFFER, progress
 from bench.search.cases import DATABASE, Case, generate
 from bench.server import best
-from bench.session import BenchError, SqlError
 
 # Our limits in a first run and in the repeats, and the least that stock gets.
 FIRST_LIMIT = 0.2
@@ -157,7 +159,7 @@ def report_bounds(bench: Context, trials: list[Trial], slower: list[Trial]) -> N
 def search(bench: Context, _: list[str]) -> None:
     """Search, and print what was found."""
     relations = "SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace"
-    bench.server.prewarm(DATABASE, bench.server.session(DATABASE).execute(relations).rows)
+    bench.server.prewarm(DATABASE, bench.server.session(DATABASE).execute(relations).lines())
     trials = try_cases(bench)
     confirmed = [repeat(bench, trial) for trial in trials if trial.slower]
     slower = sorted((t for t in confirmed if t.slower), key=lambda trial: -trial.ratio)

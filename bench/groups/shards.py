@@ -3,14 +3,14 @@
 import secrets
 import socket
 import subprocess
-from contextlib import closing
+
+from pgsession import Session, connect
 
 from bench.context import Context, Group
 from bench.datasets import BENCH
 from bench.measure import Query, plan_nodes, rows_verdict, speedup
 from bench.report import at_most
 from bench.server import BRIEF
-from bench.session import Session
 
 SHARDS = 2
 CUSTOMERS_PER_SHARD = 250_000
@@ -41,7 +41,7 @@ def add_shard(coordinator: Session, number: int) -> None:
     name, port, password = f"shard{number}", free_port(), secrets.token_hex()
     first = number * CUSTOMERS_PER_SHARD
     directory = subprocess.check_output([BENCH / "start-shard", name, str(port)], text=True)
-    with closing(Session("postgres", directory.strip(), port)) as shard:
+    with connect("postgres", directory.strip(), port) as shard:
         shard.execute(
             f"""ALTER ROLE postgres PASSWORD '{password}';
             CREATE UNLOGGED TABLE orders AS

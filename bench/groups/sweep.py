@@ -10,6 +10,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from pgsession import SqlError
+
 from bench.context import Context, Group
 from bench.datasets import TPC_QUERY_COUNTS
 from bench.groups.losses import NO_SLOWER
@@ -17,7 +19,6 @@ from bench.measure import TIME_LIMIT, Bound, Query, Timing, rows_verdict, speedu
 from bench.plot import speedups_svg
 from bench.report import Cell, at_least, progress, times
 from bench.server import BRIEF
-from bench.session import SqlError
 
 # With pg_semijoin, no query should take longer than this at scale 1.
 LONG_SECONDS = 12

@@ -13,6 +13,10 @@ else
 fi
 export SJ_CACHE
 
+# Python finds pgsession.py and the packages under test/, and leaves no files beside them.
+export PYTHONPATH=$SJ_ROOT/scripts/lib:$SJ_ROOT/test${PYTHONPATH:+:$PYTHONPATH}
+export PYTHONDONTWRITEBYTECODE=1
+
 say() {
 	printf '%s\n' "$@" >&2
 }

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from pgsession import Reply
+
 from generator.cases import Case
-from generator.reply import Reply
 from generator.settings import FEATURES
 
 DECISION = re.compile(r"^pg_semijoin: (\w+) (?:applied|declined: (\w+))$", re.MULTILINE)

@@ -4,9 +4,10 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass
 
+from pgsession import Reply
+
 from generator import oracle
 from generator.cases import Case, Message
-from generator.reply import Reply
 from generator.server import DATABASE, NEW_SCHEMA, set_commands
 
 ROWS_SHOWN = 8

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pgsession import CRASH, Reply
+
 from generator.cases import Case
-from generator.reply import CRASH, Reply
 from generator.server import Server
 
 # Data exceptions and "more than one row", and the messages of two more that a value raises.

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from random import Random
 
+from pgsession import CRASH, TIMEOUT, Reply
+
 from generator import oracle
 from generator.cases import Case, Kind, make_case
 from generator.coverage import Coverage
 from generator.failure import Failure
 from generator.oracle import Trial
-from generator.reply import CRASH, TIMEOUT, Reply
 from generator.server import Server
 from generator.settings import choose_settings
 from generator.shrink import Shrinker

@@ -1,18 +1,15 @@
 """The generator's database, and running cases in it across crashes."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import psycopg
+from pgsession import CRASH, RESTART_SECONDS, TIMEOUT, Reply, connect
 
 from generator.cases import Case, Message
-from generator.reply import CRASH, TIMEOUT, Reply, Session, send
 
 DATABASE = "regress_generator"
 PRELUDE = Path(__file__).parent.with_name("prelude.sql")
 SCHEMA = Path(__file__).with_name("schema.sql")
-RESTART_SECONDS = 120
 
 NEW_SCHEMA = (
     "DROP SCHEMA IF EXISTS world CASCADE",
@@ -32,25 +29,15 @@ def set_commands(settings: Sequence[str]) -> list[str]:
     return [f"SET {setting}" for setting in (*BASE_SETTINGS, *settings)]
 
 
-def connect(database: str) -> Session:
-    """Connect, waiting for the server to recover if it has crashed."""
-    deadline = time.monotonic() + RESTART_SECONDS
-    while True:
-        try:
-            return psycopg.connect(dbname=database, autocommit=True, client_encoding="UTF8")
-        except psycopg.OperationalError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
-
-
-def require(connection: Session, sql: str) -> Reply:
-    """Send a message that must succeed."""
-    reply = send(connection, sql)
-    if reply.sqlstate:
-        message = f"{reply.error}, in:\n{sql}"
-        raise RuntimeError(message)
-    return reply
+def create_database(name: str, schema: Path) -> int:
+    """Make it afresh, with the tests' prelude and a script. Give the server's major version."""
+    with connect("postgres", wait=RESTART_SECONDS) as admin:
+        admin.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
+    with connect(name) as session:
+        for script in (PRELUDE, schema):
+            session.execute(script.read_text(encoding="utf-8"))
+        return session.version
 
 
 class Server:
@@ -58,23 +45,17 @@ class Server:
 
     def __init__(self) -> None:
         """Create the database afresh."""
-        with connect("postgres") as admin:
-            require(admin, f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
-            require(
-                admin, f"CREATE DATABASE {DATABASE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
-            )
+        self.version = create_database(DATABASE, SCHEMA)
         self._open_sessions()
-        for script in (PRELUDE, SCHEMA):
-            require(self._session, script.read_text(encoding="utf-8"))
-        self.version = self._session.info.server_version // 10000
 
     def _open_sessions(self) -> None:
         # After a crash, the server may take a session before it has noticed, and then end it.
         while True:
-            self._session, self._other = connect(DATABASE), connect(DATABASE)
-            if send(self._session, "SELECT pg_sleep(0.1)").sqlstate != CRASH:
+            self._session = connect(DATABASE, wait=RESTART_SECONDS)
+            self._other = connect(DATABASE, wait=RESTART_SECONDS)
+            if self._session.send("SELECT pg_sleep(0.1)").sqlstate != CRASH:
                 break
-        require(self._session, "LOAD 'pg_semijoin'")
+        self._session.execute("LOAD 'pg_semijoin'")
 
     def _reconnect(self) -> None:
         self._session.close()
@@ -84,7 +65,7 @@ class Server:
     def build(self, statements: Sequence[str]) -> Reply:
         """Replace the schema, unless one of the statements fails."""
         reset = ["RESET ALL", *set_commands(["pg_semijoin.mode = off"])]
-        return send(self._session, ";\n".join([*reset, *NEW_SCHEMA, *statements]))
+        return self._session.send(";\n".join([*reset, *NEW_SCHEMA, *statements]))
 
     def run(self, cases: Sequence[Case], settings: Sequence[str], prefix: str = "") -> list[Reply]:
         """Run cases, each with the prefix before its statement."""
@@ -102,10 +83,10 @@ class Server:
         return replies
 
     def _send(self, message: Message) -> Reply:
-        return send(self._other if message.in_other_session else self._session, message.sql)
+        return (self._other if message.in_other_session else self._session).send(message.sql)
 
     def _set_up(self, setup: str) -> None:
-        while (ready := send(self._session, setup)).sqlstate in (TIMEOUT, CRASH):
+        while (ready := self._session.send(setup)).sqlstate in (TIMEOUT, CRASH):
             self._reconnect()
         if ready.sqlstate:
             raise RuntimeError(ready.error)

@@ -30,9 +30,9 @@ def applies(server: Server, case: Case) -> bool:
         f" WHERE feature = '{case.setting}'"
     )
     return any(
-        applied or reason in case.surrounding.refusals
+        applied == b"t" or reason.decode() in case.surrounding.refusals
         for mode in MODES
-        for applied, reason in server.run(question, case.surrounding.role, mode)
+        for applied, reason in server.run(question, case.surrounding.role, mode).rows
     )
 
 

@@ -1,15 +1,14 @@
-"""A connection to the server that meter.c watches."""
+"""A session on the server that meter.c watches."""
 
-import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import psycopg
+from pgsession import RESTART_SECONDS, DisconnectedError, Reply, Row, connect
 
 
 class Cost(NamedTuple):
     steps: int
     bytes: int
-    rows: list[str]
+    rows: list[Row]
 
 
 class CutOffError(Exception):
@@ -18,39 +17,20 @@ class CutOffError(Exception):
 
 class Server:
     def __init__(self) -> None:
-        self.notice = ""
-        self.connect()
+        self.session = connect(wait=RESTART_SECONDS)
 
-    def connect(self) -> None:
-        """Wait for the server, which starts again after a backend is cut off."""
-        deadline = time.monotonic() + 120
-        while True:
-            try:
-                self.connection = psycopg.connect(autocommit=True, prepare_threshold=None)
-                break
-            except psycopg.OperationalError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.2)
-        self.connection.add_notice_handler(self.take_notice)
-
-    def take_notice(self, notice: psycopg.errors.Diagnostic) -> None:
-        self.notice = notice.message_primary or ""
-
-    def run(self, statement: str, role: str, mode: str, limit: int = 10**10) -> list[Any]:
+    def run(self, statement: str, role: str, mode: str, limit: int = 10**10) -> Reply:
         try:
-            self.notice = ""
-            self.connection.execute(
+            self.session.execute(
                 f"SET ROLE {role}; SET pg_semijoin.mode = {mode}; SET growth.most_steps = {limit}"
             )
-            return self.connection.execute(statement).fetchall()
-        except psycopg.OperationalError as error:
-            if not self.connection.closed:
-                raise
-            self.connect()
+            return self.session.execute(statement)
+        except DisconnectedError as error:
+            # The server starts again after a backend is cut off.
+            self.session = connect(wait=RESTART_SECONDS)
             raise CutOffError(f"under {mode}, it ran past {limit:,} steps or crashed") from error
 
     def measure(self, statement: str, role: str, mode: str, limit: int) -> Cost:
-        rows = self.run(statement, role, mode, limit)
-        steps, peak = map(int, self.notice.split())
-        return Cost(steps, peak, sorted(map(repr, rows)))
+        reply = self.run(statement, role, mode, limit)
+        steps, peak = map(int, reply.notices[-1].split())
+        return Cost(steps, peak, sorted(reply.rows))

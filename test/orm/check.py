@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import psycopg
+from pgsession import Session
 
 # What a plan says where each feature has applied.
 NOT_IN = "NOT IN to anti join"
@@ -23,22 +23,17 @@ LOOKUP = r"Custom Scan \(Lookup\)"
 
 
 class Checker:
-    """Watches the connection that an ORM uses."""
+    """Watches the session that an ORM uses, whose notices are the plans that auto_explain sends."""
 
-    def __init__(self, orm: str, connection: psycopg.Connection[Any]) -> None:
+    def __init__(self, orm: str, session: Session) -> None:
         self.orm = orm
-        self.connection = connection
-        self.plans: list[str] = []
-        connection.add_notice_handler(
-            lambda notice: self.plans.append(notice.message_primary or "")
-        )
+        self.session = session
 
     def run(self, mode: str, idiom: Callable[[], Iterable[Any]]) -> tuple[list[str], str]:
-        self.connection.execute(f"SET pg_semijoin.mode = {mode}")
-        self.connection.commit()
-        self.plans.clear()
+        self.session.execute(f"SET pg_semijoin.mode = {mode}")
+        self.session.connection.commit()
         rows = sorted(map(repr, idiom()))
-        return rows, "\n".join(self.plans)
+        return rows, "\n".join(self.session.notices)
 
     def find_fault(self, feature: str, idiom: Callable[[], Iterable[Any]]) -> str | None:
         stock, plan = self.run("off", idiom)

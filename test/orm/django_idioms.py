@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import pgsession
 from django.db import connection, transaction
 from django.db.models import Count, Exists, Max, OuterRef, Q, Subquery
 
@@ -86,7 +87,7 @@ def iterate_in_transaction() -> list[Any]:
 
 def check_all() -> None:
     connection.ensure_connection()
-    checker = check.Checker("Django", connection.connection)
+    checker = check.Checker("Django", pgsession.Session(connection.connection))
 
     for name, feature, query_set in QUERY_SETS:
         checker.check(name, feature, partial(fetch_anew, query_set))

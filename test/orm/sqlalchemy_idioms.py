@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import pgsession
 from sqlalchemy import ForeignKey, create_engine, delete, func, or_, select, update
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, aliased, mapped_column, relationship
 
@@ -126,6 +127,6 @@ def check_all() -> None:
                 return list(session.execute(statement))
 
         driver: Any = connection.connection.driver_connection
-        checker = check.Checker("SQLAlchemy", driver)
+        checker = check.Checker("SQLAlchemy", pgsession.Session(driver))
         for name, feature, statement in STATEMENTS:
             checker.check(name, feature, partial(fetch, statement))

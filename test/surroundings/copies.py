@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from generator.reply import Session, send
+from pgsession import Session
 
 MOST_ROWS = 40_000
 LARGE_BYTES = 150_000
@@ -42,7 +42,7 @@ class Table(NamedTuple):
 
 def describe(session: Session, name: str) -> Table | None:
     """Look a name up. The session must be in a transaction."""
-    reply = send(session, DESCRIBE.format(name))
+    reply = session.send(DESCRIBE.format(name))
     rows = [[value.decode() for value in row] for row in reply.rows]
     if not rows:
         return None

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from generator.coverage import DECISION
-from generator.reply import TIMEOUT, Reply
 from generator.settings import FEATURES, LOG_DECISIONS, PARALLEL
+from pgsession import TIMEOUT, Reply
 
 from surroundings.cases import Case
 from surroundings.copies import Copy, World

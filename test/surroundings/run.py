@@ -27,7 +27,7 @@ KEEP_ORDER = {"subquery_lookup", "keys_to_index"}
 
 @contextmanager
 def _undone(stage: Stage) -> Iterator[None]:
-    nested = stage.in_transaction()
+    nested = stage.session.in_transaction()
     stage.send("SAVEPOINT cases" if nested else "BEGIN")
     yield
     stage.send("ROLLBACK TO cases; RELEASE cases" if nested else "ROLLBACK")

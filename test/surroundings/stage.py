@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from generator.reply import CRASH, Reply, Session, send
-from generator.server import PRELUDE, connect, require
-from psycopg.pq import TransactionStatus
+from generator.server import create_database
+from pgsession import CRASH, RESTART_SECONDS, Reply, connect
 
 DATABASE = "regress_around"
 TEMPLATE = f"{DATABASE}_template"
@@ -18,23 +17,17 @@ class CrashError(Exception):
 
 def make_template() -> int:
     """Make the database that each stage copies, and give the server's major version."""
-    with connect("postgres") as admin:
-        require(admin, f"DROP DATABASE IF EXISTS {TEMPLATE}")
-        require(admin, f"CREATE DATABASE {TEMPLATE} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
-    with connect(TEMPLATE) as session:
-        for script in (PRELUDE, SCHEMA):
-            require(session, script.read_text(encoding="utf-8"))
-        return session.info.server_version // 10000
+    return create_database(TEMPLATE, SCHEMA)
 
 
 def new_database() -> None:
     """Replace the database, and drop the roles that an earlier scene left."""
-    with connect("postgres") as admin:
-        require(admin, f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
+    with connect("postgres", wait=RESTART_SECONDS) as admin:
+        admin.execute(f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
         roles = "SELECT rolname FROM pg_roles WHERE rolname ~ '^regress_(?!around|generator)'"
-        for (role,) in require(admin, roles).rows:
-            send(admin, f"DROP ROLE {role.decode()}")
-        require(admin, f"CREATE DATABASE {DATABASE} TEMPLATE {TEMPLATE}")
+        for (role,) in admin.execute(roles).rows:
+            admin.send(f"DROP ROLE {role.decode()}")
+        admin.execute(f"CREATE DATABASE {DATABASE} TEMPLATE {TEMPLATE}")
 
 
 class Stage:
@@ -43,8 +36,8 @@ class Stage:
     def __init__(self) -> None:
         """Start in an empty database."""
         new_database()
-        self.session: Session = connect(DATABASE)
-        self.version = self.session.info.server_version // 10000
+        self.session = connect(DATABASE)
+        self.version = self.session.version
         self.history: list[str] = []
         self._history_at_begin = 0
         self.step(START)
@@ -53,13 +46,9 @@ class Stage:
         """Hang up."""
         self.session.close()
 
-    def in_transaction(self) -> bool:
-        """Tell whether the scene has one open."""
-        return self.session.info.transaction_status != TransactionStatus.IDLE
-
     def send(self, sql: str) -> Reply:
         """Send a message that the history need not have."""
-        reply = send(self.session, sql)
+        reply = self.session.send(sql)
         if reply.sqlstate == CRASH:
             raise CrashError
         return reply
@@ -67,8 +56,8 @@ class Stage:
     def step(self, sql: str) -> Reply:
         """Run a scene's statement. As in the tests, its error does not end a transaction."""
         is_control = sql.lstrip().upper().startswith(("ROLLBACK", "COMMIT", "SAVEPOINT", "RELEASE"))
-        is_guarded = self.in_transaction() and not is_control
-        if not self.in_transaction():
+        is_guarded = self.session.in_transaction() and not is_control
+        if not self.session.in_transaction():
             self._history_at_begin = len(self.history)
         if is_guarded:
             self.send("SAVEPOINT step")
@@ -77,6 +66,6 @@ class Stage:
             self.send("ROLLBACK TO step; RELEASE step")
         elif not reply.sqlstate:
             self.history.append(sql)
-        if reply.tags == [b"ROLLBACK"] and not self.in_transaction():
+        if reply.tags == [b"ROLLBACK"] and not self.session.in_transaction():
             del self.history[self._history_at_begin :]
         return reply

@@ -2,11 +2,12 @@
 
 import sys
 
-import psycopg
+from pgsession import connect
 
 
 def main(query: str, table: str) -> None:
-    with psycopg.connect(autocommit=True) as connection:
+    with connect() as session:
+        connection = session.connection
         with connection.pipeline():
             connection.execute(f"DECLARE c NO SCROLL CURSOR WITH HOLD FOR {query}")
             connection.execute("FETCH c")
