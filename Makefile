@@ -18,6 +18,17 @@ PG_CPPFLAGS = -I$(SJ_ROOT)/src -DSJ_VERSION='"$(SJ_VERSION)"'
 REGRESS = setup $(filter-out setup,$(basename $(notdir $(call sj_files,sql/*.sql))))
 REGRESS_OPTS = --inputdir=$(SJ_ROOT) --encoding=UTF8 --no-locale
 
+ISOLATION = $(basename $(notdir $(call sj_files,test/isolation/specs/*.spec)))
+ISOLATION_OPTS = --inputdir=$(SJ_ROOT)/test/isolation --encoding=UTF8 --no-locale \
+	--launcher='$(SJ_ROOT)/test/isolation/launch $(bindir)/psql force'
+
+# The scenarios start servers of their own, which root may not.
+ifneq ($(shell id -u),0)
+TAP_TESTS = 1
+endif
+PROVE_TESTS = test/clusters/t/*.pl
+PROVE_FLAGS = -I test/clusters/lib
+
 PG_CONFIG ?= pg_config
 
 include $(SJ_ROOT)/mk/pgxs.mk

@@ -1,4 +1,4 @@
-# make lint                     formatting and linters for C, shell, Python and CI
+# make lint                     formatting and linters for C, shell, Perl, Python and CI
 # make lint CHECKS=clang-tidy   some of them
 
 .PHONY: lint

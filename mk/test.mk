@@ -2,7 +2,7 @@
 # make test TESTS='traps set*'    some regression tests or suites
 # make test PG=18                 on that major version; or set PG_CONFIG
 # make test COPT=-Werror          with more compiler options
-# make test NEEDS='jit icu'       fail, and do not skip, what needs those
+# make test NEEDS='jit icu tap'   fail, and do not skip, what needs those
 # make test-all                   on each of PG_VERSIONS, from conda-forge if need be
 #
 # scripts/run-tests says how to add a test or a suite.

@@ -1,7 +1,7 @@
 -- Why the join declines, beside the nearest case that it takes.  The gates are
 -- in join_gates, the risks of being slower in join_risks, the residuals without
 -- a summary in join_summary, and unsupported_output, which takes a foreign
--- table, in test/clusters/shards.sh.
+-- table, in test/clusters/t/shards.pl.
 \set regress `echo "$SJ_ROOT"`/test/regress
 \i :regress/join.sql
 

@@ -26,9 +26,9 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y postgresql-common
           sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
-          sudo apt-get install -y "postgresql-$PG" "postgresql-server-dev-$PG"
+          sudo apt-get install -y libipc-run-perl "postgresql-$PG" "postgresql-server-dev-$PG"
       - uses: mamba-org/setup-micromamba@v2
-      - run: make test COPT="-Werror $SELF_CHECKS"
+      - run: make test NEEDS=tap COPT="-Werror $SELF_CHECKS"
 
   checks:
     name: ${{ matrix.target }}
@@ -44,7 +44,7 @@ jobs:
           - test-sqlsmith SERVER=sanitize
           - test-surroundings SERVER=assert
           - test-growth
-          - test-upgrade
+          - test-upgrade NEEDS=tap
     steps:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates gcc git make
       - uses: actions/checkout@v4

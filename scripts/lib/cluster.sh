@@ -3,9 +3,7 @@
 #
 #   . "$SJ_ROOT/scripts/lib/cluster.sh"
 #   sandbox_open                       # build, and install into a private server
-#   cluster_create main work_mem=1MB   # initdb, with lines for postgresql.conf
-#   cluster_start main
-#   cluster_use main                   # point psql and the like at it
+#   new_cluster main work_mem=1MB      # create and start one, and point psql at it
 #
 # The server is the one that find_server picks: set PG or PG_CONFIG.  COPT adds
 # compiler options.  sandbox_open puts the private server first on the PATH and
@@ -102,7 +100,7 @@ server_install() (
 sandbox_close() {
 	local pidfile
 	trap '' INT TERM HUP
-	for pidfile in "$SJ_SANDBOX"/*/data/postmaster.pid; do
+	for pidfile in "$SJ_SANDBOX"/{*/data,tap/tmp_check/*/pgdata}/postmaster.pid; do
 		[[ ! -e $pidfile ]] ||
 			as_server pg_ctl stop -s -m immediate -D "${pidfile%/*}" || true
 	done
@@ -167,9 +165,30 @@ cluster_use() {
 	export PGHOST PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
 }
 
+# new_cluster NAME [SETTING=VALUE]...: create, start and use it.
+new_cluster() {
+	cluster_create "$@" && cluster_start "$1" || exit
+	cluster_use "$1"
+}
+
+# Add the libraries of test/stand_ins to the private server.
+install_stand_ins() {
+	mkdir -p "$SJ_BUILD/stand_ins"
+	MAKEFLAGS='' quietly make -s -C "$SJ_BUILD/stand_ins" -f "$SJ_ROOT/test/stand_ins/Makefile" \
+		install PG_CONFIG="$SJ_PG_CONFIG" DESTDIR="$SJ_SANDBOX/server"
+}
+
+# lacks WHAT NEED DESCRIPTION: report WHAT as skipped, or as failed if $NEEDS lists the need.
+lacks() {
+	if [[ " ${NEEDS:-} " == *" $2 "* ]]; then
+		echo "not ok $1: needs $3"
+	else
+		skip "$1" "needs $3"
+	fi
+}
+
 # can_run WHAT NEED...: has the cluster in use all of them?  A need is the oldest
-# major version, "icu", "jit" or an extension.  If one is missing, report WHAT
-# as skipped, or as failed if $NEEDS lists it.
+# major version, "icu", "jit" or an extension.  If one is missing, report that.
 can_run() {
 	local need
 	for need in "${@:2}"; do
@@ -178,20 +197,17 @@ can_run() {
 			UNION SELECT 'icu' FROM pg_collation WHERE collname = 'und-x-icu'
 			UNION SELECT 'jit' WHERE pg_jit_available()
 			UNION SELECT name FROM pg_available_extensions)") == f ]] || continue
-		if [[ " ${NEEDS:-} " == *" $need "* ]]; then
-			echo "not ok $1: the server lacks $need"
-		else
-			skip "$1" "needs ${need/#1/version 1}"
-		fi
+		lacks "$1" "$need" "${need/#1/version 1}"
 		return 1
 	done
 }
 
-# regress_program pg_regress|pg_isolation_regress OPTION...: run one of the
-# server's test drivers against the cluster in use.
-regress_program() {
-	local dir=regress
-	[[ $1 == pg_regress ]] || dir=isolation
-	"$(dirname "$("$SJ_PG_CONFIG" --pgxs)")/../test/$dir/$1" \
-		--bindir="$(pg_config --bindir)" --encoding=UTF8 --no-locale "${@:2}"
+# Where the server keeps its test drivers.
+pgxs_tests() {
+	echo "$(dirname "$("$SJ_PG_CONFIG" --pgxs)")/../test"
+}
+
+# pg_regress OPTION...: against the cluster in use.
+pg_regress() {
+	"$(pgxs_tests)/regress/pg_regress" --bindir="$(pg_config --bindir)" --encoding=UTF8 --no-locale "$@"
 }

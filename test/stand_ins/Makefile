@@ -1,4 +1,5 @@
-MODULES = stand_in
+# Small libraries that play the part of other extensions, or of another build of ours.
+MODULES = coordinator deparser stand_in unstamped
 override with_llvm = no
 override CC = cc
 override CFLAGS = -fPIC

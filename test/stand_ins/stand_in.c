@@ -1,6 +1,6 @@
 /*
  * stand_in.c
- *		What only another extension can do, for the tests in "suite".
+ *		What only another extension can do, for test/guards/suite.
  *
  * A table named "ticking" is scanned by a node that returns one row: a 1, and
  * the number of that scan.  rows_of_any_version(query) counts a query's rows
