@@ -1,6 +1,6 @@
 /*
  * fetch.c
- *		The call of ExecutorRun that a node is running in.
+ *		Tells one call of ExecutorRun from the next.
  */
 #include "postgres.h"
 

@@ -1,6 +1,6 @@
 /*
  * fetch.h
- *		The call of ExecutorRun that a node is running in.
+ *		Tells one call of ExecutorRun from the next.
  *
  * Between two fetches from a cursor or a portal, a setting or the role may
  * change, and with it the result of a stable function.
@@ -11,8 +11,8 @@
 typedef struct SjFetch
 {
 	uint64 number;	/* no other call in this process has it */
-	bool may_stop;	/* it ends after so many rows */
-	bool may_pause; /* and then another may go on */
+	bool may_stop;	/* it has a row count, so the plan may not end */
+	bool may_pause; /* and a later call may go on with the same plan */
 } SjFetch;
 
 extern SjFetch sj_fetch;

@@ -47,7 +47,7 @@ sj_key_init(SjKey *key, Oid opno, Oid collation, MemoryContext scratch)
 	}
 }
 
-/* A polymorphic function learns the types of its arguments from this. */
+/* Set fn_expr, from which a polymorphic function learns its argument types. */
 static void
 describe_call(FmgrInfo *function, Oid collation, Oid first, Oid second)
 {

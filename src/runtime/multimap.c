@@ -1,6 +1,6 @@
 /*
  * multimap.c
- *		For each hash, the strings added under it, in the order they came.
+ *		A map from a hash to byte strings, which keep their order of insertion.
  *
  * The strings lie one after another in an arena.  Those of one hash form a
  * ring, and the hash's slot points at the newest, whose successor is the
@@ -96,7 +96,10 @@ make_slots(SjMultimap *map, int bits)
 								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 }
 
-/* Unless it counts copies, it returns a repeated string just once. */
+/*
+ * With counts_copies, a string that is added several times in a row comes back
+ * once with that count; without, once with a count of one.
+ */
 SjMultimap *
 sj_multimap_create(MemoryContext parent, Size memory, bool counts_copies,
 				   SjMapUsage *usage)
@@ -190,7 +193,7 @@ count_copy(SjMultimap *map, MapEntry *newest, const char *data, Size length)
 	return true;
 }
 
-/* False if the memory is full.  After a spill it is not. */
+/* False if the memory is full.  It always succeeds right after a spill. */
 bool
 sj_multimap_add(SjMultimap *map, uint32 hash, const char *data, Size length)
 {
@@ -283,14 +286,14 @@ write_ring(SjMultimap *map, Slot slot)
 	} while (offset != slot.newest);
 }
 
-/* Any file of ours would count against the room that stock's plan may need. */
+/* Under temp_file_limit our files could make stock's own exceed the limit. */
 static bool
 files_are_limited(void)
 {
 	return temp_file_limit >= 0;
 }
 
-/* Has a limit been set since the map spilled? */
+/* Has temp_file_limit been set since the map spilled? */
 bool
 sj_multimap_is_in_the_way(const SjMultimap *map)
 {
@@ -332,6 +335,7 @@ sj_multimap_spill(SjMultimap *map)
 	return true;
 }
 
+/* Start a probe. */
 void
 sj_multimap_find(SjMultimap *map, uint32 hash)
 {

@@ -1,6 +1,6 @@
 /*
  * multimap.h
- *		For each hash, the strings added under it, in the order they came.
+ *		A map from a hash to byte strings, which keep their order of insertion.
  *
  * It knows no keys: whoever probes it tells true matches from collisions.  What
  * does not fit in memory goes to temporary files.  Adding a string ends a

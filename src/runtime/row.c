@@ -1,6 +1,6 @@
 /*
  * row.c
- *		Rows of one side, unpacked and packed.
+ *		A row of the join: as Datums (SjTuple), or packed (SjRow).
  */
 #include "postgres.h"
 

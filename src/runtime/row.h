@@ -1,6 +1,6 @@
 /*
  * row.h
- *		Rows of one side, unpacked and packed.
+ *		A row of the join: as Datums (SjTuple), or packed (SjRow).
  *
  * A packed row holds no pointers, so the same bytes can serve in the key table,
  * in a temporary file and in shared memory.  Any column can be read without

@@ -1,11 +1,13 @@
 /*
  * sorted_runs.c
- *		Strings in temporary files that are sorted by hash.
+ *		A multimap's spilled strings, in files that are sorted by hash.
  *
- * A run is one file.  Its fences, which stay in memory, give the offset of
- * every few hundred bytes' first hash, so a probe reads each run once.  Runs
- * are merged when there are many, or when probes have paid for it by those
- * extra reads.  The strings of one hash keep the order in which they came.
+ * A run is one file.  Its fences are a sparse index in memory: a hash and its
+ * offset, every few hundred bytes.  So a probe takes one read for each run.
+ * Runs are merged when there are many, or once the probes' extra reads have
+ * taken about as long as merging would.
+ *
+ * The strings of one hash keep the order in which they came.
  */
 #include "postgres.h"
 
@@ -82,6 +84,7 @@ sj_runs_size(const SjRuns *runs)
 	return runs->size;
 }
 
+/* Drop fences until they are this far apart, to save memory. */
 static void
 thin_fences(Run *run, uint64 spacing)
 {
@@ -130,7 +133,9 @@ sj_runs_begin(SjRuns *runs, uint64 size)
 	MemoryContextSwitchTo(old);
 }
 
-/* No fence parts the strings of one hash. */
+/*
+ * Make room in the run being written.  A fence never splits a hash's strings.
+ */
 static inline char *
 reserve_record(SjRuns *runs, uint32 hash, Size size)
 {

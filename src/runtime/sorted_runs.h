@@ -1,6 +1,6 @@
 /*
  * sorted_runs.h
- *		Strings in temporary files that are sorted by hash.
+ *		A multimap's spilled strings, in files that are sorted by hash.
  */
 #ifndef SJ_RUNTIME_SORTED_RUNS_H
 #define SJ_RUNTIME_SORTED_RUNS_H

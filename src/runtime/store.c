@@ -1,12 +1,12 @@
 /*
  * store.c
- *		Rows set aside in partitions: in memory, shared memory or a file.
+ *		Partitioned rows, in memory, shared memory or a temporary file.
  *
  * A partition is a chain of blocks, each pointing to the one written before
  * it.  A store therefore needs one append-only file however many partitions it
  * has, and a partition that waits its turn takes no buffer.
  *
- * A reader so gets the newest block first.  A store can also list its blocks,
+ * So a reader gets the newest block first.  A store can also list its blocks,
  * to be read from both ends in turn: the last, the first, the last but one.
  *
  * One process writes a store and flushes it; then any may read it.  After an

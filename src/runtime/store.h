@@ -1,6 +1,6 @@
 /*
  * store.h
- *		Rows set aside in partitions: in memory, shared memory or a file.
+ *		Partitioned rows, in memory, shared memory or a temporary file.
  */
 #ifndef SJ_RUNTIME_STORE_H
 #define SJ_RUNTIME_STORE_H
@@ -112,7 +112,10 @@ sj_store_rows(const SjStore *store, int partition)
 	return store->directory->partitions[partition].rows;
 }
 
-/* For a row that will be hashed when read.  The keys then count as mixed. */
+/*
+ * For a row that will be hashed when it is read.  Its number stands in for the
+ * hash, so that the partition counts as having mixed_hashes.
+ */
 static inline void
 sj_store_put_unhashed(SjStore *store, int partition, const SjTuple *tuple)
 {

@@ -45,7 +45,7 @@ sj_spill_to(SjNode *node, SjSideId side, int partition, uint32 hash)
 				 hash);
 }
 
-/* Leave the current right row to the end of this pass. */
+/* Put the current right row off; see postpone_if_overdue() in join.c. */
 void
 sj_postpone(SjNode *node, uint32 hash)
 {
@@ -166,6 +166,7 @@ sj_surely_fits(const SjNode *node, SjSideId side, SjPartition rows)
 		   (double) room;
 }
 
+/* Build the smaller side, where the residual's strategy allows either. */
 static SjSideId
 cheaper_to_build(const SjNode *node, SjPartition left, SjPartition right)
 {
@@ -198,7 +199,11 @@ sj_plan_pass(const SjNode *node, SjStoredRows left, SjStoredRows right,
 	return pass;
 }
 
-/* End the current pass's spills, and find the next pass if there is one. */
+/*
+ * Turn what the current pass has spilled into batches, and find the next pass
+ * if there is one.  A batch with no right rows matters only if unmatched left
+ * rows are wanted.
+ */
 bool
 sj_next_batch(SjNode *node, bool wants_unmatched, SjPass *pass)
 {

@@ -21,7 +21,10 @@ extern bool sj_surely_fits(const SjNode *node, SjSideId side, SjPartition rows);
 extern SjPass sj_plan_pass(const SjNode *node, SjStoredRows left,
 						   SjStoredRows right, int depth);
 
-/* Each depth scatters the hashes afresh, and differently from the table. */
+/*
+ * The spill partition for a hash.  It is independent of the table's buckets,
+ * and of the partition at any other depth.
+ */
 static inline int
 sj_partition_of(const SjNode *node, uint32 hash)
 {

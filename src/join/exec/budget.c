@@ -9,6 +9,7 @@
 
 #include "join/exec/budget.h"
 
+/* Each partition has a buffer of one block while a pass spills. */
 #define MIN_PARTITIONS 8
 #define MAX_PARTITIONS 64
 #define MIN_BLOCK_SIZE ((Size) 256)
@@ -17,7 +18,7 @@
 /* Down to this, smaller writes cost less than partitioning a second time. */
 #define FAIR_BLOCK_SIZE ((Size) 2 * 1024)
 
-/* For directories of waiting batches and the allocator's own blocks. */
+/* For the SjDirectory of each waiting batch, and AllocSet's overhead. */
 #define MIN_RESERVE ((Size) 16 * 1024)
 
 /* Rounded down to a power of two, as the allocator rounds up to one. */
@@ -54,7 +55,10 @@ sj_divide_memory(const SjNode *node)
 		taken += eighth;
 	}
 
-	/* Four such stores can be open, each half buffers and half blocks. */
+	/*
+	 * Four such stores can be open: one for each side, and the input and output
+	 * of a round.  Each takes half of its share for buffers and half for rows.
+	 */
 	if (node->null_aware_keys > 0 || sj_prechecks_operands(node))
 	{
 		budget.set_aside.npartitions =

@@ -106,7 +106,7 @@ show_counters(const SjNode *node, ExplainState *es)
 {
 	const SjJoinCounters *stats = &node->stats;
 
-	/* Stock shows how many rows it hides, but nothing of their values. */
+	/* Under row security, these counts would tell of hidden rows' values. */
 	bool shows_values = !(node->flags & SJ_FLAG_SEES_HIDDEN_ROWS);
 
 	if (shows_values)

@@ -43,8 +43,8 @@ integer_width(Oid comparator)
 }
 
 /*
- * The comparator of a left operand takes a right value first, and is then used
- * to compare the two.  The query names no comparator, so it needs no privilege.
+ * For the left field of a search, the comparator is a cross-type one that takes
+ * a right value and a left one.  As in a Sort, it needs no EXECUTE privilege.
  */
 void
 sj_field_init(SjField *field, const SjFieldSpec *spec)

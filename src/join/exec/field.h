@@ -2,7 +2,10 @@
  * field.h
  *		Ordering plain values, the bounds of ranges and the ends of periods.
  *
- * All of them become points on one line, so that one comparison serves.
+ * A field is the value by which a right row is ranked, such as r.v or the lower
+ * bound of r.during.  Every kind becomes an SjPoint on one line, with NULLs,
+ * missing bounds and empty ranges beyond all values, so that one comparison
+ * serves.
  */
 #ifndef SJ_JOIN_EXEC_FIELD_H
 #define SJ_JOIN_EXEC_FIELD_H
@@ -106,7 +109,7 @@ sj_compare_points(const SjField *field, SjPoint a, SjPoint b)
 	return order != 0 ? order : a.nudge - b.nudge;
 }
 
-/* Positive if a passes the field's comparison more easily than b. */
+/* Positive if a is likelier to pass than b: greater, for "r.v > x". */
 static inline int
 sj_compare_merit(const SjField *field, SjPoint a, SjPoint b)
 {

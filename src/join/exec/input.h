@@ -17,6 +17,7 @@
 #define SJ_NO_BUCKET (-1)
 #define SJ_HASH_OF_NULL UINT64CONST(0x5851F42D4C957F2D)
 
+/* SJ_NO_KEY if the row has a NULL in a key where that matches nothing. */
 static pg_attribute_always_inline uint32
 sj_hash_row(const SjJoin *join, SjSideId side, const SjTuple *tuple)
 {
@@ -61,9 +62,9 @@ sj_read_from_child(SjNode *node, SjSideId side)
 }
 
 /*
- * Make the pass's next row of a side current.  This passes over rows that can
- * match nothing, unless an anti join returns them, and those that it sets
- * aside.
+ * Make the pass's next row of a side current.  This skips the rows that it sets
+ * aside, and those with a NULL that rules out any match, except for the left
+ * rows of an anti join.
  */
 static pg_attribute_always_inline bool
 sj_read_row(SjNode *node, SjSideId side, uint32 *hash)

@@ -40,7 +40,7 @@
  */
 #define RIGHT_ROWS_PER_TEST 4
 
-/* Fewer tests than this are over before postponing rows could pay. */
+/* So many tests of the residual take under a millisecond; allow them always. */
 #define MIN_PAIRS_ALLOWED 10000
 
 static inline bool
@@ -51,7 +51,10 @@ wants_unmatched(const SjNode *node)
 
 /* ---- Built left ---- */
 
-/* Take a row off its entry's chain.  Returns whether it is ours to count. */
+/*
+ * Take a matched row off its entry's chain, and queue it if a semi join returns
+ * it.  False if another parallel participant matched it first.
+ */
 static inline bool
 take_matched(SjNode *node, SjEntry *entry, SjLeftRow **link)
 {
@@ -117,6 +120,7 @@ begin_testing(SjJoin *join, SjEntry *entry, SjJoinState state)
 	return state;
 }
 
+/* False if the table has no room for the current right row. */
 static inline bool
 collect_witness(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
 {
@@ -127,7 +131,7 @@ collect_witness(SjNode *node, SjEntry *entry, uint32 hash, SjJoinState *next)
 						&node->sides[SJ_RIGHT].tuple, hash, false))
 		return false;
 
-	/* The first may settle the key, and the next be a long scan away. */
+	/* Test the first witness at once: it may match all of the key's rows. */
 	if (++entry->untested / RIGHT_ROWS_PER_TEST >= entry->nrows ||
 		(first && entry->witnesses[0] != NULL))
 	{
@@ -158,9 +162,10 @@ collect_for_sorting(SjNode *node, SjEntry *entry, uint32 hash,
 /*
  * Core's hash join tries a key's newest right row first, and a nested loop its
  * oldest.  Either can find at once the match that the other finds last.  So
- * when the pairs tested have cost about a scan of the right side, the rest is
- * put off, and then read from both ends.  That takes at most twice the tests of
- * the luckier order.
+ * once the pairs tested outnumber the right side's estimated rows, the
+ * remaining right rows of keys with many left rows are stored, and then read
+ * from both ends in turn.  That takes at most twice the tests of the luckier
+ * order.
  */
 static inline bool
 postpone_if_overdue(SjNode *node, const SjEntry *entry, uint32 hash)
@@ -370,7 +375,10 @@ collect_unmatched(SjNode *node)
 
 /* ---- Built right ---- */
 
-/* If not, *partition is the batch that may still hold a match, or SJ_NO_GAP. */
+/*
+ * Does the current left row match a right row in the table?  If not, *partition
+ * is the spill partition that may still hold a match, or SJ_NO_GAP.
+ */
 static inline bool
 left_row_matches(SjNode *node, uint32 hash, int *partition)
 {
@@ -389,7 +397,7 @@ left_row_matches(SjNode *node, uint32 hash, int *partition)
 	return false;
 }
 
-/* Returns false at the end of the left side, else its current row passes. */
+/* Find the next left row that the join returns.  False at the end. */
 static bool
 stream_left(SjNode *node)
 {
@@ -597,6 +605,7 @@ sj_join_begin_batches(SjNode *node)
 	node->join.state = SJ_NEXT_BATCH;
 }
 
+/* Return no rows. */
 void
 sj_join_skip(SjNode *node)
 {
@@ -659,7 +668,7 @@ restart(SjNode *node, uint64 unknown_keys, SjResidualStrategy strategy)
 	join->state = SJ_START;
 }
 
-/* Put the kept table out of the way, or bring it back. */
+/* Put the kept table out of the way of a round, or bring it back. */
 static void
 swap_tables(SjJoin *join)
 {
@@ -692,7 +701,7 @@ sj_join_begin_round(SjNode *node, SjStoredRows left, SjStoredRows right,
 	sj_join_begin(node, pass);
 }
 
-/* Run again with the kept table, and the other child from its beginning. */
+/* For a rescan: use the kept table, and stream the other child again. */
 void
 sj_join_reuse(SjNode *node)
 {

@@ -72,8 +72,9 @@ init_residual(SjNode *node, MemoryContext scratch)
 }
 
 /*
- * The two sides keep their current rows right in the scan slot, so that stays
- * filled for good and is never handed to the parent, which might clear it.
+ * Both sides keep their current rows in the scan slot's own arrays.  So that
+ * slot must stay filled, and always be projected: a parent might clear a slot
+ * that it was handed.
  */
 static void
 init_scan_slot(SjNode *node)
@@ -120,7 +121,7 @@ begin_node(CustomScanState *css, EState *estate, int eflags)
 }
 
 static void
-begin_run(SjNode *node)
+begin_scan(SjNode *node)
 {
 	SjSideId build = node->rescans.build;
 
@@ -139,7 +140,7 @@ next_left_row(SjNode *node)
 	if (node->flags & SJ_FLAG_RECHECK_USING)
 		return sj_recheck_using(node);
 	if (node->join.state == SJ_START)
-		begin_run(node);
+		begin_scan(node);
 	return node->rounds != NULL ? sj_rounds_next(node) : sj_join_next(node);
 }
 
@@ -150,7 +151,7 @@ exec_node(CustomScanState *css)
 	PlanState *ps = &css->ss.ps;
 	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 
-	/* Not sooner: setting up a parallel query changes how some nodes run. */
+	/* Not sooner: ExecInitParallelPlan may replace a child's ExecProcNode. */
 	if (!node->started)
 	{
 		sj_pushdown_attach(node);
@@ -199,7 +200,7 @@ end_node(CustomScanState *css)
 
 	if (!IsParallelWorker())
 		add_to_statistics(node);
-	sj_forget_run(node);
+	sj_forget_scan(node);
 	sj_recheck_end(node);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 		ExecEndNode(node->sides[side].child);
@@ -214,11 +215,14 @@ reinitialize_shared(CustomScanState *css, ParallelContext *pcxt,
 
 	if (node->team == NULL)
 		return;
-	sj_forget_run(node);
+	sj_forget_scan(node);
 	sj_team_recreate(node);
 }
 
-/* This also runs after every FETCH, but a cursor has no team. */
+/*
+ * ExecShutdownNode also calls this after every FETCH, but a cursor never runs
+ * in parallel.
+ */
 static void
 shutdown_node(CustomScanState *css)
 {
@@ -227,7 +231,7 @@ shutdown_node(CustomScanState *css)
 	if (node->team == NULL)
 		return;
 	sj_team_report(node);
-	sj_forget_run(node);
+	sj_forget_scan(node);
 	sj_team_leave(node);
 }
 

@@ -126,6 +126,7 @@ spill_table(SjNode *node, SjTable *table)
 	sj_table_clear(table);
 }
 
+/* Spill all the build rows that are still to be read. */
 static SjLoaded
 spill_the_rest(SjNode *node)
 {
@@ -167,7 +168,8 @@ load_what_fits(SjNode *node, SjTable *table)
 		}
 		sj_spill(node, pass->build, hash);
 
-		/* Looking up every row costs more than a small share of hits saves. */
+		/* With under a third in the table, probing it costs more than it saves.
+		 */
 		if (may_evict && ++nspilled > 2 * nkept)
 		{
 			spill_table(node, table);
@@ -246,7 +248,10 @@ sj_load(SjNode *node, SjTable *table)
 	return loaded;
 }
 
-/* Spill the whole build side; if it has witnesses, only those. */
+/*
+ * For a parallel build: spill the whole build side to the shared store.  Of a
+ * right side that has witnesses, spill only those.
+ */
 void
 sj_load_for_others(SjNode *node, SjTable *table)
 {

@@ -1,6 +1,6 @@
 /*
  * node.c
- *		Reading the join node's two children.
+ *		Reading the join node's two children, and computing the right operands.
  */
 #include "postgres.h"
 
@@ -121,7 +121,7 @@ sj_compute_operands(SjNode *node)
 	MemoryContextSwitchTo(old);
 }
 
-/* Look at whether the child has a row, leaving it to be read. */
+/* Does the child return no row?  A row that this fetches is read later. */
 bool
 sj_side_is_empty(SjSide *side)
 {
@@ -138,8 +138,9 @@ void
 sj_side_rescan(SjSide *side)
 {
 	/*
-	 * With changed parameters, the child rescans itself when next read.  One
-	 * that is not begun is left alone, as a rescan computes an index's keys.
+	 * If chgParam is set, ExecProcNode will rescan the child.  One that was
+	 * never called is left alone: ExecReScan would evaluate an index scan's
+	 * run-time keys, which can fail.
 	 */
 	if (side->begun && side->child->chgParam == NULL)
 		ExecReScan(side->child);
@@ -148,7 +149,7 @@ sj_side_rescan(SjSide *side)
 	side->begun = side->exhausted = side->has_key = false;
 }
 
-/* Call this wherever memory use is about to fall. */
+/* Update "Peak Memory".  Call this wherever memory use is about to fall. */
 void
 sj_note_memory(SjNode *node)
 {

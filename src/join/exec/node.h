@@ -2,18 +2,9 @@
  * node.h
  *		The run-time state of the join node, and reading its two children.
  *
- * Each part of the state is changed by the one file that is named beside it.
- * From the bottom up, where a file calls only those before it:
- *
- *	node				the children's rows
- *	null_aware, unproven	rows that are set aside for later rounds
- *	pushdown, team		key filters; what parallel participants share
- *	batches				rows that are spilled for later passes
- *	input, residual		a pass's rows, their entries, and testing them
- *	load, split			filling the key table
- *	join				the states of a pass
- *	rounds, parallel, rerun	what runs the join more than once, or in step
- *	lifecycle			the executor's callbacks
+ * The join is made of passes.  A pass loads one side into the key table and
+ * streams the other.  The first reads the children, and later ones read what it
+ * spilled or set aside.  ../README.md lists the files.
  */
 #ifndef SJ_JOIN_EXEC_NODE_H
 #define SJ_JOIN_EXEC_NODE_H
@@ -41,7 +32,7 @@ typedef struct SjSide
 	int nfetched; /* how many of the child's columns that takes */
 	SjTuple tuple;
 	TupleTableSlot *peeked; /* fetched from the child but not yet read */
-	bool begun;
+	bool begun; /* the child has been called since its last rescan */
 	bool exhausted;
 	bool has_key; /* of the left: some row has no NULL that rules a match out */
 } SjSide;
@@ -73,17 +64,17 @@ typedef enum SjJoinState
 {
 	SJ_START,		   /* no pass has been set up */
 	SJ_BUILD,		   /* load the table */
-	SJ_RESTORE,		   /* built left: ready the last run's table for this one */
+	SJ_RESTORE,		   /* built left: unmatch the kept table's rows */
 	SJ_STREAM_RIGHT,   /* built left: match right rows, or summarise them */
 	SJ_TEST_ONE_KEY,   /* built left: match one key's witnesses so far */
 	SJ_TEST_ALL_KEYS,  /* built left: match what each key has collected */
-	SJ_EMIT_UNMATCHED, /* built left: deal with what remains */
+	SJ_EMIT_UNMATCHED, /* built left: emit or set aside the rest */
 	SJ_STREAM_LEFT,	   /* built right: decide each left row */
 	SJ_NEXT_BATCH,
 	SJ_DONE
 } SjJoinState;
 
-/* What one pass has to do. */
+/* The input of one pass, and what is known about it. */
 typedef struct SjPass
 {
 	SjSideId build;
@@ -102,7 +93,7 @@ typedef struct SjInput
 	SjReader reader;
 } SjInput;
 
-/* What came of loading the table. */
+/* The outcome of loading the table. */
 typedef struct SjLoaded
 {
 	bool full;		   /* there are rows that it did not take */
@@ -111,7 +102,7 @@ typedef struct SjLoaded
 	uint64 nmatchable; /* those that have a key */
 } SjLoaded;
 
-/* A table that holds all of one child, and so can serve another run. */
+/* A table that holds all of one child, and so can outlast a rescan. */
 typedef struct SjKeptTable
 {
 	bool valid;
@@ -137,9 +128,9 @@ typedef struct SjJoin
 	SjInput inputs[SJ_NUM_SIDES];
 	SjTable table;
 	SjLoaded loaded;
-	bool defers_unmatched; /* they have yet to meet the unproven right rows */
+	bool defers_unmatched; /* see sj_failing_rows_wait() */
 
-	/* Built left: */
+	/* If the pass builds the left side: */
 	uint64 nmatched;
 	uint64 nunsorted;	  /* right rows collected since all keys were tested */
 	double pairs_allowed; /* more tests before right rows are postponed */
@@ -168,16 +159,16 @@ typedef struct SjSetAside
 
 typedef struct SjRescans
 {
-	SjSideId build;			  /* the side that a run begins by building */
+	SjSideId build;			  /* the side that the next scan builds */
 	uint64 right_rows_before; /* seen before the right side last changed */
-	bool right_too_large;
+	bool right_too_large;	  /* it was built once, and spilled */
 } SjRescans;
 
 typedef struct SjNode
 {
 	CustomScanState css;
 
-	/* Set at the start: */
+	/* Set by BeginCustomScan: */
 	SjJoinSpec spec;
 	int flags;
 	bool anti;
@@ -244,6 +235,7 @@ sj_keeps_right_rows(const SjJoin *join)
 		   join->strategy == SJ_RESIDUAL_PAIRWISE;
 }
 
+/* ResetExprContext(), without the call if nothing was allocated. */
 static inline void
 sj_reset_scratch(SjNode *node)
 {
@@ -254,7 +246,7 @@ sj_reset_scratch(SjNode *node)
 		MemoryContextReset(scratch);
 }
 
-/* Make the child's next row the side's current one, but compute nothing. */
+/* Make the child's next row the side's current one, without its operands. */
 static inline bool
 sj_side_fetch(SjNode *node, SjSideId id)
 {
@@ -281,6 +273,7 @@ sj_side_fetch(SjNode *node, SjSideId id)
 	return true;
 }
 
+/* The same, with the operands. */
 static inline bool
 sj_side_read(SjNode *node, SjSideId id)
 {

@@ -7,12 +7,12 @@
 
 #include "join/exec/node.h"
 
-/* What reading a child came to. */
+/* The outcome of sj_null_aware_read(). */
 typedef enum SjNullAwareRead
 {
 	SJ_READ_NO_ROW,
 	SJ_READ_ROW,
-	SJ_READ_LAST_NEEDED_ROW /* the key filter need let by no more */
+	SJ_READ_LAST_NEEDED_ROW /* a row, and the last that is set aside */
 } SjNullAwareRead;
 
 extern SjNullAwareRead sj_null_aware_read(SjNode *node, SjSideId side);

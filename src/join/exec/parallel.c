@@ -10,7 +10,7 @@
  * So all agree on whether that fits in one participant's table.
  *
  * PROBE, if it fits: each loads it all into a table of its own and streams its
- * share of the other side.  Lookups then touch no shared memory, however hot a
+ * share of the other side.  Probes then touch no shared memory, however hot a
  * key is.  Built left, a row belongs to whoever first sets its shared flag.
  *
  *	built right			detaches at once, and emits as it goes
@@ -39,8 +39,9 @@
 #include "join/exec/team.h"
 
 /*
- * A participant with no share of the other side need not help.  Any that has
- * one got it during this phase, and reads the build side to its end.
+ * The BUILD phase.  A participant that gets no row of the other side's partial
+ * scan skips it.  Whoever does get one is still in this phase, and so will read
+ * the build side to its end.
  */
 static void
 share_build_side(SjNode *node, SjSideId build)
@@ -127,9 +128,10 @@ begin_with_shared_batches(SjNode *node, SjSideId build)
 }
 
 /*
- * Unproven right rows must meet the left rows that no participant has matched.
- * A semi join that holds all left rows everywhere would have to wait for that,
- * after it has emitted some.
+ * Right rows on which an operand fails must meet the left rows that no
+ * participant has matched.  With all left rows in every table, a semi join
+ * would have to wait for the others to learn which those are, and may not wait
+ * once it has emitted a row.
  */
 static bool
 can_use_own_table(const SjNode *node, SjSideId build, SjStoredRows rows)

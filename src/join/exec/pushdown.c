@@ -19,7 +19,7 @@ typedef struct SjPushdown
 	SjFilter *filters;
 	bool *has_targets;
 	int nfilters;
-	bool serves_rechecks; /* which ask about keys that are settled, too */
+	bool serves_rechecks; /* EvalPlanQual needs the keys that have matched */
 	bool can_shrink; /* the filter may drop a key while the right side runs */
 	SjFilterMemory memory;
 	SjTargets found;
@@ -78,7 +78,7 @@ add_key(SjFilter *filter, Datum value)
 		MemoryContextReset(filter->key->scratch);
 }
 
-/* From all the left rows of a pass. */
+/* Add the key of every left row of the pass, in the table or spilled. */
 static void
 build_filter(SjNode *node, SjFilter *filter, SjStoredRows spilled)
 {
@@ -110,7 +110,7 @@ build_filter(SjNode *node, SjFilter *filter, SjStoredRows spilled)
 /*
  * Make the filters from the left rows in the table and in the stores.  One
  * that reaches no scan still keeps right rows out of a spill file, or out of
- * the store that a recheck makes.
+ * the map that recheck.c makes.
  */
 void
 sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled)
@@ -129,7 +129,7 @@ sj_pushdown_build(SjNode *node, SjStore **spilled, int nspilled)
 	}
 }
 
-/* NOT IN has seen all that it needs of the right rows that match nothing. */
+/* NOT IN needs no more right rows that match nothing, so start filtering. */
 void
 sj_pushdown_release(SjNode *node)
 {
@@ -137,7 +137,10 @@ sj_pushdown_release(SjNode *node)
 		node->pushdown->filters[i].held = false;
 }
 
-/* No further right row with the current one's key can change anything. */
+/*
+ * No further right row with the current one's key can change anything, so take
+ * that key out of an exact bitmap.
+ */
 void
 sj_pushdown_retire(SjNode *node)
 {
@@ -179,7 +182,7 @@ sj_pushdown_passes(const SjNode *node)
 	return true;
 }
 
-/* Likewise for the copy of a node that rechecks, by the original's filters. */
+/* Likewise in EvalPlanQual's copy of the node, by the original's filters. */
 bool
 sj_pushdown_passes_recheck(const SjNode *copy, const SjNode *original)
 {
@@ -187,7 +190,7 @@ sj_pushdown_passes_recheck(const SjNode *copy, const SjNode *original)
 	{
 		SjFilter filter = original->pushdown->filters[i];
 
-		/* Hashing uses a key's memory, which only the copy resets for now. */
+		/* Hashing allocates in the key's context; only the copy's is reset. */
 		filter.key = &copy->keys[i];
 		if (rejects(&filter, &copy->sides[SJ_RIGHT].tuple))
 			return false;
@@ -196,9 +199,9 @@ sj_pushdown_passes_recheck(const SjNode *copy, const SjNode *original)
 }
 
 /*
- * Drop the filters before a rescan.  A sort, a hash table or an aggregate on
- * the right side would reuse the rows that they let through, unless told that
- * a parameter has changed.  The one named here is beyond the plan's own.
+ * Drop the filters before a rescan.  A Sort, Hash or Agg on the right side
+ * would reuse the rows that they let through, unless its chgParam is set.  So
+ * set a parameter there whose number is beyond the plan's own.
  */
 void
 sj_pushdown_reset(SjNode *node)

@@ -38,7 +38,7 @@ recheck_of(const SjNode *node)
 	return node->css.ss.ps.state->es_epq_active;
 }
 
-/* Adjust the flags to which copy of the plan the node is in. */
+/* SJ_FLAG_RECHECK_USING acts only in EvalPlanQual's copy of the plan. */
 void
 sj_recheck_init(SjNode *node)
 {
@@ -51,11 +51,11 @@ sj_recheck_init(SjNode *node)
 	node->recheck = palloc0(sizeof(SjRecheck));
 	initStringInfo(&node->recheck->buffer);
 
-	/* The scans hand out substitute rows, which are on no page. */
+	/* EvalPlanQual's scans return rows from slots, not from heap pages. */
 	node->flags &= ~SJ_FLAG_FILTER_RIGHT;
 }
 
-/* A scan that has no row mark reads its whole relation, as in a sublink. */
+/* Under EvalPlanQual, a scan without a row mark reads its whole relation. */
 static bool
 forget_row_marks(PlanState *ps, void *recheck)
 {
@@ -75,7 +75,7 @@ sj_recheck_start(SjNode *node)
 
 /*
  * This node in the main plan, whose current left row is the old version.  The
- * planner has seen to it that nothing between that and the write holds rows.
+ * planner has seen to it that no node between it and ModifyTable buffers rows.
  */
 static const SjNode *
 main_node(const SjNode *node)
@@ -253,7 +253,10 @@ some_row_matches_both(SjNode *node, const SjTuple *old)
 	return found;
 }
 
-/* Stands in for the join.  The left side has the new version, or no row. */
+/*
+ * Takes the place of the join under EvalPlanQual.  The left child returns the
+ * row's new version, or nothing if that fails its own quals.
+ */
 bool
 sj_recheck_using(SjNode *node)
 {
@@ -266,7 +269,7 @@ sj_recheck_using(SjNode *node)
 		!some_row_matches_both(node, old))
 		return false;
 
-	/* Only the row marks read the right side, and they are done with. */
+	/* Above us only row marks read the right side, and those were used. */
 	memset(right->nulls, true, right->ncolumns * sizeof(bool));
 	return true;
 }

@@ -1,14 +1,14 @@
 /*
  * rescan.c
- *		What the join node keeps when it is run again.
+ *		What the join node keeps across a rescan.
  *
  * A table that holds a whole child serves until a parameter of that side
  * changes, if join/plan/rescan.c allows that.
  *
- * A node that builds the left side reads the right side on every run, where
- * core's hash join would hash it once.  So when the runs have together read an
- * unchanged right side in full, the next one builds that instead.  If it does
- * not fit in memory, later runs go back to the plan.
+ * A node that builds the left side reads the right side again after every
+ * rescan, where core's hash join would hash it once.  So when its scans have
+ * together read an unchanged right side in full, the next one builds that side
+ * instead.  If that spills, later scans go back to the planned side.
  */
 #include "postgres.h"
 
@@ -21,7 +21,7 @@
 
 /* Give up all files and rows, and go back to before the first pass. */
 void
-sj_forget_run(SjNode *node)
+sj_forget_scan(SjNode *node)
 {
 	sj_join_reset(node);
 	if (node->rounds != NULL)
@@ -30,7 +30,7 @@ sj_forget_run(SjNode *node)
 		sj_team_close_stores(node);
 }
 
-/* Would a child give the rows of the last run again? */
+/* Would a child return the same rows as before the rescan? */
 static bool
 side_is_unchanged(const SjNode *node, SjSideId id)
 {
@@ -44,8 +44,8 @@ side_is_unchanged(const SjNode *node, SjSideId id)
 		return false;
 
 	/*
-	 * A key filter from a join above may have removed left rows.  It announces
-	 * a change by a parameter that the plan does not list.
+	 * A key filter from a join above may have removed left rows.  When it
+	 * changes, it puts a parameter in chgParam that is not in allParam.
 	 */
 	return id == SJ_RIGHT || bms_is_subset(ps->chgParam, ps->plan->allParam);
 }
@@ -99,7 +99,7 @@ sj_rescan(CustomScanState *css)
 			!changed[kept->side];
 
 	if (!reuse)
-		sj_forget_run(node);
+		sj_forget_scan(node);
 	else
 	{
 		if (node->rounds != NULL)

@@ -1,6 +1,6 @@
 /*
  * rescan.h
- *		What the join node keeps when it is run again.
+ *		What the join node keeps across a rescan.
  */
 #ifndef SJ_JOIN_EXEC_RESCAN_H
 #define SJ_JOIN_EXEC_RESCAN_H
@@ -8,6 +8,6 @@
 #include "join/exec/node.h"
 
 extern void sj_rescan(CustomScanState *css);
-extern void sj_forget_run(SjNode *node);
+extern void sj_forget_scan(SjNode *node);
 
 #endif /* SJ_JOIN_EXEC_RESCAN_H */

@@ -22,9 +22,9 @@ matches_pairwise(SjNode *node, const SjRightRows *rows)
 }
 
 /*
- * In "r.id <> id AND r.a < x + 1 AND ...", stock computes x + 1 only if some
- * right row passes the guard, "r.id <> id".  If no witness passes it, none
- * passes all that the rules stand for, and then no other row does.
+ * In "r.id <> id AND r.a < x + 1 AND ...", stock computes x + 1, which can
+ * fail, only if some right row passes "r.id <> id".  Such earlier quals are the
+ * guard.  If no witness of the whole key passes them, no right row can match.
  */
 static bool
 passes_guard(SjNode *node, SjRow *const *witnesses)

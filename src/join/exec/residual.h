@@ -1,6 +1,6 @@
 /*
  * residual.h
- *		Testing the current left row against what an entry has of the right.
+ *		Testing the current left row against a key's right rows.
  *
  * The whole residual is tested on real right rows, so none passes wrongly.  If
  * one matches, it is left as the current right row.

@@ -51,7 +51,7 @@ set_survivors(SjRounds *rounds, SjStore *store)
 	rounds->survivors = store;
 }
 
-/* Get ready for another run, which may keep what it read of a child. */
+/* For a rescan, which may keep the rows of the side whose table it keeps. */
 void
 sj_rounds_reset(SjNode *node, bool keep_left, bool keep_right)
 {
@@ -134,7 +134,11 @@ run_rounds(SjNode *node)
 	sj_reader_open(&rounds->output, survivors_of(node));
 }
 
-/* Returns true with a row that passes, or false with the next stage set. */
+/*
+ * The main join of NOT IN.  Its rows are final if no right row has a NULL;
+ * otherwise they are the survivors of left pattern zero.  Returns true with a
+ * final row, or false with the next stage set.
+ */
 static bool
 next_without_nulls(SjNode *node)
 {

@@ -11,12 +11,12 @@
  *		b			4	9	6	12	7
  *		steps		1	2		4			x = 4: test the row (2, 9)
  *
- * A row that changes no witness needs no step.
+ * A row that changes the witnesses is a "step", and a key's steps are its
+ * "stairs".  The other rows are never looked at again.
  *
  * If a key's rows do not fit in memory, a sample of them makes the steps.  The
  * witnesses still account for all rows, and leave undecided only the rows in
- * the gap between the last step that passes and the next; see
- *join/exec/split.c.
+ * the gap between the last step that passes and the next; see split.c.
  */
 #include "postgres.h"
 

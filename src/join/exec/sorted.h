@@ -28,7 +28,7 @@ typedef struct SjStairs
 	SjStairStep steps[FLEXIBLE_ARRAY_MEMBER];
 } SjStairs;
 
-/* What an entry holds in the place of its witnesses. */
+/* What SjEntry.witnesses holds instead, if all right rows are kept. */
 typedef struct SjRightRows
 {
 	union
@@ -40,7 +40,7 @@ typedef struct SjRightRows
 	bool sorted;
 } SjRightRows;
 
-/* How many witnesses' places that takes. */
+/* Its size, in elements of SjEntry.witnesses. */
 #define SJ_RIGHT_ROWS_PLACES ((int) (sizeof(SjRightRows) / sizeof(SjRow *)))
 
 /* The comparison that the rows are sorted for, and the rules for the rest. */

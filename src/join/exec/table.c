@@ -219,7 +219,7 @@ sj_table_release(SjTable *table)
 	}
 }
 
-/* Make all left rows unmatched again.  They must know their siblings. */
+/* For a rescan: make all left rows unmatched again, by their sibling links. */
 void
 sj_table_restore(SjTable *table)
 {

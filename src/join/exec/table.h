@@ -22,8 +22,9 @@ typedef struct SjLeftRow
 	struct SjLeftRow *next;
 	union
 	{
-		uint64 number; /* in the order of loading, if that is needed */
-		struct SjLeftRow *sibling; /* else one of its key, matched or not */
+		uint64 number; /* in a parallel join: of its shared flag */
+		struct SjLeftRow
+			*sibling; /* else the next of its key, matched or not */
 	};
 } SjLeftRow;
 
@@ -78,7 +79,7 @@ extern void sj_table_restore(SjTable *table);
 extern double sj_table_bound(const SjTable *table, double rows, double bytes);
 
 /*
- * Hide an entry from lookups, once the table is complete.  The bucket has to
+ * Hide an entry from probes, once the table is complete.  The bucket has to
  * stay occupied, so it gets a hash that its key does not have.
  */
 static inline void

@@ -1,8 +1,8 @@
 /*
  * team.c
- *		What the participants of a parallel join share.
+ *		The shared memory of a parallel join, and each participant's view of it.
  *
- * parallel.c says when they do what.
+ * parallel.c has the phases.
  */
 #include "postgres.h"
 
@@ -176,7 +176,7 @@ sj_team_report(SjNode *node)
 	SpinLockRelease(&shared->mutex);
 }
 
-/* Shared memory is about to go. */
+/* The DSM segment is about to be detached. */
 void
 sj_team_leave(SjNode *node)
 {
@@ -184,7 +184,7 @@ sj_team_leave(SjNode *node)
 	node->team = NULL;
 }
 
-/* Join the others, and return the phase that they are in. */
+/* Attach to the barrier, and return the phase that the others are in. */
 SjPhase
 sj_team_enter(SjNode *node)
 {
@@ -196,7 +196,7 @@ sj_team_enter(SjNode *node)
 	return (SjPhase) BarrierAttach(&team->shared->barrier);
 }
 
-/* It cannot change while this participant is attached, unless it arrives. */
+/* The phase cannot change while this participant is attached and working. */
 SjPhase
 sj_team_phase(const SjNode *node)
 {

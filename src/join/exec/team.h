@@ -1,6 +1,6 @@
 /*
  * team.h
- *		What the participants of a parallel join share.
+ *		The shared memory of a parallel join, and each participant's view of it.
  */
 #ifndef SJ_JOIN_EXEC_TEAM_H
 #define SJ_JOIN_EXEC_TEAM_H
@@ -56,7 +56,7 @@ typedef struct SjTeam
 	pg_atomic_flag *flags; /* per left row */
 	bool has_entered;
 	bool attached; /* to the barrier */
-	bool elected;  /* to count what all participants load */
+	bool elected;  /* by the barrier, to count "Keys Built" for all */
 } SjTeam;
 
 extern Size sj_team_estimate(CustomScanState *css, ParallelContext *pcxt);

@@ -13,7 +13,7 @@
 /* The largest row that fits in a witness's place is stored just before it. */
 #define CAPACITY(witness) (*(Size *) ((char *) (witness) -sj_witness_room(0)))
 
-/* Places among a rule's witnesses, beside their indexes. */
+/* What place_for() returns, other than the index of a witness. */
 #define NO_PLACE (-1)
 #define NEW_BEST (-2) /* replace the second, which then becomes the first */
 

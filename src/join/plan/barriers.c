@@ -1,6 +1,6 @@
 /*
  * barriers.c
- *		Where a join meets row security or a security-barrier view.
+ *		Whether a join meets row security or a security-barrier view.
  */
 #include "postgres.h"
 

@@ -1,6 +1,6 @@
 /*
  * barriers.h
- *		Where a join meets row security or a security-barrier view.
+ *		Whether a join meets row security or a security-barrier view.
  */
 #ifndef SJ_JOIN_PLAN_BARRIERS_H
 #define SJ_JOIN_PLAN_BARRIERS_H

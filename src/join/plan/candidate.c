@@ -1,6 +1,6 @@
 /*
  * candidate.c
- *		A join that the node might run, taken apart.
+ *		A join that the node might run: its keys, residual and output columns.
  */
 #include "postgres.h"
 
@@ -24,7 +24,10 @@
 #include "join/plan/candidate.h"
 #include "join/plan/join_notes.h"
 
-/* Where a column is in a list, whichever outer joins can null it, or -1. */
+/*
+ * The position of a Var or PlaceHolderVar in a list, or -1.  This ignores
+ * varnullingrels, which equal() does not.
+ */
 int
 sj_column_position(const List *exprs, const Expr *column)
 {
@@ -140,9 +143,10 @@ more_values_first(const ListCell *a, const ListCell *b)
 }
 
 /*
- * A round for rows with NULLs hashes a key that shares its bit of the pattern
- * only if none of those rows has a NULL in it, and leaves it to the residual
- * otherwise.  So the keys that tell most rows apart get bits of their own.
+ * For a NOT IN with more columns than SJ_PATTERN_BITS.  A round hashes a key
+ * that shares the last bit only if none of its rows has a NULL there, and
+ * otherwise leaves it to the residual.  So the keys with the most distinct
+ * values get bits of their own.
  */
 static void
 share_last_bit(SjCandidate *join, List *keys)
@@ -187,8 +191,9 @@ compare_ranks(const ListCell *first, const ListCell *second)
 }
 
 /*
- * Put clauses in the order in which stock evaluates them, since one may guard
- * another against an error: by security level, then by cost, then as written.
+ * Put clauses in the order that core's order_qual_clauses() would, since one
+ * may guard another against an error: by security level, then by cost, then as
+ * written.
  */
 static List *
 order_clauses(PlannerInfo *root, List *clauses)
@@ -218,7 +223,7 @@ order_clauses(PlannerInfo *root, List *clauses)
 	return ordered;
 }
 
-/* Could one of core's joins hash or merge by it? */
+/* Could core's hash join or merge join use the clause as a key? */
 static bool
 is_key_to_stock(const SjCandidate *join, const RestrictInfo *info)
 {
@@ -247,7 +252,7 @@ sj_candidate_split_clauses(SjCandidate *join, bool null_aware)
 
 		CHECK_FOR_INTERRUPTS();
 
-		/* Core tests these once, above the node. */
+		/* Core tests these once, in a Result above the node. */
 		if (info->pseudoconstant)
 			continue;
 
@@ -292,7 +297,7 @@ sj_candidate_key_exprs(const SjCandidate *join, SjSideId side)
 	return exprs;
 }
 
-/* Is a column there only so that a recheck can find its row again? */
+/* Is a column there only so that EvalPlanQual can find its row again? */
 static bool
 is_row_mark(const PlannerInfo *root, const Expr *column)
 {
@@ -353,12 +358,13 @@ sj_identity_column(const PlannerInfo *root, Expr *column)
 							var->vartypmod, var->varcollid, 0);
 }
 
+/* Can a column of an input go in custom_scan_tlist? */
 static bool
 can_pass_up(const SjCandidate *join, Expr *expr)
 {
 	const Var *identity;
 
-	/* A partition's whole row comes wrapped in a conversion. */
+	/* A partition's whole-row Var comes in a ConvertRowtypeExpr. */
 	if (!sj_is_column(expr) || sj_find_in_expr(expr, is_anonymous_record, NULL))
 		return false;
 
@@ -385,7 +391,7 @@ sj_candidate_can_output(const SjCandidate *join)
 			return false;
 	}
 
-	/* The columns within a placeholder can disagree on their nulling joins. */
+	/* We cannot compute a PlaceHolderVar: its varnullingrels may differ. */
 	foreach (lc, join->target->exprs)
 	{
 		Expr *expr = lfirst(lc);

@@ -1,6 +1,6 @@
 /*
  * candidate.h
- *		A join that the node might run, taken apart.
+ *		A join that the node might run: its keys, residual and output columns.
  */
 #ifndef SJ_JOIN_PLAN_CANDIDATE_H
 #define SJ_JOIN_PLAN_CANDIDATE_H
@@ -31,7 +31,7 @@ typedef struct SjCandidate
 	List *keys;			 /* SjKeyClause, the NULL-aware ones last */
 	int null_aware_keys; /* those in which a NULL matches all */
 	int null_safe_keys;	 /* those in which a NULL matches a NULL */
-	List *residual;
+	List *residual; /* the other clauses, in the order that stock tests them */
 	bool has_keys_in_residual; /* equalities that stock may test first */
 	List *output_quals; /* of an anti join: tested on the rows that come out */
 	List *witnesses;	/* SjWitnessRule, or NIL if all right rows are needed */
@@ -54,7 +54,7 @@ extern bool sj_candidate_reads(const SjCandidate *join, SjSideId side,
 extern Expr *sj_identity_column(const PlannerInfo *root, Expr *column);
 extern int sj_column_position(const List *exprs, const Expr *column);
 
-/* Is this something that a child passes up, rather than computes? */
+/* Is it a value that a child's target list has, not one to be computed? */
 static inline bool
 sj_is_column(const Expr *expr)
 {

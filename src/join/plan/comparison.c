@@ -11,8 +11,8 @@
  *	r OVERLAPS l	start(r) < end(l) AND end(r) > start(l)
  *
  * An element is its own lower and upper bound.  join/exec/field.c places
- *exclusive bounds, empty ranges and odd periods so that these hold for them
- *too.
+ * exclusive bounds, empty ranges and periods with reversed or NULL ends so that
+ * these hold for them too.
  */
 #include "postgres.h"
 
@@ -68,7 +68,10 @@ new_field(List *operands, Oid collation)
 	return field;
 }
 
-/* Make the two fields.  *commuted says that the right operands came second. */
+/*
+ * Make the two fields, if one operand reads only the right side and the other
+ * does not read it.  *commuted says that the right one was written second.
+ */
 static SjVerdict
 orient(const SjCandidate *join, List *a, List *b, Oid collation,
 	   SjComparison *comparison, bool *commuted)
@@ -110,7 +113,11 @@ type_to_sort(Oid opno, Oid right, Oid left)
 	return right;
 }
 
-/* Against a timestamptz on the right, a left value is converted only once. */
+/*
+ * May the family's order stand in for the operator?  A stable comparison with a
+ * right timestamptz converts only the left value, so it is enough that the
+ * timestamptz ordering is trusted.
+ */
 static bool
 may_order_by(const SjComparison *comparison, Oid family, Oid right,
 			 bool commuted)
@@ -255,7 +262,7 @@ match_range_operator(const SjCandidate *join, const OpExpr *op,
 	return accept_right_operands(join, first->right);
 }
 
-/* The variants that take an interval have been inlined to these. */
+/* The planner has inlined the forms of OVERLAPS with an interval to these. */
 static Oid
 comparator_of_overlaps(Oid function)
 {

@@ -26,11 +26,16 @@
 #include "join/plan/inputs.h"
 #include "nodes/filter.h"
 
-/* What the key table takes for a row beyond its width; see join/exec/table.h.
+/*
+ * The bytes that a row takes in the key table beyond its width: its SjEntry,
+ * bucket and headers.  See join/exec/table.h.
  */
 #define TABLE_ROW_OVERHEAD 96
 
-/* The filters and the buffers for spilling take the rest of the memory. */
+/*
+ * The key table's share of hash memory.  Key filters and spill buffers take the
+ * rest; see join/exec/budget.c.
+ */
 #define TABLE_SHARE 0.68
 
 static double
@@ -43,7 +48,10 @@ integer_value(Datum value, Oid type)
 									: (double) DatumGetInt64(value);
 }
 
-/* Do the statistics promise that a bitmap of the left keys will be made? */
+/*
+ * Are the left keys integers so close together that their filter will be an
+ * exact bitmap?
+ */
 static bool
 has_dense_key(const SjCandidate *join)
 {
@@ -83,6 +91,7 @@ right_is_unique(const SjCandidate *join)
 							  join->jointype, join->restrictlist, false);
 }
 
+/* Set the join's "distinct" and "passing". */
 void
 sj_estimate_keys(SjCandidate *join)
 {

@@ -15,7 +15,7 @@
 #include "join/plan/path_node.h"
 #include "join/plan/recheck.h"
 #include "join/plan/report.h"
-#include "join/plan/residual.h"
+#include "join/plan/errors.h"
 #include "join/plan/witness.h"
 
 /* The scan tuple, as it is being put together. */
@@ -66,9 +66,9 @@ keep(SjLayout *layout, SjSideId side, Expr *expr)
 }
 
 /*
- * A column is marked with the outer joins that can null it, so it can differ
- * between the join's clauses and its output.  The scan tuple has room for one
- * version, and it must be the one that the plan above expects.
+ * A Var's varnullingrels can differ between the join's clauses and its target
+ * list.  custom_scan_tlist has room for one version, and setrefs.c must find
+ * there the one that the target list has.
  */
 static Expr *
 output_version(const SjLayout *layout, Expr *column)
@@ -124,7 +124,10 @@ add_entry(List *tlist, Expr *expr)
 										  NULL, false));
 }
 
-/* Only the type of a computed column matters, and nothing may match it. */
+/*
+ * Make custom_scan_tlist.  A computed column appears as a NULL of its type, so
+ * that setrefs.c replaces no expression of the residual by it.
+ */
 static List *
 scan_tlist(const SjLayout *layout)
 {
@@ -252,7 +255,10 @@ child_exprs(PlannerInfo *root, const Path *path, Plan *child)
 	return get_tlist_exprs(tlist, true);
 }
 
-/* A column that the node computes has any of the child's as its source. */
+/*
+ * For each column of a side, its position in the child's row.  An operand that
+ * the node computes gets the child's last column, and is overwritten.
+ */
 static List *
 sources_of(const SjLayout *layout, SjSideId side, int child_columns)
 {
@@ -306,7 +312,10 @@ describe_condition(SjLayout *layout, SjJoinSpec *spec, void **exprs)
 	exprs[SJ_EXPRS_FIELDS] = layout->fields;
 }
 
-/* The planner records no dependency on a built-in function. */
+/*
+ * Reset a cached plan when EXECUTE on one of these functions is revoked.  The
+ * planner records no dependency on a built-in function.
+ */
 static void
 depend_on_privileges(const SjCandidate *join)
 {

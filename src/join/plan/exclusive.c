@@ -2,11 +2,12 @@
  * exclusive.c
  *		Keeping all other paths out of a join that the node must run.
  *
- * Core goes on adding paths after the hook returns, and frees ours if one is
- * cheaper.  It calls the hook after each lot, though.  So the exclusive paths
- * are kept here, and each call replaces the join's paths with copies of them.
- * Their costs stay true, and still decide between serial and parallel, and
- * between a rewritten query and the original.
+ * Core goes on adding paths after set_join_pathlist_hook returns, and frees
+ * ours if one is cheaper.  But it calls the hook at the end of every
+ * add_paths_to_joinrel().  So the exclusive paths are kept here, and each call
+ * replaces the join's paths with copies of them.  Their costs stay true, and
+ * still decide between serial and parallel, and between a rewritten query and
+ * the original.
  */
 #include "postgres.h"
 

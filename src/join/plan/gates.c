@@ -1,6 +1,7 @@
 /*
  * gates.c
- *		The settings that keep the plain build-left join to joins where it pays.
+ *		The thresholds among the settings that a plain build-left join must
+ *		pass.
  */
 #include "postgres.h"
 

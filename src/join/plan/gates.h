@@ -1,6 +1,7 @@
 /*
  * gates.h
- *		The settings that keep the plain build-left join to joins where it pays.
+ *		The thresholds among the settings that a plain build-left join must
+ *		pass.
  */
 #ifndef SJ_JOIN_PLAN_GATES_H
 #define SJ_JOIN_PLAN_GATES_H

@@ -1,9 +1,10 @@
 /*
  * inputs.c
- *		Looking inside the path of one side.
+ *		Estimates of what an input path scans, and of what a key filter saves
+ *		it.
  *
- * These are estimates only.  Where a key filter may really go is decided on
- * the finished plan, by the same rule; see filter/plan/reach.h.
+ * Where a key filter really goes is decided on the finished plan, by the same
+ * rule; see filter/plan/reach.h.
  */
 #include "postgres.h"
 
@@ -18,7 +19,10 @@
 #include "join/plan/inputs.h"
 #include "join/plan/path_node.h"
 
-/* By how much a partial path's rows and work are divided. */
+/*
+ * By how much a partial path's rows and work are divided.  Core's
+ * get_parallel_divisor() is static, and the two must agree.
+ */
 double
 sj_parallel_divisor(const Path *path)
 {

@@ -1,6 +1,7 @@
 /*
  * inputs.h
- *		Looking inside the path of one side.
+ *		Estimates of what an input path scans, and of what a key filter saves
+ *		it.
  */
 #ifndef SJ_JOIN_PLAN_INPUTS_H
 #define SJ_JOIN_PLAN_INPUTS_H

@@ -4,7 +4,7 @@
  *
  * A join is offered for the first of these features that wants it:
  *
- *	rewrite_to_semijoin		it has keys that match NULLs, or needs our recheck
+ *	rewrite_to_semijoin		it has keys that match NULLs, or needs recheck.c
  *	summary_join			its residual has witnesses
  *	build_left				it has a key, and passes the gates
  *
@@ -31,7 +31,7 @@
 #include "join/plan/path.h"
 #include "join/plan/recheck.h"
 #include "join/plan/report.h"
-#include "join/plan/residual.h"
+#include "join/plan/errors.h"
 #include "join/plan/risks.h"
 #include "join/plan/stock_path.h"
 #include "join/plan/witness.h"
@@ -105,7 +105,7 @@ needs_more_privileges(const SjCandidate *join)
 	return false;
 }
 
-/* The guards that force does not override. */
+/* The conditions of correctness, which mode = force does not override. */
 static bool
 can_run(const SjCandidate *join)
 {
@@ -157,7 +157,7 @@ parallel_path(const SjCandidate *join, SjSideId build, bool count_on_filter)
 	return sj_path_create(join, build, true, count_on_filter);
 }
 
-/* A path that ends up in the plan revises this report. */
+/* Log that the path lost on cost.  sj_create_plan() revises that if it won. */
 static void
 report_offered(const SjCandidate *join)
 {
@@ -241,7 +241,7 @@ has_other_orders(const SjCandidate *join)
 		   sj_candidate_is_ordinary(join);
 }
 
-/* Core cannot hash such keys. */
+/* Has it a key in which a NULL can match?  Core cannot hash those. */
 static bool
 matches_nulls(const SjCandidate *join)
 {
@@ -314,7 +314,7 @@ consider(SjCandidate *join)
 	}
 }
 
-/* Called after each lot of paths that core adds to a join. */
+/* Called from set_join_pathlist_hook. */
 void
 sj_offer_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *left,
 			   RelOptInfo *right, JoinType jointype, JoinPathExtraData *extra)

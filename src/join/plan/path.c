@@ -46,7 +46,7 @@ with_computed_columns(const SjCandidate *join, SjSideId side, Path *input)
 		set_pathtarget_cost_width(join->root, target));
 }
 
-/* Behind a filter, the cheapest way to read the right side may be another. */
+/* The cheapest unparameterized path, less what a key filter would save it. */
 static Path *
 cheapest_input(const SjCandidate *join, List *paths, bool filtered,
 			   bool parallel)
@@ -75,7 +75,10 @@ cheapest_input(const SjCandidate *join, List *paths, bool filtered,
 	return best;
 }
 
-/* A partial path can be far dearer than a whole one that uses an index. */
+/*
+ * Should participants share the build side's scan?  Its best partial path can
+ * cost far more than a whole one that uses an index.
+ */
 static bool
 is_better_shared(const RelOptInfo *rel)
 {
@@ -142,9 +145,10 @@ sj_path_create(const SjCandidate *join, SjSideId build, bool parallel,
 }
 
 /*
- * An Append matches its child's columns by position, so it can give the
- * stand-ins their names back.  With one child it vanishes from the finished
- * plan.
+ * Above the node, the plan expects ROWID_VARs, for which the node has the
+ * result relation's own columns; see sj_identity_column().  An Append matches
+ * its child's columns by position, so put one on top.  As it has one child,
+ * setrefs.c removes it again.
  */
 static Path *
 hide_identities(const SjCandidate *join, Path *path)
@@ -167,7 +171,7 @@ hide_identities(const SjCandidate *join, Path *path)
 									   false, -1);
 }
 
-/* Let the path compete.  That may free it. */
+/* add_path() may free the path. */
 void
 sj_path_add(SjPath *path)
 {

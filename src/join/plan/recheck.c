@@ -2,10 +2,10 @@
  * recheck.c
  *		Finds the join that stands for a USING or FROM list of a write.
  *
- * When a row has changed under it, stock rechecks the new version against every
- * row that joined the old one.  A stock semi join rechecks one right row at
- * most.  Only our node can do more, so rewrite/write_join.c asks for it, and
- * keeps the plan only if the join got it.
+ * When a row was updated concurrently, stock's EvalPlanQual tests the new
+ * version against every row that joined the old one.  Core's semi join tests
+ * one right row at most.  Only our node can do more, so rewrite/write_join.c
+ * asks for it, and keeps the plan only if the join got it.
  */
 #include "postgres.h"
 
@@ -72,9 +72,9 @@ repeats_its_rows(const Plan *plan)
 }
 
 /*
- * A recheck reads the whole right side again, in a second copy of its plan.
- * Stock only fetches the rows that it had joined.  The rewrite has ruled out
- * side effects.
+ * Under EvalPlanQual the node reads the whole right side again, in a second
+ * copy of its plan, where stock only fetches the rows that it had joined.
+ * Would that give the same rows?  The rewrite has ruled out side effects.
  */
 bool
 sj_recheck_may_read_again(Plan *plan)

@@ -7,7 +7,7 @@
  *
  *	It probes an index.		The fewest probes must pay for the scan.
  *	It is stopped early.	The node may do no more before its first row.
- *	It is run again.		The node must keep the right side if stock does.
+ *	It is rescanned.		The node must keep the right side if stock does.
  *	It meets a match soon.	The node's most comparisons must cost no more than
  *							hashing the right side.
  *
@@ -24,14 +24,20 @@
 #include "common/work_units.h"
 #include "join/plan/cost.h"
 #include "join/plan/inputs.h"
-#include "join/plan/probes.h"
+#include "join/plan/index_probes.h"
 #include "join/plan/risks.h"
 #include "join/plan/stock_path.h"
 
-/* With this many right rows to each left row, loading the left side is free. */
+/*
+ * With this many right rows to each left row, loading the left side adds too
+ * little to matter, so a summary join builds that side.
+ */
 #define SLIGHT_RATIO 50
 
-/* A right side is minor if it costs less than this share of the left. */
+/*
+ * A parallel build-left join has too little to gain if the right side costs
+ * less than this share of the left.
+ */
 #define MINOR_SHARE 0.1
 
 /* The join is the form that a rewrite gave to a subquery, such as NOT IN. */
@@ -149,7 +155,7 @@ reads_too_far_ahead(const SjPath *path)
 		   SJ_LOSS_IF_RIGHT * cost_of_first_rows(join, stock);
 }
 
-/* Does stock keep the right side from one run of the join to the next? */
+/* Does stock keep the right side across rescans of the join? */
 static bool
 stock_keeps_right(const SjCandidate *join)
 {

@@ -47,7 +47,7 @@ wanted_share(const SjCandidate *join)
 	return Min(wanted < 1 ? wanted : wanted / join->joinrel->rows, 1);
 }
 
-/* What it costs to get the wanted rows from a path, in the wanted order. */
+/* The cost of the rows that the query level will fetch, in its order. */
 static Cost
 cost_to_consumer(const SjCandidate *join, const Path *path)
 {
@@ -91,7 +91,7 @@ sj_stock_path(const SjCandidate *join, bool parallel)
 	return best;
 }
 
-/* Does it read this right side from its start for each left row? */
+/* Is it a nested loop over the whole right side, with no index probes? */
 bool
 sj_is_plain_nested_loop(const Path *path, const SjCandidate *join)
 {
@@ -102,7 +102,7 @@ sj_is_plain_nested_loop(const Path *path, const SjCandidate *join)
 		   loop->innerjoinpath->param_info == NULL;
 }
 
-/* Has its query level no other table to join to the result? */
+/* Does the join hold all the relations of its query level? */
 bool
 sj_is_last_join(const SjCandidate *join)
 {
@@ -177,7 +177,7 @@ sj_may_stop_early(const SjCandidate *join, const Path *stock)
 	return true;
 }
 
-/* The values that enclosing queries pass to a query level on each run. */
+/* The values that enclosing queries pass to a query level, by paramid. */
 static Bitmapset *
 outer_parameters(const PlannerInfo *root)
 {
@@ -204,7 +204,7 @@ is_parameter_among(Node *node, SjFinder *finder)
 
 /*
  * Is the join in a correlated or recursive subquery, with a right side that is
- * not seen to change from one run to the next?
+ * not seen to change from one rescan to the next?
  */
 bool
 sj_is_rescanned_with_same_right(const SjCandidate *join)

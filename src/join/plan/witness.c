@@ -443,7 +443,7 @@ try_search(const SjCandidate *join, List *conjuncts, int position, List **rules)
 	return memcpy(palloc(sizeof(search)), &search, sizeof(search));
 }
 
-/* Every rule keeps some row, so one that takes any row is needed only alone. */
+/* A rule that takes any row is needless beside another, which keeps one too. */
 static List *
 without_idle_rules(List *rules)
 {

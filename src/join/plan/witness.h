@@ -7,7 +7,7 @@
 
 #include "join/plan/comparison.h"
 
-/* Two lists of SjFieldClause; see nodes/summary.h. */
+/* Like SjRuleSpec in nodes/summary.h, with lists of SjFieldClause. */
 typedef struct SjWitnessRule
 {
 	List *order;

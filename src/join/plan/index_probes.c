@@ -1,6 +1,6 @@
 /*
- * probes.c
- *		When a scan may take the place of index probes.
+ * index_probes.c
+ *		Whether the node's scan may replace a nested loop's index probes.
  */
 #include "postgres.h"
 
@@ -8,7 +8,7 @@
 #include "common/work_units.h"
 #include "join/plan/inputs.h"
 #include "join/plan/join_notes.h"
-#include "join/plan/probes.h"
+#include "join/plan/index_probes.h"
 #include "join/plan/stock_path.h"
 
 /* A way to fetch one side's rows for a row of the other, or NULL. */

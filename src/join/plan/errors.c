@@ -1,6 +1,6 @@
 /*
- * residual.c
- *		May the node evaluate a join's condition in its own order?
+ * errors.c
+ *		Whether the node could raise an error that stock's join would not.
  *
  * Stock tries a key's right rows in some order until one matches.  The node
  * tries other rows, in another order.  So it may raise an error only where
@@ -9,10 +9,11 @@
  * That holds of a value that every match has to compute, if it is
  *
  *	of the left row alone		If it fails, it fails for every right row.
- *	a checked right operand		A row on which it fails is tried only when no
- *								other has matched; see join/exec/unproven.c.
+ *	a prechecked right operand	A row on which it fails is tried only when no
+ *								other has matched; see join/exec/rounds.c.
  *
- * Nothing else in the residual may be able to fail.
+ * Nothing else in the residual may be able to fail.  Nor may the node need
+ * EXECUTE on a function that stock would not call.
  */
 #include "postgres.h"
 
@@ -22,7 +23,7 @@
 
 #include "analyze/fallible.h"
 #include "common/finder.h"
-#include "join/plan/residual.h"
+#include "join/plan/errors.h"
 #include "join/plan/witness.h"
 
 typedef struct ResidualWalk
@@ -64,6 +65,7 @@ arguments_fail_by_order(Node *node, ResidualWalk *walk)
 	return fails;
 }
 
+/* Could an error in this expression depend on the order of the right rows? */
 static bool
 fails_by_order(Node *node, ResidualWalk *walk)
 {
