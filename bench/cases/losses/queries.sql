@@ -43,3 +43,9 @@ WHERE c.id < 3000 AND g.a = 1 AND g.b = 1 AND g.c = 1 AND NOT EXISTS (SELECT FRO
 -- name: many_partitions
 -- Planning is most of the time.
 SELECT count(*) FROM daily WHERE day = extract(day FROM now())::int AND customer NOT IN (SELECT v FROM closed);
+
+-- name: hot_key_matches_last
+-- Half the left rows share a key, and match only its newest right rows, which stock's hash join tries first.
+SELECT count(*) FROM carts c
+WHERE EXISTS (SELECT FROM visits v WHERE v.customer_id = c.customer_id
+              AND v.started > c.opened AND v.ended > c.changed AND v.pages >= c.items);
