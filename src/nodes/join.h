@@ -10,7 +10,7 @@
  * The check of the finished plan relies on three things.  The right side is not
  * begun while the left has no row.  Built left, it is not begun unless some
  * left row has no NULL in a key where that matches nothing.  And the residual
- * fails only where stock's would; see join/plan/residual.c.
+ * fails only where stock's would; see join/plan/errors.c.
  */
 #ifndef SJ_NODES_JOIN_H
 #define SJ_NODES_JOIN_H

@@ -22,9 +22,8 @@ typedef struct SjLeftRow
 	struct SjLeftRow *next;
 	union
 	{
-		uint64 number; /* in a parallel join: of its shared flag */
-		struct SjLeftRow
-			*sibling; /* else the next of its key, matched or not */
+		uint64 number;			   /* in a parallel join: of its shared flag */
+		struct SjLeftRow *sibling; /* else the next with its key */
 	};
 } SjLeftRow;
 

@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "optimizer/clauses.h"
 
 #include "common/context.h"
@@ -71,6 +70,15 @@ repeats_its_rows(const Plan *plan)
 	}
 }
 
+static bool
+may_give_other_rows(Plan *plan, const void *unused)
+{
+	if (!repeats_its_rows(plan) || plan->initPlan != NIL ||
+		contain_subplans((Node *) plan->targetlist))
+		return true;
+	return contain_subplans((Node *) sj_input_expressions(plan));
+}
+
 /*
  * Under EvalPlanQual the node reads the whole right side again, in a second
  * copy of its plan, where stock only fetches the rows that it had joined.
@@ -79,21 +87,5 @@ repeats_its_rows(const Plan *plan)
 bool
 sj_recheck_may_read_again(Plan *plan)
 {
-	ListCell *lc;
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (plan == NULL)
-		return true;
-	if (!repeats_its_rows(plan) || plan->initPlan != NIL ||
-		contain_subplans((Node *) plan->targetlist) ||
-		contain_subplans((Node *) sj_input_expressions(plan)))
-		return false;
-
-	foreach (lc, sj_plan_children(plan))
-	{
-		if (!sj_recheck_may_read_again(lfirst(lc)))
-			return false;
-	}
-	return true;
+	return sj_find_in_plan(plan, may_give_other_rows, NULL) == NULL;
 }
