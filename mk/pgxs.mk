@@ -67,8 +67,8 @@ $(OBJS) $(OBJS:.o=.bc): $(wildcard $(addprefix $(SJ_ROOT)/src/,*/*.h */*/*.h */*
 
 # The stamp on parallel plans changes with any source file.
 SJ_SOURCES = $(addprefix $(SJ_ROOT)/,$(call sj_files,src/*.c src/*/*.[ch] src/*/*/*.[ch] src/*/*.def))
-src/nodes/registry.o src/nodes/registry.bc: $(SJ_SOURCES)
-src/nodes/registry.o src/nodes/registry.bc: override CPPFLAGS += \
+src/planner/stamp.o src/planner/stamp.bc: $(SJ_SOURCES)
+src/planner/stamp.o src/planner/stamp.bc: override CPPFLAGS += \
 	-DSJ_SOURCES_CHECKSUM='"$(firstword $(shell cat $(SJ_SOURCES) | cksum))"'
 
 # Tells regression tests where test/ is.

@@ -25,7 +25,8 @@
 #include "nodes/registry.h"
 #include "planner/caller.h"
 #include "planner/driver.h"
-#include "planner/portal.h"
+#include "planner/fallback.h"
+#include "planner/stamp.h"
 #include "plantree/scan_notes.h"
 #include "runtime/fetch.h"
 
@@ -40,8 +41,8 @@ static ExecutorStart_hook_type next_executor_start;
 static ProcessUtility_hook_type next_utility;
 
 /*
- * Count a step of the planner, and say whether we may act in it.  There is no
- * context if something has gone round the planner hook.
+ * Count a call of a pathlist hook, and say whether we may act in it.  There is
+ * no context if another extension has called standard_planner() directly.
  */
 static bool
 may_act(void)
@@ -91,8 +92,8 @@ is_trivial(const Query *query)
 }
 
 static PlannedStmt *
-plan_in_context(Query *parse, const char *query_string, int cursor_options,
-				ParamListInfo params)
+plan_unless_skipped(Query *parse, const char *query_string, int cursor_options,
+					ParamListInfo params)
 {
 	if (sj_enabled && !sj_is_skipped(parse->queryId))
 		return sj_plan_best_variant(next_planner, parse, query_string,
@@ -108,41 +109,55 @@ plan_in_context(Query *parse, const char *query_string, int cursor_options,
 	return next_planner(parse, query_string, cursor_options, params);
 }
 
+/* Planning may run a function that plans, so contexts nest. */
+static PlannedStmt *
+plan_in_context(Query *parse, const char *query_string, int cursor_options,
+				ParamListInfo params)
+{
+	SjContext *outer = sj_context;
+	List **reader = sj_log_reader;
+	SjContext context = {
+		.memory = CurrentMemoryContext,
+		.params = params,
+		.is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0,
+		.in_block = IsTransactionBlock(),
+		.explain_only = reader != NULL,
+		.logging = reader != NULL || message_level_is_interesting(DEBUG1)};
+	PlannedStmt *result;
+
+	sj_log_reader = NULL;
+	sj_context = &context;
+	PG_TRY();
+	{
+		result =
+			plan_unless_skipped(parse, query_string, cursor_options, params);
+	}
+	PG_FINALLY();
+	{
+		sj_context = outer;
+	}
+	PG_END_TRY();
+
+	if (reader != NULL)
+		*reader = context.decisions;
+	else
+		sj_stats_count_plan(result->queryId, &context.tally);
+	sj_log_report(context.decisions);
+	return result;
+}
+
 static PlannedStmt *
 sj_planner(Query *parse, const char *query_string, int cursor_options,
 		   ParamListInfo params)
 {
-	PlannedStmt *result;
-	SjContext context;
-	List **reader;
-
 	if (sj_plan_cache_is_stale && !is_trivial(parse))
 		sj_reset_plan_cache();
 
-	/* A statement that is planned within another must not act in its name. */
+	/* Within another statement's planning, our hooks need a fresh context. */
 	if (sj_context == NULL && sj_log_reader == NULL &&
 		(!sj_enabled || is_trivial(parse)))
 		return next_planner(parse, query_string, cursor_options, params);
-
-	sj_enter_context(&context);
-	context.params = params;
-	context.in_block = IsTransactionBlock();
-	context.is_cursor = (cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
-	reader = sj_log_open();
-	PG_TRY();
-	{
-		result = plan_in_context(parse, query_string, cursor_options, params);
-	}
-	PG_FINALLY();
-	{
-		sj_leave_context(&context);
-	}
-	PG_END_TRY();
-
-	if (!context.trial)
-		sj_stats_count_plan(result->queryId, &context.tally);
-	sj_log_report(context.decisions, reader);
-	return result;
+	return plan_in_context(parse, query_string, cursor_options, params);
 }
 
 static void
@@ -152,7 +167,7 @@ sj_executor_start(QueryDesc *query, int flags)
 	if (sj_plan_cache_is_stale && list_length(query->plannedstmt->rtable) > 1)
 		sj_reset_plan_cache();
 
-	flags = sj_choose_portal_plan(query, flags);
+	flags = sj_fall_back_if_needed(query, flags);
 	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
 		sj_stats_count_execution(query->plannedstmt);
 	next_executor_start(query, flags);
@@ -204,8 +219,9 @@ _PG_init(void)
 	sj_register_node(&sj_collector_methods);
 	sj_register_node(&sj_relay_methods);
 	sj_register_node(&sj_keys_methods);
-	sj_register_node(&sj_portal_plan_methods);
-	sj_finish_registering_nodes();
+	sj_register_node(&sj_fallback_methods);
+	sj_register_node(&sj_stamp_methods);
+	sj_register_retired_nodes();
 
 	next_planner = planner_hook ? planner_hook : standard_planner;
 	planner_hook = sj_planner;

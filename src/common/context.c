@@ -8,21 +8,6 @@
 
 SjContext *sj_context = NULL;
 
-/* The caller leaves it again, also on error. */
-void
-sj_enter_context(SjContext *context)
-{
-	*context = (SjContext){.outer = sj_context, .memory = CurrentMemoryContext};
-	sj_context = context;
-}
-
-void
-sj_leave_context(SjContext *context)
-{
-	Assert(sj_context == context);
-	sj_context = context->outer;
-}
-
 /* Have a cached plan of this statement made again once the function changes. */
 void
 sj_note_function(Oid function)

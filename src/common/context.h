@@ -23,31 +23,37 @@ typedef struct SjTally
 /* What lasts for one call of the server's planner, on one variant. */
 typedef struct SjPlanning
 {
-	bool recheck_using; /* the statement's one join; see join/plan/recheck.c */
-	List *join_notes;	/* see join/plan/join_notes.h */
-	int steps;			/* how many relations and joins it has made paths for */
-	bool switched_off;	/* a hook further down has turned us off */
-	bool hands_off;		/* the plan is to be stock's own */
-	bool trusts_key; /* our join takes an inner join on one for a semi join */
-	bool steered;	 /* we took part, so the plan may not be stock's */
+	/* Set before the call. */
+	bool hands_off;		/* offer no path: the plan is to be stock's own */
+	bool recheck_using; /* our join must run it; see join/plan/recheck.c */
+
+	/* Set by the pathlist hooks. */
+	List *join_notes;  /* see join/plan/join_notes.h */
+	int steps;		   /* how often they were called */
+	bool switched_off; /* another planner hook has turned our settings off */
+	bool steered;	   /* we added or changed a path */
+	bool trusts_key;   /* our semi join stands for a unique inner join */
 } SjPlanning;
 
+/* What lasts for one call of our planner hook, over all variants. */
 typedef struct SjContext
 {
-	struct SjContext *outer; /* planning may run a function that plans */
-	MemoryContext memory;	 /* outlasts the genetic optimizer's contexts */
-	ParamListInfo params;	 /* the values that this plan is for, or NULL */
+	MemoryContext memory; /* outlasts the genetic optimizer's contexts */
+	ParamListInfo params; /* the values that this plan is for, or NULL */
+	bool is_cursor;		  /* CURSOR_OPT_FAST_PLAN */
+	bool in_block;		  /* IsTransactionBlock(), before our subtransactions */
+	bool explain_only;	  /* for pg_semijoin_explain(); the plan will not run */
 	SjPlanning planning;
-	struct SjScanNotes
-		*scans;			 /* of every planning; see plantree/scan_notes.h */
-	List *plan_memos;	 /* likewise; see plantree/memo.h */
-	List *stand_ins;	 /* see analyze/equality.c */
-	bool is_cursor;		 /* it is planned to return its first rows soon */
-	List *functions;	 /* OIDs that it depends on, unknown to the planner */
-	bool in_block;		 /* in a transaction block, before any attempt */
-	bool transient_plan; /* it depends on how old the snapshots are */
 
-	bool trial; /* for pg_semijoin_explain(); the plan will not run */
+	/* Answers that are worked out once, each by the file that is named. */
+	struct SjScanNotes *scans; /* plantree/scan_notes.c */
+	List *plan_memos;		   /* plantree/memo.c */
+	List *stand_ins;		   /* analyze/equality.c */
+
+	/* What a cached plan depends on, unknown to the planner. */
+	List *functions;	 /* OIDs */
+	bool transient_plan; /* the age of the oldest snapshot */
+
 	SjTally tally;
 	bool logging;	 /* will anyone read the decisions? */
 	List *decisions; /* SjDecision */
@@ -56,8 +62,6 @@ typedef struct SjContext
 /* That of the statement being planned, or NULL. */
 extern SjContext *sj_context;
 
-extern void sj_enter_context(SjContext *context);
-extern void sj_leave_context(SjContext *context);
 extern void sj_note_function(Oid function);
 
 #endif /* SJ_COMMON_CONTEXT_H */

@@ -10,27 +10,11 @@
 
 List **sj_log_reader = NULL;
 
-/* Start the current context's log.  Returns its reader, or NULL. */
-List **
-sj_log_open(void)
-{
-	List **reader = sj_log_reader;
-
-	sj_context->logging =
-		reader != NULL || message_level_is_interesting(DEBUG1);
-	sj_context->trial = reader != NULL;
-	sj_log_reader = NULL;
-	return reader;
-}
-
-/* Hand the final decisions to whoever asked for them. */
+/* Send the final decisions to the client or the server's log. */
 void
-sj_log_report(List *decisions, List **reader)
+sj_log_report(List *decisions)
 {
 	ListCell *lc;
-
-	if (reader != NULL)
-		*reader = decisions;
 
 	foreach (lc, decisions)
 	{

@@ -25,8 +25,7 @@ typedef struct SjDecision
  */
 extern List **sj_log_reader;
 
-extern List **sj_log_open(void);
-extern void sj_log_report(List *decisions, List **reader);
+extern void sj_log_report(List *decisions);
 
 static inline bool
 sj_log_active(void)

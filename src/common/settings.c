@@ -4,8 +4,9 @@
  *
  * A cached plan suits only the settings that it was made under, so a change
  * resets the plan cache.  But behind a pooler each transaction repeats one SET
- * LOCAL, and its end undoes it.  So that undoing resets nothing until a plan is
- * wanted without the SET LOCAL, and returning to the old values resets nothing.
+ * LOCAL, which its end undoes.  So the end of a transaction only marks the
+ * cache as stale.  It is reset if a plan is wanted before the same SET LOCAL
+ * has restored the values that the cached plans were made under.
  */
 #include "postgres.h"
 
@@ -20,17 +21,18 @@
 #include "common/settings.h"
 #include "common/skip_list.h"
 
-#define DEFAULT_MIN_RIGHT_SIZE (8 * 1024)
-#define DEFAULT_MIN_RATIO 10.0
-#define DEFAULT_SKEW_FACTOR 5.0
-#define DEFAULT_SKEW_THRESHOLD (256 * 1024)
-
 bool sj_enabled = false;
 bool sj_plan_cache_is_stale = false;
-int sj_min_right_size = DEFAULT_MIN_RIGHT_SIZE;
-double sj_min_ratio = DEFAULT_MIN_RATIO;
-double sj_skew_factor = DEFAULT_SKEW_FACTOR;
-int sj_skew_threshold = DEFAULT_SKEW_THRESHOLD;
+
+/*
+ * The gates' defaults are cautious.  Below 8MB the join saves little time.
+ * Below a ratio of 10 it gains at most about a third, which a wrong estimate
+ * can undo.  "make bench ONLY=calibration" measures both.
+ */
+int sj_min_right_size = 8 * 1024;
+double sj_min_ratio = 10;
+double sj_skew_factor = 5;
+int sj_skew_threshold = 256 * 1024;
 
 static bool enabled = true;
 static int mode = SJ_MODE_OFF;
@@ -170,8 +172,10 @@ assign_temp_file_limit(int limit, void *extra)
 	note_change(SETTING_TEMP_FILE_LIMIT, limit >= 0);
 }
 
-/* Joins and rewrites are planned only without that limit, however it comes to
- * be set. */
+/*
+ * Our join and rewrites are not planned under temp_file_limit, so setting it
+ * must reset the plan cache.  It has no hook of its own, so we give it one.
+ */
 static void
 watch_temp_file_limit(void)
 {
@@ -215,27 +219,26 @@ sj_define_settings(void)
 	DefineCustomIntVariable(
 		PREFIX ".build_left_min_right_size",
 		"Sets the least size of the right side for a build-left join.", NULL,
-		&sj_min_right_size, DEFAULT_MIN_RIGHT_SIZE, 0, INT_MAX, PGC_USERSET,
+		&sj_min_right_size, sj_min_right_size, 0, INT_MAX, PGC_USERSET,
 		GUC_EXPLAIN | GUC_UNIT_KB, NULL, assign_min_right_size, NULL);
 
 	DefineCustomRealVariable(
 		PREFIX ".build_left_min_ratio",
 		"Sets the least ratio of right bytes to left bytes for a build-left join.",
-		NULL, &sj_min_ratio, DEFAULT_MIN_RATIO, 0, DBL_MAX, PGC_USERSET,
-		GUC_EXPLAIN, NULL, assign_min_ratio, NULL);
+		NULL, &sj_min_ratio, sj_min_ratio, 0, DBL_MAX, PGC_USERSET, GUC_EXPLAIN,
+		NULL, assign_min_ratio, NULL);
 
 	DefineCustomRealVariable(
 		PREFIX ".build_left_skew_factor",
 		"Sets how many times an average key's rows make a right key skewed.",
-		"Zero turns the skew gate off.", &sj_skew_factor, DEFAULT_SKEW_FACTOR,
-		0, DBL_MAX, PGC_USERSET, GUC_EXPLAIN, NULL, assign_skew_factor, NULL);
+		"Zero turns the skew gate off.", &sj_skew_factor, sj_skew_factor, 0,
+		DBL_MAX, PGC_USERSET, GUC_EXPLAIN, NULL, assign_skew_factor, NULL);
 
 	DefineCustomIntVariable(
 		PREFIX ".build_left_skew_threshold",
 		"Sets the size above which a skewed right key rules out a build-left join.",
-		NULL, &sj_skew_threshold, DEFAULT_SKEW_THRESHOLD, 0, INT_MAX,
-		PGC_USERSET, GUC_EXPLAIN | GUC_UNIT_KB, NULL, assign_skew_threshold,
-		NULL);
+		NULL, &sj_skew_threshold, sj_skew_threshold, 0, INT_MAX, PGC_USERSET,
+		GUC_EXPLAIN | GUC_UNIT_KB, NULL, assign_skew_threshold, NULL);
 
 	MarkGUCPrefixReserved(PREFIX);
 	watch_temp_file_limit();

@@ -1,18 +1,17 @@
 /*
  * registry.h
- *		Telling our plan nodes from those of other extensions and builds.
+ *		Registers our CustomScan nodes, and tells them from other extensions'.
  */
 #ifndef SJ_NODES_REGISTRY_H
 #define SJ_NODES_REGISTRY_H
 
-#include "executor/execdesc.h"
-#include "nodes/plannodes.h"
+#include "nodes/extensible.h"
 
-extern void sj_register_node(const struct CustomScanMethods *methods);
-extern void sj_finish_registering_nodes(void);
+/* A release that has no stamps shows this name in its error. */
+#define SJ_STAMP_NAME "pg_semijoin stamp (reconnect if the library has changed)"
+
+extern void sj_register_node(const CustomScanMethods *methods);
+extern void sj_register_retired_nodes(void);
 extern bool sj_is_our_node(const Plan *plan);
-
-extern void sj_stamp_plan(PlannedStmt *stmt);
-extern void sj_check_stamp(const QueryDesc *query);
 
 #endif /* SJ_NODES_REGISTRY_H */

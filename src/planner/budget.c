@@ -53,7 +53,7 @@
 
 /* The first planning of a short text is judged by its steps alone. */
 void
-sj_begin_planning(SjBudget *budget, const char *text)
+sj_begin_planning(SjPlanningBudget *budget, const char *text)
 {
 	budget->clocked = budget->last > 0 || text == NULL ||
 					  strnlen(text, LONG_TEXT) == LONG_TEXT;
@@ -63,7 +63,7 @@ sj_begin_planning(SjBudget *budget, const char *text)
 
 /* Count the planning that has ended.  The first one is stock's own. */
 void
-sj_charge_planning(SjBudget *budget, int steps)
+sj_charge_planning(SjPlanningBudget *budget, int steps)
 {
 	double measured = budget->clocked ? (double) (clock() - budget->start) *
 											1e6 / CLOCKS_PER_SEC
@@ -77,7 +77,7 @@ sj_charge_planning(SjBudget *budget, int steps)
 }
 
 static double
-time_left(SjBudget *budget, PlannedStmt *stmt, int cursor_options)
+time_left(SjPlanningBudget *budget, PlannedStmt *stmt, int cursor_options)
 {
 	double unit = Max(cpu_tuple_cost, DBL_MIN);
 	double rows = sj_statement_cost(stmt, cursor_options) / unit;
@@ -94,21 +94,22 @@ time_left(SjBudget *budget, PlannedStmt *stmt, int cursor_options)
 }
 
 bool
-sj_has_planned_little(const SjBudget *budget)
+sj_has_planned_little(const SjPlanningBudget *budget)
 {
 	return budget->spent < MOST_REFINING_TIME;
 }
 
 /* Is a second planning out of the question, whatever a rewrite might know? */
 bool
-sj_is_short(const SjBudget *budget, PlannedStmt *written)
+sj_is_short(const SjPlanningBudget *budget, PlannedStmt *written)
 {
 	return PLANNING_SHARE * ROW_TIME * sj_expected_work(written, false) <
 		   budget->last - TRIAL_OVERHEAD + STEP_TIME;
 }
 
 bool
-sj_can_afford_planning(SjBudget *budget, PlannedStmt *best, int cursor_options)
+sj_can_afford_planning(SjPlanningBudget *budget, PlannedStmt *best,
+					   int cursor_options)
 {
 	return budget->spent < LAST_TRIAL_START &&
 		   budget->last <= time_left(budget, best, cursor_options);
@@ -116,7 +117,8 @@ sj_can_afford_planning(SjBudget *budget, PlannedStmt *best, int cursor_options)
 
 /* Each join doubles the time of the search, until that is split in two. */
 int
-sj_affordable_joins(SjBudget *budget, PlannedStmt *written, int cursor_options)
+sj_affordable_joins(SjPlanningBudget *budget, PlannedStmt *written,
+					int cursor_options)
 {
 	double left =
 		Min(time_left(budget, written, cursor_options), MOST_TRIAL_TIME);

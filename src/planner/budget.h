@@ -10,7 +10,7 @@
 #include "nodes/plannodes.h"
 
 /* In microseconds. */
-typedef struct SjBudget
+typedef struct SjPlanningBudget
 {
 	double last;  /* what the latest planning took */
 	double spent; /* by all but the first */
@@ -21,15 +21,15 @@ typedef struct SjBudget
 
 	const PlannedStmt *weighed; /* the latest whose work was needed */
 	double work;				/* in rows */
-} SjBudget;
+} SjPlanningBudget;
 
-extern void sj_begin_planning(SjBudget *budget, const char *text);
-extern void sj_charge_planning(SjBudget *budget, int steps);
-extern bool sj_has_planned_little(const SjBudget *budget);
-extern bool sj_is_short(const SjBudget *budget, PlannedStmt *written);
-extern bool sj_can_afford_planning(SjBudget *budget, PlannedStmt *best,
+extern void sj_begin_planning(SjPlanningBudget *budget, const char *text);
+extern void sj_charge_planning(SjPlanningBudget *budget, int steps);
+extern bool sj_has_planned_little(const SjPlanningBudget *budget);
+extern bool sj_is_short(const SjPlanningBudget *budget, PlannedStmt *written);
+extern bool sj_can_afford_planning(SjPlanningBudget *budget, PlannedStmt *best,
 								   int cursor_options);
-extern int sj_affordable_joins(SjBudget *budget, PlannedStmt *written,
+extern int sj_affordable_joins(SjPlanningBudget *budget, PlannedStmt *written,
 							   int cursor_options);
 
 #endif /* SJ_PLANNER_BUDGET_H */

@@ -21,7 +21,7 @@ sj_may_be_stopped(const char *query_string, int cursor_options)
 {
 	if (cursor_options & CURSOR_OPT_FAST_PLAN)
 		return true;
-	if (sj_context->trial ||
+	if (sj_context->explain_only ||
 		(query_string != NULL && query_string == debug_query_string))
 		return false;
 	return !sj_utility_call.is_running ||

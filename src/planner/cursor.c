@@ -87,7 +87,7 @@ is_stored_at_once(int cursor_options)
 {
 	if ((cursor_options & CURSOR_OPT_HOLD) == 0)
 		return false;
-	if (sj_context->trial)
+	if (sj_context->explain_only)
 		return true;
 	return !sj_context->in_block && ActivePortal != NULL &&
 		   ActivePortal->cplan == NULL && declares_cursor(ActivePortal);

@@ -9,21 +9,21 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/guc.h"
 
 #include "analyze/privileges.h"
+#include "common/finder.h"
 #include "common/stats.h"
-#include "nodes/registry.h"
 #include "planner/attach.h"
-#include "planner/attempt.h"
 #include "planner/caller.h"
 #include "planner/compare.h"
 #include "planner/driver.h"
 #include "planner/label.h"
 #include "planner/neighbours.h"
-#include "planner/portal.h"
+#include "planner/fallback.h"
+#include "planner/stamp.h"
 #include "planner/trial.h"
 
 static Cost
@@ -183,7 +183,7 @@ find_limits(SjRequest *request, bool forced)
 		limits.all.verdict = SJ_REFUSE_OTHER_PLANNER;
 	else if (temp_file_limit >= 0)
 		limits.all.verdict = SJ_REFUSE_TEMP_FILE_LIMIT;
-	else if (!sj_can_attempt())
+	else if (IsInParallelMode()) /* which allows no subtransaction */
 		limits.all.verdict = SJ_REFUSE_IN_PARALLEL;
 
 	if (!forced)
@@ -219,13 +219,12 @@ choose_among_matches(SjRequest *request)
 	return best;
 }
 
+/* Looks only through AND, OR and NOT. */
 static bool
-has_null_test(Node *condition, void *context)
+is_null_test(Node *node, SjFinder *finder)
 {
-	if (condition != NULL && IsA(condition, BoolExpr))
-		return expression_tree_walker(condition, has_null_test, context);
-	return condition != NULL && IsA(condition, NullTest) &&
-		   ((NullTest *) condition)->nulltesttype == IS_NULL;
+	finder->skip_children = !IsA(node, BoolExpr) && !IsA(node, List);
+	return IsA(node, NullTest) && ((NullTest *) node)->nulltesttype == IS_NULL;
 }
 
 static bool
@@ -250,7 +249,7 @@ is_likely_to_match(const Query *query)
 		   (query->groupClause != NIL && !query->hasAggs) ||
 		   query->setOperations != NULL || writes_through_join(query) ||
 		   (query->jointree != NULL &&
-			has_null_test(query->jointree->quals, NULL)) ||
+			sj_find_in_expr(query->jointree->quals, is_null_test, NULL)) ||
 		   (only != NULL && only->rtekind == RTE_SUBQUERY &&
 			is_likely_to_match(only->subquery));
 }
@@ -346,11 +345,11 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 	SjTrial best = choose(&request);
 	PlannedStmt *stock = request.stock.stmt;
 	bool rewritten = best.stmt != request.written.stmt;
-	List *unsuited = sj_find_unsuited_runs(
+	List *fallback = sj_fallback_conditions(
 		best.stmt, stock, rewritten || best.planning.trusts_key,
 		best.values_to_try, cursor_options);
 
-	if (unsuited != NIL)
+	if (fallback != NIL)
 	{
 		finish(&request.stock, stock, false);
 		sj_take_decisions(&request.stock.tally);
@@ -365,8 +364,8 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 		best.stmt->queryId = stock->queryId;
 		sj_label_plan(best.stmt, best.variant->rewrites);
 	}
-	if (unsuited != NIL)
-		sj_add_portal_plan(best.stmt, stock, unsuited);
+	if (fallback != NIL)
+		sj_add_fallback(best.stmt, stock, fallback);
 	share_dependencies(best.stmt, stock);
 	return best.stmt;
 }

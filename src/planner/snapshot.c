@@ -2,12 +2,13 @@
  * snapshot.c
  *		Do a plan's unique keys hold for the rows that a snapshot sees?
  *
- * A key holds for the live rows.  An old snapshot also sees deleted ones: those
- * that made way for the index or for a partition's bounds, and the one in whose
- * place its own transaction has since written another.
+ * A unique index holds for the live rows.  An old snapshot also sees deleted
+ * ones: the duplicates that were removed before CREATE INDEX or ATTACH
+ * PARTITION, and a row in whose place its own transaction has since written
+ * another with the same value.
  *
- * Any rewritten plan may rely on any key of its tables.  Even where the rewrite
- * does not, the planner takes a semi join on a key for an inner join.
+ * A rewritten plan may rely on any unique key of its tables.  Even where the
+ * rewrite does not, the planner makes a semi join on one into an inner join.
  */
 #include "postgres.h"
 
@@ -35,9 +36,9 @@ add_writer(List *writers, HeapTuple row)
 			   : lappend_oid(writers, xid);
 }
 
-/* Has the table a unique key?  Adds the transactions that made it hold. */
+/* Also adds the transactions that made its unique keys hold. */
 static bool
-date_keys(Oid relid, List **writers)
+has_unique_key(Oid relid, List **writers)
 {
 	Relation table = table_open(relid, NoLock);
 	List *indexes = RelationGetIndexList(table);
@@ -65,9 +66,12 @@ date_keys(Oid relid, List **writers)
 	return found;
 }
 
-/* What sj_keys_hold() needs, in a form that a plan can carry; NIL if no key. */
+/*
+ * Two OID lists, which a plan can carry: the tables that have a unique key, and
+ * the recent transactions that made those hold.  NIL if there is no such table.
+ */
 List *
-sj_find_keys(const PlannedStmt *stmt)
+sj_find_unique_keys(const PlannedStmt *stmt)
 {
 	List *tables = NIL;
 	List *writers = NIL;
@@ -78,7 +82,8 @@ sj_find_keys(const PlannedStmt *stmt)
 		const RangeTblEntry *entry = lfirst(lc);
 
 		CHECK_FOR_INTERRUPTS();
-		if (entry->rtekind == RTE_RELATION && date_keys(entry->relid, &writers))
+		if (entry->rtekind == RTE_RELATION &&
+			has_unique_key(entry->relid, &writers))
 			tables = lappend_oid(tables, entry->relid);
 	}
 	return tables != NIL ? list_make2(tables, writers) : NIL;
@@ -110,7 +115,7 @@ may_have_written(Oid relid)
 }
 
 bool
-sj_keys_hold(List *keys, const QueryDesc *query)
+sj_unique_keys_hold(List *keys, const QueryDesc *query)
 {
 	bool is_old;
 	ListCell *lc;

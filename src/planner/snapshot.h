@@ -7,7 +7,7 @@
 
 #include "executor/execdesc.h"
 
-extern List *sj_find_keys(const PlannedStmt *stmt);
-extern bool sj_keys_hold(List *keys, const QueryDesc *query);
+extern List *sj_find_unique_keys(const PlannedStmt *stmt);
+extern bool sj_unique_keys_hold(List *keys, const QueryDesc *query);
 
 #endif /* SJ_PLANNER_SNAPSHOT_H */

@@ -8,7 +8,7 @@
 
 #include "analyze/privileges.h"
 #include "check/check.h"
-#include "planner/attempt.h"
+#include "common/subtransaction.h"
 #include "planner/compare.h"
 #include "planner/cursor.h"
 #include "planner/filtered_ctes.h"
@@ -300,7 +300,14 @@ try_variant(void *state)
 		attempt->danger = check_against_stock(request, &attempt->trial, true);
 }
 
-/* Each round vetoes at least one more match, so the loop ends. */
+/*
+ * Planning a variant can fail where stock's planning does not.  Given "$1 <> 0
+ * AND k NOT IN (SELECT 10 / $1 ...)", the planner may find the first condition
+ * false and drop the second unseen.  Once a rewrite has put the two in
+ * different clauses, it computes 10 / 0.  Hence the subtransaction.
+ *
+ * Each round vetoes at least one more match, so the loop ends.
+ */
 static Attempt
 attempt_within(SjRequest *request, SjLimits *limits)
 {

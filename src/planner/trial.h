@@ -35,7 +35,7 @@ typedef struct SjRequest
 	SjTrial written;	 /* not rewritten, but perhaps with our join */
 	SjTrial stock;		 /* the same, unless that has anything at risk */
 	SjUnseenCost unseen; /* of the statement as written */
-	SjBudget budget;
+	SjPlanningBudget budget;
 } SjRequest;
 
 extern void sj_plan_as_written(SjRequest *request, bool keep_statement);

@@ -9,20 +9,18 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
-#include "utils/resowner.h"
 
 #include "common/decision.h"
+#include "common/finder.h"
 #include "common/settings.h"
 #include "common/skip_list.h"
+#include "common/subtransaction.h"
 #include "sql_functions/permissions.h"
 #include "sql_functions/statement.h"
 
@@ -86,32 +84,27 @@ assume_mode_on(void)
 			 errhint("pg_semijoin_status() shows the settings to change.")));
 }
 
-/* Would a reader expect a verdict on this statement? */
+/* Would a reader expect a row about this Query, even if nothing matches? */
 static bool
-tests_existence(Node *node, void *context)
+tests_existence(Node *node, SjFinder *finder)
 {
 	const Query *query = (const Query *) node;
 
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (node == NULL)
-		return false;
-	if (!IsA(node, Query))
-		return expression_tree_walker(node, tests_existence, context);
-	return query->hasSubLinks ||
-		   (query->distinctClause != NIL && list_length(query->rtable) > 1) ||
-		   query_tree_walker((Query *) node, tests_existence, context, 0);
+	return IsA(node, Query) &&
+		   (query->hasSubLinks ||
+			(query->distinctClause != NIL && list_length(query->rtable) > 1));
 }
 
 static void
 explain_query(FuncCallContext *call, const SjStatement *statement, Query *query)
 {
-	bool owes_answer = sj_enabled && tests_existence((Node *) query, NULL);
+	bool owes_answer =
+		sj_enabled && sj_find_in_query(query, tests_existence, NULL, 0);
 	List *decisions = NIL;
 	PlannedStmt *plan;
 	ListCell *lc;
 
-	/* A trial is not one of the plans that pg_stat_statements counts. */
+	/* Or pg_stat_statements would count this planning. */
 	if (!sj_is_skipped(query->queryId))
 		query->queryId = 0;
 
@@ -137,8 +130,11 @@ explain_query(FuncCallContext *call, const SjStatement *statement, Query *query)
 }
 
 static void
-explain_text(FuncCallContext *call, char *sql)
+explain_text(void *call_info)
 {
+	FunctionCallInfo fcinfo = call_info;
+	FuncCallContext *call = SRF_PERCALL_SETUP();
+	char *sql = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	ErrorContextCallback callback = {
 		.previous = error_context_stack, .callback = locate_error, .arg = sql};
 	SjStatement statement;
@@ -157,38 +153,9 @@ explain_text(FuncCallContext *call, char *sql)
 	error_context_stack = callback.previous;
 }
 
-/* Returns the error that the statement raised, or NULL. */
-static ErrorData *
-explain_and_roll_back(FuncCallContext *call, char *sql)
-{
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	PG_TRY();
-	{
-		explain_text(call, sql);
-	}
-	PG_CATCH();
-	{
-		sj_log_reader = NULL;
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-	return error;
-}
-
 static void
 collect_rows(FunctionCallInfo fcinfo, FuncCallContext *call)
 {
-	char *sql = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	bool catch_errors = PG_NARGS() > 1 && PG_GETARG_BOOL(1);
 	MemoryContext old = MemoryContextSwitchTo(call->multi_call_memory_ctx);
 	TupleDesc columns;
@@ -200,7 +167,8 @@ collect_rows(FunctionCallInfo fcinfo, FuncCallContext *call)
 	call->attinmeta = TupleDescGetAttInMetadata(columns);
 	MemoryContextSwitchTo(old);
 
-	error = explain_and_roll_back(call, sql);
+	error = sj_run_in_subtransaction(explain_text, fcinfo, false);
+	sj_log_reader = NULL;
 	if (error == NULL)
 		return;
 

@@ -12,11 +12,10 @@
 #include "utils/typcache.h"
 
 #include "common/compat.h"
+#include "common/finder.h"
 #include "plantree/exprs.h"
 #include "plantree/walk.h"
 #include "sql_functions/permissions.h"
-
-static bool check_expression(Node *node, void *unused);
 
 static bool
 check_function(Oid function, void *unused)
@@ -32,35 +31,27 @@ check_function(Oid function, void *unused)
 	return false;
 }
 
-static void
-check_domain(Oid domain)
-{
-	DomainConstraintRef *ref = palloc(sizeof(DomainConstraintRef));
-	ListCell *lc;
-
-	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
-	foreach (lc, ref->constraints)
-		check_expression(
-			(Node *) lfirst_node(DomainConstraintState, lc)->check_expr, NULL);
-}
-
-/* The executor asks for no privilege on the functions that a type brings. */
+/* The executor asks for no privilege on a type's I/O and btree functions. */
 static bool
-check_expression(Node *node, void *unused)
+check_node(Node *node, SjFinder *finder)
 {
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (node == NULL)
-		return false;
-
 	if (IsA(node, CoerceToDomain))
-		check_domain(((CoerceToDomain *) node)->resulttype);
+	{
+		DomainConstraintRef *ref = palloc(sizeof(DomainConstraintRef));
+		ListCell *lc;
+
+		InitDomainConstraintRef(((CoerceToDomain *) node)->resulttype, ref,
+								CurrentMemoryContext, false);
+		foreach (lc, ref->constraints)
+			sj_find_in_expr(lfirst_node(DomainConstraintState, lc)->check_expr,
+							check_node, NULL);
+	}
 	else if (!IsA(node, CoerceViaIO) && !IsA(node, RowCompareExpr))
 		check_functions_in_node(node, check_function, NULL);
-	return expression_tree_walker(node, check_expression, NULL);
+	return false;
 }
 
-/* Other extensions get their say on the tables, through the executor's hook. */
+/* The check of the tables calls ExecutorCheckPerms_hook, as EXPLAIN's does. */
 void
 sj_check_plan_privileges(PlannedStmt *stmt)
 {
@@ -68,5 +59,6 @@ sj_check_plan_privileges(PlannedStmt *stmt)
 
 	sj_check_table_privileges(stmt);
 	foreach (lc, sj_plan_nodes(stmt))
-		check_expression((Node *) sj_plan_expressions(stmt, lfirst(lc)), NULL);
+		sj_find_in_expr(sj_plan_expressions(stmt, lfirst(lc)), check_node,
+						NULL);
 }

@@ -20,6 +20,7 @@
 #include "tcop/utility.h"
 
 #include "common/compat.h"
+#include "common/finder.h"
 #include "sql_functions/statement.h"
 
 /* Token numbers that parser/scanner.h promises but does not define. */
@@ -143,9 +144,6 @@ declare_params(SjStatement *statement, List *type_names)
 {
 	ListCell *lc;
 
-	if (type_names == NIL)
-		return;
-
 	statement->param_types = palloc(list_length(type_names) * sizeof(Oid));
 	foreach (lc, type_names)
 		statement->param_types[statement->num_params++] =
@@ -193,13 +191,8 @@ require_plannable(Node *stmt)
  * the 1.  Core makes a join of it only if it knows that the limit is positive.
  */
 static bool
-fix_exists_limits(Node *node, void *context)
+fix_exists_limit(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, fix_exists_limits, context, 0);
-
 	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXISTS_SUBLINK)
 	{
 		Query *subquery = castNode(Query, ((SubLink *) node)->subselect);
@@ -210,7 +203,7 @@ fix_exists_limits(Node *node, void *context)
 				(Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
 								   Int64GetDatum(1), false, FLOAT8PASSBYVAL);
 	}
-	return expression_tree_walker(node, fix_exists_limits, context);
+	return false;
 }
 
 SjStatement
@@ -235,6 +228,6 @@ sj_parse_statement(const char *text)
 	if (result.query->commandType == CMD_UTILITY)
 		result.query = UtilityContainsQuery(result.query->utilityStmt);
 
-	fix_exists_limits((Node *) result.query, NULL);
+	sj_find_in_query(result.query, fix_exists_limit, NULL, 0);
 	return result;
 }
