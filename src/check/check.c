@@ -8,124 +8,114 @@
  * join it runs after the cast.  Only the finished plans show such things, since
  * the planner inlines functions, moves conditions and orders joins.
  *
- * Each expression of our plan that can fail must meet only rows that it surely
- * meets in stock's.  There are two ways to show that:
+ * Each expression of our plan that can fail may be evaluated only for rows for
+ * which stock's plan surely evaluates it.  There are two ways to show that:
  *
  *	From below.  Our rows have each fact that stock's have, and perhaps more.
  *	Whatever may keep a row from the expression, such as an empty hash table or
  *	a LIMIT above it, counts as a fact too.
  *
  *	From above.  No join lies between the expression and the result, in either
- *	plan, and stock runs it to the end.  Each condition that our rows have yet
- *	to pass, stock's have too.  Both plans give one result, so stock needs each
+ *	plan, and stock runs it to the end.  Each qual that our rows have yet to
+ *	pass, stock's have too.  Both plans give one result, so stock needs each
  *	value that we compute.
  *
  * A side effect must also happen as often, so for it both sets must be equal.
+ * README.md defines the words.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
 #include "check/check.h"
 #include "check/collations.h"
-#include "check/meetings.h"
+#include "check/evaluations.h"
 #include "check/operators.h"
-#include "check/steps.h"
+#include "check/describe.h"
 #include "common/compat.h"
-#include "nodes/join.h"
+#include "common/finder.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/keeping.h"
 #include "plantree/walk.h"
 
-typedef struct Known
-{
-	SjPrint print;
-	List *meetings;
-} Known;
-
 typedef struct Check
 {
-	SjNumbering *numbering;
-	HTAB *known; /* stock's SjMeetings, by the exact and the loose print */
-	SjChecking how;
+	SjFingerprints *numbering;
+	SjFingerprints *known; /* lists the other plan's SjEvaluations */
+	SjCheckOptions how;
 } Check;
 
 /* ---- Expressions that can fail ---- */
 
-static List **
-known_meetings(const Check *check, SjPrint print)
+static void
+remember(const Check *check, SjFingerprint fingerprint,
+		 SjEvaluation *evaluation)
 {
-	bool found;
-	Known *known = hash_search(check->known, &print, HASH_ENTER, &found);
+	SjFingerprintEntry *entry = sj_entry_for(check->known, fingerprint);
 
-	if (!found)
-		known->meetings = NIL;
-	return &known->meetings;
+	entry->list = lappend(entry->list, evaluation);
 }
 
-static void learn_all(const Check *check, List *meetings);
+static void learn_all(const Check *check, List *evaluations);
 
 /* Note what stock surely evaluates when it evaluates the term. */
 static void
-learn(const Check *check, const SjTerm *term, SjMeeting *at)
+learn(const Check *check, const SjTerm *term, SjEvaluation *at)
 {
-	List **by_exact;
-	List **by_loose;
-
 	check_stack_depth();
 	if (!term->is_risky)
 		return;
 
-	by_exact = known_meetings(check, term->exact);
-	*by_exact = lappend(*by_exact, at);
-	by_loose = known_meetings(check, sj_mix(0, term->loose));
-	*by_loose = lappend(*by_loose, at);
+	remember(check, term->exact, at);
+	remember(check, sj_mix(0, term->loose), at);
 
 	for (int i = 0; i < term->sure_args; i++)
 		learn(check, list_nth(term->args, i), at);
 	if (term->is_first_call)
-		learn_all(check, sj_meetings_in_call(check->numbering, term, at));
+		learn_all(check, sj_evaluations_in_call(check->numbering, term, at));
 }
 
 static void
-learn_all(const Check *check, List *meetings)
+learn_all(const Check *check, List *evaluations)
 {
 	ListCell *lc;
 
-	foreach (lc, meetings)
-		learn(check, ((SjMeeting *) lfirst(lc))->site->term, lfirst(lc));
+	foreach (lc, evaluations)
+		learn(check, ((SjEvaluation *) lfirst(lc))->site->term, lfirst(lc));
 }
 
 static bool
-covers_from_below(const SjMeeting *stock, const SjMeeting *ours)
+covers_from_below(const SjEvaluation *stock, const SjEvaluation *ours)
 {
 	return bms_is_subset(stock->demand.facts, ours->demand.facts) &&
 		   bms_is_subset(stock->demand.stops, ours->demand.stops) &&
-		   (bms_is_subset(stock->demand.guards, ours->demand.guards) ||
-			bms_is_subset(stock->demand.guarding_facts, ours->demand.facts)) &&
+		   (bms_is_subset(stock->demand.skipping_joins,
+						  ours->demand.skipping_joins) ||
+			bms_is_subset(stock->demand.other_side_facts,
+						  ours->demand.facts)) &&
 		   (stock->site->in_its_order == 0 ||
 			stock->site->in_its_order == ours->site->in_its_order ||
 			stock->site->in_any_order == ours->site->in_its_order);
 }
 
 static bool
-covers_from_above(const SjMeeting *stock, const SjMeeting *ours)
+covers_from_above(const SjEvaluation *stock, const SjEvaluation *ours)
 {
 	return stock->demand.leads_to_result && ours->demand.leads_to_result &&
 		   stock->demand.stops == NULL &&
-		   bms_is_subset(ours->demand.later, stock->demand.later);
+		   bms_is_subset(ours->demand.ahead, stock->demand.ahead);
 }
 
 static bool
-is_known(const Check *check, SjPrint print, const SjMeeting *ours,
-		 bool (*covers)(const SjMeeting *stock, const SjMeeting *ours))
+is_known(const Check *check, SjFingerprint fingerprint,
+		 const SjEvaluation *ours,
+		 bool (*covers)(const SjEvaluation *stock, const SjEvaluation *ours))
 {
 	ListCell *lc;
 
-	foreach (lc, *known_meetings(check, print))
+	foreach (lc, sj_entry_for(check->known, fingerprint)->list)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (covers(lfirst(lc), ours))
@@ -134,11 +124,14 @@ is_known(const Check *check, SjPrint print, const SjMeeting *ours,
 	return false;
 }
 
-static bool all_are_safe(const Check *check, List *meetings);
+static bool all_are_safe(const Check *check, List *evaluations);
 
-/* What does not match as a whole may match part by part. */
+/*
+ * If stock has no exact match for the term, its own operation must match
+ * loosely, and its arguments and its subplan must each be safe.
+ */
 static bool
-is_safe(const Check *check, const SjTerm *term, const SjMeeting *at)
+is_safe(const Check *check, const SjTerm *term, const SjEvaluation *at)
 {
 	ListCell *lc;
 
@@ -157,16 +150,17 @@ is_safe(const Check *check, const SjTerm *term, const SjMeeting *at)
 	return term->callee == NULL || !term->callee->is_risky ||
 		   (term->callee->callers == 1 &&
 			all_are_safe(check,
-						 sj_meetings_in_call(check->numbering, term, at)));
+						 sj_evaluations_in_call(check->numbering, term, at)));
 }
 
 static bool
-all_are_safe(const Check *check, List *meetings)
+all_are_safe(const Check *check, List *evaluations)
 {
 	ListCell *lc;
 
-	foreach (lc, meetings)
-		if (!is_safe(check, ((SjMeeting *) lfirst(lc))->site->term, lfirst(lc)))
+	foreach (lc, evaluations)
+		if (!is_safe(check, ((SjEvaluation *) lfirst(lc))->site->term,
+					 lfirst(lc)))
 			return false;
 	return true;
 }
@@ -174,65 +168,50 @@ all_are_safe(const Check *check, List *meetings)
 /* ---- Side effects ---- */
 
 /*
- * For two meetings of one term.  A rewrite may drop the duplicates that
- * something above it would merge.
+ * For two evaluations of one term.  Below an Agg or a Unique, the same result
+ * does not show the same number of rows: a rewrite may drop duplicates there.
  */
 static bool
-runs_as_often(const Check *check, const SjMeeting *a, const SjMeeting *b)
+runs_as_often(const Check *check, const SjEvaluation *a, const SjEvaluation *b)
 {
 	if (covers_from_above(a, b) && covers_from_above(b, a) &&
 		a->site->in_its_order == 0 && b->site->in_its_order == 0 &&
 		!(check->how.is_rewritten &&
 		  (a->demand.is_merged || b->demand.is_merged)))
 		return true;
-	return a->step->shape == b->step->shape &&
-		   a->demand.reruns == b->demand.reruns && covers_from_below(a, b) &&
+	return a->node->shape == b->node->shape &&
+		   a->demand.rescans == b->demand.rescans && covers_from_below(a, b) &&
 		   covers_from_below(b, a);
 }
 
-static HTAB *
-new_table(void)
-{
-	HASHCTL layout = {.keysize = sizeof(SjPrint),
-					  .entrysize = sizeof(Known),
-					  .hcxt = CurrentMemoryContext};
-
-	return hash_create("pg_semijoin meetings", 32, &layout,
-					   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-}
-
-static List **
-like_meetings(const Check *check, const SjMeeting *meeting)
-{
-	return known_meetings(check, meeting->site->term->exact);
-}
-
+/* Does each side effect among the evaluations have its equal among the others?
+ */
 static bool
-has_each_effect(Check check, List *meetings, List *others)
+has_each_effect(Check check, List *evaluations, List *others)
 {
 	ListCell *lc;
 
-	check.known = new_table();
+	check.known = sj_new_fingerprints();
 	foreach (lc, others)
+		remember(&check, ((SjEvaluation *) lfirst(lc))->site->term->exact,
+				 lfirst(lc));
+	foreach (lc, evaluations)
 	{
-		List **like = like_meetings(&check, lfirst(lc));
-
-		*like = lappend(*like, lfirst(lc));
-	}
-	foreach (lc, meetings)
-	{
-		const SjMeeting *meeting = lfirst(lc);
-		List *like = *like_meetings(&check, meeting);
-		bool found = !meeting->site->has_effects;
+		const SjEvaluation *evaluation = lfirst(lc);
+		List *like =
+			sj_entry_for(check.known, evaluation->site->term->exact)->list;
+		bool found = !evaluation->site->has_effects;
 
 		for (int i = 0; i < list_length(like) && !found; i++)
-			found = runs_as_often(&check, meeting, list_nth(like, i));
+			found = runs_as_often(&check, evaluation, list_nth(like, i));
 		if (!found)
 			return false;
 		CHECK_FOR_INTERRUPTS();
 	}
 	return true;
 }
+
+/* ---- Stable functions ---- */
 
 static bool
 calls_stable(const PlannedStmt *stmt, Plan *plan, List *exprs)
@@ -248,7 +227,8 @@ streams_rows(const Plan *plan)
 		   IsA(plan, SubqueryScan) || IsA(plan, Limit) || IsA(plan, Append);
 }
 
-/* Anywhere but in the output of a row that goes straight to the result? */
+/* Anywhere but in the target list for a row that goes straight to the result?
+ */
 static bool
 has_early_stable_call(const PlannedStmt *stmt, List *plans, bool streams)
 {
@@ -272,9 +252,12 @@ has_early_stable_call(const PlannedStmt *stmt, List *plans, bool streams)
 	return false;
 }
 
-/* Then it matters at which moment a call is made, and a plan decides that. */
+/*
+ * If a setting can change while the statement runs, a stable function's result
+ * depends on when it is called, which differs from plan to plan.
+ */
 static bool
-reads_changing_settings(const PlannedStmt *stmt, SjChecking how)
+reads_changing_settings(const PlannedStmt *stmt, SjCheckOptions how)
 {
 	return (how.is_cursor || sj_stable_calls_may_change(stmt)) &&
 		   (has_early_stable_call(stmt, list_make1(stmt->planTree), true) ||
@@ -284,12 +267,10 @@ reads_changing_settings(const PlannedStmt *stmt, SjChecking how)
 /* ---- Outer values in a window's run condition ---- */
 
 static bool
-reads_unlisted_param(Node *node, Bitmapset *listed)
+is_unlisted_param(Node *node, SjFinder *finder)
 {
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC &&
-			   !bms_is_member(((Param *) node)->paramid, listed);
-	return expression_tree_walker(node, reads_unlisted_param, listed);
+	return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC &&
+		   !bms_is_member(((Param *) node)->paramid, finder->arg);
 }
 
 /*
@@ -300,18 +281,31 @@ static bool
 changes_unannounced(Plan *plan)
 {
 	return sj_has_run_condition(plan) &&
-		   reads_unlisted_param((Node *) sj_run_condition((WindowAgg *) plan),
-								plan->extParam);
-}
-
-static bool
-may_go_stale(const PlannedStmt *stmt)
-{
-	return stmt->paramExecTypes != NIL &&
-		   sj_count_plan_nodes(stmt, changes_unannounced) > 0;
+		   sj_find_in_expr(sj_run_condition((WindowAgg *) plan),
+						   is_unlisted_param, plan->extParam);
 }
 
 /* ---- The whole plan ---- */
+
+/* Stock's plan is judged once, however many of ours it is compared with. */
+static SjVerdict
+judge_alone(SjCheckedPlan *plan, bool is_ours)
+{
+	const PlannedStmt *stmt = plan->stmt;
+
+	if (plan->is_judged)
+		return plan->verdict;
+
+	if (stmt->paramExecTypes != NIL &&
+		sj_count_plan_nodes(stmt, changes_unannounced) > 0)
+		plan->verdict = SJ_REFUSE_UNREPEATABLE_INPUT;
+	else if (sj_has_unfit_collation(stmt))
+		plan->verdict = SJ_REFUSE_UNFIT_COLLATION;
+	else if (is_ours && !sj_rely_on_public_operators(stmt))
+		plan->verdict = SJ_REFUSE_FUNCTION_PRIVILEGE;
+	plan->is_judged = true;
+	return plan->verdict;
+}
 
 /* The description of a plan takes more memory than the plan. */
 static MemoryContext
@@ -322,43 +316,43 @@ enter_scratch_memory(void)
 }
 
 bool
-sj_plan_is_risky(const PlannedStmt *stmt)
+sj_plan_is_risky(SjCheckedPlan *ours)
 {
-	bool is_risky = may_go_stale(stmt) || sj_has_unfit_collation(stmt) ||
-					!sj_rely_on_public_operators(stmt) ||
+	const PlannedStmt *stmt = ours->stmt;
+	bool is_risky = judge_alone(ours, true) != SJ_ACCEPT ||
 					calls_stable(stmt, stmt->planTree, NIL);
 	MemoryContext outer = enter_scratch_memory();
 	ListCell *lc;
 
-	foreach (lc, is_risky ? NIL : sj_steps_of(stmt, NULL, NULL))
-		is_risky |= ((SjStep *) lfirst(lc))->is_risky;
+	foreach (lc, is_risky ? NIL : sj_describe_plan(stmt, NULL, NULL))
+		is_risky |= ((SjCheckNode *) lfirst(lc))->is_risky;
 	MemoryContextDelete(MemoryContextSwitchTo(outer));
 	return is_risky;
 }
 
 static SjVerdict
-compare_plans(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
-			  List **values_to_try)
+compare_plans(const PlannedStmt *ours, const PlannedStmt *stock,
+			  SjCheckOptions how, List **startup_values)
 {
-	Check check = {sj_new_numbering(), NULL, how};
+	Check check = {sj_new_fingerprints(), NULL, how};
 	bool may_try = !how.is_cursor && !sj_stable_calls_may_change(stock);
 	List *unused = NIL;
-	List *in_ours = sj_meetings_of(check.numbering, ours, how.may_be_stopped,
-								   may_try ? values_to_try : NULL);
+	List *in_ours = sj_evaluations_of(check.numbering, ours, how.may_be_stopped,
+									  may_try ? startup_values : NULL);
 	List *in_stock;
 
 	if (in_ours == NIL && !sj_statement_has_effects(stock))
 		return SJ_ACCEPT;
 
-	in_stock = sj_meetings_of(check.numbering, stock, how.may_be_stopped,
-							  may_try ? &unused : NULL);
+	in_stock = sj_evaluations_of(check.numbering, stock, how.may_be_stopped,
+								 may_try ? &unused : NULL);
 	if ((sj_statement_has_effects(ours) &&
 		 !has_each_effect(check, in_ours, in_stock)) ||
 		(sj_statement_has_effects(stock) &&
 		 !has_each_effect(check, in_stock, in_ours)))
 		return SJ_REFUSE_VOLATILE;
 
-	check.known = new_table();
+	check.known = sj_new_fingerprints();
 	learn_all(&check, in_stock);
 	return all_are_safe(&check, in_ours) &&
 				   !sj_has_too_many_facts(check.numbering)
@@ -367,29 +361,25 @@ compare_plans(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
 }
 
 SjVerdict
-sj_check_plan(const PlannedStmt *ours, const PlannedStmt *stock, SjChecking how,
-			  List **values_to_try)
+sj_check_plan(SjCheckedPlan *ours, SjCheckedPlan *stock, SjCheckOptions how)
 {
+	SjVerdict verdict = judge_alone(stock, false);
 	List *values = NIL;
 	MemoryContext outer;
 	MemoryContext scratch;
-	SjVerdict verdict;
 
-	*values_to_try = NIL;
-	if (may_go_stale(ours) || may_go_stale(stock))
-		return SJ_REFUSE_UNREPEATABLE_INPUT;
-	if (sj_has_unfit_collation(ours) || sj_has_unfit_collation(stock))
-		return SJ_REFUSE_UNFIT_COLLATION;
-	if (!sj_rely_on_public_operators(ours))
-		return SJ_REFUSE_FUNCTION_PRIVILEGE;
-	if (reads_changing_settings(ours, how) ||
-		reads_changing_settings(stock, how))
+	if (verdict == SJ_ACCEPT)
+		verdict = judge_alone(ours, true);
+	if (verdict != SJ_ACCEPT)
+		return verdict;
+	if (reads_changing_settings(ours->stmt, how) ||
+		reads_changing_settings(stock->stmt, how))
 		return SJ_REFUSE_VOLATILE;
 
 	outer = enter_scratch_memory();
-	verdict = compare_plans(ours, stock, how, &values);
+	verdict = compare_plans(ours->stmt, stock->stmt, how, &values);
 	scratch = MemoryContextSwitchTo(outer);
-	*values_to_try = copyObject(values);
+	ours->startup_values = copyObject(values);
 	MemoryContextDelete(scratch);
 	return verdict;
 }

@@ -9,19 +9,28 @@
 
 #include "common/reasons.h"
 
-typedef struct SjChecking
+/* A plan, and what the check has found out about it.  Begin with only stmt. */
+typedef struct SjCheckedPlan
+{
+	const PlannedStmt *stmt;
+	bool is_judged;
+	SjVerdict verdict; /* on this plan alone, whatever it is compared with */
+
+	/* Expressions.  An accepted plan may run only if none of them fails. */
+	List *startup_values;
+} SjCheckedPlan;
+
+typedef struct SjCheckOptions
 {
 	bool is_rewritten;
 	bool may_be_stopped; /* whoever runs it need not fetch all rows */
 	bool is_cursor;		 /* a setting may change between two FETCHes */
-} SjChecking;
+} SjCheckOptions;
 
-/* Has it anything that can fail, a side effect, or a stable function? */
-extern bool sj_plan_is_risky(const PlannedStmt *stmt);
+/* If not, it need not be compared, and stock's plan need not be made. */
+extern bool sj_plan_is_risky(SjCheckedPlan *ours);
 
-/* If it is accepted, our plan may run only when none of the values fails. */
-extern SjVerdict sj_check_plan(const PlannedStmt *ours,
-							   const PlannedStmt *stock, SjChecking how,
-							   List **values_to_try);
+extern SjVerdict sj_check_plan(SjCheckedPlan *ours, SjCheckedPlan *stock,
+							   SjCheckOptions how);
 
 #endif /* SJ_CHECK_CHECK_H */

@@ -1,6 +1,6 @@
 /*
  * collations.c
- *		Does a finished plan compare values that have no one equality?
+ *		Under a nondeterministic collation, do the rows depend on the plan?
  *
  * Only text and char follow a nondeterministic collation in all that they do.
  * The hash of a name ignores it, and so does the equality of citext.  The

@@ -1,6 +1,6 @@
 /*
  * collations.h
- *		Does a finished plan compare values that have no one equality?
+ *		Under a nondeterministic collation, do the rows depend on the plan?
  */
 #ifndef SJ_CHECK_COLLATIONS_H
 #define SJ_CHECK_COLLATIONS_H

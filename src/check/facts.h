@@ -2,10 +2,13 @@
  * facts.h
  *		Sets of facts about rows.
  *
- * The facts of rows are the tables that they come from, and the conditions that
- * they have passed.  More facts mean fewer rows.  Whatever is not a plain join
- * or condition becomes a single fact, which only the same operation on the same
- * input has.
+ * The facts of rows are the tables that they come from, and the quals that they
+ * have passed.  More facts mean fewer rows.  The result of anything but a scan,
+ * an inner or semi join or a qual is a single fact, which only the same
+ * operation on the same input has.
+ *
+ * A fact is a fingerprint.  The two plans share one numbering of those, so that
+ * a set is a Bitmapset.  Without a numbering, all sets stay empty.
  */
 #ifndef SJ_CHECK_FACTS_H
 #define SJ_CHECK_FACTS_H
@@ -14,18 +17,25 @@
 
 #include "check/terms.h"
 
-/*
- * Gives each print a small number, to be kept in a Bitmapset.  Without one, all
- * sets of facts stay empty.
- */
-typedef HTAB SjNumbering;
+/* A hash table of SjFingerprintEntry.  A new entry is zeroed. */
+typedef HTAB SjFingerprints;
 
-extern SjNumbering *sj_new_numbering(void);
-extern int *sj_number_of(SjNumbering *numbering, SjPrint print, int if_new);
-extern void sj_add_fact(SjNumbering *numbering, Bitmapset **facts,
-						SjPrint fact);
-extern bool sj_has_too_many_facts(SjNumbering *numbering);
+typedef struct SjFingerprintEntry
+{
+	SjFingerprint fingerprint;
+	int number;
+	List *list;
+} SjFingerprintEntry;
+
+extern SjFingerprints *sj_new_fingerprints(void);
+extern SjFingerprintEntry *sj_entry_for(SjFingerprints *table,
+										SjFingerprint fingerprint);
+
+extern void sj_add_fact(SjFingerprints *numbering, Bitmapset **facts,
+						SjFingerprint fact);
+extern bool sj_has_too_many_facts(SjFingerprints *numbering);
 extern Bitmapset *sj_unite_facts(Bitmapset *a, Bitmapset *b);
-extern SjPrint sj_mix_facts(SjPrint print, const Bitmapset *facts);
+extern SjFingerprint sj_mix_facts(SjFingerprint fingerprint,
+								  const Bitmapset *facts);
 
 #endif /* SJ_CHECK_FACTS_H */

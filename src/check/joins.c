@@ -19,7 +19,7 @@
 static void
 join_by_keys(SjVisit *visit, List *clauses, int side, bool drops_null_keys)
 {
-	SjStep *input = list_nth(visit->step->inputs, side);
+	SjCheckNode *input = list_nth(visit->node->inputs, side);
 	Bitmapset *facts = input->facts;
 	ListCell *lc;
 
@@ -33,9 +33,9 @@ join_by_keys(SjVisit *visit, List *clauses, int side, bool drops_null_keys)
 						  clause->inputcollid);
 		if (!drops_null_keys || !op_strict(clause->opno))
 			continue;
-		sj_add_fact(visit->numbering, &input->usable,
+		sj_add_fact(visit->numbering, &input->key_facts,
 					sj_mix(T_NullTest, term->exact));
-		input->facts = sj_unite_facts(facts, input->usable);
+		input->facts = sj_unite_facts(facts, input->key_facts);
 	}
 	input->facts = facts;
 }
@@ -44,14 +44,14 @@ join_by_keys(SjVisit *visit, List *clauses, int side, bool drops_null_keys)
 static List *
 read_own_join(SjVisit *visit, CustomScan *join)
 {
-	SjRow *row = sj_row_of(&visit->names, join->custom_scan_tlist);
+	List *row = sj_row_of(&visit->scope, join->custom_scan_tlist);
 	SjJoinSpec spec = sj_decode_join(join);
 	int column = 0;
 	ListCell *lc;
 
 	for (int side = 0; side < SJ_NUM_SIDES; side++)
 	{
-		SjStep *input = list_nth(visit->step->inputs, side);
+		SjCheckNode *input = list_nth(visit->node->inputs, side);
 		int first = column;
 
 		foreach (lc, spec.sides[side].columns)
@@ -66,84 +66,88 @@ read_own_join(SjVisit *visit, CustomScan *join)
 			sj_add_comparison(input, term, key->written_opno, key->types[side],
 							  key->collation);
 			if (key->nulls == SJ_NULL_MATCHES_NOTHING)
-				sj_add_fact(visit->numbering, &input->usable,
+				sj_add_fact(visit->numbering, &input->key_facts,
 							sj_mix(T_NullTest, term->exact));
 		}
 	}
 
-	visit->names.index = row;
+	visit->scope.index = row;
 	return list_concat_copy(
 		list_nth(join->custom_exprs, SJ_EXPRS_KEYS),
 		list_nth(join->custom_exprs, SJ_EXPRS_NULL_AWARE_KEYS));
 }
 
 /*
- * Our join fails only on a pair that a semi join of the same inputs would meet
- * in any order; see join/plan/residual.c.
+ * Which pairs core's join tests before a row's first match depends on the order
+ * of its inputs.  Our join fails only on a pair that would be tested in any
+ * order; see join/plan/residual.c.
  */
 static void
 stop_at_first_match(SjVisit *visit, Bitmapset *tested)
 {
-	SjStep *step = visit->step;
-	SjPrint any_order = sj_mix_facts(JOIN_SEMI, tested);
-	SjPrint its_order = sj_mix(any_order, nodeTag(step->plan));
+	SjCheckNode *node = visit->node;
+	SjFingerprint any_order = sj_mix_facts(JOIN_SEMI, tested);
+	SjFingerprint its_order = sj_mix(any_order, nodeTag(node->plan));
 	ListCell *lc;
 
-	foreach (lc, step->inputs)
-		its_order = sj_mix(its_order, ((SjStep *) lfirst(lc))->shape);
-	foreach (lc, visit->tests)
+	foreach (lc, node->inputs)
+		its_order = sj_mix(its_order, ((SjCheckNode *) lfirst(lc))->shape);
+	foreach (lc, visit->qual_sites)
 	{
 		SjSite *site = lfirst(lc);
 
 		site->in_any_order = any_order;
 		site->in_its_order =
-			sj_is_join_plan(step->plan) ? any_order : its_order;
-		if (!sj_is_join_plan(step->plan))
-			sj_add_fact(visit->numbering, &site->later, its_order);
+			sj_is_join_plan(node->plan) ? any_order : its_order;
+		if (!sj_is_join_plan(node->plan))
+			sj_add_fact(visit->numbering, &site->ahead, its_order);
 	}
 }
 
+/* An unmatched row has passed no join clause, so it gets one fact for all. */
 static void
 match_rows(SjVisit *visit, JoinType type, List *keys, List *residual)
 {
-	SjStep *step = visit->step;
+	SjCheckNode *node = visit->node;
 	bool mirrored = type == JOIN_RIGHT || sj_is_right_semi_or_anti(type);
-	SjStep *kept = mirrored ? lsecond(step->inputs) : linitial(step->inputs);
-	SjStep *other = mirrored ? linitial(step->inputs) : lsecond(step->inputs);
+	SjCheckNode *kept =
+		mirrored ? lsecond(node->inputs) : linitial(node->inputs);
+	SjCheckNode *other =
+		mirrored ? linitial(node->inputs) : lsecond(node->inputs);
 	bool is_semi = type == JOIN_SEMI || sj_is_right_semi(type);
 	bool is_anti =
 		!is_semi && (type == JOIN_ANTI || sj_is_right_semi_or_anti(type));
 	Bitmapset *tested;
 	ListCell *lc;
 
-	step->facts = sj_unite_facts(kept->facts, other->facts);
-	foreach (lc, sj_terms_of(&visit->names, keys))
-		sj_add_fact(visit->numbering, &step->facts,
+	node->facts = sj_unite_facts(kept->facts, other->facts);
+	foreach (lc, sj_terms_of(&visit->scope, keys))
+		sj_add_fact(visit->numbering, &node->facts,
 					((SjTerm *) lfirst(lc))->exact);
-	sj_add_conditions(visit, residual);
+	sj_add_quals(visit, residual);
 
-	tested = bms_difference(step->facts, kept->facts);
+	tested = bms_difference(node->facts, kept->facts);
 	if (is_semi || is_anti ||
-		(IsA(step->plan, NestLoop) && ((Join *) step->plan)->inner_unique))
+		(IsA(node->plan, NestLoop) && ((Join *) node->plan)->inner_unique))
 		stop_at_first_match(visit, tested);
 
 	if (type != JOIN_INNER && !is_semi)
 	{
-		SjPrint unmatched =
+		SjFingerprint unmatched =
 			type == JOIN_FULL
-				? sj_mix_facts(type, step->facts)
+				? sj_mix_facts(type, node->facts)
 				: sj_mix_facts(is_anti ? JOIN_ANTI : JOIN_LEFT, tested);
 
-		step->facts = type == JOIN_FULL ? NULL : kept->facts;
-		sj_add_fact(visit->numbering, &step->facts, unmatched);
+		node->facts = type == JOIN_FULL ? NULL : kept->facts;
+		sj_add_fact(visit->numbering, &node->facts, unmatched);
 	}
-	step->source = sj_mix_facts(type, tested);
+	node->operation = sj_mix_facts(type, tested);
 }
 
 void
 sj_visit_join(SjVisit *visit)
 {
-	Plan *plan = visit->step->plan;
+	Plan *plan = visit->node->plan;
 	List *keys = NIL;
 
 	if (sj_is_join_plan(plan))

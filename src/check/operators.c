@@ -8,14 +8,13 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
 #include "analyze/functions.h"
 #include "check/operators.h"
 #include "common/compat.h"
 #include "common/context.h"
+#include "common/finder.h"
 #include "plantree/exprs.h"
 #include "plantree/walk.h"
 
@@ -34,15 +33,13 @@ add_operator(Oid opno, List **operators)
 }
 
 static bool
-add_compared(Node *node, List **operators)
+add_compared(Node *node, SjFinder *finder)
 {
-	if (node == NULL)
-		return false;
 	if (IsA(node, OpExpr))
-		add_operator(((OpExpr *) node)->opno, operators);
+		add_operator(((OpExpr *) node)->opno, finder->arg);
 	else if (IsA(node, ScalarArrayOpExpr))
-		add_operator(((ScalarArrayOpExpr *) node)->opno, operators);
-	return expression_tree_walker(node, add_compared, operators);
+		add_operator(((ScalarArrayOpExpr *) node)->opno, finder->arg);
+	return false;
 }
 
 static void
@@ -56,7 +53,6 @@ add_array(const Oid *array, int count, List **operators)
 static void
 add_operators(const PlannedStmt *stmt, Plan *plan, List **operators)
 {
-	CHECK_FOR_INTERRUPTS();
 	if (IsA(plan, Agg))
 		add_array(((Agg *) plan)->grpOperators, ((Agg *) plan)->numCols,
 				  operators);
@@ -69,7 +65,7 @@ add_operators(const PlannedStmt *stmt, Plan *plan, List **operators)
 	else if (IsA(plan, Memoize))
 		add_array(((Memoize *) plan)->hashOperators,
 				  ((Memoize *) plan)->numKeys, operators);
-	add_compared((Node *) sj_plan_expressions(stmt, plan), operators);
+	sj_find_in_expr(sj_plan_expressions(stmt, plan), add_compared, operators);
 }
 
 /* False if one is not public.  Else a later REVOKE invalidates the plan. */

@@ -16,27 +16,29 @@
 static void
 name_scan(SjVisit *visit, Index scanrelid)
 {
-	RangeTblEntry *entry = rt_fetch(scanrelid, visit->names.stmt->rtable);
-	SjPrint name = sj_mix_text(entry->relid, entry->eref->aliasname);
+	RangeTblEntry *entry = rt_fetch(scanrelid, visit->scope.stmt->rtable);
+	SjFingerprint name = sj_mix_text(entry->relid, entry->eref->aliasname);
 
-	visit->names.table = sj_mix(name, (*sj_number_of(visit->scans, name, 0))++);
+	visit->scope.table =
+		sj_mix(name, sj_entry_for(visit->scans, name)->number++);
 }
 
-/* The plan leaves out the conditions that an index's predicate implies. */
+/* The planner drops the quals that a partial index's predicate implies. */
 static void
 scan_index(SjVisit *visit, Oid index, ScanDirection direction)
 {
 	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
 
-	visit->step->shape = sj_mix(index, direction);
+	visit->node->shape = sj_mix(index, direction);
 	if (!HeapTupleIsValid(tuple))
 		return; /* it is hypothetical, so the plan is only for EXPLAIN */
 	if (!heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
-		sj_add_fact(visit->numbering, &visit->step->facts,
+		sj_add_fact(visit->numbering, &visit->node->facts,
 					sj_mix(T_IndexScan, index));
 	ReleaseSysCache(tuple);
 }
 
+/* A CTE runs as far as it is read, unless it writes. */
 static void
 scan_cte(SjVisit *visit, int plan_id)
 {
@@ -45,35 +47,35 @@ scan_cte(SjVisit *visit, int plan_id)
 
 	call->subLinkType = CTE_SUBLINK;
 	call->plan_id = plan_id;
-	visit->names.link_call(&visit->names, term, call);
-	sj_add_fact(visit->numbering, &visit->step->facts, term->exact);
+	visit->scope.link_call(&visit->scope, term, call);
+	sj_add_fact(visit->numbering, &visit->node->facts, term->exact);
 
 	if (!IsA(term->callee->plan, ModifyTable))
 	{
 		SjSite *site =
-			sj_add_site(visit->step, term, term->callee->has_effects);
+			sj_add_site(visit->node, term, term->callee->has_effects);
 
-		site->facts = site->later = NULL;
-		visit->tests = lappend(visit->tests, site);
+		site->facts = site->ahead = NULL;
+		visit->qual_sites = lappend(visit->qual_sites, site);
 	}
 }
 
-/* Reading a foreign row parses it, and may compute a view on the other side. */
+/* Reading a foreign row can fail in an input function, or in a remote view. */
 static void
 read_foreign_rows(SjVisit *visit)
 {
-	SjTerm *term = sj_new_term(sj_mix(T_ForeignScan, visit->names.table));
+	SjTerm *term = sj_new_term(sj_mix(T_ForeignScan, visit->scope.table));
 
 	term->is_risky = term->can_fail = true;
-	sj_add_fact(visit->numbering, &sj_add_site(visit->step, term, false)->later,
+	sj_add_fact(visit->numbering, &sj_add_site(visit->node, term, false)->ahead,
 				term->exact);
 }
 
 void
 sj_visit_scan(SjVisit *visit)
 {
-	SjStep *step = visit->step;
-	Plan *plan = step->plan;
+	SjCheckNode *node = visit->node;
+	Plan *plan = node->plan;
 	Bitmapset *conditions;
 
 	if (sj_scanned_relid(plan) != 0)
@@ -86,23 +88,23 @@ sj_visit_scan(SjVisit *visit)
 		IndexOnlyScan *scan = (IndexOnlyScan *) plan;
 
 		scan_index(visit, scan->indexid, scan->indexorderdir);
-		visit->names.index = sj_row_of(&visit->names, scan->indextlist);
+		visit->scope.index = sj_row_of(&visit->scope, scan->indextlist);
 	}
 	else if (IsA(plan, CteScan))
 		scan_cte(visit, ((CteScan *) plan)->ctePlanId);
 	else if (IsA(plan, ForeignScan))
-		visit->names.index =
-			sj_row_of(&visit->names, ((ForeignScan *) plan)->fdw_scan_tlist);
+		visit->scope.index =
+			sj_row_of(&visit->scope, ((ForeignScan *) plan)->fdw_scan_tlist);
 	else if (IsA(plan, CustomScan))
-		visit->names.index =
-			sj_row_of(&visit->names, ((CustomScan *) plan)->custom_scan_tlist);
+		visit->scope.index =
+			sj_row_of(&visit->scope, ((CustomScan *) plan)->custom_scan_tlist);
 
-	conditions = sj_add_source(visit);
-	step->facts = sj_unite_facts(step->facts, conditions);
-	sj_add_fact(visit->numbering, &step->facts, visit->names.table);
+	conditions = sj_add_special_site(visit);
+	node->facts = sj_unite_facts(node->facts, conditions);
+	sj_add_fact(visit->numbering, &node->facts, visit->scope.table);
 	if (IsA(plan, ForeignScan) && sj_scanned_relid(plan) != 0)
 		read_foreign_rows(visit);
 	if (IsA(plan, ForeignScan) || IsA(plan, CustomScan) ||
 		IsA(plan, ValuesScan))
-		sj_add_fact(visit->numbering, &step->facts, step->source);
+		sj_add_fact(visit->numbering, &node->facts, node->operation);
 }

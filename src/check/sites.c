@@ -1,6 +1,7 @@
 /*
  * sites.c
- *		Where a plan node evaluates something that is at risk.
+ *		Notes where a plan node evaluates something that can fail or has
+ *effects.
  */
 #include "postgres.h"
 
@@ -14,21 +15,21 @@
 #include "plantree/hazards.h"
 #include "plantree/scan_notes.h"
 
-/* The term meets the rows that the step has so far. */
+/* The term is evaluated for the rows that node->facts describes so far. */
 SjSite *
-sj_add_site(SjStep *step, SjTerm *term, bool has_effects)
+sj_add_site(SjCheckNode *node, SjTerm *term, bool has_effects)
 {
 	SjSite *site = palloc0(sizeof(SjSite));
 
 	site->term = term;
 	site->has_effects = has_effects;
-	site->facts = step->facts;
-	site->later = step->choices;
+	site->facts = node->facts;
+	site->ahead = node->picks;
 	if (term->is_risky || site->has_effects)
 	{
-		step->sites = lappend(step->sites, site);
-		step->is_risky = true;
-		step->has_effects |= site->has_effects;
+		node->sites = lappend(node->sites, site);
+		node->is_risky = true;
+		node->has_effects |= site->has_effects;
 	}
 	return site;
 }
@@ -37,61 +38,63 @@ static bool
 has_effects(const SjVisit *visit, Node *expr)
 {
 	return visit->may_have_effects &&
-		   sj_evaluation_has_effects(visit->names.stmt, expr);
+		   sj_evaluation_has_effects(visit->scope.stmt, expr);
 }
 
 SjSite *
-sj_add_expression(SjVisit *visit, SjStep *step, Node *expr)
+sj_add_expression(SjVisit *visit, SjCheckNode *node, Node *expr)
 {
-	Bitmapset *choices = step->choices; /* before its own subplans add theirs */
-	SjSite *site = sj_add_site(step, sj_term_of(&visit->names, expr),
+	Bitmapset *picks = node->picks; /* before its own subplans add theirs */
+	SjSite *site = sj_add_site(node, sj_term_of(&visit->scope, expr),
 							   has_effects(visit, expr));
 
-	site->later = choices;
+	site->ahead = picks;
 	return site;
 }
 
-/* Conditions are tested in the order of their list, until one fails. */
+/* The executor tests them in the order of their list, until one is false. */
 void
-sj_add_conditions(SjVisit *visit, List *conditions)
+sj_add_quals(SjVisit *visit, List *quals)
 {
 	ListCell *lc;
 
-	foreach (lc, conditions)
+	foreach (lc, quals)
 	{
-		SjSite *site = sj_add_expression(visit, visit->step, lfirst(lc));
+		SjSite *site = sj_add_expression(visit, visit->node, lfirst(lc));
 
-		sj_add_fact(visit->numbering, &visit->step->facts, site->term->exact);
-		visit->tests = lappend(visit->tests, site);
+		sj_add_fact(visit->numbering, &visit->node->facts, site->term->exact);
+		visit->qual_sites = lappend(visit->qual_sites, site);
 	}
 }
 
-/* The loose print would take any two subqueries for the same. */
+/* Loose fingerprints do not tell subqueries apart, so those need the exact. */
 static void
-add_condition(SjVisit *visit, const SjTerm *term)
+note_qual(SjVisit *visit, const SjTerm *term)
 {
-	sj_add_fact(visit->numbering, &visit->step->conditions,
+	sj_add_fact(visit->numbering, &visit->node->quals,
 				term->has_call ? term->exact : term->loose);
 }
 
+/* Call once the node has all of its quals. */
 void
-sj_note_later_conditions(SjVisit *visit)
+sj_note_quals_ahead(SjVisit *visit)
 {
-	SjStep *step = visit->step;
+	SjCheckNode *node = visit->node;
 
-	for (int i = list_length(visit->tests) - 1; i >= 0; i--)
+	for (int i = list_length(visit->qual_sites) - 1; i >= 0; i--)
 	{
-		SjSite *site = list_nth(visit->tests, i);
+		SjSite *site = list_nth(visit->qual_sites, i);
 
-		site->later = sj_unite_facts(site->later, step->conditions);
-		add_condition(visit, site->term);
-		step->shape = sj_mix(step->shape, site->term->exact);
+		site->ahead = sj_unite_facts(site->ahead, node->quals);
+		note_qual(visit, site->term);
+		node->shape = sj_mix(node->shape, site->term->exact);
 	}
 }
 
-/* Sorting or hashing by a key calls functions that no expression shows. */
+/* Sorting or hashing calls the type's functions, which no expression shows. */
 void
-sj_add_comparison(SjStep *input, SjTerm *key, Oid opno, Oid type, Oid collation)
+sj_add_comparison(SjCheckNode *input, SjTerm *key, Oid opno, Oid type,
+				  Oid collation)
 {
 	SjTerm *term;
 
@@ -105,14 +108,14 @@ sj_add_comparison(SjStep *input, SjTerm *key, Oid opno, Oid type, Oid collation)
 }
 
 static void
-compare_columns(SjStep *step, int count, const AttrNumber *columns,
+compare_columns(SjCheckNode *node, int count, const AttrNumber *columns,
 				const Oid *operators, const Oid *collations)
 {
 	ListCell *lc;
 
-	foreach (lc, step->inputs)
+	foreach (lc, node->inputs)
 	{
-		SjStep *input = lfirst(lc);
+		SjCheckNode *input = lfirst(lc);
 
 		for (int i = 0; i < count; i++)
 		{
@@ -122,29 +125,29 @@ compare_columns(SjStep *step, int count, const AttrNumber *columns,
 
 			sj_add_comparison(input, key, operators[i],
 							  exprType((Node *) entry->expr), collations[i]);
-			step->source =
-				sj_mix(sj_mix(step->source, key->exact), operators[i]);
+			node->operation =
+				sj_mix(sj_mix(node->operation, key->exact), operators[i]);
 		}
 	}
 }
 
 #define COMPARE_COLUMNS(type, columns, operators, collations)                  \
 	compare_columns(                                                           \
-		step, ((type *) step->plan)->numCols, ((type *) step->plan)->columns,  \
-		((type *) step->plan)->operators, ((type *) step->plan)->collations)
+		node, ((type *) node->plan)->numCols, ((type *) node->plan)->columns,  \
+		((type *) node->plan)->operators, ((type *) node->plan)->collations)
 
 void
-sj_add_sort_keys(SjStep *step)
+sj_add_sort_columns(SjCheckNode *node)
 {
-	if (IsA(step->plan, Sort) || IsA(step->plan, IncrementalSort))
+	if (IsA(node->plan, Sort) || IsA(node->plan, IncrementalSort))
 		COMPARE_COLUMNS(Sort, sortColIdx, sortOperators, collations);
-	else if (IsA(step->plan, MergeAppend))
+	else if (IsA(node->plan, MergeAppend))
 		COMPARE_COLUMNS(MergeAppend, sortColIdx, sortOperators, collations);
-	else if (IsA(step->plan, Agg))
+	else if (IsA(node->plan, Agg))
 		COMPARE_COLUMNS(Agg, grpColIdx, grpOperators, grpCollations);
-	else if (IsA(step->plan, Group))
+	else if (IsA(node->plan, Group))
 		COMPARE_COLUMNS(Group, grpColIdx, grpOperators, grpCollations);
-	else if (IsA(step->plan, Unique))
+	else if (IsA(node->plan, Unique))
 		COMPARE_COLUMNS(Unique, uniqColIdx, uniqOperators, uniqCollations);
 }
 
@@ -169,7 +172,10 @@ parameters_for_workers(const Plan *plan)
 	return params;
 }
 
-/* The plan does not say which conditions a remote join or grouping has. */
+/*
+ * A ForeignScan for a join or a grouping does not show what the remote server
+ * evaluates, so go by all the expressions of its query level.
+ */
 static bool
 level_can_fail(const PlannedStmt *stmt, const Bitmapset *tables)
 {
@@ -183,7 +189,10 @@ level_can_fail(const PlannedStmt *stmt, const Bitmapset *tables)
 										   note->root->processed_tlist));
 }
 
-/* A recursion may have no end. */
+/*
+ * Can the node fail though none of its expressions can?  A recursion may have
+ * no end, and another extension's join may do anything.
+ */
 static bool
 may_fail_unseen(const PlannedStmt *stmt, const Plan *plan)
 {
@@ -199,57 +208,58 @@ may_fail_unseen(const PlannedStmt *stmt, const Plan *plan)
  * gives it the same rows, unless something below it picks among rows.
  */
 void
-sj_add_write(SjStep *step)
+sj_add_write(SjCheckNode *node)
 {
 	SjTerm *write = sj_new_term(T_ModifyTable);
 
-	write->is_risky = write->can_fail = step->has_choices;
-	sj_add_site(step, write, false);
+	write->is_risky = write->can_fail = node->has_picks;
+	sj_add_site(node, write, false);
 }
 
 /*
  * Index conditions, a function in FROM, a LIMIT's count, RETURNING and the like
- * have rules of their own for when they run.  So they are one site together,
- * which is like no other than that of the same node.  Returns their facts.
+ * each have their own rule for when they are evaluated.  So they make one site
+ * together, which matches only that of the same kind of node with the same
+ * expressions.  Returns them as facts.
  */
 Bitmapset *
-sj_add_source(SjVisit *visit)
+sj_add_special_site(SjVisit *visit)
 {
-	SjStep *step = visit->step;
-	Plan *plan = step->plan;
-	List *exprs = list_make2(sj_special_expressions(visit->names.stmt, plan),
+	SjCheckNode *node = visit->node;
+	Plan *plan = node->plan;
+	List *exprs = list_make2(sj_special_expressions(visit->scope.stmt, plan),
 							 parameters_for_workers(plan));
-	SjTerm *source = sj_new_term(nodeTag(plan));
-	Bitmapset *choices = step->choices;
+	SjTerm *special = sj_new_term(nodeTag(plan));
+	Bitmapset *picks = node->picks;
 	Bitmapset *facts = NULL;
 	SjSite *site;
 	ListCell *lc;
 
-	foreach (lc, sj_terms_of(&visit->names, exprs))
+	foreach (lc, sj_terms_of(&visit->scope, exprs))
 	{
-		sj_add_argument(source, lfirst(lc));
+		sj_add_argument(special, lfirst(lc));
 		if (!IsA(plan, ValuesScan))
 			sj_add_fact(visit->numbering, &facts,
 						((SjTerm *) lfirst(lc))->exact);
 	}
 	if (IsA(plan, ForeignScan))
-		source->exact = sj_mix_text(
-			source->exact, nodeToString(((ForeignScan *) plan)->fdw_private));
-	if (may_fail_unseen(visit->names.stmt, plan))
+		special->exact = sj_mix_text(
+			special->exact, nodeToString(((ForeignScan *) plan)->fdw_private));
+	if (may_fail_unseen(visit->scope.stmt, plan))
 	{
-		source->is_risky = source->can_fail = true;
-		foreach (lc, step->inputs)
-			source->exact =
-				sj_mix(source->exact, ((SjStep *) lfirst(lc))->shape);
+		special->is_risky = special->can_fail = true;
+		foreach (lc, node->inputs)
+			special->exact =
+				sj_mix(special->exact, ((SjCheckNode *) lfirst(lc))->shape);
 	}
 	if (IsA(plan, Limit) || IsA(plan, ProjectSet) ||
 		(IsA(plan, Result) && facts != NULL))
-		add_condition(visit, source);
+		note_qual(visit, special);
 
-	step->source = sj_mix(step->source, source->exact);
-	site = sj_add_site(step, source, has_effects(visit, (Node *) exprs));
+	node->operation = sj_mix(node->operation, special->exact);
+	site = sj_add_site(node, special, has_effects(visit, (Node *) exprs));
 	site->facts = NULL;
-	site->later = choices;
-	sj_add_fact(visit->numbering, &site->later, sj_mix(0, source->loose));
+	site->ahead = picks;
+	sj_add_fact(visit->numbering, &site->ahead, sj_mix(0, special->loose));
 	return facts;
 }

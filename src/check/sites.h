@@ -1,69 +1,74 @@
 /*
  * sites.h
- *		Where a plan node evaluates something that is at risk.
+ *		Notes where a plan node evaluates something that can fail or has
+ *effects.
  */
 #ifndef SJ_CHECK_SITES_H
 #define SJ_CHECK_SITES_H
 
 #include "check/facts.h"
 
-/* Where a node evaluates something that can fail or has a side effect. */
+/* A term that a node evaluates, and that can fail or has a side effect. */
 typedef struct SjSite
 {
 	SjTerm *term;
 	bool has_effects;
-	Bitmapset *facts; /* of the rows that it meets */
-	Bitmapset *later; /* the node's conditions that those have yet to pass */
+	Bitmapset *facts; /* of the rows that it is evaluated for */
+	Bitmapset *ahead; /* the node's quals after it, and the picks below it */
 
 	/*
-	 * A semi join leaves a row at its first match.  Which pairs it has met by
-	 * then depends on their order, but some pairs are met in any order.
+	 * For the joinqual of a join that leaves a row at its first match; else
+	 * zero.  Which pairs it has tested by then depends on the inputs' order,
+	 * but some pairs are tested in any order.
 	 */
-	SjPrint in_its_order; /* zero if all rows are met */
-	SjPrint in_any_order;
+	SjFingerprint in_its_order;
+	SjFingerprint in_any_order;
 } SjSite;
 
-/* A node of a finished plan. */
-typedef struct SjStep
+/* The description of one node of a finished plan. */
+typedef struct SjCheckNode
 {
 	Plan *plan;
-	List *inputs; /* SjStep */
-	SjRow *columns;
-	Bitmapset *facts;
+	List *inputs;	  /* SjCheckNode */
+	List *columns;	  /* SjTerm for each entry of the target list */
+	Bitmapset *facts; /* of its rows */
 	Bitmapset
-		*usable; /* further facts of the rows that a join above can match */
-	Bitmapset *conditions; /* by which it drops rows, as loose prints */
-	Bitmapset *choices;	   /* nodes at or below it that pick among rows */
-	SjPrint source; /* the node's own settings, such as a LIMIT's count */
-	SjPrint shape;	/* equal shapes give the same rows in one order */
+		*key_facts;	  /* the join above can match only rows with these too */
+	Bitmapset *quals; /* whatever it drops rows by, a LIMIT included */
+	Bitmapset *picks; /* in it, its inputs and the subplans that they call */
+	SjFingerprint operation; /* such as its sort columns or its LIMIT count */
+	SjFingerprint shape;	 /* equal shapes give the same rows in one order */
 
 	List *sites;
-	bool is_risky; /* it has a site, or an input has */
-	bool has_effects;
-	bool has_choices; /* known even without a numbering */
-	int callers;	  /* of the top of a subplan */
-} SjStep;
+	bool is_risky;	  /* it or an input has a site */
+	bool has_effects; /* one of those has a side effect */
+	bool has_picks;	  /* known even without a numbering */
+	int callers;	  /* of the top node of a subplan */
+} SjCheckNode;
 
-/* One step, while it is being described. */
+/* The state of describing one node. */
 typedef struct SjVisit
 {
-	SjStep *step;
-	struct Walk *walk;
-	SjNames names;
-	SjNumbering *numbering;
-	SjNumbering *scans;	   /* how many have had each table and alias */
-	bool may_have_effects; /* anything in the statement */
-	List *tests;		   /* SjSite of each condition so far, risky or not */
+	SjScope scope; /* first, so that its link_call can get at the rest */
+	SjCheckNode *node;
+	List *qual_sites; /* SjSite of each qual so far, risky or not */
+
+	/* The same for all nodes of the plan. */
+	SjFingerprints *numbering;
+	SjFingerprints *scans;	/* counts the scans of each table and alias */
+	bool may_have_effects;	/* anything in the statement */
+	SjCheckNode *start;		/* has the sites of ExecutorStart */
+	SjCheckNode **subplans; /* by plan_id, once they have been visited */
 } SjVisit;
 
-extern SjSite *sj_add_site(SjStep *step, SjTerm *term, bool has_effects);
-extern SjSite *sj_add_expression(SjVisit *visit, SjStep *step, Node *expr);
-extern void sj_add_conditions(SjVisit *visit, List *conditions);
-extern void sj_note_later_conditions(SjVisit *visit);
-extern void sj_add_comparison(SjStep *input, SjTerm *key, Oid opno, Oid type,
-							  Oid collation);
-extern void sj_add_sort_keys(SjStep *step);
-extern void sj_add_write(SjStep *step);
-extern Bitmapset *sj_add_source(SjVisit *visit);
+extern SjSite *sj_add_site(SjCheckNode *node, SjTerm *term, bool has_effects);
+extern SjSite *sj_add_expression(SjVisit *visit, SjCheckNode *node, Node *expr);
+extern void sj_add_quals(SjVisit *visit, List *quals);
+extern void sj_note_quals_ahead(SjVisit *visit);
+extern void sj_add_comparison(SjCheckNode *input, SjTerm *key, Oid opno,
+							  Oid type, Oid collation);
+extern void sj_add_sort_columns(SjCheckNode *node);
+extern void sj_add_write(SjCheckNode *node);
+extern Bitmapset *sj_add_special_site(SjVisit *visit);
 
 #endif /* SJ_CHECK_SITES_H */

@@ -4,13 +4,15 @@
  *
  * A finished plan's Vars count columns of the nodes below, and its Params and
  * subplans have numbers of that plan's own.  Here each is followed back to the
- * tables, so that an expression gets the same print wherever it is computed.
+ * tables, so that an expression gets the same fingerprint wherever it is
+ *computed.
  *
- * The loose print does not tell partitions apart, nor two plans of a subquery.
- * Instead it has the expression's position in the statement's text.
+ * The loose fingerprint does not tell partitions apart, nor two plans of a
+ *subquery. Instead it has the expression's position in the statement's text.
  *
- * A value such as current_setting('app.tenant')::int fails on every row or on
- * none.  It is no risk if it can be tried when the executor starts.
+ * A row-free expression, such as current_setting('app.tenant')::int, fails for
+ * every row or for none.  It is no risk if planner/fallback.c can try it when
+ * the executor starts.
  */
 #include "postgres.h"
 
@@ -28,33 +30,33 @@
 #include "plantree/params.h"
 
 /* Each is compiled and computed whenever the statement starts. */
-#define MAX_FIXED_VALUES 50
+#define MAX_STARTUP_VALUES 50
 
-typedef struct Gathering
+typedef struct Collecting
 {
-	SjNames *names;
+	SjScope *scope;
 	List *terms;
-} Gathering;
+} Collecting;
 
-static SjPrint
-mix_bytes(SjPrint print, const char *bytes, Size length)
+static SjFingerprint
+mix_bytes(SjFingerprint fingerprint, const char *bytes, Size length)
 {
 	return hash_bytes_extended((const unsigned char *) bytes, (int) length,
-							   print);
+							   fingerprint);
 }
 
-SjPrint
-sj_mix_text(SjPrint print, const char *text)
+SjFingerprint
+sj_mix_text(SjFingerprint fingerprint, const char *text)
 {
-	return mix_bytes(print, text, strlen(text));
+	return mix_bytes(fingerprint, text, strlen(text));
 }
 
 SjTerm *
-sj_new_term(SjPrint print)
+sj_new_term(SjFingerprint fingerprint)
 {
 	SjTerm *term = palloc0(sizeof(SjTerm));
 
-	term->exact = term->loose = print;
+	term->exact = term->loose = fingerprint;
 	return term;
 }
 
@@ -68,6 +70,7 @@ sj_add_argument(SjTerm *term, SjTerm *argument)
 	term->args = lappend(term->args, argument);
 }
 
+/* Stands for the result of a term.  Reading that is no risk. */
 SjTerm *
 sj_value_of(const SjTerm *term)
 {
@@ -78,30 +81,30 @@ sj_value_of(const SjTerm *term)
 }
 
 static bool
-gather_terms(Node *node, Gathering *gathering)
+collect_terms(Node *node, Collecting *collecting)
 {
 	if (node != NULL && (IsA(node, List) || IsA(node, TargetEntry)))
-		return expression_tree_walker(node, gather_terms, gathering);
+		return expression_tree_walker(node, collect_terms, collecting);
 	if (node != NULL && !IsA(node, IntList) && !IsA(node, OidList))
-		gathering->terms =
-			lappend(gathering->terms, sj_term_of(gathering->names, node));
+		collecting->terms =
+			lappend(collecting->terms, sj_term_of(collecting->scope, node));
 	return false;
 }
 
 /* One for each expression, however the lists are nested. */
 List *
-sj_terms_of(SjNames *names, List *nested_exprs)
+sj_terms_of(SjScope *scope, List *nested_exprs)
 {
-	Gathering gathering = {names};
+	Collecting collecting = {scope};
 
-	gather_terms((Node *) nested_exprs, &gathering);
-	return gathering.terms;
+	collect_terms((Node *) nested_exprs, &collecting);
+	return collecting.terms;
 }
 
-SjRow *
-sj_row_of(SjNames *names, List *targets)
+List *
+sj_row_of(SjScope *scope, List *targets)
 {
-	SjRow *row = sj_terms_of(names, targets);
+	List *row = sj_terms_of(scope, targets);
 	ListCell *lc;
 
 	foreach (lc, row)
@@ -109,36 +112,36 @@ sj_row_of(SjNames *names, List *targets)
 	return row;
 }
 
-static SjRow *
-row_of(const SjNames *names, const Var *var)
+static List *
+row_of_var(const SjScope *scope, const Var *var)
 {
 	switch (var->varno)
 	{
 		case OUTER_VAR:
-			return names->outer;
+			return scope->outer;
 		case INNER_VAR:
-			return names->inner;
+			return scope->inner;
 		case INDEX_VAR:
-			return names->index;
+			return scope->index;
 		default:
-			return names->scanned;
+			return scope->scanned;
 	}
 }
 
 /* A partition has its parent's alias and column names. */
 static SjTerm *
-column_term(const SjNames *names, const Var *var)
+column_term(const SjScope *scope, const Var *var)
 {
-	SjRow *row = row_of(names, var);
+	List *row = row_of_var(scope, var);
 	SjTerm *term;
 
 	if (var->varattno > 0 && var->varattno <= list_length(row))
 		return list_nth(row, var->varattno - 1);
 
-	term = sj_new_term(sj_mix(names->table, var->varattno));
+	term = sj_new_term(sj_mix(scope->table, var->varattno));
 	if (!IS_SPECIAL_VARNO(var->varno))
 	{
-		const Alias *name = rt_fetch(var->varno, names->stmt->rtable)->eref;
+		const Alias *name = rt_fetch(var->varno, scope->stmt->rtable)->eref;
 		bool named =
 			var->varattno > 0 && var->varattno <= list_length(name->colnames);
 
@@ -153,29 +156,29 @@ column_term(const SjNames *names, const Var *var)
 static SjTerm *
 constant_term(const Const *constant)
 {
-	SjPrint print = sj_mix(T_Const, constant->consttype);
+	SjFingerprint fingerprint = sj_mix(T_Const, constant->consttype);
 
 	if (constant->constisnull)
-		return sj_new_term(print);
+		return sj_new_term(fingerprint);
 	if (constant->constbyval)
-		return sj_new_term(sj_mix(print, constant->constvalue));
+		return sj_new_term(sj_mix(fingerprint, constant->constvalue));
 	return sj_new_term(mix_bytes(
-		print, DatumGetPointer(constant->constvalue),
+		fingerprint, DatumGetPointer(constant->constvalue),
 		datumGetSize(constant->constvalue, false, constant->constlen)));
 }
 
 /* An InitPlan runs where its result is first read. */
 static SjTerm *
-parameter_term(SjNames *names, Param *param)
+parameter_term(SjScope *scope, Param *param)
 {
 	List *initplans;
 	SjTerm *term;
 
 	Assert(param->paramkind == PARAM_EXEC);
-	if (names->params[param->paramid] != NULL)
-		return names->params[param->paramid];
+	if (scope->params[param->paramid] != NULL)
+		return scope->params[param->paramid];
 
-	initplans = sj_initplans_read(names->stmt, (Node *) param);
+	initplans = sj_initplans_read(scope->stmt, (Node *) param);
 	if (initplans == NIL)
 		return sj_new_term(sj_mix(PARAM_EXEC, param->paramid));
 
@@ -183,31 +186,31 @@ parameter_term(SjNames *names, Param *param)
 		sj_mix(T_Param,
 			   param->paramid -
 				   linitial_int(linitial_node(SubPlan, initplans)->setParam)));
-	names->link_call(names, term, linitial(initplans));
+	scope->link_call(scope, term, linitial(initplans));
 	return term;
 }
 
 static SjTerm *
-subplan_term(SjNames *names, const SubPlan *call)
+subplan_term(SjScope *scope, const SubPlan *call)
 {
 	SjTerm *term = sj_new_term(T_SubPlan);
 	ListCell *param;
 	ListCell *lc;
 
-	forboth (param, call->parParam, lc, sj_terms_of(names, call->args))
+	forboth (param, call->parParam, lc, sj_terms_of(scope, call->args))
 	{
-		names->params[lfirst_int(param)] = sj_value_of(lfirst(lc));
+		scope->params[lfirst_int(param)] = sj_value_of(lfirst(lc));
 		sj_add_argument(term, lfirst(lc));
 	}
 	term->sure_args = list_length(term->args);
 
 	foreach (param, call->paramIds)
-		names->params[lfirst_int(param)] =
+		scope->params[lfirst_int(param)] =
 			sj_new_term(sj_mix(T_SubPlan, foreach_current_index(param)));
 	if (call->testexpr != NULL)
-		sj_add_argument(term, sj_term_of(names, call->testexpr));
+		sj_add_argument(term, sj_term_of(scope, call->testexpr));
 
-	names->link_call(names, term, call);
+	scope->link_call(scope, term, call);
 	return term;
 }
 
@@ -218,8 +221,8 @@ drop_argument(Node *node, void *context)
 }
 
 /* Of a node without its arguments. */
-static SjPrint
-own_print(Node *node)
+static SjFingerprint
+own_fingerprint(Node *node)
 {
 	switch (nodeTag(node))
 	{
@@ -299,7 +302,7 @@ is_users_or_volatile(Oid function, void *context)
 		   func_volatile(function) == PROVOLATILE_VOLATILE;
 }
 
-/* Other stable functions may do more: txid_current() assigns an id. */
+/* Is an extra call harmless?  txid_current() is stable, but assigns an id. */
 static bool
 only_computes(const FuncExpr *call)
 {
@@ -312,12 +315,12 @@ only_computes(const FuncExpr *call)
 }
 
 static bool
-is_fixed(Node *node, const List *args)
+is_row_free(Node *node, const List *args)
 {
 	ListCell *lc;
 
 	foreach (lc, args)
-		if (!((SjTerm *) lfirst(lc))->is_fixed)
+		if (!((SjTerm *) lfirst(lc))->is_row_free)
 			return false;
 
 	switch (nodeTag(node))
@@ -338,82 +341,85 @@ is_fixed(Node *node, const List *args)
 }
 
 static SjTerm *
-operation_term(SjNames *names, Node *node)
+operation_term(SjScope *scope, Node *node)
 {
-	Gathering gathering = {names};
+	Collecting collecting = {scope};
 	SjTerm *term;
 	ListCell *lc;
 
-	expression_tree_walker(node, gather_terms, &gathering);
-	term = sj_new_term(own_print(
-		IsA(node, OpExpr) ? in_standard_order((OpExpr *) node, &gathering.terms)
-						  : node));
+	expression_tree_walker(node, collect_terms, &collecting);
+	term = sj_new_term(own_fingerprint(
+		IsA(node, OpExpr)
+			? in_standard_order((OpExpr *) node, &collecting.terms)
+			: node));
 	term->is_risky = term->can_fail = sj_node_can_fail(node);
 	if (term->can_fail && IsA(node, OpExpr))
 		term->loose = sj_mix(term->loose, ((OpExpr *) node)->location);
 	if (term->can_fail && IsA(node, FuncExpr))
 		term->loose = sj_mix(term->loose, ((FuncExpr *) node)->location);
 
-	foreach (lc, gathering.terms)
+	foreach (lc, collecting.terms)
 		sj_add_argument(term, lfirst(lc));
 	term->sure_args = count_sure_arguments(node, list_length(term->args));
 
-	term->is_fixed = names->fixed_values != NULL &&
-					 list_length(*names->fixed_values) < MAX_FIXED_VALUES &&
-					 is_fixed(node, term->args);
-	if (term->is_fixed && term->can_fail)
+	term->is_row_free =
+		scope->startup_values != NULL &&
+		list_length(*scope->startup_values) < MAX_STARTUP_VALUES &&
+		is_row_free(node, term->args);
+	if (term->is_row_free && term->can_fail)
 	{
-		*names->fixed_values = list_append_unique(*names->fixed_values, node);
+		*scope->startup_values =
+			list_append_unique(*scope->startup_values, node);
 		term->is_risky = term->can_fail = false;
 	}
 	return term;
 }
 
-/* It takes in each input row, even from under a CASE that never reads it. */
+/* An aggregate takes each input row, even if a CASE never reads its result. */
 static SjTerm *
-aggregate_term(SjNames *names, Node *node)
+aggregate_term(SjScope *scope, Node *node)
 {
 	SjTerm *term;
 
 	if (IsA(node, Aggref) && DO_AGGSPLIT_COMBINE(((Aggref *) node)->aggsplit))
-		return linitial(sj_terms_of(names, ((Aggref *) node)->args));
+		return linitial(sj_terms_of(scope, ((Aggref *) node)->args));
 
-	term = operation_term(names, node);
-	names->aggregates = lappend(names->aggregates, term);
+	term = operation_term(scope, node);
+	scope->aggregates = lappend(scope->aggregates, term);
 	return sj_value_of(term);
 }
 
 static SjTerm *
-fixed(SjTerm *term)
+row_free(SjTerm *term)
 {
-	term->is_fixed = true;
+	term->is_row_free = true;
 	return term;
 }
 
 SjTerm *
-sj_term_of(SjNames *names, Node *expr)
+sj_term_of(SjScope *scope, Node *expr)
 {
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	switch (nodeTag(expr))
 	{
 		case T_Var:
-			return column_term(names, (Var *) expr);
+			return column_term(scope, (Var *) expr);
 		case T_Const:
-			return fixed(constant_term((Const *) expr));
+			return row_free(constant_term((Const *) expr));
 		case T_Param:
 			if (((Param *) expr)->paramkind == PARAM_EXTERN)
-				return fixed(sj_new_term(
+				return row_free(sj_new_term(
 					sj_mix(PARAM_EXTERN, ((Param *) expr)->paramid)));
-			return parameter_term(names, (Param *) expr);
+			return parameter_term(scope, (Param *) expr);
 		case T_SubPlan:
-			return subplan_term(names, (SubPlan *) expr);
+			return subplan_term(scope, (SubPlan *) expr);
 		case T_RelabelType:
-			return sj_term_of(names, (Node *) ((RelabelType *) expr)->arg);
+			return sj_term_of(scope, (Node *) ((RelabelType *) expr)->arg);
 		case T_Aggref:
 		case T_WindowFunc:
-			return aggregate_term(names, expr);
+			return aggregate_term(scope, expr);
 		default:
-			return operation_term(names, expr);
+			return operation_term(scope, expr);
 	}
 }

@@ -9,61 +9,62 @@
 #include "nodes/plannodes.h"
 
 /* A hash of what something means, whichever plan it stands in. */
-typedef uint64 SjPrint;
+typedef uint64 SjFingerprint;
 
 typedef struct SjTerm
 {
-	SjPrint exact; /* equal prints compute the same, in the same way */
-	SjPrint loose; /* equal prints are the same piece of the statement */
+	SjFingerprint exact; /* if equal, they compute the same in the same way */
+	SjFingerprint loose; /* if equal, they are one piece of the statement */
 
-	bool can_fail; /* by itself, given its arguments */
-	bool is_risky; /* it can fail, or an argument or its subplan can */
-	bool has_call; /* it or an argument runs a subplan */
-	bool is_fixed; /* built-in, and the same for the whole statement */
-	List *args;	   /* SjTerm */
-	int sure_args; /* how many of the first are always evaluated */
+	bool can_fail;	  /* by itself, given its arguments */
+	bool is_risky;	  /* it can fail, or an argument or its subplan can */
+	bool has_call;	  /* it or an argument runs a subplan */
+	bool is_row_free; /* built in, and the same for the whole statement */
+	List *args;		  /* SjTerm */
+	int sure_args;	  /* how many of the first are always evaluated */
 
 	/* If it runs a subplan. */
 	const SubPlan *call;
-	struct SjStep *callee;
-	bool is_first_call; /* the callee's parameters are this call's values */
+	struct SjCheckNode *callee;
+	bool is_first_call; /* the callee's Params stand for this call's args */
 } SjTerm;
 
-/* A row, as SjTerms that only stand for values: reading them is no risk. */
-typedef List SjRow;
-
 /* What the Vars and Params of one plan node refer to. */
-typedef struct SjNames
+typedef struct SjScope
 {
 	const PlannedStmt *stmt;
 	SjTerm **params; /* the PARAM_EXEC values that are set above, or NULL */
-	SjRow *outer;
-	SjRow *inner;
-	SjRow *index;	/* for INDEX_VAR */
-	SjRow *scanned; /* a Subquery Scan's input */
-	SjPrint table;	/* any other scan's */
 
-	/* Fills in the call, the callee and what follows from them. */
-	void (*link_call)(struct SjNames *names, SjTerm *term, const SubPlan *call);
-	void *link_state;
+	/* Collects the row-free expressions that can fail.  If NULL, they are
+	 * risky. */
+	List **startup_values;
 
-	List *
-		*fixed_values; /* collects those that can fail; NULL: they are risky */
-	List *aggregates; /* collects the SjTerm of each, and of window functions */
-} SjNames;
+	/* Describes a subplan, and fills in the term that calls it. */
+	void (*link_call)(struct SjScope *scope, SjTerm *term, const SubPlan *call);
 
-static inline SjPrint
-sj_mix(SjPrint print, uint64 value)
+	/* Rows, as lists of the SjTerms that sj_value_of() gives. */
+	List *outer;
+	List *inner;
+	List *index;		 /* for INDEX_VAR */
+	List *scanned;		 /* a SubqueryScan's input */
+	SjFingerprint table; /* what any other scan reads */
+
+	List *aggregates; /* collects the SjTerm of each Aggref and WindowFunc */
+} SjScope;
+
+static inline SjFingerprint
+sj_mix(SjFingerprint fingerprint, uint64 value)
 {
-	return hash_bytes_extended((unsigned char *) &value, sizeof(value), print);
+	return hash_bytes_extended((unsigned char *) &value, sizeof(value),
+							   fingerprint);
 }
 
-extern SjPrint sj_mix_text(SjPrint print, const char *text);
-extern SjTerm *sj_new_term(SjPrint print);
+extern SjFingerprint sj_mix_text(SjFingerprint fingerprint, const char *text);
+extern SjTerm *sj_new_term(SjFingerprint fingerprint);
 extern void sj_add_argument(SjTerm *term, SjTerm *argument);
 extern SjTerm *sj_value_of(const SjTerm *term);
-extern SjTerm *sj_term_of(SjNames *names, Node *expr);
-extern SjRow *sj_row_of(SjNames *names, List *targets);
-extern List *sj_terms_of(SjNames *names, List *nested_exprs);
+extern SjTerm *sj_term_of(SjScope *scope, Node *expr);
+extern List *sj_row_of(SjScope *scope, List *targets);
+extern List *sj_terms_of(SjScope *scope, List *nested_exprs);
 
 #endif /* SJ_CHECK_TERMS_H */

@@ -275,6 +275,12 @@ may_suit_our_join(const Query *query)
 }
 
 /*
+ * sj_is_short() visits every partition, which adds 3% to the time of planning.
+ * With many of them it is quicker to look for a match.
+ */
+#define MANY_PARTITIONS 100
+
+/*
  * Checking a match takes longer than copying the statement.  So a likely one is
  * looked for only once the plan of a copy has shown that it could pay.  Only
  * the match can tell, though, that a skewed key makes a short write long.
@@ -290,7 +296,9 @@ choose(SjRequest *request)
 		!any_rewrite_is_forced())
 	{
 		sj_plan_as_written(request, true);
-		first = sj_is_short(&request->budget, request->written.stmt)
+		first = list_length(request->written.stmt->appendRelations) <
+							MANY_PARTITIONS &&
+						sj_is_short(&request->budget, request->written.stmt)
 					? palloc0(sizeof(SjVariant))
 					: sj_find_first_match(statement, true);
 	}
@@ -347,7 +355,7 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 	bool rewritten = best.stmt != request.written.stmt;
 	List *fallback = sj_fallback_conditions(
 		best.stmt, stock, rewritten || best.planning.trusts_key,
-		best.values_to_try, cursor_options);
+		best.checked.startup_values, cursor_options);
 
 	if (fallback != NIL)
 	{

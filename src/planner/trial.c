@@ -7,7 +7,6 @@
 #include "miscadmin.h"
 
 #include "analyze/privileges.h"
-#include "check/check.h"
 #include "common/subtransaction.h"
 #include "planner/compare.h"
 #include "planner/cursor.h"
@@ -47,6 +46,7 @@ call_planner(const SjRequest *request, Query *query, SjVariant *variant,
 
 	trial.stmt = request->next(query, request->query_string,
 							   request->cursor_options, request->params);
+	trial.checked.stmt = trial.stmt;
 	trial.planning = sj_context->planning;
 	trial.decisions = sj_take_decisions(&trial.tally);
 	return trial;
@@ -64,15 +64,14 @@ call_and_charge(SjRequest *request, Query *query, SjVariant *variant)
 }
 
 static SjVerdict
-check_against_stock(const SjRequest *request, SjTrial *trial, bool is_rewritten)
+check_against_stock(SjRequest *request, SjTrial *trial, bool is_rewritten)
 {
-	return sj_check_plan(trial->stmt, request->stock.stmt,
-						 (SjChecking){is_rewritten, request->may_be_stopped,
-									  sj_context->is_cursor},
-						 &trial->values_to_try);
+	return sj_check_plan(&trial->checked, &request->stock.checked,
+						 (SjCheckOptions){is_rewritten, request->may_be_stopped,
+										  sj_context->is_cursor});
 }
 
-/* Keep the log of a plan that is given up, with a refusal for what applied. */
+/* Give stock's plan the log of our unsafe one, with each success revised. */
 static void
 inherit_refusal(SjTrial *heir, const SjTrial *unsafe, SjVerdict verdict)
 {
@@ -94,9 +93,10 @@ inherit_refusal(SjTrial *heir, const SjTrial *unsafe, SjVerdict verdict)
 }
 
 /*
- * Our join can change the order of the others too.  So it is offered only if
- * the statement is kept, for stock to plan should anything in it be at risk.
- * Variants can be made only then, too.
+ * Plan the statement without a rewrite.  The planner scribbles on its Query, so
+ * only if the statement is kept, by planning a copy, can it be planned again.
+ * Without that our join is not offered either: it can change the order of the
+ * other joins, so the check may need stock's plan.
  */
 void
 sj_plan_as_written(SjRequest *request, bool keep_statement)
@@ -105,13 +105,16 @@ sj_plan_as_written(SjRequest *request, bool keep_statement)
 	SjTrial *stock = &request->stock;
 	SjVerdict verdict;
 
-	*stock = *written =
+	*written =
 		keep_statement
 			? call_and_charge(request, copyObject(request->statement), NULL)
 			: call_planner(request, request->statement, NULL, true);
 	if (!written->planning.steered ||
-		!(written->planning.trusts_key || sj_plan_is_risky(written->stmt)))
+		!(written->planning.trusts_key || sj_plan_is_risky(&written->checked)))
+	{
+		*stock = *written;
 		return;
+	}
 
 	*stock = call_planner(request, anonymous(copyObject(request->statement)),
 						  NULL, true);

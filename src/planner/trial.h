@@ -7,6 +7,7 @@
 
 #include "optimizer/planner.h"
 
+#include "check/check.h"
 #include "planner/budget.h"
 #include "planner/unseen_cost.h"
 #include "rewrite/variant.h"
@@ -19,7 +20,7 @@ typedef struct SjTrial
 	SjPlanning planning;
 	SjTally tally;
 	List *decisions;
-	List *values_to_try; /* see check/check.h */
+	SjCheckedPlan checked;
 } SjTrial;
 
 typedef struct SjRequest
@@ -32,8 +33,8 @@ typedef struct SjRequest
 	ParamListInfo params;
 	bool may_be_stopped; /* see caller.h */
 
-	SjTrial written;	 /* not rewritten, but perhaps with our join */
-	SjTrial stock;		 /* the same, unless that has anything at risk */
+	SjTrial written; /* not rewritten, but perhaps with our join */
+	SjTrial stock;	 /* without our join too, if "written" had to be checked */
 	SjUnseenCost unseen; /* of the statement as written */
 	SjPlanningBudget budget;
 } SjRequest;
