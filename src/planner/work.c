@@ -24,9 +24,10 @@
 /* What is sure about a node, if each of the planner's guesses is too high. */
 typedef struct Sure
 {
-	double share;		/* of its estimated rows */
-	double outer_share; /* the same for its outer input */
-	double work;		/* of one whole run, without its inputs' */
+	double share;		 /* of its estimated rows */
+	double outer_share;	 /* the same for its outer input */
+	double tested_share; /* and for the rows that reach its SubPlans' quals */
+	double work;		 /* of one whole run, without its inputs' */
 	double runs;
 } Sure;
 
@@ -115,7 +116,8 @@ rows_discarded(const Plan *scan, double rows, double kept)
 /* The work of one run of a table's scan.  Finding the least takes far longer.
  */
 static SjAmount
-scan_work(const SjVisit *visit, const SjScanNote *note, bool wants_least)
+scan_work(const SjVisit *visit, const SjScanNote *note, bool wants_least,
+		  Sure *sure)
 {
 	const Plan *scan = visit->plan;
 	const RelOptInfo *rel = note->rel;
@@ -126,6 +128,7 @@ scan_work(const SjVisit *visit, const SjScanNote *note, bool wants_least)
 	double fetched = tested.estimated * part;
 	double work;
 
+	sure->tested_share = tested.fewest / Max(tested.estimated, 1);
 	if (IsA(scan, SeqScan))
 		work = rel->tuples * part;
 	else if (visit->repeated &&
@@ -144,8 +147,7 @@ scan_work(const SjVisit *visit, const SjScanNote *note, bool wants_least)
 			fetched * each +
 			rows_discarded(scan, rel->tuples * part, fetched) * SJ_INDEX_ENTRY;
 	else
-		return (SjAmount){fetched * each, fetched * each * tested.fewest /
-											  Max(tested.estimated, 1)};
+		return (SjAmount){fetched * each, fetched * each * sure->tested_share};
 	return (SjAmount){work, work};
 }
 
@@ -175,11 +177,12 @@ node_work(const PlannedStmt *stmt, const SjVisit *visit, bool wants_least,
 	const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(plan));
 	SjAmount work = {0};
 
+	sure->tested_share = sure->share;
 	if (IsA(plan, BitmapIndexScan))
 		return 0;
 	if (note != NULL && note->rel->rtekind == RTE_RELATION)
 	{
-		work = scan_work(visit, note, wants_least);
+		work = scan_work(visit, note, wants_least, sure);
 		if (wants_least)
 			sure->share = sj_fewest_rows(sj_note_root(note), note->rel) /
 						  Max(note->rel->rows, 1);
@@ -235,9 +238,11 @@ sure_runs(const SjVisit *visit, const Sure *all)
 	foreach (lc, visit->subplan->calls)
 	{
 		const SjSubplanCall *call = lfirst(lc);
+		const Sure *host = &all[call->host->position];
+		double share =
+			call->place == SJ_CALL_IN_QUAL ? host->tested_share : host->share;
 
-		runs += for_each_row(call->host, all,
-							 call->rows * all[call->host->position].share);
+		runs += for_each_row(call->host, all, call->rows * share);
 	}
 	return runs;
 }

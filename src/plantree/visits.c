@@ -129,8 +129,14 @@ estimate_input(SjVisit *input, const SjVisit *parent)
 										Max(input->plan->plan_rows, 1),
 									1);
 	}
-	else
+	else if (IsA(plan, WindowAgg))
+	{
+		/* With OVER (), an aggregate needs all rows for the first. */
 		input->limited |= sj_has_run_condition(plan);
+		if (((const WindowAgg *) plan)->partNumCols == 0 &&
+			((const WindowAgg *) plan)->ordNumCols == 0)
+			input->fraction = 1;
+	}
 }
 
 SjVisit
@@ -184,7 +190,8 @@ typedef struct Walk
 } Walk;
 
 static void
-add_calls(Walk *walk, const SjVisit *host, List *subplans, double rows)
+add_calls(Walk *walk, const SjVisit *host, List *subplans, SjCallPlace place,
+		  double rows)
 {
 	ListCell *lc;
 
@@ -195,8 +202,7 @@ add_calls(Walk *walk, const SjVisit *host, List *subplans, double rows)
 		SjSubplanCall *call = palloc(sizeof(SjSubplanCall));
 
 		Assert(use->plan_id == 0);
-		*call = (SjSubplanCall){host, subplan, subplans == host->plan->initPlan,
-								rows};
+		*call = (SjSubplanCall){host, subplan, place, rows};
 		use->calls = lappend(use->calls, call);
 	}
 }
@@ -210,9 +216,9 @@ note_uses(Walk *walk, SjVisit *visit)
 	double tested =
 		in_quals != NIL || IsA(plan, Agg) ? rows_tested(walk->stmt, plan) : 0;
 
-	add_calls(walk, visit, plan->initPlan, 1);
-	add_calls(walk, visit, in_quals, tested);
-	add_calls(walk, visit, in_output,
+	add_calls(walk, visit, plan->initPlan, SJ_CALL_INITPLAN, 1);
+	add_calls(walk, visit, in_quals, SJ_CALL_IN_QUAL, tested);
+	add_calls(walk, visit, in_output, SJ_CALL_IN_TLIST,
 			  IsA(plan, Agg) ? tested : plan->plan_rows);
 	if (IsA(plan, CteScan))
 	{
@@ -260,9 +266,9 @@ add_call(const PlannedStmt *stmt, SjVisit *top, const SjSubplanCall *call)
 	top->innermost =
 		bms_union(top->innermost, passed != NULL ? passed : host->innermost);
 	top->under_recheck |= host->under_recheck;
-	top->once &= call->is_initplan;
+	top->once &= call->place == SJ_CALL_INITPLAN;
 
-	if (!call->is_initplan && !call->subplan->useHashTable)
+	if (call->place != SJ_CALL_INITPLAN && !call->subplan->useHashTable)
 	{
 		top->runs += host->runs * host->fraction * call->rows;
 		top->most_runs += host->most_runs * call->rows;

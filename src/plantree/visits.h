@@ -49,12 +49,19 @@ typedef struct SjVisit
 	int siblings; /* that are run together with it, as partitions are */
 } SjVisit;
 
+typedef enum SjCallPlace
+{
+	SJ_CALL_INITPLAN,
+	SJ_CALL_IN_QUAL, /* or in any other expression on the node's input */
+	SJ_CALL_IN_TLIST
+} SjCallPlace;
+
 /* A SubPlan in a node's expressions, or one of its InitPlans. */
 typedef struct SjSubplanCall
 {
 	const SjVisit *host;
 	SubPlan *subplan;
-	bool is_initplan;
+	SjCallPlace place;
 	double rows; /* that it is evaluated for, in a whole run of the host */
 } SjSubplanCall;
 
