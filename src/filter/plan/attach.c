@@ -36,6 +36,7 @@
 #include "plantree/visits.h"
 #include "plantree/walk.h"
 
+/* Further columns of a key seldom reject a row that these have passed. */
 #define MAX_FILTERS 3
 
 /* A filter costs some microseconds to set up, and saves 20 ns or more a row. */
@@ -44,6 +45,7 @@
 /* A key that is not a column is computed again; this many operators of it. */
 #define MAX_KEY_OPERATORS 4
 
+/* A hash table with this share of a table is too full to filter much. */
 #define NEARLY_ALL 0.9
 
 typedef struct Pass
@@ -191,7 +193,10 @@ collect_hashed_key(const Pass *pass, const SjVisit *visit, int position,
 	return collect_key(pass, &request, collection, key, outer);
 }
 
-/* The clauses also run on rows whose hash values merely collide. */
+/*
+ * The join also evaluates its clauses on rows whose hash values merely collide,
+ * so a filter could spare a volatile clause some calls.
+ */
 static SjVerdict
 filter_outer_side(const Pass *pass, const SjVisit *visit)
 {
@@ -257,10 +262,12 @@ all_rows_are_wanted(const SjVisit *visit, List **joins)
 }
 
 /*
- * The columns of the key may come from different sources.
+ * Filter a join's inner side by its outer keys.  Each column of the key may be
+ * collected at another node.
  *
- * Without its inner rows a join may leave its outer side unread.  Rows that are
- * read ahead would miss what a side effect anywhere changes in the meantime.
+ * A join whose inner side the filter empties may leave its outer side unread,
+ * so neither side may have a side effect.  Rows that are read ahead would miss
+ * what a side effect anywhere in the statement changes in the meantime.
  */
 static bool
 filter_inner_side(const Pass *pass, const SjVisit *visit)
@@ -342,8 +349,8 @@ may_be_large(const Pass *pass, const Plan *input)
 }
 
 /*
- * The rows under a Parallel Hash are for all participants, each of which knows
- * only its own outer keys.
+ * A Parallel Hash Join filters no inner side: its table serves all
+ * participants, and each of them knows only its own outer keys.
  */
 static void
 filter_core_join(const Pass *pass, const SjVisit *visit)

@@ -2,10 +2,11 @@
  * order.c
  *		May a filter change the order of a node's rows?
  *
- * With fewer rows, a sort gives its ties in another order, and a hash table all
- * of its rows.  Each node above passes that on, even another sort.  One that
- * stops early or picks among rows then meets others, on which something could
- * fail.  Only grouping of sorted rows restores the order.
+ * With fewer input rows, a Sort returns its ties in another order, and a hashed
+ * Agg all of its groups.  Each node above passes that on, even another Sort.  A
+ * node that stops early, or that picks among rows as LIMIT and DISTINCT ON do,
+ * then meets other rows than stock's, on which an expression could fail.  Only
+ * the grouping of sorted rows restores the order.
  */
 #include "postgres.h"
 
@@ -22,7 +23,10 @@
 #include "plantree/node_traits.h"
 #include "plantree/walk.h"
 
-/* May the filter count on a node's being read to its end? */
+/*
+ * May the filter count on a node's being read to its end?  Sets *needs_all_rows
+ * if that holds only while the executor is asked for the whole result.
+ */
 bool
 sj_count_on_end(const SjVisit *visit, bool *needs_all_rows)
 {
@@ -31,8 +35,10 @@ sj_count_on_end(const SjVisit *visit, bool *needs_all_rows)
 }
 
 /*
- * May its parent read a fallible input by the order of this one's rows?  After
- * a pick they are other rows, and then even a hash join or an Append may.
+ * Does the order of this node's rows decide how far its parent reads another
+ * input, one that can fail?  In a merge join or a nested loop it does.  Above a
+ * node that has picked among rows, the rows themselves may differ, and then
+ * even a hash join or an Append may read further.
  */
 static bool
 steers_fallible_input(const PlannedStmt *stmt, const SjVisit *visit,
@@ -49,7 +55,7 @@ steers_fallible_input(const PlannedStmt *stmt, const SjVisit *visit,
 									  : innerPlan(parent));
 }
 
-/* It tests a row against those of one input in order, until one passes. */
+/* Does a join stop at this input's first match, with a qual that can fail? */
 bool
 sj_can_fail_before_match(const PlannedStmt *stmt, const Plan *plan,
 						 const Plan *input)
@@ -105,7 +111,7 @@ groups_sorted_rows(const Plan *plan)
 			(agg->aggstrategy == AGG_PLAIN || agg->aggstrategy == AGG_SORTED));
 }
 
-/* An array keeps the order, and ANY or ALL stops at the deciding row. */
+/* ARRAY(...) shows the order, and ANY or ALL tests rows until one decides. */
 static bool
 subplan_order_is_free(const PlannedStmt *stmt, const SjVisit *top,
 					  bool *needs_all_rows)

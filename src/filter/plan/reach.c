@@ -67,8 +67,9 @@ sj_filter_enters_join(JoinType type, bool outer, SjReach reach)
 /*
  * The reach of our join's filter on its right side.
  *
- * Below grouping a filter must be on from the first row.  It is not when the
- * join first reads right rows unfiltered, to learn whether there are any.
+ * Below grouping a filter must apply from the first row, or a group would keep
+ * only some of its rows.  NOT IN first reads right rows unfiltered, to learn
+ * whether there are any, so its filter stays above grouping.
  */
 SjReach
 sj_right_filter_reach(bool null_aware_key)

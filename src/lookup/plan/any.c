@@ -40,43 +40,43 @@ typedef struct Match
 	SubPlan *subplan;
 	List *tlist; /* the subquery's */
 	int first_param;
-	List *handed; /* the values of the parameters from the first on */
+	List *passed; /* the values of the parameters from the first on */
 } Match;
 
-/* A subquery whose lookup may expect left values, and how it uses them. */
-typedef struct Handing
+/* The parameters that carry an IN's left values to its subquery's lookup. */
+typedef struct LeftParams
 {
 	int plan_id;
 	List *tlist; /* the subquery's */
 	int first_param;
-	int passed;	   /* how many values the SubPlan passes of its own */
+	int own_args;  /* how many values the SubPlan passes of its own */
 	List *encoded; /* the lookup that the first copy of the SubPlan asks for */
-} Handing;
+} LeftParams;
 
 static Node *
-hand_over(Match *match, Node *value)
+pass_value(Match *match, Node *value)
 {
 	Param *param = makeNode(Param);
 
 	param->paramkind = PARAM_EXEC;
-	param->paramid = match->first_param + list_length(match->handed);
+	param->paramid = match->first_param + list_length(match->passed);
 	param->paramtype = exprType(value);
 	param->paramtypmod = exprTypmod(value);
 	param->paramcollid = exprCollation(value);
 	param->location = -1;
-	match->handed = lappend(match->handed, copyObjectImpl(value));
+	match->passed = lappend(match->passed, copyObjectImpl(value));
 	return (Node *) param;
 }
 
 static Node *
-hand_over_columns(Node *node, Match *match)
+pass_columns(Node *node, Match *match)
 {
 	if (node == NULL)
 		return NULL;
 	if (IsA(node, Var) || IsA(node, Aggref) || IsA(node, WindowFunc) ||
 		IsA(node, GroupingFunc) || sj_is_returning_value(node))
-		return hand_over(match, node);
-	return expression_tree_mutator(node, hand_over_columns, match);
+		return pass_value(match, node);
+	return expression_tree_mutator(node, pass_columns, match);
 }
 
 /* The test reads the subquery's columns as parameters. */
@@ -118,7 +118,7 @@ row_operand(Match *match, Node *test)
 	return (Expr *) row;
 }
 
-/* One test for each column.  Any that finds a difference decides a row. */
+/* The testexpr has a test for each column; one mismatch rejects a row. */
 static List *
 column_tests(const SubPlan *subplan)
 {
@@ -130,7 +130,10 @@ column_tests(const SubPlan *subplan)
 	return list_make1(test);
 }
 
-/* Stock runs the first test on every row that is kept, and no other. */
+/*
+ * Stock evaluates the first column's test on every row, but the others only if
+ * that leaves the result open.  So those must be unable to fail.
+ */
 static SjLookupKey *
 match_key(Match *match, OpExpr *test, bool first)
 {
@@ -152,8 +155,8 @@ match_key(Match *match, OpExpr *test, bool first)
 	left = (Node *) key->outer_value;
 	key->row_value = row;
 	key->outer_value = (Expr *) (sj_expr_can_fail(match->site->stmt, left)
-									 ? hand_over_columns(left, match)
-									 : hand_over(match, left));
+									 ? pass_columns(left, match)
+									 : pass_value(match, left));
 	return key;
 }
 
@@ -177,7 +180,7 @@ match_tests(Match *match, bool correlated)
 		if (key != NULL)
 			spec.keys = lappend(spec.keys, key);
 	}
-	if (match->handed != NIL)
+	if (match->passed != NIL)
 		spec.handed_param = match->first_param;
 
 	for (int i = 1; i <= list_length(match->subplan->paramIds); i++)
@@ -190,27 +193,27 @@ match_tests(Match *match, bool correlated)
 	return spec;
 }
 
-/* Set the parameters aside, and remember them for each copy of the SubPlan. */
+/* Add the parameters to the statement, for all copies of the SubPlan to use. */
 static void
-note_handing(const Match *match, SjLookupSpec *spec)
+reserve_params(const Match *match, SjLookupSpec *spec)
 {
 	SjLookupPass *pass = match->site->pass;
-	Handing *handing = palloc(sizeof(Handing));
+	LeftParams *reserved = palloc(sizeof(LeftParams));
 	ListCell *lc;
 
-	*handing = (Handing){.plan_id = match->subplan->plan_id,
-						 .tlist = match->tlist,
-						 .first_param = match->first_param,
-						 .passed = list_length(match->subplan->parParam),
-						 .encoded = sj_encode_lookup(spec)};
-	pass->handings = lappend(pass->handings, handing);
-	foreach (lc, match->handed)
+	*reserved = (LeftParams){.plan_id = match->subplan->plan_id,
+							 .tlist = match->tlist,
+							 .first_param = match->first_param,
+							 .own_args = list_length(match->subplan->parParam),
+							 .encoded = sj_encode_lookup(spec)};
+	pass->left_params = lappend(pass->left_params, reserved);
+	foreach (lc, match->passed)
 		pass->stmt->paramExecTypes =
 			lappend_oid(pass->stmt->paramExecTypes, exprType(lfirst(lc)));
 }
 
-static const Handing *
-find_handing(const SjLookupPass *pass, int plan_id)
+static const LeftParams *
+find_params(const SjLookupPass *pass, int plan_id)
 {
 	const Plan *plan = sj_subplan_tree(pass->stmt, plan_id);
 	const CustomScan *lookup = (const CustomScan *) plan;
@@ -220,9 +223,9 @@ find_handing(const SjLookupPass *pass, int plan_id)
 		sj_decode_lookup(lookup).handed_param < 0)
 		return NULL;
 
-	foreach (lc, pass->handings)
+	foreach (lc, pass->left_params)
 	{
-		if (((Handing *) lfirst(lc))->plan_id == plan_id)
+		if (((LeftParams *) lfirst(lc))->plan_id == plan_id)
 			return lfirst(lc);
 	}
 	return NULL;
@@ -236,32 +239,33 @@ find_handing(const SjLookupPass *pass, int plan_id)
  * for it the lookup returns all rows.
  */
 bool
-sj_hand_left_values(const SjLookupSite *site, SubPlan *subplan)
+sj_pass_left_values(const SjLookupSite *site, SubPlan *subplan)
 {
-	const Handing *handing = find_handing(site->pass, subplan->plan_id);
+	const LeftParams *reserved = find_params(site->pass, subplan->plan_id);
 	SjLookupSpec wanted;
 	Match match;
 
-	if (handing == NULL || list_length(subplan->parParam) != handing->passed ||
+	if (reserved == NULL ||
+		list_length(subplan->parParam) != reserved->own_args ||
 		sj_skipping_shows(site->stmt, subplan->testexpr))
 		return false;
 
-	match = (Match){site, subplan, handing->tlist, handing->first_param};
-	wanted = match_tests(&match, handing->passed > 0);
-	if (!equal(sj_encode_lookup(&wanted), handing->encoded))
+	match = (Match){site, subplan, reserved->tlist, reserved->first_param};
+	wanted = match_tests(&match, reserved->own_args > 0);
+	if (!equal(sj_encode_lookup(&wanted), reserved->encoded))
 		return false;
 
-	subplan->args = list_concat_copy(subplan->args, match.handed);
+	subplan->args = list_concat_copy(subplan->args, match.passed);
 	subplan->parParam = list_copy(subplan->parParam);
-	for (int i = 0; i < list_length(match.handed); i++)
+	for (int i = 0; i < list_length(match.passed); i++)
 		subplan->parParam =
 			lappend_int(subplan->parParam, match.first_param + i);
 	return true;
 }
 
 /*
- * The server stores a subquery that it does not hash, on disk if need be.  A
- * table of short rows is read again as quickly, and the build is spared a copy.
+ * The planner puts a Material above a subquery that it does not hash.  A table
+ * of short rows is rescanned as quickly, and the build is then spared a copy.
  */
 static Plan *
 without_needless_copy(Plan *input)
@@ -298,7 +302,7 @@ sj_attach_any_lookup(const SjLookupSite *site, SubPlan *subplan, Plan **slot)
 	SjKeeping keeping;
 
 	Assert(subplan->parParam == NIL && !subplan->useHashTable);
-	if (match.handed == NIL && spec.witness == NULL)
+	if (match.passed == NIL && spec.witness == NULL)
 		return SJ_REFUSE_NO_LOOKUP_KEY;
 	if (sj_skipping_shows(site->stmt, subplan->testexpr))
 		return SJ_REFUSE_VOLATILE;
@@ -306,12 +310,12 @@ sj_attach_any_lookup(const SjLookupSite *site, SubPlan *subplan, Plan **slot)
 	if (keeping.verdict != SJ_ACCEPT)
 		return keeping.verdict;
 
-	note_handing(&match, &spec);
+	reserve_params(&match, &spec);
 	spec.input_params = keeping.params;
 	if (spec.keys != NIL && !keeping.calls_stable)
 		*slot = without_needless_copy(*slot);
 	*slot = sj_wrap_in_lookup(site, *slot, &keeping, &spec);
-	sj_hand_left_values(site, subplan);
+	sj_pass_left_values(site, subplan);
 	return SJ_ACCEPT;
 }
 
@@ -330,13 +334,13 @@ sj_offer_left_keys(SjLookupSite *site, SubPlan *subplan, Plan *input)
 									 subplan->subLinkType != ALL_SUBLINK))
 		return;
 	spec = match_tests(&match, true);
-	if (match.handed == NIL ||
+	if (match.passed == NIL ||
 		list_length(spec.keys) != list_length(subplan->paramIds) ||
 		contain_mutable_functions(compared_values(&spec)) ||
 		sj_skipping_shows(site->stmt, subplan->testexpr))
 		return;
 
-	note_handing(&match, &spec);
+	reserve_params(&match, &spec);
 	site->left_keys = spec.keys;
 	site->handed_param = spec.handed_param;
 }

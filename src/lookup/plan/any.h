@@ -11,6 +11,6 @@ extern SjVerdict sj_attach_any_lookup(const SjLookupSite *site,
 									  SubPlan *subplan, Plan **slot);
 extern void sj_offer_left_keys(SjLookupSite *site, SubPlan *subplan,
 							   Plan *input);
-extern bool sj_hand_left_values(const SjLookupSite *site, SubPlan *subplan);
+extern bool sj_pass_left_values(const SjLookupSite *site, SubPlan *subplan);
 
 #endif /* SJ_LOOKUP_PLAN_ANY_H */

@@ -99,7 +99,7 @@ attach_above(Pass *pass, const SjVisit *top)
 		note_verdict(pass, top, verdict, "lookup for IN, ANY or ALL",
 					 top->plan);
 	}
-	else if (!sj_hand_left_values(&site, first->subplan) &&
+	else if (!sj_pass_left_values(&site, first->subplan) &&
 			 (pass->common.forced ||
 			  !sj_arguments_are_unique(site.stmt, first)))
 		note_verdict(pass, top,
@@ -107,7 +107,7 @@ attach_above(Pass *pass, const SjVisit *top)
 					 "result cache for a subquery", top->plan);
 
 	for_each_from (lc, top->subplan->calls, 1)
-		sj_hand_left_values(&site, ((SjSubplanCall *) lfirst(lc))->subplan);
+		sj_pass_left_values(&site, ((SjSubplanCall *) lfirst(lc))->subplan);
 }
 
 /* Called for the top of a subplan, once all of its nodes have been offered. */

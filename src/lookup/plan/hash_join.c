@@ -1,6 +1,6 @@
 /*
  * hash_join.c
- *		A lookup on the outer side of a hash join that is rerun.
+ *		A lookup on the outer side of a hash join that is rescanned.
  *
  *		SELECT (SELECT sum(price) FROM orders o JOIN items i ON i.ord = o.id
  *				WHERE o.customer = c.id) FROM customers c

@@ -1,6 +1,6 @@
 /*
  * hash_join.h
- *		A lookup on the outer side of a hash join that is rerun.
+ *		A lookup on the outer side of a hash join that is rescanned.
  */
 #ifndef SJ_LOOKUP_PLAN_HASH_JOIN_H
 #define SJ_LOOKUP_PLAN_HASH_JOIN_H

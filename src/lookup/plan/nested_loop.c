@@ -43,7 +43,7 @@ match_key(const OpExpr *comparison, SjNullPolicy nulls)
 	return NULL;
 }
 
-/* Stock tests the first condition on every pair of rows, and no other. */
+/* Stock tests the first joinqual on every pair; later ones must not fail. */
 static List *
 find_keys(const SjLookupSite *inner, NestLoop *loop)
 {
@@ -72,7 +72,7 @@ find_keys(const SjLookupSite *inner, NestLoop *loop)
 	return keys;
 }
 
-/* The keys must hold for the whole statement, and skipping a row be unseen. */
+/* The key by which the outer table's pages may be filtered, or -1. */
 static int
 choose_sieved_key(const SjLookupSite *inner, NestLoop *loop, List *keys)
 {

@@ -1,6 +1,6 @@
 /*
  * site.c
- *		A place in the finished plan, and what it is safe to do there.
+ *		Puts a lookup or a result cache above a node that is rescanned.
  */
 #include "postgres.h"
 
@@ -27,9 +27,9 @@ sj_judge_site(const SjLookupSite *site, Plan *input, const void *spared)
 	return keeping;
 }
 
-/* The part of a node's description that depends only on the place. */
+/* The part of a spec that a lookup and a cache have in common. */
 static SjWrapperSpec
-describe_place(const SjLookupSite *site, const SjKeeping *keeping)
+describe_site(const SjLookupSite *site, const SjKeeping *keeping)
 {
 	return (SjWrapperSpec){
 		.lifetime = !keeping->calls_stable	? SJ_FOR_STATEMENT
@@ -53,7 +53,7 @@ Plan *
 sj_wrap_in_cache(const SjLookupSite *site, Plan *input,
 				 const SjKeeping *keeping, SjCacheSpec *spec)
 {
-	spec->common = describe_place(site, keeping);
+	spec->common = describe_site(site, keeping);
 	return wrap_plan(site, input, &sj_cache_methods, sj_encode_cache(spec));
 }
 
@@ -71,7 +71,7 @@ sj_wrap_in_lookup(const SjLookupSite *site, Plan *input,
 			params,
 			sj_params_in(site->stmt, ((SjLookupKey *) lfirst(lc))->row_value));
 
-	spec->common = describe_place(site, keeping);
+	spec->common = describe_site(site, keeping);
 	spec->expected_runs = (int) Min(Max(site->visit.runs, 1), PG_INT32_MAX);
 	spec->memory_share = site->visit.siblings;
 	spec->input_params = bms_union(spec->input_params, params);

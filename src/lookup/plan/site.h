@@ -1,6 +1,6 @@
 /*
  * site.h
- *		A place in the finished plan, and what it is safe to do there.
+ *		Puts a lookup or a result cache above a node that is rescanned.
  */
 #ifndef SJ_LOOKUP_PLAN_SITE_H
 #define SJ_LOOKUP_PLAN_SITE_H
@@ -16,7 +16,7 @@ typedef struct SjLookupPass
 {
 	PlannedStmt *stmt;
 	bool forced;
-	List *handings; /* of the left values of IN; see any.c */
+	List *left_params; /* see any.c */
 } SjLookupPass;
 
 /* A node that is rescanned, and that a lookup or a cache might stand in for. */
