@@ -48,52 +48,37 @@ find_entries(const void *tree)
 	return search;
 }
 
-/* The part of a join tree that is one of its joins, or NULL. */
-static Node *
-find_join(Node *jointree, int rtindex)
+typedef struct JoinSearch
 {
-	List *items = NIL;
-	ListCell *lc;
+	Bitmapset *rtindexes;
+	List *joins;
+} JoinSearch;
 
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(jointree, FromExpr))
-		items = ((FromExpr *) jointree)->fromlist;
-	else if (IsA(jointree, JoinExpr))
-	{
-		JoinExpr *join = (JoinExpr *) jointree;
+static bool
+add_wanted_join(Node *node, SjFinder *finder)
+{
+	JoinSearch *search = finder->arg;
 
-		if (join->rtindex == rtindex)
-			return jointree;
-		items = list_make2(join->larg, join->rarg);
-	}
-
-	foreach (lc, items)
-	{
-		Node *found = find_join(lfirst(lc), rtindex);
-
-		if (found != NULL)
-			return found;
-	}
-	return NULL;
+	finder->skip_children =
+		!IsA(node, JoinExpr) && !IsA(node, FromExpr) && !IsA(node, List);
+	if (IsA(node, JoinExpr) &&
+		bms_is_member(((JoinExpr *) node)->rtindex, search->rtindexes))
+		search->joins = lappend(search->joins, node);
+	return false;
 }
 
 /* Those of some range table entries that are joins, as JoinExprs. */
 static List *
 joins_among(const Query *query, const Bitmapset *entries)
 {
-	List *joins = NIL;
+	JoinSearch search = {0};
 
 	for (int i = -1; (i = bms_next_member(entries, i)) >= 0;)
-	{
-		Node *join = rt_fetch(i, query->rtable)->rtekind == RTE_JOIN
-						 ? find_join((Node *) query->jointree, i)
-						 : NULL;
-
-		if (join != NULL)
-			joins = lappend(joins, join);
-	}
-	return joins;
+		if (rt_fetch(i, query->rtable)->rtekind == RTE_JOIN)
+			search.rtindexes = bms_add_member(search.rtindexes, i);
+	if (search.rtindexes != NULL)
+		sj_find_in_expr(query->jointree->fromlist, add_wanted_join, &search);
+	return search.joins;
 }
 
 /* Reading a join's own column counts as reading all its tables. */

@@ -1,6 +1,6 @@
 /*
  * shapes.h
- *		Recognises the small expressions that rewrites look for.
+ *		Recognises the small expressions that rewrites and joins look for.
  */
 #ifndef SJ_ANALYZE_SHAPES_H
 #define SJ_ANALYZE_SHAPES_H
@@ -16,6 +16,8 @@ extern OpExpr *sj_binary_op(const Node *node);
 extern OpExpr *sj_btree_equality(const Node *node);
 extern bool sj_compares_columns(Node *expr);
 extern Node *sj_null_tested(const Node *node, NullTestType type);
+extern bool sj_tests_for_null(const Node *node, Node *operand);
+extern OpExpr *sj_null_safe_equality(Expr *clause);
 extern Node *sj_aggregate_argument(const Aggref *call);
 
 extern SubLink *sj_bare_sublink(Node *condition, bool *negated);

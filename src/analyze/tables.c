@@ -9,6 +9,7 @@
 
 #include "access/htup_details.h"
 #include "access/sysattr.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/partition.h"
 #include "catalog/pg_class.h"
@@ -102,6 +103,27 @@ sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex)
 		if (sj_reads_foreign_rows(input, i))
 			return true;
 	return false;
+}
+
+/* A copy of the pg_index row of each of a table's indexes. */
+List *
+sj_indexes_of(const RangeTblEntry *rte)
+{
+	Relation table = table_open(rte->relid, NoLock);
+	List *rows = NIL;
+	ListCell *lc;
+
+	foreach (lc, RelationGetIndexList(table))
+	{
+		HeapTuple row =
+			SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(lc)));
+
+		/* DROP INDEX CONCURRENTLY needs no lock that ours would block. */
+		if (HeapTupleIsValid(row))
+			rows = lappend(rows, row);
+	}
+	table_close(table, NoLock);
+	return rows;
 }
 
 /*

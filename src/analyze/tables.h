@@ -13,5 +13,6 @@ extern bool sj_has_foreign_rows(const RangeTblEntry *rte);
 extern bool sj_reads_foreign_rows(const SjQueryLevel *level, int rtindex);
 extern bool sj_bounds_hold(Oid table);
 extern bool sj_declared_not_null(const RangeTblEntry *rte, AttrNumber column);
+extern List *sj_indexes_of(const RangeTblEntry *rte);
 
 #endif /* SJ_ANALYZE_TABLES_H */

@@ -10,7 +10,6 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/table.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
@@ -25,6 +24,7 @@
 #include "analyze/not_null.h"
 #include "analyze/shapes.h"
 #include "analyze/statistics.h"
+#include "analyze/tables.h"
 #include "analyze/unique_keys.h"
 #include "common/compat.h"
 
@@ -173,9 +173,6 @@ is_fixed_key(HeapTuple tuple, List *columns)
 static bool
 has_fixed_key(const RangeTblEntry *rte, List *columns)
 {
-	Relation table;
-	List *indexes;
-	bool found = false;
 	ListCell *lc;
 
 	/* A unique index does not cover inheritance children. */
@@ -183,22 +180,10 @@ has_fixed_key(const RangeTblEntry *rte, List *columns)
 		has_subclass(rte->relid))
 		return false;
 
-	table = table_open(rte->relid, NoLock);
-	indexes = RelationGetIndexList(table);
-	table_close(table, NoLock);
-
-	for (lc = list_head(indexes); lc != NULL && !found; lc = lnext(indexes, lc))
-	{
-		HeapTuple index =
-			SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(lc)));
-
-		/* DROP INDEX CONCURRENTLY needs no lock that ours would block. */
-		if (!HeapTupleIsValid(index))
-			continue;
-		found = is_fixed_key(index, columns);
-		ReleaseSysCache(index);
-	}
-	return found;
+	foreach (lc, sj_indexes_of(rte))
+		if (is_fixed_key(lfirst(lc), columns))
+			return true;
+	return false;
 }
 
 static bool

@@ -21,7 +21,6 @@
 
 #include "analyze/conditions.h"
 #include "analyze/equality.h"
-#include "analyze/null_safe.h"
 #include "analyze/shapes.h"
 #include "rewrite/any_all.h"
 #include "rewrite/candidates.h"

@@ -11,11 +11,9 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/table.h"
 #include "catalog/pg_index.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
-#include "utils/syscache.h"
 
 #include "analyze/correlation.h"
 #include "analyze/effects.h"
@@ -41,20 +39,12 @@ typedef struct ProbeSearch
 static bool
 is_indexed(const RangeTblEntry *rte, AttrNumber column)
 {
-	Relation table = table_open(rte->relid, NoLock);
-	List *indexes = RelationGetIndexList(table);
 	ListCell *lc;
 
-	table_close(table, NoLock);
-	foreach (lc, indexes)
-	{
-		HeapTuple index =
-			SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(lc)));
-
-		if (index != NULL &&
-			((Form_pg_index) GETSTRUCT(index))->indkey.values[0] == column)
+	foreach (lc, sj_indexes_of(rte))
+		if (((Form_pg_index) GETSTRUCT((HeapTuple) lfirst(lc)))
+				->indkey.values[0] == column)
 			return true;
-	}
 	return false;
 }
 

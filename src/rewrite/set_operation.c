@@ -56,19 +56,12 @@ compares_alike(const SetTests *set, const SetOperationStmt *step)
 		   equal(step->colCollations, set->top->colCollations);
 }
 
-static void
-add_operand(SetTests *set, const Node *leaf, bool anti)
-{
-	SetOperand *operand = palloc0(sizeof(SetOperand));
-
-	operand->rtindex = ((const RangeTblRef *) leaf)->rtindex;
-	operand->level = set->match.level->inputs[operand->rtindex];
-	operand->anti = anti;
-	set->operands = lappend(set->operands, operand);
-}
-
+/*
+ * List the leaves, if the steps have a shape that we handle: a chain of EXCEPT
+ * and INTERSECT down the left, and only UNIONs to the right of an EXCEPT.
+ */
 static bool
-add_right_side(SetTests *set, const Node *node, bool anti)
+add_operands(SetTests *set, const Node *node, bool right, bool anti)
 {
 	const SetOperationStmt *step = (const SetOperationStmt *) node;
 
@@ -76,29 +69,20 @@ add_right_side(SetTests *set, const Node *node, bool anti)
 	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, RangeTblRef))
 	{
-		add_operand(set, node, anti);
+		SetOperand *operand = palloc0(sizeof(SetOperand));
+
+		operand->rtindex = ((const RangeTblRef *) node)->rtindex;
+		operand->level = set->match.level->inputs[operand->rtindex];
+		operand->anti = anti;
+		set->operands = lappend(set->operands, operand);
 		return true;
 	}
-	return anti && step->op == SETOP_UNION && compares_alike(set, step) &&
-		   add_right_side(set, step->larg, anti) &&
-		   add_right_side(set, step->rarg, anti);
-}
-
-static bool
-add_operands(SetTests *set, const Node *node)
-{
-	const SetOperationStmt *step = (const SetOperationStmt *) node;
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(node, RangeTblRef))
-	{
-		add_operand(set, node, false);
-		return true;
-	}
-	return step->op != SETOP_UNION && !step->all && compares_alike(set, step) &&
-		   add_operands(set, step->larg) &&
-		   add_right_side(set, step->rarg, step->op == SETOP_EXCEPT);
+	return (right ? anti && step->op == SETOP_UNION
+				  : step->op != SETOP_UNION && !step->all) &&
+		   compares_alike(set, step) &&
+		   add_operands(set, step->larg, right, anti) &&
+		   add_operands(set, step->rarg, true,
+						anti || step->op == SETOP_EXCEPT);
 }
 
 /* An operand's output, with the type and collation of the result's column. */
@@ -153,7 +137,7 @@ check_set_operation(SetTests *set)
 	SjQueryLevel *level = set->match.level;
 	ListCell *lc;
 
-	if (!add_operands(set, (Node *) set->top))
+	if (!add_operands(set, (Node *) set->top, false, false))
 		return SJ_REFUSE_MIXED_SET_OPERATION;
 	if (list_length(set->top->colTypes) > SJ_MAX_JOIN_CONDITIONS)
 		return SJ_REFUSE_TOO_MANY_JOINS;

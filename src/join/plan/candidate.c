@@ -17,7 +17,6 @@
 
 #include "analyze/conditions.h"
 #include "analyze/equality.h"
-#include "analyze/null_safe.h"
 #include "analyze/shapes.h"
 #include "common/compat.h"
 #include "common/finder.h"

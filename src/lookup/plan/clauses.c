@@ -11,7 +11,6 @@
 #include "optimizer/clauses.h"
 
 #include "analyze/equality.h"
-#include "analyze/null_safe.h"
 #include "analyze/shapes.h"
 #include "analyze/prechecks.h"
 #include "common/compat.h"
