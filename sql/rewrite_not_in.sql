@@ -72,6 +72,12 @@ SELECT try('SELECT id FROM o WHERE k::money NOT IN (SELECT k::money FROM codes)'
 CREATE FUNCTION loosely_equal(int, int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 IS NOT DISTINCT FROM $2';
 CREATE OPERATOR === (leftarg = int, rightarg = int, function = loosely_equal, restrict = eqsel, hashes);
 SELECT try('SELECT id FROM o WHERE NOT k === ANY (SELECT k FROM t)');
+-- Stock calls no hash function for a correlated NOT IN, and this one could fail.
+CREATE FUNCTION same_int(int, int) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'int4eq';
+CREATE FUNCTION shaky_hash(int) RETURNS int IMMUTABLE STRICT LANGUAGE sql AS 'SELECT 1 / ($1 - $1)';
+CREATE OPERATOR ==== (leftarg = int, rightarg = int, function = same_int, commutator = ====, restrict = eqsel, hashes);
+CREATE OPERATOR CLASS shaky_ops FOR TYPE int USING hash AS OPERATOR 1 ====, FUNCTION 1 shaky_hash(int);
+SELECT try('SELECT id FROM o WHERE NOT id ==== ANY (SELECT t.id FROM t WHERE t.k < o.k)');
 CREATE TABLE two_collations (x text COLLATE "C", y text COLLATE "POSIX");
 SELECT why('SELECT FROM two_collations WHERE x NOT IN (SELECT y FROM two_collations)');
 SELECT try('SELECT id FROM o WHERE 3 NOT IN (SELECT k FROM codes)');
