@@ -16,7 +16,9 @@
 
 #include "analyze/equality.h"
 #include "analyze/functions.h"
+#include "analyze/shapes.h"
 #include "common/compat.h"
+#include "common/finder.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
 #include "nodes/lookup.h"
@@ -250,32 +252,28 @@ has_several_forms(Node *value)
 
 /* Outside an aggregate, a column is one of the grouping keys. */
 static bool
-depends_on_order(Node *node, void *unused)
+depends_on_order(Node *node, SjFinder *finder)
 {
 	const Aggref *call = (const Aggref *) node;
 
-	if (node == NULL)
-		return false;
-	if (IsA(node, Var))
-		return has_several_forms(node);
-	if (IsA(node, Aggref))
-		return !sj_ignores_order(call->aggfnoid) ||
-			   (sj_is_min_or_max(call->aggfnoid) &&
-				has_several_forms(
-					(Node *) linitial_node(TargetEntry, call->args)->expr));
-	return expression_tree_walker(node, depends_on_order, NULL);
+	if (!IsA(node, Aggref))
+		return IsA(node, Var) && has_several_forms(node);
+
+	finder->skip_children = true;
+	return !sj_ignores_order(call->aggfnoid) ||
+		   (sj_is_min_or_max(call->aggfnoid) &&
+			has_several_forms(sj_aggregate_argument(call)));
 }
 
 /* Above a join, a Var still names the table that it was written for. */
 static bool
-reads_joined_table(Node *node, ModifyTable *write)
+reads_joined_table(Node *node, SjFinder *finder)
 {
-	if (node == NULL ||
-		(IsA(node, TargetEntry) && ((TargetEntry *) node)->resjunk))
-		return false;
-	if (!IsA(node, Var))
-		return expression_tree_walker(node, reads_joined_table, write);
-	return IS_SPECIAL_VARNO(((Var *) node)->varno) &&
+	const ModifyTable *write = finder->arg;
+
+	finder->skip_children =
+		IsA(node, TargetEntry) && ((TargetEntry *) node)->resjunk;
+	return IsA(node, Var) && IS_SPECIAL_VARNO(((Var *) node)->varno) &&
 		   ((Var *) node)->varnosyn != write->nominalRelation;
 }
 
@@ -286,12 +284,11 @@ write_picks(ModifyTable *write)
 	if (write->operation != CMD_UPDATE && write->operation != CMD_DELETE)
 		return write->onConflictAction != ONCONFLICT_NONE;
 	return write->rowMarks != NIL &&
-		   reads_joined_table(
-			   (Node *) list_make2(outerPlan(write)->targetlist,
-								   write->returningLists != NIL
-									   ? linitial(write->returningLists)
-									   : NULL),
-			   write);
+		   sj_find_in_expr(list_make2(outerPlan(write)->targetlist,
+									  write->returningLists != NIL
+										  ? linitial(write->returningLists)
+										  : NULL),
+						   reads_joined_table, write);
 }
 
 static bool
@@ -308,8 +305,8 @@ picks_among_rows(Plan *plan)
 		case T_Group:
 		case T_RecursiveUnion:
 		case T_SetOp:
-			return depends_on_order(
-				(Node *) list_make2(plan->targetlist, plan->qual), NULL);
+			return sj_find_in_expr(list_make2(plan->targetlist, plan->qual),
+								   depends_on_order, NULL);
 		case T_ModifyTable:
 			return write_picks((ModifyTable *) plan);
 		default:

@@ -27,6 +27,7 @@
 #include "analyze/equality.h"
 #include "analyze/functions.h"
 #include "common/compat.h"
+#include "common/finder.h"
 #include "filter/plan/order.h"
 #include "filter/plan/route.h"
 #include "nodes/filter.h"
@@ -407,13 +408,11 @@ quals_should_go_first(const Route *route, const Scan *scan, const Var *var,
 
 /* The server counts toasted values' pages, and a user's function calls. */
 static bool
-is_counted(Node *node, void *unused)
+is_counted(Node *node, SjFinder *finder)
 {
-	if (node != NULL && IsA(node, Var))
+	if (IsA(node, Var))
 		return TypeIsToastable(((Var *) node)->vartype);
-	return node != NULL &&
-		   (check_functions_in_node(node, sj_is_users_function, NULL) ||
-			expression_tree_walker(node, is_counted, NULL));
+	return check_functions_in_node(node, sj_is_users_function, NULL);
 }
 
 /*
@@ -428,7 +427,7 @@ may_strike_hidden_rows(Route *route, const Step *step, const Var *key)
 
 	if (route->trust == SJ_TRUST_HIDDEN_ROWS && IsA(scan, SeqScan) &&
 		!sj_expr_can_fail(route->request->stmt, scan->qual) &&
-		!is_counted((Node *) scan->qual, NULL) &&
+		!sj_find_in_expr(scan->qual, is_counted, NULL) &&
 		!(step->grouping == SJ_GROUPED_FIRST && TypeIsToastable(key->vartype)))
 		return true;
 	route->met_hidden_rows = true;

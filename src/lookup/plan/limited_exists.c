@@ -19,6 +19,7 @@
 #include "analyze/fallible.h"
 #include "common/context.h"
 #include "common/decision.h"
+#include "common/finder.h"
 #include "common/settings.h"
 #include "lookup/plan/limited_exists.h"
 #include "plantree/walk.h"
@@ -88,16 +89,17 @@ probes_safely(PlannerInfo *root, const SubPlan *probing, const SubPlan *hashed)
 }
 
 static bool
-prefer_probes(Node *node, PlannerInfo *root)
+prefer_probes(Node *node, SjFinder *finder)
 {
+	PlannerInfo *root = finder->arg;
 	SubPlan *probing;
 	SubPlan *hashed;
 
-	/* This is computed below an outer join, for all of its rows. */
-	if (node == NULL || IsA(node, PlaceHolderVar))
-		return false;
+	/* A PlaceHolderVar is computed below an outer join, for all of its rows. */
+	finder->skip_children =
+		IsA(node, PlaceHolderVar) || IsA(node, AlternativeSubPlan);
 	if (!IsA(node, AlternativeSubPlan))
-		return expression_tree_walker(node, prefer_probes, root);
+		return false;
 
 	probing = linitial(((AlternativeSubPlan *) node)->subplans);
 	hashed = llast(((AlternativeSubPlan *) node)->subplans);
@@ -133,6 +135,6 @@ sj_prefer_probes_under_limit(PlannerInfo *root)
 		TargetEntry *target = lfirst(lc);
 
 		if (target->ressortgroupref == 0)
-			prefer_probes((Node *) target->expr, root);
+			sj_find_in_expr(target->expr, prefer_probes, root);
 	}
 }
