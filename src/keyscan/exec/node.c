@@ -249,12 +249,18 @@ scanned_tid(PlanState *scan, TupleTableSlot *row)
 			   : &row->tts_tid;
 }
 
+/* This runs for each row of the table, so an empty context is spared the call.
+ */
 static inline bool
 passes_qual(PlanState *self, TupleTableSlot *row)
 {
-	ResetExprContext(self->ps_ExprContext);
-	self->ps_ExprContext->ecxt_scantuple = row;
-	return ExecQual(self->qual, self->ps_ExprContext);
+	ExprContext *context = self->ps_ExprContext;
+	MemoryContext memory = context->ecxt_per_tuple_memory;
+
+	if (!memory->isReset || memory->firstchild != NULL)
+		MemoryContextReset(memory);
+	context->ecxt_scantuple = row;
+	return ExecQual(self->qual, context);
 }
 
 /*

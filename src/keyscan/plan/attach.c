@@ -11,7 +11,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_am.h"
-#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -26,6 +25,7 @@
 #include "analyze/fallible.h"
 #include "common/compat.h"
 #include "common/decision.h"
+#include "common/finder.h"
 #include "keyscan/plan/attach.h"
 #include "keyscan/plan/routes.h"
 #include "nodes/filter.h"
@@ -121,34 +121,45 @@ find_order(const Plan *scan, const RelOptInfo *rel, List **order)
 	return true;
 }
 
+static bool
+note_last_column(Node *node, SjFinder *finder)
+{
+	Var **last = finder->arg;
+
+	if (IsA(node, Var) &&
+		(*last == NULL || ((Var *) node)->varattno > (*last)->varattno))
+		*last = (Var *) node;
+	return false;
+}
+
 /*
  * A target list with which the scan returns its rows without a projection.
  * There is none if the table has a dropped column, or one that old rows lack.
- * The scan then returns the TID, and the node reads its input row.  An empty
- * list would let a Bitmap Heap Scan leave the rows unread.
+ * The node then reads the scan's input row, and the scan projects what costs
+ * least: the one column up to which the qual would deform the row anyway.
  */
 static List *
 whole_row_tlist(const Scan *scan, const SjScanNote *note)
 {
 	bool of_index = IsA(scan, IndexOnlyScan);
-	int varno = of_index ? INDEX_VAR : (int) scan->scanrelid;
 	List *tlist = of_index
 					  ? copyObject(((const IndexOnlyScan *) scan)->indextlist)
 					  : build_physical_tlist(note->root, note->rel);
+	Var *last = NULL;
 	ListCell *lc;
 
 	foreach (lc, tlist)
 	{
 		TargetEntry *entry = lfirst(lc);
 
-		entry->expr = (Expr *) makeVarFromTargetEntry(varno, entry);
+		entry->expr = (Expr *) makeVarFromTargetEntry(
+			of_index ? INDEX_VAR : (int) scan->scanrelid, entry);
 	}
 	if (tlist != NIL)
 		return tlist;
-	return list_make1(
-		makeTargetEntry((Expr *) makeVar(varno, SelfItemPointerAttributeNumber,
-										 TIDOID, -1, InvalidOid, 0),
-						1, NULL, false));
+
+	sj_find_in_expr(scan->plan.qual, note_last_column, &last);
+	return list_make1(makeTargetEntry((Expr *) last, 1, NULL, false));
 }
 
 static Plan *
