@@ -19,10 +19,10 @@
 
 typedef enum SjKeySourceKind
 {
-	SJ_KEYS_NONE,  /* the terms have their own values */
-	SJ_KEYS_GATE,  /* a condition that holds for all rows or for none */
-	SJ_KEYS_ARRAY, /* the elements of an array */
-	SJ_KEYS_HASHED /* the hash table that core builds for a SubPlan */
+	SJ_KEYS_NONE,	   /* the terms have their own values */
+	SJ_KEYS_CONDITION, /* a condition that holds for all rows or for none */
+	SJ_KEYS_ARRAY,	   /* the elements of an array */
+	SJ_KEYS_HASHED	   /* the hash table that core builds for a SubPlan */
 } SjKeySourceKind;
 
 typedef struct SjKeySource

@@ -21,8 +21,9 @@
 #ifdef USE_ASSERT_CHECKING
 
 /*
- * A filter's first strikes are all tested.  After that they get one comparison
- * each, which they save up, so that late rows and rescans have their share.
+ * Work is counted in comparisons.  A filter's first strikes are all tested.
+ * After that each strike earns one unit, and a test is made whenever the credit
+ * is positive, so that late rows and rescans have their share.
  */
 #define FIRST_WORK 20000
 #define WORK_PER_TEST 16
@@ -35,7 +36,7 @@ add_key(List *keys, Datum key)
 	return lappend(keys, DatumGetPointer(key));
 }
 
-/* A key whose left rows have all matched is wanted no more. */
+/* The filter may strike a key whose left rows have all matched. */
 static List *
 keys_of_our_join(const SjNode *node, const SjKey *key)
 {
@@ -83,7 +84,7 @@ find_keys(SjFilter *filter)
 	return keys;
 }
 
-/* Core's join may use the operator in several clauses.  One is meant. */
+/* Core's join may use the operator in several clauses, so try them all. */
 static List *
 find_collations(const SjFilter *filter)
 {
@@ -177,7 +178,7 @@ test_strike(const SjTarget *target, Datum value, bool isnull)
 }
 
 static bool
-is_due(SjKeySample *sample)
+can_afford_test(SjKeySample *sample)
 {
 	return sample->work < FIRST_WORK + ++sample->strikes;
 }
@@ -185,7 +186,7 @@ is_due(SjKeySample *sample)
 void
 sj_verify_strike(const SjTarget *target, Datum value, bool isnull)
 {
-	if (is_due(&target->filter->sample))
+	if (can_afford_test(&target->filter->sample))
 		test_strike(target, value, isnull);
 }
 
@@ -210,7 +211,7 @@ sj_verified_sieve(const SjTarget *target, const SjPageRows *rows)
 
 		if (next < kept && rows->offsets[next] == before[i])
 			next++;
-		else if (is_due(&target->filter->sample))
+		else if (can_afford_test(&target->filter->sample))
 		{
 			value = heap_getattr(&tuple, target->column,
 								 RelationGetDescr(table), &isnull);

@@ -8,20 +8,20 @@
  *		       -> Custom Scan (KeyFilter)      notes the keys that go by
  *		            -> Seq Scan on items
  *
- * Such a filter is current only while the join has its hash table.  The join
- * may read an outer row before it builds that, also after a rescan, when this
- * node has not yet been told and still holds the previous run's keys.
+ * Such a filter applies only while the join has its hash table.  The join may
+ * read an outer row before it builds that.  After a rescan, core has by then
+ *not yet rescanned this node, which still holds the previous keys.
  *
- * A collector on a join's outer side makes filters for the inner side.  It runs
- * once, and so its filters are current as soon as they are ready.
+ * A collector on a join's outer side makes filters for the inner side.  It is
+ * never rescanned, and so its filters apply as soon as they are ready.
  *
  * Under a Parallel Hash, each participant sees a share of the rows.  It leaves
  * their keys in shared memory before it tells the Hash that its input has
  * ended, and so before core's barrier at the end of the build.  Whoever reads
  * an outer row has passed that barrier, and merges the shares without waiting.
  *
- * A collector that was never shown its join has no targets, so every row
- * passes.  It collects all the same, as other participants count on its share.
+ * If sj_start_filters() does not find a collector's join, there are no targets.
+ * It collects all the same, since other participants count on its share.
  */
 #include "postgres.h"
 
@@ -38,14 +38,6 @@
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/statement.h"
 
-/* One participant's keys, in a list.  An SjFilterImage follows. */
-typedef struct SjShare
-{
-	dsa_pointer next;
-} SjShare;
-
-#define SHARE_HEADER MAXALIGN(sizeof(SjShare))
-
 typedef struct SjCollected
 {
 	SjFilter filter;
@@ -55,7 +47,7 @@ typedef struct SjCollected
 
 	/* While the Gather has shared memory: */
 	dsa_area *area;
-	dsa_pointer_atomic *shares;
+	dsa_pointer_atomic *shares; /* heads the list of SjFilterImage */
 	dsa_pointer own_share;
 } SjCollected;
 
@@ -63,26 +55,20 @@ typedef struct SjCollector
 {
 	SjFilterNode base;
 	SjCollected *filters;
-	int nfilters;	/* zero in a recheck */
+	int nfilters;	/* zero under EvalPlanQual */
 	SjAhead *ahead; /* NULL unless it reads ahead */
 } SjCollector;
 
-static SjFilterImage *
-image_of(SjShare *share)
-{
-	return (SjFilterImage *) ((char *) share + SHARE_HEADER);
-}
-
+/* Add this participant's keys to the list in shared memory. */
 static void
 publish_share(SjCollected *collected)
 {
-	SjShare *share;
+	SjFilterImage *share;
 
 	collected->own_share =
-		dsa_allocate(collected->area,
-					 SHARE_HEADER + sj_filter_image_size(&collected->filter));
+		dsa_allocate(collected->area, sj_filter_image_size(&collected->filter));
 	share = dsa_get_address(collected->area, collected->own_share);
-	sj_filter_write_image(&collected->filter, image_of(share));
+	sj_filter_write_image(&collected->filter, share);
 
 	share->next = dsa_pointer_atomic_read(collected->shares);
 	while (!dsa_pointer_atomic_compare_exchange(collected->shares, &share->next,
@@ -98,10 +84,10 @@ merge_shares(SjFilter *filter)
 
 	while (DsaPointerIsValid(next))
 	{
-		SjShare *share = dsa_get_address(collected->area, next);
+		SjFilterImage *share = dsa_get_address(collected->area, next);
 
 		if (next != collected->own_share)
-			sj_filter_merge_image(filter, image_of(share));
+			sj_filter_merge_image(filter, share);
 		next = share->next;
 	}
 	sj_filter_finish(filter);
@@ -146,9 +132,7 @@ collect_next(SjCollector *collector)
 	return slot;
 }
 
-/*
- * Inner rows are waiting for the filter.  If the outer are too many, give up.
- */
+/* Inner rows want the filter.  Give up if the outer rows are too many. */
 static void
 read_ahead(SjFilter *filter)
 {
@@ -227,26 +211,25 @@ link_collector(SjCollector *collector, PlanState *join)
 		SjTarget *target = lfirst(lc);
 
 		if (target->filter->built_from == SJ_RIGHT)
-			target->current =
-				(void *const *) &castNode(HashJoinState, join)->hj_HashTable;
+			target->builder = castNode(HashJoinState, join);
 		target->forward = sj_relay_forward;
 	}
 	sj_attach_targets(collector->base.found.targets);
 }
 
-/* A walk over the running plan. */
-typedef struct SjLinking
+/* The walk over the plan that finds the collectors' joins. */
+typedef struct JoinWalk
 {
 	List *joins;		/* of core's, above the current node */
 	Bitmapset *visited; /* a subplan is reached from each node that uses it */
-} SjLinking;
+} JoinWalk;
 
 static PlanState *
-find_join(const SjLinking *linking, int id)
+find_join(const JoinWalk *walk, int id)
 {
-	for (int i = list_length(linking->joins) - 1; i >= 0; i--)
+	for (int i = list_length(walk->joins) - 1; i >= 0; i--)
 	{
-		PlanState *join = list_nth(linking->joins, i);
+		PlanState *join = list_nth(walk->joins, i);
 
 		if (join->plan->plan_node_id == id)
 			return join;
@@ -254,12 +237,12 @@ find_join(const SjLinking *linking, int id)
 	return NULL;
 }
 
-/* A worker cannot see the joins above its Gather, and then reads none ahead. */
+/* A worker lacks the joins above its Gather, and then reads no row ahead. */
 static void
-link_to_joins(SjCollector *collector, const SjLinking *linking)
+link_to_joins(SjCollector *collector, const JoinWalk *walk)
 {
 	const SjFilterSpec *spec = linitial(collector->base.specs);
-	PlanState *join = find_join(linking, spec->join_id);
+	PlanState *join = find_join(walk, spec->join_id);
 	List *above = NIL;
 
 	if (join == NULL)
@@ -267,8 +250,8 @@ link_to_joins(SjCollector *collector, const SjLinking *linking)
 	link_collector(collector, join);
 
 	for (int i = 0; i < list_length(spec->joins_above); i++)
-		above = lappend(above,
-						find_join(linking, list_nth_int(spec->joins_above, i)));
+		above =
+			lappend(above, find_join(walk, list_nth_int(spec->joins_above, i)));
 	if (collector->ahead != NULL && !list_member_ptr(above, NULL))
 		sj_ahead_start(collector->ahead, castNode(HashJoinState, join), above);
 }
@@ -276,42 +259,40 @@ link_to_joins(SjCollector *collector, const SjLinking *linking)
 static bool
 link_collectors(PlanState *node, void *arg)
 {
-	SjLinking *linking = arg;
+	JoinWalk *walk = arg;
 	bool is_join;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (node == NULL ||
-		bms_is_member(node->plan->plan_node_id, linking->visited))
+	if (node == NULL || bms_is_member(node->plan->plan_node_id, walk->visited))
 		return false;
-	linking->visited =
-		bms_add_member(linking->visited, node->plan->plan_node_id);
+	walk->visited = bms_add_member(walk->visited, node->plan->plan_node_id);
 
 	is_join = IsA(node, HashJoinState) || IsA(node, MergeJoinState) ||
 			  IsA(node, NestLoopState);
 	if (is_join)
-		linking->joins = lappend(linking->joins, node);
-	planstate_tree_walker(node, link_collectors, linking);
+		walk->joins = lappend(walk->joins, node);
+	planstate_tree_walker(node, link_collectors, walk);
 	if (is_join)
-		linking->joins = list_delete_last(linking->joins);
+		walk->joins = list_delete_last(walk->joins);
 
-	/* A join reads its inputs only forward. */
+	/* Below a join, no scan runs backward. */
 	if (sj_is_custom_plan(node->plan, &sj_collector_methods))
-		link_to_joins((SjCollector *) node, linking);
-	else if (linking->joins != NIL)
+		link_to_joins((SjCollector *) node, walk);
+	else if (walk->joins != NIL)
 		sj_filter_by_constants(node);
 	return false;
 }
 
 /*
- * Show each collector its join, as no node knows its parent.  This is the last
- * step of ExecutorStart.  The plan that rechecks a concurrently updated row
- * does not come this way.
+ * Link each collector to its join, since a PlanState does not know its parent.
+ * Call after ExecutorStart.  EvalPlanQual's plan is not linked, and so has no
+ * filters.
  */
 void
 sj_start_filters(PlanState *root)
 {
-	SjLinking linking = {0};
+	JoinWalk walk = {0};
 	MemoryContext old;
 	ListCell *lc;
 
@@ -319,11 +300,11 @@ sj_start_filters(PlanState *root)
 		return;
 
 	old = MemoryContextSwitchTo(root->state->es_query_cxt);
-	link_collectors(root, &linking);
+	link_collectors(root, &walk);
 
-	/* Some subqueries of a write are tied to their node only when first run. */
+	/* ModifyTable initializes some SubPlans, as of RETURNING, only on use. */
 	foreach (lc, root->state->es_subplanstates)
-		link_collectors(lfirst(lc), &linking);
+		link_collectors(lfirst(lc), &walk);
 	MemoryContextSwitchTo(old);
 }
 
@@ -354,7 +335,7 @@ exec_collector(CustomScanState *css)
 	if (sj_ahead_next(collector->ahead, &slot))
 		return slot;
 
-	/* Once the join has built, no key is needed any more. */
+	/* Once the join has its table, it is too late to filter the inner side. */
 	return sj_ahead_pass(collector->ahead,
 						 sj_ahead_is_due(collector->ahead)
 							 ? ExecProcNode(outerPlanState(css))
@@ -414,7 +395,7 @@ create_shared(CustomScanState *css, ParallelContext *context, void *shared)
 	use_shared((SjCollector *) css, css->ss.ps.state->es_query_dsa, shares);
 }
 
-/* The leader may come too late for the next build, and then gets no rescan. */
+/* A leader that comes too late for the next build never rescans this node. */
 static void
 recreate_shared(CustomScanState *css, ParallelContext *context, void *shared)
 {
@@ -429,7 +410,8 @@ recreate_shared(CustomScanState *css, ParallelContext *context, void *shared)
 		while (DsaPointerIsValid(share))
 		{
 			dsa_pointer next =
-				((SjShare *) dsa_get_address(collected->area, share))->next;
+				((SjFilterImage *) dsa_get_address(collected->area, share))
+					->next;
 
 			dsa_free(collected->area, share);
 			share = next;

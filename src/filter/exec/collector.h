@@ -1,6 +1,6 @@
 /*
  * collector.h
- *		The node that makes a hash join's key filters.
+ *		The node that makes the key filters of one of core's joins.
  */
 #ifndef SJ_FILTER_EXEC_COLLECTOR_H
 #define SJ_FILTER_EXEC_COLLECTOR_H

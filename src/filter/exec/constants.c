@@ -7,10 +7,10 @@
  * "state IN ('OH', 'TX')" or "day BETWEEN '2024-01-01' AND '2024-03-31'" is a
  * small set of keys too, and so is tested on the page in the same way.
  *
- * The scan still applies all its conditions to the rows that are left, so it
- * returns the same rows.  The others are spared the conditions that come before
- * the one that rejects them, so those must be mere comparisons.  Anything else
- * could have a side effect, or show that it has not met a hidden row.
+ * The rows that are left still meet the whole qual, so the scan returns the
+ *same rows.  A struck row skips the conditions before the one that would reject
+ *it, so those must be mere comparisons.  Anything else could have a side
+ *effect, or reveal by its absence the value in a hidden row.
  */
 #include "postgres.h"
 
@@ -25,43 +25,40 @@
 #include "utils/array.h"
 #include "utils/typcache.h"
 
+#include "common/finder.h"
 #include "filter/exec/constants.h"
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/statement.h"
-#include "nodes/keyscan.h"
 
 /* Making a filter takes about as long as scanning a hundred rows. */
 #define MIN_SCANNED_ROWS 10000
+
+/* These bound the time that the executor's start takes. */
 #define MAX_KEYS 2048
 #define MAX_CONDITIONS 16
 
 /* A condition of the form "column operator constant". */
-typedef struct SjTest
+typedef struct ConstTest
 {
 	const Var *column;
 	Oid opno;
 	Oid collation;
 	const Const *constant;
-} SjTest;
+} ConstTest;
 
 static bool
-parse_test(List *args, Oid opno, Oid collation, SjTest *test)
+parse_test(List *args, Oid opno, Oid collation, ConstTest *test)
 {
-	Node *column;
-
 	if (list_length(args) != 2 || !IsA(lsecond(args), Const))
 		return false;
 
-	column = linitial(args);
-	while (IsA(column, RelabelType))
-		column = (Node *) ((RelabelType *) column)->arg;
-	*test = (SjTest){(Var *) column, opno, collation, lsecond(args)};
-	return IsA(column, Var) && test->column->varattno > 0 &&
-		   !test->constant->constisnull;
+	*test = (ConstTest){sj_plain_var(linitial(args)), opno, collation,
+						lsecond(args)};
+	return test->column != NULL && !test->constant->constisnull;
 }
 
 static bool
-parse_comparison(Node *qual, SjTest *test)
+parse_comparison(Node *qual, ConstTest *test)
 {
 	OpExpr *op = (OpExpr *) qual;
 
@@ -99,7 +96,7 @@ apply(ScanState *scan, const Var *column, SjFilter *filter)
 }
 
 static void
-filter_by_values(ScanState *scan, const SjTest *test, const Datum *values,
+filter_by_values(ScanState *scan, const ConstTest *test, const Datum *values,
 				 const bool *nulls, int n)
 {
 	SjFilter *filter;
@@ -120,7 +117,7 @@ filter_by_values(ScanState *scan, const SjTest *test, const Datum *values,
 static void
 filter_by_list(ScanState *scan, ScalarArrayOpExpr *in)
 {
-	SjTest test;
+	ConstTest test;
 	ArrayType *array;
 	TypeCacheEntry *type;
 	Datum *values;
@@ -145,7 +142,7 @@ is_integer(Oid type)
 
 /* For whole numbers and dates: the greatest or least value that passes. */
 static bool
-find_bound(const SjTest *test, bool upper, int64 *bound)
+find_bound(const ConstTest *test, bool upper, int64 *bound)
 {
 	Oid type = test->column->vartype;
 	const Const *constant = test->constant;
@@ -167,7 +164,7 @@ find_bound(const SjTest *test, bool upper, int64 *bound)
 
 /* If the test is a lower bound, look for an upper one close above it. */
 static void
-filter_by_range(ScanState *scan, const SjTest *lower, List *quals)
+filter_by_range(ScanState *scan, const ConstTest *lower, List *quals)
 {
 	int64 least;
 	ListCell *lc;
@@ -177,7 +174,7 @@ filter_by_range(ScanState *scan, const SjTest *lower, List *quals)
 
 	foreach (lc, quals)
 	{
-		SjTest upper;
+		ConstTest upper;
 		int64 greatest;
 		SjFilter *filter;
 
@@ -198,39 +195,35 @@ filter_by_range(ScanState *scan, const SjTest *lower, List *quals)
 	}
 }
 
-/* Is it more than built-in comparisons of columns and constants? */
+/* Is it more than a built-in comparison, a column or a constant? */
 static bool
-does_more_than_compare(Node *node, void *unused)
+does_more_than_compare(Node *node, SjFinder *finder)
 {
 	Oid function;
 
-	check_stack_depth();
-	switch (node == NULL ? T_Const : nodeTag(node))
+	switch (nodeTag(node))
 	{
-		case T_Const:
-		case T_Var:
-			return false;
 		case T_BoolExpr:
 		case T_BooleanTest:
+		case T_Const:
 		case T_List:
 		case T_NullTest:
 		case T_RelabelType:
-			break;
+		case T_Var:
+			return false;
 		case T_OpExpr:
 		case T_ScalarArrayOpExpr:
 			function = IsA(node, OpExpr)
 						   ? ((OpExpr *) node)->opfuncid
 						   : ((ScalarArrayOpExpr *) node)->opfuncid;
-			if (function >= FirstGenbkiObjectId || exprType(node) != BOOLOID ||
-				func_volatile(function) == PROVOLATILE_VOLATILE)
-				return true;
-			break;
+			return function >= FirstGenbkiObjectId ||
+				   exprType(node) != BOOLOID ||
+				   func_volatile(function) == PROVOLATILE_VOLATILE;
 		case T_Param:
 			return ((Param *) node)->paramkind != PARAM_EXTERN;
 		default:
 			return true;
 	}
-	return expression_tree_walker(node, does_more_than_compare, NULL);
 }
 
 /*
@@ -264,14 +257,14 @@ sj_filter_by_constants(PlanState *node)
 	foreach (lc, qual_of_seq_scan(node->plan))
 	{
 		if (list_length(quals) == MAX_CONDITIONS ||
-			does_more_than_compare(lfirst(lc), NULL))
+			sj_find_in_expr(lfirst(lc), does_more_than_compare, NULL))
 			break;
 		quals = lappend(quals, lfirst(lc));
 	}
 
 	foreach (lc, quals)
 	{
-		SjTest test;
+		ConstTest test;
 
 		CHECK_FOR_INTERRUPTS();
 		if (IsA(lfirst(lc), ScalarArrayOpExpr))

@@ -16,15 +16,16 @@
 #include "filter/exec/key_filter.h"
 #include "nodes/filter.h"
 
-/* A Bloom filter of this many bits per value passes about 1% by mistake. */
+/* With this many bits per value, a Bloom filter passes 1% of other values. */
 #define BLOOM_BITS 12
 
-/* With this share of its bits set, it passes a third. */
+/* With this share of its bits set it passes a third, and is abandoned. */
 #define MAX_BLOOM_FILL 0.75
 
 /* A bitmap this small stays in cache, however sparse it is. */
 #define SMALL_BITMAP_WORDS (16384 / sizeof(uint64))
 
+/* The list of pending values grows from 512 bytes to 512 kB. */
 #define MIN_PENDING 64
 #define MAX_PENDING 65536
 
@@ -356,7 +357,7 @@ sj_filter_merge_image(SjFilter *filter, SjFilterImage *image)
 		sj_filter_append(filter, (int64) image->data[bits.nwords + i]);
 }
 
-/* Read the image of a ready filter in place.  This one is never cleared. */
+/* Make a filter read a ready image in place.  It must never be cleared. */
 void
 sj_filter_borrow_image(SjFilter *filter, SjFilterImage *image)
 {

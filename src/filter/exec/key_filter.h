@@ -5,6 +5,8 @@
 #ifndef SJ_FILTER_EXEC_KEY_FILTER_H
 #define SJ_FILTER_EXEC_KEY_FILTER_H
 
+#include "utils/dsa.h"
+
 #include "runtime/hash_key.h"
 #include "verify/key_sample.h"
 
@@ -18,8 +20,8 @@ typedef struct SjFilterMemory
 /* Dense integers get a bit each; anything else a blocked Bloom filter. */
 typedef struct SjBits
 {
-	bool exact;
-	int64 least;   /* of an exact one, a multiple of 64 */
+	bool exact;	   /* a bitmap, and not a Bloom filter */
+	int64 least;   /* a bitmap's first value, a multiple of 64 */
 	uint64 nwords; /* of a Bloom filter, a power of two */
 	uint64 *words;
 } SjBits;
@@ -27,7 +29,7 @@ typedef struct SjBits
 typedef enum SjFilterState
 {
 	SJ_FILTER_COLLECTING,
-	SJ_FILTER_READY,	/* only now may it be asked */
+	SJ_FILTER_READY,	/* only now may values be tested */
 	SJ_FILTER_ABANDONED /* it could reject little within its memory */
 } SjFilterState;
 
@@ -40,17 +42,17 @@ typedef struct SjFilter
 
 	SjFilterState state;
 	SjBits bits;
-	bool held;	 /* for now every row must pass */
-	bool missed; /* rows went to be grouped before it was ready */
+	bool held;	 /* its owner wants every row to pass for now */
+	bool missed; /* rows have reached a grouping node untested */
 
-	/* If set, called while rows wait for the filter, and may make it ready. */
+	/* If set, targets call this until it has made the filter ready. */
 	void (*complete)(struct SjFilter *filter);
 
 	/* Integers, or else hashes, that are not in the bits yet. */
 	int64 *pending;
 	int npending;
 	int capacity;
-	uint64 nvalues; /* those that are */
+	uint64 nvalues; /* the values that are in the bits */
 #ifdef USE_ASSERT_CHECKING
 	SjKeySample sample;
 #endif
@@ -59,6 +61,7 @@ typedef struct SjFilter
 /* A filter's contents without pointers, for another process. */
 typedef struct SjFilterImage
 {
+	dsa_pointer next; /* for whoever keeps images in a list */
 	SjFilterState state;
 	SjBits bits; /* but for its words */
 	uint64 nvalues;

@@ -25,7 +25,6 @@ sj_filter_node_begin(SjFilterNode *node, EState *estate, int eflags)
 	node->found.removed = &node->rows_removed;
 }
 
-/* A join's operator takes the outer value first. */
 void
 sj_filter_node_init_filter(SjFilterNode *node, int position, SjFilter *filter)
 {
@@ -46,7 +45,7 @@ sj_filter_node_rescan(CustomScanState *css)
 		ExecReScan(outerPlanState(css));
 }
 
-/* Core adds up this counter over the workers, and shows it for no such node. */
+/* Core adds up nfiltered2 over the workers, and has no use for it here. */
 void
 sj_filter_node_report(CustomScanState *css)
 {

@@ -12,8 +12,8 @@ typedef struct SjFilterNode
 	CustomScanState css;
 	List *specs; /* SjFilterSpec */
 	SjTargets found;
-	uint64 rows_removed; /* by this process */
-	uint64 rows_reported;
+	uint64 rows_removed;  /* by this process */
+	uint64 rows_reported; /* of those, in nfiltered2 */
 } SjFilterNode;
 
 extern void sj_filter_node_begin(SjFilterNode *node, EState *estate,

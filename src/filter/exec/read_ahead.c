@@ -29,9 +29,9 @@ struct SjAhead
 
 	List *rows; /* MinimalTuple */
 	Size size;
-	int position; /* of the next one to return */
-	bool ended;	  /* so has the input, after those rows */
-	bool passed_any;
+	int position;	 /* of the next one to return */
+	bool ended;		 /* the input has no row after those */
+	bool passed_any; /* sj_ahead_pass() has returned a row */
 };
 
 /* The collector then returns slots of its own as well as its child's. */
@@ -57,7 +57,10 @@ sj_ahead_start(SjAhead *ahead, HashJoinState *join, List *joins_above)
 	ahead->joins_above = joins_above;
 }
 
-/* A join that has built and yet reads its outer side will read all of it. */
+/*
+ * Is it now certain that stock would read all the outer rows?  A join above
+ * that has its table and still reads its outer side will read that to the end.
+ */
 bool
 sj_ahead_is_due(const SjAhead *ahead)
 {
@@ -76,7 +79,7 @@ sj_ahead_is_due(const SjAhead *ahead)
 			!sj_drops_unmatched_outer_rows(join->js.jointype));
 }
 
-/* Keep a row, or note the end.  Returns false if that must be the last one. */
+/* Keep a row, or note the end.  Returns false if no more may be kept. */
 bool
 sj_ahead_keep(SjAhead *ahead, TupleTableSlot *slot)
 {
@@ -133,7 +136,10 @@ sj_ahead_next(SjAhead *ahead, TupleTableSlot **slot)
 	return ahead->ended;
 }
 
-/* The join may hold its first outer row while it builds, so that is a copy. */
+/*
+ * Pass on a row that was not read ahead.  The join may hold the first while it
+ * builds, and reading ahead would then overwrite its slot, so that is copied.
+ */
 TupleTableSlot *
 sj_ahead_pass(SjAhead *ahead, TupleTableSlot *slot)
 {

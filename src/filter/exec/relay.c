@@ -70,6 +70,7 @@ sj_relay_forward(SjTarget *target)
 	publish(relay, target->column);
 }
 
+/* In a worker, while the filter is not ready. */
 static void
 look_for_image(SjFilter *filter)
 {
@@ -91,7 +92,7 @@ begin_relay(CustomScanState *css, EState *estate, int eflags)
 
 	sj_filter_node_begin(&relay->base, estate, eflags);
 
-	/* A recheck of a concurrently updated row has no filters. */
+	/* There are no filters under EvalPlanQual. */
 	relay->nfilters =
 		estate->es_epq_active == NULL ? list_length(relay->base.specs) : 0;
 	relay->filters = palloc0(relay->nfilters * sizeof(SjRelayed));

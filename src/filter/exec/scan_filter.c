@@ -1,14 +1,17 @@
 /*
  * scan_filter.c
- *		Applying key filters inside another plan node.
+ *		Applies key filters inside one of core's plan nodes.
  *
- * A Seq Scan stays core's node but gets its rows from here.  Each time the
- * heap has prepared a page, with its visibility and SERIALIZABLE checks, the
- * tuples that cannot match are struck from the list of visible ones.  They
- * never reach a slot, a qual or a projection.  A Bitmap Heap Scan has the same
- * done to the rest of a page, once it has returned a row from it.
+ * The node's function is replaced, through ExecSetExecProcNode().  No other
+ * file of the key filters writes to a node of core's, or to a scan descriptor.
  *
- * Any other node has its output tested a row at a time.
+ * A Seq Scan then gets its rows from here.  Each time the heap has prepared a
+ * page, with its visibility and SERIALIZABLE checks, the tuples that cannot
+ * match are *struck* from rs_vistuples, the list of visible ones.  They never
+ * reach a slot, a qual or a projection.  A Bitmap Heap Scan has the same done
+ *to the rest of a page, once it has returned a row from it.
+ *
+ * Any other node runs its own function, and has its output tested row by row.
  */
 #include "postgres.h"
 
@@ -24,10 +27,11 @@
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/sieve.h"
 #include "filter/exec/statement.h"
+#include "runtime/fetch.h"
 #include "verify/strike.h"
 
 /*
- * A filter that passes nearly all of a sample rests for a while.  Tables are
+ * A filter that passes nearly all of a sample pauses for a while.  Tables are
  * often clustered, so the first pause is short and each further one twice as
  * long.  A test costs less on a page than in a slot, and saves more.
  */
@@ -40,90 +44,88 @@
 #define PAGE_HEAD_BYTES 256 /* the header and some sixty line pointers */
 
 /*
- * A page's visible tuples as they were before the sieve.  Where some are
- * hidden, a struck one is counted only when the scan passes it.  Otherwise a
- * scan that stops within the page would tell how many of the rest have one of
- * the keys.
+ * A page's visible tuples before any was struck.  Where row security hides some
+ * rows, a struck tuple is counted only when the scan gets past it.  Otherwise a
+ * scan that stops within the page would tell how many of the rest have a key.
  */
-typedef struct SjUnsieved
+typedef struct OriginalPage
 {
 	int n;
-	int next;
+	int next; /* the first that has not been counted */
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
-} SjUnsieved;
+} OriginalPage;
 
-typedef struct SjHook
+/* What is kept for a plan node that has targets. */
+typedef struct SjFilteredNode
 {
-	ExecProcNodeMtd original;
-	List *table_targets; /* the most selective first */
+	ExecProcNodeMtd exec;		  /* gives the rows that output_targets test */
+	ExecScanAccessMtd next_tuple; /* of a Seq Scan; NULL until it has begun */
+	List *table_targets;		  /* the most selective first */
 	List *output_targets;
 	List *forwards;	   /* SJ_PLACE_WORKERS targets that have yet to be called */
-	SjTarget *awaited; /* one that was not yet due when the page was sieved */
+	SjTarget *skipped; /* one that could not test when the page was sieved */
 	Buffer last_buffer;
 	BlockNumber last_block;
-	SjUnsieved *unsieved; /* only if the scan sees hidden rows */
-} SjHook;
+	OriginalPage *original; /* only if the scan sees hidden rows */
+} SjFilteredNode;
 
-static inline SjHook *
-hook_of(PlanState *node)
+static inline SjFilteredNode *
+filtered_node(PlanState *node)
 {
-	return sj_filter_statement(node->state)->hooks[node->plan->plan_node_id];
+	return sj_filter_statement(node->state)->nodes[node->plan->plan_node_id];
 }
 
-static pg_noinline bool
-await_filter(SjTarget *target)
+static inline bool
+is_current(const SjTarget *target)
 {
-	SjFilter *filter = target->filter;
-	bool current = target->current == NULL || *target->current != NULL;
+	return target->builder == NULL || target->builder->hj_HashTable != NULL;
+}
 
-	if (current && filter->state == SJ_FILTER_COLLECTING &&
-		filter->complete != NULL)
-		filter->complete(filter);
-	if (current && filter->state == SJ_FILTER_READY && !filter->held)
-		return true;
-
-	filter->missed |= target->grouping != SJ_UNGROUPED;
+/* Below grouping, a filter that has let rows by untested must stay off. */
+static inline bool
+leave_untested(SjTarget *target)
+{
+	target->filter->missed |= target->grouping != SJ_UNGROUPED;
 	return false;
 }
 
 /* With a shared table, a join never reads an outer row before it builds. */
 static inline bool
-is_under_way(const HashJoinState *join)
+has_table_and_outer_row(const HashJoinState *join)
 {
 	return join->hj_HashTable != NULL &&
 		   (join->hj_OuterNotEmpty ||
 			join->hj_HashTable->parallel_state != NULL);
 }
 
-/* May the next rows be tested? */
+/* May the target test the next rows? */
 static inline bool
-is_due(SjTarget *target)
+may_test(SjTarget *target)
 {
 	SjFilter *filter = target->filter;
 	ListCell *lc;
 
-	if (unlikely(filter->state != SJ_FILTER_READY || filter->held ||
-				 (target->current != NULL && *target->current == NULL)) &&
-		!await_filter(target))
-		return false;
+	if (!is_current(target))
+		return leave_untested(target);
+	if (unlikely(filter->state == SJ_FILTER_COLLECTING) &&
+		filter->complete != NULL)
+		filter->complete(filter);
+	if (unlikely(filter->state != SJ_FILTER_READY || filter->held) ||
+		(target->needs_all_rows && sj_fetch.may_stop))
+		return leave_untested(target);
 
-	if (target->may_stop != NULL && *target->may_stop)
-	{
-		filter->missed |= target->grouping != SJ_UNGROUPED;
+	if (target->keys_node != NULL && target->keys_node->counts_rows)
 		return false;
-	}
-	if (target->keys_counting != NULL && *target->keys_counting)
-		return false;
-	foreach (lc, target->gates)
+	foreach (lc, target->awaited_joins)
 	{
-		if (!is_under_way(lfirst(lc)))
+		if (!has_table_and_outer_row(lfirst(lc)))
 			return false;
 	}
 	return !filter->missed || target->grouping == SJ_UNGROUPED;
 }
 
 static inline bool
-is_resting(SjTarget *target, int nrows)
+is_paused(SjTarget *target, int nrows)
 {
 	if (target->pause <= 0)
 		return false;
@@ -131,9 +133,12 @@ is_resting(SjTarget *target, int nrows)
 	return true;
 }
 
-/* Returns whether that completed a sample. */
+/*
+ * Returns whether these complete a sample.  A target among hidden rows never
+ * pauses, since which other rows it tests must not depend on those.
+ */
 static inline bool
-count(SjTarget *target, int tested, int rejected, float max_passing)
+count_tests(SjTarget *target, int tested, int rejected, float max_passing)
 {
 	if (target->removed != NULL)
 		*target->removed += rejected;
@@ -179,14 +184,14 @@ slot_passes(List *targets, TupleTableSlot *slot)
 		bool isnull;
 		Datum value;
 
-		if (is_resting(target, 1) || !is_due(target))
+		if (is_paused(target, 1) || !may_test(target))
 			continue;
 
 		value = slot_getattr(slot, target->column, &isnull);
 		passes = sj_target_passes(target, value, isnull);
 		if (!passes)
 			sj_verify_strike(target, value, isnull);
-		sampled |= count(target, 1, !passes, MAX_PASSING_IN_SLOT);
+		sampled |= count_tests(target, 1, !passes, MAX_PASSING_IN_SLOT);
 	}
 	if (unlikely(sampled))
 		list_sort(targets, compare_passing);
@@ -200,9 +205,9 @@ slot_passes(List *targets, TupleTableSlot *slot)
  * it tests this one.  That is only a guess, but a wrong address does no harm.
  */
 static void
-prefetch_page(SjHook *hook, Buffer buffer, SjPageRows *rows)
+prefetch_page(SjFilteredNode *state, Buffer buffer, SjPageRows *rows)
 {
-	if (buffer == hook->last_buffer + 1)
+	if (buffer == state->last_buffer + 1)
 	{
 		rows->ahead = BLCKSZ;
 		for (int i = 0; i < PAGE_HEAD_BYTES; i += CACHE_LINE)
@@ -216,39 +221,39 @@ prefetch_page(SjHook *hook, Buffer buffer, SjPageRows *rows)
 					rows->page, PageGetItemId(rows->page, rows->offsets[i])) +
 				SizeofHeapTupleHeader);
 	}
-	hook->last_buffer = buffer;
+	state->last_buffer = buffer;
 }
 
 /* Run each filter over what the ones before it have left. */
 static void
-sieve_tuples(SjHook *hook, SjPageRows *rows)
+sieve_tuples(SjFilteredNode *state, SjPageRows *rows)
 {
 	bool sampled = false;
 	ListCell *lc;
 
-	hook->awaited = NULL;
-	foreach (lc, hook->table_targets)
+	state->skipped = NULL;
+	foreach (lc, state->table_targets)
 	{
 		SjTarget *target = lfirst(lc);
 		int before = rows->n;
 
-		if (is_resting(target, before))
+		if (is_paused(target, before))
 			continue;
-		if (!is_due(target))
+		if (!may_test(target))
 		{
-			if (hook->awaited == NULL &&
+			if (state->skipped == NULL &&
 				target->filter->state != SJ_FILTER_ABANDONED)
-				hook->awaited = target;
+				state->skipped = target;
 			continue;
 		}
 		rows->n = sj_verified_sieve(target, rows);
 		rows->ahead = 0;
-		if (hook->unsieved == NULL)
-			sampled |=
-				count(target, before, before - rows->n, MAX_PASSING_ON_PAGE);
+		if (state->original == NULL)
+			sampled |= count_tests(target, before, before - rows->n,
+								   MAX_PASSING_ON_PAGE);
 	}
 	if (sampled)
-		list_sort(hook->table_targets, compare_passing);
+		list_sort(state->table_targets, compare_passing);
 }
 
 /*
@@ -256,7 +261,7 @@ sieve_tuples(SjHook *hook, SjPageRows *rows)
  * Strike out those after it that cannot match, and say whether it may itself.
  */
 static bool
-sieve_page(SjHook *hook, HeapScanDesc scan, int position)
+sieve_page(SjFilteredNode *state, HeapScanDesc scan, int position)
 {
 	OffsetNumber *offsets = scan->rs_vistuples + position;
 	OffsetNumber fetched = offsets[0];
@@ -264,8 +269,8 @@ sieve_page(SjHook *hook, HeapScanDesc scan, int position)
 					   (int) scan->rs_ntuples - position};
 	bool passes;
 
-	prefetch_page(hook, scan->rs_cbuf, &rows);
-	sieve_tuples(hook, &rows);
+	prefetch_page(state, scan->rs_cbuf, &rows);
+	sieve_tuples(state, &rows);
 
 	/* That position has been read, so no other tuple may move up to it. */
 	passes = rows.n > 0 && offsets[0] == fetched;
@@ -278,46 +283,49 @@ sieve_page(SjHook *hook, HeapScanDesc scan, int position)
 	return passes;
 }
 
+/* The page has been sieved, unless a target that was skipped may now test. */
+static inline bool
+is_sieved(const SjFilteredNode *state)
+{
+	return likely(state->skipped == NULL) || !may_test(state->skipped);
+}
+
 static bool
 is_heap(const ScanState *node)
 {
 	return node->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
 }
 
-/* The table's statistics count the rows that are struck out as read. */
-static bool
-seq_row_passes(SjHook *hook, HeapScanDesc scan)
-{
-	int nvisible = (int) scan->rs_ntuples;
-	bool passes = sieve_page(hook, scan, (int) scan->rs_cindex);
-
-	if (pgstat_should_count_relation(scan->rs_base.rs_rd))
-		sj_tuples_returned(scan->rs_base.rs_rd) += nvisible - scan->rs_ntuples;
-	return passes;
-}
-
+/* pg_stat_all_tables counts the struck tuples as read. */
 static TupleTableSlot *
 next_from_heap(ScanState *node)
 {
-	SjHook *hook = hook_of(&node->ps);
+	SjFilteredNode *state = filtered_node(&node->ps);
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
 
 	while (heap_getnextslot(&scan->rs_base, ForwardScanDirection, slot))
 	{
-		if (scan->rs_cindex != 0 &&
-			(likely(hook->awaited == NULL) || !is_due(hook->awaited)))
+		int nvisible = (int) scan->rs_ntuples;
+		bool passes;
+
+		if (scan->rs_cindex != 0 && is_sieved(state))
 			return slot;
-		if (seq_row_passes(hook, scan))
+
+		passes = sieve_page(state, scan, (int) scan->rs_cindex);
+		if (pgstat_should_count_relation(scan->rs_base.rs_rd))
+			sj_tuples_returned(scan->rs_base.rs_rd) +=
+				nvisible - scan->rs_ntuples;
+		if (passes)
 			return slot;
 		CHECK_FOR_INTERRUPTS();
 	}
 	return NULL;
 }
 
-/* Count the struck tuples before this one, or else the rest of the page. */
+/* Count the struck tuples up to the fetched one, or else to the page's end. */
 static void
-pass_struck_tuples(ScanState *node, SjUnsieved *page, OffsetNumber fetched)
+pass_struck_tuples(ScanState *node, OriginalPage *page, OffsetNumber fetched)
 {
 	int first = page->next;
 
@@ -332,8 +340,8 @@ pass_struck_tuples(ScanState *node, SjUnsieved *page, OffsetNumber fetched)
 static TupleTableSlot *
 next_among_hidden_rows(ScanState *node)
 {
-	SjHook *hook = hook_of(&node->ps);
-	SjUnsieved *page = hook->unsieved;
+	SjFilteredNode *state = filtered_node(&node->ps);
+	OriginalPage *page = state->original;
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
 
@@ -351,9 +359,8 @@ next_among_hidden_rows(ScanState *node)
 				   page->n * sizeof(OffsetNumber));
 		}
 		pass_struck_tuples(node, page, scan->rs_vistuples[scan->rs_cindex]);
-		if ((scan->rs_cindex != 0 &&
-			 (hook->awaited == NULL || !is_due(hook->awaited))) ||
-			sieve_page(hook, scan, (int) scan->rs_cindex))
+		if ((scan->rs_cindex != 0 && is_sieved(state)) ||
+			sieve_page(state, scan, (int) scan->rs_cindex))
 			return slot;
 		InstrCountFiltered1(node, 1);
 		CHECK_FOR_INTERRUPTS();
@@ -362,22 +369,38 @@ next_among_hidden_rows(ScanState *node)
 	return NULL;
 }
 
+/* For another table access method, or a heap that is not read by the page. */
 static TupleTableSlot *
 next_from_other_table(ScanState *node)
 {
-	SjHook *hook = hook_of(&node->ps);
+	SjFilteredNode *state = filtered_node(&node->ps);
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 
 	while (table_scan_getnextslot(node->ss_currentScanDesc,
 								  ForwardScanDirection, slot))
 	{
-		if (slot_passes(hook->table_targets, slot))
+		if (slot_passes(state->table_targets, slot))
 			return slot;
 		CHECK_FOR_INTERRUPTS();
 	}
 	return NULL;
 }
 
+/* As core does, begin the scan when its first row is wanted. */
+static ExecScanAccessMtd
+begin_seq_scan(const SjFilteredNode *state, ScanState *node)
+{
+	if (node->ss_currentScanDesc == NULL)
+		node->ss_currentScanDesc = table_beginscan(
+			node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL);
+
+	if (!is_heap(node) ||
+		!(node->ss_currentScanDesc->rs_flags & SO_ALLOW_PAGEMODE))
+		return next_from_other_table;
+	return state->original != NULL ? next_among_hidden_rows : next_from_heap;
+}
+
+/* Under EvalPlanQual, a Seq Scan has no conditions to recheck but its qual. */
 static bool
 recheck_nothing(ScanState *node, TupleTableSlot *slot)
 {
@@ -385,153 +408,123 @@ recheck_nothing(ScanState *node, TupleTableSlot *slot)
 }
 
 static TupleTableSlot *
-exec_heap_scan(PlanState *node)
+exec_seq_scan(PlanState *node)
 {
-	return ExecScan((ScanState *) node, next_from_heap, recheck_nothing);
+	SjFilteredNode *state = filtered_node(node);
+
+	if (unlikely(state->next_tuple == NULL))
+		state->next_tuple = begin_seq_scan(state, (ScanState *) node);
+	return ExecScan((ScanState *) node, state->next_tuple, recheck_nothing);
 }
 
-static TupleTableSlot *
-exec_hiding_scan(PlanState *node)
-{
-	return ExecScan((ScanState *) node, next_among_hidden_rows,
-					recheck_nothing);
-}
-
-static TupleTableSlot *
-exec_other_scan(PlanState *node)
-{
-	return ExecScan((ScanState *) node, next_from_other_table, recheck_nothing);
-}
-
-/* Its position is that of the next tuple, where a Seq Scan's is the last's. */
+/* Here rs_cindex is that of the next tuple; in a Seq Scan, that of the last. */
 static bool
-bitmap_row_passes(SjHook *hook, ScanState *node)
+bitmap_row_passes(SjFilteredNode *state, ScanState *node)
 {
 	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
 	int nvisible;
 	bool passes;
 
 	if (!is_heap(node))
-		return slot_passes(hook->table_targets, node->ss_ScanTupleSlot);
-	if (scan->rs_cblock == hook->last_block && scan->rs_cindex > 1 &&
-		(hook->awaited == NULL || !is_due(hook->awaited)))
+		return slot_passes(state->table_targets, node->ss_ScanTupleSlot);
+	if (scan->rs_cblock == state->last_block && scan->rs_cindex > 1 &&
+		is_sieved(state))
 		return true;
 
-	hook->last_block = scan->rs_cblock;
+	state->last_block = scan->rs_cblock;
 	nvisible = (int) scan->rs_ntuples;
-	passes = sieve_page(hook, scan, (int) scan->rs_cindex - 1);
+	passes = sieve_page(state, scan, (int) scan->rs_cindex - 1);
 	if (pgstat_should_count_relation(scan->rs_base.rs_rd))
 		sj_tuples_fetched(scan->rs_base.rs_rd) += nvisible - scan->rs_ntuples;
 	return passes;
 }
 
 static void
-call_forwards(SjHook *hook)
+call_forwards(SjFilteredNode *state)
 {
 	ListCell *lc;
 
-	foreach (lc, hook->forwards)
+	foreach (lc, state->forwards)
 	{
 		SjTarget *target = lfirst(lc);
 
-		if (!is_due(target))
+		if (!may_test(target))
 			continue;
 		target->forward(target);
-		hook->forwards = foreach_delete_current(hook->forwards, lc);
+		state->forwards = foreach_delete_current(state->forwards, lc);
 	}
 }
 
 static TupleTableSlot *
 exec_filtered(PlanState *node)
 {
-	SjHook *hook = hook_of(node);
-	bool bitmap = IsA(node, BitmapHeapScanState) && hook->table_targets != NIL;
+	SjFilteredNode *state = filtered_node(node);
+	bool bitmap = IsA(node, BitmapHeapScanState) && state->table_targets != NIL;
 
-	if (unlikely(hook->forwards != NIL))
-		call_forwards(hook);
+	if (unlikely(state->forwards != NIL))
+		call_forwards(state);
 
 	for (;;)
 	{
-		TupleTableSlot *slot = hook->original(node);
+		TupleTableSlot *slot = state->exec(node);
 
 		if (TupIsNull(slot) ||
-			((!bitmap || bitmap_row_passes(hook, (ScanState *) node)) &&
-			 slot_passes(hook->output_targets, slot)))
+			((!bitmap || bitmap_row_passes(state, (ScanState *) node)) &&
+			 slot_passes(state->output_targets, slot)))
 			return slot;
 		CHECK_FOR_INTERRUPTS();
 	}
 }
 
-/* As core does, begin the scan when its first row is wanted. */
-static TupleTableSlot *
-start_seq_scan(PlanState *node)
-{
-	ScanState *state = (ScanState *) node;
-	SjHook *hook = hook_of(node);
-
-	if (state->ss_currentScanDesc == NULL)
-		state->ss_currentScanDesc = table_beginscan(
-			state->ss_currentRelation, node->state->es_snapshot, 0, NULL);
-
-	if (!is_heap(state) ||
-		!(state->ss_currentScanDesc->rs_flags & SO_ALLOW_PAGEMODE))
-		hook->original = exec_other_scan;
-	else
-		hook->original =
-			hook->unsieved != NULL ? exec_hiding_scan : exec_heap_scan;
-	ExecSetExecProcNode(node, hook->output_targets != NIL ? exec_filtered
-														  : hook->original);
-	return node->ExecProcNodeReal(node);
-}
-
-static SjHook *
-make_hook(PlanState *node)
+static SjFilteredNode *
+ensure_filtered_node(PlanState *node)
 {
 	SjFilterStatement *statement = sj_filter_statement(node->state);
 	int id = node->plan->plan_node_id;
 
-	if (id >= statement->nhooks)
+	if (id >= statement->nnodes)
 	{
-		int nhooks = 2 * id + 1;
-		SjHook **hooks = palloc0(nhooks * sizeof(SjHook *));
+		SjFilteredNode **nodes = palloc0((2 * id + 1) * sizeof(void *));
 
-		for (int i = 0; i < statement->nhooks; i++)
-			hooks[i] = statement->hooks[i];
-		statement->hooks = hooks;
-		statement->nhooks = nhooks;
+		for (int i = 0; i < statement->nnodes; i++)
+			nodes[i] = statement->nodes[i];
+		statement->nodes = nodes;
+		statement->nnodes = 2 * id + 1;
 	}
-	if (statement->hooks[id] == NULL)
-		statement->hooks[id] = palloc0(sizeof(SjHook));
-	return statement->hooks[id];
+	if (statement->nodes[id] == NULL)
+		statement->nodes[id] = palloc0(sizeof(SjFilteredNode));
+	return statement->nodes[id];
 }
 
 static void
 attach(SjTarget *target)
 {
 	PlanState *node = target->node;
-	SjHook *hook = make_hook(node);
+	SjFilteredNode *state = ensure_filtered_node(node);
 
 	if (target->place == SJ_PLACE_TABLE)
 	{
 		sj_sieve_init(target);
-		if (target->hidden && hook->unsieved == NULL)
-			hook->unsieved = palloc0(sizeof(SjUnsieved));
-		hook->table_targets =
-			list_append_unique_ptr(hook->table_targets, target);
+		if (target->hidden && state->original == NULL)
+			state->original = palloc0(sizeof(OriginalPage));
+		state->table_targets =
+			list_append_unique_ptr(state->table_targets, target);
 	}
 	else if (target->place == SJ_PLACE_OUTPUT)
-		hook->output_targets =
-			list_append_unique_ptr(hook->output_targets, target);
+		state->output_targets =
+			list_append_unique_ptr(state->output_targets, target);
 	else
-		hook->forwards = list_append_unique_ptr(hook->forwards, target);
+		state->forwards = list_append_unique_ptr(state->forwards, target);
 
-	if (IsA(node, SeqScanState) && hook->table_targets != NIL)
-		ExecSetExecProcNode(node, start_seq_scan);
+	state->next_tuple = NULL;
+	if (IsA(node, SeqScanState) && state->table_targets != NIL)
+		state->exec = exec_seq_scan;
 	else if (node->ExecProcNodeReal != exec_filtered)
-	{
-		hook->original = node->ExecProcNodeReal;
-		ExecSetExecProcNode(node, exec_filtered);
-	}
+		state->exec = node->ExecProcNodeReal;
+	ExecSetExecProcNode(node, state->exec == exec_seq_scan &&
+									  state->output_targets == NIL
+								  ? exec_seq_scan
+								  : exec_filtered);
 }
 
 /*

@@ -1,6 +1,6 @@
 /*
  * scan_filter.h
- *		Applying key filters inside another plan node.
+ *		Applies key filters inside one of core's plan nodes.
  */
 #ifndef SJ_FILTER_EXEC_SCAN_FILTER_H
 #define SJ_FILTER_EXEC_SCAN_FILTER_H

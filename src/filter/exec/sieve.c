@@ -15,18 +15,18 @@
 #include "common/compat.h"
 #include "filter/exec/sieve.h"
 
-typedef struct SjAttribute
+typedef struct ColumnShape
 {
 	int16 length;  /* as attlen */
 	int16 padding; /* its alignment, less one */
-} SjAttribute;
+} ColumnShape;
 
 /* How to find the key in a tuple. */
 typedef struct SjColumnLayout
 {
 	/*
-	 * The first column that follows a varlena, or else the key, counted from
-	 * zero; and where the one before it ends if none of those is NULL.
+	 * How many columns of fixed width come before the key and any varlena, and
+	 * where they end if none is NULL.
 	 */
 	int nfixed;
 	uint32 fixed_end;
@@ -37,11 +37,11 @@ typedef struct SjColumnLayout
 	 */
 	uint16 *offsets;
 
-	SjAttribute attributes[FLEXIBLE_ARRAY_MEMBER]; /* up to the key */
+	ColumnShape attributes[FLEXIBLE_ARRAY_MEMBER]; /* up to the key */
 } SjColumnLayout;
 
 static inline uint32
-align(uint32 offset, SjAttribute attribute)
+align(uint32 offset, ColumnShape attribute)
 {
 	return (offset + attribute.padding) & ~(uint32) attribute.padding;
 }
@@ -52,9 +52,9 @@ descriptor_of(const SjTarget *target)
 	return RelationGetDescr(((ScanState *) target->node)->ss_currentRelation);
 }
 
-/* Each column doubles the table: it is NULL in the first half only. */
+/* Each column doubles the table.  In the first half, it is NULL. */
 static uint16 *
-tabulate_offsets(const SjAttribute *attributes, int key)
+tabulate_offsets(const ColumnShape *attributes, int key)
 {
 	uint16 *offsets = palloc0(sizeof(uint16) << key);
 
@@ -74,8 +74,8 @@ void
 sj_sieve_init(SjTarget *target)
 {
 	SjColumnLayout *layout = palloc0(offsetof(SjColumnLayout, attributes) +
-									 target->column * sizeof(SjAttribute));
-	SjAttribute *attributes = layout->attributes;
+									 target->column * sizeof(ColumnShape));
+	ColumnShape *attributes = layout->attributes;
 	int key = target->column - 1;
 
 	for (int i = 0; i <= key; i++)
@@ -83,7 +83,7 @@ sj_sieve_init(SjTarget *target)
 		Form_pg_attribute column = TupleDescAttr(descriptor_of(target), i);
 
 		attributes[i] =
-			(SjAttribute){column->attlen,
+			(ColumnShape){column->attlen,
 						  (int16) (att_align_nominal(1, column->attalign) - 1)};
 	}
 	for (int i = 0; i < key && attributes[i].length > 0; i++)
@@ -117,18 +117,18 @@ has_null_among(HeapTupleHeader tuple, int n)
 
 /* Padding bytes are zero, and the first byte of a short varlena is not. */
 static inline uint32
-start_of(const char *data, uint32 offset, SjAttribute attribute)
+start_of(const char *data, uint32 offset, ColumnShape attribute)
 {
 	return attribute.length == -1 && VARATT_NOT_PAD_BYTE(data + offset)
 			   ? offset
 			   : align(offset, attribute);
 }
 
-/* Step over the columns before one that the tuple has; NULL if it is NULL. */
+/* Where the tuple's value of a column starts; NULL for a NULL. */
 static inline const char *
 find_column(HeapTupleHeader tuple, const SjColumnLayout *layout, int column)
 {
-	const SjAttribute *attributes = layout->attributes;
+	const ColumnShape *attributes = layout->attributes;
 	const char *data = (const char *) tuple + tuple->t_hoff;
 	bool has_nulls = has_null_among(tuple, column);
 	uint32 offset = has_nulls ? 0 : layout->fixed_end;
@@ -147,7 +147,7 @@ find_column(HeapTupleHeader tuple, const SjColumnLayout *layout, int column)
 	return data + start_of(data, offset, attributes[column - 1]);
 }
 
-/* For a key of any type, also one that an older row has only as a default. */
+/* For a key of any type, also in a column that is newer than the tuple. */
 static pg_noinline bool
 tuple_passes(const SjTarget *target, HeapTupleHeader tuple)
 {
@@ -166,7 +166,8 @@ tuple_passes(const SjTarget *target, HeapTupleHeader tuple)
 	return sj_target_passes(target, value, isnull);
 }
 
-typedef enum SjLoop
+/* The kinds of key and filter that have a loop of their own. */
+typedef enum KeyLoop
 {
 	LOOP_INT4_BITMAP,
 	LOOP_INT4_BLOOM,
@@ -175,10 +176,10 @@ typedef enum SjLoop
 	LOOP_UUID,
 	LOOP_BYTES,
 	LOOP_OTHER
-} SjLoop;
+} KeyLoop;
 
 static pg_attribute_always_inline bool
-key_passes(const SjBits *bits, const char *key, SjLoop loop)
+key_passes(const SjBits *bits, const char *key, KeyLoop loop)
 {
 	switch (loop)
 	{
@@ -203,7 +204,7 @@ key_passes(const SjBits *bits, const char *key, SjLoop loop)
  */
 static pg_attribute_always_inline bool
 tabulated_key_passes(const SjBits *bits, HeapTupleHeader tuple,
-					 const uint16 *offsets, uint32 key_bit, SjLoop loop)
+					 const uint16 *offsets, uint32 key_bit, KeyLoop loop)
 {
 	uint32 present =
 		tuple->t_bits[0] | ((uint32) (tuple->t_infomask & HEAP_HASNULL) - 1);
@@ -217,7 +218,7 @@ tabulated_key_passes(const SjBits *bits, HeapTupleHeader tuple,
 
 /* A varlena without a short header may be toasted. */
 static pg_attribute_always_inline bool
-is_plain(const char *key, SjLoop loop)
+is_plain(const char *key, KeyLoop loop)
 {
 	return key != NULL && (loop != LOOP_BYTES ||
 						   (VARATT_IS_SHORT(key) && !VARATT_IS_EXTERNAL(key)));
@@ -225,7 +226,7 @@ is_plain(const char *key, SjLoop loop)
 
 /* Inlined with constants, so that each kind of key gets its own code. */
 static pg_attribute_always_inline int
-sieve_loop(const SjTarget *target, const SjPageRows *rows, SjLoop loop,
+sieve_loop(const SjTarget *target, const SjPageRows *rows, KeyLoop loop,
 		   bool tabulated)
 {
 	const SjBits bits = target->filter->bits;
@@ -259,7 +260,7 @@ sieve_loop(const SjTarget *target, const SjPageRows *rows, SjLoop loop,
 }
 
 static pg_attribute_always_inline int
-sieve_fixed_width(const SjTarget *target, const SjPageRows *rows, SjLoop loop)
+sieve_fixed_width(const SjTarget *target, const SjPageRows *rows, KeyLoop loop)
 {
 	return target->layout->offsets != NULL &&
 				   target->filter->key->nulls == SJ_NULL_MATCHES_NOTHING

@@ -15,9 +15,9 @@ typedef struct SjFilterStatement
 	EState *estate;
 	SjFilterMemory memory; /* work_mem, for the filters of all hash joins */
 
-	/* By plan_node_id, as a plan node has no field to spare. */
-	struct SjHook **hooks;
-	int nhooks;
+	/* By plan_node_id, since a PlanState has no field for an extension. */
+	struct SjFilteredNode **nodes;
+	int nnodes;
 
 	dlist_node link;
 	MemoryContextCallback cleanup;

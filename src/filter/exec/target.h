@@ -10,36 +10,32 @@
 
 #include "filter/exec/key_filter.h"
 #include "nodes/filter.h"
+#include "nodes/keyscan.h"
 
 typedef struct SjTarget
 {
 	SjFilter *filter;
 	PlanState *node;
-	SjPlace place;
+	SjPlace place; /* from here to needs_all_rows, as in SjTargetSpec */
 	AttrNumber column;
 	int width;
 	SjGrouping grouping;
-	uint64 *removed; /* counts the rows; if NULL, the scan's conditions do */
-
-	/*
-	 * Some of the rows are hidden from the user.  Which others it tests must
-	 * not depend on those, so it never rests.
-	 */
 	bool hidden;
+	bool needs_all_rows;
 
-	/*
-	 * Addresses of pointers; while one of those is NULL, every row passes.  The
-	 * filter's contents are out of date while the first of them is.
-	 */
-	void *const *current;
-	const bool *keys_counting;
-	const bool *may_stop; /* if given, every row passes while it is true */
-	List *gates;		  /* HashJoinStates; see SjTargetSpec */
+	/* Counts the rows removed.  If NULL, the node's nfiltered1 does. */
+	uint64 *removed;
+
+	/* Every row passes while one of these, if given, says so: */
+	const HashJoinState *builder; /* has no table, so the filter is stale */
+	List *awaited_joins; /* a HashJoinState lacks a table or an outer row */
+	const SjKeysNode
+		*keys_node; /* above the scan, is still counting its rows */
 
 	/* SJ_PLACE_WORKERS tests nothing, but calls this once, when it could. */
 	void (*forward)(struct SjTarget *target);
 
-	/* Private to filter/: */
+	/* Private to scan_filter.c and sieve.c: */
 	struct SjColumnLayout *layout;
 	int tested; /* in the current sample */
 	int rejected;
@@ -58,7 +54,7 @@ sj_target_passes(const SjTarget *target, Datum value, bool isnull)
 	if (target->filter->key->kind == SJ_KIND_INTEGER)
 		return sj_filter_passes(target->filter, value, isnull, target->width);
 
-	/* Fetching a toasted key may cost more than the scan's quals would. */
+	/* Detoasting a key may cost more than the scan's qual would. */
 	if (!isnull && target->width == -1 &&
 		target->grouping != SJ_GROUPED_FIRST && sj_is_toasted(value))
 		return true;

@@ -11,58 +11,55 @@
 #include "utils/rel.h"
 
 #include "filter/exec/targets.h"
-#include "nodes/keyscan.h"
-#include "runtime/fetch.h"
 
-/* The nodes of a route, by their ids.  Pruned partitions are missing. */
-typedef struct SjRoute
+typedef struct RouteWalk
 {
-	Bitmapset *ids;
-	PlanState **nodes;
-	PlanState **keys_above; /* the Keys node of a scan, or NULL */
+	Bitmapset *ids;	   /* of the route's nodes */
+	PlanState **nodes; /* by id; NULL for a pruned partition */
 	SjTargets *found;
-} SjRoute;
+} RouteWalk;
 
+/*
+ * A collector or a Keys node may have been added since the route was planned.
+ * The latter returns the columns that its scan did, so it takes that one's id.
+ */
 static bool
 follow_route(PlanState *node, void *arg)
 {
-	SjRoute *route = arg;
-	int id = node->plan->plan_node_id;
+	RouteWalk *walk = arg;
+	bool is_keys = sj_is_custom_plan(node->plan, &sj_keys_methods);
+	int id = (is_keys ? outerPlan(node->plan) : node->plan)->plan_node_id;
+	bool on_route = bms_is_member(id, walk->ids);
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-
-	/* A collector or a Keys node may have come since the route was made. */
-	if (bms_is_member(id, route->ids))
-		route->nodes[id] = node;
-	else if (sj_is_custom_plan(node->plan, &sj_keys_methods) &&
-			 bms_is_member(outerPlan(node->plan)->plan_node_id, route->ids))
-		route->keys_above[outerPlan(node->plan)->plan_node_id] = node;
-	else if (!sj_is_custom_plan(node->plan, &sj_collector_methods))
+	if (!on_route && !sj_is_custom_plan(node->plan, &sj_collector_methods))
 		return false;
 
-	route->found->route = lappend(route->found->route, node);
-	return planstate_tree_walker(node, follow_route, arg);
+	walk->found->route = lappend(walk->found->route, node);
+	planstate_tree_walker(node, follow_route, arg);
+	if (on_route)
+		walk->nodes[id] = node;
+	return false;
 }
 
 static SjTarget *
 make_target(const SjTargetSpec *spec, PlanState **nodes)
 {
-	SjTarget *target = palloc0(sizeof(SjTarget));
+	SjTarget *target = palloc(sizeof(SjTarget));
+	ListCell *lc;
 
-	target->node = nodes[spec->node_id];
-	target->place = spec->place;
-	target->column = spec->column;
-	target->width = spec->width;
-	target->grouping = spec->grouping;
-	target->hidden = spec->hidden;
-	if (spec->needs_all_rows)
-		target->may_stop = &sj_fetch.may_stop;
-	for (int i = 0; i < list_length(spec->awaited_joins); i++)
-		target->gates =
-			lappend(target->gates,
-					castNode(HashJoinState,
-							 nodes[list_nth_int(spec->awaited_joins, i)]));
+	*target = (SjTarget){.node = nodes[spec->node_id],
+						 .place = spec->place,
+						 .column = spec->column,
+						 .width = spec->width,
+						 .grouping = spec->grouping,
+						 .hidden = spec->hidden,
+						 .needs_all_rows = spec->needs_all_rows};
+	foreach (lc, spec->awaited_joins)
+		target->awaited_joins =
+			lappend(target->awaited_joins,
+					castNode(HashJoinState, nodes[lfirst_int(lc)]));
 	return target;
 }
 
@@ -83,29 +80,27 @@ output_column(const Plan *scan, AttrNumber attribute)
 }
 
 /*
- * A Keys node counts its scan's rows to decide, so none is skipped on the page
- * before it has.  It may then return rows that bypass the scan, so a test that
- * must see every row goes on its output.
+ * Move a target on a table from a Keys node to its scan.  The rows that the
+ * node fetches bypass that scan, so a test that must see every row is repeated
+ * on the node's output.  No scan with a SubPlan in its qual has a hidden
+ * target.
  */
 static void
-add_target_at_keys(SjTargets *found, SjTarget *target, PlanState *keys)
+add_table_target_at_keys(SjTargets *found, SjTarget *target)
 {
-	if (target->place == SJ_PLACE_TABLE)
-	{
-		SjTarget *on_page = palloc(sizeof(SjTarget));
+	SjTarget *on_scan = palloc(sizeof(SjTarget));
 
-		*on_page = *target;
-		on_page->keys_counting = &((SjKeysNode *) keys)->counts_rows;
-		found->targets = lappend(found->targets, on_page);
-		if (target->grouping != SJ_GROUPED_FIRST)
-			return;
+	Assert(!target->hidden);
+	*on_scan = *target;
+	on_scan->node = outerPlanState(target->node);
+	on_scan->keys_node = (SjKeysNode *) target->node;
+	found->targets = lappend(found->targets, on_scan);
+	if (target->grouping != SJ_GROUPED_FIRST)
+		return;
 
-		on_page->grouping = SJ_GROUPED_BELOW;
-		target->place = SJ_PLACE_OUTPUT;
-		target->removed = found->removed;
-		target->column = output_column(keys->plan, target->column);
-	}
-	target->node = keys;
+	on_scan->grouping = SJ_GROUPED_BELOW;
+	target->place = SJ_PLACE_OUTPUT;
+	target->column = output_column(target->node->plan, target->column);
 	found->targets = lappend(found->targets, target);
 }
 
@@ -114,37 +109,35 @@ void
 sj_find_targets(SjTargets *found, SjFilter *filter, const SjFilterSpec *spec,
 				PlanState *node, PlanState *input)
 {
-	SjRoute route = {.found = found};
+	RouteWalk walk = {.found = found};
 	int last_id = node->plan->plan_node_id;
 	ListCell *lc;
 
 	foreach (lc, spec->route)
 	{
-		route.ids = bms_add_member(route.ids, lfirst_int(lc));
+		walk.ids = bms_add_member(walk.ids, lfirst_int(lc));
 		last_id = Max(last_id, lfirst_int(lc));
 	}
-	route.nodes = palloc0((last_id + 1) * sizeof(PlanState *));
-	route.keys_above = palloc0((last_id + 1) * sizeof(PlanState *));
-	route.nodes[node->plan->plan_node_id] = node;
-	follow_route(input, &route);
+	walk.nodes = palloc0((last_id + 1) * sizeof(PlanState *));
+	walk.nodes[node->plan->plan_node_id] = node;
+	follow_route(input, &walk);
 
 	foreach (lc, spec->targets)
 	{
-		int id = ((SjTargetSpec *) lfirst(lc))->node_id;
 		SjTarget *target;
 
-		if (route.nodes[id] == NULL)
+		if (walk.nodes[((SjTargetSpec *) lfirst(lc))->node_id] == NULL)
 			continue;
-		target = make_target(lfirst(lc), route.nodes);
+		target = make_target(lfirst(lc), walk.nodes);
 		target->filter = filter;
 		target->removed = target->hidden ? NULL : found->removed;
-		if (route.keys_above[id] != NULL)
-			add_target_at_keys(found, target, route.keys_above[id]);
+		if (target->place == SJ_PLACE_TABLE &&
+			sj_is_custom_plan(target->node->plan, &sj_keys_methods))
+			add_table_target_at_keys(found, target);
 		else
 			found->targets = lappend(found->targets, target);
 	}
-	pfree(route.nodes);
-	pfree(route.keys_above);
+	pfree(walk.nodes);
 }
 
 static const char *

@@ -10,12 +10,12 @@
 
 #include "filter/exec/target.h"
 
-/* All filters of one plan node. */
+/* The targets of all the filters that one plan node makes or relays. */
 typedef struct SjTargets
 {
-	List *targets; /* SjTarget */
-	List *route;   /* their PlanStates, and those on the way to them */
-	uint64 *removed;
+	List *targets;	 /* SjTarget */
+	List *route;	 /* their PlanStates, and those on the way to them */
+	uint64 *removed; /* where they count the rows that they remove */
 } SjTargets;
 
 extern void sj_find_targets(SjTargets *found, SjFilter *filter,

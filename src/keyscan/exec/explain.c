@@ -51,7 +51,7 @@ describe_arm(StringInfo text, const SjKeyArm *arm)
 {
 	const char *index = get_rel_name(arm->index);
 
-	if (arm->source.kind == SJ_KEYS_GATE)
+	if (arm->source.kind == SJ_KEYS_CONDITION)
 		appendStringInfoString(text, "a condition on no column");
 	else
 		appendStringInfo(text, "%s to %s", describe_source(&arm->source),

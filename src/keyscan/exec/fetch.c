@@ -77,8 +77,7 @@ load_row(SjKeyFetch *fetch, ItemPointerData tid)
 		   !sj_has_tid(fetch->returned, &fetch->row->tts_tid);
 }
 
-/* A sort by the index's columns and then by TID, as a btree orders its entries.
- */
+/* Sorts by the index's columns and then by TID, as a btree does. */
 static Tuplesortstate *
 begin_sort(const SjKeyFetch *fetch, TupleDesc *fields)
 {

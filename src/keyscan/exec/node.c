@@ -249,8 +249,7 @@ scanned_tid(PlanState *scan, TupleTableSlot *row)
 			   : &row->tts_tid;
 }
 
-/* This runs for each row of the table, so an empty context is spared the call.
- */
+/* This runs for each row of the table, so it resets only what was used. */
 static inline bool
 passes_qual(PlanState *self, TupleTableSlot *row)
 {
@@ -342,8 +341,7 @@ next_scanned_row(ScanState *self)
 	return NULL;
 }
 
-/* A count of the rows removed here would tell how many hidden rows have a key.
- */
+/* To count the rows removed here would tell which keys hidden rows have. */
 static TupleTableSlot *
 next_fetched_row(SjKeysState *state)
 {

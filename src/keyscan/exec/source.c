@@ -194,8 +194,7 @@ sj_read_keys(PlanState *node, const SjKeySource *source, ExprState *expr,
 		return read_hash_table(built_subplan(node, source->plan_id), max_keys,
 							   keys);
 
-	/* No key for a condition that is false; one of no fields for plain terms.
-	 */
+	/* No key for a false condition; one without fields for plain terms. */
 	*keys = new_list(CreateTemplateTupleDesc(0));
 	if (source->kind == SJ_KEYS_NONE)
 	{

@@ -4,7 +4,10 @@
  *
  * A route *covers* a condition if it finds every row on which that is true.  An
  * OR needs all of its arms covered, and an AND any one.  It may find other rows
- * too, since each still meets all of the scan's conditions.
+ * too, since each must still pass the whole qual.
+ *
+ * A term is *known* within an AND if another part of that AND demands it.  It
+ * may then narrow the index probes of any arm inside.
  */
 #include "postgres.h"
 
@@ -32,34 +35,34 @@
 #include "plantree/exprs.h"
 #include "plantree/hidden_rows.h"
 
-/* Each further one may be tried in vain. */
+/* Each route may be tried in vain, at some cost, before the scan goes on. */
 #define MAX_ROUTES 3
 
 /* Enough for an equality and both ends of a range. */
 #define MAX_KNOWN_PER_COLUMN 3
 
-typedef struct Search
+typedef struct RouteSearch
 {
 	Scan *scan;
 	const SjScanNote *note;
 	Oid table;
 	bool hides_rows;
-	SjVerdict refusal; /* the last */
-	bool bounds_hold;  /* as far as is known; asking reads the catalogs */
-} Search;
+	SjVerdict refusal; /* why the last attempt at a cover failed */
+	bool bounds_hold;  /* sj_bounds_hold() has said so */
+} RouteSearch;
 
 typedef struct Cover
 {
-	List *arms; /* NIL if there is no cover */
-	bool has_subquery;
+	List *arms;		   /* NIL if there is no cover */
+	bool has_subquery; /* some arm has its keys from a hashed SubPlan */
 } Cover;
 
 static const Cover no_cover = {0};
 
-static Cover cover_condition(Search *search, Node *condition, List *known);
+static Cover cover_condition(RouteSearch *search, Node *condition, List *known);
 
 static Cover
-refuse(Search *search, SjVerdict verdict)
+refuse(RouteSearch *search, SjVerdict verdict)
 {
 	search->refusal = verdict;
 	return no_cover;
@@ -68,7 +71,7 @@ refuse(Search *search, SjVerdict verdict)
 /*
  * May the node compute this where the scan would not?  A stable function may
  * give another value after each row that is returned, as between two FETCHes.
- * An InitPlan's result is safe, since the node waits for the scan to run it.
+ * An InitPlan's result is safe, since the node waits for the qual to run it.
  */
 bool
 sj_keys_may_compute(Node *expr)
@@ -78,7 +81,7 @@ sj_keys_may_compute(Node *expr)
 
 /* The column of the table that an expression of the scan is, or zero. */
 static AttrNumber
-column_of(const Search *search, Node *expr)
+column_of(const RouteSearch *search, Node *expr)
 {
 	Var *var = (Var *) sj_without_relabel(expr);
 
@@ -108,7 +111,7 @@ make_term(AttrNumber column, Oid opno, Oid collation, int field, Node *value)
 
 /* A comparison of a column with one value, or NULL. */
 static SjKeyTerm *
-as_term(const Search *search, Node *condition)
+as_term(const RouteSearch *search, Node *condition)
 {
 	OpExpr *op = (OpExpr *) condition;
 	bool negated = is_notclause(condition);
@@ -143,9 +146,9 @@ as_term(const Search *search, Node *condition)
 	return NULL;
 }
 
-/* The comparison will meet index entries, or bounds, of any row. */
+/* The operator will meet the index entries of any row, hidden ones included. */
 static SjVerdict
-judge_term(const Search *search, const SjKeyTerm *term)
+judge_term(const RouteSearch *search, const SjKeyTerm *term)
 {
 	if (!OidIsValid(term->opno))
 		return SJ_ACCEPT;
@@ -161,7 +164,7 @@ judge_term(const Search *search, const SjKeyTerm *term)
 }
 
 static List *
-safe_terms(Search *search, List *terms)
+safe_terms(RouteSearch *search, List *terms)
 {
 	List *safe = NIL;
 	ListCell *lc;
@@ -180,7 +183,7 @@ safe_terms(Search *search, List *terms)
 
 /* Does the index find just the entries for which the operator is true? */
 static bool
-agrees_with_index(const Search *search, const SjKeyTerm *term, Oid family)
+agrees_with_index(const RouteSearch *search, const SjKeyTerm *term, Oid family)
 {
 	Oid type = get_atttype(search->table, term->column);
 	Oid left;
@@ -197,7 +200,7 @@ agrees_with_index(const Search *search, const SjKeyTerm *term, Oid family)
 
 /* Its btree strategy in a column of an index, or zero.  IS NULL is equality. */
 static int
-strategy_in(const Search *search, const IndexOptInfo *index, int position,
+strategy_in(const RouteSearch *search, const IndexOptInfo *index, int position,
 			const SjKeyTerm *term)
 {
 	Oid collation = index->indexcollations[position];
@@ -213,7 +216,7 @@ strategy_in(const Search *search, const IndexOptInfo *index, int position,
 	return get_op_opfamily_strategy(term->opno, family);
 }
 
-/* The planner's predOK may rest on a join's conditions, which come later. */
+/* A partial index's predOK may rest on join clauses, which the scan omits. */
 static bool
 has_all_rows(const IndexOptInfo *index)
 {
@@ -224,11 +227,12 @@ has_all_rows(const IndexOptInfo *index)
 }
 
 /*
- * The terms that narrow a search of the index, as copies that name its columns.
- * The first so many are the arm's own, and are counted.
+ * Copies of the terms that narrow a search of the index, with index_column set.
+ * The list begins with the arm's own terms; *own_used says how many of those
+ * do.
  */
 static List *
-match_index(const Search *search, const IndexOptInfo *index, List *terms,
+match_index(const RouteSearch *search, const IndexOptInfo *index, List *terms,
 			int own, int *own_used)
 {
 	List *matched = NIL;
@@ -264,9 +268,9 @@ match_index(const Search *search, const IndexOptInfo *index, List *terms,
 	return matched;
 }
 
-/* The hash of a name ignores a nondeterministic collation. */
+/* Not under a nondeterministic collation, which the hash of a name ignores. */
 static bool
-may_prune_by(Search *search, const SjKeyTerm *term)
+may_prune_by(RouteSearch *search, const SjKeyTerm *term)
 {
 	if (!bms_is_member(term->column, search->note->partition_keys) ||
 		(OidIsValid(term->collation) &&
@@ -281,7 +285,7 @@ may_prune_by(Search *search, const SjKeyTerm *term)
  * conditions around may fill its other columns.
  */
 static Cover
-cover_terms(Search *search, SjKeySource source, List *terms, List *known)
+cover_terms(RouteSearch *search, SjKeySource source, List *terms, List *known)
 {
 	SjKeyArm *arm = palloc0(sizeof(SjKeyArm));
 	List *own;
@@ -321,9 +325,9 @@ cover_terms(Search *search, SjKeySource source, List *terms, List *known)
 	return (Cover){list_make1(arm), source.kind == SJ_KEYS_HASHED};
 }
 
-/* Core's table has a column for the right operand of each comparison. */
+/* The SubPlan's hash table has a column for each comparison's right operand. */
 static Cover
-cover_by_hash_table(Search *search, SubPlan *subplan, List *known)
+cover_by_hash_table(RouteSearch *search, SubPlan *subplan, List *known)
 {
 	List *terms = NIL;
 	ListCell *lc;
@@ -343,7 +347,7 @@ cover_by_hash_table(Search *search, SubPlan *subplan, List *known)
 }
 
 static Cover
-cover_array_test(Search *search, ScalarArrayOpExpr *test, List *known)
+cover_array_test(RouteSearch *search, ScalarArrayOpExpr *test, List *known)
 {
 	AttrNumber column = column_of(search, linitial(test->args));
 	Node *array = lsecond(test->args);
@@ -360,13 +364,13 @@ cover_array_test(Search *search, ScalarArrayOpExpr *test, List *known)
 }
 
 static Cover
-cover_gate(Search *search, Node *condition)
+cover_constant_condition(RouteSearch *search, Node *condition)
 {
 	SjKeyArm *arm = palloc0(sizeof(SjKeyArm));
 
 	if (!sj_keys_may_compute(condition))
 		return refuse(search, SJ_REFUSE_UNSETTLED_VALUE);
-	arm->source = (SjKeySource){SJ_KEYS_GATE, (Expr *) condition};
+	arm->source = (SjKeySource){SJ_KEYS_CONDITION, (Expr *) condition};
 	return (Cover){list_make1(arm)};
 }
 
@@ -383,7 +387,7 @@ count_terms(List *terms, AttrNumber column)
 
 /* Every arm looks through these, so only a few are kept for each column. */
 static List *
-add_known_terms(Search *search, List *known, List *conjuncts)
+add_known_terms(RouteSearch *search, List *known, List *conjuncts)
 {
 	ListCell *lc;
 
@@ -401,9 +405,9 @@ add_known_terms(Search *search, List *known, List *conjuncts)
 	return known;
 }
 
-/* A subquery is preferred: the rest of an AND tends to be flags and kinds. */
+/* A subquery is preferred: the rest of an AND is seldom as selective. */
 static Cover
-cover_and(Search *search, List *conjuncts, List *known)
+cover_and(RouteSearch *search, List *conjuncts, List *known)
 {
 	Cover best = no_cover;
 	ListCell *lc;
@@ -425,7 +429,7 @@ cover_and(Search *search, List *conjuncts, List *known)
 }
 
 static Cover
-cover_or(Search *search, List *arms, List *known)
+cover_or(RouteSearch *search, List *arms, List *known)
 {
 	Cover all = no_cover;
 	ListCell *lc;
@@ -443,14 +447,14 @@ cover_or(Search *search, List *arms, List *known)
 }
 
 static Cover
-cover_condition(Search *search, Node *condition, List *known)
+cover_condition(RouteSearch *search, Node *condition, List *known)
 {
 	SjKeyTerm *term;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (is_same_for_all_rows(condition))
-		return cover_gate(search, condition);
+		return cover_constant_condition(search, condition);
 	if (is_orclause(condition))
 		return cover_or(search, ((BoolExpr *) condition)->args, known);
 	if (is_andclause(condition))
@@ -476,8 +480,9 @@ cover_condition(Search *search, Node *condition, List *known)
 }
 
 /*
- * Conditions below this level are the owner's.  A write through a barrier view,
- * which any user can create, adds the view's as a level above the policies.
+ * Conditions with a security_level below this come from the table's policies.
+ * In a write through a security-barrier view, which any user can create, the
+ * view's conditions have a level between those and the statement's.
  */
 static Index
 first_untrusted_level(const PlannerInfo *root)
@@ -522,16 +527,17 @@ subplan_ids(Node *expr)
 }
 
 /*
- * Whether keys serve depends on how many rows they find, hidden or not.  So the
- * statement may supply neither keys nor terms where rows are hidden from it.
+ * Whether keys are used depends on how many rows they find, hidden or not, and
+ * EXPLAIN shows it.  So under a policy only the policy supplies keys and terms.
  * Core pushes no subquery of the statement into a security-barrier view.
  */
 List *
 sj_find_key_routes(PlannedStmt *stmt, Scan *scan, const SjScanNote *note,
 				   SjVerdict *verdict)
 {
-	Search search = {scan, note, rt_fetch(scan->scanrelid, stmt->rtable)->relid,
-					 sj_scan_sees_hidden_rows(stmt, scan->scanrelid)};
+	RouteSearch search = {scan, note,
+						  rt_fetch(scan->scanrelid, stmt->rtable)->relid,
+						  sj_scan_sees_hidden_rows(stmt, scan->scanrelid)};
 	bool has_policy = sj_rel_has_policy(note->root, note->rel);
 	List *trusted =
 		search.hides_rows
