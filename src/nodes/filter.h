@@ -64,8 +64,7 @@ typedef struct SjTargetSpec
 	/* It applies only while the executor is asked for all of the rows. */
 	bool needs_all_rows;
 
-	/* Ids of hash joins on the way, which need a table and an outer row first.
-	 */
+	/* Ids of hash joins on the way; each needs its table and an outer row. */
 	List *awaited_joins;
 } SjTargetSpec;
 
@@ -92,15 +91,6 @@ extern void sj_code_filter(SjCodec *codec, void *spec);
 /* A collector's or a relay's list of SjFilterSpec. */
 extern List *sj_encode_filters(List *filters);
 extern List *sj_decode_filters(const CustomScan *plan);
-
-/* The user column that an expression just relabels, or NULL. */
-static inline Var *
-sj_plain_var(Node *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = (Node *) ((RelabelType *) expr)->arg;
-	return IsA(expr, Var) && ((Var *) expr)->varattno > 0 ? (Var *) expr : NULL;
-}
 
 /* A join that returns the unmatched rows of a side cannot filter that side. */
 static inline bool

@@ -5,6 +5,7 @@
 #ifndef SJ_NODES_HASH_KEY_H
 #define SJ_NODES_HASH_KEY_H
 
+#include "nodes/primnodes.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
@@ -36,6 +37,15 @@ static inline SjSideId
 sj_other_side(SjSideId side)
 {
 	return side == SJ_LEFT ? SJ_RIGHT : SJ_LEFT;
+}
+
+/* The user column that an expression just relabels, or NULL. */
+static inline Var *
+sj_plain_var(Node *expr)
+{
+	while (IsA(expr, RelabelType))
+		expr = (Node *) ((RelabelType *) expr)->arg;
+	return IsA(expr, Var) && ((Var *) expr)->varattno > 0 ? (Var *) expr : NULL;
 }
 
 static inline SjKeyKind

@@ -8,18 +8,6 @@
 #include "nodes/codec.h"
 #include "nodes/lookup.h"
 
-/* NULL unless the row's value is an ordinary column. */
-Var *
-sj_lookup_key_column(const SjLookupKey *key)
-{
-	Expr *value = key->row_value;
-
-	while (IsA(value, RelabelType))
-		value = ((RelabelType *) value)->arg;
-	return IsA(value, Var) && ((Var *) value)->varattno > 0 ? (Var *) value
-															: NULL;
-}
-
 /* A nested loop's key, as the scan on its outer side sees it. */
 SjLookupKey
 sj_reverse_loop_key(const SjLookupKey *key, const Plan *outer)
@@ -39,7 +27,7 @@ sj_reverse_loop_key(const SjLookupKey *key, const Plan *outer)
 }
 
 static void
-code_common(SjCodec *codec, SjWrapperSpec *common)
+code_common(SjCodec *codec, SjKeeperSpec *common)
 {
 	SJ_CODE_INT(codec, common->lifetime);
 	SJ_CODE_INT(codec, common->forced);
@@ -83,7 +71,7 @@ code_lookup(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, lookup->witness_collation);
 	SJ_CODE_BITMAPSET(codec, lookup->input_params);
 	SJ_CODE_INT(codec, lookup->handed_param);
-	SJ_CODE_INT(codec, lookup->sieved_key);
+	SJ_CODE_INT(codec, lookup->filter_key);
 }
 
 List *

@@ -43,12 +43,12 @@ typedef enum SjLifetime
 } SjLifetime;
 
 /* What both nodes carry. */
-typedef struct SjWrapperSpec
+typedef struct SjKeeperSpec
 {
 	SjLifetime lifetime;
 	bool forced;
 	bool near_hidden_rows; /* the statement has a policy or a barrier view */
-} SjWrapperSpec;
+} SjKeeperSpec;
 
 /* An equality between the rows and a value that is fixed for each run. */
 typedef struct SjLookupKey
@@ -63,9 +63,16 @@ typedef struct SjLookupKey
 	bool may_leak;		 /* hashing is not leakproof; used only in planning */
 } SjLookupKey;
 
+/* NULL unless the row's value is a user column. */
+static inline Var *
+sj_lookup_key_column(const SjLookupKey *key)
+{
+	return sj_plain_var((Node *) key->row_value);
+}
+
 typedef struct SjLookupSpec
 {
-	SjWrapperSpec common;
+	SjKeeperSpec common;
 	SjLookupKind kind;
 	int expected_runs; /* an estimate, which can only delay a build */
 	int table_rows;	   /* an estimate, for SJ_LOOKUP_INDEX */
@@ -101,7 +108,7 @@ typedef struct SjLookupSpec
 	 * The position of a key that can serve as a key filter, or -1.  That goes
 	 * on the child, or for SJ_LOOKUP_LOOP on the loop's outer side.
 	 */
-	int sieved_key;
+	int filter_key;
 } SjLookupSpec;
 
 static inline bool
@@ -127,7 +134,7 @@ typedef enum SjCacheReader
 
 typedef struct SjCacheSpec
 {
-	SjWrapperSpec common;
+	SjKeeperSpec common;
 	List *params; /* Param; the result depends on their values */
 	SjCacheReader reader;
 	bool may_spill; /* a run is expected to cost more than reading a file */
@@ -137,7 +144,6 @@ extern const CustomScanMethods sj_lookup_methods;
 extern const CustomScanMethods sj_materialize_methods;
 extern const CustomScanMethods sj_cache_methods;
 
-extern Var *sj_lookup_key_column(const SjLookupKey *key);
 extern SjLookupKey sj_reverse_loop_key(const SjLookupKey *key,
 									   const Plan *outer);
 

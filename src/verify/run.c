@@ -1,11 +1,11 @@
 /*
  * run.c
- *		Self-check: does a run that spares its input return the input's rows?
+ *		Self-check: does a run that skips its child return the child's rows?
  *
  * Such a run is a cache's hit, a lookup's probe or a fetch by keys.  Some are
- * compared with a shadow of the input: at their first row, which the shadow
- * must have, and at their end, when no row that the reader wants may be
- * missing.  The shadow thus reads about as far as stock would have.
+ * compared with a shadow of the node (see shadow.c): at their first row, which
+ * the shadow must have, and at their end, when no row that the parent wants may
+ * be missing.  The shadow thus reads about as far as stock would have.
  */
 #include "postgres.h"
 
@@ -27,7 +27,7 @@
 /* After these, only the runs whose number is a power of two are checked. */
 #define FIRST_RUNS 12
 
-/* Of those that do run the input, this shows whether it hears of a change. */
+/* Of the other runs, this one shows whether the child gets its chgParam. */
 #define CHECKED_PLAIN_RUN 2
 
 /* Of a longer run, the further rows are only counted. */
@@ -40,7 +40,7 @@ typedef struct Comparison
 	const char *fault;
 
 	ExprContext *context;
-	ExprState *wanted; /* by the reader; NULL if every row is */
+	ExprState *wanted; /* by the parent; NULL if every row is */
 	List *hashed;	   /* slots with some rows of a hash join's table */
 	ExprState *better; /* is the shadow's row a better witness? */
 } Comparison;
@@ -77,16 +77,16 @@ sj_verify_cache_run(SjRunCheck *check, PlanState *node, bool hit,
 						 list_member_ptr(node->state->es_subplanstates, node);
 }
 
-/* One that may not probe has not been given its reader's values. */
+/* Without the outer values, there is no telling which rows are wanted. */
 void
-sj_verify_lookup_run(SjRunCheck *check, PlanState *node, bool may_probe,
+sj_verify_lookup_run(SjRunCheck *check, PlanState *node, bool has_outer_values,
 					 bool spares_input, const SjLookupSpec *lookup,
 					 PlanState *join)
 {
 	sj_verify_run(check, node, spares_input, lookup->copies_matter, 0);
 	check->lookup = lookup;
 	check->join = join;
-	if (!may_probe)
+	if (!has_outer_values)
 		check->node = NULL;
 }
 
@@ -100,9 +100,9 @@ make_test(Oid opno, Oid collation, Expr *left, Expr *right)
 	return test;
 }
 
-/* The join's own conditions, or the comparisons of an IN. */
+/* The join's own quals, or the comparisons of an IN. */
 static List *
-reader_conditions(const SjRunCheck *check)
+parent_quals(const SjRunCheck *check)
 {
 	List *tests = NIL;
 	ListCell *lc;
@@ -128,7 +128,7 @@ prepare_for_lookup(Comparison *comparison)
 {
 	const SjRunCheck *check = comparison->check;
 	const SjLookupSpec *lookup = check->lookup;
-	List *conditions = reader_conditions(check);
+	List *conditions = parent_quals(check);
 
 	if (conditions != NIL)
 		comparison->wanted = ExecInitExpr(make_ands_explicit(conditions), NULL);
@@ -191,7 +191,7 @@ is_wanted(const Comparison *comparison, PlanState *shadow, TupleTableSlot *row,
 	return test_wanted(comparison, unknown);
 }
 
-/* A lookup returns NULL for the columns that its reader has no use for. */
+/* A lookup returns NULL for the columns that its parent does not read. */
 static bool
 is_same(const SjRunCheck *check, const TupleTableSlot *returned,
 		TupleTableSlot *row)
@@ -289,8 +289,9 @@ read_shadow(PlanState *shadow, void *state)
 }
 
 /*
- * A setting may have changed since an earlier row of the run.  A Materialize
- * keeps a stable function's results where stock's plan does.
+ * The shadow may call a stable function only at the run's start, since a
+ * setting may change between rows.  And never for our Materialize, which may
+ * rightly keep old results where stock's plan does.
  */
 static void
 compare(SjRunCheck *check, bool at_end)

@@ -1,6 +1,6 @@
 /*
  * shadow.c
- *		Self-check: running the input of one of our nodes stock's way, unseen.
+ *		Self-check: running stock's plan for one of our nodes, without a trace.
  *
  * The shadow is a copy of that plan without our nodes.  It has an executor of
  * its own, with the statement's snapshot and present parameters, so it keeps
@@ -51,7 +51,7 @@ typedef struct Shadow
 	int order_readers;	 /* nodes that may depend on their input's order */
 	bool reorders;		 /* a hash table's order depends on its earlier runs */
 	bool may_call_stable;
-	bool calls_stable; /* perhaps unannounced, as a cast or current_user does */
+	bool calls_stable; /* a cast or current_user bypasses the access hook */
 	const Bitmapset *renewed;
 	int steps;
 } Shadow;
@@ -84,7 +84,7 @@ note_kept(Shadow *shadow, const Plan *input)
 	shadow->may_call_stable &= bms_overlap(input->extParam, shadow->renewed);
 }
 
-/* Copies of a hashed SubPlan share one notice of change, and may miss it. */
+/* Copies of a hashed SubPlan share one chgParam, and may keep a stale table. */
 static void
 note_subplans(Shadow *shadow, List *states)
 {
@@ -105,13 +105,14 @@ note_subplans(Shadow *shadow, List *states)
 	}
 }
 
-/* A node that took an InitPlan over from a removed parent may miss a change. */
+/* A node that took an InitPlan over from a removed parent may not rescan it. */
 static bool
-hears_of_changes(const Plan *plan, const SubPlanState *initplan)
+rescans_initplan(const Plan *plan, const SubPlanState *initplan)
 {
 	return bms_is_subset(initplan->planstate->plan->extParam, plan->allParam);
 }
 
+/* Decline a plan that could rightly differ, and note what the shadow needs. */
 static bool
 survey(PlanState *node, Shadow *shadow)
 {
@@ -199,18 +200,18 @@ survey(PlanState *node, Shadow *shadow)
 			decline_if(true);
 	}
 
-	if (sj_is_custom_plan(plan, &sj_keys_methods))
-		shadow->calls_stable |= contain_mutable_functions(
-			(Node *) ((CustomScan *) plan)->custom_exprs);
-	shadow->calls_stable |= contain_mutable_functions((Node *) list_make3(
+	shadow->calls_stable |= contain_mutable_functions((Node *) list_make4(
 		plan->targetlist, plan->qual,
-		sj_is_core_join(plan) ? ((Join *) plan)->joinqual : NIL));
+		sj_is_core_join(plan) ? ((Join *) plan)->joinqual : NIL,
+		sj_is_custom_plan(plan, &sj_keys_methods)
+			? ((CustomScan *) plan)->custom_exprs
+			: NIL));
 	decline_if(++shadow->steps > MAX_STEPS ||
 			   (shadow->reorders && shadow->order_readers > 1));
 	if (sj_scanned_relid(plan) != 0)
 		save_counts(shadow, scan->ss_currentRelation);
 	foreach (lc, node->initPlan)
-		decline_if(!hears_of_changes(plan, lfirst(lc)));
+		decline_if(!rescans_initplan(plan, lfirst(lc)));
 	note_subplans(shadow, node->initPlan);
 	note_subplans(shadow, node->subPlan);
 	return planstate_tree_walker(node, survey, shadow);
@@ -254,7 +255,7 @@ without_our_nodes(Plan *plan)
 	return plan;
 }
 
-/* The executor announces each function that it prepares to call. */
+/* The executor calls object_access_hook for each function that it compiles. */
 static void
 judge_function(ObjectAccessType access, Oid catalog, Oid function, int part,
 			   void *arg)
@@ -368,7 +369,7 @@ try_shadow(PlanState *node, SjShadowReader read, void *state,
 /*
  * Have the function read a shadow of the node.  Returns whether it got to its
  * end.  Whatever it allocates is gone by then.  The renewed parameters are
- * those that the node's input is told of before each run.
+ * those that are in the child's chgParam before each run.
  */
 bool
 sj_read_shadow(PlanState *node, bool may_call_stable, const Bitmapset *renewed,

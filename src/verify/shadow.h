@@ -1,6 +1,6 @@
 /*
  * shadow.h
- *		Self-check: running the input of one of our nodes stock's way, unseen.
+ *		Self-check: running stock's plan for one of our nodes, without a trace.
  */
 #ifndef SJ_VERIFY_SHADOW_H
 #define SJ_VERIFY_SHADOW_H

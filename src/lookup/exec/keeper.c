@@ -17,7 +17,7 @@
  * would set its chgParam, and it would start again in the middle of a build.
  */
 void
-sj_keeper_begin(SjKeeper *keeper, const SjWrapperSpec *spec, int eflags)
+sj_keeper_begin(SjKeeper *keeper, const SjKeeperSpec *spec, int eflags)
 {
 	PlanState *node = &keeper->css.ss.ps;
 

@@ -33,7 +33,7 @@ typedef struct SjKeeper
 #endif
 } SjKeeper;
 
-extern void sj_keeper_begin(SjKeeper *keeper, const SjWrapperSpec *spec,
+extern void sj_keeper_begin(SjKeeper *keeper, const SjKeeperSpec *spec,
 							int eflags);
 extern void sj_keeper_end(SjKeeper *keeper);
 extern void sj_keeper_defer_rescan(SjKeeper *keeper);

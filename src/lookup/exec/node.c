@@ -48,12 +48,12 @@ must_never_build(const SjLookup *lookup)
 }
 
 static const SjLookupKey *
-sieved_key(const SjLookup *lookup)
+filter_key(const SjLookup *lookup)
 {
-	if (lookup->spec.sieved_key < 0 || lookup->never_builds ||
+	if (lookup->spec.filter_key < 0 || lookup->never_builds ||
 		lookup->keeper.counts_could_leak)
 		return NULL;
-	return list_nth(lookup->spec.keys, lookup->spec.sieved_key);
+	return list_nth(lookup->spec.keys, lookup->spec.filter_key);
 }
 
 static void
@@ -76,9 +76,9 @@ begin_lookup(CustomScanState *state, EState *estate, int eflags)
 		return;
 
 	sj_lookup_prepare(lookup);
-	if (lookup->spec.kind == SJ_LOOKUP_SCAN && sieved_key(lookup) != NULL)
+	if (lookup->spec.kind == SJ_LOOKUP_SCAN && filter_key(lookup) != NULL)
 		lookup->child_filter =
-			sj_table_filter_create(sieved_key(lookup), child);
+			sj_table_filter_create(filter_key(lookup), child);
 	any_to_link |= serves_join(lookup) || lookup->child_filter != NULL;
 
 	/* The rows that a child's own qual removes are part of a run's cost. */
@@ -259,7 +259,7 @@ note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
 static void
 link_guess(const Linking *linking, SjLookup *lookup)
 {
-	Param *param = (Param *) sieved_key(lookup)->outer_value;
+	Param *param = (Param *) filter_key(lookup)->outer_value;
 
 	if (IsA(param, RelabelType))
 		param = (Param *) ((RelabelType *) param)->arg;
@@ -280,10 +280,10 @@ link_join(PlanState *join, PlanState *input, SjLookupKind kind)
 
 	lookup->join = join;
 	lookup->has_outer_values = true;
-	if (sieved_key(lookup) != NULL)
+	if (filter_key(lookup) != NULL)
 	{
 		PlanState *outer = outerPlanState(join);
-		SjLookupKey key = sj_reverse_loop_key(sieved_key(lookup), outer->plan);
+		SjLookupKey key = sj_reverse_loop_key(filter_key(lookup), outer->plan);
 
 		lookup->outer_filter = sj_table_filter_create(&key, outer);
 	}

@@ -165,7 +165,7 @@ match_tests(Match *match, bool correlated)
 {
 	List *tests = column_tests(match->subplan);
 	SjLookupSpec spec = {
-		.kind = SJ_LOOKUP_ANY, .handed_param = -1, .sieved_key = -1};
+		.kind = SJ_LOOKUP_ANY, .handed_param = -1, .filter_key = -1};
 	Expr *row;
 	ListCell *lc;
 

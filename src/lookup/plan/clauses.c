@@ -1,6 +1,6 @@
 /*
  * clauses.c
- *		The conditions that a lookup can use: equalities, and one inequality.
+ *		The quals that a lookup can use: equalities, and one inequality.
  */
 #include "postgres.h"
 
@@ -20,38 +20,37 @@
 #include "plantree/params.h"
 
 static Expr *
-without_is_true(Expr *condition)
+without_is_true(Expr *qual)
 {
-	while (IsA(condition, BooleanTest) &&
-		   ((BooleanTest *) condition)->booltesttype == IS_TRUE)
-		condition = ((BooleanTest *) condition)->arg;
-	return condition;
+	while (IsA(qual, BooleanTest) &&
+		   ((BooleanTest *) qual)->booltesttype == IS_TRUE)
+		qual = ((BooleanTest *) qual)->arg;
+	return qual;
 }
 
-/* The binary operator that a condition applies, or NULL. */
+/* The binary operator that a qual applies, or NULL. */
 const OpExpr *
-sj_comparison_in(Expr *condition, SjNullPolicy *nulls)
+sj_comparison_in(Expr *qual, SjNullPolicy *nulls)
 {
 	const OpExpr *equality;
 
-	condition = without_is_true(condition);
-	equality = sj_null_safe_equality(condition);
+	qual = without_is_true(qual);
+	equality = sj_null_safe_equality(qual);
 	*nulls = SJ_NULL_MATCHES_NULL;
 	if (equality != NULL)
 		return equality;
 
 	*nulls = SJ_NULL_MATCHES_NOTHING;
-	if (is_opclause(condition) &&
-		list_length(((OpExpr *) condition)->args) == 2)
-		return (OpExpr *) condition;
+	if (is_opclause(qual) && list_length(((OpExpr *) qual)->args) == 2)
+		return (OpExpr *) qual;
 	return NULL;
 }
 
 /* For "x op ANY (array)", the operator on those two operands; or NULL. */
 const OpExpr *
-sj_list_comparison_in(Expr *condition)
+sj_list_comparison_in(Expr *qual)
 {
-	ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) without_is_true(condition);
+	ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) without_is_true(qual);
 	OpExpr *comparison;
 
 	if (!IsA(test, ScalarArrayOpExpr) || !test->useOr)
@@ -74,14 +73,15 @@ use_scanned_row(Node *node, void *unused)
 	return copy;
 }
 
-/* To a lookup on one side of a join, that side's row is the one it scans. */
+/* A lookup on one side of a join has that side's row as its scan tuple. */
 Expr *
 sj_as_scanned_row(Expr *value)
 {
 	return (Expr *) use_scanned_row((Node *) value, NULL);
 }
 
-/* The second operand of "x = ANY (array)" stands for its elements. */
+/* May a hash or an order stand in for the operator?  An array stands for its
+ * elements. */
 static SjTrust
 trust_in(const OpExpr *comparison, Oid opno, Oid family)
 {

@@ -1,14 +1,14 @@
 /*
  * clauses.h
- *		The conditions that a lookup can use: equalities, and one inequality.
+ *		The quals that a lookup can use: equalities, and one inequality.
  */
 #ifndef SJ_LOOKUP_PLAN_CLAUSES_H
 #define SJ_LOOKUP_PLAN_CLAUSES_H
 
 #include "lookup/plan/site.h"
 
-extern const OpExpr *sj_comparison_in(Expr *condition, SjNullPolicy *nulls);
-extern const OpExpr *sj_list_comparison_in(Expr *condition);
+extern const OpExpr *sj_comparison_in(Expr *qual, SjNullPolicy *nulls);
+extern const OpExpr *sj_list_comparison_in(Expr *qual);
 extern Expr *sj_as_scanned_row(Expr *value);
 extern SjLookupKey *sj_make_lookup_key(const OpExpr *comparison, Oid equality,
 									   SjSideId row_side, SjNullPolicy nulls);

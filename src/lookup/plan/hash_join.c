@@ -69,7 +69,7 @@ sj_attach_hash_lookup(const SjLookupSite *site, HashJoin *join)
 	SjLookupSpec spec = {.kind = SJ_LOOKUP_HASH,
 						 .copies_matter = true,
 						 .handed_param = -1,
-						 .sieved_key = -1};
+						 .filter_key = -1};
 	const PlannedStmt *stmt = site->stmt;
 	Bitmapset *columns = NULL;
 	SjKeeping keeping;

@@ -61,7 +61,7 @@ materialize(PlannedStmt *stmt, const PlannedStmt *stock, const SjVisit *side)
 						 .copies_matter = true,
 						 .input_params = keeping.params,
 						 .handed_param = -1,
-						 .sieved_key = -1};
+						 .filter_key = -1};
 	Bitmapset *columns = NULL;
 
 	if (keeping.verdict != SJ_ACCEPT)

@@ -74,7 +74,7 @@ find_keys(const SjLookupSite *inner, NestLoop *loop)
 
 /* The key by which the outer table's pages may be filtered, or -1. */
 static int
-choose_sieved_key(const SjLookupSite *inner, NestLoop *loop, List *keys)
+choose_filter_key(const SjLookupSite *inner, NestLoop *loop, List *keys)
 {
 	Plan *outer = outerPlan(loop);
 	JoinType type = loop->join.jointype;
@@ -110,7 +110,7 @@ sj_attach_loop_lookup(const SjLookupSite *inner, NestLoop *loop)
 						 .copies_matter =
 							 type != JOIN_SEMI && type != JOIN_ANTI,
 						 .handed_param = -1,
-						 .sieved_key = -1};
+						 .filter_key = -1};
 	Bitmapset *columns = NULL;
 	SjKeeping keeping;
 
@@ -124,7 +124,7 @@ sj_attach_loop_lookup(const SjLookupSite *inner, NestLoop *loop)
 
 	spec.input_params = sj_params_below(inner->stmt, input);
 	if (spec.input_params == NULL && !keeping.calls_stable)
-		spec.sieved_key = choose_sieved_key(inner, loop, spec.keys);
+		spec.filter_key = choose_filter_key(inner, loop, spec.keys);
 	sj_columns_read(plan, input, &columns);
 	spec.columns = sj_column_numbers(columns, NULL);
 	innerPlan(plan) = sj_wrap_in_lookup(inner, input, &keeping, &spec);

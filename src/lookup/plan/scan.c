@@ -1,16 +1,17 @@
 /*
  * scan.c
- *		A lookup in place of a scan that is rerun with "column = outer value".
+ *		A lookup on a scan that is rescanned with "column = outer value".
  *
  *		SELECT (SELECT max(v) FROM r WHERE r.live AND r.k = l.k AND r.v < l.v)
  *		FROM l
  *
- * Here "r.live" is the filter, tested once as a row is kept.  The other two are
- * the residual, tested on each row that a probe finds, and one is also the key.
+ * "r.live" goes in build_qual, which is tested once, before a row is kept.  The
+ * other two go in probe_qual, which is tested on each row that a probe finds.
+ * "r.k = l.k" is also the key.
  *
- * Stock tests a condition on the rows that pass those before it.  So does a
- * build, as long as all those are in the filter.  Any later condition joins the
- * filter or the key only if it can neither fail nor leak.
+ * Stock tests a qual on the rows that pass those before it.  So does a build,
+ * as long as all of those are in build_qual.  A later qual joins build_qual or
+ * the key only if it can neither fail nor leak.
  */
 #include "postgres.h"
 
@@ -33,8 +34,8 @@
 #include "plantree/scan_notes.h"
 #include "plantree/walk.h"
 
-/* A dearer condition is not moved ahead of the key, onto every row. */
-#define MAX_FILTER_OPERATORS 4
+/* A dearer qual is not moved ahead of the key, onto every row. */
+#define MAX_BUILD_QUAL_OPERATORS 4
 
 /* Index probes are replaced if one is expected for so many of the rows. */
 #define TABLE_ROWS_PER_PROBE 2
@@ -42,15 +43,15 @@
 /* Reading a page takes about as long as scanning so many rows. */
 #define ROWS_PER_PAGE 10
 
-/* Setting a sieve up takes as long as scanning a twentieth of so many rows. */
-#define MIN_SIEVED_ROWS 4000
+/* Setting up a key filter costs a twentieth of a scan of so many rows. */
+#define MIN_FILTERED_ROWS 4000
 
 typedef struct Match
 {
 	const SjLookupSite *site;
 	const PlannedStmt *stmt;
 	Plan *scan;
-	bool hidden;
+	bool hidden; /* it reads rows that a policy or a barrier view hides */
 	SjLookupSpec spec;
 	SjKeeping keeping;
 	SjVerdict keyless; /* why there is no key, if there is none */
@@ -69,16 +70,16 @@ reads_row(Node *expr)
 	return sj_columns_in(expr, SJ_ANY_VARNO) != NULL;
 }
 
-/* Only the scan's own compiled conditions can evaluate these. */
+/* A SubPlan or a whole-row Var is evaluated only as part of the node's qual. */
 static bool
-is_tied_to_scan(Node *expr)
+needs_plan_state(Node *expr)
 {
 	return sj_subplans_in(expr) != NIL ||
 		   bms_is_member(SJ_COLUMN_BIT(InvalidAttrNumber),
 						 sj_columns_in(expr, SJ_ANY_VARNO));
 }
 
-/* Does it compare a value of the row alone with one of the run alone? */
+/* Does one operand read only the row, and the other only changing Params? */
 static bool
 find_row_side(const Match *match, const OpExpr *comparison, SjSideId *row_side)
 {
@@ -115,44 +116,44 @@ add_key(Match *match, const OpExpr *comparison, SjNullPolicy nulls,
 }
 
 static bool
-is_cheap_and_harmless(const Match *match, Node *condition)
+is_cheap_and_harmless(const Match *match, Node *qual)
 {
 	QualCost cost;
 
-	if (!sj_expr_is_harmless(match->stmt, condition, true))
+	if (!sj_expr_is_harmless(match->stmt, qual, true))
 		return false;
-	cost_qual_eval_node(&cost, condition, NULL);
-	return cost.per_tuple <= MAX_FILTER_OPERATORS * cpu_operator_cost;
+	cost_qual_eval_node(&cost, qual, NULL);
+	return cost.per_tuple <= MAX_BUILD_QUAL_OPERATORS * cpu_operator_cost;
 }
 
+/* The caller of an index lookup checks that all of its quals are harmless. */
 static void
-sort_conditions(Match *match, List *conditions)
+divide_quals(Match *match, List *quals)
 {
 	SjLookupSpec *spec = &match->spec;
 	bool proved_harmless = spec->kind == SJ_LOOKUP_INDEX;
 	ListCell *lc;
 
-	foreach (lc, conditions)
+	foreach (lc, quals)
 	{
-		Node *condition = lfirst(lc);
+		Node *qual = lfirst(lc);
 		bool reached = !proved_harmless && spec->probe_qual == NIL;
 
-		if (is_tied_to_scan(condition))
+		if (needs_plan_state(qual))
 			spec->probes_with_whole_qual = true;
-		else if (varies(match, condition))
+		else if (varies(match, qual))
 		{
 			SjNullPolicy nulls;
-			const OpExpr *comparison =
-				sj_comparison_in((Expr *) condition, &nulls);
+			const OpExpr *comparison = sj_comparison_in((Expr *) qual, &nulls);
 
 			add_key(match, comparison, nulls, reached || proved_harmless);
 		}
-		else if (reached || is_cheap_and_harmless(match, condition))
+		else if (reached || is_cheap_and_harmless(match, qual))
 		{
-			spec->build_qual = lappend(spec->build_qual, condition);
+			spec->build_qual = lappend(spec->build_qual, qual);
 			continue;
 		}
-		spec->probe_qual = lappend(spec->probe_qual, condition);
+		spec->probe_qual = lappend(spec->probe_qual, qual);
 	}
 }
 
@@ -168,7 +169,7 @@ add_list_key(Match *match)
 		const OpExpr *comparison = sj_list_comparison_in(lfirst(lc));
 		bool first = lc == list_head(spec->probe_qual);
 
-		if (comparison == NULL || is_tied_to_scan(lfirst(lc)) ||
+		if (comparison == NULL || needs_plan_state(lfirst(lc)) ||
 			reads_row(lsecond(comparison->args)) ||
 			(!first && sj_expr_can_fail(match->stmt, lfirst(lc))))
 			continue;
@@ -180,17 +181,18 @@ add_list_key(Match *match)
 	}
 }
 
+/* Replace each Var by the expression that a target list has for it. */
 static Node *
-use_scan_output(Node *node, Plan *scan)
+expand_vars(Node *node, List *tlist)
 {
 	if (node != NULL && IsA(node, Var))
-		return (Node *) list_nth_node(TargetEntry, scan->targetlist,
+		return (Node *) list_nth_node(TargetEntry, tlist,
 									  ((Var *) node)->varattno - 1)
 			->expr;
-	return expression_tree_mutator(node, use_scan_output, scan);
+	return expression_tree_mutator(node, expand_vars, tlist);
 }
 
-/* The scan is the whole of a correlated IN, so its output is a key as well. */
+/* The scan is all of a correlated IN's subquery, so its output is a key too. */
 static void
 add_left_keys(Match *match)
 {
@@ -201,7 +203,7 @@ add_left_keys(Match *match)
 
 	if (!sj_expr_is_harmless(site->stmt, output, match->hidden) ||
 		sj_skipping_shows(site->stmt, output) || varies(match, output) ||
-		is_tied_to_scan(output) || contain_mutable_functions(output))
+		needs_plan_state(output) || contain_mutable_functions(output))
 		return;
 
 	foreach (lc, site->left_keys)
@@ -209,8 +211,8 @@ add_left_keys(Match *match)
 		SjLookupKey *key = palloc(sizeof(SjLookupKey));
 
 		*key = *(SjLookupKey *) lfirst(lc);
-		key->row_value =
-			(Expr *) use_scan_output((Node *) key->row_value, match->scan);
+		key->row_value = (Expr *) expand_vars((Node *) key->row_value,
+											  match->scan->targetlist);
 		if (list_length(keys) == SJ_MAX_LOOKUP_KEYS ||
 			(match->hidden &&
 			 (key->may_leak || contain_leaked_vars((Node *) key->row_value))))
@@ -222,16 +224,19 @@ add_left_keys(Match *match)
 	match->spec.copies_matter = false;
 }
 
-/* The compared column must matter to no other condition. */
+/*
+ * Under EXISTS, "column > x" needs only the greatest value of each key, if no
+ * other qual reads that column.
+ */
 static void
 find_witness(Match *match)
 {
-	List *residual = match->spec.probe_qual;
+	List *quals = match->spec.probe_qual;
 	Bitmapset *seen = NULL;
 	Bitmapset *shared = NULL;
 	ListCell *lc;
 
-	foreach (lc, residual)
+	foreach (lc, quals)
 	{
 		Bitmapset *columns = sj_columns_in(lfirst(lc), SJ_ANY_VARNO);
 
@@ -239,7 +244,7 @@ find_witness(Match *match)
 		shared = bms_join(shared, bms_intersect(seen, columns));
 		seen = bms_join(seen, columns);
 	}
-	foreach (lc, residual)
+	foreach (lc, quals)
 	{
 		SjNullPolicy nulls;
 		const OpExpr *comparison = sj_comparison_in(lfirst(lc), &nulls);
@@ -254,7 +259,7 @@ find_witness(Match *match)
 	}
 }
 
-/* The scan's output is computed from a kept row, so its columns are kept. */
+/* The target entries whose columns must be kept.  A plain one may go unread. */
 static List *
 output_needed(const Match *match, Plan *parent)
 {
@@ -302,46 +307,35 @@ choose_columns(Match *match, Plan *parent)
 	return SJ_ACCEPT;
 }
 
-static Node *
-use_table_columns(Node *node, List *index_columns)
-{
-	if (node == NULL)
-		return NULL;
-	if (IsA(node, Var))
-		return (Node *) list_nth_node(TargetEntry, index_columns,
-									  ((Var *) node)->varattno - 1)
-			->expr;
-	return expression_tree_mutator(node, use_table_columns, index_columns);
-}
-
-/* The conditions of an index scan, on the columns of its table. */
+/* The quals of an index scan, on the columns of its table. */
 static List *
-table_conditions(Plan *scan, List *conditions)
+quals_on_table(Plan *scan, List *quals)
 {
 	if (!IsA(scan, IndexOnlyScan))
-		return conditions;
-	return (List *) use_table_columns((Node *) conditions,
-									  ((IndexOnlyScan *) scan)->indextlist);
+		return quals;
+	return (List *) expand_vars((Node *) quals,
+								((IndexOnlyScan *) scan)->indextlist);
 }
 
-/* An index scan computes its search values first, so those may be fallible. */
+/* An index scan computes its search values at each rescan, so those may fail.
+ */
 static Node *
-without_search_value(Node *condition)
+without_search_value(Node *qual)
 {
 	OpExpr *comparison;
 	Node *value;
 
-	if (!is_opclause(condition))
-		return condition;
+	if (!is_opclause(qual))
+		return qual;
 
-	comparison = (OpExpr *) copyObjectImpl(condition);
+	comparison = (OpExpr *) copyObjectImpl(qual);
 	value = llast(comparison->args);
 	if (!reads_row(value))
 		llast(comparison->args) = sj_make_null(value);
 	return (Node *) comparison;
 }
 
-/* The scan leaves out the conditions that a partial index implies. */
+/* The scan leaves out the quals that a partial index implies. */
 static bool
 uses_partial_index(const Plan *scan, const RelOptInfo *rel)
 {
@@ -361,7 +355,8 @@ uses_partial_index(const Plan *scan, const RelOptInfo *rel)
 	return false;
 }
 
-/* An index-only scan neither calls its expressions nor needs the right to. */
+/* An Index Only Scan reads an indexed expression without calling its function.
+ */
 static bool
 reads_stored_expression(const Plan *scan)
 {
@@ -377,18 +372,19 @@ reads_stored_expression(const Plan *scan)
 	return false;
 }
 
+/* Does the Filter have a key?  Then the index may find many rows in vain. */
 static bool
 filters_by_equality(const Match *match)
 {
 	Match trial = *match;
 
-	sort_conditions(&trial, match->scan->qual);
+	divide_quals(&trial, match->scan->qual);
 	return trial.spec.keys != NIL;
 }
 
 /*
  * Under EXISTS, the whole table can stand in for an index.  Its rows come in
- * another order and all are read, so every condition must be harmless.
+ * another order and all are read, so every qual must be harmless.
  */
 static SjVerdict
 match_index_probes(Match *match)
@@ -413,9 +409,9 @@ match_index_probes(Match *match)
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 
 	searched = sj_source_expressions(scan);
-	searched = table_conditions(scan, bitmap ? searched : linitial(searched));
-	tested = list_copy(table_conditions(scan, scan->qual));
-	sort_conditions(match, list_concat_copy(searched, tested));
+	searched = quals_on_table(scan, bitmap ? searched : linitial(searched));
+	tested = list_copy(quals_on_table(scan, scan->qual));
+	divide_quals(match, list_concat_copy(searched, tested));
 
 	foreach (lc, searched)
 		tested = lappend(tested, bitmap ? lfirst(lc)
@@ -433,13 +429,12 @@ is_index_scan(const Plan *scan)
 		   IsA(scan, BitmapHeapScan);
 }
 
-/* The plan that a scan reads, if any. */
+/* The plan that a Subquery or Bitmap Heap Scan reads, or NULL. */
 static Plan *
 source_plan(Plan *scan)
 {
-	List *inputs = sj_plan_children(scan);
-
-	return inputs != NIL ? linitial(inputs) : NULL;
+	return IsA(scan, SubqueryScan) ? ((SubqueryScan *) scan)->subplan
+								   : outerPlan(scan);
 }
 
 /* The parameters that decide which rows the scan reads. */
@@ -453,7 +448,7 @@ source_params(const PlannedStmt *stmt, Plan *scan)
 					sj_params_in(stmt, sj_source_expressions(scan)));
 }
 
-/* The output may have side effects: it is computed for each row returned. */
+/* The target list may be volatile: it is computed for each row returned. */
 static SjVerdict
 judge_scan(Match *match)
 {
@@ -468,16 +463,16 @@ judge_scan(Match *match)
 	return match->keeping.verdict;
 }
 
-/* The sieve computes the outer value before it has seen a row. */
+/* A key filter computes the outer value before the scan has found a row. */
 static int
-choose_sieved_key(const Match *match)
+choose_filter_key(const Match *match)
 {
 	const SjScanNote *note =
 		sj_scan_note(match->stmt, sj_scanned_relid(match->scan));
 	ListCell *lc;
 
 	if (!IsA(match->scan, SeqScan) || note == NULL || match->spec.key_is_list ||
-		(note->rel->tuples < MIN_SIEVED_ROWS && !match->site->pass->forced))
+		(note->rel->tuples < MIN_FILTERED_ROWS && !match->site->pass->forced))
 		return -1;
 
 	foreach (lc, match->spec.keys)
@@ -505,7 +500,7 @@ match_scan(Match *match, Plan *parent)
 	spec->input_params = source_params(match->stmt, scan);
 	if (!bms_overlap(spec->input_params, match->site->visit.innermost))
 	{
-		sort_conditions(match, scan->qual);
+		divide_quals(match, scan->qual);
 		if (parent == NULL && match->site->left_keys != NIL)
 			add_left_keys(match);
 		if (spec->keys == NIL)
@@ -543,7 +538,7 @@ sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent, Plan **slot)
 		.site = site,
 		.stmt = site->stmt,
 		.scan = scan,
-		.spec = {.kind = SJ_LOOKUP_SCAN, .handed_param = -1, .sieved_key = -1},
+		.spec = {.kind = SJ_LOOKUP_SCAN, .handed_param = -1, .filter_key = -1},
 		.keyless = SJ_REFUSE_NO_LOOKUP_KEY};
 	SjVerdict verdict;
 
@@ -551,7 +546,7 @@ sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent, Plan **slot)
 		IsA(scan, CustomScan))
 		return SJ_REFUSE_UNREPEATABLE_INPUT;
 
-	/* A work table's scan has no row type until it first runs. */
+	/* A WorkTable Scan has no row type until it first runs. */
 	if (IsA(scan, WorkTableScan))
 		return match.keyless;
 	if (scan->parallel_aware || (scan->qual == NIL && !site->visit.only_tested))
@@ -568,7 +563,7 @@ sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent, Plan **slot)
 
 	if (match.spec.probes_with_whole_qual)
 		match.spec.probe_qual = NIL;
-	match.spec.sieved_key = choose_sieved_key(&match);
+	match.spec.filter_key = choose_filter_key(&match);
 	*slot = sj_wrap_in_lookup(site, scan, &match.keeping, &match.spec);
 	sj_split_scan(match.stmt, (CustomScan *) *slot);
 	return SJ_ACCEPT;

@@ -1,6 +1,6 @@
 /*
  * scan.h
- *		A lookup in place of a scan that is rerun with "column = outer value".
+ *		A lookup on a scan that is rescanned with "column = outer value".
  */
 #ifndef SJ_LOOKUP_PLAN_SCAN_H
 #define SJ_LOOKUP_PLAN_SCAN_H

@@ -28,10 +28,10 @@ sj_judge_site(const SjLookupSite *site, Plan *input, const void *spared)
 }
 
 /* The part of a spec that a lookup and a cache have in common. */
-static SjWrapperSpec
+static SjKeeperSpec
 describe_site(const SjLookupSite *site, const SjKeeping *keeping)
 {
-	return (SjWrapperSpec){
+	return (SjKeeperSpec){
 		.lifetime = !keeping->calls_stable	? SJ_FOR_STATEMENT
 					: site->visit.may_pause ? SJ_FOR_LAST_FETCH
 											: SJ_FOR_FETCH,
