@@ -2,9 +2,8 @@
  * wrapper.c
  *		Putting a node of ours on top of one node of a finished plan.
  *
- * All of our nodes but the join and Keys are made in this way.  The child is
- *the outer plan, not a member of custom_plans, so that EXPLAIN can resolve
- *OUTER_VAR.
+ * All of our nodes but the join are made in this way.  The child is the outer
+ * plan, not a member of custom_plans, so that EXPLAIN can resolve OUTER_VAR.
  */
 #include "postgres.h"
 
@@ -12,8 +11,9 @@
 
 #include "nodes/wrapper.h"
 
-static List *
-refer_to_columns(List *tlist, int varno)
+/* A target list with a Var for each entry of another. */
+List *
+sj_refer_to_columns(List *tlist, int varno)
 {
 	List *result = NIL;
 	ListCell *lc;
@@ -42,14 +42,14 @@ sj_wrap_plan(Plan *child, const CustomScanMethods *methods, int node_id)
 	NodeSetTag(plan, T_CustomScan);
 	plan->plan_node_id = node_id;
 	plan->parallel_aware = plan->async_capable = false;
-	plan->targetlist = refer_to_columns(child->targetlist, INDEX_VAR);
+	plan->targetlist = sj_refer_to_columns(child->targetlist, INDEX_VAR);
 	plan->qual = plan->initPlan = NIL;
 	plan->lefttree = child;
 	plan->righttree = NULL;
 	plan->extParam = bms_copy(child->extParam);
 	plan->allParam = bms_copy(child->allParam);
 
-	node->custom_scan_tlist = refer_to_columns(child->targetlist, OUTER_VAR);
+	node->custom_scan_tlist = sj_refer_to_columns(child->targetlist, OUTER_VAR);
 	node->methods = methods;
 	return node;
 }

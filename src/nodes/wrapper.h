@@ -7,6 +7,7 @@
 
 #include "nodes/extensible.h"
 
+extern List *sj_refer_to_columns(List *tlist, int varno);
 extern CustomScan *sj_wrap_plan(Plan *child, const CustomScanMethods *methods,
 								int node_id);
 

@@ -32,6 +32,7 @@
 
 #include "lookup/exec/lookup.h"
 #include "lookup/exec/values.h"
+#include "runtime/scan_tuple.h"
 
 /* A build checks its cost after so many rows. */
 #define ROWS_PER_CHECK 1024
@@ -51,6 +52,12 @@ memory_limit(const SjLookup *lookup)
 	return Max(lookup->keeper.memory / lookup->spec.memory_share, MIN_MEMORY);
 }
 
+static Relation
+indexed_table(const SjLookup *lookup)
+{
+	return ((ScanState *) lookup->keeper.child)->ss_currentRelation;
+}
+
 /* Compiling checks privileges, so none of it may wait for the first build. */
 void
 sj_lookup_prepare(SjLookup *lookup)
@@ -64,9 +71,8 @@ sj_lookup_prepare(SjLookup *lookup)
 		row = lookup->scan.slot->tts_tupleDescriptor;
 	else if (lookup->spec.kind == SJ_LOOKUP_INDEX)
 	{
-		lookup->table_slot =
-			table_slot_create(lookup->scan.child->ss_currentRelation,
-							  &node->state->es_tupleTable);
+		lookup->table_slot = table_slot_create(indexed_table(lookup),
+											   &node->state->es_tupleTable);
 		row = lookup->table_slot->tts_tupleDescriptor;
 	}
 
@@ -111,9 +117,8 @@ start_build(SjLookup *lookup)
 
 	lookup->build = (SjLookupBuild){.spills_before = keeper->usage.spills};
 	if (lookup->spec.kind == SJ_LOOKUP_INDEX)
-		lookup->build.table_scan =
-			table_beginscan(lookup->scan.child->ss_currentRelation,
-							estate->es_snapshot, 0, NULL);
+		lookup->build.table_scan = table_beginscan(
+			indexed_table(lookup), estate->es_snapshot, 0, NULL);
 	else
 		sj_keeper_rescan_child(keeper);
 
@@ -157,7 +162,7 @@ static inline TupleTableSlot *
 read_for_build(SjLookup *lookup)
 {
 	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
-		return sj_lookup_scan_read(&lookup->scan);
+		return sj_read_scan_tuple(lookup->keeper.child);
 	if (lookup->spec.kind != SJ_LOOKUP_INDEX)
 		return ExecProcNode(lookup->keeper.child);
 	return table_scan_getnextslot(lookup->build.table_scan,
@@ -262,7 +267,7 @@ next_child_row(SjLookup *lookup)
 		return row;
 	}
 
-	while ((row = sj_lookup_scan_read(scan)) != NULL)
+	while ((row = sj_read_scan_tuple(lookup->keeper.child)) != NULL)
 	{
 		ResetExprContext(sj_lookup_context(lookup));
 		lookup->child_rows++;

@@ -4,7 +4,7 @@
  *
  * The executor has compiled both, and started their SubPlans, as the Lookup's
  * own.  Their Vars are columns of the child's scan tuple; see
- * lookup/plan/split_scan.c.
+ * plantree/split_scan.c.
  */
 #include "postgres.h"
 
@@ -42,7 +42,6 @@ sj_lookup_scan_init(SjLookupScan *scan, PlanState *node, PlanState *child)
 		((ScanState *) child)->ss_ScanTupleSlot->tts_tupleDescriptor;
 
 	scan->node = node;
-	scan->child = (ScanState *) child;
 	scan->slot = ExecStoreAllNullTuple(
 		ExecInitExtraTupleSlot(node->state, row, &TTSOpsVirtual));
 	scan->qual_columns = columns_needed(node->plan->qual, row);

@@ -10,7 +10,6 @@
 typedef struct SjLookupScan
 {
 	PlanState *node;	  /* the Lookup */
-	ScanState *child;	  /* has no qual */
 	TupleTableSlot *slot; /* virtual; shares the values of the child's row */
 	int qual_columns;	  /* how many leading columns the qual needs */
 	int output_columns;	  /* and the target list */
@@ -18,22 +17,6 @@ typedef struct SjLookupScan
 
 extern void sj_lookup_scan_init(SjLookupScan *scan, PlanState *node,
 								PlanState *child);
-
-/*
- * The child's next scan tuple, or NULL.  A child that projects has a dummy
- * target list, and has just evaluated that on the tuple.
- */
-static inline TupleTableSlot *
-sj_lookup_scan_read(SjLookupScan *scan)
-{
-	PlanState *child = &scan->child->ps;
-	TupleTableSlot *row = ExecProcNode(child);
-
-	if (TupIsNull(row))
-		return NULL;
-	return child->ps_ProjInfo == NULL ? row
-									  : child->ps_ExprContext->ecxt_scantuple;
-}
 
 /* A CustomScan's expressions are compiled for a virtual scan tuple. */
 static inline void

@@ -26,7 +26,7 @@
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/scan.h"
-#include "lookup/plan/split_scan.h"
+#include "plantree/split_scan.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
