@@ -81,7 +81,7 @@ sj_output_never_null(SjQueryLevel *level, AttrNumber column)
 }
 
 static bool
-column_never_null(SjQueryLevel *level, const SjScope *scope, const Var *var)
+column_never_null(SjQueryLevel *level, const SjJoinScope *scope, const Var *var)
 {
 	RangeTblEntry *rte = rt_fetch(var->varno, level->query->rtable);
 	SjQueryLevel *input = level->inputs[var->varno];
@@ -112,7 +112,7 @@ column_never_null(SjQueryLevel *level, const SjScope *scope, const Var *var)
 
 /* Is an expression never NULL in the rows that come out of a scope? */
 bool
-sj_never_null(SjQueryLevel *level, const SjScope *scope, Node *expr)
+sj_never_null(SjQueryLevel *level, const SjJoinScope *scope, Node *expr)
 {
 	Var *var = sj_plain_column(expr);
 

@@ -10,7 +10,7 @@
 extern Node *sj_output_expr(const SjQueryLevel *level, AttrNumber column);
 extern List *sj_rejected_nulls(Node *condition);
 extern bool sj_lists_column(List *vars, const Var *var);
-extern bool sj_never_null(SjQueryLevel *level, const SjScope *scope,
+extern bool sj_never_null(SjQueryLevel *level, const SjJoinScope *scope,
 						  Node *expr);
 extern bool sj_output_never_null(SjQueryLevel *level, AttrNumber column);
 

@@ -52,7 +52,7 @@ sj_conjuncts(Node *clause)
 }
 
 static void
-add_condition(SjScope *scope, Node **home, Node *expr)
+add_condition(SjJoinScope *scope, Node **home, Node *expr)
 {
 	SjCondition *condition = palloc0(sizeof(SjCondition));
 
@@ -88,11 +88,11 @@ is_inner_in_effect(const JoinExpr *join, List *conditions_above)
 					   sj_jointree_members(side));
 }
 
-static void add_jointree(SjScope *scope, Node *jointree,
+static void add_jointree(SjJoinScope *scope, Node *jointree,
 						 List *conditions_above);
 
 static void
-add_inner_join(SjScope *scope, List *items, Node **clause,
+add_inner_join(SjJoinScope *scope, List *items, Node **clause,
 			   List *conditions_above)
 {
 	List *conjuncts = normal_conjuncts(*clause);
@@ -108,7 +108,7 @@ add_inner_join(SjScope *scope, List *items, Node **clause,
 }
 
 static void
-add_join(SjScope *scope, JoinExpr *join, List *conditions_above)
+add_join(SjJoinScope *scope, JoinExpr *join, List *conditions_above)
 {
 	if (join->jointype != JOIN_INNER)
 	{
@@ -126,7 +126,7 @@ add_join(SjScope *scope, JoinExpr *join, List *conditions_above)
 }
 
 static void
-add_jointree(SjScope *scope, Node *jointree, List *conditions_above)
+add_jointree(SjJoinScope *scope, Node *jointree, List *conditions_above)
 {
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
@@ -142,7 +142,7 @@ add_jointree(SjScope *scope, Node *jointree, List *conditions_above)
 
 /* Add a join tree to a scope, which starts out zeroed. */
 void
-sj_find_scope(Node *jointree, SjScope *scope)
+sj_find_scope(Node *jointree, SjJoinScope *scope)
 {
 	add_jointree(scope, jointree, NIL);
 }

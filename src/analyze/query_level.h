@@ -27,7 +27,7 @@ typedef struct SjCondition
  * The part of a join tree that is on the nullable side of no outer join.  Its
  * conditions hold for every row that comes out, so they can all move to WHERE.
  */
-typedef struct SjScope
+typedef struct SjJoinScope
 {
 	Bitmapset *tables;
 	List *conditions;	 /* SjCondition */
@@ -35,7 +35,7 @@ typedef struct SjScope
 	List *reduced_joins; /* JoinExpr: outer as written, but a condition drops
 						  * their NULL-filled rows, so they count as inner */
 	List *clauses;		 /* every Node ** that can be a condition's home */
-} SjScope;
+} SjJoinScope;
 
 /* An entry of some level's range table. */
 typedef struct SjReference
@@ -49,7 +49,7 @@ typedef struct SjQueryLevel
 	Query *query;
 	struct SjQueryLevel *parent;
 	struct SjQueryLevel *top; /* the statement itself */
-	SjScope scope;
+	SjJoinScope scope;
 
 	/* Who takes the rows: a sublink, range table entries, or the client. */
 	SubLink *sublink;
@@ -84,7 +84,7 @@ typedef struct SjQueryLevel
 } SjQueryLevel;
 
 extern List *sj_collect_levels(Query *statement);
-extern void sj_find_scope(Node *jointree, SjScope *scope);
+extern void sj_find_scope(Node *jointree, SjJoinScope *scope);
 extern List *sj_conjuncts(Node *clause);
 extern void sj_add_condition(SjQueryLevel *level, Node *expr);
 extern void sj_store_conditions(SjQueryLevel *level);

@@ -325,7 +325,7 @@ is_identified(const UniqueSearch *search, int rtindex)
 static void
 identify_tables(UniqueSearch *search, const Bitmapset *among)
 {
-	const SjScope *scope = &search->level->scope;
+	const SjJoinScope *scope = &search->level->scope;
 	int before;
 	ListCell *lc;
 

@@ -141,7 +141,7 @@ static bool
 is_set_in_every_match(SjQueryLevel *level, const CountTest *test)
 {
 	const SjNullableSide *first = linitial(test->set->sides);
-	SjScope side = {0};
+	SjJoinScope side = {0};
 
 	sj_find_scope(sj_nullable_side(first->join), &side);
 	return list_length(test->set->sides) == 1 &&

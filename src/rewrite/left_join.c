@@ -94,7 +94,7 @@ static SjVerdict
 check_left_join(LeftJoin *left_join)
 {
 	SjQueryLevel *level = left_join->match.level;
-	SjScope side = {0};
+	SjJoinScope side = {0};
 
 	sj_find_scope(sj_nullable_side(left_join->join), &side);
 	if (!bms_is_member((int) left_join->tested->varno, side.tables))

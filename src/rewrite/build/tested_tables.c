@@ -166,7 +166,7 @@ sj_make_semi_joins(SjQueryLevel *level, List *groups)
 	foreach (lc, groups)
 		conditions = lappend(conditions, take_conditions(level, lfirst(lc)));
 	sj_store_conditions(level);
-	level->scope = (SjScope){0};
+	level->scope = (SjJoinScope){0};
 
 	conjuncts = sj_conjuncts(query->jointree->quals);
 	foreach (lc, groups)
