@@ -299,9 +299,12 @@ visit_subplan(const PlannedStmt *stmt, SjSubplanUse *use, Plan *plan)
 	if (use->calls == NIL)
 		return top;
 
-	top.once = bms_is_empty(sj_params_below(stmt, plan));
+	top.once = true;
 	foreach (lc, use->calls)
 		add_call(stmt, &top, lfirst(lc));
+
+	/* Last, since the first such question reads all of the plan. */
+	top.once = top.once && bms_is_empty(sj_params_below(stmt, plan));
 
 	first = linitial(use->calls);
 	type = first->subplan->subLinkType;
