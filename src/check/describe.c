@@ -19,7 +19,7 @@
 #include "plantree/params.h"
 #include "plantree/walk.h"
 
-static SjCheckNode *visit_plan(const SjVisit *parent, Plan *plan);
+static SjCheckNode *visit_plan(const SjCheckVisit *parent, Plan *plan);
 
 static bool
 returns_one_row_at_most(const Plan *plan)
@@ -53,7 +53,7 @@ call_can_fail(const SubPlan *call, const Plan *plan)
 }
 
 static void
-add_pick(SjVisit *visit, SjFingerprint pick)
+add_pick(SjCheckVisit *visit, SjFingerprint pick)
 {
 	sj_add_fact(visit->numbering, &visit->node->picks, pick);
 	visit->node->has_picks = true;
@@ -61,9 +61,9 @@ add_pick(SjVisit *visit, SjFingerprint pick)
 
 /* Partitions share a subplan, so it is visited once, for its first call. */
 static void
-link_call(SjScope *scope, SjTerm *term, const SubPlan *call)
+link_call(SjTermScope *scope, SjTerm *term, const SubPlan *call)
 {
-	SjVisit *visit = (SjVisit *) scope;
+	SjCheckVisit *visit = (SjCheckVisit *) scope;
 	SjCheckNode **callee = &visit->subplans[call->plan_id];
 	SjFingerprint kind = sj_mix(call->subLinkType, call->useHashTable);
 
@@ -138,7 +138,7 @@ appended_row(List *inputs)
  * only those of the same list of steps.
  */
 static void
-prune_at_start(SjVisit *visit)
+prune_at_start(SjCheckVisit *visit)
 {
 	const PlannedStmt *stmt = visit->scope.stmt;
 	SjFingerprint all_steps = T_PartitionPruneInfo;
@@ -165,7 +165,7 @@ prune_at_start(SjVisit *visit)
 
 /* Any node but a scan or a join. */
 static void
-visit_other(SjVisit *visit)
+visit_other(SjCheckVisit *visit)
 {
 	SjCheckNode *node = visit->node;
 	Plan *plan = node->plan;
@@ -205,7 +205,7 @@ visit_other(SjVisit *visit)
 }
 
 static void
-visit_inputs(SjVisit *visit)
+visit_inputs(SjCheckVisit *visit)
 {
 	SjCheckNode *node = visit->node;
 	Plan *plan = node->plan;
@@ -242,7 +242,7 @@ visit_inputs(SjVisit *visit)
 
 /* Call before the node's own expressions, which see only the picked rows. */
 static void
-pick_among_rows(SjVisit *visit)
+pick_among_rows(SjCheckVisit *visit)
 {
 	SjFingerprint pick = nodeTag(visit->node->plan);
 	ListCell *lc;
@@ -253,7 +253,7 @@ pick_among_rows(SjVisit *visit)
 }
 
 static void
-project(SjVisit *visit)
+project(SjCheckVisit *visit)
 {
 	SjCheckNode *node = visit->node;
 	ListCell *lc;
@@ -282,10 +282,10 @@ project(SjVisit *visit)
 }
 
 static SjCheckNode *
-visit_plan(const SjVisit *parent, Plan *plan)
+visit_plan(const SjCheckVisit *parent, Plan *plan)
 {
 	SjCheckNode *node = palloc0(sizeof(SjCheckNode));
-	SjVisit visit = *parent;
+	SjCheckVisit visit = *parent;
 	ListCell *lc;
 
 	check_stack_depth();
@@ -293,8 +293,8 @@ visit_plan(const SjVisit *parent, Plan *plan)
 	node->plan = plan;
 	visit.node = node;
 	visit.qual_sites = NIL;
-	visit.scope = (SjScope){parent->scope.stmt, parent->scope.params,
-							parent->scope.startup_values, link_call};
+	visit.scope = (SjTermScope){parent->scope.stmt, parent->scope.params,
+								parent->scope.startup_values, link_call};
 
 	visit_inputs(&visit);
 	if (sj_picks_among_rows(visit.scope.stmt, plan))
@@ -333,7 +333,7 @@ List *
 sj_describe_plan(const PlannedStmt *stmt, SjFingerprints *numbering,
 				 List **startup_values)
 {
-	SjVisit root = {
+	SjCheckVisit root = {
 		.scope = {stmt,
 				  palloc0(list_length(stmt->paramExecTypes) * sizeof(SjTerm *)),
 				  startup_values},

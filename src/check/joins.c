@@ -17,7 +17,7 @@
  * But a hash join that can drop the row does so at its first NULL key.
  */
 static void
-join_by_keys(SjVisit *visit, List *clauses, int side, bool drops_null_keys)
+join_by_keys(SjCheckVisit *visit, List *clauses, int side, bool drops_null_keys)
 {
 	SjCheckNode *input = list_nth(visit->node->inputs, side);
 	Bitmapset *facts = input->facts;
@@ -42,7 +42,7 @@ join_by_keys(SjVisit *visit, List *clauses, int side, bool drops_null_keys)
 
 /* Our join's inputs compute its keys, and its scan tuple has their columns. */
 static List *
-read_own_join(SjVisit *visit, CustomScan *join)
+read_own_join(SjCheckVisit *visit, CustomScan *join)
 {
 	List *row = sj_row_of(&visit->scope, join->custom_scan_tlist);
 	SjJoinSpec spec = sj_decode_join(join);
@@ -83,7 +83,7 @@ read_own_join(SjVisit *visit, CustomScan *join)
  * order; see join/plan/residual.c.
  */
 static void
-stop_at_first_match(SjVisit *visit, Bitmapset *tested)
+stop_at_first_match(SjCheckVisit *visit, Bitmapset *tested)
 {
 	SjCheckNode *node = visit->node;
 	SjFingerprint any_order = sj_mix_facts(JOIN_SEMI, tested);
@@ -106,7 +106,7 @@ stop_at_first_match(SjVisit *visit, Bitmapset *tested)
 
 /* An unmatched row has passed no join clause, so it gets one fact for all. */
 static void
-match_rows(SjVisit *visit, JoinType type, List *keys, List *residual)
+match_rows(SjCheckVisit *visit, JoinType type, List *keys, List *residual)
 {
 	SjCheckNode *node = visit->node;
 	bool mirrored = type == JOIN_RIGHT || sj_is_right_semi_or_anti(type);
@@ -145,7 +145,7 @@ match_rows(SjVisit *visit, JoinType type, List *keys, List *residual)
 }
 
 void
-sj_visit_join(SjVisit *visit)
+sj_visit_join(SjCheckVisit *visit)
 {
 	Plan *plan = visit->node->plan;
 	List *keys = NIL;

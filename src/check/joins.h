@@ -7,6 +7,6 @@
 
 #include "check/sites.h"
 
-extern void sj_visit_join(SjVisit *visit);
+extern void sj_visit_join(SjCheckVisit *visit);
 
 #endif /* SJ_CHECK_JOINS_H */

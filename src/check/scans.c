@@ -14,7 +14,7 @@
 
 /* Scans of one table under one alias are told apart by counting them. */
 static void
-name_scan(SjVisit *visit, Index scanrelid)
+name_scan(SjCheckVisit *visit, Index scanrelid)
 {
 	RangeTblEntry *entry = rt_fetch(scanrelid, visit->scope.stmt->rtable);
 	SjFingerprint name = sj_mix_text(entry->relid, entry->eref->aliasname);
@@ -25,7 +25,7 @@ name_scan(SjVisit *visit, Index scanrelid)
 
 /* The planner drops the quals that a partial index's predicate implies. */
 static void
-scan_index(SjVisit *visit, Oid index, ScanDirection direction)
+scan_index(SjCheckVisit *visit, Oid index, ScanDirection direction)
 {
 	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
 
@@ -40,7 +40,7 @@ scan_index(SjVisit *visit, Oid index, ScanDirection direction)
 
 /* A CTE runs as far as it is read, unless it writes. */
 static void
-scan_cte(SjVisit *visit, int plan_id)
+scan_cte(SjCheckVisit *visit, int plan_id)
 {
 	SubPlan *call = makeNode(SubPlan);
 	SjTerm *term = sj_new_term(T_CteScan);
@@ -62,7 +62,7 @@ scan_cte(SjVisit *visit, int plan_id)
 
 /* Reading a foreign row can fail in an input function, or in a remote view. */
 static void
-read_foreign_rows(SjVisit *visit)
+read_foreign_rows(SjCheckVisit *visit)
 {
 	SjTerm *term = sj_new_term(sj_mix(T_ForeignScan, visit->scope.table));
 
@@ -72,7 +72,7 @@ read_foreign_rows(SjVisit *visit)
 }
 
 void
-sj_visit_scan(SjVisit *visit)
+sj_visit_scan(SjCheckVisit *visit)
 {
 	SjCheckNode *node = visit->node;
 	Plan *plan = node->plan;

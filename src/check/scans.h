@@ -7,6 +7,6 @@
 
 #include "check/sites.h"
 
-extern void sj_visit_scan(SjVisit *visit);
+extern void sj_visit_scan(SjCheckVisit *visit);
 
 #endif /* SJ_CHECK_SCANS_H */

@@ -35,14 +35,14 @@ sj_add_site(SjCheckNode *node, SjTerm *term, bool has_effects)
 }
 
 static bool
-has_effects(const SjVisit *visit, Node *expr)
+has_effects(const SjCheckVisit *visit, Node *expr)
 {
 	return visit->may_have_effects &&
 		   sj_evaluation_has_effects(visit->scope.stmt, expr);
 }
 
 SjSite *
-sj_add_expression(SjVisit *visit, SjCheckNode *node, Node *expr)
+sj_add_expression(SjCheckVisit *visit, SjCheckNode *node, Node *expr)
 {
 	Bitmapset *picks = node->picks; /* before its own subplans add theirs */
 	SjSite *site = sj_add_site(node, sj_term_of(&visit->scope, expr),
@@ -54,7 +54,7 @@ sj_add_expression(SjVisit *visit, SjCheckNode *node, Node *expr)
 
 /* The executor tests them in the order of their list, until one is false. */
 void
-sj_add_quals(SjVisit *visit, List *quals)
+sj_add_quals(SjCheckVisit *visit, List *quals)
 {
 	ListCell *lc;
 
@@ -69,7 +69,7 @@ sj_add_quals(SjVisit *visit, List *quals)
 
 /* Loose fingerprints do not tell subqueries apart, so those need the exact. */
 static void
-note_qual(SjVisit *visit, const SjTerm *term)
+note_qual(SjCheckVisit *visit, const SjTerm *term)
 {
 	sj_add_fact(visit->numbering, &visit->node->quals,
 				term->has_call ? term->exact : term->loose);
@@ -77,7 +77,7 @@ note_qual(SjVisit *visit, const SjTerm *term)
 
 /* Call once the node has all of its quals. */
 void
-sj_note_quals_ahead(SjVisit *visit)
+sj_note_quals_ahead(SjCheckVisit *visit)
 {
 	SjCheckNode *node = visit->node;
 
@@ -223,7 +223,7 @@ sj_add_write(SjCheckNode *node)
  * expressions.  Returns them as facts.
  */
 Bitmapset *
-sj_add_special_site(SjVisit *visit)
+sj_add_special_site(SjCheckVisit *visit)
 {
 	SjCheckNode *node = visit->node;
 	Plan *plan = node->plan;

@@ -47,9 +47,9 @@ typedef struct SjCheckNode
 } SjCheckNode;
 
 /* The state of describing one node. */
-typedef struct SjVisit
+typedef struct SjCheckVisit
 {
-	SjScope scope; /* first, so that its link_call can get at the rest */
+	SjTermScope scope; /* first, so that its link_call can get at the rest */
 	SjCheckNode *node;
 	List *qual_sites; /* SjSite of each qual so far, risky or not */
 
@@ -59,16 +59,17 @@ typedef struct SjVisit
 	bool may_have_effects;	/* anything in the statement */
 	SjCheckNode *start;		/* has the sites of ExecutorStart */
 	SjCheckNode **subplans; /* by plan_id, once they have been visited */
-} SjVisit;
+} SjCheckVisit;
 
 extern SjSite *sj_add_site(SjCheckNode *node, SjTerm *term, bool has_effects);
-extern SjSite *sj_add_expression(SjVisit *visit, SjCheckNode *node, Node *expr);
-extern void sj_add_quals(SjVisit *visit, List *quals);
-extern void sj_note_quals_ahead(SjVisit *visit);
+extern SjSite *sj_add_expression(SjCheckVisit *visit, SjCheckNode *node,
+								 Node *expr);
+extern void sj_add_quals(SjCheckVisit *visit, List *quals);
+extern void sj_note_quals_ahead(SjCheckVisit *visit);
 extern void sj_add_comparison(SjCheckNode *input, SjTerm *key, Oid opno,
 							  Oid type, Oid collation);
 extern void sj_add_sort_columns(SjCheckNode *node);
 extern void sj_add_write(SjCheckNode *node);
-extern Bitmapset *sj_add_special_site(SjVisit *visit);
+extern Bitmapset *sj_add_special_site(SjCheckVisit *visit);
 
 #endif /* SJ_CHECK_SITES_H */

@@ -34,7 +34,7 @@
 
 typedef struct Collecting
 {
-	SjScope *scope;
+	SjTermScope *scope;
 	List *terms;
 } Collecting;
 
@@ -93,7 +93,7 @@ collect_terms(Node *node, Collecting *collecting)
 
 /* One for each expression, however the lists are nested. */
 List *
-sj_terms_of(SjScope *scope, List *nested_exprs)
+sj_terms_of(SjTermScope *scope, List *nested_exprs)
 {
 	Collecting collecting = {scope};
 
@@ -102,7 +102,7 @@ sj_terms_of(SjScope *scope, List *nested_exprs)
 }
 
 List *
-sj_row_of(SjScope *scope, List *targets)
+sj_row_of(SjTermScope *scope, List *targets)
 {
 	List *row = sj_terms_of(scope, targets);
 	ListCell *lc;
@@ -113,7 +113,7 @@ sj_row_of(SjScope *scope, List *targets)
 }
 
 static List *
-row_of_var(const SjScope *scope, const Var *var)
+row_of_var(const SjTermScope *scope, const Var *var)
 {
 	switch (var->varno)
 	{
@@ -130,7 +130,7 @@ row_of_var(const SjScope *scope, const Var *var)
 
 /* A partition has its parent's alias and column names. */
 static SjTerm *
-column_term(const SjScope *scope, const Var *var)
+column_term(const SjTermScope *scope, const Var *var)
 {
 	List *row = row_of_var(scope, var);
 	SjTerm *term;
@@ -169,7 +169,7 @@ constant_term(const Const *constant)
 
 /* An InitPlan runs where its result is first read. */
 static SjTerm *
-parameter_term(SjScope *scope, Param *param)
+parameter_term(SjTermScope *scope, Param *param)
 {
 	List *initplans;
 	SjTerm *term;
@@ -191,7 +191,7 @@ parameter_term(SjScope *scope, Param *param)
 }
 
 static SjTerm *
-subplan_term(SjScope *scope, const SubPlan *call)
+subplan_term(SjTermScope *scope, const SubPlan *call)
 {
 	SjTerm *term = sj_new_term(T_SubPlan);
 	ListCell *param;
@@ -341,7 +341,7 @@ is_row_free(Node *node, const List *args)
 }
 
 static SjTerm *
-operation_term(SjScope *scope, Node *node)
+operation_term(SjTermScope *scope, Node *node)
 {
 	Collecting collecting = {scope};
 	SjTerm *term;
@@ -377,7 +377,7 @@ operation_term(SjScope *scope, Node *node)
 
 /* An aggregate takes each input row, even if a CASE never reads its result. */
 static SjTerm *
-aggregate_term(SjScope *scope, Node *node)
+aggregate_term(SjTermScope *scope, Node *node)
 {
 	SjTerm *term;
 
@@ -397,7 +397,7 @@ row_free(SjTerm *term)
 }
 
 SjTerm *
-sj_term_of(SjScope *scope, Node *expr)
+sj_term_of(SjTermScope *scope, Node *expr)
 {
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();

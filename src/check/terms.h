@@ -30,7 +30,7 @@ typedef struct SjTerm
 } SjTerm;
 
 /* What the Vars and Params of one plan node refer to. */
-typedef struct SjScope
+typedef struct SjTermScope
 {
 	const PlannedStmt *stmt;
 	SjTerm **params; /* the PARAM_EXEC values that are set above, or NULL */
@@ -40,7 +40,8 @@ typedef struct SjScope
 	List **startup_values;
 
 	/* Describes a subplan, and fills in the term that calls it. */
-	void (*link_call)(struct SjScope *scope, SjTerm *term, const SubPlan *call);
+	void (*link_call)(struct SjTermScope *scope, SjTerm *term,
+					  const SubPlan *call);
 
 	/* Rows, as lists of the SjTerms that sj_value_of() gives. */
 	List *outer;
@@ -50,7 +51,7 @@ typedef struct SjScope
 	SjFingerprint table; /* what any other scan reads */
 
 	List *aggregates; /* collects the SjTerm of each Aggref and WindowFunc */
-} SjScope;
+} SjTermScope;
 
 static inline SjFingerprint
 sj_mix(SjFingerprint fingerprint, uint64 value)
@@ -63,8 +64,8 @@ extern SjFingerprint sj_mix_text(SjFingerprint fingerprint, const char *text);
 extern SjTerm *sj_new_term(SjFingerprint fingerprint);
 extern void sj_add_argument(SjTerm *term, SjTerm *argument);
 extern SjTerm *sj_value_of(const SjTerm *term);
-extern SjTerm *sj_term_of(SjScope *scope, Node *expr);
-extern List *sj_row_of(SjScope *scope, List *targets);
-extern List *sj_terms_of(SjScope *scope, List *nested_exprs);
+extern SjTerm *sj_term_of(SjTermScope *scope, Node *expr);
+extern List *sj_row_of(SjTermScope *scope, List *targets);
+extern List *sj_terms_of(SjTermScope *scope, List *nested_exprs);
 
 #endif /* SJ_CHECK_TERMS_H */

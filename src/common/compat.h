@@ -37,9 +37,6 @@
 
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
-#endif
-
-#if PG_VERSION_NUM < 150000
 #define parse_analyze_varparams(stmt, text, types, count, env)                 \
 	parse_analyze_varparams(stmt, text, types, count)
 #define sj_is_merge(stmt) false
@@ -48,7 +45,6 @@
 #endif
 
 /* Version 14 takes requests for shared memory at once, and has no hook. */
-
 #if PG_VERSION_NUM < 150000
 typedef void (*shmem_request_hook_type)(void);
 #endif
@@ -149,6 +145,7 @@ sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
 	pg_proc_aclcheck(function, role, ACL_EXECUTE)
 #define sj_plan_permissions(stmt) ((stmt)->rtable)
 #define sj_check_table_privileges(stmt) ExecCheckRTPerms((stmt)->rtable, true)
+#define sj_jointree_relids(jointree) get_relids_in_jointree(jointree, false)
 #define sj_jointree_tables(jointree) get_relids_in_jointree(jointree, false)
 #define sj_drop_unused_permissions(query) ((void) 0)
 #define sj_renumber_nulling_joins(var, new_indexes) ((void) 0)
@@ -160,6 +157,8 @@ sj_copy_permissions(RangeTblEntry *rte, const Query *from, Query *to)
 	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
 #define sj_jointree_tables(jointree)                                           \
 	get_relids_in_jointree(jointree, false, false)
+#define sj_jointree_relids(jointree)                                           \
+	get_relids_in_jointree(jointree, true, false)
 
 /* A Var lists the outer joins that can fill it with a NULL.  Zero drops one. */
 static inline void
@@ -245,13 +244,6 @@ sj_valid_not_null_row(HeapTuple column)
 #define CUSTOMPATH_SUPPORT_PROJECTION 0 /* taken for granted */
 #endif
 
-#if PG_VERSION_NUM < 160000
-#define sj_jointree_relids(jointree) get_relids_in_jointree(jointree, false)
-#else
-#define sj_jointree_relids(jointree)                                           \
-	get_relids_in_jointree(jointree, true, false)
-#endif
-
 /* From version 17, core tests a custom join's pseudoconstant clauses. */
 #if PG_VERSION_NUM < 170000
 #define SJ_CUSTOM_JOINS_ARE_GATED false
@@ -300,31 +292,22 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 /* From version 15, WHERE row_number <= 20 ends a window function's input. */
 #if PG_VERSION_NUM < 150000
 #define sj_has_run_condition(plan) false
+#define sj_run_condition(window) NIL
 #else
 #define sj_has_run_condition(plan)                                             \
 	(IsA(plan, WindowAgg) && ((const WindowAgg *) (plan))->runCondition != NIL)
-#endif
-
-#if PG_VERSION_NUM < 150000
-#define sj_run_condition(window) NIL
-#else
 #define sj_run_condition(window) ((window)->runCondition)
 #endif
 
 /* Version 18 moved the steps of pruning from the node to the statement. */
 #if PG_VERSION_NUM < 180000
 #define sj_prune_info(stmt, append) ((append)->part_prune_info)
+#define sj_prunes_at_run_time(append) ((append)->part_prune_info != NULL)
 #else
 #define sj_prune_info(stmt, append)                                            \
 	((append)->part_prune_index < 0                                            \
 		 ? NULL                                                                \
 		 : list_nth((stmt)->partPruneInfos, (append)->part_prune_index))
-#endif
-
-/* Does an Append or MergeAppend leave out partitions at run time? */
-#if PG_VERSION_NUM < 180000
-#define sj_prunes_at_run_time(append) ((append)->part_prune_info != NULL)
-#else
 #define sj_prunes_at_run_time(append) ((append)->part_prune_index >= 0)
 #endif
 
@@ -370,9 +353,11 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 
 #if PG_VERSION_NUM < 160000
 #define sj_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
+#define sj_tuples_fetched(rel) ((rel)->pgstat_info->t_counts.t_tuples_fetched)
 #else
 #include "varatt.h"
 #define sj_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
+#define sj_tuples_fetched(rel) ((rel)->pgstat_info->counts.tuples_fetched)
 #endif
 
 #if PG_VERSION_NUM < 160000
@@ -397,14 +382,7 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 	INSTR_TIME_ADD(pgBufferUsage.counter, elapsed)
 #endif
 
-#if PG_VERSION_NUM < 160000
-#define sj_tuples_fetched(rel) ((rel)->pgstat_info->t_counts.t_tuples_fetched)
-#else
-#define sj_tuples_fetched(rel) ((rel)->pgstat_info->counts.tuples_fetched)
-#endif
-
 #define SJ_CORE_HAS_RIGHT_SEMI_JOIN (PG_VERSION_NUM >= 180000)
-
 #if PG_VERSION_NUM < 180000
 #define sj_is_right_semi(type) false
 #else
@@ -428,9 +406,6 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 #define sj_index_beginscan(table, index, snapshot, keys)                       \
 	index_beginscan(table, index, snapshot, NULL, keys, 0)
 #endif
-
-#define sj_can_begin_subtransaction()                                          \
-	(PG_VERSION_NUM >= 170000 || !IsInParallelMode())
 
 /* Into the second-level cache, which can wait for more lines at once. */
 #ifdef __GNUC__

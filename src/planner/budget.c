@@ -17,6 +17,8 @@
 #include "planner/work.h"
 #include "rewrite/match.h"
 
+/* That share.  A statement that gains nothing is then at most a tenth slower.
+ */
 #define PLANNING_SHARE 0.1
 
 /* In microseconds: to process a row; to make the paths of a table or join. */
@@ -44,7 +46,7 @@
 /* A plan that beats stock's is not worth improving after this. */
 #define MOST_REFINING_TIME 1000.0
 
-/* So few joins always fit, and core searches so many at a time. */
+/* So few joins always fit; the other is the default join_collapse_limit. */
 #define FEW_JOINS 3
 #define JOINS_PER_SEARCH 8
 

@@ -16,7 +16,7 @@
  */
 #define COST_MARGIN 1.1
 
-/* Scanning so many rows takes the 0.1 ms that the promise allows for free. */
+/* Scanning so many rows takes about 0.1 ms, which any plan may lose. */
 #define NEGLIGIBLE_WORK 4000
 
 /* What the planner minimises: a cursor is expected to stop early. */
@@ -32,9 +32,10 @@ sj_statement_cost(const PlannedStmt *stmt, int cursor_options)
 		   fraction * (plan->total_cost - plan->startup_cost);
 }
 
-/* Might it take longer than the promised bounds allow, whatever its cost? */
+/* Might it touch more rows than common/work_units.h allows, whatever its cost?
+ */
 static bool
-may_be_slower(PlannedStmt *challenger, PlannedStmt *holder, int cursor_options)
+may_be_slower(PlannedStmt *challenger, PlannedStmt *holder)
 {
 	SjAmount allowed = sj_plan_work(holder);
 
@@ -55,5 +56,5 @@ sj_is_clearly_cheaper(PlannedStmt *challenger, PlannedStmt *holder,
 
 	return sj_statement_cost(challenger, cursor_options) * COST_MARGIN <
 			   sj_statement_cost(holder, cursor_options) &&
-		   !may_be_slower(challenger, holder, cursor_options);
+		   !may_be_slower(challenger, holder);
 }

@@ -72,8 +72,9 @@ count_unforced(const SjVariant *variant)
 }
 
 /*
- * While another match still ruins the plan, the gain of this one may be lost in
- * the total.  It then goes only if it does clear harm.
+ * A match stays if the plan is clearly cheaper with it.  But while some other
+ * part keeps the cost high, this one's gain may be lost in the total.  So if
+ * the plan does not yet beat the one as written, it goes only if it does harm.
  */
 static bool
 earns_its_place(const SjRequest *request, const SjTrial *with,
@@ -125,7 +126,8 @@ drop_losing_matches(SjRequest *request, SjLimits *limits, SjTrial best)
 	return best;
 }
 
-/* With no log to write and nothing forced, the first match speaks for all. */
+/* With no log to write, pg_semijoin_stats gets only the first match's refusal.
+ */
 static SjTrial
 keep_as_written(const SjRequest *request, SjVerdict verdict)
 {
@@ -159,7 +161,7 @@ plan_best(SjRequest *request, SjLimits *limits)
 	return sj_beats(request, &best, &plain) ? best : plain;
 }
 
-/* What the plan of the statement as written says about rewriting it. */
+/* Which rewrites are still allowed, given the plan as written? */
 static SjLimits
 find_limits(SjRequest *request, bool forced)
 {
@@ -192,7 +194,10 @@ find_limits(SjRequest *request, bool forced)
 	return limits;
 }
 
-/* The first match that was found decides whether the statement is cheap. */
+/*
+ * The first match may know of work that the plan's cost leaves out; see
+ * unseen_cost.c.  That counts in total_cost while the variants are compared.
+ */
 static SjTrial
 choose_among_matches(SjRequest *request)
 {
@@ -202,7 +207,6 @@ choose_among_matches(SjRequest *request)
 	SjTrial best;
 	SjLimits limits;
 
-	/* The unseen cost also pays for more planning. */
 	request->unseen =
 		sj_find_unseen_cost(id, request->written.stmt, request->cursor_options);
 	top->total_cost += request->unseen.cost;
@@ -235,7 +239,7 @@ writes_through_join(const Query *query)
 		   list_length(query->jointree->fromlist) > 1;
 }
 
-/* A glance at the statement.  A wrong answer only costs time. */
+/* Looks at the top level alone.  A wrong answer only costs time. */
 static bool
 is_likely_to_match(const Query *query)
 {
@@ -281,9 +285,10 @@ may_suit_our_join(const Query *query)
 #define MANY_PARTITIONS 100
 
 /*
- * Checking a match takes longer than copying the statement.  So a likely one is
- * looked for only once the plan of a copy has shown that it could pay.  Only
- * the match can tell, though, that a skewed key makes a short write long.
+ * Checking a match takes longer than copying the statement.  So where one is
+ * likely, a copy is planned first, and a cheap plan ends the matter.  Not so
+ * for DELETE USING or UPDATE FROM: only the match can tell that a skewed join
+ * key makes a cheap-looking one slow.
  */
 static SjTrial
 choose(SjRequest *request)
@@ -325,7 +330,7 @@ finish(const SjTrial *trial, const PlannedStmt *stock, bool rewritten)
 	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
 
-/* Our plan is safe only as long as stock's, and what we have read, stand. */
+/* Whatever invalidates stock's plan also invalidates the check of ours. */
 static void
 share_dependencies(PlannedStmt *ours, const PlannedStmt *stock)
 {

@@ -1,6 +1,6 @@
 /*
  * neighbours.c
- *		What other extensions that plan ask of us.
+ *		Detects other extensions that take part in planning a statement.
  */
 #include "postgres.h"
 
@@ -19,7 +19,7 @@ is_on(const char *setting)
 	return value != NULL && strcmp(value, "on") == 0;
 }
 
-/* pg_hint_plan reads them from a comment. */
+/* pg_hint_plan reads hints from a comment. */
 bool
 sj_has_hints(const char *query_string)
 {
@@ -27,7 +27,7 @@ sj_has_hints(const char *query_string)
 		   strstr(query_string, "/*+") != NULL;
 }
 
-/* Or from a table, in which it looks up the id of the query being planned. */
+/* With a hint table, pg_hint_plan needs the queryId of each Query it plans. */
 bool
 sj_hints_go_by_query_id(void)
 {

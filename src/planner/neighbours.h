@@ -1,6 +1,6 @@
 /*
  * neighbours.h
- *		What other extensions that plan ask of us.
+ *		Detects other extensions that take part in planning a statement.
  */
 #ifndef SJ_PLANNER_NEIGHBOURS_H
 #define SJ_PLANNER_NEIGHBOURS_H

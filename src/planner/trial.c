@@ -140,7 +140,10 @@ sj_beats(const SjRequest *request, const SjTrial *challenger,
 								 request->cursor_options);
 }
 
-/* Where the planner hashes an EXISTS, only IN gets that plan's true cost. */
+/*
+ * An EXISTS that ends up as a hashed SubPlan is still priced as if it ran for
+ * each row.  Written as IN it gets its true cost, so try that spelling too.
+ */
 static SjTrial
 plan_tests(SjRequest *request, SjVariant *variant)
 {
@@ -183,6 +186,7 @@ plan_changed(SjRequest *request, SjVariant *variant)
 	return sj_beats(request, &copied, &shared) ? copied : shared;
 }
 
+/* Veto a rewrite's matches: those that need our join's recheck, or else all. */
 static void
 veto_matches(SjLimits *limits, const SjVariant *variant,
 			 const SjRewrite *rewrite, SjVerdict verdict)
