@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_operator.h"
 #include "nodes/nodeFuncs.h"
 
 #include "analyze/fallible.h"
@@ -14,7 +15,8 @@
 
 /*
  * A precheck computes a call's arguments once more, and outside any CASE that
- * they refer to.  A user's function could notice the extra calls.
+ * they refer to.  A user's function could notice the extra calls.  Nor does a
+ * precheck know which columns of a row comparison are reached.
  */
 static bool
 defies_precheck(Node *node, SjFinder *finder)
@@ -22,7 +24,12 @@ defies_precheck(Node *node, SjFinder *finder)
 	finder->skip_children = IsA(node, PlaceHolderVar);
 	if (IsA(node, PlaceHolderVar) || IsA(node, Param))
 		return sj_can_fail(finder->arg, node);
+
+	/* A range constructor compares its bounds, as ordering two ranges does. */
+	if (sj_precheck_kind(node) == SJ_PRECHECK_RANGE)
+		return sj_key_can_fail(OID_RANGE_LESS_OP, exprType(node), InvalidOid);
 	return IsA(node, CaseTestExpr) ||
+		   (IsA(node, RowCompareExpr) && sj_can_fail(finder->arg, node)) ||
 		   (sj_precheck_kind(node) == SJ_PRECHECK_NONE &&
 			(sj_node_can_fail(node) ||
 			 check_functions_in_node(node, sj_is_users_function, NULL)));

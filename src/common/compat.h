@@ -31,6 +31,7 @@
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
 #include "utils/lsyscache.h"
+#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 /* ---- Settings and SQL functions ---- */
@@ -246,10 +247,10 @@ sj_valid_not_null_row(HeapTuple column)
 
 /* From version 17, core tests a custom join's pseudoconstant clauses. */
 #if PG_VERSION_NUM < 170000
-#define SJ_CUSTOM_JOINS_ARE_GATED false
+#define SJ_CUSTOM_JOINS_TAKE_PSEUDOCONSTANTS false
 #define sj_set_custom_restrictinfo(path, clauses) ((void) 0)
 #else
-#define SJ_CUSTOM_JOINS_ARE_GATED true
+#define SJ_CUSTOM_JOINS_TAKE_PSEUDOCONSTANTS true
 #define sj_set_custom_restrictinfo(path, clauses)                              \
 	((path)->custom_restrictinfo = (clauses))
 #endif
@@ -372,6 +373,30 @@ sj_cost_sort(Path *sorted, PlannerInfo *root, const Path *input)
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
+#endif
+
+/* Version 17 also began to check make_interval() and negation for overflow. */
+#define SJ_INTERVALS_CAN_BE_INFINITE (PG_VERSION_NUM >= 170000)
+#define SJ_TIMESTAMP_MI_CHECKS_OVERFLOW (PG_VERSION_NUM >= 160000)
+
+#if PG_VERSION_NUM < 170000
+#define INTERVAL_NOT_FINITE(span) false
+#endif
+
+/* What DecodeInterval() fills in, and the arguments that point to that. */
+#if PG_VERSION_NUM < 150000
+typedef struct SjIntervalParts
+{
+	struct pg_tm tm;
+	fsec_t fsec;
+} SjIntervalParts;
+#define SJ_INTERVAL_PARTS(parts) &(parts).tm, &(parts).fsec
+#define sj_interval_from_parts(parts, span)                                    \
+	tm2interval(&(parts).tm, (parts).fsec, span)
+#else
+#define SjIntervalParts struct pg_itm_in
+#define SJ_INTERVAL_PARTS(parts) &(parts)
+#define sj_interval_from_parts(parts, span) itmin2interval(&(parts), span)
 #endif
 
 /* Version 15 began to time temporary files. */

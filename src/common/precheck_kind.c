@@ -1,9 +1,10 @@
 /*
  * precheck_kind.c
- *		Functions that can fail, but whose arguments can prove that a call
- *won't.
+ *		Which functions can fail in ways that their arguments tell in advance.
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "catalog/pg_type.h"
 #include "fmgr.h"
@@ -13,6 +14,7 @@
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
+#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "common/precheck_kind.h"
@@ -58,43 +60,105 @@ is_range_constructor(Oid function, Oid type)
 			canonical == F_DATERANGE_CANONICAL);
 }
 
+/* The text of a constant, or else "". */
+static const char *
+constant_text(const Const *arg)
+{
+	return IsA(arg, Const) && !arg->constisnull
+			   ? TextDatumGetCString(arg->constvalue)
+			   : "";
+}
+
+static bool
+names_zone(const Const *arg)
+{
+	return constant_text(arg)[0] != '\0' &&
+		   pg_tzset(constant_text(arg)) != NULL;
+}
+
+static bool
+is_among(const char *word, const char *const *words)
+{
+	while (*words != NULL && pg_strcasecmp(word, *words) != 0)
+		words++;
+	return *words != NULL;
+}
+
+/* Is it a unit that date_trunc() accepts, or with "extract", EXTRACT? */
+static bool
+is_usual_unit(const Const *unit, bool extract)
+{
+	static const char *const of_both[] = {
+		"microseconds", "milliseconds", "second", "minute",	 "hour",
+		"day",			"week",			"month",  "quarter", "year",
+		"decade",		"century",		NULL};
+	static const char *const of_extract[] = {"epoch", "dow",	 "isodow",
+											 "doy",	  "isoyear", NULL};
+
+	return is_among(constant_text(unit), of_both) ||
+		   (extract && is_among(constant_text(unit), of_extract));
+}
+
+/*
+ * Half of "1 month 3 days" carries a fraction from one part of the interval
+ * into the next, which can then overflow.  That takes a factor that is not
+ * whole, and an interval of several parts.
+ */
+static bool
+scales_parts_apart(const Const *span, const Const *factor)
+{
+	const Interval *parts;
+
+	if (IsA(factor, FuncExpr))
+	{
+		Oid cast = ((const FuncExpr *) factor)->funcid;
+
+		if (cast == F_FLOAT8_INT2 || cast == F_FLOAT8_INT4 ||
+			cast == F_FLOAT8_INT8)
+			return true;
+	}
+	if (IsA(factor, Const) && !factor->constisnull)
+		return fmod(DatumGetFloat8(factor->constvalue), 1) == 0;
+	if (!IsA(span, Const) || span->constisnull)
+		return false;
+
+	parts = DatumGetIntervalP(span->constvalue);
+	return (parts->month != 0) + (parts->day != 0) + (parts->time != 0) == 1;
+}
+
+static inline SjPrecheckKind
+kind_if(bool condition, SjPrecheckKind kind)
+{
+	return condition ? kind : SJ_PRECHECK_NONE;
+}
+
 static SjPrecheckKind
-function_precheck(Oid function, Oid result_type)
+function_precheck(Oid function, Oid result_type, const List *args)
 {
 	switch (function)
 	{
 		/* clang-format off */
 		CASE_INTEGERS(PL):
+		CASE_FLOATS(PL):
+		case F_NUMERIC_ADD:
 			return SJ_PRECHECK_ADD;
 		CASE_INTEGERS(MI):
+		CASE_FLOATS(MI):
+		case F_NUMERIC_SUB:
 			return SJ_PRECHECK_SUBTRACT;
 		CASE_INTEGERS(MUL):
+		CASE_FLOATS(MUL):
+		case F_NUMERIC_MUL:
 			return SJ_PRECHECK_MULTIPLY;
 		CASE_INTEGERS(DIV):
+		CASE_FLOATS(DIV):
+		case F_NUMERIC_DIV:
+			return SJ_PRECHECK_DIVIDE;
+			/* clang-format on */
 		case F_INT2MOD:
 		case F_INT4MOD:
 		case F_INT8MOD:
-			return SJ_PRECHECK_DIVIDE;
-		CASE_FLOATS(PL):
-		CASE_FLOATS(MI):
-		CASE_FLOATS(MUL):
-		case F_NUMERIC_ADD:
-		case F_NUMERIC_SUB:
-		case F_NUMERIC_MUL:
-		case F_DATE_MI:
-		case F_TIMESTAMP_MI:
-		case F_TIMESTAMPTZ_MI:
-		case F_INTERVAL_PL:
-		case F_INTERVAL_MI:
-		case F_TIME_PL_INTERVAL:
-		case F_TIME_MI_INTERVAL:
-		case F_DATE_TRUNC_TEXT_TIMESTAMP:
-		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
-			return SJ_PRECHECK_MODERATE;
-		CASE_FLOATS(DIV):
-		case F_NUMERIC_DIV:
-			return SJ_PRECHECK_MODERATE_QUOTIENT;
-			/* clang-format on */
+			return SJ_PRECHECK_MODULO;
 		case F_INT2UM:
 		case F_INT4UM:
 		case F_INT8UM:
@@ -107,68 +171,83 @@ function_precheck(Oid function, Oid result_type)
 		case F_INT4_INT8:
 			return SJ_PRECHECK_NARROW;
 		case F_DATE_PLI:
-		case F_DATE_MII:
 		case F_DATE_PL_INTERVAL:
-		case F_DATE_MI_INTERVAL:
 		case F_DATETIME_PL:
+		case F_TIME_PL_INTERVAL:
 		case F_TIMESTAMP_PL_INTERVAL:
-		case F_TIMESTAMP_MI_INTERVAL:
 		case F_TIMESTAMPTZ_PL_INTERVAL:
+		case F_INTERVAL_PL:
+			return SJ_PRECHECK_ADD_TIME;
+		case F_DATE_MI:
+		case F_DATE_MII:
+		case F_DATE_MI_INTERVAL:
+		case F_TIME_MI_INTERVAL:
+		case F_TIMESTAMP_MI:
+		case F_TIMESTAMP_MI_INTERVAL:
+		case F_TIMESTAMPTZ_MI:
 		case F_TIMESTAMPTZ_MI_INTERVAL:
+		case F_INTERVAL_MI:
+			return SJ_PRECHECK_SUBTRACT_TIME;
 		case F_TIMESTAMP_DATE:
 		case F_TIMESTAMP_TIMESTAMPTZ:
 		case F_TIMESTAMPTZ_DATE:
 		case F_TIMESTAMPTZ_TIMESTAMP:
+			return SJ_PRECHECK_CONVERT_TIME;
+		case F_DATE_TRUNC_TEXT_TIMESTAMP:
+		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
+			return kind_if(is_usual_unit(linitial(args), false),
+						   SJ_PRECHECK_CONVERT_TIME);
+		case F_TIMEZONE_TEXT_TIMESTAMP:
+		case F_TIMEZONE_TEXT_TIMESTAMPTZ:
+			return kind_if(names_zone(linitial(args)),
+						   SJ_PRECHECK_CONVERT_TIME);
 		case F_DATE_TIMESTAMPTZ:
 		case F_TIME_TIMESTAMP:
 		case F_TIME_TIMESTAMPTZ:
-			return SJ_PRECHECK_MODERATE_OR_INFINITE;
+			return SJ_PRECHECK_SAFE;
 		case F_EXTRACT_TEXT_TIMESTAMP:
 		case F_EXTRACT_TEXT_TIMESTAMPTZ:
 		case F_DATE_PART_TEXT_TIMESTAMP:
 		case F_DATE_PART_TEXT_TIMESTAMPTZ:
-			return SJ_PRECHECK_EXTRACT;
+			return kind_if(is_usual_unit(linitial(args), true),
+						   SJ_PRECHECK_SAFE);
 		case F_INTERVAL_MUL:
+			return kind_if(scales_parts_apart(linitial(args), lsecond(args)),
+						   SJ_PRECHECK_SCALE_INTERVAL);
 		case F_MUL_D_INTERVAL:
-			return SJ_PRECHECK_SCALE_INTERVAL;
+			return kind_if(scales_parts_apart(lsecond(args), linitial(args)),
+						   SJ_PRECHECK_SCALE_INTERVAL);
 		case F_MAKE_INTERVAL:
 			return SJ_PRECHECK_MAKE_INTERVAL;
 		default:
-			return is_range_constructor(function, result_type)
-					   ? SJ_PRECHECK_RANGE
-					   : SJ_PRECHECK_NONE;
+			return kind_if(is_range_constructor(function, result_type),
+						   SJ_PRECHECK_RANGE);
 	}
-}
-
-/* Is it AT TIME ZONE, with a constant that names a zone? */
-static bool
-is_in_known_zone(const FuncExpr *call)
-{
-	const Const *zone;
-
-	if (call->funcid != F_TIMEZONE_TEXT_TIMESTAMP &&
-		call->funcid != F_TIMEZONE_TEXT_TIMESTAMPTZ)
-		return false;
-
-	zone = linitial(call->args);
-	return IsA(zone, Const) && !zone->constisnull &&
-		   pg_tzset(TextDatumGetCString(zone->constvalue)) != NULL;
 }
 
 /* The check for an expression's top node, if that is a call that has one. */
 SjPrecheckKind
 sj_precheck_kind(const Node *node)
 {
-	if (IsA(node, OpExpr))
-		return function_precheck(get_opcode(((const OpExpr *) node)->opno),
-								 exprType(node));
-	if (IsA(node, CoerceViaIO) && exprType(node) == INTERVALOID &&
-		exprType((Node *) ((const CoerceViaIO *) node)->arg) == TEXTOID)
-		return SJ_PRECHECK_PARSE_INTERVAL;
-	if (IsA(node, FuncExpr) && is_in_known_zone((const FuncExpr *) node))
-		return SJ_PRECHECK_IN_ZONE;
-	if (IsA(node, FuncExpr))
-		return function_precheck(((const FuncExpr *) node)->funcid,
-								 exprType(node));
-	return SJ_PRECHECK_NONE;
+	if (IsA(node, CoerceViaIO))
+		return kind_if(exprType(node) == INTERVALOID &&
+						   exprType(linitial(sj_precheck_arguments(node))) ==
+							   TEXTOID,
+					   SJ_PRECHECK_PARSE_INTERVAL);
+	if (!IsA(node, OpExpr) && !IsA(node, FuncExpr))
+		return SJ_PRECHECK_NONE;
+	return function_precheck(IsA(node, OpExpr)
+								 ? get_opcode(((const OpExpr *) node)->opno)
+								 : ((const FuncExpr *) node)->funcid,
+							 exprType(node), sj_precheck_arguments(node));
+}
+
+/* Of a node that has a check. */
+List *
+sj_precheck_arguments(const Node *node)
+{
+	if (IsA(node, CoerceViaIO))
+		return list_make1(((const CoerceViaIO *) node)->arg);
+	return IsA(node, OpExpr) ? ((const OpExpr *) node)->args
+							 : ((const FuncExpr *) node)->args;
 }

@@ -1,30 +1,30 @@
 /*
  * precheck_kind.h
- *		Functions that can fail, but whose arguments can prove that a call
- *won't.
+ *		Which functions can fail in ways that their arguments tell in advance.
  *
  * analyze/prechecks.c accepts them while planning, and runtime/precheck.c looks
- * at their arguments.
+ * at their arguments.  List a function only if that can tell exactly, on every
+ * server version, and add it to sql/join_precheck_limits.sql.
  */
 #ifndef SJ_COMMON_PRECHECK_KIND_H
 #define SJ_COMMON_PRECHECK_KIND_H
 
-#include "nodes/nodes.h"
+#include "nodes/pg_list.h"
 
 typedef enum SjPrecheckKind
 {
 	SJ_PRECHECK_NONE,
-	SJ_PRECHECK_ADD, /* these six are of integers */
+	SJ_PRECHECK_SAFE, /* this call cannot fail at all */
+	SJ_PRECHECK_ADD,  /* these four are of integers, floats or numerics */
 	SJ_PRECHECK_SUBTRACT,
 	SJ_PRECHECK_MULTIPLY,
 	SJ_PRECHECK_DIVIDE,
+	SJ_PRECHECK_MODULO, /* these three are of integers */
 	SJ_PRECHECK_NEGATE,
 	SJ_PRECHECK_NARROW,
-	SJ_PRECHECK_MODERATE,			  /* no argument is extreme for its type */
-	SJ_PRECHECK_MODERATE_OR_INFINITE, /* but a date may be infinite */
-	SJ_PRECHECK_MODERATE_QUOTIENT,	  /* and the divisor is not zero */
-	SJ_PRECHECK_EXTRACT,
-	SJ_PRECHECK_IN_ZONE,
+	SJ_PRECHECK_ADD_TIME, /* of dates, timestamps and intervals */
+	SJ_PRECHECK_SUBTRACT_TIME,
+	SJ_PRECHECK_CONVERT_TIME, /* a cast, date_trunc() or AT TIME ZONE */
 	SJ_PRECHECK_SCALE_INTERVAL,
 	SJ_PRECHECK_MAKE_INTERVAL,
 	SJ_PRECHECK_PARSE_INTERVAL, /* as in (n || ' days')::interval */
@@ -32,5 +32,6 @@ typedef enum SjPrecheckKind
 } SjPrecheckKind;
 
 extern SjPrecheckKind sj_precheck_kind(const Node *node);
+extern List *sj_precheck_arguments(const Node *node);
 
 #endif /* SJ_COMMON_PRECHECK_KIND_H */

@@ -1,13 +1,16 @@
 /*
  * precheck.c
- *		Proving that an expression will not fail on the current row.
+ *		Whether an expression would fail on the current row.
  *
- * Each call of a function in common/precheck_kind.h gets a check of its
- *arguments, innermost first, so that computing an argument has itself been
- *proved safe. The planner has seen to it that nothing else in the expression
- *can fail.
+ * An error cannot be caught without a subtransaction, which a parallel query
+ * may not start before version 17.  So each call that common/precheck_kind.c
+ * lists gets a check of its arguments.  The innermost come first, so computing
+ * an argument is itself known to be safe.  The planner has seen to it that
+ * nothing else in the expression can fail.
  *
- * A check may refuse a call that would have worked, which only costs time.
+ * The answer must be exact both ways.  The join tries the rows that are refused
+ * here last, in no particular order.  If one of them could match, it might be
+ * the row that spares stock an error which we would then raise.
  */
 #include "postgres.h"
 
@@ -17,122 +20,154 @@
 #include "common/int.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
-#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "common/precheck_kind.h"
 #include "runtime/hash_key.h"
 #include "runtime/precheck.h"
+#include "runtime/precheck_time.h"
 
 #define MAX_ARGUMENTS 7 /* of make_interval() */
 
-/*
- * Timestamps run from 4713 BC to AD 294276.  A moderate one lies between about
- * 1000 BC and AD 100000.  Each of an interval's three parts is at most 1000
- * years, so their sum cannot move it out of range.
- */
-#define DAYS_PER_MILLENNIUM INT64CONST(365000)
-#define FIRST_MODERATE_DAY (-3 * DAYS_PER_MILLENNIUM) /* day 0 is in 2000 */
-#define LAST_MODERATE_DAY (98 * DAYS_PER_MILLENNIUM)
-
-/* Years and months, or weeks and days, up to this add up to an int4. */
-#define GREATEST_INTERVAL_PART 100000000
-
-/* A number of years with so many digits still fits in an interval. */
-#define MAX_INTERVAL_DIGITS 8
-
-/* Between this and its inverse, a product or quotient fits in a float4. */
-#define GREATEST_MODERATE_FLOAT 1e18
-
-/* A numeric can have 131072 digits before its point. */
-#define GREATEST_MODERATE_NUMERIC "1e1000"
-
+/* The check of one call; or, with SJ_PRECHECK_NONE, a branch of a CASE. */
 typedef struct SjPrecheck
 {
 	SjPrecheckKind kind;
+	Oid function;
+	Oid result_type;
+	int16 result_width;
 	int nargs;
 	ExprState *args[MAX_ARGUMENTS];
 	Oid types[MAX_ARGUMENTS];
 	int16 widths[MAX_ARGUMENTS];
-	int16 result_width;
 	TypeCacheEntry *range;
-	Datum numeric_bounds[2];
+	List *branch; /* the checks to make if the one argument is true */
 } SjPrecheck;
 
-typedef struct SjPrecheckList
+typedef struct PrecheckList
 {
 	PlanState *parent;
 	List *checks;
-} SjPrecheckList;
-
-static Datum
-make_numeric(const char *digits)
-{
-	return DirectFunctionCall3(numeric_in, CStringGetDatum(digits),
-							   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
-}
-
-static List *
-arguments_of(Node *call)
-{
-	if (IsA(call, CoerceViaIO))
-		return list_make1(((CoerceViaIO *) call)->arg);
-	return IsA(call, OpExpr) ? ((OpExpr *) call)->args
-							 : ((FuncExpr *) call)->args;
-}
+} PrecheckList;
 
 static SjPrecheck *
-make_check(SjPrecheckKind kind, Node *call, PlanState *parent)
+make_check(SjPrecheckKind kind, Node *call, List *args, PlanState *parent)
 {
-	List *args = arguments_of(call);
 	SjPrecheck *check = palloc0(sizeof(SjPrecheck));
 
 	Assert(list_length(args) <= MAX_ARGUMENTS);
 	check->kind = kind;
+	check->function =
+		IsA(call, FuncExpr) ? ((FuncExpr *) call)->funcid : InvalidOid;
+	check->result_type = exprType(call);
+	check->result_width = get_typlen(check->result_type);
 	check->nargs = list_length(args);
-	check->result_width = get_typlen(exprType(call));
 	for (int i = 0; i < check->nargs; i++)
 	{
 		check->args[i] = ExecInitExpr(list_nth(args, i), parent);
 		check->types[i] = getBaseType(exprType(list_nth(args, i)));
 		check->widths[i] = get_typlen(check->types[i]);
 	}
-
 	if (kind == SJ_PRECHECK_RANGE)
-		check->range = lookup_type_cache(exprType(call), TYPECACHE_RANGE_INFO);
-	if (exprType(call) == NUMERICOID)
-	{
-		check->numeric_bounds[0] = make_numeric("-" GREATEST_MODERATE_NUMERIC);
-		check->numeric_bounds[1] = make_numeric(GREATEST_MODERATE_NUMERIC);
-	}
+		check->range =
+			lookup_type_cache(check->result_type, TYPECACHE_RANGE_INFO);
 	return check;
 }
 
-static bool
-add_checks(Node *node, void *context)
+/* Make some checks only where a condition is true. */
+static List *
+only_if(void *condition, List *checks, PlanState *parent)
 {
-	SjPrecheckList *list = context;
+	SjPrecheck *check;
+
+	if (checks == NIL)
+		return NIL;
+	check =
+		make_check(SJ_PRECHECK_NONE, condition, list_make1(condition), parent);
+	check->branch = checks;
+	return list_make1(check);
+}
+
+/* When does a CASE, COALESCE, AND or OR go on past one of its arguments? */
+static Node *
+goes_past(const Node *node, Expr *arg)
+{
+	BooleanTest truth = {.xpr.type = T_BooleanTest,
+						 .arg = arg,
+						 .booltesttype =
+							 is_andclause(node) ? IS_NOT_FALSE : IS_NOT_TRUE};
+	NullTest null = {
+		.xpr.type = T_NullTest, .arg = arg, .nulltesttype = IS_NULL};
+
+	return copyObject(IsA(node, CoalesceExpr) ? (Node *) &null
+											  : (Node *) &truth);
+}
+
+/* The checks of such a node's arguments, given those of what follows them. */
+static List *
+checks_in_turn(const Node *node, List *args, List *rest, PlanState *parent)
+{
+	for (int i = list_length(args) - 1; i >= 0; i--)
+	{
+		Expr *arg = list_nth(args, i);
+		List *then = NIL;
+
+		CHECK_FOR_INTERRUPTS();
+		if (IsA(arg, CaseWhen))
+		{
+			then = sj_prechecks_create(((CaseWhen *) arg)->result, parent);
+			arg = ((CaseWhen *) arg)->expr;
+		}
+		rest = list_concat(only_if(arg, then, parent),
+						   only_if(goes_past(node, arg), rest, parent));
+		rest = list_concat(sj_prechecks_create(arg, parent), rest);
+	}
+	return rest;
+}
+
+static bool
+add_checks(Node *node, PrecheckList *list)
+{
+	PlanState *parent = list->parent;
 	SjPrecheckKind kind;
+	List *own = NIL;
 
 	if (node == NULL)
 		return false;
 
-	expression_tree_walker(node, add_checks, context);
-	if ((kind = sj_precheck_kind(node)) != SJ_PRECHECK_NONE)
-		list->checks =
-			lappend(list->checks, make_check(kind, node, list->parent));
+	check_stack_depth();
+	if (IsA(node, CaseExpr))
+		own = checks_in_turn(
+			node, ((CaseExpr *) node)->args,
+			sj_prechecks_create(((CaseExpr *) node)->defresult, parent),
+			parent);
+	else if (IsA(node, CoalesceExpr))
+		own = checks_in_turn(node, ((CoalesceExpr *) node)->args, NIL, parent);
+	else if (IsA(node, BoolExpr))
+		own = checks_in_turn(node, ((BoolExpr *) node)->args, NIL, parent);
+	else
+	{
+		expression_tree_walker(node, add_checks, list);
+		kind = sj_precheck_kind(node);
+		if (kind != SJ_PRECHECK_NONE && kind != SJ_PRECHECK_SAFE)
+			own = list_make1(
+				make_check(kind, node, sj_precheck_arguments(node), parent));
+	}
+	list->checks = list_concat(list->checks, own);
 	return false;
 }
 
+/* The expression may be a List.  The result is NIL if nothing needs a check. */
 List *
 sj_prechecks_create(Expr *expr, PlanState *parent)
 {
-	SjPrecheckList list = {.parent = parent};
+	PrecheckList list = {.parent = parent};
 
 	add_checks((Node *) expr, &list);
 	return list.checks;
@@ -147,11 +182,11 @@ fits(int64 value, int width)
 }
 
 static bool
-integer_result_fits(const SjPrecheck *check, const NullableDatum *args)
+integer_result_fits(const SjPrecheck *check, const Datum *args)
 {
 	int last = check->nargs - 1;
-	int64 a = sj_integer(args[0].value, check->widths[0]);
-	int64 b = sj_integer(args[last].value, check->widths[last]);
+	int64 a = sj_integer(args[0], check->widths[0]);
+	int64 b = sj_integer(args[last], check->widths[last]);
 	int64 result = a;
 	bool overflow = false;
 
@@ -161,261 +196,156 @@ integer_result_fits(const SjPrecheck *check, const NullableDatum *args)
 		overflow = pg_sub_s64_overflow(a, b, &result);
 	else if (check->kind == SJ_PRECHECK_MULTIPLY)
 		overflow = pg_mul_s64_overflow(a, b, &result);
-	else if (check->kind == SJ_PRECHECK_DIVIDE && b == 0)
-		return false;
-	else if (check->kind == SJ_PRECHECK_NEGATE ||
-			 (check->kind == SJ_PRECHECK_DIVIDE && b == -1))
+	else if (check->kind == SJ_PRECHECK_MODULO ||
+			 (check->kind == SJ_PRECHECK_DIVIDE && b != -1))
+		return b != 0;
+	else if (check->kind != SJ_PRECHECK_NARROW)
 		overflow = pg_sub_s64_overflow(0, a, &result);
 
 	return !overflow && fits(result, check->result_width);
 }
 
-static inline bool
-is_moderate_interval(const Interval *span, double factor)
+static inline double
+float_argument(const SjPrecheck *check, const Datum *args, int i)
 {
-	return fabs(span->month * factor) <= 1000 * MONTHS_PER_YEAR &&
-		   fabs(span->day * factor) <= DAYS_PER_MILLENNIUM &&
-		   fabs((double) span->time * factor) <=
-			   (double) (DAYS_PER_MILLENNIUM * USECS_PER_DAY);
+	return check->types[i] == FLOAT4OID ? DatumGetFloat4(args[i])
+										: DatumGetFloat8(args[i]);
 }
 
-/* Arithmetic on a NaN or an infinity never overflows or underflows. */
-static inline bool
-is_moderate_float(double value)
-{
-	return value == 0 || !isfinite(value) ||
-		   (fabs(value) <= GREATEST_MODERATE_FLOAT &&
-			fabs(value) >= 1 / GREATEST_MODERATE_FLOAT);
-}
-
-static inline bool
-is_moderate_timestamp(Timestamp value, bool may_be_infinite)
-{
-	if (TIMESTAMP_NOT_FINITE(value))
-		return may_be_infinite;
-	return value >= FIRST_MODERATE_DAY * USECS_PER_DAY &&
-		   value <= LAST_MODERATE_DAY * USECS_PER_DAY;
-}
-
-static inline bool
-is_moderate_date(DateADT value, bool may_be_infinite)
-{
-	if (DATE_NOT_FINITE(value))
-		return may_be_infinite;
-	return value >= FIRST_MODERATE_DAY && value <= LAST_MODERATE_DAY;
-}
-
+/* Finite arguments may give no infinity, and nonzero factors no zero. */
 static bool
-is_moderate_numeric(const SjPrecheck *check, Numeric number)
+float_result_fits(const SjPrecheck *check, const Datum *args)
 {
-	Datum value = NumericGetDatum(number);
+	double a = float_argument(check, args, 0);
+	double b = float_argument(check, args, 1);
+	bool scales = check->kind == SJ_PRECHECK_MULTIPLY ||
+				  check->kind == SJ_PRECHECK_DIVIDE;
+	double result;
 
-	return numeric_is_nan(number) || numeric_is_inf(number) ||
-		   (DatumGetBool(DirectFunctionCall2(numeric_gt, value,
-											 check->numeric_bounds[0])) &&
-			DatumGetBool(DirectFunctionCall2(numeric_lt, value,
-											 check->numeric_bounds[1])));
-}
-
-/* Is the word in a list that ends with NULL? */
-static bool
-is_among(const char *word, const char *const *words)
-{
-	while (*words != NULL && strcmp(word, *words) != 0)
-		words++;
-	return *words != NULL;
-}
-
-/* Is it a unit that date_trunc(), or else EXTRACT, accepts? */
-static bool
-is_usual_unit(const SjPrecheck *check, const char *unit)
-{
-	static const char *const of_both[] = {"second",	 "minute", "hour",
-										  "day",	 "week",   "month",
-										  "quarter", "year",   NULL};
-	static const char *const of_extract[] = {"epoch", "dow", "isodow", "doy",
-											 NULL};
-
-	return is_among(unit, of_both) ||
-		   (check->kind == SJ_PRECHECK_EXTRACT && is_among(unit, of_extract));
-}
-
-/* A whole number, a space and a unit.  The string may be changed. */
-static bool
-is_simple_interval(char *string)
-{
-	static const char *const units[] = {"sec",	"second", "min",  "minute",
-										"hour", "day",	  "week", "month",
-										"year", NULL};
-	char *number = string + (string[0] == '-');
-	Size digits = strspn(number, "0123456789");
-	char *last;
-
-	if (digits == 0 || digits > MAX_INTERVAL_DIGITS || number[digits] != ' ')
-		return false;
-
-	last = string + strlen(string) - 1;
-	if (*last == 's')
-		*last = '\0';
-	return is_among(number + digits + 1, units);
-}
-
-static bool
-is_moderate(const SjPrecheck *check, Oid type, Datum value)
-{
-	bool may_be_infinite = check->kind != SJ_PRECHECK_MODERATE;
-
-	switch (type)
-	{
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-			return is_moderate_timestamp(DatumGetTimestamp(value),
-										 may_be_infinite);
-		case DATEOID:
-			return is_moderate_date(DatumGetDateADT(value), may_be_infinite);
-		case INTERVALOID:
-			return is_moderate_interval(DatumGetIntervalP(value), 1);
-		case INT4OID: /* a number of days */
-			return DatumGetInt32(value) >= -DAYS_PER_MILLENNIUM &&
-				   DatumGetInt32(value) <= DAYS_PER_MILLENNIUM;
-		case TEXTOID:
-			return check->kind == SJ_PRECHECK_IN_ZONE ||
-				   is_usual_unit(check, TextDatumGetCString(value));
-		case FLOAT4OID:
-			return is_moderate_float(DatumGetFloat4(value));
-		case FLOAT8OID:
-			return is_moderate_float(DatumGetFloat8(value));
-		case NUMERICOID:
-			return is_moderate_numeric(check, DatumGetNumeric(value));
-		default:
-			return type == TIMEOID;
-	}
-}
-
-static bool
-are_moderate(const SjPrecheck *check, const NullableDatum *args)
-{
-	for (int i = 0; i < check->nargs; i++)
-	{
-		if (!is_moderate(check, check->types[i], args[i].value))
-			return false;
-	}
-	return true;
-}
-
-static bool
-is_zero(Oid type, Datum value)
-{
-	if (type == NUMERICOID)
-		return DatumGetBool(DirectFunctionCall2(
-			numeric_eq, value, NumericGetDatum(int64_to_numeric(0))));
-	return (type == FLOAT4OID ? DatumGetFloat4(value)
-							  : DatumGetFloat8(value)) == 0;
-}
-
-/* The parts are integers, except for the seconds.  A NaN fails the test. */
-static bool
-can_make_interval(const SjPrecheck *check, const NullableDatum *args)
-{
-	for (int i = 0; i < check->nargs; i++)
-	{
-		double part = check->types[i] == FLOAT8OID
-						  ? DatumGetFloat8(args[i].value)
-						  : DatumGetInt32(args[i].value);
-
-		if (!(fabs(part) <= GREATEST_INTERVAL_PART))
-			return false;
-	}
-	return true;
-}
-
-static bool
-can_scale_interval(const SjPrecheck *check, const NullableDatum *args)
-{
-	int at = check->types[0] == INTERVALOID ? 0 : 1;
-	const Interval *span = DatumGetIntervalP(args[at].value);
-
-	/* An infinite or NaN factor fails the second test. */
-	return is_moderate_interval(span, 1) &&
-		   is_moderate_interval(span, DatumGetFloat8(args[1 - at].value));
-}
-
-/* A discrete range may add one to a bound, to bring it into canonical form. */
-static bool
-has_successor(const SjPrecheck *check, NullableDatum bound)
-{
-	int64 next;
-
-	if (bound.isnull || !OidIsValid(check->range->rng_canonical_finfo.fn_oid))
+	if (check->kind == SJ_PRECHECK_DIVIDE && b == 0)
+		return isnan(a);
+	if (!isfinite(a) || !isfinite(b) || a == 0 || b == 0)
 		return true;
+
+	if (scales)
+		result = check->kind == SJ_PRECHECK_MULTIPLY ? a * b : a / b;
+	else
+		result = check->kind == SJ_PRECHECK_ADD ? a + b : a - b;
+	if (check->result_type == FLOAT4OID)
+		result = (float) result;
+	return isfinite(result) && (result != 0 || !scales);
+}
+
+static bool
+numeric_result_fits(const SjPrecheck *check, const Datum *args)
+{
+	Numeric a = DatumGetNumeric(args[0]);
+	Numeric b = DatumGetNumeric(args[1]);
+	bool fails = false;
+
+	if (check->kind == SJ_PRECHECK_ADD)
+		numeric_add_opt_error(a, b, &fails);
+	else if (check->kind == SJ_PRECHECK_SUBTRACT)
+		numeric_sub_opt_error(a, b, &fails);
+	else if (check->kind == SJ_PRECHECK_MULTIPLY)
+		numeric_mul_opt_error(a, b, &fails);
+	else
+		numeric_div_opt_error(a, b, &fails);
+	return !fails;
+}
+
+static bool
+has_successor(const SjPrecheck *check, Datum bound)
+{
+	int64 value = sj_integer(bound, check->widths[0]);
+
 	if (check->types[0] == DATEOID)
-		return is_moderate_date(DatumGetDateADT(bound.value), true);
-	return !pg_add_s64_overflow(sj_integer(bound.value, check->widths[0]), 1,
-								&next) &&
-		   fits(next, check->widths[0]);
+		return DATE_NOT_FINITE(value) || IS_VALID_DATE(value + 1);
+	return value < PG_INT64_MAX && fits(value + 1, check->widths[0]);
 }
 
+/*
+ * A NULL bound stands for none.  A discrete range is brought to the form "[)",
+ * which adds one to a bound of the other kind, unless the range is empty.
+ */
 static bool
-are_range_flags(NullableDatum flags)
+can_make_range(const SjPrecheck *check, const Datum *args, const bool *nulls)
 {
-	const char *marks = flags.isnull ? "" : TextDatumGetCString(flags.value);
+	const char *marks = "[)";
+	int order = -1;
 
-	return strlen(marks) == 2 && strchr("[(", marks[0]) != NULL &&
-		   strchr("])", marks[1]) != NULL;
+	if (check->nargs == 3)
+		marks = nulls[2] ? "" : TextDatumGetCString(args[2]);
+	if (strlen(marks) != 2 || strchr("[(", marks[0]) == NULL ||
+		strchr("])", marks[1]) == NULL)
+		return false;
+
+	if (!nulls[0] && !nulls[1])
+		order = DatumGetInt32(
+			FunctionCall2Coll(&check->range->rng_cmp_proc_finfo,
+							  check->range->rng_collation, args[0], args[1]));
+	if (order > 0)
+		return false;
+	if (!OidIsValid(check->range->rng_canonical_finfo.fn_oid) ||
+		(order == 0 && strcmp(marks, "[]") != 0))
+		return true;
+	return (nulls[0] || marks[0] == '[' || has_successor(check, args[0])) &&
+		   (nulls[1] || marks[1] == ')' || has_successor(check, args[1]));
 }
 
-/* A NULL bound stands for none. */
+/* For a strict function, none of whose arguments is NULL. */
 static bool
-can_make_range(const SjPrecheck *check, const NullableDatum *args)
+call_succeeds(const SjPrecheck *check, const Datum *args)
 {
-	if (check->nargs == 3 && !are_range_flags(args[2]))
-		return false;
-	if (!has_successor(check, args[0]) || !has_successor(check, args[1]))
-		return false;
-	return args[0].isnull || args[1].isnull ||
-		   DatumGetInt32(FunctionCall2Coll(&check->range->rng_cmp_proc_finfo,
-										   check->range->rng_collation,
-										   args[0].value, args[1].value)) <= 0;
+	SjTimeCall call = {check->function, check->result_type, check->nargs,
+					   check->types, args};
+
+	switch (check->kind)
+	{
+		case SJ_PRECHECK_ADD_TIME:
+			return sj_can_add_times(&call, 1);
+		case SJ_PRECHECK_SUBTRACT_TIME:
+			return sj_can_add_times(&call, -1);
+		case SJ_PRECHECK_CONVERT_TIME:
+			return sj_can_convert_time(&call);
+		case SJ_PRECHECK_SCALE_INTERVAL:
+			return sj_can_scale_interval(&call);
+		case SJ_PRECHECK_MAKE_INTERVAL:
+			return sj_can_make_interval(&call);
+		case SJ_PRECHECK_PARSE_INTERVAL:
+			return sj_can_parse_interval(TextDatumGetCString(args[0]));
+		default:
+			break;
+	}
+	if (check->result_type == NUMERICOID)
+		return numeric_result_fits(check, args);
+	if (check->result_type == FLOAT4OID || check->result_type == FLOAT8OID)
+		return float_result_fits(check, args);
+	return integer_result_fits(check, args);
 }
 
 static bool
 passes(const SjPrecheck *check, ExprContext *context)
 {
-	NullableDatum args[MAX_ARGUMENTS] = {0};
+	Datum args[MAX_ARGUMENTS] = {0};
+	bool nulls[MAX_ARGUMENTS] = {0};
 	bool has_null = false;
 
 	for (int i = 0; i < check->nargs; i++)
 	{
-		args[i].value = ExecEvalExpr(check->args[i], context, &args[i].isnull);
-		has_null |= args[i].isnull;
+		args[i] = ExecEvalExpr(check->args[i], context, &nulls[i]);
+		has_null |= nulls[i];
 	}
 
 	if (check->kind == SJ_PRECHECK_RANGE)
-		return can_make_range(check, args);
-
-	/* The other functions are strict, and so are not called with a NULL. */
+		return can_make_range(check, args, nulls);
 	if (has_null)
 		return true;
+	if (check->kind != SJ_PRECHECK_NONE)
+		return call_succeeds(check, args);
 
-	switch (check->kind)
-	{
-		case SJ_PRECHECK_MODERATE:
-		case SJ_PRECHECK_MODERATE_OR_INFINITE:
-		case SJ_PRECHECK_EXTRACT:
-		case SJ_PRECHECK_IN_ZONE:
-			return are_moderate(check, args);
-		case SJ_PRECHECK_MODERATE_QUOTIENT:
-			return are_moderate(check, args) &&
-				   !is_zero(check->types[1], args[1].value);
-		case SJ_PRECHECK_SCALE_INTERVAL:
-			return can_scale_interval(check, args);
-		case SJ_PRECHECK_MAKE_INTERVAL:
-			return can_make_interval(check, args);
-		case SJ_PRECHECK_PARSE_INTERVAL:
-			return is_simple_interval(TextDatumGetCString(args[0].value));
-		default:
-			return integer_result_fits(check, args);
-	}
+	check_stack_depth();
+	return !DatumGetBool(args[0]) || sj_prechecks_pass(check->branch, context);
 }
 
 /* Call this in the context's per-tuple memory. */

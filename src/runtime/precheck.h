@@ -1,6 +1,6 @@
 /*
  * precheck.h
- *		Proving that an expression will not fail on the current row.
+ *		Whether an expression would fail on the current row.
  */
 #ifndef SJ_RUNTIME_PRECHECK_H
 #define SJ_RUNTIME_PRECHECK_H

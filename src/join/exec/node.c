@@ -49,75 +49,28 @@ sj_operands_init(SjNode *node)
 	operands->context->ecxt_scantuple = node->css.ss.ss_ScanTupleSlot;
 }
 
-static inline void
-compute_columns(SjNode *node)
-{
-	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
-	ListCell *expr;
-	ListCell *column;
-
-	forboth (expr, node->operands.exprs, column, node->spec.operand_columns)
-		right->values[lfirst_int(column)] =
-			ExecEvalExpr(lfirst(expr), node->operands.context,
-						 &right->nulls[lfirst_int(column)]);
-}
-
-/* The classes of error by which checked functions refuse their arguments. */
-static bool
-rejects_value(int code)
-{
-	int class = ERRCODE_TO_CATEGORY(code);
-
-	return class == ERRCODE_DATA_EXCEPTION ||
-		   class == ERRCODE_FEATURE_NOT_SUPPORTED ||
-		   class == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
-		   class == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-}
-
-/*
- * A precheck also refuses some rows that would work, and such a row may be the
- * match that spares stock a failing one.  So find out.  Only built-in functions
- * run here, and they hold no resource when they reject a value.
- */
-static pg_noinline bool
-try_computing(SjNode *node)
-{
-	MemoryContext memory = CurrentMemoryContext;
-	volatile bool works = true;
-
-	PG_TRY();
-	{
-		compute_columns(node);
-	}
-	PG_CATCH();
-	{
-		if (!rejects_value(geterrcode()))
-			PG_RE_THROW();
-		MemoryContextSwitchTo(memory);
-		FlushErrorState();
-		works = false;
-	}
-	PG_END_TRY();
-	return works;
-}
-
+/* Fill the current right row's computed columns, unless that would fail. */
 void
 sj_compute_operands(SjNode *node)
 {
 	SjOperands *operands = &node->operands;
+	SjTuple *right = &node->sides[SJ_RIGHT].tuple;
 	MemoryContext memory = operands->context->ecxt_per_tuple_memory;
 	MemoryContext old = MemoryContextSwitchTo(memory);
-	ListCell *lc;
 
 	MemoryContextReset(memory);
-	operands->failing = false;
-	if (sj_prechecks_pass(operands->prechecks, operands->context))
-		compute_columns(node);
-	else
-		operands->failing = !try_computing(node);
+	operands->failing =
+		!sj_prechecks_pass(operands->prechecks, operands->context);
+	for (int i = 0; i < list_length(operands->exprs); i++)
+	{
+		int column = list_nth_int(node->spec.operand_columns, i);
 
-	foreach (lc, operands->failing ? node->spec.operand_columns : NIL)
-		node->sides[SJ_RIGHT].tuple.nulls[lfirst_int(lc)] = true;
+		right->nulls[column] = true;
+		if (!operands->failing)
+			right->values[column] =
+				ExecEvalExpr(list_nth(operands->exprs, i), operands->context,
+							 &right->nulls[column]);
+	}
 	MemoryContextSwitchTo(old);
 }
 

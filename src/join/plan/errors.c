@@ -104,6 +104,22 @@ checked_operands(const SjCandidate *join)
 	return operands;
 }
 
+/* Does the summary convert a date or a timestamp, as the residual does not? */
+static bool
+converts_operand(const SjCandidate *join)
+{
+	ListCell *lc;
+
+	foreach (lc, sj_summarised_fields(join))
+	{
+		const SjFieldClause *field = lfirst(lc);
+
+		if (field->exprs != field->written)
+			return true;
+	}
+	return false;
+}
+
 /* Does the residual raise an error only if stock's join would? */
 bool
 sj_residual_fails_as_stock(const SjCandidate *join)
@@ -113,6 +129,14 @@ sj_residual_fails_as_stock(const SjCandidate *join)
 	/* Stock tests its keys before all else, even those that the node cannot. */
 	if (join->has_keys_in_residual)
 		return !sj_can_fail(join->root, (Node *) join->residual);
+
+	/*
+	 * A row is also set aside if only that conversion fails.  Such a row can
+	 * match, and might be tried after one on which the residual fails.
+	 */
+	if (converts_operand(join) &&
+		sj_can_fail(join->root, (Node *) walk.checked))
+		return false;
 
 	/* With one right row to a key, there is only one order. */
 	return join->jointype == JOIN_INNER ||

@@ -126,7 +126,7 @@ can_run(const SjCandidate *join)
 		!bms_is_empty(join->rels[SJ_RIGHT]->lateral_relids))
 		return refuse(join, SJ_REFUSE_LATERAL_INPUT,
 					  "one side has a LATERAL reference");
-	if (!SJ_CUSTOM_JOINS_ARE_GATED && has_pseudoconstant(join))
+	if (!SJ_CUSTOM_JOINS_TAKE_PSEUDOCONSTANTS && has_pseudoconstant(join))
 		return refuse(
 			join, SJ_REFUSE_UNSUPPORTED_OUTPUT,
 			"before PostgreSQL 17, it cannot test a condition that reads no column");

@@ -98,3 +98,33 @@ INSERT INTO r SELECT g % 2000 + 1, 'day', '2021-01-01', 1, 9, '[]' FROM generate
 ANALYZE l, r;
 SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND date_trunc(r.unit, r.ts) > l.ts);
 SELECT count(*) FROM l WHERE EXISTS (SELECT FROM r WHERE r.k = l.k AND int4range(r.a, r.b, r.bounds) @> l.x);
+
+-- name: match_at_the_end_of_time
+-- stock: 0
+-- Each key's oldest and newest rows match, an hour before the last timestamp.  The one between them passes it.
+CREATE TABLE l AS SELECT i % 10 AS k, timestamp '2020-01-01' AS at FROM generate_series(1, 100) i;
+CREATE TABLE r AS SELECT i % 10 AS k, CASE WHEN i < 10 OR i >= 990 THEN timestamp '294276-12-30 23:00'
+                                           WHEN i BETWEEN 500 AND 509 THEN '294276-12-31' ELSE '2000-01-01' END AS at
+                  FROM generate_series(0, 999) i;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.at + interval '1 day' > l.at);
+
+-- name: match_in_a_branch_not_taken
+-- stock: 0
+-- The matches have a v that would overflow too, but COALESCE does not get that far.
+CREATE TABLE l AS SELECT i % 10 AS k, 5 AS x FROM generate_series(1, 100) i;
+CREATE TABLE r AS SELECT i % 10 AS k, 2147483647 AS v, CASE WHEN i < 10 OR i >= 990 THEN 9 WHEN i NOT BETWEEN 500 AND 509 THEN 1 END AS w
+                  FROM generate_series(0, 999) i;
+ANALYZE l, r;
+SET LOCAL work_mem = '64kB';
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND coalesce(r.w, r.v + 1) > l.x);
+
+-- name: match_beyond_all_timestamps
+-- stock: 0
+-- The oldest and newest rows match, with a date that cannot become a timestamptz.  One between them overflows.
+CREATE TABLE l AS SELECT i % 10 AS k, timestamptz '2020-01-01' AS at FROM generate_series(1, 100) i;
+CREATE TABLE r AS SELECT i % 10 AS k, CASE WHEN i < 10 OR i >= 5990 THEN date '300000-01-01'
+                                           WHEN i BETWEEN 20 AND 5979 THEN '5874897-12-31' ELSE '2000-01-01' END AS day
+                  FROM generate_series(0, 5999) i;
+ANALYZE l, r;
+SELECT count(*) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE r.k = l.k AND r.day + 1 > l.at);
