@@ -1,6 +1,6 @@
 /*
  * multimap_merge.c
- *		The strings of several hashes of a multimap, in the order they came.
+ *		Probing a multimap for several hashes, merged into order of insertion.
  */
 #include "postgres.h"
 
@@ -9,44 +9,44 @@
 
 #include "runtime/multimap_merge.h"
 
-typedef struct Place
+typedef struct MergedString
 {
 	SjPosition position;
 	int offset;
-} Place;
+} MergedString;
 
 /* A buffer grows by doubling, so only half of the memory is filled. */
 void
-sj_gather_init(SjGather *gather, Size memory)
+sj_map_merge_init(SjMapMerge *merge, Size memory)
 {
-	initStringInfo(&gather->hashes);
-	initStringInfo(&gather->places);
-	initStringInfo(&gather->strings);
-	gather->memory = Min(memory, MaxAllocSize / 2) / 2;
+	initStringInfo(&merge->hashes);
+	initStringInfo(&merge->places);
+	initStringInfo(&merge->strings);
+	merge->memory = Min(memory, MaxAllocSize / 2) / 2;
 }
 
 void
-sj_gather_reset(SjGather *gather)
+sj_map_merge_reset(SjMapMerge *merge)
 {
-	gather->hashes.len = gather->places.len = gather->strings.len = 0;
-	gather->next = 0;
-	gather->position = 0;
+	merge->hashes.len = merge->places.len = merge->strings.len = 0;
+	merge->next = 0;
+	merge->position = 0;
 }
 
 static inline bool
-append(SjGather *gather, StringInfo buffer, const void *data, Size size)
+append(SjMapMerge *merge, StringInfo buffer, const void *data, Size size)
 {
-	if (size + gather->hashes.len + gather->places.len + gather->strings.len >
-		gather->memory)
+	if (size + merge->hashes.len + merge->places.len + merge->strings.len >
+		merge->memory)
 		return false;
 	appendBinaryStringInfoNT(buffer, data, (int) size);
 	return true;
 }
 
 bool
-sj_gather_want(SjGather *gather, uint32 hash)
+sj_map_merge_want(SjMapMerge *merge, uint32 hash)
 {
-	return append(gather, &gather->hashes, &hash, sizeof(hash));
+	return append(merge, &merge->hashes, &hash, sizeof(hash));
 }
 
 static int
@@ -61,18 +61,18 @@ compare_hashes(const void *a, const void *b)
 static int
 compare_places(const void *a, const void *b)
 {
-	SjPosition x = ((const Place *) a)->position;
-	SjPosition y = ((const Place *) b)->position;
+	SjPosition x = ((const MergedString *) a)->position;
+	SjPosition y = ((const MergedString *) b)->position;
 
 	return (x > y) - (x < y);
 }
 
 /* Copy the strings of the wanted hashes, taking one from "allowed" for each. */
 bool
-sj_gather_fetch(SjGather *gather, SjMultimap *map, double *allowed)
+sj_map_merge_fetch(SjMapMerge *merge, SjMultimap *map, double *allowed)
 {
-	uint32 *hashes = (uint32 *) gather->hashes.data;
-	Size count = gather->hashes.len / sizeof(uint32);
+	uint32 *hashes = (uint32 *) merge->hashes.data;
+	Size count = merge->hashes.len / sizeof(uint32);
 
 	qsort(hashes, count, sizeof(uint32), compare_hashes);
 	for (Size i = 0; i < count; i++)
@@ -87,33 +87,34 @@ sj_gather_fetch(SjGather *gather, SjMultimap *map, double *allowed)
 		sj_multimap_find(map, hashes[i]);
 		while ((data = sj_multimap_next(map, &header)) != NULL)
 		{
-			Place place = {.offset = gather->strings.len};
+			MergedString place = {.offset = merge->strings.len};
 
 			memcpy(&place.position, data, sizeof(SjPosition));
 			if (--*allowed < 0 ||
-				!append(gather, &gather->places, &place, sizeof(place)) ||
-				!append(gather, &gather->strings, data + sizeof(SjPosition),
+				!append(merge, &merge->places, &place, sizeof(place)) ||
+				!append(merge, &merge->strings, data + sizeof(SjPosition),
 						header.length - sizeof(SjPosition)))
 				return false;
 		}
 	}
 	if (count > 1)
-		qsort(gather->places.data, gather->places.len / sizeof(Place),
-			  sizeof(Place), compare_places);
+		qsort(merge->places.data, merge->places.len / sizeof(MergedString),
+			  sizeof(MergedString), compare_places);
 	return true;
 }
 
 /* The next string without its position, or NULL. */
 const char *
-sj_gather_next(SjGather *gather)
+sj_map_merge_next(SjMapMerge *merge)
 {
-	const Place *place = (const Place *) gather->places.data + gather->next;
+	const MergedString *place =
+		(const MergedString *) merge->places.data + merge->next;
 
-	gather->position = PG_INT64_MAX;
-	if (gather->next * sizeof(Place) == (Size) gather->places.len)
+	merge->position = PG_INT64_MAX;
+	if (merge->next * sizeof(MergedString) == (Size) merge->places.len)
 		return NULL;
 
-	gather->next++;
-	gather->position = place->position;
-	return gather->strings.data + place->offset;
+	merge->next++;
+	merge->position = place->position;
+	return merge->strings.data + place->offset;
 }

@@ -1,6 +1,6 @@
 /*
  * multimap_merge.h
- *		The strings of several hashes of a multimap, in the order they came.
+ *		Probing a multimap for several hashes, merged into order of insertion.
  */
 #ifndef SJ_RUNTIME_MULTIMAP_MERGE_H
 #define SJ_RUNTIME_MULTIMAP_MERGE_H
@@ -12,7 +12,7 @@
 /* Every string begins with one, greater than that of the string before it. */
 typedef int64 SjPosition;
 
-typedef struct SjGather
+typedef struct SjMapMerge
 {
 	StringInfoData hashes;
 	StringInfoData places; /* of the strings, sorted by position */
@@ -20,15 +20,16 @@ typedef struct SjGather
 	Size memory;
 	int next;
 	SjPosition position; /* last returned; the greatest possible at the end */
-} SjGather;
+} SjMapMerge;
 
-extern void sj_gather_init(SjGather *gather, Size memory);
-extern void sj_gather_reset(SjGather *gather);
+extern void sj_map_merge_init(SjMapMerge *merge, Size memory);
+extern void sj_map_merge_reset(SjMapMerge *merge);
 
 /* Each is false if the memory is full, or too many strings are found. */
-extern bool sj_gather_want(SjGather *gather, uint32 hash);
-extern bool sj_gather_fetch(SjGather *gather, SjMultimap *map, double *allowed);
+extern bool sj_map_merge_want(SjMapMerge *merge, uint32 hash);
+extern bool sj_map_merge_fetch(SjMapMerge *merge, SjMultimap *map,
+							   double *allowed);
 
-extern const char *sj_gather_next(SjGather *gather);
+extern const char *sj_map_merge_next(SjMapMerge *merge);
 
 #endif /* SJ_RUNTIME_MULTIMAP_MERGE_H */

@@ -47,7 +47,7 @@ struct SjKeptRows
 	const SjLookupSpec *spec;
 	ExprContext *context;
 	SjMultimap *map;
-	SjGather *gather;	 /* if a run looks for several values */
+	SjMapMerge *merge;	 /* if a run looks for several values */
 	SjPosition position; /* of the row being added */
 
 	int nkeys;
@@ -128,12 +128,12 @@ init_packer(SjKeptRows *kept, TupleDesc row)
 
 SjKeptRows *
 sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
-			   SjGather *gather)
+			   SjMapMerge *merge)
 {
 	SjKeptRows *kept = palloc0(sizeof(SjKeptRows));
 
 	kept->spec = spec;
-	kept->gather = gather;
+	kept->merge = merge;
 	kept->context = owner->ps_ExprContext;
 	kept->nkeys = list_length(spec->keys);
 	kept->keys = palloc0(kept->nkeys * sizeof(Key));
@@ -298,7 +298,7 @@ store_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 	int last;
 
 	packed->len = 0;
-	if (kept->gather != NULL)
+	if (kept->merge != NULL)
 		appendBinaryStringInfoNT(packed, (char *) &kept->position,
 								 sizeof(SjPosition));
 	if (kept->keeps_ctid)
@@ -412,7 +412,7 @@ sj_kept_want_key(SjKeptRows *kept)
 	hash_key(kept, false, &key);
 	return !key.unproven &&
 		   (key.matches_nothing ||
-			sj_gather_want(kept->gather, combine(kept, &key, 0, 0)));
+			sj_map_merge_want(kept->merge, combine(kept, &key, 0, 0)));
 }
 
 NullableDatum
@@ -432,7 +432,7 @@ sj_kept_want_element(SjKeptRows *kept, Datum value)
 	Hashes key = {
 		.columns = {sj_key_hash(&kept->keys[0].hasher, SJ_RIGHT, value)}};
 
-	return sj_gather_want(kept->gather, combine(kept, &key, 0, 0));
+	return sj_map_merge_want(kept->merge, combine(kept, &key, 0, 0));
 }
 
 /* The row that the probe last found. */
@@ -458,10 +458,10 @@ sj_kept_next(SjKeptRows *kept, int *copies)
 {
 	SjStringHeader header;
 
-	if (kept->gather != NULL)
+	if (kept->merge != NULL)
 	{
 		*copies = 1;
-		kept->found = sj_gather_next(kept->gather);
+		kept->found = sj_map_merge_next(kept->merge);
 		return kept->found == NULL ? NULL : sj_kept_again(kept);
 	}
 	if (kept->outer.matches_nothing)
@@ -495,7 +495,7 @@ sj_kept_probe_wants_added(const SjKeptRows *kept)
 	const Hashes *outer = &kept->outer;
 	const Hashes *added = &kept->added;
 
-	if (added->unproven || kept->gather != NULL)
+	if (added->unproven || kept->merge != NULL)
 		return true;
 	if (outer->matches_nothing || added->matches_nothing)
 		return false;

@@ -13,7 +13,7 @@
 typedef struct SjKeptRows SjKeptRows;
 
 extern SjKeptRows *sj_kept_create(const SjLookupSpec *spec, TupleDesc row,
-								  PlanState *owner, SjGather *gather);
+								  PlanState *owner, SjMapMerge *merge);
 extern void sj_kept_reset(SjKeptRows *kept, SjMultimap *map);
 
 /* Both evaluate the key in the owner's expression context. */

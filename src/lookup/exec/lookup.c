@@ -44,7 +44,7 @@
 #define MIN_MEMORY ((Size) 16 * 1024)
 
 /* A run for several values collects their rows in this part of the memory. */
-#define GATHER_DIVISOR 4
+#define MERGE_DIVISOR 4
 
 static Size
 memory_limit(const SjLookup *lookup)
@@ -64,8 +64,8 @@ sj_lookup_prepare(SjLookup *lookup)
 {
 	PlanState *node = &lookup->keeper.css.ss.ps;
 	TupleDesc row = ExecGetResultType(node);
-	SjGather *gather =
-		sj_lookup_gathers(&lookup->spec) ? &lookup->gather : NULL;
+	SjMapMerge *merge =
+		sj_lookup_gathers(&lookup->spec) ? &lookup->merge : NULL;
 
 	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
 		row = lookup->scan.slot->tts_tupleDescriptor;
@@ -76,9 +76,9 @@ sj_lookup_prepare(SjLookup *lookup)
 		row = lookup->table_slot->tts_tupleDescriptor;
 	}
 
-	if (gather != NULL)
-		sj_gather_init(gather, memory_limit(lookup) / GATHER_DIVISOR);
-	lookup->kept = sj_kept_create(&lookup->spec, row, node, gather);
+	if (merge != NULL)
+		sj_map_merge_init(merge, memory_limit(lookup) / MERGE_DIVISOR);
+	lookup->kept = sj_kept_create(&lookup->spec, row, node, merge);
 
 	/* With no parent, an expression takes any kind of slot. */
 	lookup->build_qual = ExecInitQual(lookup->spec.build_qual, NULL);
@@ -131,7 +131,7 @@ start_build(SjLookup *lookup)
 	MemoryContextSwitchTo(old);
 
 	if (sj_lookup_gathers(&lookup->spec))
-		memory -= memory / GATHER_DIVISOR;
+		memory -= memory / MERGE_DIVISOR;
 	keeper->map =
 		sj_multimap_create(estate->es_query_cxt, memory,
 						   lookup->spec.copies_matter, &keeper->usage);
@@ -531,7 +531,7 @@ sj_lookup_rescan(CustomScanState *css)
 	else if (lookup->state == SJ_LOOKUP_PROBE &&
 			 sj_lookup_gathers(&lookup->spec))
 		sj_payback_count_gathered_run(&lookup->payback,
-									  (double) lookup->gather.position);
+									  (double) lookup->merge.position);
 	lookup->state = SJ_LOOKUP_START;
 
 	if (changed != NULL && bms_overlap(changed, lookup->spec.input_params))

@@ -48,7 +48,7 @@ typedef struct SjLookup
 	ExprState *probe_qual;
 	TupleTableSlot *table_slot; /* for SJ_LOOKUP_INDEX */
 	TupleTableSlot *null_row;	/* returned if the output is unused */
-	SjGather gather;			/* if sj_lookup_gathers() */
+	SjMapMerge merge;			/* if sj_lookup_gathers() */
 
 	/* The current run: */
 	SjLookupState state;

@@ -94,10 +94,10 @@ sj_gather_values(SjLookup *lookup)
 	double left = ration;
 	bool done;
 
-	sj_gather_reset(&lookup->gather);
+	sj_map_merge_reset(&lookup->merge);
 	done = (lookup->spec.key_is_list ? want_elements(lookup, &left)
 									 : want_hashed_keys(lookup, &left)) &&
-		   sj_gather_fetch(&lookup->gather, lookup->keeper.map, &left);
+		   sj_map_merge_fetch(&lookup->merge, lookup->keeper.map, &left);
 	lookup->payback.gathered += ration - left;
 	return done;
 }
