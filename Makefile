@@ -22,12 +22,13 @@ ISOLATION = $(basename $(notdir $(call sj_files,test/isolation/specs/*.spec)))
 ISOLATION_OPTS = --inputdir=$(SJ_ROOT)/test/isolation --encoding=UTF8 --no-locale \
 	--launcher='$(SJ_ROOT)/test/isolation/launch $(bindir)/psql force'
 
-# The scenarios start servers of their own, which root may not.
-ifneq ($(shell id -u),0)
+# The scenarios start servers of their own.  Root may not, and they would not find
+# an extension that a package's build has only put under DESTDIR.
+ifeq ($(filter 0,$(shell id -u))$(DESTDIR),)
 TAP_TESTS = 1
 endif
 PROVE_TESTS = test/clusters/t/*.pl
-PROVE_FLAGS = -I test/clusters/lib
+override PROVE_FLAGS += -I test/clusters/lib
 
 PG_CONFIG ?= pg_config
 

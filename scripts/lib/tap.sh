@@ -14,7 +14,7 @@
 tap_modules() {
 	local dir
 	for dir in "$(pgxs_tests)/perl" /usr/lib/postgresql/*/lib/pgxs/src/test/perl; do
-		if perl -I "$dir" -e 'require IPC::Run; exit !-e "$INC[0]/PostgreSQL/Test/Cluster.pm"' 2>/dev/null; then
+		if perl -c -I "$dir" -MPostgreSQL::Test::Cluster -e 1 2>/dev/null; then
 			echo "$dir"
 			return
 		fi
