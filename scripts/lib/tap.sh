@@ -36,7 +36,6 @@ tap_open() {
 	tap=$SJ_SANDBOX/tap
 	mkdir -p "$tap/tree"
 	cp -RL "$modules" "$tap/modules"
-	cp "$(pgxs_tests)/regress/pg_regress" "$tap"
 	(cd "$SJ_ROOT" && cp -R scripts test pg_semijoin--*.sql "$tap/tree")
 	chown -R --reference="$SJ_SANDBOX" "$tap"
 	rm -rf "$SJ_BUILD/tap"
@@ -46,7 +45,8 @@ tap_open() {
 tap_run() {
 	local name status=0
 	name=$(basename "$1" .pl)
-	as_server env -C "$tap/tree" HOME="$tap" TMPDIR="$tap" PG_REGRESS="$tap/pg_regress" \
+	as_server env -C "$tap/tree" HOME="$tap" TMPDIR="$tap" \
+		PG_REGRESS="$SJ_SANDBOX/server$(pgxs_tests)/regress/pg_regress" \
 		TESTDIR="$tap" TESTDATADIR="$tap/tmp_check" TESTLOGDIR="$tap/tmp_check/log" \
 		prove --verbose --nocolor -I "$tap/modules" -I test/clusters/lib "$1" 2>&1 |
 		sed -E "/^(ok|All tests successful.|Files=.*|Result: .*|[^ ]+ \.+ *|skipped: .*|1\.\.[0-9]+)$/d
