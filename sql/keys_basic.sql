@@ -118,11 +118,11 @@ SELECT regexp_replace(line, ' *\((actual|hashed|ANY|id =|\(hashed|\(ANY).*', '')
 FROM unnest(explain_under('ANALYZE, COSTS OFF', format('SELECT id FROM items WHERE %s OR id > 10', :'few'), 'on')) line
 WHERE line ~ 'on items|Filter';
 
--- Below a join, constants in that filter remove rows inside the scan, and those count too.
-SELECT line ~ 'rows=3000[ .]' AS spared, plan_property(q, 'Rows Removed by Filter', 'on') = plan_property(q, 'Rows Removed by Filter', 'off'),
-       same_rows(q, 'on')
-FROM format('SELECT * FROM (SELECT * FROM items WHERE plain = 7 AND (%s OR id > 10) OFFSET 0) i JOIN points ON at + 7 = id + 0
-             JOIN picks ON rank + 0 = id', :'few') q, unnest(explain_under('ANALYZE', q, 'on')) line
+-- Below a join with a key filter, constants in the node's filter remove rows inside the scan, and those count too.
+SELECT line ~ 'rows=3000[ .]' AS spared,
+       plan_property(q, 'Rows Removed by Filter', 'on') = plan_property(q, 'Rows Removed by Filter', 'off'), same_rows(q, 'on')
+FROM format('SELECT * FROM (SELECT * FROM items WHERE plain = 7 AND (%s OR id > 10) LIMIT 9999) i JOIN points ON at + 7 = id',
+            :'few') q, unnest(explain_under('ANALYZE, COSTS OFF', q, 'on')) line
 WHERE line ~ 'Seq Scan on items';
 
 -- It computes the output too, from scanned rows and from fetched ones.  Below a dropped column, the scan must project.

@@ -39,6 +39,7 @@
 #include "common/stats.h"
 #include "keyscan/exec/explain.h"
 #include "keyscan/exec/state.h"
+#include "runtime/scan_tuple.h"
 
 /*
  * Work is counted in rows of a Seq Scan that tests a hashed SubPlan.  These
@@ -225,21 +226,6 @@ choose_together(SjKeysState *state, bool has_row)
 
 /* ---- Returning rows ---- */
 
-/*
- * The scan's next row, before any projection, or NULL.  It projects only if its
- * table has a dropped column or the like; see keyscan/plan/attach.c.
- */
-static inline TupleTableSlot *
-read_scan(PlanState *scan)
-{
-	TupleTableSlot *row = ExecProcNode(scan);
-
-	if (TupIsNull(row))
-		return NULL;
-	return scan->ps_ProjInfo == NULL ? row
-									 : scan->ps_ExprContext->ecxt_scantuple;
-}
-
 /* An Index Only Scan leaves the TID out of its slot. */
 static inline ItemPointer
 scanned_tid(PlanState *scan, TupleTableSlot *row)
@@ -313,7 +299,8 @@ next_watched_row(SjKeysState *state)
 			choose_together(state, false);
 		else if (state->rows_read >= state->next_try)
 			choose_alone(state);
-		if (state->phase != SJ_KEYS_WATCHING || (row = read_scan(scan)) == NULL)
+		if (state->phase != SJ_KEYS_WATCHING ||
+			(row = sj_read_scan_tuple(scan)) == NULL)
 			return NULL;
 
 		state->rows_read++;
@@ -332,7 +319,7 @@ next_scanned_row(ScanState *self)
 	PlanState *scan = outerPlanState(self);
 	TupleTableSlot *row;
 
-	while ((row = read_scan(scan)) != NULL)
+	while ((row = sj_read_scan_tuple(scan)) != NULL)
 	{
 		if (passes_qual(&self->ps, row))
 			return return_row(self, row, scanned_tid(scan, row));
@@ -412,8 +399,7 @@ start_run(SjKeysState *state)
 
 /*
  * Under EvalPlanQual the scan returns a row version that the snapshot may not
- * see.  A scrollable cursor and a merge join go back to rows that they have
- * had.
+ * see.  A scrollable cursor and a merge join go back to earlier rows.
  */
 static bool
 may_use_keys(const ScanState *self, int eflags)

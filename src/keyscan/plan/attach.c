@@ -13,11 +13,9 @@
 #include "catalog/pg_am.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -25,7 +23,6 @@
 #include "analyze/fallible.h"
 #include "common/compat.h"
 #include "common/decision.h"
-#include "common/finder.h"
 #include "keyscan/plan/attach.h"
 #include "keyscan/plan/routes.h"
 #include "nodes/filter.h"
@@ -36,23 +33,18 @@
 #include "plantree/hidden_rows.h"
 #include "plantree/memo.h"
 #include "plantree/scan_notes.h"
+#include "plantree/split_scan.h"
 #include "plantree/visits.h"
 
 /* A smaller scan takes less time than a few probes and their setting up. */
 #define MIN_SCANNED_ROWS 1000
 #define MIN_INDEX_SCAN_COST 100
 
-/* What a row costs if it reruns a subquery, in rows with a hashed one. */
-#define RERUN_WORK 5
-
-typedef struct Attaching
-{
-	PlannedStmt *stmt;
-	bool forced;
-} Attaching;
+/* What a row costs if it rescans a SubPlan, in rows with a hashed one. */
+#define RESCAN_WORK 5
 
 static bool
-reruns_subquery(List *quals)
+has_unhashed_subplan(List *quals)
 {
 	ListCell *lc;
 
@@ -121,91 +113,42 @@ find_order(const Plan *scan, const RelOptInfo *rel, List **order)
 	return true;
 }
 
-static bool
-note_last_column(Node *node, SjFinder *finder)
-{
-	Var **last = finder->arg;
-
-	if (IsA(node, Var) &&
-		(*last == NULL || ((Var *) node)->varattno > (*last)->varattno))
-		*last = (Var *) node;
-	return false;
-}
-
-/*
- * A target list with which the scan returns its rows without a projection.
- * There is none if the table has a dropped column, or one that old rows lack.
- * The node then reads the scan's input row, and the scan projects what costs
- * least: the one column up to which the qual would deform the row anyway.
- */
-static List *
-whole_row_tlist(const Scan *scan, const SjScanNote *note)
-{
-	bool of_index = IsA(scan, IndexOnlyScan);
-	List *tlist = of_index
-					  ? copyObject(((const IndexOnlyScan *) scan)->indextlist)
-					  : build_physical_tlist(note->root, note->rel);
-	Var *last = NULL;
-	ListCell *lc;
-
-	foreach (lc, tlist)
-	{
-		TargetEntry *entry = lfirst(lc);
-
-		entry->expr = (Expr *) makeVarFromTargetEntry(
-			of_index ? INDEX_VAR : (int) scan->scanrelid, entry);
-	}
-	if (tlist != NIL)
-		return tlist;
-
-	sj_find_in_expr(scan->plan.qual, note_last_column, &last);
-	return list_make1(makeTargetEntry((Expr *) last, 1, NULL, false));
-}
-
+/* keyscan/exec/node.c says why the qual goes in custom_exprs. */
 static Plan *
-make_node(Attaching *state, Scan *scan, const SjScanNote *note,
-		  SjKeysSpec *spec)
+make_node(PlannedStmt *stmt, Scan *scan, SjKeysSpec *spec)
 {
-	CustomScan *node = makeNode(CustomScan);
+	CustomScan *node =
+		sj_wrap_plan(&scan->plan, &sj_keys_methods, sj_new_node_id(stmt));
 	Plan *plan = &node->scan.plan;
 
-	/* It is what the scan was, with the same estimates and parameters. */
-	node->scan = *scan;
-	NodeSetTag(node, T_CustomScan);
-	plan->plan_node_id = sj_new_node_id(state->stmt);
+	sj_split_scan(stmt, node);
+	node->custom_exprs = plan->qual;
 	plan->qual = NIL;
-	outerPlan(plan) = &scan->plan;
-	node->methods = &sj_keys_methods;
+	plan->parallel_aware = scan->plan.parallel_aware;
+	node->scan.scanrelid = scan->scanrelid;
 	node->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN *
 				  ExecSupportsBackwardScan(&scan->plan);
-	node->custom_exprs = scan->plan.qual;
 	node->custom_private = sj_encode_keys(spec);
-	if (IsA(scan, IndexOnlyScan))
-		node->custom_scan_tlist = ((IndexOnlyScan *) scan)->indextlist;
-
-	scan->plan.targetlist = whole_row_tlist(scan, note);
-	scan->plan.qual = scan->plan.initPlan = NIL;
 	return plan;
 }
 
 static void
-report(const Attaching *state, const Scan *scan, SjVerdict verdict)
+report(const PlannedStmt *stmt, const Scan *scan, SjVerdict verdict)
 {
 	if (!sj_log_active())
 		sj_count_verdict(SJ_KEYS_TO_INDEX, verdict);
 	else
-		sj_decide(
-			SJ_KEYS_TO_INDEX, verdict, "scan of %s: %s",
-			quote_identifier(rt_fetch(scan->scanrelid, state->stmt->rtable)
-								 ->eref->aliasname),
-			verdict == SJ_ACCEPT
-				? "if a subquery has few keys, they find the rows instead"
-				: sj_reason_text(verdict));
+		sj_decide(SJ_KEYS_TO_INDEX, verdict, "scan of %s: %s",
+				  quote_identifier(
+					  rt_fetch(scan->scanrelid, stmt->rtable)->eref->aliasname),
+				  verdict == SJ_ACCEPT
+					  ? "if a subquery has few keys, they find the rows instead"
+					  : sj_reason_text(verdict));
 }
 
 /*
- * Would it show that the scan meets fewer rows?  A lone SubPlan is the source
- * of the keys, and the node waits for the qual to run it.
+ * Would a side effect be lost if the qual met fewer rows?  A lone SubPlan is
+ * the source of the keys, and the node waits for the qual to run it.
  */
 static bool
 skipping_shows(const PlannedStmt *stmt, const Plan *scan)
@@ -216,7 +159,7 @@ skipping_shows(const PlannedStmt *stmt, const Plan *scan)
 			sj_skipping_shows(stmt, (Node *) scan->qual));
 }
 
-/* The node tests index conditions on rows, where the scan trusts the index. */
+/* The node evaluates the index conditions, which the scan may never do. */
 static SjVerdict
 judge_scan(const PlannedStmt *stmt, const Plan *scan, const SjScanNote *note,
 		   List **order)
@@ -240,36 +183,36 @@ is_worth_keys(const Plan *scan, const SjScanNote *note)
 }
 
 static Plan *
-attach_to_scan(Attaching *state, Plan *plan, bool finished)
+attach_to_scan(PlannedStmt *stmt, Plan *plan, bool finished, bool forced)
 {
 	Scan *scan = (Scan *) plan;
-	const SjScanNote *note = sj_scan_note(state->stmt, scan->scanrelid);
-	SjKeysSpec spec = {.forced = state->forced};
+	const SjScanNote *note = sj_scan_note(stmt, scan->scanrelid);
+	SjKeysSpec spec = {.forced = forced};
 	SjVerdict verdict;
-	bool reruns;
+	bool rescans;
 
 	if (note == NULL || !contain_subplans((Node *) plan->qual) ||
-		(!state->forced && !is_worth_keys(plan, note)))
+		(!forced && !is_worth_keys(plan, note)))
 		return plan;
 
-	spec.routes = sj_find_key_routes(state->stmt, scan, note, &verdict);
+	spec.routes = sj_find_key_routes(stmt, scan, note, &verdict);
 	if (spec.routes == NIL && verdict == SJ_ACCEPT)
 		return plan;
 	if (verdict == SJ_ACCEPT)
-		verdict = judge_scan(state->stmt, plan, note, &spec.order);
-	report(state, scan, verdict);
+		verdict = judge_scan(stmt, plan, note, &spec.order);
+	report(stmt, scan, verdict);
 	if (verdict != SJ_ACCEPT)
 		return plan;
 
-	/* Keys may find a rejected row again, and the filter must not relent. */
-	reruns = reruns_subquery(plan->qual);
+	/* Keys may find a rejected row again, and the qual must still reject it. */
+	rescans = has_unhashed_subplan(plan->qual);
 	spec.may_resume =
-		!reruns && !contain_mutable_functions((Node *) plan->qual);
+		!rescans && !contain_mutable_functions((Node *) plan->qual);
 	spec.reads_all = IsA(plan, SeqScan) && finished;
-	spec.hides_rows = sj_scan_sees_hidden_rows(state->stmt, scan->scanrelid);
+	spec.hides_rows = sj_scan_sees_hidden_rows(stmt, scan->scanrelid);
 	spec.table_rows = (int) Min(Max(note->rel->tuples, 0), INT_MAX);
-	spec.row_work = reruns ? RERUN_WORK : 1;
-	return make_node(state, scan, note, &spec);
+	spec.row_work = rescans ? RESCAN_WORK : 1;
+	return make_node(stmt, scan, &spec);
 }
 
 /* Other custom nodes may reach into the scan that is their input. */
@@ -304,7 +247,6 @@ void
 sj_attach_keys(PlannedStmt *stmt)
 {
 	SjMode mode = sj_feature_mode(SJ_KEYS_TO_INDEX);
-	Attaching state = {stmt, mode == SJ_MODE_FORCE};
 	ListCell *lc;
 
 	if (mode == SJ_MODE_OFF || stmt->subplans == NIL)
@@ -317,6 +259,7 @@ sj_attach_keys(PlannedStmt *stmt)
 		CHECK_FOR_INTERRUPTS();
 		if (may_wrap(visit))
 			*visit->slot =
-				attach_to_scan(&state, visit->plan, is_read_to_end(visit));
+				attach_to_scan(stmt, visit->plan, is_read_to_end(visit),
+							   mode == SJ_MODE_FORCE);
 	}
 }

@@ -15,7 +15,9 @@
 #include "filter/exec/collector.h"
 #include "lookup/exec/lookup.h"
 #include "lookup/exec/node.h"
+#include "nodes/keyscan.h"
 #include "nodes/registry.h"
+#include "nodes/wrapper.h"
 
 /* Has a lookup been started that sj_link_lookups() has work for? */
 static bool any_to_link = false;
@@ -310,8 +312,10 @@ link_node(PlanState *state, Linking *linking)
 	if (IsA(state, HashJoinState))
 		link_join(state, outerPlanState(state), SJ_LOOKUP_HASH);
 
-	/* The SubPlans of a lookup that owns its scan get that scan's columns. */
+	/* The SubPlans of a node that owns its scan get that scan's columns. */
 	host = lookup != NULL ? lookup->keeper.child : state;
+	if (sj_is_custom_plan(state->plan, &sj_keys_methods))
+		host = outerPlanState(state);
 	if (IsA(host, HashJoinState) || IsA(host, SeqScanState))
 	{
 		foreach (lc, state->subPlan)
