@@ -279,8 +279,8 @@ may_suit_our_join(const Query *query)
 }
 
 /*
- * sj_is_short() visits every partition, which adds 3% to the time of planning.
- * With many of them it is quicker to look for a match.
+ * sj_is_short() weighs every partition, which adds a few percent to the time of
+ * planning them.  With so many, it is quicker to look for a match.
  */
 #define MANY_PARTITIONS 100
 

@@ -207,14 +207,27 @@ add_calls(Walk *walk, const SjVisit *host, List *subplans, SjCallPlace place,
 	}
 }
 
+/* A hashed SubPlan of a node that is not repeated runs once, for any rows. */
+static bool
+runs_depend_on_rows(const SjVisit *host, List *subplans)
+{
+	ListCell *lc;
+
+	foreach (lc, subplans)
+		if (host->repeated || !lfirst_node(SubPlan, lc)->useHashTable)
+			return true;
+	return false;
+}
+
 static void
 note_uses(Walk *walk, SjVisit *visit)
 {
 	Plan *plan = visit->plan;
 	List *in_quals = sj_subplans_in(sj_input_expressions(plan));
 	List *in_output = sj_subplans_in(plan->targetlist);
-	double tested =
-		in_quals != NIL || IsA(plan, Agg) ? rows_tested(walk->stmt, plan) : 0;
+	double tested = runs_depend_on_rows(visit, in_quals) || IsA(plan, Agg)
+						? rows_tested(walk->stmt, plan)
+						: 0;
 
 	add_calls(walk, visit, plan->initPlan, SJ_CALL_INITPLAN, 1);
 	add_calls(walk, visit, in_quals, SJ_CALL_IN_QUAL, tested);
