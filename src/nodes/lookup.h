@@ -119,7 +119,7 @@ sj_lookup_owns_scan(const SjLookupSpec *spec)
 
 /* Does a run look for several values? */
 static inline bool
-sj_lookup_gathers(const SjLookupSpec *spec)
+sj_lookup_merges(const SjLookupSpec *spec)
 {
 	return spec->key_is_list || spec->kind == SJ_LOOKUP_HASH;
 }

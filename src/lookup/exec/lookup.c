@@ -64,8 +64,7 @@ sj_lookup_prepare(SjLookup *lookup)
 {
 	PlanState *node = &lookup->keeper.css.ss.ps;
 	TupleDesc row = ExecGetResultType(node);
-	SjMapMerge *merge =
-		sj_lookup_gathers(&lookup->spec) ? &lookup->merge : NULL;
+	SjMapMerge *merge = sj_lookup_merges(&lookup->spec) ? &lookup->merge : NULL;
 
 	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
 		row = lookup->scan.slot->tts_tupleDescriptor;
@@ -130,7 +129,7 @@ start_build(SjLookup *lookup)
 			lookup->child_filter, lookup->guess, lookup->payback.extent);
 	MemoryContextSwitchTo(old);
 
-	if (sj_lookup_gathers(&lookup->spec))
+	if (sj_lookup_merges(&lookup->spec))
 		memory -= memory / MERGE_DIVISOR;
 	keeper->map =
 		sj_multimap_create(estate->es_query_cxt, memory,
@@ -356,7 +355,7 @@ start_probe_for_many_values(SjLookup *lookup)
 	if (!build->has_row)
 		return build->complete ? SJ_LOOKUP_DONE : SJ_LOOKUP_EXTEND_BUILD;
 
-	if (sj_gather_values(lookup))
+	if (sj_probe_values(lookup))
 	{
 		lookup->probes++;
 		return SJ_LOOKUP_PROBE;
@@ -384,9 +383,8 @@ start_run(SjLookup *lookup)
 			return restart_child(lookup);
 		start_build(lookup);
 	}
-	return sj_lookup_gathers(&lookup->spec)
-			   ? start_probe_for_many_values(lookup)
-			   : start_probe_for_one_value(lookup);
+	return sj_lookup_merges(&lookup->spec) ? start_probe_for_many_values(lookup)
+										   : start_probe_for_one_value(lookup);
 }
 
 /* ---- PROBE and EXTEND_BUILD ---- */
@@ -529,9 +527,9 @@ sj_lookup_rescan(CustomScanState *css)
 	if (lookup->state == SJ_LOOKUP_RUN_CHILD)
 		count_child_run(lookup);
 	else if (lookup->state == SJ_LOOKUP_PROBE &&
-			 sj_lookup_gathers(&lookup->spec))
-		sj_payback_count_gathered_run(&lookup->payback,
-									  (double) lookup->merge.position);
+			 sj_lookup_merges(&lookup->spec))
+		sj_payback_count_merged_run(&lookup->payback,
+									(double) lookup->merge.position);
 	lookup->state = SJ_LOOKUP_START;
 
 	if (changed != NULL && bms_overlap(changed, lookup->spec.input_params))

@@ -40,10 +40,10 @@
 #define FILE_PROBE 40
 
 /*
- * Runs that look for several values may gather one row in so many of those that
+ * Runs that look for several values may merge one row in so many of those that
  * stock would have read.  One run gets that share of the child, and a few more.
  */
-#define ROWS_PER_GATHERED_ROW 16
+#define ROWS_PER_MERGED_ROW 16
 #define FEW_ROWS 128
 
 void
@@ -126,7 +126,7 @@ sj_payback_may_go_on(SjPayback *payback, bool spilled)
 /* A run for several values ended at this row of the build, or after the last.
  */
 void
-sj_payback_count_gathered_run(SjPayback *payback, double position)
+sj_payback_count_merged_run(SjPayback *payback, double position)
 {
 	double rows = (double) payback->rows_read;
 
@@ -141,11 +141,11 @@ sj_payback_ration(const SjPayback *payback)
 
 	if (payback->spec->common.forced)
 		return PG_INT32_MAX;
-	return Min(payback->paid / ROWS_PER_GATHERED_ROW - payback->gathered,
-			   rows / ROWS_PER_GATHERED_ROW + FEW_ROWS);
+	return Min(payback->paid / ROWS_PER_MERGED_ROW - payback->merged,
+			   rows / ROWS_PER_MERGED_ROW + FEW_ROWS);
 }
 
-/* In gathered rows, each of which is about as dear as scanning four. */
+/* In merged rows, each of which is about as dear as scanning four. */
 double
 sj_payback_work_of_probe(bool spilled)
 {

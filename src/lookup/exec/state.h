@@ -48,7 +48,7 @@ typedef struct SjLookup
 	ExprState *probe_qual;
 	TupleTableSlot *table_slot; /* for SJ_LOOKUP_INDEX */
 	TupleTableSlot *null_row;	/* returned if the output is unused */
-	SjMapMerge merge;			/* if sj_lookup_gathers() */
+	SjMapMerge merge;			/* if sj_lookup_merges() */
 
 	/* The current run: */
 	SjLookupState state;

@@ -88,7 +88,7 @@ want_elements(SjLookup *lookup, double *ration)
 
 /* Start a probe for all of the run's values.  False if that would not pay. */
 bool
-sj_gather_values(SjLookup *lookup)
+sj_probe_values(SjLookup *lookup)
 {
 	double ration = sj_payback_ration(&lookup->payback);
 	double left = ration;
@@ -98,6 +98,6 @@ sj_gather_values(SjLookup *lookup)
 	done = (lookup->spec.key_is_list ? want_elements(lookup, &left)
 									 : want_hashed_keys(lookup, &left)) &&
 		   sj_map_merge_fetch(&lookup->merge, lookup->keeper.map, &left);
-	lookup->payback.gathered += ration - left;
+	lookup->payback.merged += ration - left;
 	return done;
 }

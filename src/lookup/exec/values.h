@@ -7,6 +7,6 @@
 
 #include "lookup/exec/state.h"
 
-extern bool sj_gather_values(SjLookup *lookup);
+extern bool sj_probe_values(SjLookup *lookup);
 
 #endif /* SJ_LOOKUP_EXEC_VALUES_H */
