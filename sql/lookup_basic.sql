@@ -154,6 +154,23 @@ SET ROLE regress_lookup_reader;
 SELECT outcome('TABLE l');
 RESET ROLE;
 
+-- The counts are the same whether or not hidden rows have the keys that are looked for.  The policy is tested after the key.
+CREATE TABLE secrets AS SELECT g AS id, g AS k, (g % 2)::text AS owner FROM generate_series(1, 200) g;
+ALTER TABLE secrets ENABLE ROW LEVEL SECURITY;
+CREATE POLICY p ON secrets USING (md5(owner) = md5('1'));
+GRANT SELECT ON secrets TO regress_lookup_reader;
+CREATE VIEW secret_counts AS
+SELECT counter(query, 'Probes') AS probes, counter(query, 'Rows Removed by Filter') AS removed, plan_values(plan_json(query), 'Actual Rows')::numeric::int AS rows
+FROM (VALUES ('SELECT (SELECT count(*) FROM secrets WHERE k = g) FROM generate_series(1, 20, 2) g')) cases(query);
+GRANT SELECT ON secret_counts TO regress_lookup_reader;
+SET ROLE regress_lookup_reader;
+SELECT probes, removed, array_agg(rows ORDER BY rows) FROM secret_counts GROUP BY 1, 2;
+RESET ROLE;
+UPDATE secrets SET k = 3 WHERE owner = '0';
+SET ROLE regress_lookup_reader;
+SELECT probes, removed, array_agg(rows ORDER BY rows) FROM secret_counts GROUP BY 1, 2;
+RESET ROLE;
+
 -- A cursor that scrolls, a cached plan, and parallel workers.
 BEGIN;
 DECLARE c SCROLL CURSOR FOR SELECT id, (SELECT sum(v) FROM r WHERE r.k = l.k) FROM l;
