@@ -237,7 +237,7 @@ bool
 sj_can_make_interval(const SjTimeCall *call)
 {
 	double seconds = DatumGetFloat8(call->args[6]);
-	double usecs = rint(seconds * USECS_PER_SEC);
+	double usecs;
 	int64 parts[6];
 	int64 time;
 
@@ -248,6 +248,7 @@ sj_can_make_interval(const SjTimeCall *call)
 		parts[i] = DatumGetInt32(call->args[i]);
 	parts[0] *= MONTHS_PER_YEAR;
 	parts[2] *= 7;
+	usecs = rint(seconds * USECS_PER_SEC);
 	time = parts[4] * USECS_PER_HOUR + parts[5] * USECS_PER_MINUTE;
 	return is_finite_interval(parts[0], parts[2], 0) &&
 		   FLOAT8_FITS_IN_INT64(usecs) &&
