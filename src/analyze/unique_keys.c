@@ -5,7 +5,7 @@
  * A table is identified once each column of a unique key is fixed: it is one of
  * the given values, or a condition equates it with tables identified before.
  * Whether unique keys hold for a snapshot is asked later, in
- *planner/snapshot.c.
+ * planner/snapshot.c.
  */
 #include "postgres.h"
 

@@ -1,7 +1,7 @@
 /*
  * sites.c
  *		Notes where a plan node evaluates something that can fail or has
- *effects.
+ * effects.
  */
 #include "postgres.h"
 

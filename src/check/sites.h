@@ -1,7 +1,7 @@
 /*
  * sites.h
  *		Notes where a plan node evaluates something that can fail or has
- *effects.
+ * effects.
  */
 #ifndef SJ_CHECK_SITES_H
 #define SJ_CHECK_SITES_H

@@ -5,10 +5,10 @@
  * A finished plan's Vars count columns of the nodes below, and its Params and
  * subplans have numbers of that plan's own.  Here each is followed back to the
  * tables, so that an expression gets the same fingerprint wherever it is
- *computed.
+ * computed.
  *
  * The loose fingerprint does not tell partitions apart, nor two plans of a
- *subquery. Instead it has the expression's position in the statement's text.
+ * subquery. Instead it has the expression's position in the statement's text.
  *
  * A row-free expression, such as current_setting('app.tenant')::int, fails for
  * every row or for none.  It is no risk if planner/fallback.c can try it when

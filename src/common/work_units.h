@@ -13,16 +13,25 @@
 #ifndef SJ_COMMON_WORK_UNITS_H
 #define SJ_COMMON_WORK_UNITS_H
 
-/* The time of each step with all in cache, in rows of a filtered Seq Scan. */
-#define SJ_PROBE 80			   /* to descend an index */
-#define SJ_INDEX_ENTRY 4	   /* to read an entry of it */
-#define SJ_FETCHED_ROW 12	   /* to fetch a table's row through it */
-#define SJ_STORED_ROW 6		   /* to sort a row, or put it in our key table */
-#define SJ_HASHED_ROW 12	   /* to put it in one of core's hash tables */
-#define SJ_STORED_BYTE 0.05	   /* for each byte of such a row */
-#define SJ_WORKER_START 100000 /* to start and end a Gather's workers */
+/*
+ * The time of each step with all in cache, in rows of a filtered Seq Scan.  The
+ * figures in brackets were measured on version 18, where such a row took 83 ns.
+ */
+#define SJ_PROBE 80		  /* to descend an index (59) */
+#define SJ_INDEX_ENTRY 4  /* to read an entry of it (1.2 if all is visible) */
+#define SJ_FETCHED_ROW 12 /* to fetch a table's row through it (16) */
+#define SJ_STORED_ROW 6	  /* to sort a row, or put it in our key table (3.8) */
+#define SJ_HASHED_ROW 12  /* to put it in one of core's hash tables (13) */
+#define SJ_STORED_BYTE 0.05 /* for each byte of such a row */
+#define SJ_TABLE_PAGE 10	/* to read a page, apart from its rows */
+#define SJ_SUBPLAN_ROW                                                         \
+	2.5 /* to scan a row and look it up in a hashed SubPlan */
 
-/* Storing a row takes as long as testing a residual on so many pairs. */
+/* To start and end workers: the default parallel_setup_cost / cpu_tuple_cost.
+ */
+#define SJ_WORKER_START 100000
+
+/* Storing a row takes as long as testing a residual on so many pairs (2.8). */
 #define SJ_TESTS_PER_STORED_ROW 4
 
 /* The promised bounds on our time over stock's, by the estimates. */

@@ -182,16 +182,16 @@ sj_subplans_in(const void *expr)
 	return subplans;
 }
 
-typedef struct Collection
+typedef struct ColumnSearch
 {
 	int varno;
 	Bitmapset *found;
-} Collection;
+} ColumnSearch;
 
 static bool
 collect_columns(Node *node, SjFinder *finder)
 {
-	Collection *columns = finder->arg;
+	ColumnSearch *columns = finder->arg;
 
 	if (IsA(node, Var) && (columns->varno == SJ_ANY_VARNO ||
 						   columns->varno == (int) ((Var *) node)->varno))
@@ -203,7 +203,7 @@ collect_columns(Node *node, SjFinder *finder)
 Bitmapset *
 sj_columns_in(const void *expr, int varno)
 {
-	Collection columns = {.varno = varno};
+	ColumnSearch columns = {.varno = varno};
 
 	sj_find_in_expr(expr, collect_columns, &columns);
 	return columns.found;

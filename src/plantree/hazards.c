@@ -44,14 +44,14 @@
 
 #define CALLS_ANYTHING (SJ_CALLS_VOLATILE | SJ_CHANGES_SETTINGS)
 
-typedef struct Search
+typedef struct HazardSearch
 {
 	const PlannedStmt *stmt;
 	bool is_planned; /* so the planner has read the SQL functions in it */
 	SjHazards hazards;
-} Search;
+} HazardSearch;
 
-static SjHazards search_hazards(Search search, Node *expr);
+static SjHazards search_hazards(HazardSearch search, Node *expr);
 
 /* Of the built-in stable functions, table_to_xml() and its like read tables. */
 static bool
@@ -115,7 +115,7 @@ domain_hazards(const PlannedStmt *stmt, Oid domain)
 	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
 	foreach (lc, ref->constraints)
 		hazards |= search_hazards(
-			(Search){stmt, true},
+			(HazardSearch){stmt, true},
 			(Node *) lfirst_node(DomainConstraintState, lc)->check_expr);
 	return hazards;
 }
@@ -145,7 +145,7 @@ per_row_subplan_hazards(const PlannedStmt *stmt, const SubPlan *subplan)
 static bool
 note_function(Oid function, void *search)
 {
-	((Search *) search)->hazards |= function_hazards(function);
+	((HazardSearch *) search)->hazards |= function_hazards(function);
 	return false;
 }
 
@@ -153,7 +153,7 @@ note_function(Oid function, void *search)
 static bool
 find_hidden_calls(Node *node, SjFinder *finder)
 {
-	Search *search = finder->arg;
+	HazardSearch *search = finder->arg;
 
 	check_functions_in_node(node, note_function, search);
 	if (IsA(node, NextValueExpr))
@@ -178,7 +178,7 @@ find_hidden_calls(Node *node, SjFinder *finder)
 
 /* The server itself keeps an InitPlan's result, so only its effects count. */
 static SjHazards
-search_hazards(Search search, Node *expr)
+search_hazards(HazardSearch search, Node *expr)
 {
 	const PlannedStmt *stmt = search.stmt;
 	ListCell *lc;
@@ -197,7 +197,8 @@ search_hazards(Search search, Node *expr)
 SjHazards
 sj_expr_hazards(const PlannedStmt *stmt, const void *expr)
 {
-	SjHazards hazards = search_hazards((Search){stmt, true}, (Node *) expr);
+	SjHazards hazards =
+		search_hazards((HazardSearch){stmt, true}, (Node *) expr);
 
 	if (hazards & (SJ_EFFECTS | SJ_REMEMBERS_RUNS))
 		hazards |= SJ_SKIPPING_SHOWS;
@@ -222,11 +223,11 @@ write_hazards(const PlannedStmt *stmt, Oid relid)
 		if (!TRIGGER_FOR_AFTER(trigger->tgtype))
 			hazards = CALLS_ANYTHING;
 		else if (trigger->tgqual != NULL)
-			hazards |=
-				search_hazards((Search){stmt}, stringToNode(trigger->tgqual));
+			hazards |= search_hazards((HazardSearch){stmt},
+									  stringToNode(trigger->tgqual));
 	}
 	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
-		hazards |= search_hazards((Search){stmt},
+		hazards |= search_hazards((HazardSearch){stmt},
 								  stringToNode(constraints->check[i].ccbin));
 	table_close(table, NoLock);
 	return hazards;

@@ -30,12 +30,12 @@ typedef struct SjPlanParams
 	Bitmapset *unannounced;
 } SjPlanParams;
 
-typedef struct Search
+typedef struct ParamSearch
 {
 	SjPlanParams *all;
 	Bitmapset *params;
 	List *initplans;
-} Search;
+} ParamSearch;
 
 static Bitmapset *node_params(SjPlanParams *all, Plan *plan);
 
@@ -126,7 +126,7 @@ remove_params(Bitmapset *params, List *ids)
 }
 
 static bool
-read_params(Node *node, Search *search)
+read_params(Node *node, ParamSearch *search)
 {
 	if (node == NULL)
 		return false;
@@ -177,7 +177,7 @@ static Bitmapset *
 find_node_params(SjPlanParams *all, Plan *plan)
 {
 	Node *exprs = (Node *) sj_plan_expressions(all->stmt, plan);
-	Search search = {all, bms_intersect(plan->extParam, all->signals)};
+	ParamSearch search = {all, bms_intersect(plan->extParam, all->signals)};
 	Bitmapset *params;
 	ListCell *lc;
 
@@ -259,10 +259,10 @@ sj_params_below(const PlannedStmt *stmt, Plan *plan)
 	return follow_initplans(all, bms_copy(node_params(all, plan)));
 }
 
-static Search
+static ParamSearch
 read_expression(const PlannedStmt *stmt, const void *expr)
 {
-	Search search = {plan_params(stmt)};
+	ParamSearch search = {plan_params(stmt)};
 
 	if (stmt->paramExecTypes != NIL)
 		read_params((Node *) expr, &search);
@@ -273,7 +273,7 @@ read_expression(const PlannedStmt *stmt, const void *expr)
 Bitmapset *
 sj_params_in(const PlannedStmt *stmt, const void *expr)
 {
-	Search search = read_expression(stmt, expr);
+	ParamSearch search = read_expression(stmt, expr);
 
 	return follow_initplans(search.all, search.params);
 }

@@ -3,9 +3,9 @@
  *		Self-check: could the parser have made this Query?
  *
  * The planner trusts its input, and may plan a wrong reference or
- *varnullingrels without a word.  This reads each join tree in the parser's
- *order, and so knows at every Var which entries are in scope and which outer
- *joins have been completed above them.
+ * varnullingrels without a word.  This reads each join tree in the parser's
+ * order, and so knows at every Var which entries are in scope and which outer
+ * joins have been completed above them.
  */
 #include "postgres.h"
 

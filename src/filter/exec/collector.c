@@ -10,7 +10,7 @@
  *
  * Such a filter applies only while the join has its hash table.  The join may
  * read an outer row before it builds that.  After a rescan, core has by then
- *not yet rescanned this node, which still holds the previous keys.
+ * not yet rescanned this node, which still holds the previous keys.
  *
  * A collector on a join's outer side makes filters for the inner side.  It is
  * never rescanned, and so its filters apply as soon as they are ready.

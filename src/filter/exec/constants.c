@@ -8,9 +8,9 @@
  * small set of keys too, and so is tested on the page in the same way.
  *
  * The rows that are left still meet the whole qual, so the scan returns the
- *same rows.  A struck row skips the conditions before the one that would reject
- *it, so those must be mere comparisons.  Anything else could have a side
- *effect, or reveal by its absence the value in a hidden row.
+ * same rows.  A struck row skips the conditions before the one that would
+ * reject it, so those must be mere comparisons.  Anything else could have a
+ * side effect, or reveal by its absence the value in a hidden row.
  */
 #include "postgres.h"
 

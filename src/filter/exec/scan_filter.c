@@ -9,7 +9,7 @@
  * page, with its visibility and SERIALIZABLE checks, the tuples that cannot
  * match are *struck* from rs_vistuples, the list of visible ones.  They never
  * reach a slot, a qual or a projection.  A Bitmap Heap Scan has the same done
- *to the rest of a page, once it has returned a row from it.
+ * to the rest of a page, once it has returned a row from it.
  *
  * Any other node runs its own function, and has its output tested row by row.
  */

@@ -48,14 +48,14 @@
 /* A hash table with this share of a table is too full to filter much. */
 #define NEARLY_ALL 0.9
 
-typedef struct Pass
+typedef struct FilterPass
 {
 	PlannedStmt *stmt;
 	SjMode mode;
-} Pass;
+} FilterPass;
 
 static SjRouteRequest
-make_request(const Pass *pass, const SjVisit *join, SjSideId built_from,
+make_request(const FilterPass *pass, const SjVisit *join, SjSideId built_from,
 			 SjReach reach)
 {
 	return (SjRouteRequest){.stmt = pass->stmt,
@@ -65,7 +65,7 @@ make_request(const Pass *pass, const SjVisit *join, SjSideId built_from,
 }
 
 static void
-filter_own_join(const Pass *pass, const SjVisit *visit)
+filter_own_join(const FilterPass *pass, const SjVisit *visit)
 {
 	CustomScan *join = (CustomScan *) visit->plan;
 	SjJoinSpec spec = sj_decode_join(join);
@@ -122,18 +122,18 @@ may_compute_again(const PlannedStmt *stmt, Node *key, bool first)
 }
 
 /* The filters that one collector is to make. */
-typedef struct Collection
+typedef struct NewCollector
 {
 	Plan *reader;  /* its parent */
 	double unread; /* the share of the filtered rows that is never reached */
 	List *filters;
 	List *keys;
-} Collection;
+} NewCollector;
 
 /* Make a filter of a key in the reader's input, for a column of the target. */
 static SjVerdict
-collect_key(const Pass *pass, SjRouteRequest *request, Collection *collection,
-			Node *key, const Var *target)
+collect_key(const FilterPass *pass, SjRouteRequest *request,
+			NewCollector *collection, Node *key, const Var *target)
 {
 	Plan *join = request->join->plan;
 	SjVerdict verdict;
@@ -159,7 +159,7 @@ collect_key(const Pass *pass, SjRouteRequest *request, Collection *collection,
 }
 
 static void
-add_collector(const Pass *pass, const Collection *collection)
+add_collector(const FilterPass *pass, const NewCollector *collection)
 {
 	CustomScan *collector;
 
@@ -174,8 +174,8 @@ add_collector(const Pass *pass, const Collection *collection)
 }
 
 static SjVerdict
-collect_hashed_key(const Pass *pass, const SjVisit *visit, int position,
-				   Collection *collection)
+collect_hashed_key(const FilterPass *pass, const SjVisit *visit, int position,
+				   NewCollector *collection)
 {
 	HashJoin *join = (HashJoin *) visit->plan;
 	Var *outer = sj_plain_var(list_nth(join->hashkeys, position));
@@ -198,10 +198,10 @@ collect_hashed_key(const Pass *pass, const SjVisit *visit, int position,
  * so a filter could spare a volatile clause some calls.
  */
 static SjVerdict
-filter_outer_side(const Pass *pass, const SjVisit *visit)
+filter_outer_side(const FilterPass *pass, const SjVisit *visit)
 {
 	HashJoin *join = (HashJoin *) visit->plan;
-	Collection collection = {innerPlan(join), 1 - visit->fraction};
+	NewCollector collection = {innerPlan(join), 1 - visit->fraction};
 	SjVerdict verdict = SJ_ACCEPT;
 
 	if (sj_skipping_shows(pass->stmt, join->hashclauses))
@@ -221,7 +221,7 @@ filter_outer_side(const Pass *pass, const SjVisit *visit)
  * small loss if the join has none, or if it hashes nearly a whole table.
  */
 static bool
-should_read_ahead(const Pass *pass, Join *join)
+should_read_ahead(const FilterPass *pass, Join *join)
 {
 	Plan *hashed = outerPlan(innerPlan(join));
 	const SjScanNote *note;
@@ -270,14 +270,14 @@ all_rows_are_wanted(const SjVisit *visit, List **joins)
  * what a side effect anywhere in the statement changes in the meantime.
  */
 static bool
-filter_inner_side(const Pass *pass, const SjVisit *visit)
+filter_inner_side(const FilterPass *pass, const SjVisit *visit)
 {
 	Join *join = (Join *) visit->plan;
 	List *clauses = IsA(join, HashJoin) ? ((HashJoin *) join)->hashclauses
 										: ((MergeJoin *) join)->mergeclauses;
 	SjRouteRequest request =
 		make_request(pass, visit, SJ_LEFT, SJ_REACH_WORKERS);
-	Collection collection = {0};
+	NewCollector collection = {0};
 	int nfilters = 0;
 
 	request.reads_ahead =
@@ -307,7 +307,7 @@ filter_inner_side(const Pass *pass, const SjVisit *visit)
 		if (source.reader != collection.reader)
 		{
 			add_collector(pass, &collection);
-			collection = (Collection){source.reader};
+			collection = (NewCollector){source.reader};
 		}
 		nfilters += collect_key(pass, &request, &collection,
 								(Node *) source.column, inner) == SJ_ACCEPT;
@@ -325,7 +325,8 @@ name_input(const PlannedStmt *stmt, Plan *plan)
 }
 
 static void
-decide(const Pass *pass, Join *join, SjVerdict verdict, const char *success)
+decide(const FilterPass *pass, Join *join, SjVerdict verdict,
+	   const char *success)
 {
 	if (!sj_log_active())
 		sj_count_verdict(SJ_JOIN_FILTER, verdict);
@@ -342,7 +343,7 @@ decide(const Pass *pass, Join *join, SjVerdict verdict, const char *success)
  * That test spares a short statement all the others.
  */
 static bool
-may_be_large(const Pass *pass, const Plan *input)
+may_be_large(const FilterPass *pass, const Plan *input)
 {
 	return pass->mode == SJ_MODE_FORCE ||
 		   input->total_cost >= MIN_TESTED_ROWS * cpu_tuple_cost;
@@ -353,7 +354,7 @@ may_be_large(const Pass *pass, const Plan *input)
  * participants, and each of them knows only its own outer keys.
  */
 static void
-filter_core_join(const Pass *pass, const SjVisit *visit)
+filter_core_join(const FilterPass *pass, const SjVisit *visit)
 {
 	Join *join = (Join *) visit->plan;
 
@@ -372,7 +373,7 @@ filter_core_join(const Pass *pass, const SjVisit *visit)
 void
 sj_attach_filters(PlannedStmt *stmt)
 {
-	Pass pass = {stmt, sj_feature_mode(SJ_JOIN_FILTER)};
+	FilterPass pass = {stmt, sj_feature_mode(SJ_JOIN_FILTER)};
 	ListCell *lc;
 
 	foreach (lc, sj_plan_visits(stmt))

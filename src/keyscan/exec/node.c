@@ -13,11 +13,10 @@
  *			  +-> YIELDED	another participant of a parallel scan is fetching
  *
  * WATCHING reads the scan, counts its rows, and now and then tries the routes.
- * There are no keys until the qual has made its SubPlan build a hash table.
- * The budget is a share of the scan's work: of what remains, if the scan is
- *sure to be read to its end, and otherwise of what it has done so far.  So the
- *node may change over after it has returned rows, and keeps their TIDs until
- *then.
+ * There are no keys until the qual has made its SubPlan build a hash table. The
+ * budget is a share of the scan's work: of what remains, if the scan is sure to
+ * be read to its end, and otherwise of what it has done so far.  So the node
+ * may change over after it has returned rows, and keeps their TIDs until then.
  *
  * FETCHING returns the rows that the route found, less those returned already,
  * in the scan's order.  SCANNING reads the scan to its end.  YIELDED returns no
@@ -37,6 +36,7 @@
 #include "utils/snapmgr.h"
 
 #include "common/stats.h"
+#include "common/work_units.h"
 #include "keyscan/exec/explain.h"
 #include "keyscan/exec/state.h"
 #include "runtime/scan_tuple.h"
@@ -45,8 +45,8 @@
  * Work is counted in rows of a Seq Scan that tests a hashed SubPlan.  These
  * values are chosen, and checked by the benchmark key_counts.
  */
-#define FETCH_WORK 5			 /* to fetch a row by its TID */
-#define WORKERS_START_WORK 40000 /* what a parallel scan has spent already */
+#define FETCH_WORK ((double) SJ_FETCHED_ROW / SJ_SUBPLAN_ROW)
+#define WORKERS_START_WORK ((double) SJ_WORKER_START / SJ_SUBPLAN_ROW)
 #define FREE_WORK 1000	 /* about 0.05 ms, which any statement may spend */
 #define LEAST_BUDGET 100 /* less would not pay for setting up the probes */
 #define UNLIMITED_WORK 1e18

@@ -16,12 +16,13 @@
 #include "utils/syscache.h"
 
 #include "common/compat.h"
+#include "common/work_units.h"
 #include "keyscan/exec/partitions.h"
 #include "keyscan/exec/probe.h"
 
 /* For each key, in the units of node.c. */
-#define PROBE_WORK 25 /* to descend an index */
-#define PRUNE_WORK 5  /* to compare it with the partition bounds */
+#define PROBE_WORK ((double) SJ_PROBE / SJ_SUBPLAN_ROW)
+#define PRUNE_WORK 5 /* to compare it with the partition bounds */
 
 /* After so many keys, the rows that they have found predict the total. */
 #define SAMPLE_KEYS 16

@@ -18,9 +18,9 @@
  * DONE			 The child has ended.
  *
  * So the kept rows are always a prefix of the child's, and a run returns rows
- *in the child's order.  No row is read, from a CTE or under SERIALIZABLE,
- *unless one of stock's runs reads it too.  The exception is SJ_LOOKUP_INDEX,
- *whose build reads the whole table in START and leaves the child alone.
+ * in the child's order.  No row is read, from a CTE or under SERIALIZABLE,
+ * unless one of stock's runs reads it too.  The exception is SJ_LOOKUP_INDEX,
+ * whose build reads the whole table in START and leaves the child alone.
  *
  * A build may be dropped in any run.  EXTEND_BUILD has by then returned all
  * wanted rows up to the child's place, so RUN_CHILD just goes on from there.

@@ -11,6 +11,7 @@
 
 #include <math.h>
 
+#include "common/work_units.h"
 #include "lookup/exec/payback.h"
 
 /* Less work than this takes about as long as setting a build up. */
@@ -32,9 +33,11 @@
 #define FILTERED_BREAK_EVEN_RUNS 24
 #define FILTERED_ROW 0.3
 
-/* The work of descending an index, and of fetching a row through one. */
-#define INDEX_PROBE 15
-#define INDEX_ROW 2
+/*
+ * Of an index probe's work, the share that a lookup is sure to save.  Repeated
+ * descents find their pages in the CPU's cache, and our own probe is not free.
+ */
+#define SAVED_SHARE 0.18
 
 /* The work of a probe that reads a temporary file. */
 #define FILE_PROBE 40
@@ -72,7 +75,7 @@ sj_payback_count_run(SjPayback *payback, double rows, bool filtered)
 
 	payback->runs++;
 	if (payback->spec->kind == SJ_LOOKUP_INDEX)
-		payback->paid += INDEX_PROBE + rows * INDEX_ROW;
+		payback->paid += SAVED_SHARE * (SJ_PROBE + rows * SJ_FETCHED_ROW);
 	else
 	{
 		payback->paid += Max(rows, 1) * (discount ? FILTERED_ROW : 1);

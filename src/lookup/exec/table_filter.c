@@ -21,6 +21,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "common/work_units.h"
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/target.h"
 #include "lookup/exec/table_filter.h"
@@ -30,9 +31,6 @@
 
 /* The outer table is read for a guess if it is this many times smaller. */
 #define MIN_SIZE_RATIO 4
-
-/* Reading a page takes about as long as reading so many of its rows. */
-#define ROWS_PER_PAGE 10
 
 struct SjTableFilter
 {
@@ -168,7 +166,7 @@ add_column(SjTableFilter *self, Relation table, AttrNumber column,
 	TupleTableSlot *row;
 	TableScanDesc scan;
 
-	max_rows -= (double) pages * ROWS_PER_PAGE;
+	max_rows -= (double) pages * SJ_TABLE_PAGE;
 	if (max_rows < Max(table->rd_rel->reltuples, 0) ||
 		pages > RelationGetNumberOfBlocks(filtered->ss_currentRelation) /
 					MIN_SIZE_RATIO)

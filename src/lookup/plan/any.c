@@ -34,14 +34,14 @@
 /* In units of cpu_tuple_cost, with its share of a page: some 250 bytes. */
 #define MAX_SHORT_ROW_COST 4
 
-typedef struct Match
+typedef struct AnyMatch
 {
 	const SjLookupSite *site;
 	SubPlan *subplan;
 	List *tlist; /* the subquery's */
 	int first_param;
 	List *passed; /* the values of the parameters from the first on */
-} Match;
+} AnyMatch;
 
 /* The parameters that carry an IN's left values to its subquery's lookup. */
 typedef struct LeftParams
@@ -54,7 +54,7 @@ typedef struct LeftParams
 } LeftParams;
 
 static Node *
-pass_value(Match *match, Node *value)
+pass_value(AnyMatch *match, Node *value)
 {
 	Param *param = makeNode(Param);
 
@@ -69,7 +69,7 @@ pass_value(Match *match, Node *value)
 }
 
 static Node *
-pass_columns(Node *node, Match *match)
+pass_columns(Node *node, AnyMatch *match)
 {
 	if (node == NULL)
 		return NULL;
@@ -81,7 +81,7 @@ pass_columns(Node *node, Match *match)
 
 /* The test reads the subquery's columns as parameters. */
 static Node *
-as_scanned_row(Node *node, Match *match)
+as_scanned_row(Node *node, AnyMatch *match)
 {
 	ListCell *lc;
 
@@ -100,7 +100,7 @@ as_scanned_row(Node *node, Match *match)
 
 /* The right operand as an expression on one column of the row, or NULL. */
 static Expr *
-row_operand(Match *match, Node *test)
+row_operand(AnyMatch *match, Node *test)
 {
 	List *operands = is_opclause(test) ? ((OpExpr *) test)->args : NIL;
 	Node *row;
@@ -135,7 +135,7 @@ column_tests(const SubPlan *subplan)
  * that leaves the result open.  So those must be unable to fail.
  */
 static SjLookupKey *
-match_key(Match *match, OpExpr *test, bool first)
+match_key(AnyMatch *match, OpExpr *test, bool first)
 {
 	Expr *row = row_operand(match, (Node *) test);
 	SjLookupKey *key;
@@ -161,7 +161,7 @@ match_key(Match *match, OpExpr *test, bool first)
 }
 
 static SjLookupSpec
-match_tests(Match *match, bool correlated)
+match_tests(AnyMatch *match, bool correlated)
 {
 	List *tests = column_tests(match->subplan);
 	SjLookupSpec spec = {
@@ -195,7 +195,7 @@ match_tests(Match *match, bool correlated)
 
 /* Add the parameters to the statement, for all copies of the SubPlan to use. */
 static void
-reserve_params(const Match *match, SjLookupSpec *spec)
+reserve_params(const AnyMatch *match, SjLookupSpec *spec)
 {
 	SjLookupPass *pass = match->site->pass;
 	LeftParams *reserved = palloc(sizeof(LeftParams));
@@ -243,14 +243,14 @@ sj_pass_left_values(const SjLookupSite *site, SubPlan *subplan)
 {
 	const LeftParams *reserved = find_params(site->pass, subplan->plan_id);
 	SjLookupSpec wanted;
-	Match match;
+	AnyMatch match;
 
 	if (reserved == NULL ||
 		list_length(subplan->parParam) != reserved->own_args ||
 		sj_skipping_shows(site->stmt, subplan->testexpr))
 		return false;
 
-	match = (Match){site, subplan, reserved->tlist, reserved->first_param};
+	match = (AnyMatch){site, subplan, reserved->tlist, reserved->first_param};
 	wanted = match_tests(&match, reserved->own_args > 0);
 	if (!equal(sj_encode_lookup(&wanted), reserved->encoded))
 		return false;
@@ -296,8 +296,8 @@ SjVerdict
 sj_attach_any_lookup(const SjLookupSite *site, SubPlan *subplan, Plan **slot)
 {
 	PlannedStmt *stmt = site->stmt;
-	Match match = {site, subplan, (*slot)->targetlist,
-				   list_length(stmt->paramExecTypes)};
+	AnyMatch match = {site, subplan, (*slot)->targetlist,
+					  list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec = match_tests(&match, false);
 	SjKeeping keeping;
 
@@ -326,8 +326,8 @@ void
 sj_offer_left_keys(SjLookupSite *site, SubPlan *subplan, Plan *input)
 {
 	PlannedStmt *stmt = site->stmt;
-	Match match = {site, subplan, input->targetlist,
-				   list_length(stmt->paramExecTypes)};
+	AnyMatch match = {site, subplan, input->targetlist,
+					  list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec;
 
 	if (subplan->parParam == NIL || (subplan->subLinkType != ANY_SUBLINK &&

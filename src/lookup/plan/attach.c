@@ -23,16 +23,17 @@
 #include "plantree/visits.h"
 #include "plantree/walk.h"
 
-typedef struct Pass
+typedef struct LookupPlanner
 {
 	SjLookupPass common;
 	bool is_off;
 	bool rewritten;
 	SjVerdict *outcomes; /* by plan_id; the first is the main plan's */
-} Pass;
+} LookupPlanner;
 
 static void
-decide(const Pass *pass, SjVerdict verdict, const char *what, Plan *plan)
+decide(const LookupPlanner *pass, SjVerdict verdict, const char *what,
+	   Plan *plan)
 {
 	const char *table =
 		sj_log_active() ? sj_first_table_name(pass->common.stmt, plan) : NULL;
@@ -44,7 +45,7 @@ decide(const Pass *pass, SjVerdict verdict, const char *what, Plan *plan)
 }
 
 static SjVerdict *
-outcome_of(const Pass *pass, const SjVisit *visit)
+outcome_of(const LookupPlanner *pass, const SjVisit *visit)
 {
 	return &pass->outcomes[visit->subplan != NULL ? visit->subplan->plan_id
 												  : 0];
@@ -60,7 +61,7 @@ keep_most_telling(SjVerdict *outcome, SjVerdict verdict)
 
 /* A subquery is reported by what it got, or by its most telling refusal. */
 static void
-note_verdict(const Pass *pass, const SjVisit *visit, SjVerdict verdict,
+note_verdict(const LookupPlanner *pass, const SjVisit *visit, SjVerdict verdict,
 			 const char *what, Plan *plan)
 {
 	if (verdict == SJ_ACCEPT)
@@ -70,7 +71,7 @@ note_verdict(const Pass *pass, const SjVisit *visit, SjVerdict verdict,
 
 /* Under EvalPlanQual, parameters get new values that no chgParam announces. */
 static SjVerdict
-judge_place(const Pass *pass, const SjVisit *visit)
+judge_place(const LookupPlanner *pass, const SjVisit *visit)
 {
 	if (pass->is_off)
 		return SJ_REFUSE_SETTING_OFF;
@@ -78,14 +79,14 @@ judge_place(const Pass *pass, const SjVisit *visit)
 }
 
 static SjLookupSite
-site_at(Pass *pass, SjVisit visit)
+site_at(LookupPlanner *pass, SjVisit visit)
 {
 	return (SjLookupSite){&pass->common, pass->common.stmt, visit};
 }
 
 /* A lookup or a cache above a subquery that is run for each row. */
 static void
-attach_above(Pass *pass, const SjVisit *top)
+attach_above(LookupPlanner *pass, const SjVisit *top)
 {
 	const SjSubplanCall *first = linitial(top->subplan->calls);
 	SjLookupSite site = site_at(pass, *top);
@@ -112,7 +113,7 @@ attach_above(Pass *pass, const SjVisit *top)
 
 /* Called for the top of a subplan, once all of its nodes have been offered. */
 static void
-finish_subplan(Pass *pass, const SjVisit *top)
+finish_subplan(LookupPlanner *pass, const SjVisit *top)
 {
 	const SjSubplanCall *first = linitial(top->subplan->calls);
 	const SubPlan *subplan = first->subplan;
@@ -140,7 +141,7 @@ finish_subplan(Pass *pass, const SjVisit *top)
 }
 
 static void
-attach_to_loop(Pass *pass, const SjVisit *visit)
+attach_to_loop(LookupPlanner *pass, const SjVisit *visit)
 {
 	NestLoop *loop = (NestLoop *) visit->plan;
 	SjLookupSite inner = site_at(
@@ -184,7 +185,7 @@ may_replace(const Plan *parent, const Plan *scan)
 }
 
 static void
-attach_to_scan(Pass *pass, const SjVisit *visit)
+attach_to_scan(LookupPlanner *pass, const SjVisit *visit)
 {
 	Plan *parent = visit->parent != NULL ? visit->parent->plan : NULL;
 	SjLookupSite site = site_at(pass, *visit);
@@ -211,7 +212,7 @@ attach_to_scan(Pass *pass, const SjVisit *visit)
 }
 
 static void
-attach_to_node(Pass *pass, const SjVisit *visit)
+attach_to_node(LookupPlanner *pass, const SjVisit *visit)
 {
 	Plan *plan = visit->plan;
 
@@ -235,7 +236,8 @@ sj_attach_lookups(PlannedStmt *stmt, bool rewritten)
 {
 	SjMode mode = sj_feature_mode(SJ_SUBQUERY_LOOKUP);
 	int nplans = list_length(stmt->subplans) + 1;
-	Pass pass = {{stmt, mode == SJ_MODE_FORCE}, mode == SJ_MODE_OFF, rewritten};
+	LookupPlanner pass = {
+		{stmt, mode == SJ_MODE_FORCE}, mode == SJ_MODE_OFF, rewritten};
 	ListCell *lc;
 
 	if (pass.is_off && !sj_log_active())

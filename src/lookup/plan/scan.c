@@ -24,14 +24,15 @@
 
 #include "analyze/build.h"
 #include "common/compat.h"
+#include "common/work_units.h"
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/scan.h"
-#include "plantree/split_scan.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
 #include "plantree/params.h"
 #include "plantree/scan_notes.h"
+#include "plantree/split_scan.h"
 #include "plantree/walk.h"
 
 /* A dearer qual is not moved ahead of the key, onto every row. */
@@ -40,13 +41,10 @@
 /* Index probes are replaced if one is expected for so many of the rows. */
 #define TABLE_ROWS_PER_PROBE 2
 
-/* Reading a page takes about as long as scanning so many rows. */
-#define ROWS_PER_PAGE 10
-
 /* Setting up a key filter costs a twentieth of a scan of so many rows. */
 #define MIN_FILTERED_ROWS 4000
 
-typedef struct Match
+typedef struct ScanMatch
 {
 	const SjLookupSite *site;
 	const PlannedStmt *stmt;
@@ -55,10 +53,10 @@ typedef struct Match
 	SjLookupSpec spec;
 	SjKeeping keeping;
 	SjVerdict keyless; /* why there is no key, if there is none */
-} Match;
+} ScanMatch;
 
 static bool
-varies(const Match *match, Node *expr)
+varies(const ScanMatch *match, Node *expr)
 {
 	return bms_overlap(sj_params_in(match->stmt, expr),
 					   match->site->visit.varying);
@@ -81,7 +79,8 @@ needs_plan_state(Node *expr)
 
 /* Does one operand read only the row, and the other only changing Params? */
 static bool
-find_row_side(const Match *match, const OpExpr *comparison, SjSideId *row_side)
+find_row_side(const ScanMatch *match, const OpExpr *comparison,
+			  SjSideId *row_side)
 {
 	Node *row;
 	Node *outer;
@@ -94,7 +93,7 @@ find_row_side(const Match *match, const OpExpr *comparison, SjSideId *row_side)
 }
 
 static void
-add_key(Match *match, const OpExpr *comparison, SjNullPolicy nulls,
+add_key(ScanMatch *match, const OpExpr *comparison, SjNullPolicy nulls,
 		bool may_meet_all_rows)
 {
 	SjLookupKey *key;
@@ -116,7 +115,7 @@ add_key(Match *match, const OpExpr *comparison, SjNullPolicy nulls,
 }
 
 static bool
-is_cheap_and_harmless(const Match *match, Node *qual)
+is_cheap_and_harmless(const ScanMatch *match, Node *qual)
 {
 	QualCost cost;
 
@@ -128,7 +127,7 @@ is_cheap_and_harmless(const Match *match, Node *qual)
 
 /* The caller of an index lookup checks that all of its quals are harmless. */
 static void
-divide_quals(Match *match, List *quals)
+divide_quals(ScanMatch *match, List *quals)
 {
 	SjLookupSpec *spec = &match->spec;
 	bool proved_harmless = spec->kind == SJ_LOOKUP_INDEX;
@@ -159,7 +158,7 @@ divide_quals(Match *match, List *quals)
 
 /* For want of any other key, take "column = ANY (outer array)". */
 static void
-add_list_key(Match *match)
+add_list_key(ScanMatch *match)
 {
 	SjLookupSpec *spec = &match->spec;
 	ListCell *lc;
@@ -194,7 +193,7 @@ expand_vars(Node *node, List *tlist)
 
 /* The scan is all of a correlated IN's subquery, so its output is a key too. */
 static void
-add_left_keys(Match *match)
+add_left_keys(ScanMatch *match)
 {
 	const SjLookupSite *site = match->site;
 	Node *output = (Node *) match->scan->targetlist;
@@ -229,7 +228,7 @@ add_left_keys(Match *match)
  * other qual reads that column.
  */
 static void
-find_witness(Match *match)
+find_witness(ScanMatch *match)
 {
 	List *quals = match->spec.probe_qual;
 	Bitmapset *seen = NULL;
@@ -261,7 +260,7 @@ find_witness(Match *match)
 
 /* The target entries whose columns must be kept.  A plain one may go unread. */
 static List *
-output_needed(const Match *match, Plan *parent)
+output_needed(const ScanMatch *match, Plan *parent)
 {
 	Bitmapset *read = NULL;
 	List *needed = NIL;
@@ -284,7 +283,7 @@ output_needed(const Match *match, Plan *parent)
 }
 
 static SjVerdict
-choose_columns(Match *match, Plan *parent)
+choose_columns(ScanMatch *match, Plan *parent)
 {
 	SjLookupSpec *spec = &match->spec;
 	List *tested =
@@ -374,9 +373,9 @@ reads_stored_expression(const Plan *scan)
 
 /* Does the Filter have a key?  Then the index may find many rows in vain. */
 static bool
-filters_by_equality(const Match *match)
+filters_by_equality(const ScanMatch *match)
 {
-	Match trial = *match;
+	ScanMatch trial = *match;
 
 	divide_quals(&trial, match->scan->qual);
 	return trial.spec.keys != NIL;
@@ -387,7 +386,7 @@ filters_by_equality(const Match *match)
  * another order and all are read, so every qual must be harmless.
  */
 static SjVerdict
-match_index_probes(Match *match)
+match_index_probes(ScanMatch *match)
 {
 	Plan *scan = match->scan;
 	const SjScanNote *note = sj_scan_note(match->stmt, sj_scanned_relid(scan));
@@ -402,7 +401,7 @@ match_index_probes(Match *match)
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 
 	match->spec.kind = SJ_LOOKUP_INDEX;
-	rows = note->rel->tuples + (double) note->rel->pages * ROWS_PER_PAGE;
+	rows = note->rel->tuples + (double) note->rel->pages * SJ_TABLE_PAGE;
 	match->spec.table_rows = (int) Min(rows, PG_INT32_MAX);
 	if (!match->site->pass->forced && !filters_by_equality(match) &&
 		match->site->visit.runs * TABLE_ROWS_PER_PROBE < rows)
@@ -450,7 +449,7 @@ source_params(const PlannedStmt *stmt, Plan *scan)
 
 /* The target list may be volatile: it is computed for each row returned. */
 static SjVerdict
-judge_scan(Match *match)
+judge_scan(ScanMatch *match)
 {
 	Plan *scan = match->scan;
 
@@ -465,7 +464,7 @@ judge_scan(Match *match)
 
 /* A key filter computes the outer value before the scan has found a row. */
 static int
-choose_filter_key(const Match *match)
+choose_filter_key(const ScanMatch *match)
 {
 	const SjScanNote *note =
 		sj_scan_note(match->stmt, sj_scanned_relid(match->scan));
@@ -491,7 +490,7 @@ choose_filter_key(const Match *match)
 }
 
 static SjVerdict
-match_scan(Match *match, Plan *parent)
+match_scan(ScanMatch *match, Plan *parent)
 {
 	SjLookupSpec *spec = &match->spec;
 	Plan *scan = match->scan;
@@ -534,7 +533,7 @@ sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent, Plan **slot)
 {
 	Plan *scan = *slot;
 	Node *output = (Node *) scan->targetlist;
-	Match match = {
+	ScanMatch match = {
 		.site = site,
 		.stmt = site->stmt,
 		.scan = scan,

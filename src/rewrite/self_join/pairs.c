@@ -3,7 +3,7 @@
  *		Finds the tables that are joined to themselves by more than equalities.
  *
  * These are the candidates for the self-join rewrite.  They include pairs that
- *it refuses, so that the decision log can say why.
+ * it refuses, so that the decision log can say why.
  */
 #include "postgres.h"
 
