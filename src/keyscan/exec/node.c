@@ -39,11 +39,10 @@
 #include "common/work_units.h"
 #include "keyscan/exec/explain.h"
 #include "keyscan/exec/state.h"
-#include "runtime/scan_tuple.h"
 
 /*
- * Work is counted in rows of a Seq Scan that tests a hashed SubPlan.  These
- * values are chosen, and checked by the benchmark key_counts.
+ * Work is counted in rows of a Seq Scan that tests a hashed SubPlan.  The
+ * benchmark key_counts checks these values.
  */
 #define FETCH_WORK ((double) SJ_FETCHED_ROW / SJ_SUBPLAN_ROW)
 #define WORKERS_START_WORK ((double) SJ_WORKER_START / SJ_SUBPLAN_ROW)
@@ -300,7 +299,7 @@ next_watched_row(SjKeysState *state)
 		else if (state->rows_read >= state->next_try)
 			choose_alone(state);
 		if (state->phase != SJ_KEYS_WATCHING ||
-			(row = sj_read_scan_tuple(scan)) == NULL)
+			(row = sj_read_scan_tuple(&state->reader)) == NULL)
 			return NULL;
 
 		state->rows_read++;
@@ -314,12 +313,13 @@ next_watched_row(SjKeysState *state)
 }
 
 static TupleTableSlot *
-next_scanned_row(ScanState *self)
+next_scanned_row(SjKeysState *state)
 {
+	ScanState *self = &state->base.css.ss;
 	PlanState *scan = outerPlanState(self);
 	TupleTableSlot *row;
 
-	while ((row = sj_read_scan_tuple(scan)) != NULL)
+	while ((row = sj_read_scan_tuple(&state->reader)) != NULL)
 	{
 		if (passes_qual(&self->ps, row))
 			return return_row(self, row, scanned_tid(scan, row));
@@ -362,7 +362,7 @@ exec_keys(CustomScanState *css)
 				row = sj_verify_row(&state->check, next_fetched_row(state));
 				break;
 			case SJ_KEYS_SCANNING:
-				row = next_scanned_row(&css->ss);
+				row = next_scanned_row(state);
 				break;
 			case SJ_KEYS_YIELDED:
 				break;
@@ -455,6 +455,7 @@ begin_keys(CustomScanState *css, EState *estate, int eflags)
 	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
 
 	outerPlanState(css) = ExecInitNode(outerPlan(plan), estate, eflags);
+	state->reader = sj_scan_reader(outerPlanState(css));
 	compile_expressions(&css->ss.ps);
 	css->ss.ss_ScanTupleSlot->tts_tableOid =
 		RelationGetRelid(css->ss.ss_currentRelation);

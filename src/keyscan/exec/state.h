@@ -6,6 +6,7 @@
 #define SJ_KEYSCAN_EXEC_STATE_H
 
 #include "keyscan/exec/fetch.h"
+#include "runtime/scan_tuple.h"
 #include "verify/run.h"
 
 /* The top of node.c explains these. */
@@ -21,6 +22,7 @@ typedef struct SjKeysState
 {
 	SjKeysNode base;
 	SjKeysSpec spec;
+	SjScanReader reader;
 	List *routes;				 /* SjRouteState; NIL if it can only scan */
 	SjKeyFetch *fetch;			 /* NULL if it can only scan */
 	struct SjKeysShared *shared; /* NULL unless the scan is parallel */

@@ -32,7 +32,6 @@
 
 #include "lookup/exec/lookup.h"
 #include "lookup/exec/values.h"
-#include "runtime/scan_tuple.h"
 
 /* A build checks its cost after so many rows. */
 #define ROWS_PER_CHECK 1024
@@ -161,7 +160,7 @@ static inline TupleTableSlot *
 read_for_build(SjLookup *lookup)
 {
 	if (lookup->spec.kind == SJ_LOOKUP_SCAN)
-		return sj_read_scan_tuple(lookup->keeper.child);
+		return sj_read_scan_tuple(&lookup->scan.reader);
 	if (lookup->spec.kind != SJ_LOOKUP_INDEX)
 		return ExecProcNode(lookup->keeper.child);
 	return table_scan_getnextslot(lookup->build.table_scan,
@@ -266,7 +265,7 @@ next_child_row(SjLookup *lookup)
 		return row;
 	}
 
-	while ((row = sj_read_scan_tuple(lookup->keeper.child)) != NULL)
+	while ((row = sj_read_scan_tuple(&scan->reader)) != NULL)
 	{
 		ResetExprContext(sj_lookup_context(lookup));
 		lookup->child_rows++;

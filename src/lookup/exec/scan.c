@@ -42,6 +42,7 @@ sj_lookup_scan_init(SjLookupScan *scan, PlanState *node, PlanState *child)
 		((ScanState *) child)->ss_ScanTupleSlot->tts_tupleDescriptor;
 
 	scan->node = node;
+	scan->reader = sj_scan_reader(child);
 	scan->slot = ExecStoreAllNullTuple(
 		ExecInitExtraTupleSlot(node->state, row, &TTSOpsVirtual));
 	scan->qual_columns = columns_needed(node->plan->qual, row);

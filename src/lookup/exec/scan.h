@@ -5,11 +5,12 @@
 #ifndef SJ_LOOKUP_EXEC_SCAN_H
 #define SJ_LOOKUP_EXEC_SCAN_H
 
-#include "executor/executor.h"
+#include "runtime/scan_tuple.h"
 
 typedef struct SjLookupScan
 {
-	PlanState *node;	  /* the Lookup */
+	PlanState *node; /* the Lookup */
+	SjScanReader reader;
 	TupleTableSlot *slot; /* virtual; shares the values of the child's row */
 	int qual_columns;	  /* how many leading columns the qual needs */
 	int output_columns;	  /* and the target list */
