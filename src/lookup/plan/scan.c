@@ -295,7 +295,12 @@ choose_columns(ScanMatch *match, Plan *parent)
 					  SJ_ANY_VARNO),
 		spec->witness);
 
-	foreach (lc, spec->columns)
+	/* The Lookup evaluates them all on a virtual slot, which has only these. */
+	foreach (
+		lc, sj_column_numbers(sj_columns_in(list_make2(match->scan->qual,
+													   match->scan->targetlist),
+											SJ_ANY_VARNO),
+							  NULL))
 	{
 		int column = lfirst_int(lc);
 
@@ -316,8 +321,7 @@ quals_on_table(Plan *scan, List *quals)
 								((IndexOnlyScan *) scan)->indextlist);
 }
 
-/* An index scan computes its search values at each rescan, so those may fail.
- */
+/* An index scan computes its search values first, so those may fail. */
 static Node *
 without_search_value(Node *qual)
 {

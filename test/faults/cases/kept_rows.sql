@@ -455,3 +455,13 @@ CREATE TABLE r AS SELECT -g AS k FROM generate_series(1, 50) g;
 ANALYZE l, r; SET LOCAL TimeZone = 'UTC';
 SELECT set_config('TimeZone', 'Etc/GMT+10', true) FROM l WHERE JSON_ARRAY(at RETURNING jsonb) = '["2020-01-01T05:00:00+00:00"]' AND clock_timestamp() > at AND NOT EXISTS (SELECT FROM r WHERE r.k = l.k) \g /dev/null
 \echo :ROW_COUNT
+
+-- name: system_column_in_scan_of_lookup
+-- stock: 99, 99, 99
+-- No kept row needs the column, but a run before the build does.
+CREATE TABLE l AS SELECT g AS k FROM generate_series(1, 200) g;
+CREATE TABLE r AS SELECT g % 100 AS k, g AS v FROM generate_series(1, 5000) g;
+ANALYZE l, r;
+SELECT count((SELECT max(v) FROM r WHERE r.xmax = 0 AND r.k = l.k)) FROM l;
+SELECT count((SELECT max(v) FROM r WHERE r.cmin::text <> '' AND r.k = l.k)) FROM l;
+SELECT count(*) FROM l WHERE k < 0 OR EXISTS (SELECT xmin FROM r WHERE r.k = l.k OFFSET 0);
