@@ -85,17 +85,17 @@ sj_make_exists(Query *subquery, bool negated)
 				   : (Node *) sublink;
 }
 
-/* What stands for an entry of a sublink's target list in its testexpr. */
+/* A Param that stands for the value. */
 Node *
-sj_make_sublink_param(const Node *output, int column)
+sj_make_param(ParamKind kind, int id, const Node *value)
 {
 	Param *param = makeNode(Param);
 
-	param->paramkind = PARAM_SUBLINK;
-	param->paramid = column;
-	param->paramtype = exprType(output);
-	param->paramtypmod = exprTypmod(output);
-	param->paramcollid = exprCollation(output);
+	param->paramkind = kind;
+	param->paramid = id;
+	param->paramtype = exprType(value);
+	param->paramtypmod = exprTypmod(value);
+	param->paramcollid = exprCollation(value);
 	param->location = -1;
 	return (Node *) param;
 }

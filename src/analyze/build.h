@@ -15,7 +15,7 @@ extern Node *sj_make_null(const Node *like);
 extern Node *sj_make_not_null(void *value);
 extern Node *sj_make_boolean_test(Node *arg, BoolTestType type);
 extern Node *sj_make_exists(Query *subquery, bool negated);
-extern Node *sj_make_sublink_param(const Node *output, int column);
+extern Node *sj_make_param(ParamKind kind, int id, const Node *value);
 extern Node *sj_make_comparison(Oid opno, void *left, void *right,
 								Oid collation);
 extern Node *sj_make_clause(List *conjuncts);

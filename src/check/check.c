@@ -184,7 +184,8 @@ runs_as_often(const Check *check, const SjEvaluation *a, const SjEvaluation *b)
 		   covers_from_below(b, a);
 }
 
-/* Does each side effect among the evaluations have its equal among the others?
+/*
+ * Does each side effect among the evaluations have its equal among the others?
  */
 static bool
 has_each_effect(Check check, List *evaluations, List *others)
@@ -227,7 +228,8 @@ streams_rows(const Plan *plan)
 		   IsA(plan, SubqueryScan) || IsA(plan, Limit) || IsA(plan, Append);
 }
 
-/* Anywhere but in the target list for a row that goes straight to the result?
+/*
+ * Anywhere but in the target list for a row that goes straight to the result?
  */
 static bool
 has_early_stable_call(const PlannedStmt *stmt, List *plans, bool streams)

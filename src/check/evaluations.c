@@ -153,7 +153,8 @@ merges_duplicates(const Plan *plan)
 			((const ModifyTable *) plan)->operation != CMD_INSERT);
 }
 
-/* Append an SjEvaluation for each site of a node and its inputs, not subplans.
+/*
+ * Append an SjEvaluation for each site of a node and its inputs, not subplans.
  */
 static List *
 find_evaluations(SjFingerprints *numbering, const SjCheckNode *node,

@@ -27,7 +27,8 @@
 #define SJ_SUBPLAN_ROW                                                         \
 	2.5 /* to scan a row and look it up in a hashed SubPlan */
 
-/* To start and end workers: the default parallel_setup_cost / cpu_tuple_cost.
+/*
+ * To start and end workers: the default parallel_setup_cost / cpu_tuple_cost.
  */
 #define SJ_WORKER_START 100000
 

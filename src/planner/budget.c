@@ -17,7 +17,8 @@
 #include "planner/work.h"
 #include "rewrite/match.h"
 
-/* That share.  A statement that gains nothing is then at most a tenth slower.
+/*
+ * That share.  A statement that gains nothing is then at most a tenth slower.
  */
 #define PLANNING_SHARE 0.1
 

@@ -32,7 +32,8 @@ sj_statement_cost(const PlannedStmt *stmt, int cursor_options)
 		   fraction * (plan->total_cost - plan->startup_cost);
 }
 
-/* Might it touch more rows than common/work_units.h allows, whatever its cost?
+/*
+ * Might it touch more rows than common/work_units.h allows, whatever its cost?
  */
 static bool
 may_be_slower(PlannedStmt *challenger, PlannedStmt *holder)

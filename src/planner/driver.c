@@ -126,7 +126,8 @@ drop_losing_matches(SjRequest *request, SjLimits *limits, SjTrial best)
 	return best;
 }
 
-/* With no log to write, pg_semijoin_stats gets only the first match's refusal.
+/*
+ * With no log to write, pg_semijoin_stats gets only the first match's refusal.
  */
 static SjTrial
 keep_as_written(const SjRequest *request, SjVerdict verdict)

@@ -113,7 +113,8 @@ rows_discarded(const Plan *scan, double rows, double kept)
 	return Max(rows - kept, 0);
 }
 
-/* The work of one run of a table's scan.  Finding the least takes far longer.
+/*
+ * The work of one run of a table's scan.  Finding the least takes far longer.
  */
 static SjAmount
 scan_work(const SjVisit *visit, const SjScanNote *note, bool wants_least,
@@ -134,7 +135,8 @@ scan_work(const SjVisit *visit, const SjScanNote *note, bool wants_least,
 	else if (visit->repeated &&
 			 sj_find_in_expr(sj_index_conditions(scan), is_exec_param, NULL))
 	{
-		/* plan_rows omits the rows that the qual removes; total_cost has them.
+		/*
+		 * plan_rows omits the rows that the qual removes; total_cost has them.
 		 */
 		if (ends_at_first_row(visit))
 			fetched = 1;
@@ -198,7 +200,8 @@ node_work(const PlannedStmt *stmt, const SjVisit *visit, bool wants_least,
 	return work.expected + storing(visit);
 }
 
-/* How soon each run of a repeated subquery stops is unknown; its whole counts.
+/*
+ * How soon each run of a repeated subquery stops is unknown; its whole counts.
  */
 static bool
 may_stop_at_once(const SjVisit *visit)

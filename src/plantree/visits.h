@@ -65,7 +65,8 @@ typedef struct SjSubplanCall
 	double rows; /* that it is evaluated for, in a whole run of the host */
 } SjSubplanCall;
 
-/* What takes the rows of one subplan.  Partitions share one among many calls.
+/*
+ * What takes the rows of one subplan.  Partitions share one among many calls.
  */
 typedef struct SjSubplanUse
 {

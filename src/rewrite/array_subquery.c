@@ -123,7 +123,7 @@ apply_array_search(SjMatch *match, SjNeeds *needs)
 {
 	ArraySearch *array = (ArraySearch *) match;
 	SubLink *sublink = array->sublink;
-	Node *element = sj_make_sublink_param(sj_sublink_output(sublink), 1);
+	Node *element = sj_make_param(PARAM_SUBLINK, 1, sj_sublink_output(sublink));
 	bool is_condition = array->place == &array->condition->expr;
 
 	sublink->testexpr = sj_make_comparison(

@@ -46,7 +46,8 @@ make_comparison(Query *subquery, OpExpr *op)
 	subquery->targetList =
 		lappend(subquery->targetList,
 				makeTargetEntry((Expr *) inner, column, "key", false));
-	return sj_make_comparison(opno, outer, sj_make_sublink_param(inner, column),
+	return sj_make_comparison(opno, outer,
+							  sj_make_param(PARAM_SUBLINK, column, inner),
 							  op->inputcollid);
 }
 

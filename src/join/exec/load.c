@@ -168,7 +168,8 @@ load_what_fits(SjNode *node, SjTable *table)
 		}
 		sj_spill(node, pass->build, hash);
 
-		/* With under a third in the table, probing it costs more than it saves.
+		/*
+		 * With under a third in the table, probing it costs more than it saves.
 		 */
 		if (may_evict && ++nspilled > 2 * nkept)
 		{

@@ -40,7 +40,8 @@ must_never_build(const SjLookup *lookup)
 		(serves_join(lookup) || lookup->spec.probes_with_whole_qual))
 		return true;
 
-	/* A whole table's predicate lock brings conflicts that an index's do not.
+	/*
+	 * A whole table's predicate lock brings conflicts that an index's do not.
 	 */
 	if (lookup->spec.kind == SJ_LOOKUP_INDEX && IsolationIsSerializable())
 		return true;

@@ -126,7 +126,8 @@ sj_payback_may_go_on(SjPayback *payback, bool spilled)
 	return false;
 }
 
-/* A run for several values ended at this row of the build, or after the last.
+/*
+ * A run for several values ended at this row of the build, or after the last.
  */
 void
 sj_payback_count_merged_run(SjPayback *payback, double position)

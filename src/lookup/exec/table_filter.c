@@ -73,7 +73,8 @@ sj_table_filter_create(const SjLookupKey *key, PlanState *scan)
 	return self;
 }
 
-/* Each use begins with this.  A scan that is never filtered is left as it is.
+/*
+ * Each use begins with this.  A scan that is never filtered is left as it is.
  */
 void
 sj_table_filter_pass_all(SjTableFilter *self)

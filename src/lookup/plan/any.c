@@ -24,6 +24,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "analyze/build.h"
 #include "common/compat.h"
 #include "lookup/plan/any.h"
 #include "lookup/plan/clauses.h"
@@ -56,16 +57,10 @@ typedef struct LeftParams
 static Node *
 pass_value(AnyMatch *match, Node *value)
 {
-	Param *param = makeNode(Param);
+	int id = match->first_param + list_length(match->passed);
 
-	param->paramkind = PARAM_EXEC;
-	param->paramid = match->first_param + list_length(match->passed);
-	param->paramtype = exprType(value);
-	param->paramtypmod = exprTypmod(value);
-	param->paramcollid = exprCollation(value);
-	param->location = -1;
 	match->passed = lappend(match->passed, copyObjectImpl(value));
-	return (Node *) param;
+	return sj_make_param(PARAM_EXEC, id, value);
 }
 
 static Node *

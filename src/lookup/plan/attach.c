@@ -155,7 +155,8 @@ attach_to_loop(LookupPlanner *pass, const SjVisit *visit)
 					 innerPlan(loop));
 }
 
-/* Does a semi or anti join probe an index only to see whether a row is there?
+/*
+ * Does a semi or anti join probe an index only to see whether a row is there?
  */
 static bool
 is_probed_for_existence(const SjVisit *scan)

@@ -9,9 +9,9 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
 #include "optimizer/plancat.h"
 
+#include "analyze/build.h"
 #include "common/compat.h"
 #include "lookup/plan/result_cache.h"
 #include "plantree/hazards.h"
@@ -19,20 +19,6 @@
 
 /* A run of this estimated cost takes far longer than a read from a file. */
 #define COST_WORTH_A_FILE 100
-
-static Param *
-make_param(int id, Node *value)
-{
-	Param *param = makeNode(Param);
-
-	param->paramkind = PARAM_EXEC;
-	param->paramid = id;
-	param->paramtype = exprType(value);
-	param->paramtypmod = exprTypmod(value);
-	param->paramcollid = exprCollation(value);
-	param->location = -1;
-	return param;
-}
 
 static SjVerdict
 attach_cache(const SjLookupSite *site, List *params, SjCacheReader reader,
@@ -58,7 +44,8 @@ sj_attach_subquery_cache(const SjLookupSite *site, const SubPlan *subplan,
 	ListCell *value;
 
 	forboth (id, subplan->parParam, value, subplan->args)
-		params = lappend(params, make_param(lfirst_int(id), lfirst(value)));
+		params = lappend(
+			params, sj_make_param(PARAM_EXEC, lfirst_int(id), lfirst(value)));
 
 	/* A volatile test would see the rows that are repeated. */
 	if (sj_skipping_shows(site->stmt, subplan->testexpr))
@@ -93,8 +80,8 @@ sj_attach_lateral_cache(const SjLookupSite *inner, NestLoop *loop)
 	{
 		NestLoopParam *param = lfirst(lc);
 
-		params = lappend(params,
-						 make_param(param->paramno, (Node *) param->paramval));
+		params = lappend(params, sj_make_param(PARAM_EXEC, param->paramno,
+											   (Node *) param->paramval));
 	}
 	return attach_cache(inner, params,
 						one_row ? SJ_READS_FIRST_ROW : SJ_READS_ALL_ROWS,

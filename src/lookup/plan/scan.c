@@ -358,7 +358,8 @@ uses_partial_index(const Plan *scan, const RelOptInfo *rel)
 	return false;
 }
 
-/* An Index Only Scan reads an indexed expression without calling its function.
+/*
+ * An Index Only Scan reads an indexed expression without calling its function.
  */
 static bool
 reads_stored_expression(const Plan *scan)

@@ -105,7 +105,8 @@ move_jointree(TableMove *move, Node *jointree)
 	return copyObject(jointree);
 }
 
-/* All Vars point at the parent.  Point those of moved tables at the subquery.
+/*
+ * All Vars point at the parent.  Point those of moved tables at the subquery.
  */
 static bool
 follow_move(Node *node, SjFinder *finder)
