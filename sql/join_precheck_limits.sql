@@ -11,6 +11,7 @@ BEGIN
 EXCEPTION WHEN data_exception OR syntax_error THEN
   RETURN false;
 END $$;
+CREATE OPERATOR @@@ (LEFTARG = text, RIGHTARG = timestamp, FUNCTION = date_trunc);
 CREATE TYPE vectors AS RANGE (subtype = oidvector);
 CREATE TABLE samples AS
 SELECT type, value FROM (VALUES
@@ -29,7 +30,8 @@ SELECT type, value FROM (VALUES
   ('timestamptz', '{2020-01-31 00:00+0, 4714-11-24 00:00+0 BC, 4714-11-24 12:00+0 BC, 4714-12-24 00:00+0 BC, 4713-01-01 00:00+0 BC,
                     294276-11-30 20:00+0, 294276-12-30 23:30+0, 294276-12-31 12:30+0, 294276-12-31 23:59:59+0, infinity, -infinity}'),
   ('interval', '{0, 1 us, 1 day, 1 mon, 1 mon -40 days, -1 day +30 hours, 400 years, 292256 years 11 mons, 292257 years, 2458879 days,
-                 2147483647 mons, -2147483648 days, 2147483647 hours, -2147483647 hours, infinity, -infinity}'),
+                 2147483647 mons, -2147483648 days, 2147483647 hours, -2147483647 hours, infinity, -infinity,
+                 -2147483647 mons -2147483647 days -9223372036854775807 us}'),
   ('text', '{"[]", "[)", "(]", "()", "[", 1.5 days, 01:00:00, P1Y2M, 1 day ago, n/a, "", infinity, 178956971 years, 306783379 weeks}')
 ) s (type, list), unnest(list || '{NULL}') value
 WHERE works(format('SELECT %L::%s', value, type));
@@ -90,6 +92,12 @@ SELECT result, count(*) FROM (
     ('a + b', '{timestamptz, interval}'::text[]), ('a - b', '{timestamptz, interval}'),
     ('a::timestamptz', '{date}'), ('a::timestamptz', '{timestamp}'), ('a::timestamp', '{timestamptz}'), ('a::date', '{timestamptz}'),
     ($$date_trunc('day', a)$$, '{timestamptz}'), ($$date_trunc('week', a)$$, '{timestamptz}'), ($$date_trunc('year', a)$$, '{timestamptz}'),
+    -- The first timestamptz may fall on a day that is no valid date.
+    ('a::date + b', '{timestamptz, interval}'), ('extract(year FROM a::date::timestamp)', '{timestamptz}'),
+    ('a::date::timestamp::time', '{timestamptz}'), ($$date_trunc('day', a::date::timestamp)$$, '{timestamptz}'),
+    ($$a::date::timestamp AT TIME ZONE 'UTC'$$, '{timestamptz}'), ('a::date::timestamp::timestamptz', '{timestamptz}'),
+    ('a::date::timestamptz', '{timestamptz}'), ('extract(epoch FROM a::date::timestamp)', '{timestamptz}'),
+    ($$'day' @@@ a$$, '{timestamp}'),
     ('extract(epoch FROM a)', '{timestamptz}'), ('extract(week FROM a)', '{timestamptz}'), ($$date_part('doy', a)$$, '{timestamptz}')
   ) t (operand, types)
 ) s (result) GROUP BY result;

@@ -92,8 +92,8 @@ is_usual_unit(const Const *unit, bool extract)
 		"microseconds", "milliseconds", "second", "minute",	 "hour",
 		"day",			"week",			"month",  "quarter", "year",
 		"decade",		"century",		NULL};
-	static const char *const of_extract[] = {"epoch", "dow",	 "isodow",
-											 "doy",	  "isoyear", NULL};
+	static const char *const of_extract[] = {"dow", "isodow", "doy", "isoyear",
+											 NULL};
 
 	return is_among(constant_text(unit), of_both) ||
 		   (extract && is_among(constant_text(unit), of_extract));
@@ -202,15 +202,18 @@ function_precheck(Oid function, Oid result_type, const List *args)
 			return kind_if(names_zone(linitial(args)),
 						   SJ_PRECHECK_CONVERT_TIME);
 		case F_DATE_TIMESTAMPTZ:
-		case F_TIME_TIMESTAMP:
 		case F_TIME_TIMESTAMPTZ:
 			return SJ_PRECHECK_SAFE;
+		case F_TIME_TIMESTAMP:
+			return SJ_PRECHECK_READ_TIME;
 		case F_EXTRACT_TEXT_TIMESTAMP:
 		case F_EXTRACT_TEXT_TIMESTAMPTZ:
 		case F_DATE_PART_TEXT_TIMESTAMP:
 		case F_DATE_PART_TEXT_TIMESTAMPTZ:
+			if (pg_strcasecmp(constant_text(linitial(args)), "epoch") == 0)
+				return SJ_PRECHECK_SAFE;
 			return kind_if(is_usual_unit(linitial(args), true),
-						   SJ_PRECHECK_SAFE);
+						   SJ_PRECHECK_READ_TIME);
 		case F_INTERVAL_MUL:
 			return kind_if(scales_parts_apart(linitial(args), lsecond(args)),
 						   SJ_PRECHECK_SCALE_INTERVAL);

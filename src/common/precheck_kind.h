@@ -25,6 +25,7 @@ typedef enum SjPrecheckKind
 	SJ_PRECHECK_ADD_TIME, /* of dates, timestamps and intervals */
 	SJ_PRECHECK_SUBTRACT_TIME,
 	SJ_PRECHECK_CONVERT_TIME, /* a cast, date_trunc() or AT TIME ZONE */
+	SJ_PRECHECK_READ_TIME,	  /* takes a field of a timestamp */
 	SJ_PRECHECK_SCALE_INTERVAL,
 	SJ_PRECHECK_MAKE_INTERVAL,
 	SJ_PRECHECK_PARSE_INTERVAL, /* as in (n || ' days')::interval */

@@ -63,8 +63,10 @@ make_check(SjPrecheckKind kind, Node *call, List *args, PlanState *parent)
 
 	Assert(list_length(args) <= MAX_ARGUMENTS);
 	check->kind = kind;
-	check->function =
-		IsA(call, FuncExpr) ? ((FuncExpr *) call)->funcid : InvalidOid;
+	if (IsA(call, FuncExpr))
+		check->function = ((FuncExpr *) call)->funcid;
+	else if (IsA(call, OpExpr))
+		check->function = get_opcode(((OpExpr *) call)->opno);
 	check->result_type = exprType(call);
 	check->result_width = get_typlen(check->result_type);
 	check->nargs = list_length(args);
@@ -308,6 +310,8 @@ call_succeeds(const SjPrecheck *check, const Datum *args)
 			return sj_can_add_times(&call, -1);
 		case SJ_PRECHECK_CONVERT_TIME:
 			return sj_can_convert_time(&call);
+		case SJ_PRECHECK_READ_TIME:
+			return sj_can_read_time(args[check->nargs - 1]);
 		case SJ_PRECHECK_SCALE_INTERVAL:
 			return sj_can_scale_interval(&call);
 		case SJ_PRECHECK_MAKE_INTERVAL:

@@ -47,6 +47,19 @@ cycles_inwards(double day)
 	return day < FIRST_DAY + MARGIN ? 1 : day > END_DAY - MARGIN ? -1 : 0;
 }
 
+/*
+ * West of Greenwich, the first timestamptz falls on the day before the first
+ * date.  The server lets that be cast to a date and on to a timestamp, which it
+ * then cannot break into its fields.
+ */
+bool
+sj_can_read_time(Datum timestamp)
+{
+	Timestamp time = DatumGetTimestamp(timestamp);
+
+	return TIMESTAMP_NOT_FINITE(time) || IS_VALID_TIMESTAMP(time);
+}
+
 static inline bool
 move_timestamp(Timestamp *time, int64 usecs)
 {
@@ -64,7 +77,8 @@ add_calendar_part(Timestamp *time, Oid type, int64 months, int64 days)
 
 	if (months == 0 && days == 0)
 		return true;
-	if (day < FIRST_DAY - MARGIN || day > END_DAY + MARGIN)
+	if (!IS_VALID_TIMESTAMP(*time) || day < FIRST_DAY - MARGIN ||
+		day > END_DAY + MARGIN)
 		return false;
 
 	if (months != 0)
@@ -76,6 +90,15 @@ add_calendar_part(Timestamp *time, Oid type, int64 months, int64 days)
 							   : timestamp_pl_interval,
 		TimestampGetDatum(*time), IntervalPGetDatum(&part)));
 	return move_timestamp(time, -cycles * CYCLE_USECS);
+}
+
+static bool
+is_finite_interval(int64 months, int64 days, int64 usecs)
+{
+	Interval span = {usecs, (int32) days, (int32) months};
+
+	return span.month == months && span.day == days &&
+		   !INTERVAL_NOT_FINITE(&span);
 }
 
 /* The server adds the months, the days and the rest, and checks each sum. */
@@ -93,22 +116,14 @@ can_add_interval(Timestamp time, Oid type, const Interval *span, int64 sign)
 		return !TIMESTAMP_NOT_FINITE(time) ||
 			   (time > 0) == (sign * span->month > 0);
 	if (SJ_INTERVALS_CAN_BE_INFINITE && sign < 0 &&
-		(span->month == PG_INT32_MIN || span->day == PG_INT32_MIN ||
-		 span->time == PG_INT64_MIN))
+		(span->time == PG_INT64_MIN ||
+		 !is_finite_interval(-(int64) span->month, -(int64) span->day,
+							 -span->time)))
 		return false;
 	return TIMESTAMP_NOT_FINITE(time) ||
 		   (add_calendar_part(&time, type, sign * span->month, 0) &&
 			add_calendar_part(&time, type, 0, sign * span->day) &&
 			move_timestamp(&time, (int64) ((uint64) sign * span->time)));
-}
-
-static bool
-is_finite_interval(int64 months, int64 days, int64 usecs)
-{
-	Interval span = {usecs, (int32) days, (int32) months};
-
-	return span.month == months && span.day == days &&
-		   !INTERVAL_NOT_FINITE(&span);
 }
 
 static bool
@@ -203,6 +218,8 @@ sj_can_convert_time(const SjTimeCall *call)
 	cycles = cycles_inwards(days_in(0, 0, (double) time));
 	if (cycles == 0 || TIMESTAMP_NOT_FINITE(time))
 		return true;
+	if (!IS_VALID_TIMESTAMP(time))
+		return false;
 
 	last = TimestampGetDatum(time + cycles * CYCLE_USECS);
 	time = DatumGetTimestamp(

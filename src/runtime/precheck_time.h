@@ -19,6 +19,7 @@ typedef struct SjTimeCall
 } SjTimeCall;
 
 extern bool sj_can_add_times(const SjTimeCall *call, int sign);
+extern bool sj_can_read_time(Datum timestamp);
 extern bool sj_can_convert_time(const SjTimeCall *call);
 extern bool sj_can_scale_interval(const SjTimeCall *call);
 extern bool sj_can_make_interval(const SjTimeCall *call);
