@@ -92,11 +92,17 @@ BEGIN
   RESET ROLE;
   RETURN lines;
 END $$;
-CREATE POLICY p ON docs USING (owner = length(current_setting('block_size')) - 3);
+CREATE POLICY p ON docs USING (owner = 1);
 \set counted 'SELECT (SELECT max(id) FROM docs WHERE docs.k = l.k) FROM l'
 SELECT shown('g % 10', :'counted') = shown('-g', :'counted') AS same_counts;
 SET ROLE regress_lookup_tenant;
 SELECT outcome(:'counted'), plan_property(:'counted', 'Rows Read') AS rows_read;
+RESET ROLE;
+-- A policy that can fail stays behind the key.  A build would keep hidden rows, and their size would decide when it is dropped.
+ALTER POLICY p ON docs USING (owner = length(current_setting('block_size')) - 3);
+SELECT shown('g % 10', :'counted') = shown('-g', :'counted') AS same_counts;
+SET ROLE regress_lookup_tenant;
+SELECT plan_lines(:'counted', 'Lookup Key') AS lookups, outcome(:'counted');
 RESET ROLE;
 -- Hits of a cache in the policy would count the hidden rows' distinct keys.
 ALTER POLICY p ON docs USING (owner = (SELECT max(m.owner) FROM members m WHERE m.owner <> docs.k * 1000));

@@ -41,6 +41,9 @@ ANALYZE daily;
 \set pruned 'SELECT id FROM daily WHERE %s AND id > ALL (SELECT id FROM accounts WHERE id < 900 AND id < day)'
 SELECT condition, try(format(:'pruned', condition), 'on') FROM unnest(ARRAY['true', 'day = (SELECT 5)']) condition;
 
+-- Only the partition that is left builds the hash table of a subquery that they share.
+SELECT reason FROM decisions('SELECT id FROM daily WHERE day = (SELECT 5) AND id NOT IN (SELECT id FROM accounts WHERE id < 900)', 'on');
+
 -- A finished plan has renumbered the links from a subquery's partitions to their parent.
 SELECT try('SELECT id FROM events WHERE id < 500 AND v > ALL (SELECT day FROM daily WHERE id < 3)', mode) ~ 'same rows'
 FROM unnest('{on, force}'::text[]) mode;

@@ -66,6 +66,7 @@ code_lookup(SjCodec *codec, void *spec)
 	SJ_CODE_NODE(codec, lookup->build_qual);
 	SJ_CODE_NODE(codec, lookup->probe_qual);
 	SJ_CODE_INT(codec, lookup->probes_with_whole_qual);
+	SJ_CODE_INT(codec, lookup->keeps_hidden_rows);
 	SJ_CODE_NODE(codec, lookup->witness);
 	SJ_CODE_INT(codec, lookup->witness_order);
 	SJ_CODE_INT(codec, lookup->witness_collation);

@@ -53,14 +53,15 @@ needs_subquery_plan(Node *node, SjFinder *finder)
 /*
  * Two things work only in a Subquery or CTE Scan itself, since they look at its
  * subplan: a whole-row Var dropping resjunk columns, and EXPLAIN naming a field
- * of an anonymous record.
+ * of an anonymous record.  The output is the part of the target list that is
+ * read.
  */
 bool
-sj_can_split_scan(const PlannedStmt *stmt, Plan *scan)
+sj_can_split_scan(const PlannedStmt *stmt, Plan *scan, List *output)
 {
 	return !(IsA(scan, SubqueryScan) || IsA(scan, CteScan)) ||
-		   !sj_find_in_expr(list_make2(scan->qual, scan->targetlist),
-							needs_subquery_plan, source_tlist(stmt, scan));
+		   !sj_find_in_expr(list_make2(scan->qual, output), needs_subquery_plan,
+							source_tlist(stmt, scan));
 }
 
 /*

@@ -7,7 +7,8 @@
 
 #include "nodes/plannodes.h"
 
-extern bool sj_can_split_scan(const PlannedStmt *stmt, Plan *scan);
+extern bool sj_can_split_scan(const PlannedStmt *stmt, Plan *scan,
+							  List *output);
 extern void sj_split_scan(const PlannedStmt *stmt, CustomScan *node);
 
 #endif /* SJ_PLANTREE_SPLIT_SCAN_H */

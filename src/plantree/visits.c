@@ -295,8 +295,8 @@ add_call(const PlannedStmt *stmt, SjVisit *top, const SjSubplanCall *call)
 	}
 	else
 	{
-		top->runs++;
-		top->most_runs++;
+		top->runs += Min(host->runs, 1);
+		top->most_runs += Min(host->most_runs, 1);
 	}
 }
 

@@ -35,9 +35,13 @@ must_never_build(const SjLookup *lookup)
 	const PlanState *node = &lookup->keeper.css.ss.ps;
 	const EPQState *epq = node->state->es_epq_active;
 
-	/* EXPLAIN would show how many hidden rows reach the join or the SubPlan. */
+	/*
+	 * EXPLAIN would show how many hidden rows reach the join or the SubPlan, or
+	 * are kept: their size decides when a build is dropped or spills.
+	 */
 	if (lookup->keeper.counts_could_leak &&
-		(serves_join(lookup) || lookup->spec.probes_with_whole_qual))
+		(serves_join(lookup) || lookup->spec.probes_with_whole_qual ||
+		 lookup->spec.keeps_hidden_rows))
 		return true;
 
 	/*

@@ -152,6 +152,8 @@ divide_quals(ScanMatch *match, List *quals)
 			spec->build_qual = lappend(spec->build_qual, qual);
 			continue;
 		}
+		else
+			spec->keeps_hidden_rows = match->hidden;
 		spec->probe_qual = lappend(spec->probe_qual, qual);
 	}
 }
@@ -527,7 +529,8 @@ match_scan(ScanMatch *match, Plan *parent)
 	spec->input_params = bms_add_members(
 		spec->input_params, sj_params_in(match->stmt, spec->build_qual));
 	verdict = judge_scan(match);
-	if (verdict == SJ_ACCEPT && !sj_can_split_scan(match->stmt, scan))
+	if (verdict == SJ_ACCEPT &&
+		!sj_can_split_scan(match->stmt, scan, output_needed(match, parent)))
 		return SJ_REFUSE_SYSTEM_COLUMN;
 	return verdict == SJ_ACCEPT ? choose_columns(match, parent) : verdict;
 }
