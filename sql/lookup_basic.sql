@@ -264,6 +264,17 @@ CREATE TABLE wide AS SELECT g % 500 AS k, repeat(md5(g::text), 20) AS body FROM 
 CREATE TABLE keyed (id int PRIMARY KEY);
 INSERT INTO keyed SELECT generate_series(1, 3000);
 VACUUM ANALYZE wide, keyed;
+-- The planner guesses that few rows pass the first qual, and that pruning leaves any one of the partitions.
+CREATE TABLE lopsided (part int, id int) PARTITION BY LIST (part);
+DO $$ BEGIN
+  FOR part IN 1..10 LOOP
+    EXECUTE format('CREATE TABLE lopsided_%s PARTITION OF lopsided FOR VALUES IN (%1$s)', part);
+  END LOOP;
+END $$;
+INSERT INTO lopsided SELECT 1, g FROM generate_series(1, 6000) g;
+ANALYZE lopsided;
+SELECT outcome(format('SELECT id FROM %s AND EXISTS (SELECT FROM keyed WHERE keyed.id = t.id OFFSET 0)', source))
+FROM unnest(ARRAY['lopsided_1 t WHERE id % 1 = 0', 'lopsided t WHERE part = (SELECT 1)']) source;
 SELECT name, counter(query, 'Builds') AS builds, counter(query, 'Built At Run') AS run, counter(query, 'Rows Read') AS read
 FROM (VALUES
   ('twice', 'SELECT (SELECT sum(b) FROM large WHERE a = g) FROM generate_series(1, 2) g'),

@@ -22,10 +22,26 @@
 #include "plantree/exprs.h"
 #include "plantree/walk.h"
 
+/*
+ * The list has each user's type that was found fit, followed by its collation.
+ * A row type can have many parts, and each partition has it again.
+ */
 static bool
-has_unfit_type(Node *value)
+has_unfit_type(Node *value, Oid collation, List **fit)
 {
-	return sj_type_mistreats_collation(exprType(value), exprCollation(value));
+	Oid type = exprType(value);
+
+	for (int i = 0; i < list_length(*fit); i += 2)
+	{
+		if (list_nth_oid(*fit, i) == type &&
+			list_nth_oid(*fit, i + 1) == collation)
+			return false;
+	}
+	if (sj_type_mistreats_collation(type, collation))
+		return true;
+	if (type >= FirstNormalObjectId)
+		*fit = lappend_oid(lappend_oid(*fit, type), collation);
+	return false;
 }
 
 static bool
@@ -47,13 +63,13 @@ changes_equality(Node *value, Oid collation)
 }
 
 static bool
-has_unfit_operand(List *operands, Oid collation)
+has_unfit_operand(List *operands, Oid collation, List **fit)
 {
 	ListCell *lc;
 
 	foreach (lc, operands)
 		if (changes_equality(lfirst(lc), collation) ||
-			sj_type_mistreats_collation(exprType(lfirst(lc)), collation))
+			has_unfit_type(lfirst(lc), collation, fit))
 			return true;
 	return false;
 }
@@ -62,24 +78,26 @@ has_unfit_operand(List *operands, Oid collation)
 static bool
 compares_unfit(Node *node, SjFinder *finder)
 {
+	List **fit = finder->arg;
+	Node *column =
+		IsA(node, TargetEntry) ? (Node *) ((TargetEntry *) node)->expr : NULL;
 	ListCell *lc;
 
-	if (IsA(node, TargetEntry) &&
-		has_unfit_type((Node *) ((TargetEntry *) node)->expr))
+	if (column != NULL && has_unfit_type(column, exprCollation(column), fit))
 		return true;
 	if (IsA(node, RelabelType) &&
 		changes_equality((Node *) ((RelabelType *) node)->arg,
 						 exprCollation(node)))
 		return true;
-	if (IsA(node, OpExpr) &&
-		has_unfit_operand(((OpExpr *) node)->args, exprInputCollation(node)))
+	if (IsA(node, OpExpr) && has_unfit_operand(((OpExpr *) node)->args,
+											   exprInputCollation(node), fit))
 		return true;
 	if (IsA(node, ScalarArrayOpExpr) &&
 		has_unfit_operand(((ScalarArrayOpExpr *) node)->args,
-						  exprInputCollation(node)))
+						  exprInputCollation(node), fit))
 		return true;
 	foreach (lc, IsA(node, RowExpr) ? ((RowExpr *) node)->args : NIL)
-		if (has_unfit_type(lfirst(lc)))
+		if (has_unfit_type(lfirst(lc), exprCollation(lfirst(lc)), fit))
 			return true;
 	return false;
 }
@@ -87,11 +105,12 @@ compares_unfit(Node *node, SjFinder *finder)
 bool
 sj_has_unfit_collation(const PlannedStmt *stmt)
 {
+	List *fit = NIL;
 	ListCell *lc;
 
 	foreach (lc, sj_plan_nodes(stmt))
 		if (sj_find_in_expr(sj_plan_expressions(stmt, lfirst(lc)),
-							compares_unfit, NULL))
+							compares_unfit, (void *) &fit))
 			return true;
 	return false;
 }

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 
@@ -229,12 +231,11 @@ sure_runs(const SjVisit *visit, const Sure *all)
 		return for_each_row(parent, all,
 							outerPlan(parent->plan)->plan_rows *
 								all[parent->position].outer_share);
+	if (parent != NULL && sj_prunes_partitions(parent->plan))
+		return all[parent->position].runs * visit->most_runs /
+			   Max(parent->most_runs, DBL_MIN);
 	if (parent != NULL)
-		return Min(all[parent->position].runs /
-					   (sj_prunes_partitions(parent->plan)
-							? list_length(sj_plan_children(parent->plan))
-							: 1),
-				   visit->most_runs);
+		return Min(all[parent->position].runs, visit->most_runs);
 	if (!visit->repeated)
 		return visit->most_runs;
 

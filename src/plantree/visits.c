@@ -10,6 +10,8 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "miscadmin.h"
 
 #include "analyze/row_bounds.h"
@@ -84,13 +86,13 @@ start_runs(SjVisit *visit, double runs, double most_runs, bool repeated)
 
 /* Of a node's runs, the share that reaches one of its inputs. */
 static double
-share_of_runs(const SjVisit *parent)
+share_of_runs(const SjVisit *parent, const Plan *input)
 {
 	Plan *plan = parent->plan;
 
-	/* A parameter may leave only one partition. */
+	/* Pruning may leave one partition, and more likely a large one. */
 	if (sj_prunes_partitions(plan))
-		return 1.0 / list_length(sj_plan_children(plan));
+		return Min(input->total_cost / Max(plan->total_cost, DBL_EPSILON), 1);
 	if (IsA(plan, Memoize) && ((Memoize *) plan)->est_entries > 0)
 		return Min(((Memoize *) plan)->est_entries / Max(parent->runs, 1), 1);
 	return 1;
@@ -101,7 +103,7 @@ static void
 estimate_input(SjVisit *input, const SjVisit *parent)
 {
 	const Plan *plan = parent->plan;
-	double share = share_of_runs(parent);
+	double share = share_of_runs(parent, input->plan);
 
 	input->runs *= share;
 	input->most_runs *= share;
@@ -111,7 +113,10 @@ estimate_input(SjVisit *input, const SjVisit *parent)
 				   input->most_runs * outerPlan(plan)->plan_rows, true);
 	else if (input->repeated && (input->traits & SJ_INPUT_KEPT) &&
 			 bms_is_empty(input->plan->extParam))
+	{
 		start_runs(input, 1, 1, false);
+		input->leeway = 1;
+	}
 	else if (input->traits & (SJ_INPUT_ALL_FIRST | SJ_INPUT_RESCANNED))
 	{
 		input->limited = false;
@@ -195,6 +200,10 @@ add_calls(Walk *walk, const SjVisit *host, List *subplans, SjCallPlace place,
 {
 	ListCell *lc;
 
+	/* The planner leaves in place some subplans that nothing calls. */
+	if (host->subplan != NULL && host->subplan->calls == NIL)
+		return;
+
 	foreach (lc, subplans)
 	{
 		SubPlan *subplan = lfirst(lc);
@@ -265,6 +274,19 @@ walk_node(Walk *walk, SjVisit here, Plan **slot)
 	walk->visits = lappend(walk->visits, visit);
 }
 
+/* The selectivity of the quals before a SubPlan is often a guess. */
+static double
+call_leeway(const PlannedStmt *stmt, const SjSubplanCall *call)
+{
+	const Plan *host = call->host->plan;
+	const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(host));
+
+	if (call->place != SJ_CALL_IN_QUAL || note == NULL ||
+		!(IsA(host, SeqScan) || IsA(host, CteScan)))
+		return 1;
+	return note->rel->tuples / Max(call->rows, 1);
+}
+
 /* An InitPlan or a hashed SubPlan runs again only when a parameter changes. */
 static void
 add_call(const PlannedStmt *stmt, SjVisit *top, const SjSubplanCall *call)
@@ -285,12 +307,14 @@ add_call(const PlannedStmt *stmt, SjVisit *top, const SjSubplanCall *call)
 	{
 		top->runs += host->runs * host->fraction * call->rows;
 		top->most_runs += host->most_runs * call->rows;
+		top->leeway = Max(top->leeway, host->leeway * call_leeway(stmt, call));
 		top->repeated = true;
 	}
 	else if (sj_changes_between_runs(stmt, host, top->plan))
 	{
 		top->runs += host->runs;
 		top->most_runs += host->most_runs;
+		top->leeway = Max(top->leeway, host->leeway);
 		top->repeated |= host->repeated;
 	}
 	else
@@ -304,7 +328,11 @@ add_call(const PlannedStmt *stmt, SjVisit *top, const SjSubplanCall *call)
 static SjVisit
 visit_subplan(const PlannedStmt *stmt, SjSubplanUse *use, Plan *plan)
 {
-	SjVisit top = {.plan = plan, .subplan = use, .fraction = 1, .siblings = 1};
+	SjVisit top = {.plan = plan,
+				   .subplan = use,
+				   .leeway = 1,
+				   .fraction = 1,
+				   .siblings = 1};
 	const SjSubplanCall *first;
 	SubLinkType type;
 	ListCell *lc;
@@ -349,6 +377,7 @@ walk_statement(PlannedStmt *stmt)
 						.limited = sj_context->is_cursor,
 						.runs = 1,
 						.most_runs = 1,
+						.leeway = 1,
 						.fraction = 1,
 						.siblings = 1},
 			  &stmt->planTree);

@@ -30,7 +30,7 @@ typedef struct SjVisit
 	int position; /* in sj_plan_visits() */
 
 	/* These hold for every execution, so safety may rest on them. */
-	bool once; /* it is never rescanned */
+	bool once; /* no node above rescans it */
 	SjExtent extent;
 	bool marked;		  /* a merge join may take it back to a mark */
 	bool only_tested;	  /* an EXISTS asks only whether it has a row */
@@ -44,6 +44,7 @@ typedef struct SjVisit
 	bool limited;  /* a LIMIT, an EXISTS or a cursor may want one row only */
 	double runs;
 	double most_runs; /* if no LIMIT above saves any */
+	double leeway;	  /* runs grows so many times if no qual spares a SubPlan */
 	double
 		fraction; /* of its rows that one run returns before a LIMIT ends it */
 	int siblings; /* that are run together with it, as partitions are */

@@ -78,9 +78,12 @@ judge_place(const LookupPlanner *pass, const SjVisit *visit)
 	return visit->under_recheck ? SJ_REFUSE_VOLATILE : SJ_ACCEPT;
 }
 
+/* Too low an estimate would keep a lookup away; too high a one costs nothing.
+ */
 static SjLookupSite
 site_at(LookupPlanner *pass, SjVisit visit)
 {
+	visit.runs *= visit.leeway;
 	return (SjLookupSite){&pass->common, pass->common.stmt, visit};
 }
 
