@@ -249,7 +249,8 @@ RESET enable_seqscan;
 SELECT plan_lines(query, 'Lookup Key') AS lookups, outcome(query) FROM (VALUES
   ('WITH c AS MATERIALIZED (SELECT k, v FROM r ORDER BY id) SELECT id, (SELECT json_agg(c)::text FROM c WHERE c.k = l.k) FROM l'),
   ('WITH c AS MATERIALIZED (SELECT k, (v, id) AS p FROM r) SELECT id, (SELECT sum((p).f2) FROM c WHERE c.k = l.k) FROM l'),
-  ('WITH c AS MATERIALIZED (SELECT k, (v, id) AS p FROM r) SELECT id, (SELECT count(*) FROM c WHERE c.k = l.k) FROM l')) cases(query);
+  ('WITH c AS MATERIALIZED (SELECT k, (v, id) AS p FROM r) SELECT id, (SELECT count(*) FROM c WHERE c.k = l.k) FROM l'),
+  ('SELECT id FROM l WHERE EXISTS (SELECT n FROM (SELECT k, v FROM r ORDER BY id DESC LIMIT 300) n WHERE n.k = l.k OFFSET 0)')) cases(query);
 
 -- The Filter is the lookup's.  Of four runs, the first removes 396 rows, and those that have a build count none.
 SELECT node ->> 'Filter' IS NOT NULL AS filters, node ->> 'Rows Removed by Filter' AS removed_per_loop,

@@ -54,13 +54,27 @@ needs_subquery_plan(Node *node, SjFinder *finder)
  * Two things work only in a Subquery or CTE Scan itself, since they look at its
  * subplan: a whole-row Var dropping resjunk columns, and EXPLAIN naming a field
  * of an anonymous record.  The output is the part of the target list that is
- * read.
+ * read.  The rest is computed and printed too, so only a plain column of it
+ * does not count.
  */
 bool
 sj_can_split_scan(const PlannedStmt *stmt, Plan *scan, List *output)
 {
-	return !(IsA(scan, SubqueryScan) || IsA(scan, CteScan)) ||
-		   !sj_find_in_expr(list_make2(scan->qual, output), needs_subquery_plan,
+	List *exprs;
+	ListCell *lc;
+
+	if (!IsA(scan, SubqueryScan) && !IsA(scan, CteScan))
+		return true;
+
+	exprs = list_make2(scan->qual, output);
+	foreach (lc, scan->targetlist)
+	{
+		Expr *expr = lfirst_node(TargetEntry, lc)->expr;
+
+		if (!IsA(expr, Var) || ((Var *) expr)->varattno == InvalidAttrNumber)
+			exprs = lappend(exprs, expr);
+	}
+	return !sj_find_in_expr(exprs, needs_subquery_plan,
 							source_tlist(stmt, scan));
 }
 
