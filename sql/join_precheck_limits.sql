@@ -97,9 +97,14 @@ SELECT result, count(*) FROM (
     ('a::date::timestamp::time', '{timestamptz}'), ($$date_trunc('day', a::date::timestamp)$$, '{timestamptz}'),
     ($$a::date::timestamp AT TIME ZONE 'UTC'$$, '{timestamptz}'), ('a::date::timestamp::timestamptz', '{timestamptz}'),
     ('a::date::timestamptz', '{timestamptz}'), ('extract(epoch FROM a::date::timestamp)', '{timestamptz}'),
-    ($$'day' @@@ a$$, '{timestamp}'),
+    ('a::date::timestamp::date', '{timestamptz}'), ($$'day' @@@ a$$, '{timestamp}'),
     ('extract(epoch FROM a)', '{timestamptz}'), ('extract(week FROM a)', '{timestamptz}'), ($$date_part('doy', a)$$, '{timestamptz}')
   ) t (operand, types)
 ) s (result) GROUP BY result;
+
+-- A zone may be days behind UTC.
+SET timezone = 'XXX+100';
+SELECT exact('a + b', 'timestamptz', 'interval');
+RESET timezone;
 
 \i :regress/end.sql

@@ -57,7 +57,6 @@ function_can_fail(Oid function)
 		case F_RIGHT:
 		case F_SUBSTR_TEXT_INT4:
 		case F_SUBSTRING_TEXT_INT4:
-		case F_DATE_TIMESTAMP:
 		case F_JSONB_OBJECT_FIELD:
 		case F_JSONB_OBJECT_FIELD_TEXT:
 		case F_JSONB_CONTAINS:

@@ -204,6 +204,7 @@ function_precheck(Oid function, Oid result_type, const List *args)
 		case F_DATE_TIMESTAMPTZ:
 		case F_TIME_TIMESTAMPTZ:
 			return SJ_PRECHECK_SAFE;
+		case F_DATE_TIMESTAMP:
 		case F_TIME_TIMESTAMP:
 			return SJ_PRECHECK_READ_TIME;
 		case F_EXTRACT_TEXT_TIMESTAMP:

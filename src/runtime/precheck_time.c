@@ -89,6 +89,13 @@ add_calendar_part(Timestamp *time, Oid type, int64 months, int64 days)
 		type == TIMESTAMPTZOID ? timestamptz_pl_interval
 							   : timestamp_pl_interval,
 		TimestampGetDatum(*time), IntervalPGetDatum(&part)));
+
+	/* A zone days behind UTC can put a valid time on too early a local day. */
+	if (type == TIMESTAMPTZOID && days != 0 && cycles > 0 &&
+		DatumGetDateADT(
+			DirectFunctionCall1(timestamptz_date, TimestampGetDatum(*time))) <
+			FIRST_DAY + CYCLE_DAYS - 1)
+		return false;
 	return move_timestamp(time, -cycles * CYCLE_USECS);
 }
 
