@@ -85,7 +85,7 @@ extern List *sj_plan_visits(PlannedStmt *stmt);
 
 /* For going down from a visit to one of its node's inputs; it has no slot. */
 extern SjVisit sj_visit_input(const PlannedStmt *stmt, const SjVisit *parent,
-							  Plan *input);
+							  Plan *plan);
 
 /* Does the SubPlan run its plan again for each row that it is evaluated for? */
 static inline bool
