@@ -73,6 +73,14 @@ ROLLBACK;
 RESET temp_file_limit;
 RESET work_mem;
 
+-- West of Greenwich the server can store a timestamp that it cannot cast to a date.  No outer row has that row's key.
+SET timezone = 'America/New_York';
+CREATE TABLE times AS SELECT k, timestamp '2020-01-01' AS at FROM r UNION ALL SELECT -1, timestamptz '4714-11-24 00:00+0 BC'::date;
+ANALYZE times;
+SELECT plan_lines(query, 'Lookup Key') AS lookups, same_rows(query) FROM (VALUES
+  ($$SELECT (SELECT count(*) FROM times t WHERE t.k = l.k AND t.at::date = date '2020-01-01' + l.id) FROM l$$)) cases(query);
+RESET timezone;
+
 -- EXPLAIN ANALYZE shows the same, whatever the hidden rows hold.
 CREATE ROLE regress_lookup_tenant;
 GRANT USAGE ON SCHEMA lookup_limits TO regress_lookup_tenant;
@@ -107,6 +115,11 @@ RESET ROLE;
 -- Hits of a cache in the policy would count the hidden rows' distinct keys.
 ALTER POLICY p ON docs USING (owner = (SELECT max(m.owner) FROM members m WHERE m.owner <> docs.k * 1000));
 SELECT shown('1', 'TABLE docs') = shown('g', 'TABLE docs') AS same_counts;
+-- Where a view's join hides rows, a build below it would keep them.  So EXPLAIN ANALYZE probes nothing.
+ALTER TABLE docs DISABLE ROW LEVEL SECURITY;
+CREATE VIEW own_docs WITH (security_barrier) AS SELECT d.id, d.k FROM docs d JOIN members m ON m.owner <= d.owner;
+\set counted 'SELECT (SELECT max(id) FROM own_docs WHERE own_docs.k = l.k) FROM l'
+SELECT plan_lines(:'counted', 'Lookup Key') AS lookups, outcome(:'counted');
 
 DROP SCHEMA lookup_limits CASCADE;
 DROP ROLE regress_lookup_tenant;

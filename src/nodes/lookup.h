@@ -92,7 +92,7 @@ typedef struct SjLookupSpec
 	List *build_qual;
 	List *probe_qual;
 	bool probes_with_whole_qual;
-	bool keeps_hidden_rows; /* a policy may be in the second part */
+	bool keeps_hidden_rows; /* the probe or a node above may hide some */
 
 	/*
 	 * If set, the last of the columns.  Of two rows that differ only there, the

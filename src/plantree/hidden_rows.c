@@ -124,13 +124,20 @@ returns_every_row(const Plan *plan)
 }
 
 /*
- * May the node be part of a security-barrier view, and read rows that the view
- * does not show?  The finished plan often has no Subquery Scan to mark the top
- * of a view, so only a scan from elsewhere proves that a node is outside it.
+ * May the node be part of a security-barrier view?  The finished plan often has
+ * no Subquery Scan to mark the top of a view, so only a scan from elsewhere
+ * proves that a node is outside it.
  */
+bool
+sj_may_be_in_barrier(const PlannedStmt *stmt, Plan *plan)
+{
+	return sj_any_barrier_planned() &&
+		   common_barrier(stmt, plan) != &no_common_barrier;
+}
+
+/* May it also be the one that removes rows which the view does not show? */
 bool
 sj_may_hide_input_rows(const PlannedStmt *stmt, Plan *plan)
 {
-	return sj_any_barrier_planned() && !returns_every_row(plan) &&
-		   common_barrier(stmt, plan) != &no_common_barrier;
+	return !returns_every_row(plan) && sj_may_be_in_barrier(stmt, plan);
 }

@@ -72,6 +72,7 @@ sj_wrap_in_lookup(const SjLookupSite *site, Plan *input,
 			sj_params_in(site->stmt, ((SjLookupKey *) lfirst(lc))->row_value));
 
 	spec->common = describe_site(site, keeping);
+	spec->keeps_hidden_rows |= sj_may_be_in_barrier(site->stmt, input);
 	spec->expected_runs = (int) Min(Max(site->visit.runs, 1), PG_INT32_MAX);
 	spec->memory_share = site->visit.siblings;
 	spec->input_params = bms_union(spec->input_params, params);
