@@ -19,7 +19,10 @@ typedef struct SjLookupScan
 extern void sj_lookup_scan_init(SjLookupScan *scan, PlanState *node,
 								PlanState *child);
 
-/* A CustomScan's expressions are compiled for a virtual scan tuple. */
+/*
+ * A CustomScan's expressions are compiled for a virtual scan tuple.  Ours
+ * borrows the row's arrays, so only the first ncolumns may be read from it.
+ */
 static inline void
 sj_lookup_scan_set_row(SjLookupScan *scan, TupleTableSlot *row, int ncolumns)
 {
@@ -29,11 +32,8 @@ sj_lookup_scan_set_row(SjLookupScan *scan, TupleTableSlot *row, int ncolumns)
 	{
 		slot = scan->slot;
 		slot_getsomeattrs(row, ncolumns);
-		for (int i = 0; i < ncolumns; i++)
-		{
-			slot->tts_values[i] = row->tts_values[i];
-			slot->tts_isnull[i] = row->tts_isnull[i];
-		}
+		slot->tts_values = row->tts_values;
+		slot->tts_isnull = row->tts_isnull;
 		slot->tts_tid = row->tts_tid;
 		slot->tts_tableOid = row->tts_tableOid;
 	}
