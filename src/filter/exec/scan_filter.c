@@ -58,6 +58,7 @@ typedef struct OriginalPage
 /* What is kept for a plan node that has targets. */
 typedef struct SjFilteredNode
 {
+	ExecProcNodeMtd own;		  /* the node's function before it had any */
 	ExecProcNodeMtd exec;		  /* gives the rows that output_targets test */
 	ExecScanAccessMtd next_tuple; /* of a Seq Scan; NULL until it has begun */
 	List *table_targets;		  /* the most selective first */
@@ -502,9 +503,12 @@ attach(SjTarget *target)
 	PlanState *node = target->node;
 	SjFilteredNode *state = ensure_filtered_node(node);
 
+	if (state->own == NULL)
+		state->own = node->ExecProcNodeReal;
 	if (target->place == SJ_PLACE_TABLE)
 	{
-		sj_sieve_init(target);
+		if (target->layout == NULL)
+			sj_sieve_init(target);
 		if (target->hidden && state->original == NULL)
 			state->original = palloc0(sizeof(OriginalPage));
 		state->table_targets =
@@ -547,4 +551,17 @@ sj_attach_targets(List *targets)
 		attach(target);
 		MemoryContextSwitchTo(old);
 	}
+}
+
+/*
+ * The target, on a Seq Scan's table, passes every row until it is attached
+ * again.  If it is the only one, the scan gets its own faster function back.
+ */
+void
+sj_suspend_target(SjTarget *target)
+{
+	SjFilteredNode *state = filtered_node(target->node);
+
+	if (list_length(state->table_targets) == 1 && state->output_targets == NIL)
+		ExecSetExecProcNode(target->node, state->own);
 }

@@ -8,5 +8,6 @@
 #include "filter/exec/target.h"
 
 extern void sj_attach_targets(List *targets);
+extern void sj_suspend_target(SjTarget *target);
 
 #endif /* SJ_FILTER_EXEC_SCAN_FILTER_H */

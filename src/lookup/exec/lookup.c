@@ -122,7 +122,7 @@ start_build(SjLookup *lookup)
 
 	stop_filtering(lookup);
 	if (lookup->outer_filter != NULL)
-		sj_table_filter_pass_all(lookup->outer_filter);
+		sj_table_filter_start(lookup->outer_filter);
 	if (lookup->guess != NULL)
 		lookup->child_is_filtered = sj_table_filter_pass_guess(
 			lookup->child_filter, lookup->guess, lookup->payback.extent);
@@ -211,7 +211,7 @@ keep_next_row(SjLookup *lookup)
 
 /* ---- RUN_CHILD ---- */
 
-/* The child has a qual only if the Lookup does not own its scan. */
+/* By its qual, or by key filters made from the constants in the Lookup's. */
 static inline double
 rows_filtered_by_child(const SjLookup *lookup)
 {
@@ -235,12 +235,13 @@ restart_child(SjLookup *lookup)
 	Assert(lookup->keeper.map == NULL || lookup->build.complete);
 	sj_keeper_rescan_child(&lookup->keeper);
 
-	stop_filtering(lookup);
 	if (lookup->child_filter != NULL && !lookup->last_run_was_short)
 	{
 		sj_table_filter_pass_run(lookup->child_filter);
 		lookup->child_is_filtered = true;
 	}
+	else
+		stop_filtering(lookup);
 	return continue_child(lookup, 0);
 }
 

@@ -38,6 +38,7 @@ struct SjTableFilter
 	SjFilterMemory memory;
 	SjFilter filter;
 	SjTarget target;
+	List *targets; /* that one */
 	ExprContext *context;
 	ExprState *outer_value;
 	uint64 removed;
@@ -69,18 +70,27 @@ sj_table_filter_create(const SjLookupKey *key, PlanState *scan)
 							  .width = get_typlen(column->vartype),
 							  .grouping = SJ_UNGROUPED,
 							  .removed = &self->removed};
+	self->targets = list_make1(&self->target);
 	MemoryContextSwitchTo(old);
 	return self;
 }
 
-/*
- * Each use begins with this.  A scan that is never filtered is left as it is.
- */
 void
 sj_table_filter_pass_all(SjTableFilter *self)
 {
+	if (self->attached)
+		sj_suspend_target(&self->target);
+	self->attached = false;
+	sj_filter_clear(&self->filter);
+	self->removed = 0;
+}
+
+/* A scan that is never filtered is left as it is. */
+void
+sj_table_filter_start(SjTableFilter *self)
+{
 	if (!self->attached)
-		sj_attach_targets(list_make1(&self->target));
+		sj_attach_targets(self->targets);
 	self->attached = true;
 	sj_filter_clear(&self->filter);
 	self->removed = 0;
@@ -132,7 +142,7 @@ sj_table_filter_finish(SjTableFilter *self)
 void
 sj_table_filter_pass_run(SjTableFilter *self)
 {
-	sj_table_filter_pass_all(self);
+	sj_table_filter_start(self);
 	sj_table_filter_add(self, NULL);
 	sj_table_filter_finish(self);
 }
@@ -200,12 +210,15 @@ bool
 sj_table_filter_pass_guess(SjTableFilter *self, const SjKeyGuess *guess,
 						   double max_rows)
 {
-	sj_table_filter_pass_all(self);
+	sj_table_filter_start(self);
 	if (guess->hashed != NULL
 			? add_hashed_keys(self, guess->hashed)
 			: add_column(self, guess->table, guess->column, max_rows))
 		sj_table_filter_finish(self);
-	return self->filter.state == SJ_FILTER_READY;
+	if (self->filter.state == SJ_FILTER_READY)
+		return true;
+	sj_table_filter_pass_all(self);
+	return false;
 }
 
 /* Do all the rows pass that this run looks for? */

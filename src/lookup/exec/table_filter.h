@@ -31,6 +31,7 @@ extern bool sj_table_filter_pass_guess(SjTableFilter *self,
 									   double max_rows);
 
 /* Or it may be filled from rows, and takes effect as soon as it is finished. */
+extern void sj_table_filter_start(SjTableFilter *self);
 extern void sj_table_filter_add(SjTableFilter *self, TupleTableSlot *row);
 extern void sj_table_filter_finish(SjTableFilter *self);
 
