@@ -56,6 +56,13 @@ SELECT same_rows('SELECT count(*) FROM wide JOIN every_d USING (d) WHERE t = rep
 -- A row that a constant rules out shows in EXPLAIN as removed by the condition.
 SELECT plan_property('SELECT FROM wide JOIN every_d USING (d) WHERE c = 3 AND d > 0', 'Rows Removed by Filter', NULL)::int > 10000;
 
+-- A lookup has taken its scan's qual.  The constants still keep most rows from leaving the scan.
+SET pg_semijoin.subquery_lookup = force;
+\set looked_up 'SELECT ninth FROM some_rows s JOIN every_d USING (d) WHERE s.c < (SELECT count(*) FROM wide w WHERE w.c = 3 AND w.b + 0 = s.b)'
+SELECT same_rows(:'looked_up'), (node -> 'Plans' -> 0 ->> 'Actual Rows')::numeric < 2000 AS struck
+FROM jsonb_path_query(plan_json(:'looked_up', 'ANALYZE, TIMING OFF')::jsonb, 'strict $.** ? (@."Custom Plan Provider" == "Lookup")') node;
+RESET pg_semijoin.subquery_lookup;
+
 -- A scan that is no input of a join may be read backward.
 BEGIN;
 DECLARE c SCROLL CURSOR FOR

@@ -29,6 +29,7 @@
 #include "filter/exec/constants.h"
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/statement.h"
+#include "nodes/lookup.h"
 
 /* Making a filter takes about as long as scanning a hundred rows. */
 #define MIN_SCANNED_ROWS 10000
@@ -228,27 +229,34 @@ does_more_than_compare(Node *node, SjFinder *finder)
 
 /*
  * The qual that a Seq Scan's rows are to meet, or NIL for any other node. Below
- * a Keys node, the scan's count of rows would tell how many hidden ones pass.
+ * a Keys or Lookup node, the scan's count of rows would tell how many hidden
+ * ones pass.
  */
 static List *
 qual_of_seq_scan(const Plan *plan)
 {
-	const CustomScan *keys = (const CustomScan *) plan;
+	const CustomScan *owner = (const CustomScan *) plan;
 
-	if (!sj_is_custom_plan(plan, &sj_keys_methods))
-		return IsA(plan, SeqScan) ? plan->qual : NIL;
-	return IsA(outerPlan(plan), SeqScan) && !sj_decode_keys(keys).hides_rows
-			   ? keys->custom_exprs
-			   : NIL;
+	if (IsA(plan, SeqScan))
+		return plan->qual;
+	if (outerPlan(plan) == NULL || !IsA(outerPlan(plan), SeqScan))
+		return NIL;
+	if (sj_is_custom_plan(plan, &sj_keys_methods))
+		return sj_decode_keys(owner).hides_rows ? NIL : owner->custom_exprs;
+	if (sj_is_custom_plan(plan, &sj_lookup_methods))
+		return sj_decode_lookup(owner).common.near_hidden_rows ? NIL
+															   : plan->qual;
+	return NIL;
 }
 
 /* The node must never run backward. */
 void
 sj_filter_by_constants(PlanState *node)
 {
-	ScanState *scan =
-		(ScanState *) (IsA(node, SeqScanState) ? node : outerPlanState(node));
+	bool is_lookup = sj_is_custom_plan(node->plan, &sj_lookup_methods);
+	ScanState *scan = (ScanState *) node;
 	List *quals = NIL;
+	ExecProcNodeMtd unfiltered;
 	ListCell *lc;
 
 	if (node->plan->total_cost < MIN_SCANNED_ROWS * cpu_tuple_cost)
@@ -262,6 +270,14 @@ sj_filter_by_constants(PlanState *node)
 		quals = lappend(quals, lfirst(lc));
 	}
 
+	if (quals == NIL)
+		return;
+
+	if (is_lookup)
+		scan = linitial(((CustomScanState *) node)->custom_ps);
+	else if (!IsA(node, SeqScanState))
+		scan = (ScanState *) outerPlanState(node);
+	unfiltered = scan->ps.ExecProcNodeReal;
 	foreach (lc, quals)
 	{
 		ConstTest test;
@@ -276,4 +292,9 @@ sj_filter_by_constants(PlanState *node)
 			filter_by_range(scan, &test, quals);
 		}
 	}
+
+	/* A Lookup needs the number of rows struck, to know what its runs cost. */
+	if (is_lookup && scan->ps.ExecProcNodeReal != unfiltered &&
+		scan->ps.instrument == NULL)
+		scan->ps.instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
 }
