@@ -24,6 +24,7 @@ SCRIPTED = {
     "orm": (None, "cases/orm/schema.sql"),
     "orm_no_fk": ("orm", "cases/orm/drop_fk_indexes.sql"),
     "reports": (None, "cases/reports/schema.sql"),
+    "indexed": (None, "cases/indexed/schema.sql"),
     "losses": (None, "cases/losses/schema.sql"),
     "faults": (None, "cases/faults/schema.sql"),
     "keys": (None, "data/keys.sql"),

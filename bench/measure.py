@@ -47,6 +47,10 @@ class Query:
         """Return the query with more settings."""
         return replace(self, settings=self.settings | settings)
 
+    def after(self, setup: str) -> "Query":
+        """Return the query with one more statement at the end of its set-up."""
+        return replace(self, setup="; ".join(filter(None, [self.setup, setup])))
+
     def in_parallel(self) -> "Query":
         """Return the query with PostgreSQL's default parallel settings."""
         return self.under(max_parallel_workers_per_gather="2")

@@ -17,6 +17,7 @@
 #include "common/stats.h"
 #include "filter/exec/collector.h"
 #include "join/plan/offer.h"
+#include "lookup/exec/link.h"
 #include "lookup/exec/node.h"
 #include "lookup/plan/limited_exists.h"
 #include "nodes/filter.h"

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from pgsession import SqlError
 
 from bench.context import Context, Group
-from bench.datasets import named_blocks, named_queries
+from bench.datasets import named_blocks
 from bench.measure import Bound, Query, Timing, rows_verdict, time_ratio
 from bench.report import ROWS_DIFFER, Cell
 from bench.server import BRIEF, ONCE, best
 
 # Each folder of bench/cases, and its database.
-FOLDERS = {"spellings": "workloads", "orm": "orm", "reports": "reports"}
+FOLDERS = {"spellings": "workloads", "orm": "orm", "reports": "reports", "indexed": "indexed"}
 
 # A lookup waits before it builds, so it has more time.
 SOLVED = {
@@ -58,9 +58,9 @@ def read_cases() -> dict[str, Case]:
     """Return every block, and the variants of the ORMs', with each database's together."""
     cases: dict[str, Case] = {}
     for folder, database in FOLDERS.items():
-        references = named_queries(f"cases/{folder}/references.sql")
+        references = named_blocks(f"cases/{folder}/references.sql")
         blocks = {
-            name: Case(block.feature, Query.of(database, block), Query(database, references[name]))
+            name: Case(block.feature, *(Query.of(database, b) for b in (block, references[name])))
             for name, block in named_blocks(f"cases/{folder}/queries.sql").items()
         }
         cases |= blocks

@@ -2,7 +2,7 @@
 
 from bench.context import Context, Group
 from bench.datasets import named_blocks, named_queries
-from bench.measure import RIGHT_ESTIMATES, Bound, Query, rows_verdict, time_ratio
+from bench.measure import RIGHT_ESTIMATES, WRONG_ESTIMATES, Bound, Query, rows_verdict, time_ratio
 from bench.server import BRIEF
 
 CASES = named_queries("data/losses.sql")
@@ -24,6 +24,13 @@ TRAPS["page_by_pk_no_fk"] = Query.of(
     "orm_no_fk", named_blocks("cases/orm/queries.sql")["django_distinct_page_by_pk"]
 )
 TRAP_LIMIT = 5.0
+
+# What a lookup or a cache may lose while it measures.
+CLOCKED = {
+    name: (Query.of("indexed", block), bound)
+    for file, bound in [("losses", Bound(1.25, 0.001)), ("limits", WRONG_ESTIMATES)]
+    for name, block in named_blocks(f"cases/indexed/{file}.sql").items()
+}
 
 
 def losses(bench: Context, names: list[str]) -> None:
@@ -51,6 +58,17 @@ def loss_traps(bench: Context, names: list[str]) -> None:
         bench.report.row(name, str(stock), str(ours), *against, rows_verdict(ours, stock))
 
 
+def lookup_losses(bench: Context, names: list[str]) -> None:
+    """Time each case against stock.  No run learns from the one before it."""
+    columns = ("Stock", "pg_semijoin", "Over stock", f"{'Target':24}", "Rows")
+    bench.report.table("Where a lookup or a cache could lose", f"{'Case':36}", *columns)
+    for name in names:
+        query, bound = CLOCKED[name]
+        ours, stock = bench.server.duel(query, query.stock(), bound, BRIEF)
+        against = (time_ratio(ours, stock, None)[0], bound.judge(ours, stock))
+        bench.report.row(name, str(stock), str(ours), *against, rows_verdict(ours, stock))
+
+
 def serial_and_parallel(name: str) -> list[str]:
     """Name a case's runs.  A write never has a parallel plan."""
     return [name] if name in TRAPS and TRAPS[name].writes else [name, f"{name}_parallel"]
@@ -60,4 +78,5 @@ TRAP_NAMES = [run for name in [*TRAPS, "tpcds_q97"] for run in serial_and_parall
 GROUPS = [
     Group("losses", [INDEXED_Q20, *CASES], losses),
     Group("loss_traps", TRAP_NAMES, loss_traps),
+    Group("lookup_losses", CLOCKED, lookup_losses),
 ]

@@ -49,6 +49,28 @@ code_key(SjCodec *codec, void *spec)
 }
 
 static void
+code_table(SjCodec *codec, void *spec)
+{
+	SjLookupTable *table = spec;
+
+	SJ_CODE_INT(codec, table->scanrelid);
+	SJ_CODE_NODE(codec, table->columns);
+	SJ_CODE_INT(codec, table->index);
+}
+
+static void
+code_table_set(SjCodec *codec, SjTableSet *set)
+{
+	SJ_CODE_STRUCTS(codec, set->tables, SjLookupTable, code_table);
+	SJ_CODE_NODE(codec, set->columns);
+	SJ_CODE_NODE(codec, set->output);
+	SJ_CODE_INT(codec, set->rows);
+	SJ_CODE_INT(codec, set->pages);
+	SJ_CODE_INT(codec, set->has_index_scan);
+	SJ_CODE_INT(codec, set->is_pruned);
+}
+
+static void
 code_lookup(SjCodec *codec, void *spec)
 {
 	SjLookupSpec *lookup = spec;
@@ -56,7 +78,6 @@ code_lookup(SjCodec *codec, void *spec)
 	code_common(codec, &lookup->common);
 	SJ_CODE_INT(codec, lookup->kind);
 	SJ_CODE_INT(codec, lookup->expected_runs);
-	SJ_CODE_INT(codec, lookup->table_rows);
 	SJ_CODE_INT(codec, lookup->memory_share);
 	SJ_CODE_STRUCTS(codec, lookup->keys, SjLookupKey, code_key);
 	SJ_CODE_NODE(codec, lookup->columns);
@@ -70,6 +91,15 @@ code_lookup(SjCodec *codec, void *spec)
 	SJ_CODE_NODE(codec, lookup->witness);
 	SJ_CODE_INT(codec, lookup->witness_order);
 	SJ_CODE_INT(codec, lookup->witness_collation);
+	SJ_CODE_NODE(codec, lookup->payload);
+	SJ_CODE_INT(codec, lookup->witness_output);
+	SJ_CODE_INT(codec, lookup->picks_nulls);
+	code_table_set(codec, &lookup->tables);
+	SJ_CODE_INT(codec, lookup->order);
+	SJ_CODE_INT(codec, lookup->index.opno);
+	SJ_CODE_NODE(codec, lookup->index.qual);
+	SJ_CODE_INT(codec, lookup->index.excludes_nulls);
+	SJ_CODE_INT(codec, lookup->was_hashed);
 	SJ_CODE_BITMAPSET(codec, lookup->input_params);
 	SJ_CODE_INT(codec, lookup->handed_param);
 	SJ_CODE_INT(codec, lookup->filter_key);
@@ -98,7 +128,6 @@ code_cache(SjCodec *codec, void *spec)
 	code_common(codec, &cache->common);
 	SJ_CODE_NODE(codec, cache->params);
 	SJ_CODE_INT(codec, cache->reader);
-	SJ_CODE_INT(codec, cache->may_spill);
 }
 
 List *

@@ -22,8 +22,8 @@ typedef enum SjLookupKind
 {
 	/* Keeps a scan's tuples, and has taken over its qual and target list. */
 	SJ_LOOKUP_SCAN,
-	/* Likewise for an index scan under EXISTS, but reads the table itself. */
-	SJ_LOOKUP_INDEX,
+	/* Stands for an index scan or an Append, and reads the tables itself. */
+	SJ_LOOKUP_TABLE,
 	/* Keeps the output of a nested loop's inner side. */
 	SJ_LOOKUP_LOOP,
 	/* Keeps the output of a hash join's outer side. */
@@ -70,12 +70,46 @@ sj_lookup_key_column(const SjLookupKey *key)
 	return sj_plain_var((Node *) key->row_value);
 }
 
+/* Does the child return a key's rows in the order of a scan of its tables? */
+typedef enum SjRowOrder
+{
+	SJ_ORDER_AGREES,	   /* or no order could show */
+	SJ_ORDER_UNLESS_MOVED, /* see lookup/exec/moved_rows.c */
+	SJ_ORDER_UNKNOWN	   /* so a key with two kept rows is left to the child */
+} SjRowOrder;
+
+typedef struct SjLookupTable
+{
+	Index scanrelid;
+	List *columns; /* its numbers for the set's columns */
+	Oid index;	   /* for SjIndexRoute */
+} SjLookupTable;
+
+/* The tables that the child scans alike.  Vars are columns of the first. */
+typedef struct SjTableSet
+{
+	List *tables;  /* SjLookupTable, in the child's order */
+	List *columns; /* a Var for each user column that is read, ascending */
+	List *output;  /* the entries of the child's target list that are read */
+	int rows;	   /* an estimate */
+	int pages;
+	bool has_index_scan;
+	bool is_pruned; /* by parameters, so a run may leave some tables out */
+} SjTableSet;
+
+/* How the subquery of an IN is answered from an index on each of its tables. */
+typedef struct SjIndexRoute
+{
+	Oid opno;			 /* column = left value; zero if there is no route */
+	List *qual;			 /* all of the subquery's */
+	bool excludes_nulls; /* that rejects a NULL in the column */
+} SjIndexRoute;
+
 typedef struct SjLookupSpec
 {
 	SjKeeperSpec common;
 	SjLookupKind kind;
 	int expected_runs; /* an estimate, which can only delay a build */
-	int table_rows;	   /* an estimate, for SJ_LOOKUP_INDEX */
 	int memory_share;  /* so many lookups divide the memory */
 
 	List *keys;			   /* SjLookupKey */
@@ -96,11 +130,20 @@ typedef struct SjLookupSpec
 
 	/*
 	 * If set, the last of the columns.  Of two rows that differ only there, the
-	 * one that the operator sorts first can stand for both.
+	 * one that the operator sorts first can stand for both.  The payload is
+	 * further columns to keep, in which they may differ too.
 	 */
 	Var *witness;
 	Oid witness_order;
 	Oid witness_collation;
+	List *payload;
+	int witness_output; /* if positive, the parent picks the first by this */
+	bool picks_nulls;	/* and may pick a NULL */
+
+	SjTableSet tables; /* for SJ_LOOKUP_TABLE, and for some SJ_LOOKUP_ANY */
+	SjRowOrder order;
+	SjIndexRoute index;
+	bool was_hashed; /* the SubPlan; see lookup/exec/hashing.c */
 
 	Bitmapset *input_params; /* if one changes, so do the rows */
 	int handed_param;		 /* the first with a left value of ANY; or -1 */
@@ -112,10 +155,11 @@ typedef struct SjLookupSpec
 	int filter_key;
 } SjLookupSpec;
 
+/* Does the node test the rows that it finds?  Otherwise its parent does. */
 static inline bool
-sj_lookup_owns_scan(const SjLookupSpec *spec)
+sj_lookup_tests_rows(const SjLookupSpec *spec)
 {
-	return spec->kind == SJ_LOOKUP_SCAN || spec->kind == SJ_LOOKUP_INDEX;
+	return spec->kind == SJ_LOOKUP_SCAN || spec->kind == SJ_LOOKUP_TABLE;
 }
 
 /* Does a run look for several values? */
@@ -138,7 +182,6 @@ typedef struct SjCacheSpec
 	SjKeeperSpec common;
 	List *params; /* Param; the result depends on their values */
 	SjCacheReader reader;
-	bool may_spill; /* a run is expected to cost more than reading a file */
 } SjCacheSpec;
 
 extern const CustomScanMethods sj_lookup_methods;

@@ -246,6 +246,21 @@ sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length)
 	return entry_at(map, slot->newest)->data;
 }
 
+/* No probe finds that string from now on.  Another must be added next. */
+void
+sj_multimap_retract(char *newest)
+{
+	((MapEntry *) (newest - offsetof(MapEntry, data)))->header.copies = 0;
+}
+
+/* About the share of its memory that the map has filled. */
+double
+sj_multimap_fill(const SjMultimap *map)
+{
+	return (double) (map->arena_used + map->nhashes * 2 * sizeof(Slot)) /
+		   (double) map->memory;
+}
+
 /* Move the slots in use to the front, in order.  Few have far to go. */
 static void
 sort_slots(SjMultimap *map)
@@ -346,9 +361,8 @@ sj_multimap_find(SjMultimap *map, uint32 hash)
 		sj_runs_find(map->runs, hash);
 }
 
-/* The probe's next string, which lasts until the next call, or NULL. */
-const char *
-sj_multimap_next(SjMultimap *map, SjStringHeader *header)
+static inline const char *
+next_string(SjMultimap *map, SjStringHeader *header)
 {
 	const MapEntry *entry;
 
@@ -368,4 +382,16 @@ sj_multimap_next(SjMultimap *map, SjStringHeader *header)
 	sj_prefetch(entry_at(map, map->next));
 	*header = entry->header;
 	return entry->data;
+}
+
+/* The probe's next string, which lasts until the next call, or NULL. */
+const char *
+sj_multimap_next(SjMultimap *map, SjStringHeader *header)
+{
+	const char *data;
+
+	do
+		data = next_string(map, header);
+	while (data != NULL && header->copies == 0);
+	return data;
 }

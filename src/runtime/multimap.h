@@ -30,6 +30,8 @@ extern bool sj_multimap_add(SjMultimap *map, uint32 hash, const char *data,
 extern bool sj_multimap_spill(SjMultimap *map);
 extern bool sj_multimap_is_in_the_way(const SjMultimap *map);
 extern char *sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length);
+extern void sj_multimap_retract(char *newest);
+extern double sj_multimap_fill(const SjMultimap *map);
 
 extern void sj_multimap_find(SjMultimap *map, uint32 hash);
 extern const char *sj_multimap_next(SjMultimap *map, SjStringHeader *header);

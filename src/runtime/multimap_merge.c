@@ -30,7 +30,6 @@ sj_map_merge_reset(SjMapMerge *merge)
 {
 	merge->hashes.len = merge->places.len = merge->strings.len = 0;
 	merge->next = 0;
-	merge->position = 0;
 }
 
 static inline bool
@@ -110,11 +109,9 @@ sj_map_merge_next(SjMapMerge *merge)
 	const MergedString *place =
 		(const MergedString *) merge->places.data + merge->next;
 
-	merge->position = PG_INT64_MAX;
 	if (merge->next * sizeof(MergedString) == (Size) merge->places.len)
 		return NULL;
 
 	merge->next++;
-	merge->position = place->position;
 	return merge->strings.data + place->offset;
 }

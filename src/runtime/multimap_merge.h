@@ -19,7 +19,6 @@ typedef struct SjMapMerge
 	StringInfoData strings;
 	Size memory;
 	int next;
-	SjPosition position; /* last returned; the greatest possible at the end */
 } SjMapMerge;
 
 extern void sj_map_merge_init(SjMapMerge *merge, Size memory);

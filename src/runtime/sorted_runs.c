@@ -225,8 +225,12 @@ merge_inputs(SjRuns *runs, SjFileWindow *inputs, Size count)
 
 		peek_record(&inputs[input], &hash, &header);
 		size = SJ_RUN_OVERHEAD + header.length;
-		memcpy(reserve_record(runs, hash, size),
-			   take_record(&inputs[input], header), size);
+		if (size <= inputs[input].capacity)
+			memcpy(reserve_record(runs, hash, size),
+				   take_record(&inputs[input], header), size);
+		else
+			sj_window_read(&inputs[input], reserve_record(runs, hash, size),
+						   size);
 
 		rank = input_rank(inputs, input);
 		for (Size node = count + input; node > 1; node /= 2)

@@ -137,6 +137,19 @@ sj_window_refill(SjFileWindow *window, Size size)
 	return true;
 }
 
+/* Take the next bytes, of which those beyond the buffer go past it. */
+void
+sj_window_read(SjFileWindow *window, char *data, Size size)
+{
+	Size buffered = Min(window->end - window->start, size);
+
+	memcpy(data, window->buffer + window->start, buffered);
+	window->start += buffered;
+	sj_temp_file_read(window->file, window->offset, data + buffered,
+					  size - buffered);
+	window->offset += size - buffered;
+}
+
 /* Write the buffer out, and leave room for this many bytes. */
 void
 sj_window_flush(SjFileWindow *window, Size size)

@@ -31,6 +31,7 @@ extern void sj_window_init(SjFileWindow *window, Size capacity);
 extern void sj_window_open(SjFileWindow *window, File file, uint64 offset,
 						   uint64 limit);
 extern bool sj_window_refill(SjFileWindow *window, Size size);
+extern void sj_window_read(SjFileWindow *window, char *data, Size size);
 extern void sj_window_flush(SjFileWindow *window, Size size);
 
 /* The next unread bytes, or NULL at the limit.  They stay unread. */

@@ -135,15 +135,18 @@ prepare_for_lookup(Comparison *comparison)
 	if (lookup->kind == SJ_LOOKUP_HASH)
 		comparison->hashed =
 			sj_hashed_rows((HashJoinState *) check->join, MAX_ROWS);
-	if (lookup->kind == SJ_LOOKUP_ANY && lookup->witness != NULL)
+	if (lookup->witness_output > 0)
 	{
-		Var *returned = copyObject(lookup->witness);
+		Var *column = makeVarFromTargetEntry(
+			INDEX_VAR, list_nth(check->node->plan->targetlist,
+								lookup->witness_output - 1));
+		Var *returned = copyObject(column);
 
 		returned->varno = INNER_VAR;
 		comparison->better =
 			ExecInitQual(list_make1(make_test(
 							 lookup->witness_order, lookup->witness_collation,
-							 (Expr *) lookup->witness, (Expr *) returned)),
+							 (Expr *) column, (Expr *) returned)),
 						 NULL);
 	}
 }
@@ -217,16 +220,20 @@ is_same(const SjRunCheck *check, const TupleTableSlot *returned,
 static bool
 was_returned(const Comparison *comparison, TupleTableSlot *row)
 {
+	const SjLookupSpec *lookup = comparison->check->lookup;
+	int column = comparison->better == NULL ? 0 : lookup->witness_output;
 	ListCell *lc;
 
+	if (column > 0 && !lookup->picks_nulls && slot_attisnull(row, column))
+		return true;
 	foreach (lc, comparison->check->rows)
 	{
 		TupleTableSlot *returned = lfirst(lc);
 
 		comparison->context->ecxt_innertuple = returned;
-		if (comparison->better == NULL
+		if (column == 0
 				? is_same(comparison->check, returned, row)
-				: returned->tts_isnull[0] == slot_attisnull(row, 1) &&
+				: returned->tts_isnull[column - 1] == slot_attisnull(row, column) &&
 					  !ExecQual(comparison->better, comparison->context))
 			return true;
 	}

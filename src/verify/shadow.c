@@ -229,15 +229,11 @@ without_our_node(CustomScan *node)
 		child->qual = node->custom_exprs;
 		child->targetlist = node->scan.plan.targetlist;
 	}
-	else if (node->methods == &sj_lookup_methods)
+	else if (node->methods == &sj_lookup_methods &&
+			 sj_decode_lookup(node).kind == SJ_LOOKUP_SCAN)
 	{
-		SjLookupSpec spec = sj_decode_lookup(node);
-
-		if (sj_lookup_owns_scan(&spec))
-		{
-			child->qual = node->scan.plan.qual;
-			child->targetlist = node->scan.plan.targetlist;
-		}
+		child->qual = node->scan.plan.qual;
+		child->targetlist = node->scan.plan.targetlist;
 	}
 	return child;
 }

@@ -8,17 +8,15 @@
 #include "postgres.h"
 
 #include "access/relscan.h"
-#include "access/xact.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 
 #include "common/compat.h"
 #include "common/work_units.h"
 #include "keyscan/exec/partitions.h"
 #include "keyscan/exec/probe.h"
+#include "runtime/spare_index.h"
 
 /* For each key, in the units of node.c. */
 #define PROBE_WORK ((double) SJ_PROBE / SJ_SUBPLAN_ROW)
@@ -190,19 +188,6 @@ prepare_arm(ArmState *state, PlanState *node, const SjKeyArm *arm)
 			sj_prepare_value(node, ((SjKeyTerm *) lfirst(lc))->value);
 }
 
-/*
- * Stock's plan does not use this index, so it would not wait for a REINDEX. Nor
- * does it need the index to exist, and a SQL function may run a plan that it
- * made before a DROP INDEX.
- */
-static bool
-lock_index(Oid index)
-{
-	return ConditionalLockRelationOid(index, AccessShareLock) &&
-		   SearchSysCacheExists1(INDEXRELID, ObjectIdGetDatum(index)) &&
-		   get_index_isvalid(index);
-}
-
 /* Call while the executor starts.  Returns NULL if an index cannot be used. */
 SjRouteState *
 sj_prepare_route(ScanState *node, List *arms)
@@ -216,19 +201,13 @@ sj_prepare_route(ScanState *node, List *arms)
 		const SjKeyArm *arm = list_nth(arms, i);
 
 		CHECK_FOR_INTERRUPTS();
-		if (OidIsValid(arm->index) && !lock_index(arm->index))
+		if (OidIsValid(arm->index) && !sj_lock_spare_index(arm->index))
 			return NULL;
 		prepare_arm(&route->arms[i], &node->ps, arm);
 	}
 	return route;
 }
 
-/*
- * Our locks keep other sessions from changing an index or a partition bound,
- * but not our own.  Holding the indexes open would make a DROP INDEX between
- * two FETCHes fail, where it works in stock.  So they are opened only here, and
- * only if this transaction has written nothing since the executor started.
- */
 SjKeyOutcome
 sj_follow_route(const SjRouteState *route, SjRouteBudget budget,
 				SjRouteResult *result)
@@ -237,7 +216,7 @@ sj_follow_route(const SjRouteState *route, SjRouteBudget budget,
 	ArmState *arms = route->arms;
 	int count = route->count;
 
-	if (GetCurrentCommandId(false) != route->command)
+	if (!sj_may_open_spare_index(route->command))
 		return SJ_KEYS_NEVER;
 
 	*result = (SjRouteResult){.skipped = true};

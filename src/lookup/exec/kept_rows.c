@@ -53,6 +53,7 @@ struct SjKeptRows
 	int nkeys;
 	Key *keys;
 	SjPacker packer;
+	SjPacker payload; /* follows that */
 	int last_column;
 	bool keeps_ctid;
 	SortSupportData witness_order;
@@ -67,6 +68,7 @@ struct SjKeptRows
 	bool has_rows;
 
 	Hashes added; /* of the row that was last added */
+	uint32 added_hash;
 	Hashes outer;
 	uint32 wanted; /* the hash of rows without NULLs, for the probe */
 	int next_pattern;
@@ -100,12 +102,11 @@ only_column(Expr *value)
 }
 
 static void
-init_packer(SjKeptRows *kept, TupleDesc row)
+init_packer(SjKeptRows *kept, SjPacker *packer, List *columns, TupleDesc row)
 {
-	List *columns = kept->spec->columns;
 	ListCell *lc;
 
-	kept->keeps_ctid = list_member_int(columns, SelfItemPointerAttributeNumber);
+	kept->keeps_ctid |= list_member_int(columns, SelfItemPointerAttributeNumber);
 	if (list_member_int(columns, InvalidAttrNumber))
 	{
 		columns = NIL;
@@ -113,14 +114,14 @@ init_packer(SjKeptRows *kept, TupleDesc row)
 			columns = lappend_int(columns, i);
 	}
 
-	sj_packer_init(&kept->packer, list_length(columns));
+	sj_packer_init(packer, list_length(columns));
 	foreach (lc, columns)
 	{
 		int i = lfirst_int(lc) - 1;
 
 		if (i < 0)
 			continue;
-		sj_packer_add(&kept->packer, i, TupleDescAttr(row, i)->attlen,
+		sj_packer_add(packer, i, TupleDescAttr(row, i)->attlen,
 					  TupleDescAttr(row, i)->attbyval);
 		kept->last_column = Max(kept->last_column, i + 1);
 	}
@@ -148,7 +149,8 @@ sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
 			kept->keys[i].column = only_column(key->row_value);
 	}
 
-	init_packer(kept, row);
+	init_packer(kept, &kept->packer, spec->columns, row);
+	init_packer(kept, &kept->payload, spec->payload, row);
 	initStringInfo(&kept->packed);
 	kept->masked_nulls = palloc(row->natts * sizeof(bool));
 	kept->slot = ExecStoreAllNullTuple(
@@ -247,7 +249,7 @@ combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
 
 /*
  * Let one row stand for the packed row and for the one stored before it, if
- * they differ only in the witness column, which begins at this offset.
+ * they do not differ before the witness column, which begins at this offset.
  */
 static bool
 merge_witnesses(SjKeptRows *kept, uint32 hash, Datum value, int offset)
@@ -270,10 +272,17 @@ merge_witnesses(SjKeptRows *kept, uint32 hash, Datum value, int offset)
 		ApplySortComparator(value, false, rival, false, &kept->witness_order);
 	MemoryContextSwitchTo(old);
 
+	if (order == 0 && kept->spec->witness_output > 0 &&
+		kept->spec->kind != SJ_LOOKUP_ANY)
+		return (Size) packed->len <= length &&
+			   memcmp(newest, packed->data, packed->len) == 0;
 	if (order >= 0)
 		return true;
 	if ((Size) packed->len > length)
+	{
+		sj_multimap_retract(newest);
 		return false;
+	}
 	memcpy(newest, packed->data, packed->len);
 	return true;
 }
@@ -309,10 +318,14 @@ store_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 					   ? row->tts_isnull
 					   : mask_columns(kept, row, outer_pattern),
 				   packed);
+	if (kept->payload.ncolumns > 0)
+		sj_pack(&kept->payload, row->tts_values, row->tts_isnull, packed);
+	kept->added_hash = hash;
 	if (packed->len > SJ_MAX_STRING_LENGTH)
 		return false;
 
 	if (witness != NULL && kept->added.pattern == 0 &&
+		!row->tts_isnull[witness->varattno - 1] &&
 		merge_witnesses(kept, hash, row->tts_values[witness->varattno - 1],
 						last))
 		return true;
@@ -335,30 +348,30 @@ note_pattern(SjKeptRows *kept, List **patterns, int pattern)
 }
 
 /*
- * The row is the context's scan tuple.  Returns how many bytes it took, or -1
- * if there is no room for it or its key could fail.
+ * The row is the context's scan tuple.  Returns false if there is no room for
+ * it, or if its key could fail.
  */
-int
+bool
 sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
 {
 	const Var *witness = kept->spec->witness;
 	Hashes *added = &kept->added;
-	int size = 0;
 
 	kept->position = position;
 	slot_getsomeattrs(row, kept->last_column);
 	hash_key(kept, true, added);
 	if (added->unproven)
-		return -1;
+		return false;
 
 	/* A NULL passes no comparison, but it makes ANY and ALL unknown. */
 	if (witness != NULL && row->tts_isnull[witness->varattno - 1])
 	{
-		added->matches_nothing |= kept->spec->kind != SJ_LOOKUP_ANY;
-		added->pattern = 1;
+		added->matches_nothing |= !kept->spec->picks_nulls;
+		if (kept->spec->kind == SJ_LOOKUP_ANY)
+			added->pattern = 1;
 	}
 	if (added->matches_nothing)
-		return 0;
+		return true;
 	if (added->pattern != 0)
 		note_pattern(kept, &kept->row_patterns, added->pattern);
 
@@ -369,12 +382,19 @@ sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
 		if (pattern == kept->blank_pattern && kept->has_rows)
 			continue;
 		if (!store_row(kept, row, pattern))
-			return -1;
-		size += (int) SJ_RUN_OVERHEAD + kept->packed.len;
+			return false;
 	}
 	kept->slot->tts_tableOid = row->tts_tableOid;
 	kept->has_rows = true;
-	return size;
+	return true;
+}
+
+/* False if the row that was last added was left out. */
+bool
+sj_kept_added_hash(const SjKeptRows *kept, uint32 *hash)
+{
+	*hash = kept->added_hash;
+	return !kept->added.matches_nothing;
 }
 
 /*
@@ -401,6 +421,27 @@ sj_kept_start_probe(SjKeptRows *kept)
 	if (!outer->matches_nothing)
 		sj_multimap_find(kept->map, kept->wanted);
 	return true;
+}
+
+uint32
+sj_kept_wanted_hash(const SjKeptRows *kept)
+{
+	return kept->wanted;
+}
+
+/* Call when a probe has just started.  It then starts again. */
+bool
+sj_kept_finds_several(SjKeptRows *kept)
+{
+	SjStringHeader header;
+	int count = 0;
+
+	if (kept->outer.matches_nothing)
+		return false;
+	while (count < 2 && sj_multimap_next(kept->map, &header) != NULL)
+		count++;
+	sj_multimap_find(kept->map, kept->wanted);
+	return count > 1;
 }
 
 /* The value is the key's outer one, on the context's inner tuple. */
@@ -447,7 +488,10 @@ sj_kept_again(SjKeptRows *kept)
 		memcpy(&slot->tts_tid, data, sizeof(ItemPointerData));
 		data += sizeof(ItemPointerData);
 	}
-	sj_unpack(&kept->packer, data, slot->tts_values, slot->tts_isnull,
+	data = sj_unpack(&kept->packer, data, slot->tts_values, slot->tts_isnull,
+			  kept->context->ecxt_per_tuple_memory);
+	if (kept->payload.ncolumns > 0)
+		sj_unpack(&kept->payload, data, slot->tts_values, slot->tts_isnull,
 			  kept->context->ecxt_per_tuple_memory);
 	return ExecStoreVirtualTuple(slot);
 }

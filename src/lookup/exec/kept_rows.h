@@ -17,9 +17,12 @@ extern SjKeptRows *sj_kept_create(const SjLookupSpec *spec, TupleDesc row,
 extern void sj_kept_reset(SjKeptRows *kept, SjMultimap *map);
 
 /* Both evaluate the key in the owner's expression context. */
-extern int sj_kept_add(SjKeptRows *kept, TupleTableSlot *row,
+extern bool sj_kept_add(SjKeptRows *kept, TupleTableSlot *row,
 					   SjPosition position);
 extern bool sj_kept_start_probe(SjKeptRows *kept);
+extern bool sj_kept_added_hash(const SjKeptRows *kept, uint32 *hash);
+extern uint32 sj_kept_wanted_hash(const SjKeptRows *kept);
+extern bool sj_kept_finds_several(SjKeptRows *kept);
 
 /* A run for several values asks for each.  False if it must give up. */
 extern bool sj_kept_want_key(SjKeptRows *kept);

@@ -6,21 +6,21 @@
 
 #include "access/xact.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/ruleutils.h"
 
 #include "common/compat.h"
 #include "common/stats.h"
-#include "filter/exec/collector.h"
+#include "lookup/exec/build.h"
+#include "lookup/exec/link.h"
 #include "lookup/exec/lookup.h"
 #include "lookup/exec/node.h"
-#include "nodes/keyscan.h"
 #include "nodes/registry.h"
-#include "nodes/wrapper.h"
 
-/* Has a lookup been started that sj_link_lookups() has work for? */
-static bool any_to_link = false;
+/* Where no count may depend on hidden rows, neither may the clock decide. */
+#define UNCLOCKED_RUN 8
+
+/* Under "force", IN asks its index until this run, and so shows both ways. */
+#define FORCED_INDEX_RUNS 50
 
 static bool
 serves_join(const SjLookup *lookup)
@@ -44,53 +44,80 @@ must_never_build(const SjLookup *lookup)
 		 lookup->spec.keeps_hidden_rows))
 		return true;
 
-	/*
-	 * A whole table's predicate lock brings conflicts that an index's do not.
-	 */
-	if (lookup->spec.kind == SJ_LOOKUP_INDEX && IsolationIsSerializable())
+	/* Only the clock can tell whether a build beats an index. */
+	if (lookup->keeper.counts_could_leak && lookup->spec.tables.has_index_scan &&
+		!lookup->spec.common.forced)
 		return true;
 
 	/* Under EvalPlanQual the child returns the row's new version alone. */
 	return epq != NULL && bms_is_member(epq->epqParam, node->plan->allParam);
 }
 
-static const SjLookupKey *
-filter_key(const SjLookup *lookup)
+/* The run that builds, or zero if the clock decides. */
+static int
+fixed_run(const SjLookup *lookup)
 {
-	if (lookup->spec.filter_key < 0 || lookup->never_builds ||
-		lookup->keeper.counts_could_leak)
-		return NULL;
-	return list_nth(lookup->spec.keys, lookup->spec.filter_key);
+	const SjLookupSpec *spec = &lookup->spec;
+
+	if (spec->kind == SJ_LOOKUP_EVERY_ROW ||
+		(spec->was_hashed && lookup->index == NULL))
+		return 1;
+	if (spec->common.forced)
+		return lookup->index != NULL ? FORCED_INDEX_RUNS : 2;
+	return lookup->keeper.counts_could_leak || lookup->never_builds
+			   ? UNCLOCKED_RUN
+			   : 0;
+}
+
+/* The key of IN reads the scan's output, and its filter the scan's table. */
+static SjTableFilter *
+filter_on_child(const SjLookup *lookup)
+{
+	PlanState *child = lookup->keeper.child;
+	SjLookupKey key = *sj_lookup_filter_key(lookup);
+
+	if (lookup->spec.kind == SJ_LOOKUP_ANY)
+		key.row_value = linitial_node(TargetEntry, child->plan->targetlist)->expr;
+	return sj_table_filter_create(&key, child);
 }
 
 static void
 begin_lookup(CustomScanState *state, EState *estate, int eflags)
 {
 	SjLookup *lookup = (SjLookup *) state;
-	PlanState *child;
+	const SjLookupSpec *spec = &lookup->spec;
 
-	sj_keeper_begin(&lookup->keeper, &lookup->spec.common, eflags);
+	sj_keeper_begin(&lookup->keeper, &spec->common, eflags);
 	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
 		return;
 
-	child = lookup->keeper.child;
-	if (sj_lookup_owns_scan(&lookup->spec))
-		sj_lookup_scan_init(&lookup->scan, &state->ss.ps, child);
-	sj_payback_reset(&lookup->payback, &lookup->spec);
-	lookup->has_outer_values = !serves_join(lookup);
+	if (spec->kind == SJ_LOOKUP_SCAN)
+		sj_lookup_scan_init(&lookup->scan, &state->ss.ps, lookup->keeper.child);
+	lookup->has_outer_values = !serves_join(lookup) && spec->handed_param < 0;
 	lookup->never_builds = must_never_build(lookup);
-	if (lookup->never_builds)
-		return;
+	if (!lookup->never_builds)
+	{
+		sj_lookup_prepare(lookup);
+		if (spec->kind != SJ_LOOKUP_TABLE)
+			sj_link_lookups_soon();
 
-	sj_lookup_prepare(lookup);
-	if (lookup->spec.kind == SJ_LOOKUP_SCAN && filter_key(lookup) != NULL)
-		lookup->child_filter =
-			sj_table_filter_create(filter_key(lookup), child);
-	any_to_link |= serves_join(lookup) || lookup->child_filter != NULL;
+		/* An index's predicate locks are not those of stock's scan. */
+		if (OidIsValid(spec->index.opno) && !IsolationIsSerializable() &&
+			!lookup->keeper.counts_could_leak)
+			lookup->index = sj_index_probe_create(spec, lookup->tables,
+												  state->ss.ps.ps_ExprContext);
+		if (!serves_join(lookup) && sj_lookup_filter_key(lookup) != NULL)
+			lookup->child_filter = filter_on_child(lookup);
+	}
 
-	/* The rows that a child's own qual removes are part of a run's cost. */
-	if (child->instrument == NULL && child->qual != NULL)
-		child->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
+	lookup->payback =
+		(SjPayback){.spec = spec, .fixed_run = fixed_run(lookup)};
+	sj_payback_reset(&lookup->payback, sj_lookup_uses_index(lookup));
+	if (!sj_payback_is_clocked(&lookup->payback))
+	{
+		sj_meter_switch_off(&lookup->plain_meter);
+		sj_meter_switch_off(&lookup->probe_meter);
+	}
 }
 
 static void
@@ -101,7 +128,7 @@ end_lookup(CustomScanState *state)
 	if (lookup->spec.kind != SJ_LOOKUP_EVERY_ROW)
 		sj_stats_add(state->ss.ps.state, SJ_SUBQUERY_LOOKUP,
 					 SJ_STAT_LOOKUPS_BUILT, lookup->builds);
-	sj_lookup_drop_build(lookup);
+	sj_drop_build(lookup);
 	sj_keeper_end(&lookup->keeper);
 }
 
@@ -152,16 +179,35 @@ explain_key(SjLookup *lookup, List *ancestors, ExplainState *es)
 		es);
 }
 
+/* Of a partitioned table, the first partition's index is named. */
+static void
+explain_index(const SjLookup *lookup, ExplainState *es)
+{
+	const SjLookupTable *first = linitial(lookup->spec.tables.tables);
+	const char *name = get_rel_name(first->index);
+
+	if (name != NULL)
+		ExplainPropertyText("Lookup Index", name, es);
+	if (es->analyze)
+		ExplainPropertyInteger("Index Probes", NULL, lookup->index_probes, es);
+}
+
 static void
 explain_lookup(CustomScanState *state, List *ancestors, ExplainState *es)
 {
 	SjLookup *lookup = (SjLookup *) state;
 	bool all = es->format != EXPLAIN_FORMAT_TEXT;
 
-	explain_key(lookup, ancestors, es);
+	/* A hashed SubPlan passes no value that the key could be said to equal. */
+	if (lookup->hashed_at_run == 0)
+		explain_key(lookup, ancestors, es);
+	if (OidIsValid(lookup->spec.index.opno))
+		explain_index(lookup, es);
 	if (!es->analyze || lookup->spec.kind == SJ_LOOKUP_EVERY_ROW)
 		return;
 
+	if (lookup->hashed_at_run > 0 || (all && lookup->spec.was_hashed))
+		ExplainPropertyInteger("Hashed At Run", NULL, lookup->hashed_at_run, es);
 	if (all || lookup->builds != 1)
 		ExplainPropertyInteger("Builds", NULL, lookup->builds, es);
 	if (all || lookup->builds > 0)
@@ -213,147 +259,12 @@ sj_register_lookups(void)
 	sj_register_node(&sj_cache_methods);
 }
 
-static SjLookup *
-as_lookup(PlanState *state)
+/* NULL for any other node. */
+SjLookup *
+sj_as_lookup(PlanState *state)
 {
 	return IsA(state, CustomScanState) &&
 				   ((CustomScanState *) state)->methods == &exec_methods
 			   ? (SjLookup *) state
 			   : NULL;
-}
-
-/* ---- Linking a lookup to the nodes above it ---- */
-
-typedef struct Linking
-{
-	Bitmapset *visited;	  /* plan_node_ids; partitions share their SubPlans */
-	SjKeyGuess **guesses; /* at the values of each parameter */
-	List *filtering;	  /* the SjLookups that have a child_filter */
-} Linking;
-
-/* A SubPlan's argument may be a column of a table, or of a hash table. */
-static void
-note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
-{
-	ListCell *id;
-	ListCell *value;
-
-	forboth (id, subplan->parParam, value, subplan->args)
-	{
-		Var *column = lfirst(value);
-		SjKeyGuess *guess;
-
-		if (!IsA(column, Var) || column->varattno <= 0)
-			continue;
-
-		guess = palloc0(sizeof(SjKeyGuess));
-		guess->column = column->varattno;
-		if (IsA(host, SeqScanState))
-			guess->table = ((ScanState *) host)->ss_currentRelation;
-		else if (column->varno == INNER_VAR)
-			guess->hashed =
-				sj_collected_keys(innerPlanState(host), column->varattno);
-		if (guess->table != NULL || guess->hashed != NULL)
-			linking->guesses[lfirst_int(id)] = guess;
-	}
-}
-
-/*
- * A guess reads its table without that table's policy.  A function in
- * build_qual could then tell, from the rows that it meets, which keys are
- * hidden.
- */
-static void
-link_guess(const Linking *linking, SjLookup *lookup)
-{
-	Param *param = (Param *) filter_key(lookup)->outer_value;
-
-	if (IsA(param, RelabelType))
-		param = (Param *) ((RelabelType *) param)->arg;
-	if (IsA(param, Param) && param->paramkind == PARAM_EXEC)
-		lookup->guess = linking->guesses[param->paramid];
-	if (lookup->guess != NULL && lookup->guess->table != NULL &&
-		lookup->spec.common.near_hidden_rows)
-		lookup->guess = NULL;
-}
-
-static void
-link_join(PlanState *join, PlanState *input, SjLookupKind kind)
-{
-	SjLookup *lookup = as_lookup(input);
-
-	if (lookup == NULL || lookup->spec.kind != kind)
-		return;
-
-	lookup->join = join;
-	lookup->has_outer_values = true;
-	if (filter_key(lookup) != NULL)
-	{
-		PlanState *outer = outerPlanState(join);
-		SjLookupKey key = sj_reverse_loop_key(filter_key(lookup), outer->plan);
-
-		lookup->outer_filter = sj_table_filter_create(&key, outer);
-	}
-}
-
-static bool
-link_node(PlanState *state, Linking *linking)
-{
-	SjLookup *lookup;
-	PlanState *host;
-	ListCell *lc;
-
-	CHECK_FOR_INTERRUPTS();
-	if (state == NULL ||
-		bms_is_member(state->plan->plan_node_id, linking->visited))
-		return false;
-	linking->visited =
-		bms_add_member(linking->visited, state->plan->plan_node_id);
-
-	if ((lookup = as_lookup(state)) != NULL && lookup->child_filter != NULL)
-		linking->filtering = lappend(linking->filtering, lookup);
-	if (IsA(state, NestLoopState))
-		link_join(state, innerPlanState(state), SJ_LOOKUP_LOOP);
-	if (IsA(state, HashJoinState))
-		link_join(state, outerPlanState(state), SJ_LOOKUP_HASH);
-
-	/* The SubPlans of a node that owns its scan get that scan's columns. */
-	host = lookup != NULL ? lookup->keeper.child : state;
-	if (sj_is_custom_plan(state->plan, &sj_keys_methods))
-		host = outerPlanState(state);
-	if (IsA(host, HashJoinState) || IsA(host, SeqScanState))
-	{
-		foreach (lc, state->subPlan)
-			note_guesses(linking, host, lfirst_node(SubPlanState, lc)->subplan);
-	}
-	return planstate_tree_walker(state, link_node, linking);
-}
-
-/*
- * A PlanState does not know its parent, so this is called after ExecutorStart,
- * once the key filters have been linked.  EvalPlanQual's plan is not linked,
- * and there a join's lookup only runs its child.
- */
-void
-sj_link_lookups(QueryDesc *query)
-{
-	int nparams = list_length(query->plannedstmt->paramExecTypes);
-	Linking linking = {0};
-	MemoryContext old;
-	ListCell *lc;
-
-	if (!any_to_link)
-		return;
-	any_to_link = false;
-
-	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
-	linking.guesses = palloc0(nparams * sizeof(SjKeyGuess *));
-	link_node(query->planstate, &linking);
-
-	/* A ModifyTable starts some of its SubPlans only when it needs them. */
-	foreach (lc, query->estate->es_subplanstates)
-		link_node(lfirst(lc), &linking);
-	foreach (lc, linking.filtering)
-		link_guess(&linking, lfirst(lc));
-	MemoryContextSwitchTo(old);
 }

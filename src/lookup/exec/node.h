@@ -5,9 +5,9 @@
 #ifndef SJ_LOOKUP_EXEC_NODE_H
 #define SJ_LOOKUP_EXEC_NODE_H
 
-#include "executor/execdesc.h"
+#include "lookup/exec/state.h"
 
 extern void sj_register_lookups(void);
-extern void sj_link_lookups(QueryDesc *query);
+extern SjLookup *sj_as_lookup(PlanState *state);
 
 #endif /* SJ_LOOKUP_EXEC_NODE_H */

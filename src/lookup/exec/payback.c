@@ -1,157 +1,213 @@
 /*
  * payback.c
- *		When have the runs of a lookup's child paid for a build?
+ *		When has stock's way paid for a build, and do the probes then beat it?
  *
- * A build starts once the runs so far have cost about as much as it will.  If
- * the statement ends right then, it has taken less than twice stock's time.  A
- * build that turns out dearer, for wide rows or a run that reads much further
- * than those before, is dropped until more runs have paid for that too.
+ * A build may take no longer than the runs before it have.  If the statement
+ * ends right then, it has taken at most twice stock's time.  The first rows of
+ * a build show what all will cost, so one that is too dear is dropped early,
+ * and waits until more runs have paid for it.
+ *
+ * Probes are then held against the mean time of a plain run, one without a
+ * build.  Once they have lost their lead, the build is dropped.
  */
 #include "postgres.h"
 
-#include <math.h>
-
-#include "common/work_units.h"
 #include "lookup/exec/payback.h"
 
-/* Less work than this takes about as long as setting a build up. */
-#define MIN_PAID 1000
+/* Setting a build up takes about half as long. */
+#define MIN_PRICE (30 * SJ_MICROSECOND)
 
-/* Keeping a row costs as much as scanning it, and again for so many bytes. */
-#define BYTES_PER_ROW_OF_WORK 48.0
+/* A build starts on this share of what was paid, and may overrun to all. */
+#define ALLOWED_SHARE 0.75
 
-/* The rate that is assumed until a build has shown the size of the rows. */
-#define FIRST_RATE 2.0
+/* The share of its budget after which a build's cost is projected. */
+#define SAMPLE_SHARE (1.0 / 16)
 
-/* A build is dropped once it is set to cost this many times what was paid. */
-#define MAX_OVERRUN 1.5
+/* A projection may be far too high, as when the process was descheduled. */
+#define MAX_PRICE_STEP 4
 
-/* After so many runs a build saves more than it costs. */
-#define BREAK_EVEN_RUNS 8
-
-/* The same for runs with a key filter, and the work of a row in those. */
-#define FILTERED_BREAK_EVEN_RUNS 24
-#define FILTERED_ROW 0.3
+/* The share of a plain run's time that a probe is taken to save. */
+#define SAVED_SHARE 0.5
+#define SAVED_SHARE_OF_INDEX_PROBE (1.0 / 3)
 
 /*
- * Of an index probe's work, the share that a lookup is sure to save.  Repeated
- * descents find their pages in the CPU's cache, and our own probe is not free.
+ * Lower bounds on times that our meters do not see: stock's for a row that a
+ * key filter skipped, or that the parent tests; and ours for reading a table.
  */
-#define SAVED_SHARE 0.18
+#define TESTED_ROW 20.0
+#define READ_ROW 40.0
+#define READ_PAGE 400.0
 
-/* The work of a probe that reads a temporary file. */
-#define FILE_PROBE 40
+/* A plain run must take longer than this for a temporary file to beat it. */
+#define FILE_PROBE (4 * SJ_MICROSECOND)
 
-/*
- * Runs that look for several values may merge one row in so many of those that
- * stock would have read.  One run gets that share of the child, and a few more.
- */
-#define ROWS_PER_MERGED_ROW 16
+/* Plain runs are timed again for this part of the probes' time. */
+#define TIMING_DIVISOR 32
+#define RECENT_RUNS 32
+
+/* A lead may always grow to this, so that one stall costs no build. */
+#define STALL (10 * SJ_MILLISECOND)
+
+/* A run for several values may fetch this part of the rows, and a few more. */
+#define RATION_DIVISOR 16
 #define FEW_ROWS 128
 
 void
-sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec)
+sj_payback_reset(SjPayback *payback, bool by_index)
 {
-	*payback = (SjPayback){.spec = spec, .rate = FIRST_RATE};
+	const SjTableSet *tables = &payback->spec->tables;
 
-	/* The table's scan is extra work, too. */
-	if (spec->kind == SJ_LOOKUP_INDEX)
-	{
-		payback->extent = spec->table_rows;
-		payback->rate++;
-	}
+	*payback = (SjPayback){.spec = payback->spec,
+						   .by_index = by_index,
+						   .fixed_run = payback->fixed_run,
+						   .price = MIN_PRICE,
+						   .extent = tables->rows};
+	if (by_index)
+		payback->price += tables->rows * READ_ROW + tables->pages * READ_PAGE;
+}
+
+/* The node's time for a run, and its parent's for the rows that it tests. */
+static inline double
+with_parent(const SjPayback *payback, double time, double rows)
+{
+	return sj_lookup_tests_rows(payback->spec) ? time
+											   : time + rows * TESTED_ROW;
+}
+
+/* The run looked at so many rows, and key filters skipped some more. */
+void
+sj_payback_count_plain_run(SjPayback *payback, double time, double rows,
+						   double skipped)
+{
+	double stock_time = time + skipped * TESTED_ROW;
+
+	time = with_parent(payback, time, rows);
+	payback->runs++;
+	payback->paid += time + skipped * TESTED_ROW;
+	sj_add_to_mean(&payback->plain_run, time, RECENT_RUNS);
+	payback->next_timing = payback->probe_time + time * TIMING_DIVISOR;
+
+	if (payback->by_index || payback->spec->kind == SJ_LOOKUP_TABLE)
+		return;
+	payback->stock_time += stock_time;
+	payback->stock_rows += rows + skipped;
+	payback->extent = Max(payback->extent, rows + skipped);
 }
 
 /*
- * The child was run without a build, and looked at this many rows.  A filtered
- * run is credited with what it would have cost stock, unless few more are
- * expected.
+ * No more than the runs to come would save, either.  Once they have exceeded
+ * the estimate, twice that excess is expected.
  */
+static inline double
+allowance(const SjPayback *payback)
+{
+	double to_come = payback->spec->expected_runs - (double) payback->runs;
+	double saving =
+		payback->plain_run.mean *
+		(payback->by_index ? SAVED_SHARE_OF_INDEX_PROBE : SAVED_SHARE);
+
+	return Min(payback->paid * ALLOWED_SHARE,
+			   (to_come > 0 ? to_come : -2 * to_come) * saving);
+}
+
+/* With a guess at the keys, a build costs little more than a run. */
+bool
+sj_payback_is_due(const SjPayback *payback, bool has_guess)
+{
+	if (!sj_payback_is_clocked(payback))
+		return payback->runs + 1 >= payback->fixed_run;
+	return payback->paid >= payback->price &&
+		   payback->runs >= (has_guess ? 1 : 2) &&
+		   allowance(payback) >= payback->price;
+}
+
 void
-sj_payback_count_run(SjPayback *payback, double rows, bool filtered)
+sj_payback_start_build(SjPayback *payback)
 {
-	bool discount =
-		filtered && payback->spec->expected_runs < FILTERED_BREAK_EVEN_RUNS;
+	payback->budget = allowance(payback);
+	payback->spent = payback->probe_time = payback->next_timing = 0;
+	payback->rows_read = 0;
+	payback->lead = payback->budget / 4;
 
-	payback->runs++;
-	if (payback->spec->kind == SJ_LOOKUP_INDEX)
-		payback->paid += SAVED_SHARE * (SJ_PROBE + rows * SJ_FETCHED_ROW);
-	else
-	{
-		payback->paid += Max(rows, 1) * (discount ? FILTERED_ROW : 1);
-		payback->extent = Max(payback->extent, rows);
-	}
+	/* Its own scan takes the place of one run. */
+	if (payback->spec->kind == SJ_LOOKUP_TABLE)
+		payback->budget += payback->plain_run.mean;
 }
 
-bool
-sj_payback_is_due(const SjPayback *payback)
+/* Wait for much longer than this build and its probes took. */
+static void
+set_back(SjPayback *payback)
 {
-	const SjLookupSpec *spec = payback->spec;
-
-	if (spec->kind == SJ_LOOKUP_EVERY_ROW)
-		return true;
-	if (spec->common.forced)
-		return payback->runs > 0;
-	return payback->paid >= MIN_PAID && payback->runs >= 2 &&
-		   payback->paid >= payback->rate * payback->extent &&
-		   (spec->expected_runs >= BREAK_EVEN_RUNS ||
-			payback->runs >= spec->expected_runs);
+	payback->price = Max(payback->price, payback->budget) * 8;
+	payback->price *= 1 << Min(payback->setbacks, 16);
+	payback->setbacks++;
+	payback->paid = 0;
 }
 
-/* Asked now and then during a build.  If not, the next one waits longer. */
+/*
+ * Asked every few rows of a build.  If not, the next one waits longer.  Reading
+ * the child's rows is no extra work, since stock's run would do that too.
+ */
 bool
-sj_payback_may_go_on(SjPayback *payback, bool spilled)
+sj_payback_may_go_on(SjPayback *payback, bool will_spill)
 {
-	bool replaces_index = payback->spec->kind == SJ_LOOKUP_INDEX;
-	double rows = (double) payback->rows_read;
-	double rate = (double) payback->bytes_kept / BYTES_PER_ROW_OF_WORK / rows +
-				  (replaces_index ? 2 : 1);
+	double rows = Max((double) payback->rows_read, 1);
+	double extra = payback->spent - sj_payback_stock_time(payback, rows);
+	double projected;
 
-	if (payback->spec->common.forced ||
-		payback->spec->kind == SJ_LOOKUP_EVERY_ROW)
+	payback->budget = Max(payback->budget, allowance(payback));
+	if (extra <= payback->budget * SAMPLE_SHARE)
 		return true;
-
-	if (replaces_index && spilled &&
-		payback->paid < (double) payback->runs * FILE_PROBE)
+	if (will_spill && payback->by_index && payback->plain_run.mean < FILE_PROBE)
 	{
-		payback->rate = INFINITY;
+		set_back(payback);
 		return false;
 	}
-	if (rate * Max(payback->extent, rows) <= MAX_OVERRUN * payback->paid)
+
+	projected = extra * Max(payback->extent / rows, 1);
+	if (projected <= payback->budget + extra * (1 - ALLOWED_SHARE))
 		return true;
 
-	payback->rate = Max(payback->rate, rate);
-	if (replaces_index && rows > payback->extent)
-		payback->extent = 4 * rows;
+	payback->price = payback->budget * MAX_PRICE_STEP;
+	if (rows < payback->extent)
+		payback->price = Min(payback->price, projected * 1.25);
+	payback->paid = Max(payback->paid - extra, 0);
+	return false;
+}
+
+/* A run has returned so many rows from the build.  False to drop that. */
+bool
+sj_payback_count_probe(SjPayback *payback, double time, double rows)
+{
+	double plain = payback->plain_run.mean;
+	double most;
+
+	if (!sj_payback_is_clocked(payback))
+		return true;
+
+	time = with_parent(payback, time, rows);
+	payback->runs++;
+	payback->paid += plain;
+	payback->probe_time += time;
+
+	/* The mean may be out of date, so what it says was saved is not banked. */
+	most = payback->budget + payback->probe_time / 8 + STALL;
+	payback->lead = Min(payback->lead + plain - time, most);
+	if (payback->lead >= 0)
+		return true;
+	set_back(payback);
 	return false;
 }
 
 /*
- * A run for several values ended at this row of the build, or after the last.
+ * How many values and rows a run for several values may handle before its first
+ * row.  Stock could stop at that row.
  */
-void
-sj_payback_count_merged_run(SjPayback *payback, double position)
-{
-	double rows = (double) payback->rows_read;
-
-	payback->paid += position <= rows ? position : Max(rows, payback->extent);
-}
-
-/* How much work the next run for several values may do before its first row. */
 double
 sj_payback_ration(const SjPayback *payback)
 {
-	double rows = Max(payback->extent, (double) payback->rows_read);
-
 	if (payback->spec->common.forced)
 		return PG_INT32_MAX;
-	return Min(payback->paid / ROWS_PER_MERGED_ROW - payback->merged,
-			   rows / ROWS_PER_MERGED_ROW + FEW_ROWS);
-}
-
-/* In merged rows, each of which is about as dear as scanning four. */
-double
-sj_payback_work_of_probe(bool spilled)
-{
-	return spilled ? FILE_PROBE / 4.0 : 1;
+	return Max(payback->extent, (double) payback->rows_read) / RATION_DIVISOR +
+		   FEW_ROWS;
 }

@@ -1,34 +1,70 @@
 /*
  * payback.h
- *		When have the runs of a lookup's child paid for a build?
+ *		When has stock's way paid for a build, and do the probes then beat it?
  */
 #ifndef SJ_LOOKUP_EXEC_PAYBACK_H
 #define SJ_LOOKUP_EXEC_PAYBACK_H
 
 #include "nodes/lookup.h"
+#include "runtime/clock.h"
 
-/* Work is counted in rows of a sequential scan. */
 typedef struct SjPayback
 {
 	const SjLookupSpec *spec;
-	int64 runs;
-	double paid;   /* the work of the runs so far */
-	double extent; /* how many rows a build is expected to read */
-	double rate;   /* the extra work of a build, for each row that it reads */
-	double merged; /* values and rows of runs for several values */
+	bool by_index; /* runs without a build use an index */
 
-	/* The build so far. */
+	/* If positive, that run builds and no clock is read. */
+	int fixed_run;
+
+	int64 runs;
+	double paid;   /* stock's time for those, less that of dropped builds */
+	double price;  /* the allowance that the next build waits for */
+	double extent; /* how many rows a build is expected to read */
+	int setbacks;  /* builds whose probes were too slow */
+
+	/* The runs without a build: */
+	SjRecentMean plain_run;
+	double stock_time;
+	double stock_rows;
+
+	/* The build so far: */
+	double budget;
+	double spent;
 	int64 rows_read;
-	int64 bytes_kept;
+
+	/* Its probes: */
+	double probe_time;
+	double lead;		/* how much time they may still lose */
+	double next_timing; /* the probe_time at which to time a plain run again */
 } SjPayback;
 
-extern void sj_payback_reset(SjPayback *payback, const SjLookupSpec *spec);
-extern void sj_payback_count_run(SjPayback *payback, double rows,
-								 bool filtered);
-extern bool sj_payback_is_due(const SjPayback *payback);
-extern bool sj_payback_may_go_on(SjPayback *payback, bool spilled);
-extern void sj_payback_count_merged_run(SjPayback *payback, double position);
+extern void sj_payback_reset(SjPayback *payback, bool by_index);
+extern void sj_payback_count_plain_run(SjPayback *payback, double time,
+									   double rows, double skipped);
+extern bool sj_payback_is_due(const SjPayback *payback, bool has_guess);
+extern void sj_payback_start_build(SjPayback *payback);
+extern bool sj_payback_may_go_on(SjPayback *payback, bool will_spill);
+extern bool sj_payback_count_probe(SjPayback *payback, double time,
+								   double rows);
 extern double sj_payback_ration(const SjPayback *payback);
-extern double sj_payback_work_of_probe(bool spilled);
+
+/* How long stock takes to read so many of the child's rows; zero if unknown. */
+static inline double
+sj_payback_stock_time(const SjPayback *payback, double rows)
+{
+	return rows * payback->stock_time / Max(payback->stock_rows, 1);
+}
+
+static inline bool
+sj_payback_is_clocked(const SjPayback *payback)
+{
+	return payback->fixed_run == 0;
+}
+
+static inline bool
+sj_payback_wants_plain_run(const SjPayback *payback)
+{
+	return payback->probe_time > payback->next_timing;
+}
 
 #endif /* SJ_LOOKUP_EXEC_PAYBACK_H */

@@ -13,11 +13,15 @@
  * RECORD	  on a miss, which returns the child's and makes an entry of them;
  * RUN_CHILD  if the result is not to be cached, or turns out too large.
  *
+ * A cache that never hits may add a twentieth to the child's time.  Whenever it
+ * has taken more than that and what its hits saved, runs go past it.
+ *
  * ANY and ALL may stop early, and leave an incomplete entry.  A later run that
  * gets to its end goes from REPLAY to RECORD, and so returns some rows twice.
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "executor/executor.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
@@ -25,25 +29,19 @@
 #include "common/compat.h"
 #include "lookup/exec/keeper.h"
 #include "nodes/lookup.h"
+#include "runtime/clock.h"
 #include "runtime/hash_key.h"
 #include "runtime/packer.h"
 
 /* The runs that are left alone, so that a short statement builds nothing. */
 #define UNCACHED_RUNS 2
 
-/*
- * Recording a result takes about a tenth of an index probe's time.  So after a
- * trial, a cache that rarely hits records only a sample of the outer values.
- * Its hits in the sample show when the values begin to repeat.  It also records
- * everything for one period in several, to catch a few values that repeat.
- */
-#define PERIOD 512
-#define TRIAL_PERIODS 4
-#define SAMPLE_ONE_IN 32
-#define GOOD_HIT_ONE_IN 8
+#define OVERHEAD_DIVISOR 20
+#define FIRST_CREDIT (50 * SJ_MICROSECOND)
+#define RECENT_RUNS 32
 
-/* Hashing longer outer values could take as long as the subquery. */
-#define MAX_KEY_SIZE 1024
+/* A run must take this long for its result to be worth a temporary file. */
+#define WORTH_A_FILE (20 * SJ_MICROSECOND)
 
 typedef enum CacheState
 {
@@ -60,12 +58,6 @@ typedef struct Summary
 	uint32 rows : 31;
 	uint32 complete : 1;
 } Summary;
-
-typedef struct Tally
-{
-	int runs;
-	int hits;
-} Tally;
 
 typedef struct Cache
 {
@@ -87,10 +79,12 @@ typedef struct Cache
 	const char *next_row;
 	int64 replayed; /* rows of incomplete entries */
 
-	bool sampling;
-	int64 periods;
-	Tally all;
-	Tally sample;
+	SjMeter child_meter;
+	SjMeter own_meter;
+	SjRecentMean child_run;
+	bool ran_child; /* in this run */
+	double credit;	/* the time that the cache may still take */
+
 	int64 fresh_runs; /* since a parameter outside the key changed */
 	int64 runs;
 	int64 hits;
@@ -124,6 +118,28 @@ prepare(Cache *cache)
 	cache->nulls = palloc(nparams * sizeof(bool));
 	cache->max_entry_size = Min(cache->keeper.memory / 8, SJ_MAX_STRING_LENGTH);
 	initStringInfo(&cache->entry);
+	cache->credit = FIRST_CREDIT;
+	if (cache->spec.common.forced)
+	{
+		sj_meter_switch_off(&cache->child_meter);
+		sj_meter_switch_off(&cache->own_meter);
+	}
+}
+
+/* Would the values fit in so many bytes?  Asking copies nothing. */
+static bool
+values_fit(const SjPacker *packer, const Datum *values, const bool *nulls,
+		   Size room)
+{
+	Size size = 0;
+
+	for (int i = 0; i < packer->ncolumns; i++)
+	{
+		if (packer->columns[i].length == -1 && !nulls[i] &&
+			!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(values[i])))
+			size += toast_datum_size(values[i]);
+	}
+	return size <= room;
 }
 
 static bool
@@ -139,11 +155,12 @@ make_key(Cache *cache)
 		cache->nulls[i] = params[param->paramid].isnull;
 	}
 
+	if (!values_fit(&cache->key_packer, cache->values, cache->nulls,
+					cache->max_entry_size / 2))
+		return false;
 	cache->entry.len = 0;
 	sj_pack(&cache->key_packer, cache->values, cache->nulls, &cache->entry);
 	cache->key_size = cache->entry.len;
-	if (cache->key_size > MAX_KEY_SIZE)
-		return false;
 	cache->hash = (uint32) sj_hash_bytes(cache->entry.data, cache->key_size);
 	return true;
 }
@@ -168,38 +185,6 @@ next_entry(Cache *cache)
 	return false;
 }
 
-static inline bool
-is_sampled(const Cache *cache)
-{
-	return cache->hash % SAMPLE_ONE_IN == 0;
-}
-
-static inline bool
-hits_often(Tally tally)
-{
-	return tally.hits * GOOD_HIT_ONE_IN > tally.runs;
-}
-
-static void
-count_run(Cache *cache, int hit)
-{
-	cache->hits += hit;
-	cache->all.hits += hit;
-	if (is_sampled(cache))
-	{
-		cache->sample.runs++;
-		cache->sample.hits += hit;
-	}
-	if (++cache->all.runs < PERIOD)
-		return;
-
-	cache->periods++;
-	cache->sampling = cache->periods >= TRIAL_PERIODS &&
-					  cache->periods % SAMPLE_ONE_IN != 0 &&
-					  !hits_often(cache->all) && !hits_often(cache->sample);
-	cache->all = cache->sample = (Tally){0};
-}
-
 static void
 create_map(Cache *cache)
 {
@@ -209,6 +194,12 @@ create_map(Cache *cache)
 	keeper->map = sj_multimap_create(keeper->css.ss.ps.state->es_query_cxt,
 									 keeper->memory - cache->max_entry_size,
 									 false, &keeper->usage);
+}
+
+static bool
+is_worth_a_file(const Cache *cache)
+{
+	return cache->spec.common.forced || cache->child_run.mean >= WORTH_A_FILE;
 }
 
 /* A full cache is emptied, unless it is worth a temporary file and gets one. */
@@ -221,8 +212,7 @@ store_entry(Cache *cache)
 	while (!sj_multimap_add(cache->keeper.map, cache->hash, entry->data,
 							entry->len))
 	{
-		if (!cache->spec.may_spill || cache->sampling ||
-			!sj_multimap_spill(cache->keeper.map))
+		if (!is_worth_a_file(cache) || !sj_multimap_spill(cache->keeper.map))
 			create_map(cache);
 	}
 }
@@ -230,7 +220,7 @@ store_entry(Cache *cache)
 static CacheState
 start_child(Cache *cache, bool record)
 {
-	sj_keeper_rescan_child(&cache->keeper);
+	cache->ran_child = true;
 	if (!record)
 		return RUN_CHILD;
 
@@ -247,9 +237,25 @@ forget_results(Cache *cache)
 }
 
 static CacheState
+look_up(Cache *cache)
+{
+	if (cache->keeper.map == NULL)
+		create_map(cache);
+	if (!make_key(cache))
+		return start_child(cache, false);
+
+	cache->replayed = 0;
+	sj_multimap_find(cache->keeper.map, cache->hash);
+	if (!next_entry(cache))
+		return start_child(cache, true);
+	cache->hits++;
+	return REPLAY;
+}
+
+static CacheState
 start_run(Cache *cache)
 {
-	bool hit;
+	CacheState state;
 
 	cache->runs++;
 	if (sj_keeper_has_expired(&cache->keeper))
@@ -258,19 +264,26 @@ start_run(Cache *cache)
 	/* A count of hits would tell which hidden rows have the same values. */
 	if (cache->keeper.counts_could_leak || !sj_keeper_may_keep(&cache->keeper))
 		return start_child(cache, false);
-	if (++cache->fresh_runs <= UNCACHED_RUNS && !cache->spec.common.forced)
-		return start_child(cache, false);
-	if (cache->keeper.map == NULL)
-		create_map(cache);
-	if (!make_key(cache))
+	if ((++cache->fresh_runs <= UNCACHED_RUNS || cache->credit < 0) &&
+		!cache->spec.common.forced)
 		return start_child(cache, false);
 
-	cache->replayed = 0;
-	sj_multimap_find(cache->keeper.map, cache->hash);
-	hit = next_entry(cache);
-	count_run(cache, hit);
-	return hit ? REPLAY
-			   : start_child(cache, !cache->sampling || is_sampled(cache));
+	sj_meter_begin(&cache->own_meter);
+	state = look_up(cache);
+	sj_meter_end(&cache->own_meter);
+	return state;
+}
+
+static inline TupleTableSlot *
+next_child_row(Cache *cache)
+{
+	TupleTableSlot *slot;
+
+	sj_meter_begin(&cache->child_meter);
+	sj_keeper_rescan_child(&cache->keeper);
+	slot = ExecProcNode(cache->keeper.child);
+	sj_meter_end(&cache->child_meter);
+	return slot;
 }
 
 static TupleTableSlot *
@@ -290,17 +303,22 @@ replay_row(Cache *cache)
 static TupleTableSlot *
 record_row(Cache *cache)
 {
-	TupleTableSlot *slot = ExecProcNode(cache->keeper.child);
+	TupleTableSlot *slot = next_child_row(cache);
+	bool fits = true;
 
+	sj_meter_begin(&cache->own_meter);
 	if (!TupIsNull(slot))
 	{
 		slot_getallattrs(slot);
-		sj_pack(&cache->row_packer, slot->tts_values, slot->tts_isnull,
-				&cache->entry);
+		fits = values_fit(&cache->row_packer, slot->tts_values, slot->tts_isnull,
+						  cache->max_entry_size);
+		if (fits)
+			sj_pack(&cache->row_packer, slot->tts_values, slot->tts_isnull,
+					&cache->entry);
 		cache->summary.rows++;
 	}
 
-	if ((Size) cache->entry.len > cache->max_entry_size ||
+	if (!fits || (Size) cache->entry.len > cache->max_entry_size ||
 		cache->summary.rows > cache->max_entry_size)
 		cache->state = RUN_CHILD;
 	else if (TupIsNull(slot) || cache->spec.reader == SJ_READS_FIRST_ROW)
@@ -309,6 +327,7 @@ record_row(Cache *cache)
 		store_entry(cache);
 		cache->state = DONE;
 	}
+	sj_meter_end(&cache->own_meter);
 	return slot;
 }
 
@@ -337,7 +356,7 @@ next_row(Cache *cache)
 			case RECORD:
 				return record_row(cache);
 			case RUN_CHILD:
-				return ExecProcNode(cache->keeper.child);
+				return next_child_row(cache);
 			case DONE:
 				return NULL;
 		}
@@ -351,6 +370,19 @@ exec_cache(CustomScanState *state)
 						 next_row((Cache *) state));
 }
 
+static inline void
+count_run(Cache *cache)
+{
+	double child_time = sj_meter_take(&cache->child_meter);
+
+	if (cache->ran_child)
+		sj_add_to_mean(&cache->child_run, child_time, RECENT_RUNS);
+	cache->credit += (cache->ran_child ? child_time / OVERHEAD_DIVISOR
+									   : cache->child_run.mean) -
+					 sj_meter_take(&cache->own_meter);
+	cache->ran_child = false;
+}
+
 static void
 rescan_cache(CustomScanState *state)
 {
@@ -360,6 +392,8 @@ rescan_cache(CustomScanState *state)
 	if (cache->state == RECORD && cache->spec.reader == SJ_READS_SOME_ROWS &&
 		cache->summary.rows > 2 * cache->replayed)
 		store_entry(cache);
+	if (cache->state != START)
+		count_run(cache);
 
 	if (!bms_is_subset(state->ss.ps.chgParam, cache->key_params))
 		forget_results(cache);

@@ -57,7 +57,7 @@ sj_table_filter_create(const SjLookupKey *key, PlanState *scan)
 	self->outer_value = ExecInitExpr(key->outer_value, NULL);
 	sj_key_init(&self->key, key->opno, key->collation,
 				self->context->ecxt_per_tuple_memory);
-	self->key.nulls = SJ_NULL_MATCHES_NOTHING;
+	self->key.nulls = key->nulls;
 	self->memory =
 		(SjFilterMemory){memory, get_hash_memory_limit() / MEMORY_DIVISOR};
 	self->filter = (SjFilter){.key = &self->key,
@@ -139,12 +139,20 @@ sj_table_filter_finish(SjTableFilter *self)
 		sj_filter_finish(&self->filter);
 }
 
+/* With a NULL on the left of IN, every row matters. */
 void
 sj_table_filter_pass_run(SjTableFilter *self)
 {
+	bool isnull;
+	Datum value = value_of_run(self, &isnull);
+
 	sj_table_filter_start(self);
-	sj_table_filter_add(self, NULL);
-	sj_table_filter_finish(self);
+	if (!isnull)
+		sj_filter_add(&self->filter, value);
+	if (isnull && self->key.nulls == SJ_NULL_MATCHES_ALL)
+		sj_filter_abandon(&self->filter);
+	else
+		sj_table_filter_finish(self);
 }
 
 /* Integers are stored alike whatever their operator. */
@@ -221,15 +229,19 @@ sj_table_filter_pass_guess(SjTableFilter *self, const SjKeyGuess *guess,
 	return false;
 }
 
-/* Do all the rows pass that this run looks for? */
+/*
+ * Do all the rows pass that this run looks for?  With a NULL on the left of IN,
+ * it looks for any one row.
+ */
 bool
-sj_table_filter_covers_run(SjTableFilter *self)
+sj_table_filter_covers_run(SjTableFilter *self, bool has_row)
 {
 	bool isnull;
 	Datum value = value_of_run(self, &isnull);
 
-	return isnull ||
-		   sj_filter_passes(&self->filter, value, false,
+	if (isnull)
+		return has_row || self->key.nulls != SJ_NULL_MATCHES_ALL;
+	return sj_filter_passes(&self->filter, value, false,
 							self->key.widths[self->filter.built_from]);
 }
 

@@ -35,7 +35,7 @@ extern void sj_table_filter_start(SjTableFilter *self);
 extern void sj_table_filter_add(SjTableFilter *self, TupleTableSlot *row);
 extern void sj_table_filter_finish(SjTableFilter *self);
 
-extern bool sj_table_filter_covers_run(SjTableFilter *self);
+extern bool sj_table_filter_covers_run(SjTableFilter *self, bool has_row);
 extern uint64 sj_table_filter_take_count(SjTableFilter *self);
 
 #endif /* SJ_LOOKUP_EXEC_TABLE_FILTER_H */

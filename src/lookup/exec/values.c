@@ -15,12 +15,13 @@
 
 #include "lookup/exec/values.h"
 
+#define ROWS_PER_FILE_PROBE 10
+
 /* Take the work of so many probes from the ration, if it has that much. */
 static bool
 pay_for_probes(const SjLookup *lookup, double count, double *ration)
 {
-	double work =
-		count * sj_payback_work_of_probe(sj_lookup_has_spilled(lookup));
+	double work = count * (sj_lookup_has_spilled(lookup) ? ROWS_PER_FILE_PROBE : 1);
 
 	if (work > *ration)
 		return false;
@@ -90,14 +91,10 @@ want_elements(SjLookup *lookup, double *ration)
 bool
 sj_probe_values(SjLookup *lookup)
 {
-	double ration = sj_payback_ration(&lookup->payback);
-	double left = ration;
-	bool done;
+	double left = sj_payback_ration(&lookup->payback);
 
 	sj_map_merge_reset(&lookup->merge);
-	done = (lookup->spec.key_is_list ? want_elements(lookup, &left)
+	return (lookup->spec.key_is_list ? want_elements(lookup, &left)
 									 : want_hashed_keys(lookup, &left)) &&
 		   sj_map_merge_fetch(&lookup->merge, lookup->keeper.map, &left);
-	lookup->payback.merged += ration - left;
-	return done;
 }

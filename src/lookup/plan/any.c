@@ -21,19 +21,16 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
 #include "analyze/build.h"
 #include "common/compat.h"
 #include "lookup/plan/any.h"
+#include "lookup/plan/any_source.h"
 #include "lookup/plan/clauses.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/params.h"
-
-/* In units of cpu_tuple_cost, with its share of a page: some 250 bytes. */
-#define MAX_SHORT_ROW_COST 4
 
 typedef struct AnyMatch
 {
@@ -182,9 +179,13 @@ match_tests(AnyMatch *match, bool correlated)
 		spec.columns = lappend_int(spec.columns, i);
 
 	if (spec.keys == NIL && list_length(spec.columns) == 1 &&
-		(row = row_operand(match, match->subplan->testexpr)) != NULL)
+		(row = row_operand(match, match->subplan->testexpr)) != NULL &&
 		sj_choose_witness(&spec, (OpExpr *) match->subplan->testexpr, SJ_RIGHT,
-						  row, match->subplan->subLinkType == ANY_SUBLINK);
+						  row, match->subplan->subLinkType == ANY_SUBLINK))
+	{
+		spec.witness_output = 1;
+		spec.picks_nulls = true;
+	}
 	return spec;
 }
 
@@ -231,7 +232,7 @@ find_params(const SjLookupPass *pass, int plan_id)
  *
  * A plan may hold several copies of a SubPlan, as for each partition, and they
  * share the subquery.  A copy that would have another key passes no values, and
- * for it the lookup returns all rows.
+ * for it the lookup returns all rows.  One that passes them cannot be hashed.
  */
 bool
 sj_pass_left_values(const SjLookupSite *site, SubPlan *subplan)
@@ -250,29 +251,13 @@ sj_pass_left_values(const SjLookupSite *site, SubPlan *subplan)
 	if (!equal(sj_encode_lookup(&wanted), reserved->encoded))
 		return false;
 
+	subplan->useHashTable = false;
 	subplan->args = list_concat_copy(subplan->args, match.passed);
 	subplan->parParam = list_copy(subplan->parParam);
 	for (int i = 0; i < list_length(match.passed); i++)
 		subplan->parParam =
 			lappend_int(subplan->parParam, match.first_param + i);
 	return true;
-}
-
-/*
- * The planner puts a Material above a subquery that it does not hash.  A table
- * of short rows is rescanned as quickly, and the build is then spared a copy.
- */
-static Plan *
-without_needless_copy(Plan *input)
-{
-	Plan *scan = outerPlan(input);
-
-	if (IsA(input, Material) && input->initPlan == NIL && IsA(scan, SeqScan) &&
-		scan->qual == NIL &&
-		scan->total_cost <=
-			MAX_SHORT_ROW_COST * cpu_tuple_cost * scan->plan_rows)
-		return scan;
-	return input;
 }
 
 /* What is computed from each row as it is kept. */
@@ -287,16 +272,21 @@ compared_values(const SjLookupSpec *spec)
 	return (Node *) values;
 }
 
+/* The site is the top of the subquery. */
 SjVerdict
-sj_attach_any_lookup(const SjLookupSite *site, SubPlan *subplan, Plan **slot)
+sj_attach_any_lookup(const SjLookupSite *site)
 {
 	PlannedStmt *stmt = site->stmt;
+	Plan **slot = site->visit.slot;
+	SubPlan *subplan =
+		((SjSubplanCall *) linitial(site->visit.subplan->calls))->subplan;
 	AnyMatch match = {site, subplan, (*slot)->targetlist,
 					  list_length(stmt->paramExecTypes)};
 	SjLookupSpec spec = match_tests(&match, false);
+	SjLookupSpec asked = spec;
 	SjKeeping keeping;
 
-	Assert(subplan->parParam == NIL && !subplan->useHashTable);
+	Assert(subplan->parParam == NIL);
 	if (match.passed == NIL && spec.witness == NULL)
 		return SJ_REFUSE_NO_LOOKUP_KEY;
 	if (sj_skipping_shows(site->stmt, subplan->testexpr))
@@ -305,10 +295,13 @@ sj_attach_any_lookup(const SjLookupSite *site, SubPlan *subplan, Plan **slot)
 	if (keeping.verdict != SJ_ACCEPT)
 		return keeping.verdict;
 
-	reserve_params(&match, &spec);
+	spec.was_hashed = subplan->useHashTable;
+	if ((keeping.calls_stable || !sj_find_quicker_source(site, &spec, slot)) &&
+		spec.was_hashed)
+		return SJ_REFUSE_SUBQUERY_HASHED;
+
+	reserve_params(&match, &asked);
 	spec.input_params = keeping.params;
-	if (spec.keys != NIL && !keeping.calls_stable)
-		*slot = without_needless_copy(*slot);
 	*slot = sj_wrap_in_lookup(site, *slot, &keeping, &spec);
 	sj_pass_left_values(site, subplan);
 	return SJ_ACCEPT;

@@ -7,8 +7,7 @@
 
 #include "lookup/plan/site.h"
 
-extern SjVerdict sj_attach_any_lookup(const SjLookupSite *site,
-									  SubPlan *subplan, Plan **slot);
+extern SjVerdict sj_attach_any_lookup(const SjLookupSite *site);
 extern void sj_offer_left_keys(SjLookupSite *site, SubPlan *subplan,
 							   Plan *input);
 extern bool sj_pass_left_values(const SjLookupSite *site, SubPlan *subplan);

@@ -13,13 +13,16 @@
 #include "common/compat.h"
 #include "common/decision.h"
 #include "lookup/plan/any.h"
+#include "lookup/plan/any_source.h"
 #include "lookup/plan/attach.h"
 #include "lookup/plan/hash_join.h"
 #include "lookup/plan/nested_loop.h"
 #include "lookup/plan/result_cache.h"
 #include "lookup/plan/scan.h"
+#include "lookup/plan/table.h"
 #include "nodes/registry.h"
 #include "plantree/exprs.h"
+#include "plantree/memo.h"
 #include "plantree/visits.h"
 #include "plantree/walk.h"
 
@@ -29,6 +32,7 @@ typedef struct LookupPlanner
 	bool is_off;
 	bool rewritten;
 	SjVerdict *outcomes; /* by plan_id; the first is the main plan's */
+	SjAnswer *served;	 /* by position: has an Append got a lookup? */
 } LookupPlanner;
 
 static void
@@ -78,12 +82,9 @@ judge_place(const LookupPlanner *pass, const SjVisit *visit)
 	return visit->under_recheck ? SJ_REFUSE_VOLATILE : SJ_ACCEPT;
 }
 
-/* Too low an estimate would keep a lookup away; too high a one costs nothing.
- */
 static SjLookupSite
 site_at(LookupPlanner *pass, SjVisit visit)
 {
-	visit.runs *= visit.leeway;
 	return (SjLookupSite){&pass->common, pass->common.stmt, visit};
 }
 
@@ -96,13 +97,8 @@ attach_above(LookupPlanner *pass, const SjVisit *top)
 	ListCell *lc;
 
 	if (first->subplan->parParam == NIL)
-	{
-		SjVerdict verdict =
-			sj_attach_any_lookup(&site, first->subplan, top->slot);
-
-		note_verdict(pass, top, verdict, "lookup for IN, ANY or ALL",
-					 top->plan);
-	}
+		note_verdict(pass, top, sj_attach_any_lookup(&site),
+					 "lookup for IN, ANY or ALL", top->plan);
 	else if (!sj_pass_left_values(&site, first->subplan) &&
 			 (pass->common.forced ||
 			  !sj_arguments_are_unique(site.stmt, first)))
@@ -121,11 +117,13 @@ finish_subplan(LookupPlanner *pass, const SjVisit *top)
 	const SjSubplanCall *first = linitial(top->subplan->calls);
 	const SubPlan *subplan = first->subplan;
 	SjVerdict verdict = judge_place(pass, top);
+	SjLookupSite site = site_at(pass, *top);
 	bool per_row = sj_is_run_per_row(subplan);
 	bool rescanned =
 		per_row || sj_changes_between_runs(pass->common.stmt, top, top->plan);
 
-	if (per_row && verdict == SJ_ACCEPT)
+	if (verdict == SJ_ACCEPT &&
+		(per_row || (subplan->useHashTable && sj_may_beat_hashing(&site))))
 		attach_above(pass, top);
 
 	/* What is rescanned with an enclosing subquery also speaks for that. */
@@ -135,7 +133,7 @@ finish_subplan(LookupPlanner *pass, const SjVisit *top)
 
 	if (subplan->useHashTable)
 		verdict = SJ_REFUSE_SUBQUERY_HASHED;
-	else if (!rescanned)
+	else if (!rescanned && !sj_is_run_per_row(subplan))
 		verdict = SJ_REFUSE_SUBQUERY_RUNS_ONCE;
 	else if (verdict == SJ_ACCEPT)
 		verdict = *outcome_of(pass, top);
@@ -172,7 +170,7 @@ is_probed_for_existence(const SjVisit *scan)
 		   (loop->join.jointype == JOIN_SEMI ||
 			loop->join.jointype == JOIN_ANTI) &&
 		   loop->join.joinqual == NIL &&
-		   sj_index_conditions(scan->plan) != NIL &&
+		   (sj_index_conditions(scan->plan) != NIL || IsA(scan->plan, Append)) &&
 		   sj_columns_read(&loop->join.plan, scan->plan, &read) &&
 		   bms_is_empty(read);
 }
@@ -188,31 +186,54 @@ may_replace(const Plan *parent, const Plan *scan)
 	return !IsA(parent, ForeignScan) && !IsA(scan, BitmapIndexScan);
 }
 
-static void
-attach_to_scan(LookupPlanner *pass, const SjVisit *visit)
+/* For a scan, or an Append of scans.  Returns whether it got a lookup. */
+static bool
+attach_to_scans(LookupPlanner *pass, const SjVisit *visit)
 {
 	Plan *parent = visit->parent != NULL ? visit->parent->plan : NULL;
 	SjLookupSite site = site_at(pass, *visit);
+	bool is_scan = sj_scanned_relid(visit->plan) != 0;
+	SjVerdict verdict;
 
 	if (visit->marked || !may_replace(parent, visit->plan) ||
 		!sj_changes_between_runs(site.stmt, visit, visit->plan))
-		return;
+		return false;
 
-	if (parent == NULL)
+	if (parent == NULL && is_scan)
 		sj_offer_left_keys(
 			&site, ((SjSubplanCall *) linitial(visit->subplan->calls))->subplan,
 			visit->plan);
-	else if (pass->rewritten && is_probed_for_existence(visit))
+	else if (parent != NULL && is_probed_for_existence(visit))
 	{
 		/*
-		 * As written, the statement may have read this table just once.  So let
-		 * the probes be counted, whatever was estimated.
+		 * As written, a rewritten statement may have read this table just once.
+		 * So let the probes be timed, whatever was estimated.
 		 */
 		site.visit.only_tested = true;
-		site.visit.runs = PG_INT32_MAX;
+		if (pass->rewritten)
+			site.visit.leeway = PG_INT32_MAX;
 	}
-	note_verdict(pass, visit, sj_attach_scan_lookup(&site, parent, visit->slot),
-				 "lookup", visit->plan);
+	verdict =
+		is_scan ? sj_attach_scan_lookup(&site) : sj_attach_table_lookup(&site);
+	note_verdict(pass, visit, verdict, "lookup", visit->plan);
+	return verdict == SJ_ACCEPT;
+}
+
+/* One lookup for all partitions is tried when the first of them comes up. */
+static bool
+is_served_above(LookupPlanner *pass, const SjVisit *scan)
+{
+	const SjVisit *parent = scan->parent;
+	SjAnswer *served;
+
+	if (parent == NULL ||
+		!(IsA(parent->plan, Append) || IsA(parent->plan, MergeAppend)))
+		return false;
+
+	served = &pass->served[parent->position];
+	if (*served == SJ_UNASKED)
+		*served = attach_to_scans(pass, parent) ? SJ_YES : SJ_NO;
+	return *served == SJ_YES;
 }
 
 static void
@@ -230,8 +251,8 @@ attach_to_node(LookupPlanner *pass, const SjVisit *visit)
 			note_verdict(pass, visit, SJ_ACCEPT, "lookup for a hash join",
 						 outerPlan(plan));
 	}
-	else if (sj_scanned_relid(plan) != 0)
-		attach_to_scan(pass, visit);
+	else if (sj_scanned_relid(plan) != 0 && !is_served_above(pass, visit))
+		attach_to_scans(pass, visit);
 }
 
 /* When the feature is off, pg_semijoin_explain() still lists each subquery. */
@@ -246,6 +267,7 @@ sj_attach_lookups(PlannedStmt *stmt, bool rewritten)
 
 	if (pass.is_off && !sj_log_active())
 		return;
+	pass.served = palloc0(list_length(sj_plan_visits(stmt)) * sizeof(SjAnswer));
 	pass.outcomes = palloc(nplans * sizeof(SjVerdict));
 	for (int i = 0; i < nplans; i++)
 		pass.outcomes[i] = SJ_REFUSE_NO_LOOKUP_KEY;

@@ -18,4 +18,12 @@ extern bool sj_choose_witness(SjLookupSpec *spec, const OpExpr *comparison,
 							  SjSideId row_side, Expr *row_value, bool to_pass);
 extern List *sj_column_numbers(const Bitmapset *columns, const Var *last);
 
+/* Does it make one row of all its input? */
+static inline bool
+sj_is_plain_aggregate(const Plan *plan)
+{
+	return IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_PLAIN &&
+		   ((const Agg *) plan)->groupingSets == NIL;
+}
+
 #endif /* SJ_LOOKUP_PLAN_CLAUSES_H */

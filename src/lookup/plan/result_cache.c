@@ -13,20 +13,16 @@
 
 #include "analyze/build.h"
 #include "common/compat.h"
+#include "lookup/plan/clauses.h"
 #include "lookup/plan/result_cache.h"
 #include "plantree/hazards.h"
 #include "plantree/scan_notes.h"
-
-/* A run of this estimated cost takes far longer than a read from a file. */
-#define COST_WORTH_A_FILE 100
 
 static SjVerdict
 attach_cache(const SjLookupSite *site, List *params, SjCacheReader reader,
 			 Plan **slot)
 {
-	SjCacheSpec spec = {.params = params,
-						.reader = reader,
-						.may_spill = (*slot)->total_cost >= COST_WORTH_A_FILE};
+	SjCacheSpec spec = {.params = params, .reader = reader};
 	SjKeeping keeping = sj_judge_site(site, *slot, NULL);
 
 	if (keeping.verdict == SJ_ACCEPT)
@@ -66,15 +62,12 @@ sj_attach_lateral_cache(const SjLookupSite *inner, NestLoop *loop)
 	Plan **slot = &innerPlan(loop);
 	Plan *top = *slot;
 	List *params = NIL;
-	bool one_row;
 	ListCell *lc;
 
 	while (IsA(top, SubqueryScan))
 		top = ((SubqueryScan *) top)->subplan;
 	if (!IsA(top, Agg) && !IsA(top, Limit))
 		return false;
-	one_row = IsA(top, Agg) && ((Agg *) top)->aggstrategy == AGG_PLAIN &&
-			  ((Agg *) top)->groupingSets == NIL;
 
 	foreach (lc, loop->nestParams)
 	{
@@ -84,7 +77,7 @@ sj_attach_lateral_cache(const SjLookupSite *inner, NestLoop *loop)
 											   (Node *) param->paramval));
 	}
 	return attach_cache(inner, params,
-						one_row ? SJ_READS_FIRST_ROW : SJ_READS_ALL_ROWS,
+						sj_is_plain_aggregate(top) ? SJ_READS_FIRST_ROW : SJ_READS_ALL_ROWS,
 						slot) == SJ_ACCEPT;
 }
 

@@ -7,7 +7,8 @@
 
 #include "lookup/plan/site.h"
 
-extern SjVerdict sj_attach_scan_lookup(const SjLookupSite *site, Plan *parent,
-									   Plan **slot);
+extern SjVerdict sj_attach_scan_lookup(const SjLookupSite *site);
+extern bool sj_key_may_filter(const SjLookupSite *site, const Plan *scan,
+							  const SjLookupKey *key);
 
 #endif /* SJ_LOOKUP_PLAN_SCAN_H */
