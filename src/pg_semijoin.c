@@ -27,6 +27,7 @@
 #include "planner/caller.h"
 #include "planner/driver.h"
 #include "planner/fallback.h"
+#include "planner/jit.h"
 #include "planner/stamp.h"
 #include "plantree/scan_notes.h"
 #include "runtime/fetch.h"
@@ -171,6 +172,7 @@ sj_executor_start(QueryDesc *query, int flags)
 	flags = sj_fall_back_if_needed(query, flags);
 	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
 		sj_stats_count_execution(query->plannedstmt);
+	sj_restore_jit(query, flags);
 	next_executor_start(query, flags);
 	sj_start_filters(query->planstate);
 	sj_link_lookups(query);
@@ -221,6 +223,7 @@ _PG_init(void)
 	sj_register_node(&sj_relay_methods);
 	sj_register_node(&sj_keys_methods);
 	sj_register_node(&sj_fallback_methods);
+	sj_register_node(&sj_jit_methods);
 	sj_register_node(&sj_stamp_methods);
 	sj_register_retired_nodes();
 
@@ -234,6 +237,7 @@ _PG_init(void)
 		ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
 	ExecutorStart_hook = sj_executor_start;
 	sj_watch_fetches();
+	sj_watch_run_times();
 	next_utility =
 		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
 	ProcessUtility_hook = sj_utility;

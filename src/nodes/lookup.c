@@ -8,24 +8,6 @@
 #include "nodes/codec.h"
 #include "nodes/lookup.h"
 
-/* A nested loop's key, as the scan on its outer side sees it. */
-SjLookupKey
-sj_reverse_loop_key(const SjLookupKey *key, const Plan *outer)
-{
-	SjLookupKey reversed = *key;
-	const Var *column;
-
-	reversed.row_value = key->outer_value;
-	reversed.outer_value = key->row_value;
-	reversed.row_side = sj_other_side(key->row_side);
-	column = sj_lookup_key_column(&reversed);
-	if (column != NULL)
-		reversed.row_value =
-			list_nth_node(TargetEntry, outer->targetlist, column->varattno - 1)
-				->expr;
-	return reversed;
-}
-
 static void
 code_common(SjCodec *codec, SjKeeperSpec *common)
 {
@@ -103,6 +85,9 @@ code_lookup(SjCodec *codec, void *spec)
 	SJ_CODE_BITMAPSET(codec, lookup->input_params);
 	SJ_CODE_INT(codec, lookup->handed_param);
 	SJ_CODE_INT(codec, lookup->filter_key);
+	sj_code_filter(codec, &lookup->outer_route);
+	SJ_CODE_INT(codec, lookup->caller_relid);
+	SJ_CODE_NODE(codec, lookup->caller_qual);
 }
 
 List *

@@ -9,7 +9,7 @@
 
 #include "nodes/extensible.h"
 
-#include "nodes/hash_key.h"
+#include "nodes/filter.h"
 
 #define SJ_LOOKUP_NAME "Lookup"
 #define SJ_MATERIALIZE_NAME "Materialize"
@@ -150,9 +150,14 @@ typedef struct SjLookupSpec
 
 	/*
 	 * The position of a key that can serve as a key filter, or -1.  That goes
-	 * on the child, or for SJ_LOOKUP_LOOP on the loop's outer side.
+	 * on the child, or for SJ_LOOKUP_LOOP along the route on the outer side.
 	 */
 	int filter_key;
+	SjFilterSpec outer_route;
+
+	/* Harmless quals that a row of this scan passes before it causes a run. */
+	Index caller_relid;
+	List *caller_qual;
 } SjLookupSpec;
 
 /* Does the node test the rows that it finds?  Otherwise its parent does. */
@@ -187,9 +192,6 @@ typedef struct SjCacheSpec
 extern const CustomScanMethods sj_lookup_methods;
 extern const CustomScanMethods sj_materialize_methods;
 extern const CustomScanMethods sj_cache_methods;
-
-extern SjLookupKey sj_reverse_loop_key(const SjLookupKey *key,
-									   const Plan *outer);
 
 extern List *sj_encode_lookup(SjLookupSpec *spec);
 extern SjLookupSpec sj_decode_lookup(const CustomScan *plan);

@@ -15,7 +15,7 @@
  */
 static const char *const node_names[] = {
 	"SemiJoin",	 "SemiJoinPortalPlan", "Lookup", "Materialize", "Result Cache",
-	"KeyFilter", "KeyFilterRelay",	   "Keys",	 "Shard Keys",	SJ_STAMP_NAME};
+	"KeyFilter", "KeyFilterRelay",	   "Keys",	 "Shard Keys", "SemiJoinJitLevel", SJ_STAMP_NAME};
 
 static List *our_methods = NIL;
 

@@ -20,6 +20,7 @@
 #include "planner/caller.h"
 #include "planner/compare.h"
 #include "planner/driver.h"
+#include "planner/jit.h"
 #include "planner/label.h"
 #include "planner/neighbours.h"
 #include "planner/fallback.h"
@@ -320,13 +321,32 @@ choose(SjRequest *request)
 								 : request->written;
 }
 
+/*
+ * Is the plan's cost far from its work?  Where the server hashes an EXISTS, it
+ * still counts a run of it for each row.
+ */
+static bool
+cost_may_mislead(const PlannedStmt *stmt)
+{
+	return sj_context->tally.applied != 0 ||
+		   (stmt->subplans != NIL &&
+			sj_feature_mode(SJ_SUBQUERY_LOOKUP) != SJ_MODE_OFF);
+}
+
 /* Make a trial's plan ready to run, and leave its decisions in the log. */
 static void
-finish(const SjTrial *trial, const PlannedStmt *stock, bool rewritten)
+finish(const SjRequest *request, const SjTrial *trial, int stock_jit)
 {
+	const PlannedStmt *stock = request->stock.stmt;
+	bool rewritten =
+		trial->stmt != request->written.stmt && trial->stmt != stock;
+
 	sj_add_decisions(trial->decisions, &trial->tally);
 	if (!trial->planning.switched_off)
 		sj_attach(trial->stmt, stock, rewritten);
+	if (!trial->planning.switched_off && cost_may_mislead(trial->stmt))
+		sj_choose_jit(trial->stmt, stock_jit, stock->queryId,
+					  request->query_string);
 	sj_stamp_plan(trial->stmt);
 	trial->stmt->transientPlan |= sj_context->transient_plan;
 }
@@ -358,6 +378,7 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 		params,		  sj_may_be_stopped(query_string, cursor_options)};
 	SjTrial best = choose(&request);
 	PlannedStmt *stock = request.stock.stmt;
+	int stock_jit = stock->jitFlags;
 	bool rewritten = best.stmt != request.written.stmt;
 	List *fallback = sj_fallback_conditions(
 		best.stmt, stock, rewritten || best.planning.trusts_key,
@@ -365,13 +386,13 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 
 	if (fallback != NIL)
 	{
-		finish(&request.stock, stock, false);
+		finish(&request, &request.stock, stock_jit);
 		sj_take_decisions(&request.stock.tally);
 		sj_stats_mark_plan(stock, request.stock.tally.applied);
 	}
 
 	sj_add_decisions(best.variant->decisions, &best.variant->tally);
-	finish(&best, stock, rewritten);
+	finish(&request, &best, stock_jit);
 	sj_stats_mark_plan(best.stmt, sj_context->tally.applied);
 	if (rewritten)
 	{

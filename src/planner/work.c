@@ -17,11 +17,16 @@
 #include "common/compat.h"
 #include "common/finder.h"
 #include "nodes/join.h"
+#include "nodes/keyscan.h"
+#include "nodes/lookup.h"
 #include "planner/work.h"
 #include "plantree/node_traits.h"
 #include "plantree/scan_notes.h"
 #include "plantree/visits.h"
 #include "plantree/walk.h"
+
+/* A lookup or a cache may spare its child all runs but so many. */
+#define RUNS_BELOW_KEPT_ROWS 3
 
 /* What is sure about a node, if each of the planner's guesses is too high. */
 typedef struct Sure
@@ -227,6 +232,12 @@ sure_runs(const SjVisit *visit, const Sure *all)
 	double runs = 0;
 	ListCell *lc;
 
+	if (parent != NULL && sj_is_custom_plan(parent->plan, &sj_keys_methods))
+		return 0;
+	if (parent != NULL && (sj_is_custom_plan(parent->plan, &sj_lookup_methods) ||
+						   sj_is_custom_plan(parent->plan, &sj_cache_methods) ||
+						   sj_is_custom_plan(parent->plan, &sj_materialize_methods)))
+		return Min(all[parent->position].runs, RUNS_BELOW_KEPT_ROWS);
 	if (parent != NULL && sj_is_loop_inner(visit))
 		return for_each_row(parent, all,
 							outerPlan(parent->plan)->plan_rows *

@@ -8,9 +8,9 @@
 
 #include "runtime/clock.h"
 
-/* Two readings take about a hundredth of this. */
-#define SAMPLE_INTERVAL (5 * SJ_MICROSECOND)
-#define MAX_SKIPPED 128
+/* A sample takes about a two-hundredth of this. */
+#define SAMPLE_INTERVAL (25 * SJ_MICROSECOND)
+#define MAX_SKIPPED 512
 
 static double
 read_clock(void)

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
@@ -26,6 +27,10 @@
 
 /* How many slots ahead of a spill to fetch strings into the CPU's cache. */
 #define PREFETCH_DISTANCE 16
+
+#define RADIX_BITS 8
+#define RADIX (1 << RADIX_BITS)
+#define MIN_RADIX_SORT 24
 
 typedef struct MapEntry
 {
@@ -47,7 +52,7 @@ struct SjMultimap
 	Size memory; /* for the slots and the arena */
 	bool counts_copies;
 
-	Slot *slots; /* found by the hash's high bits, so nearly in its order */
+	Slot *slots;
 	int shift;
 	Size nslots;
 	Size nhashes;
@@ -69,10 +74,19 @@ entry_at(const SjMultimap *map, uint32 offset)
 	return (MapEntry *) (map->arena + offset);
 }
 
+/* The hash may be a plain integer, so it is mixed first. */
+static inline Size
+home_of(const SjMultimap *map, uint32 hash)
+{
+	uint32 mixed = hash * 0x9E3779B1;
+
+	return (uint32) ((mixed ^ mixed >> 15) * 0x85EBCA6B) >> map->shift;
+}
+
 static inline Slot *
 find_slot(const SjMultimap *map, uint32 hash)
 {
-	Size i = hash >> map->shift;
+	Size i = home_of(map, hash);
 
 	while (map->slots[i].hash != hash && map->slots[i].newest != 0)
 		i = (i + 1) & (map->nslots - 1);
@@ -246,6 +260,17 @@ sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length)
 	return entry_at(map, slot->newest)->data;
 }
 
+/*
+ * Strings of these hashes are about to be added.  Fetch the slot of one into the
+ * CPU's cache, and the newest string of the other, whose slot should be there.
+ */
+void
+sj_multimap_prefetch(const SjMultimap *map, uint32 later, uint32 sooner)
+{
+	sj_prefetch(&map->slots[home_of(map, later)]);
+	sj_prefetch(entry_at(map, map->slots[home_of(map, sooner)].newest));
+}
+
 /* No probe finds that string from now on.  Another must be added next. */
 void
 sj_multimap_retract(char *newest)
@@ -261,28 +286,76 @@ sj_multimap_fill(const SjMultimap *map)
 		   (double) map->memory;
 }
 
-/* Move the slots in use to the front, in order.  Few have far to go. */
+/* Sort by the bits below this one, in which alone the hashes differ. */
+static void
+radix_sort(Slot *slots, uint32 count, int bits)
+{
+	int shift = Max(bits - RADIX_BITS, 0);
+	uint32 next[RADIX + 1];
+	uint32 end[RADIX];
+
+	if (count < MIN_RADIX_SORT)
+	{
+		for (uint32 i = 1; i < count; i++)
+		{
+			Slot slot = slots[i];
+			uint32 place = i;
+
+			for (; place > 0 && slots[place - 1].hash > slot.hash; place--)
+				slots[place] = slots[place - 1];
+			slots[place] = slot;
+		}
+		return;
+	}
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	memset(next, 0, sizeof(next));
+	for (uint32 i = 0; i < count; i++)
+		next[(slots[i].hash >> shift) % RADIX + 1]++;
+	for (int digit = 0; digit < RADIX; digit++)
+		end[digit] = next[digit + 1] += next[digit];
+
+	/* Each swap puts one slot in its bucket, and none waits for the last. */
+	for (bool done = false; !done;)
+	{
+		done = true;
+		for (int digit = 0; digit < RADIX; digit++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			for (uint32 i = next[digit]; i < end[digit]; i++)
+			{
+				Slot slot = slots[i];
+				uint32 place = next[(slot.hash >> shift) % RADIX]++;
+
+				slots[i] = slots[place];
+				slots[place] = slot;
+			}
+			done &= next[digit] == end[digit];
+		}
+	}
+
+	for (uint32 digit = 0, first = 0; shift > 0 && digit < RADIX;
+		 first = end[digit++])
+		radix_sort(slots + first, end[digit] - first, shift);
+}
+
+/* Move the slots in use to the front, in order. */
 static void
 sort_slots(SjMultimap *map)
 {
 	Slot *slots = map->slots;
-	Size count = 0;
+	uint32 count = 0;
+	uint32 differing = 1;
 
 	for (Size i = 0; i < map->nslots; i++)
 	{
 		slots[count] = slots[i];
 		count += slots[i].newest != 0 ? 1 : 0;
 	}
-	for (Size i = 1; i < count; i++)
-	{
-		Slot slot = slots[i];
-		Size place = i;
-
-		CHECK_FOR_INTERRUPTS();
-		for (; place > 0 && slots[place - 1].hash > slot.hash; place--)
-			slots[place] = slots[place - 1];
-		slots[place] = slot;
-	}
+	for (uint32 i = 1; i < count; i++)
+		differing |= slots[i].hash ^ slots[0].hash;
+	radix_sort(slots, count, pg_leftmost_one_pos32(differing) + 1);
 }
 
 static void

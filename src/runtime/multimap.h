@@ -3,8 +3,8 @@
  *		A map from a hash to byte strings, which keep their order of insertion.
  *
  * It knows no keys: whoever probes it tells true matches from collisions.  What
- * does not fit in memory goes to temporary files.  Adding a string ends a
- * probe.
+ * does not fit in memory goes to temporary files, which are quickest to probe
+ * for ascending hashes.  Adding a string ends a probe.
  */
 #ifndef SJ_RUNTIME_MULTIMAP_H
 #define SJ_RUNTIME_MULTIMAP_H
@@ -30,6 +30,7 @@ extern bool sj_multimap_add(SjMultimap *map, uint32 hash, const char *data,
 extern bool sj_multimap_spill(SjMultimap *map);
 extern bool sj_multimap_is_in_the_way(const SjMultimap *map);
 extern char *sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length);
+extern void sj_multimap_prefetch(const SjMultimap *map, uint32 later, uint32 sooner);
 extern void sj_multimap_retract(char *newest);
 extern double sj_multimap_fill(const SjMultimap *map);
 

@@ -5,7 +5,8 @@
  * A run is one file.  Its fences are a sparse index in memory: a hash and its
  * offset, every few hundred bytes.  So a probe takes one read for each run.
  * Runs are merged when there are many, or once the probes' extra reads have
- * taken about as long as merging would.
+ * taken about as long as merging would.  Probes for ascending hashes then read
+ * on where the last one stopped, a buffer at a time.
  *
  * The strings of one hash keep the order in which they came.
  */
@@ -52,6 +53,10 @@ struct SjRuns
 	Run *writing;
 	uint32 hash;  /* last written, or wanted */
 	int next_run; /* of the probe */
+
+	/* Where the window was last moved to; the run is NULL after a write. */
+	const Run *probed;
+	uint32 probed_hash;
 };
 
 SjRuns *
@@ -128,6 +133,7 @@ sj_runs_begin(SjRuns *runs, uint64 size)
 
 	runs->runs = lappend(runs->runs, run);
 	runs->writing = run;
+	runs->probed = NULL;
 	runs->hash = 0;
 	sj_window_open(&runs->window, run->file, 0, 0);
 	MemoryContextSwitchTo(old);
@@ -313,19 +319,42 @@ sj_runs_find(SjRuns *runs, uint32 hash)
 	}
 	runs->hash = hash;
 	runs->next_run = 0;
-	sj_window_open(&runs->window, -1, 0, 0);
 }
 
-static void
-open_between_fences(SjFileWindow *window, const Run *run, uint32 hash)
+static inline uint64
+fence_after(const Run *run, int fence)
 {
+	return fence + 1 < run->nfences ? run->offsets[fence + 1] : run->size;
+}
+
+/* Go to where the probe's strings could begin, within the buffer if possible. */
+static void
+move_window(SjRuns *runs, const Run *run)
+{
+	SjFileWindow *window = &runs->window;
+	uint64 buffered = window->offset - window->end;
+	bool ascends = runs->hash > runs->probed_hash;
 	int fence = 0;
+	uint64 from;
 
 	for (int count = run->nfences; count > 1; count -= count / 2)
-		fence += run->hashes[fence + count / 2] <= hash ? count / 2 : 0;
-	sj_window_open(window, run->file, run->offsets[fence],
-				   fence + 1 < run->nfences ? run->offsets[fence + 1]
-											: run->size);
+		fence += run->hashes[fence + count / 2] <= runs->hash ? count / 2 : 0;
+	from = run->offsets[fence];
+	if (runs->probed == run && ascends)
+		from = Max(from, buffered + window->start);
+
+	if (runs->probed == run && from >= buffered && from <= window->offset)
+	{
+		window->start = from - buffered;
+		if (ascends)
+			window->limit = run->size;
+		else
+			window->limit = Max(window->offset, fence_after(run, fence));
+	}
+	else
+		sj_window_open(window, run->file, from, fence_after(run, fence));
+	runs->probed = run;
+	runs->probed_hash = runs->hash;
 }
 
 /* The probe's next string, which lasts until the next call, or NULL. */
@@ -336,7 +365,7 @@ sj_runs_next(SjRuns *runs, SjStringHeader *header)
 	{
 		uint32 hash;
 
-		while (peek_record(&runs->window, &hash, header) && hash <= runs->hash)
+		while (runs->next_run > 0 && peek_record(&runs->window, &hash, header) && hash <= runs->hash)
 		{
 			const char *record = take_record(&runs->window, *header);
 
@@ -345,7 +374,6 @@ sj_runs_next(SjRuns *runs, SjStringHeader *header)
 		}
 		if (runs->next_run == list_length(runs->runs))
 			return NULL;
-		open_between_fences(&runs->window,
-							list_nth(runs->runs, runs->next_run++), runs->hash);
+		move_window(runs, list_nth(runs->runs, runs->next_run++));
 	}
 }

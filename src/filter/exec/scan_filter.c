@@ -12,6 +12,7 @@
  * to the rest of a page, once it has returned a row from it.
  *
  * Any other node runs its own function, and has its output tested row by row.
+ * Or, if it is a scan whose qual runs a subquery, that qual gets a test in front.
  */
 #include "postgres.h"
 
@@ -63,6 +64,8 @@ typedef struct SjFilteredNode
 	ExecScanAccessMtd next_tuple; /* of a Seq Scan; NULL until it has begun */
 	List *table_targets;		  /* the most selective first */
 	List *output_targets;
+	List *qual_targets;
+	ExprState *own_qual;
 	List *forwards;	   /* SJ_PLACE_WORKERS targets that have yet to be called */
 	SjTarget *skipped; /* one that could not test when the page was sieved */
 	Buffer last_buffer;
@@ -477,6 +480,34 @@ exec_filtered(PlanState *node)
 	}
 }
 
+/* The scan counts each row that its qual rejects, but a target has done so. */
+static Datum
+test_before_qual(ExprState *qual, ExprContext *context, bool *isnull)
+{
+	SjFilteredNode *state = filtered_node(qual->parent);
+
+	*isnull = false;
+	if (slot_passes(state->qual_targets, context->ecxt_scantuple))
+		return ExecEvalExpr(state->own_qual, context, isnull);
+	InstrCountFiltered1(qual->parent, -1);
+	return BoolGetDatum(false);
+}
+
+static void
+attach_before_qual(SjFilteredNode *state, SjTarget *target)
+{
+	PlanState *node = target->node;
+
+	state->qual_targets = list_append_unique_ptr(state->qual_targets, target);
+	if (state->own_qual != NULL)
+		return;
+	state->own_qual = node->qual;
+	node->qual = makeNode(ExprState);
+	node->qual->flags = EEO_FLAG_IS_QUAL;
+	node->qual->parent = node;
+	node->qual->evalfunc = test_before_qual;
+}
+
 static SjFilteredNode *
 ensure_filtered_node(PlanState *node)
 {
@@ -503,6 +534,11 @@ attach(SjTarget *target)
 	PlanState *node = target->node;
 	SjFilteredNode *state = ensure_filtered_node(node);
 
+	if (target->place == SJ_PLACE_QUAL)
+	{
+		attach_before_qual(state, target);
+		return;
+	}
 	if (state->own == NULL)
 		state->own = node->ExecProcNodeReal;
 	if (target->place == SJ_PLACE_TABLE)

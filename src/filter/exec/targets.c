@@ -131,11 +131,11 @@ sj_find_targets(SjTargets *found, SjFilter *filter, const SjFilterSpec *spec,
 		target = make_target(lfirst(lc), walk.nodes);
 		target->filter = filter;
 		target->removed = target->hidden ? NULL : found->removed;
-		if (target->place == SJ_PLACE_TABLE &&
-			sj_is_custom_plan(target->node->plan, &sj_keys_methods))
-			add_table_target_at_keys(found, target);
-		else
+		if (!sj_is_custom_plan(target->node->plan, &sj_keys_methods) ||
+			target->place == SJ_PLACE_OUTPUT)
 			found->targets = lappend(found->targets, target);
+		else if (target->place == SJ_PLACE_TABLE)
+			add_table_target_at_keys(found, target);
 	}
 	pfree(walk.nodes);
 }
@@ -154,6 +154,9 @@ describe_target(const SjTarget *target, const ExplainState *es)
 		return "intermediate rows";
 	if (target->place == SJ_PLACE_OUTPUT)
 		return psprintf("rows of %s", quote_identifier(name));
+
+	if (target->place == SJ_PLACE_QUAL)
+		return psprintf("rows of %s before its filter", quote_identifier(name));
 
 	descriptor =
 		RelationGetDescr(((ScanState *) target->node)->ss_currentRelation);

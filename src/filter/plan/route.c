@@ -32,6 +32,7 @@
 #include "filter/plan/route.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
+#include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
 #include "plantree/memo.h"
@@ -42,6 +43,9 @@
 
 #define SELECTIVE_QUALS 0.25 /* the share of rows that pass */
 #define WIDE_KEY 64
+
+/* Sparing a subquery one run is worth as much as striking so many rows. */
+#define ROWS_PER_SUBQUERY 32
 
 /* Keeps the work for all routes together linear in the size of the plan. */
 #define MAX_JOINS_PASSED 32
@@ -389,6 +393,18 @@ route_gather(Route *route, const Step *step, const Var *var)
 	route->gathers = lappend(route->gathers, crossing);
 }
 
+/* Does the node's qual run a subquery for each row? */
+static bool
+has_costly_qual(const Plan *plan)
+{
+	ListCell *lc;
+
+	foreach (lc, sj_subplans_in(plan->qual))
+		if (sj_is_run_per_row(lfirst(lc)))
+			return true;
+	return false;
+}
+
 /*
  * Some keys take longer to hash than the quals take to discard their rows.  A
  * test of hidden rows cannot rest, so it has to be cheaper still.
@@ -399,7 +415,9 @@ quals_should_go_first(const Route *route, const Scan *scan, const Var *var,
 {
 	Oid table = rt_fetch(scan->scanrelid, route->request->stmt->rtable)->relid;
 
-	if (scan->plan.qual == NIL || scan->plan.plan_rows > rows * SELECTIVE_QUALS)
+	if (scan->plan.qual == NIL ||
+ scan->plan.plan_rows > rows * SELECTIVE_QUALS ||
+ has_costly_qual(&scan->plan))
 		return false;
 	return route->kind == SJ_KIND_OTHER ||
 		   (route->kind == SJ_KIND_BYTES &&
@@ -455,7 +473,30 @@ route_table(Route *route, const Step *step, const Var *var)
 
 	add_target(route, step, SJ_PLACE_TABLE, var->varattno, var->vartype,
 			   hidden);
-	route->rows += rows;
+	route->rows += rows * (has_costly_qual(&scan->plan) ? ROWS_PER_SUBQUERY : 1);
+}
+
+/*
+ * A Seq Scan's rows are struck before its qual in any case.  Returns whether
+ * another scan has got a target there.
+ */
+static bool
+route_before_qual(Route *route, const Step *step, const Var *var)
+{
+	const PlannedStmt *stmt = route->request->stmt;
+	const Plan *scan = step->visit.plan;
+	Index relid = sj_scanned_relid(scan);
+
+	if (relid == 0 || IsA(scan, SeqScan) || IsA(scan, CustomScan) ||
+		IsA(scan, ForeignScan) || step->cut_short ||
+		step->grouping == SJ_GROUPED_FIRST || !has_costly_qual(scan) ||
+		sj_scan_sees_hidden_rows(stmt, relid))
+		return false;
+
+	add_target(route, step, SJ_PLACE_QUAL, var->varattno, var->vartype, false);
+	route->rows += scan->plan_rows * ROWS_PER_SUBQUERY *
+				   Max(step->visit.runs / Max(route->request->join->runs, 1), 1);
+	return true;
 }
 
 /* Take the filter to the input that a column comes from, if that is allowed. */
@@ -568,6 +609,9 @@ route_output(Route *route, Step step, AttrNumber column)
 		step.grouping = SJ_GROUPED_BELOW;
 	}
 
+	if (var != NULL && route_before_qual(route, &step, var) &&
+		!IsA(plan, SubqueryScan))
+		return;
 	if (var != NULL && (IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan)))
 		route_table(route, &step, var);
 	else if (var != NULL)

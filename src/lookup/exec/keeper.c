@@ -42,14 +42,24 @@ sj_keeper_end(SjKeeper *keeper)
 	ExecEndNode(keeper->child);
 }
 
-/* Pass the node's rescan on, to take effect when the child is next needed. */
+/*
+ * Pass the node's rescan on, to take effect when the child is next needed.  The
+ * set of changed parameters would be freed next, so it is moved if it can be.
+ */
 void
 sj_keeper_defer_rescan(SjKeeper *keeper)
 {
-	Bitmapset *changed = keeper->css.ss.ps.chgParam;
+	PlanState *node = &keeper->css.ss.ps;
+	PlanState *child = keeper->child;
 
-	if (changed != NULL && !bms_is_subset(changed, keeper->child->chgParam))
-		UpdateChangedParamSet(keeper->child, changed);
+	if (child->chgParam == NULL &&
+		bms_is_subset(node->chgParam, child->plan->allParam))
+	{
+		child->chgParam = node->chgParam;
+		node->chgParam = NULL;
+	}
+	else if (!bms_is_subset(node->chgParam, child->chgParam))
+		UpdateChangedParamSet(child, node->chgParam);
 	keeper->child_needs_rescan = true;
 }
 

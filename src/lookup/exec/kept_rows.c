@@ -16,12 +16,14 @@
 #include "access/sysattr.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
-#include "utils/sortsupport.h"
 
+#include "lookup/exec/filing.h"
 #include "lookup/exec/kept_rows.h"
 #include "runtime/hash_key.h"
 #include "runtime/packer.h"
 #include "runtime/precheck.h"
+
+#define MASKED ((uint32) 1 << 31)
 
 /* The key of a row, or of a run. */
 typedef struct Hashes
@@ -56,7 +58,7 @@ struct SjKeptRows
 	SjPacker payload; /* follows that */
 	int last_column;
 	bool keeps_ctid;
-	SortSupportData witness_order;
+	SjFiling filing;
 	StringInfoData packed;
 	TupleTableSlot *slot; /* columns that are not kept stay NULL */
 	bool *masked_nulls;
@@ -156,13 +158,7 @@ sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
 	kept->slot = ExecStoreAllNullTuple(
 		ExecInitExtraTupleSlot(owner->state, row, &TTSOpsVirtual));
 
-	if (spec->witness != NULL)
-	{
-		kept->witness_order.ssup_cxt = CurrentMemoryContext;
-		kept->witness_order.ssup_collation = spec->witness_collation;
-		PrepareSortSupportFromOrderingOp(spec->witness_order,
-										 &kept->witness_order);
-	}
+	sj_filing_init(&kept->filing, spec, &kept->packer, kept->context->ecxt_per_tuple_memory);
 
 	kept->row_patterns = list_make1_int(0);
 	kept->outer_patterns = list_make1_int(0);
@@ -181,6 +177,7 @@ void
 sj_kept_reset(SjKeptRows *kept, SjMultimap *map)
 {
 	kept->map = map;
+	sj_filing_reset(&kept->filing, map);
 	kept->has_rows = false;
 	kept->row_patterns = list_truncate(kept->row_patterns, 1);
 }
@@ -193,6 +190,21 @@ passes_prechecks(List *prechecks, ExprContext *context)
 
 	MemoryContextSwitchTo(old);
 	return passes;
+}
+
+/*
+ * A key of one integer is its own hash.  Spilled rows are then in the order of
+ * their keys, which is often that of the outer rows too.
+ */
+static inline uint64
+hash_column(const SjKeptRows *kept, Key *key, SjSideId side, Datum value)
+{
+	uint64 number;
+
+	if (kept->nkeys > 1 || key->hasher.kind != SJ_KIND_INTEGER)
+		return sj_key_hash(&key->hasher, side, value);
+	number = (uint64) sj_integer(value, key->hasher.widths[side]);
+	return (uint32) (number + (number >> 31 == 0 ? 0 : sj_mix(number >> 31)));
 }
 
 static inline void
@@ -223,7 +235,7 @@ hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
 
 		hashes->columns[i] = 0;
 		if (!column.isnull)
-			hashes->columns[i] = sj_key_hash(&key->hasher, side, column.value);
+			hashes->columns[i] = hash_column(kept, key, side, column.value);
 		else if (key->spec->nulls == SJ_NULL_MATCHES_ALL)
 			hashes->pattern |= 1 << i;
 		else if (key->spec->nulls == SJ_NULL_MATCHES_NOTHING)
@@ -231,7 +243,11 @@ hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
 	}
 }
 
-/* The hash of the columns that are NULL in neither pattern. */
+/*
+ * The hash of the columns that are NULL in neither pattern.  For IN, a row that
+ * is stored for a pattern has NULLs put in, and so must be found under no other.
+ * Its hash says that it is such a row, and the pattern stands in front of it.
+ */
 static inline uint32
 combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
 		int row_pattern)
@@ -244,47 +260,10 @@ combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
 		if (((outer_pattern | row_pattern) >> i & 1) == 0)
 			hash = hash * UINT64CONST(0x9E3779B97F4A7C15) + hashes->columns[i];
 	}
-	return (uint32) (hash ^ hash >> 32);
-}
-
-/*
- * Let one row stand for the packed row and for the one stored before it, if
- * they do not differ before the witness column, which begins at this offset.
- */
-static bool
-merge_witnesses(SjKeptRows *kept, uint32 hash, Datum value, int offset)
-{
-	StringInfo packed = &kept->packed;
-	Size length;
-	char *newest = sj_multimap_newest(kept->map, hash, &length);
-	MemoryContext old;
-	Datum rival;
-	int order;
-
-	if (newest == NULL || length <= (Size) offset ||
-		memcmp(newest, packed->data, offset) != 0)
-		return false;
-
-	old = MemoryContextSwitchTo(kept->context->ecxt_per_tuple_memory);
-	sj_unpack_value(&kept->packer.columns[kept->packer.ncolumns - 1],
-					newest + offset, &rival, CurrentMemoryContext);
-	order =
-		ApplySortComparator(value, false, rival, false, &kept->witness_order);
-	MemoryContextSwitchTo(old);
-
-	if (order == 0 && kept->spec->witness_output > 0 &&
-		kept->spec->kind != SJ_LOOKUP_ANY)
-		return (Size) packed->len <= length &&
-			   memcmp(newest, packed->data, packed->len) == 0;
-	if (order >= 0)
-		return true;
-	if ((Size) packed->len > length)
-	{
-		sj_multimap_retract(newest);
-		return false;
-	}
-	memcpy(newest, packed->data, packed->len);
-	return true;
+	hash ^= hash >> 32;
+	if (kept->spec->kind != SJ_LOOKUP_ANY)
+		return (uint32) hash;
+	return outer_pattern != 0 ? (uint32) hash | MASKED : (uint32) hash & ~MASKED;
 }
 
 /* Columns that a pattern ignores become NULL, so that more rows are alike. */
@@ -304,9 +283,12 @@ store_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 	StringInfo packed = &kept->packed;
 	uint32 hash =
 		combine(kept, &kept->added, outer_pattern, kept->added.pattern);
+	bool is_masked = outer_pattern != 0 && kept->spec->kind == SJ_LOOKUP_ANY;
 	int last;
 
 	packed->len = 0;
+	if (is_masked)
+		appendBinaryStringInfoNT(packed, (char *) &outer_pattern, sizeof(int));
 	if (kept->merge != NULL)
 		appendBinaryStringInfoNT(packed, (char *) &kept->position,
 								 sizeof(SjPosition));
@@ -314,27 +296,15 @@ store_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 		appendBinaryStringInfoNT(packed, (char *) &row->tts_tid,
 								 sizeof(ItemPointerData));
 	last = sj_pack(&kept->packer, row->tts_values,
-				   outer_pattern == 0 || kept->spec->kind != SJ_LOOKUP_ANY
-					   ? row->tts_isnull
-					   : mask_columns(kept, row, outer_pattern),
+is_masked ? mask_columns(kept, row, outer_pattern) : row->tts_isnull,
 				   packed);
 	if (kept->payload.ncolumns > 0)
 		sj_pack(&kept->payload, row->tts_values, row->tts_isnull, packed);
 	kept->added_hash = hash;
-	if (packed->len > SJ_MAX_STRING_LENGTH)
-		return false;
-
-	if (witness != NULL && kept->added.pattern == 0 &&
-		!row->tts_isnull[witness->varattno - 1] &&
-		merge_witnesses(kept, hash, row->tts_values[witness->varattno - 1],
-						last))
-		return true;
-	while (!sj_multimap_add(kept->map, hash, packed->data, packed->len))
-	{
-		if (!sj_multimap_spill(kept->map))
-			return false;
-	}
-	return true;
+	if (witness == NULL || kept->added.pattern != 0 ||
+		row->tts_isnull[witness->varattno - 1])
+		last = 0;
+	return sj_file_row(&kept->filing, hash, packed, last);
 }
 
 static void
@@ -398,8 +368,8 @@ sj_kept_added_hash(const SjKeptRows *kept, uint32 *hash)
 }
 
 /*
- * False if the key could fail, or if the rows must first be stored anew,
- * for a new pattern of NULLs.
+ * False if the key could fail, if the last rows find no room, or if the rows
+ * must first be stored anew, for a new pattern of NULLs.
  */
 bool
 sj_kept_start_probe(SjKeptRows *kept)
@@ -407,7 +377,7 @@ sj_kept_start_probe(SjKeptRows *kept)
 	Hashes *outer = &kept->outer;
 
 	hash_key(kept, false, outer);
-	if (outer->unproven)
+	if (outer->unproven || !sj_finish_filing(&kept->filing))
 		return false;
 	if (outer->pattern != 0 &&
 		!list_member_int(kept->outer_patterns, outer->pattern))
@@ -444,6 +414,13 @@ sj_kept_finds_several(SjKeptRows *kept)
 	return count > 1;
 }
 
+bool
+sj_kept_start_merge(SjKeptRows *kept)
+{
+	sj_map_merge_reset(kept->merge);
+	return sj_finish_filing(&kept->filing);
+}
+
 /* The value is the key's outer one, on the context's inner tuple. */
 bool
 sj_kept_want_key(SjKeptRows *kept)
@@ -471,7 +448,7 @@ bool
 sj_kept_want_element(SjKeptRows *kept, Datum value)
 {
 	Hashes key = {
-		.columns = {sj_key_hash(&kept->keys[0].hasher, SJ_RIGHT, value)}};
+		.columns = {hash_column(kept, &kept->keys[0], SJ_RIGHT, value)}};
 
 	return sj_map_merge_want(kept->merge, combine(kept, &key, 0, 0));
 }
@@ -496,6 +473,21 @@ sj_kept_again(SjKeptRows *kept)
 	return ExecStoreVirtualTuple(slot);
 }
 
+static inline const char *
+next_string(SjKeptRows *kept, SjStringHeader *header)
+{
+	const char *data;
+
+	if (likely(kept->outer.pattern == 0) || kept->spec->kind != SJ_LOOKUP_ANY)
+		return sj_multimap_next(kept->map, header);
+	while ((data = sj_multimap_next(kept->map, header)) != NULL)
+	{
+		if (memcmp(data, &kept->outer.pattern, sizeof(int)) == 0)
+			return data + sizeof(int);
+	}
+	return NULL;
+}
+
 /* The probe's next row and how often it came in succession, or NULL. */
 TupleTableSlot *
 sj_kept_next(SjKeptRows *kept, int *copies)
@@ -511,7 +503,7 @@ sj_kept_next(SjKeptRows *kept, int *copies)
 	if (kept->outer.matches_nothing)
 		return NULL;
 
-	while ((kept->found = sj_multimap_next(kept->map, &header)) == NULL)
+	while ((kept->found = next_string(kept, &header)) == NULL)
 	{
 		if (kept->next_pattern >= list_length(kept->row_patterns))
 			return NULL;

@@ -25,6 +25,7 @@ extern uint32 sj_kept_wanted_hash(const SjKeptRows *kept);
 extern bool sj_kept_finds_several(SjKeptRows *kept);
 
 /* A run for several values asks for each.  False if it must give up. */
+extern bool sj_kept_start_merge(SjKeptRows *kept);
 extern bool sj_kept_want_key(SjKeptRows *kept);
 extern bool sj_kept_want_element(SjKeptRows *kept, Datum value);
 extern NullableDatum sj_kept_outer_array(SjKeptRows *kept);

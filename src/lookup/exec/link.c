@@ -48,6 +48,7 @@ note_guesses(Linking *linking, PlanState *host, const SubPlan *subplan)
 
 		guess = palloc0(sizeof(SjKeyGuess));
 		guess->column = column->varattno;
+		guess->scanrelid = sj_scanned_relid(host->plan);
 		if (IsA(host, SeqScanState))
 			guess->table = ((ScanState *) host)->ss_currentRelation;
 		else if (column->varno == INNER_VAR)
@@ -67,14 +68,20 @@ static void
 link_guess(const Linking *linking, SjLookup *lookup)
 {
 	Param *param = (Param *) sj_lookup_filter_key(lookup)->outer_value;
+	const SjKeyGuess *source;
+	SjKeyGuess *guess;
 
 	if (IsA(param, RelabelType))
 		param = (Param *) ((RelabelType *) param)->arg;
-	if (IsA(param, Param) && param->paramkind == PARAM_EXEC)
-		lookup->guess = linking->guesses[param->paramid];
-	if (lookup->guess != NULL && lookup->guess->table != NULL &&
-		lookup->spec.common.near_hidden_rows)
-		lookup->guess = NULL;
+	if (!IsA(param, Param) || param->paramkind != PARAM_EXEC ||
+		(source = linking->guesses[param->paramid]) == NULL ||
+		(source->table != NULL && lookup->spec.common.near_hidden_rows))
+		return;
+
+	guess = memcpy(palloc(sizeof(SjKeyGuess)), source, sizeof(SjKeyGuess));
+	if (guess->scanrelid == lookup->spec.caller_relid)
+		guess->qual = ExecInitQual(lookup->spec.caller_qual, NULL);
+	lookup->guess = guess;
 }
 
 static void
@@ -88,12 +95,8 @@ link_join(PlanState *join, PlanState *input, SjLookupKind kind)
 	lookup->join = join;
 	lookup->has_outer_values = true;
 	if (sj_lookup_filter_key(lookup) != NULL)
-	{
-		PlanState *outer = outerPlanState(join);
-		SjLookupKey key = sj_reverse_loop_key(sj_lookup_filter_key(lookup), outer->plan);
-
-		lookup->outer_filter = sj_table_filter_create(&key, outer);
-	}
+		lookup->outer_filter = sj_outer_filter_create(
+ sj_lookup_filter_key(lookup), &lookup->spec.outer_route, join);
 }
 
 static void

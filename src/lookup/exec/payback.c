@@ -20,10 +20,11 @@
 /* A build starts on this share of what was paid, and may overrun to all. */
 #define ALLOWED_SHARE 0.75
 
-/* The share of its budget after which a build's cost is projected. */
-#define SAMPLE_SHARE (1.0 / 16)
+/* Any build may use this share of what was paid, to show what it will cost. */
+#define SAMPLE_SHARE 0.05
 
-/* A projection may be far too high, as when the process was descheduled. */
+/* How much more the next try waits for.  A projection is mostly too high. */
+#define MIN_PRICE_STEP 1.5
 #define MAX_PRICE_STEP 4
 
 /* The share of a plain run's time that a probe is taken to save. */
@@ -34,6 +35,7 @@
  * Lower bounds on times that our meters do not see: stock's for a row that a
  * key filter skipped, or that the parent tests; and ours for reading a table.
  */
+#define SKIPPED_ROW 30.0
 #define TESTED_ROW 20.0
 #define READ_ROW 40.0
 #define READ_PAGE 400.0
@@ -79,11 +81,11 @@ void
 sj_payback_count_plain_run(SjPayback *payback, double time, double rows,
 						   double skipped)
 {
-	double stock_time = time + skipped * TESTED_ROW;
+	double stock_time = time + skipped * SKIPPED_ROW;
 
 	time = with_parent(payback, time, rows);
 	payback->runs++;
-	payback->paid += time + skipped * TESTED_ROW;
+	payback->paid += time + skipped * SKIPPED_ROW;
 	sj_add_to_mean(&payback->plain_run, time, RECENT_RUNS);
 	payback->next_timing = payback->probe_time + time * TIMING_DIVISOR;
 
@@ -153,10 +155,13 @@ sj_payback_may_go_on(SjPayback *payback, bool will_spill)
 {
 	double rows = Max((double) payback->rows_read, 1);
 	double extra = payback->spent - sj_payback_stock_time(payback, rows);
+	double limit;
 	double projected;
+	double chance;
 
 	payback->budget = Max(payback->budget, allowance(payback));
-	if (extra <= payback->budget * SAMPLE_SHARE)
+	limit = payback->budget / ALLOWED_SHARE;
+	if (extra <= limit * SAMPLE_SHARE)
 		return true;
 	if (will_spill && payback->by_index && payback->plain_run.mean < FILE_PROBE)
 	{
@@ -164,13 +169,16 @@ sj_payback_may_go_on(SjPayback *payback, bool will_spill)
 		return false;
 	}
 
+	/* The first rows are the dearest, so a near miss gets a longer sample. */
 	projected = extra * Max(payback->extent / rows, 1);
-	if (projected <= payback->budget + extra * (1 - ALLOWED_SHARE))
+	chance = Min(limit / projected, 1);
+	if (extra <= limit * chance * chance * chance * chance)
 		return true;
 
 	payback->price = payback->budget * MAX_PRICE_STEP;
 	if (rows < payback->extent)
-		payback->price = Min(payback->price, projected * 1.25);
+		payback->price = Min(payback->price, Max(projected / 2,
+												 payback->budget * MIN_PRICE_STEP));
 	payback->paid = Max(payback->paid - extra, 0);
 	return false;
 }

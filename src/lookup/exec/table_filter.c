@@ -1,6 +1,6 @@
 /*
  * table_filter.c
- *		A lookup's own key filter on a Seq Scan's table.
+ *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer side.
  *
  * It has three uses, each of which skips rows on their heap page:
  *
@@ -8,7 +8,7 @@
  *   which makes the run several times as fast.
  * - During a build it may hold a guess at all the values that runs will look
  *   for, so that few rows are kept.  A run outside the guess drops the build.
- * - A nested loop's lookup has one on the outer table, with the keys of a
+ * - A nested loop's lookup has one on the outer side, with the keys of a
  *   complete build.
  */
 #include "postgres.h"
@@ -23,7 +23,7 @@
 
 #include "common/work_units.h"
 #include "filter/exec/scan_filter.h"
-#include "filter/exec/target.h"
+#include "filter/exec/targets.h"
 #include "lookup/exec/table_filter.h"
 
 /* A filter may take this part of a lookup's memory. */
@@ -37,41 +37,62 @@ struct SjTableFilter
 	SjKey key;
 	SjFilterMemory memory;
 	SjFilter filter;
-	SjTarget target;
-	List *targets; /* that one */
+	PlanState *scan; /* NULL for a loop's filter */
+	List *targets;
 	ExprContext *context;
-	ExprState *outer_value;
+	ExprState *value; /* of a run, or for a loop's filter of a kept row */
 	uint64 removed;
 	bool attached;
 };
 
-SjTableFilter *
-sj_table_filter_create(const SjLookupKey *key, PlanState *scan)
+static SjTableFilter *
+create_filter(const SjLookupKey *key, SjSideId built_from, EState *estate)
 {
-	MemoryContext memory = scan->state->es_query_cxt;
-	MemoryContext old = MemoryContextSwitchTo(memory);
 	SjTableFilter *self = palloc0(sizeof(SjTableFilter));
-	const Var *column = sj_lookup_key_column(key);
 
-	self->context = CreateExprContext(scan->state);
-	self->outer_value = ExecInitExpr(key->outer_value, NULL);
+	self->context = CreateExprContext(estate);
+	self->value = ExecInitExpr(
+		built_from == key->row_side ? key->row_value : key->outer_value, NULL);
 	sj_key_init(&self->key, key->opno, key->collation,
 				self->context->ecxt_per_tuple_memory);
 	self->key.nulls = key->nulls;
-	self->memory =
-		(SjFilterMemory){memory, get_hash_memory_limit() / MEMORY_DIVISOR};
-	self->filter = (SjFilter){.key = &self->key,
-							  .built_from = sj_other_side(key->row_side),
-							  .memory = &self->memory};
-	self->target = (SjTarget){.filter = &self->filter,
-							  .node = scan,
-							  .place = SJ_PLACE_TABLE,
-							  .column = column->varattno,
-							  .width = get_typlen(column->vartype),
-							  .grouping = SJ_UNGROUPED,
-							  .removed = &self->removed};
-	self->targets = list_make1(&self->target);
-	MemoryContextSwitchTo(old);
+	self->memory = (SjFilterMemory){estate->es_query_cxt,
+									get_hash_memory_limit() / MEMORY_DIVISOR};
+	self->filter = (SjFilter){
+		.key = &self->key, .built_from = built_from, .memory = &self->memory};
+	return self;
+}
+
+/* Call this and the next while the executor starts. */
+SjTableFilter *
+sj_table_filter_create(const SjLookupKey *key, PlanState *scan)
+{
+	SjTableFilter *self =
+		create_filter(key, sj_other_side(key->row_side), scan->state);
+	const Var *column = sj_lookup_key_column(key);
+	SjTarget *target = palloc(sizeof(SjTarget));
+
+	*target = (SjTarget){.filter = &self->filter,
+						 .node = scan,
+						 .place = SJ_PLACE_TABLE,
+						 .column = column->varattno,
+						 .width = get_typlen(column->vartype),
+						 .grouping = SJ_UNGROUPED,
+						 .removed = &self->removed};
+	self->scan = scan;
+	self->targets = list_make1(target);
+	return self;
+}
+
+SjTableFilter *
+sj_outer_filter_create(const SjLookupKey *key, const SjFilterSpec *route,
+					   PlanState *loop)
+{
+	SjTableFilter *self = create_filter(key, key->row_side, loop->state);
+	SjTargets found = {.removed = &self->removed};
+
+	sj_find_targets(&found, &self->filter, route, loop, outerPlanState(loop));
+	self->targets = found.targets;
 	return self;
 }
 
@@ -79,7 +100,7 @@ void
 sj_table_filter_pass_all(SjTableFilter *self)
 {
 	if (self->attached)
-		sj_suspend_target(&self->target);
+		sj_suspend_target(linitial(self->targets));
 	self->attached = false;
 	sj_filter_clear(&self->filter);
 	self->removed = 0;
@@ -100,7 +121,7 @@ static Datum
 value_of_run(SjTableFilter *self, bool *isnull)
 {
 	ResetExprContext(self->context);
-	return ExecEvalExprSwitchContext(self->outer_value, self->context, isnull);
+	return ExecEvalExprSwitchContext(self->value, self->context, isnull);
 }
 
 void
@@ -133,7 +154,7 @@ awaits_initplan(const PlanState *scan)
 void
 sj_table_filter_finish(SjTableFilter *self)
 {
-	if (awaits_initplan(self->target.node))
+	if (self->scan != NULL && awaits_initplan(self->scan))
 		sj_filter_abandon(&self->filter);
 	else
 		sj_filter_finish(&self->filter);
@@ -173,14 +194,14 @@ add_hashed_keys(SjTableFilter *self, const SjFilter *keys)
 }
 
 /*
- * No qual is tested, and the values go only to the server's own hash functions.
+ * Only harmless quals are tested, and the values go only to the server's own hash functions.
  * Stock may read little of either table, so this gives up after max_rows.
  */
 static bool
-add_column(SjTableFilter *self, Relation table, AttrNumber column,
-		   double max_rows)
+add_column(SjTableFilter *self, const SjKeyGuess *guess, double max_rows)
 {
-	const ScanState *filtered = (const ScanState *) self->target.node;
+	Relation table = guess->table;
+	const ScanState *filtered = (const ScanState *) self->scan;
 	BlockNumber pages = RelationGetNumberOfBlocks(table);
 	TupleTableSlot *row;
 	TableScanDesc scan;
@@ -199,13 +220,14 @@ add_column(SjTableFilter *self, Relation table, AttrNumber column,
 		   table_scan_getnextslot(scan, ForwardScanDirection, row))
 	{
 		bool isnull;
-		Datum value = slot_getattr(row, column, &isnull);
+		Datum value = slot_getattr(row, guess->column, &isnull);
 
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(self->context);
+		self->context->ecxt_scantuple = row;
 		if (--max_rows < 0)
 			sj_filter_abandon(&self->filter);
-		else if (!isnull)
+		else if (!isnull && ExecQual(guess->qual, self->context))
 			sj_filter_add(&self->filter, value);
 	}
 	ExecDropSingleTupleTableSlot(row);
@@ -221,7 +243,7 @@ sj_table_filter_pass_guess(SjTableFilter *self, const SjKeyGuess *guess,
 	sj_table_filter_start(self);
 	if (guess->hashed != NULL
 			? add_hashed_keys(self, guess->hashed)
-			: add_column(self, guess->table, guess->column, max_rows))
+			: add_column(self, guess, max_rows))
 		sj_table_filter_finish(self);
 	if (self->filter.state == SJ_FILTER_READY)
 		return true;

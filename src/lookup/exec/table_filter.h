@@ -1,6 +1,6 @@
 /*
  * table_filter.h
- *		A lookup's own key filter on a Seq Scan's table.
+ *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer side.
  */
 #ifndef SJ_LOOKUP_EXEC_TABLE_FILTER_H
 #define SJ_LOOKUP_EXEC_TABLE_FILTER_H
@@ -18,12 +18,16 @@ typedef struct SjKeyGuess
 	const SjFilter *hashed; /* the keys of a hash join above, or else */
 	Relation table;			/* the one whose scan runs the subquery */
 	AttrNumber column;
+	Index scanrelid;
+	ExprState *qual; /* that a row of the table must pass to matter */
 } SjKeyGuess;
 
 extern SjTableFilter *sj_table_filter_create(const SjLookupKey *key,
 											 PlanState *scan);
+extern SjTableFilter *sj_outer_filter_create(const SjLookupKey *key,
+const SjFilterSpec *route, PlanState *loop);
 
-/* Each of these says what the scan returns from its next rescan on. */
+/* Each of these says what the scan returns from now on. */
 extern void sj_table_filter_pass_all(SjTableFilter *self);
 extern void sj_table_filter_pass_run(SjTableFilter *self);
 extern bool sj_table_filter_pass_guess(SjTableFilter *self,

@@ -93,8 +93,7 @@ sj_probe_values(SjLookup *lookup)
 {
 	double left = sj_payback_ration(&lookup->payback);
 
-	sj_map_merge_reset(&lookup->merge);
-	return (lookup->spec.key_is_list ? want_elements(lookup, &left)
+	return sj_kept_start_merge(lookup->kept) && (lookup->spec.key_is_list ? want_elements(lookup, &left)
 									 : want_hashed_keys(lookup, &left)) &&
 		   sj_map_merge_fetch(&lookup->merge, lookup->keeper.map, &left);
 }

@@ -117,12 +117,12 @@ sj_add_key(SjScanMatch *match, const OpExpr *comparison, SjNullPolicy nulls,
 		match->spec.keys = lappend(match->spec.keys, key);
 }
 
-static bool
-is_cheap_and_harmless(const SjScanMatch *match, Node *qual)
+bool
+sj_is_cheap_and_harmless(const PlannedStmt *stmt, Node *qual)
 {
 	QualCost cost;
 
-	if (!sj_expr_is_harmless(match->stmt, qual, true))
+	if (!sj_expr_is_harmless(stmt, qual, true))
 		return false;
 	cost_qual_eval_node(&cost, qual, NULL);
 	return cost.per_tuple <= MAX_BUILD_QUAL_OPERATORS * cpu_operator_cost;
@@ -147,7 +147,7 @@ sj_add_qual(SjScanMatch *match, Node *qual, bool reached, bool harmless)
 
 		sj_add_key(match, comparison, nulls, reached || harmless);
 	}
-	else if (reached || is_cheap_and_harmless(match, qual))
+	else if (reached || sj_is_cheap_and_harmless(match->stmt, qual))
 	{
 		spec->build_qual = lappend(spec->build_qual, qual);
 		return false;

@@ -6,11 +6,14 @@
  * The lookup leaves out only rows that the loop's join filter would reject, and
  * the loop still tests the others, so the kind of join does not matter.
  *
- * Once it has all the inner rows, their keys can also sieve the outer table.
+ * Once it has all the inner rows, their keys can also filter the outer side.
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+
 #include "common/compat.h"
+#include "filter/plan/route.h"
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/nested_loop.h"
 #include "plantree/exprs.h"
@@ -72,32 +75,38 @@ find_keys(const SjLookupSite *inner, NestLoop *loop)
 	return keys;
 }
 
-/* The key by which the outer table's pages may be filtered, or -1. */
-static int
-choose_filter_key(const SjLookupSite *inner, NestLoop *loop, List *keys)
+/* Choose a key by which the outer side is filtered, if there is one. */
+static void
+route_outer_filter(const SjLookupSite *inner, NestLoop *loop, SjLookupSpec *spec)
 {
-	Plan *outer = outerPlan(loop);
-	JoinType type = loop->join.jointype;
 	ListCell *lc;
 
-	if ((type != JOIN_INNER && type != JOIN_SEMI) || !IsA(outer, SeqScan) ||
-		sj_judge_site(inner, outer, NULL).verdict != SJ_ACCEPT ||
-		sj_skipping_shows(inner->stmt,
-						  list_make2(outer->qual, outer->targetlist)))
-		return -1;
-
-	foreach (lc, keys)
+	if (!sj_drops_unmatched_outer_rows(loop->join.jointype))
+		return;
+	foreach (lc, spec->keys)
 	{
 		const SjLookupKey *key = lfirst(lc);
-		SjLookupKey reversed = sj_reverse_loop_key(key, outer);
+		const Var *column = sj_plain_var((Node *) key->outer_value);
+		SjRouteRequest request = {.stmt = inner->stmt,
+								  .join = inner->visit.parent,
+								  .built_from = key->row_side,
+								  .opno = key->opno,
+								  .collation = key->collation,
+								  .reach = SJ_REACH_ROWS};
 
-		if (key->nulls == SJ_NULL_MATCHES_NOTHING &&
+		request.types[key->row_side] = exprType((Node *) key->row_value);
+		request.types[sj_other_side(key->row_side)] =
+			exprType((Node *) key->outer_value);
+		if (key->nulls == SJ_NULL_MATCHES_NOTHING && column != NULL &&
 			sj_lookup_key_column(key) != NULL &&
-			sj_lookup_key_column(&reversed) != NULL &&
-			sj_key_kind(key->opno, key->collation) != SJ_KIND_OTHER)
-			return foreach_current_index(lc);
+			sj_key_kind(key->opno, key->collation) != SJ_KIND_OTHER &&
+			sj_route_filter(&request, outerPlan(loop), column->varattno,
+							&spec->outer_route) == SJ_ACCEPT)
+		{
+			spec->filter_key = foreach_current_index(lc);
+			return;
+		}
 	}
-	return -1;
 }
 
 bool
@@ -124,7 +133,7 @@ sj_attach_loop_lookup(const SjLookupSite *inner, NestLoop *loop)
 
 	spec.input_params = sj_params_below(inner->stmt, input);
 	if (spec.input_params == NULL && !keeping.calls_stable)
-		spec.filter_key = choose_filter_key(inner, loop, spec.keys);
+		route_outer_filter(inner, loop, &spec);
 	sj_columns_read(plan, input, &columns);
 	spec.columns = sj_column_numbers(columns, NULL);
 	innerPlan(plan) = sj_wrap_in_lookup(inner, input, &keeping, &spec);

@@ -81,31 +81,47 @@ sj_attach_lateral_cache(const SjLookupSite *inner, NestLoop *loop)
 						slot) == SJ_ACCEPT;
 }
 
+/* Each row that these nodes work on is a different row of their input. */
+static bool
+keeps_rows_apart(const Plan *plan)
+{
+	return IsA(plan, Result) || IsA(plan, Sort) || sj_is_plain_aggregate(plan);
+}
+
+static bool
+is_unique_column(const PlannedStmt *stmt, const Plan *plan, const Var *column)
+{
+	const SjScanNote *note;
+
+	while (IsA(column, Var) && column->varno == OUTER_VAR &&
+		   keeps_rows_apart(plan))
+	{
+		plan = outerPlan(plan);
+		column = (Var *) list_nth_node(TargetEntry, plan->targetlist,
+									   column->varattno - 1)
+					 ->expr;
+	}
+	if (IsA(column, Var) && IsA(plan, IndexOnlyScan))
+		column = (Var *) list_nth_node(TargetEntry,
+									   ((const IndexOnlyScan *) plan)->indextlist,
+									   column->varattno - 1)
+					 ->expr;
+	note = sj_scan_note(stmt, sj_scanned_relid(plan));
+	return note != NULL && IsA(column, Var) &&
+		   (Index) column->varno == sj_scanned_relid(plan) &&
+		   has_unique_index(note->rel, column->varattno);
+}
+
 /* Does a scan that runs once pass the subquery one of its table's keys? */
 bool
 sj_arguments_are_unique(const PlannedStmt *stmt, const SjSubplanCall *call)
 {
-	const Plan *host = call->host->plan;
-	Index relid = sj_scanned_relid(host);
-	const SjScanNote *note = sj_scan_note(stmt, relid);
 	ListCell *lc;
 
-	if (note == NULL || call->host->runs > 1 || call->host->varying != NULL)
+	if (call->host->runs > 1 || call->host->varying != NULL)
 		return false;
-
 	foreach (lc, call->subplan->args)
-	{
-		Var *column = lfirst(lc);
-
-		if (IsA(column, Var) && IsA(host, IndexOnlyScan))
-			column =
-				(Var *) list_nth_node(
-					TargetEntry, ((const IndexOnlyScan *) host)->indextlist,
-					column->varattno - 1)
-					->expr;
-		if (IsA(column, Var) && (Index) column->varno == relid &&
-			has_unique_index(note->rel, column->varattno))
+		if (is_unique_column(stmt, call->host->plan, lfirst(lc)))
 			return true;
-	}
 	return false;
 }

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "common/compat.h"
+#include "lookup/plan/match.h"
 #include "lookup/plan/site.h"
 #include "nodes/wrapper.h"
 #include "plantree/hazards.h"
@@ -57,6 +59,31 @@ sj_wrap_in_cache(const SjLookupSite *site, Plan *input,
 	return wrap_plan(site, input, &sj_cache_methods, sj_encode_cache(spec));
 }
 
+/* The quals tell which of the calling table's rows will ask for their keys. */
+static void
+describe_caller(const SjLookupSite *site, SjLookupSpec *spec)
+{
+	const SjSubplanUse *use = site->visit.subplan;
+	const SjSubplanCall *call;
+	ListCell *lc;
+
+	if (use == NULL || list_length(use->calls) != 1)
+		return;
+	call = linitial(use->calls);
+	if (!IsA(call->host->plan, SeqScan))
+		return;
+
+	spec->caller_relid = sj_scanned_relid(call->host->plan);
+	foreach (lc, call->host->plan->qual)
+	{
+		if (sj_needs_plan_state(lfirst(lc)))
+			break;
+		if (sj_is_cheap_and_harmless(site->stmt, lfirst(lc)) &&
+			sj_params_in(site->stmt, lfirst(lc)) == NULL)
+			spec->caller_qual = lappend(spec->caller_qual, lfirst(lc));
+	}
+}
+
 /* The rows are filed by their keys, which may read parameters of their own. */
 Plan *
 sj_wrap_in_lookup(const SjLookupSite *site, Plan *input,
@@ -71,6 +98,8 @@ sj_wrap_in_lookup(const SjLookupSite *site, Plan *input,
 			params,
 			sj_params_in(site->stmt, ((SjLookupKey *) lfirst(lc))->row_value));
 
+	if (spec->filter_key >= 0 && spec->kind != SJ_LOOKUP_LOOP)
+		describe_caller(site, spec);
 	spec->common = describe_site(site, keeping);
 	spec->keeps_hidden_rows |= sj_may_be_in_barrier(site->stmt, input);
 	spec->expected_runs = (int) Min(Max(site->visit.runs, 1), PG_INT32_MAX);
