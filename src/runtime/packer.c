@@ -27,6 +27,8 @@ sj_packer_add(SjPacker *packer, int index, int16 length, bool by_value)
 	}
 	if (by_value)
 		packer->fixed_size += length;
+	packer->is_simple = by_value && packer->ncolumns < BITS_PER_BYTE &&
+ (packer->is_simple || packer->ncolumns == 0);
 	packer->columns[packer->ncolumns++] =
 		(SjPackedColumn){index, length, by_value};
 }
@@ -59,9 +61,8 @@ pack_by_reference(const SjPacker *packer, char *data, int length,
 		pfree(data);
 }
 
-/* Append a row.  Returns the offset at which its last column begins. */
-int
-sj_pack(const SjPacker *packer, const Datum *values, const bool *nulls,
+static pg_noinline int
+pack_any_row(const SjPacker *packer, const Datum *values, const bool *nulls,
 		StringInfo out)
 {
 	int start = out->len;
@@ -91,6 +92,39 @@ sj_pack(const SjPacker *packer, const Datum *values, const bool *nulls,
 			pack_by_reference(packer, DatumGetPointer(values[column->index]),
 							  column->length, out);
 	}
+	return last;
+}
+
+/* Append a row.  Returns the offset at which its last column begins. */
+int
+sj_pack(const SjPacker *packer, const Datum *values, const bool *nulls,
+		StringInfo out)
+{
+	const SjPackedColumn *columns = packer->columns;
+	int ncolumns = packer->ncolumns;
+	char *data = out->data;
+	int end = out->len + 1;
+	int last = end;
+	int bitmap = 0;
+
+	if (!packer->is_simple || out->len + packer->fixed_size >= out->maxlen)
+		return pack_any_row(packer, values, nulls, out);
+
+	for (int i = 0; i < ncolumns; i++)
+	{
+		SjPackedColumn column = columns[i];
+
+		last = end;
+		if (nulls[column.index])
+			bitmap |= 1 << i;
+		else
+		{
+			sj_write_value(data + end, values[column.index], column.length);
+			end += column.length;
+		}
+	}
+	data[out->len] = (char) bitmap;
+	out->len = end;
 	return last;
 }
 
@@ -131,12 +165,8 @@ sj_unpack_value(const SjPackedColumn *column, const char *data, Datum *value,
 	return unpack_value(column, data, value, scratch);
 }
 
-/*
- * Returns the end of the row.  A value points into the row, or into the scratch
- * memory if it has to be aligned.
- */
-const char *
-sj_unpack(const SjPacker *packer, const char *data, Datum *values, bool *nulls,
+static pg_noinline const char *
+unpack_any_row(const SjPacker *packer, const char *data, Datum *values, bool *nulls,
 		  MemoryContext scratch)
 {
 	const char *bitmap = data;
@@ -150,6 +180,32 @@ sj_unpack(const SjPacker *packer, const char *data, Datum *values, bool *nulls,
 		nulls[column->index] = isnull;
 		if (!isnull)
 			data = unpack_value(column, data, &values[column->index], scratch);
+	}
+	return data;
+}
+
+/*
+ * Returns the end of the row.  A value points into the row, or into the scratch
+ * memory if it has to be aligned.
+ */
+const char *
+sj_unpack(const SjPacker *packer, const char *data, Datum *values, bool *nulls,
+		  MemoryContext scratch)
+{
+	const SjPackedColumn *columns = packer->columns;
+	int ncolumns = packer->ncolumns;
+
+	if (!packer->is_simple || *data != 0)
+		return unpack_any_row(packer, data, values, nulls, scratch);
+
+	data++;
+	for (int i = 0; i < ncolumns; i++)
+	{
+		SjPackedColumn column = columns[i];
+
+		values[column.index] = sj_read_value(data, column.length);
+		nulls[column.index] = false;
+		data += column.length;
 	}
 	return data;
 }

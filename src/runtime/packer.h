@@ -22,6 +22,7 @@ typedef struct SjPacker
 	int ncolumns;
 	int bitmap_size;
 	int fixed_size; /* of the bitmap and all by-value columns */
+	bool is_simple; /* all are by-value, and the bitmap has one byte */
 	SjPackedColumn *columns;
 } SjPacker;
 

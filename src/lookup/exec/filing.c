@@ -39,11 +39,17 @@ sj_filing_reset(SjFiling *filing, SjMultimap *map)
 static inline int
 compare_witnesses(SjFiling *filing, const char *a, const char *b)
 {
-	MemoryContext old = MemoryContextSwitchTo(filing->scratch);
+	int length = filing->witness->length;
+	MemoryContext old;
 	Datum first;
 	Datum second;
 	int order;
 
+	if (filing->witness->by_value)
+		return ApplySortComparator(sj_read_value(a, length), false,
+								   sj_read_value(b, length), false,
+								   &filing->witness_order);
+	old = MemoryContextSwitchTo(filing->scratch);
 	sj_unpack_value(filing->witness, a, &first, filing->scratch);
 	sj_unpack_value(filing->witness, b, &second, filing->scratch);
 	order =

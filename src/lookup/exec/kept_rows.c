@@ -54,6 +54,7 @@ struct SjKeptRows
 
 	int nkeys;
 	Key *keys;
+	bool is_simple; /* the key is one integer column */
 	SjPacker packer;
 	SjPacker payload; /* follows that */
 	int last_column;
@@ -151,6 +152,9 @@ sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
 			kept->keys[i].column = only_column(key->row_value);
 	}
 
+	kept->is_simple = kept->nkeys == 1 && kept->keys[0].plain != NULL &&
+ kept->keys[0].hasher.kind == SJ_KIND_INTEGER;
+
 	init_packer(kept, &kept->packer, spec->columns, row);
 	init_packer(kept, &kept->payload, spec->payload, row);
 	initStringInfo(&kept->packed);
@@ -207,7 +211,7 @@ hash_column(const SjKeptRows *kept, Key *key, SjSideId side, Datum value)
 	return (uint32) (number + (number >> 31 == 0 ? 0 : sj_mix(number >> 31)));
 }
 
-static inline void
+static pg_noinline void
 hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
 {
 	hashes->pattern = 0;
@@ -241,6 +245,25 @@ hash_key(SjKeptRows *kept, bool of_row, Hashes *hashes)
 		else if (key->spec->nulls == SJ_NULL_MATCHES_NOTHING)
 			hashes->matches_nothing = true;
 	}
+}
+
+static inline void
+hash_row(SjKeptRows *kept, TupleTableSlot *row)
+{
+	Key *key = kept->keys;
+	Hashes *added = &kept->added;
+	NullableDatum column = {.isnull = true};
+
+	if (kept->is_simple)
+		column.value = slot_getattr(row, key->plain->varattno, &column.isnull);
+	if (column.isnull)
+	{
+		hash_key(kept, true, added);
+		return;
+	}
+	added->columns[0] = hash_column(kept, key, key->spec->row_side, column.value);
+	added->pattern = 0;
+	added->matches_nothing = added->unproven = false;
 }
 
 /*
@@ -329,7 +352,7 @@ sj_kept_add(SjKeptRows *kept, TupleTableSlot *row, SjPosition position)
 
 	kept->position = position;
 	slot_getsomeattrs(row, kept->last_column);
-	hash_key(kept, true, added);
+	hash_row(kept, row);
 	if (added->unproven)
 		return false;
 
@@ -535,6 +558,8 @@ sj_kept_probe_wants_added(const SjKeptRows *kept)
 		return true;
 	if (outer->matches_nothing || added->matches_nothing)
 		return false;
+	if (likely((outer->pattern | added->pattern) == 0))
+		return combine(kept, added, 0, 0) == kept->wanted;
 	return combine(kept, added, outer->pattern, added->pattern) ==
 		   (added->pattern == 0
 				? kept->wanted

@@ -17,10 +17,14 @@
 /* Setting a build up takes about half as long. */
 #define MIN_PRICE (30 * SJ_MICROSECOND)
 
-/* A build starts on this share of what was paid, and may overrun to all. */
-#define ALLOWED_SHARE 0.75
+/*
+ * The share of its budget that a build may be set to cost, at its first row and
+ * at its last.  Dropping one late would waste the most.
+ */
+#define FIRST_SHARE 0.85
+#define LAST_SHARE 1.2
 
-/* Any build may use this share of what was paid, to show what it will cost. */
+/* Any build may use this share of its budget, to show what it will cost. */
 #define SAMPLE_SHARE 0.05
 
 /* How much more the next try waits for.  A projection is mostly too high. */
@@ -35,9 +39,9 @@
  * Lower bounds on times that our meters do not see: stock's for a row that a
  * key filter skipped, or that the parent tests; and ours for reading a table.
  */
-#define SKIPPED_ROW 30.0
+#define SKIPPED_ROW 25.0
 #define TESTED_ROW 20.0
-#define READ_ROW 40.0
+#define READ_ROW 50.0
 #define READ_PAGE 400.0
 
 /* A plain run must take longer than this for a temporary file to beat it. */
@@ -85,7 +89,9 @@ sj_payback_count_plain_run(SjPayback *payback, double time, double rows,
 
 	time = with_parent(payback, time, rows);
 	payback->runs++;
-	payback->paid += time + skipped * SKIPPED_ROW;
+
+	/* Stock took that time, and we did not: it counts twice toward the bound. */
+	payback->paid += time + 2 * skipped * SKIPPED_ROW;
 	sj_add_to_mean(&payback->plain_run, time, RECENT_RUNS);
 	payback->next_timing = payback->probe_time + time * TIMING_DIVISOR;
 
@@ -108,7 +114,7 @@ allowance(const SjPayback *payback)
 		payback->plain_run.mean *
 		(payback->by_index ? SAVED_SHARE_OF_INDEX_PROBE : SAVED_SHARE);
 
-	return Min(payback->paid * ALLOWED_SHARE,
+	return Min(payback->paid,
 			   (to_come > 0 ? to_come : -2 * to_come) * saving);
 }
 
@@ -129,11 +135,11 @@ sj_payback_start_build(SjPayback *payback)
 	payback->budget = allowance(payback);
 	payback->spent = payback->probe_time = payback->next_timing = 0;
 	payback->rows_read = 0;
-	payback->lead = payback->budget / 4;
+	payback->lead = payback->budget / 8;
 
-	/* Its own scan takes the place of one run. */
-	if (payback->spec->kind == SJ_LOOKUP_TABLE)
-		payback->budget += payback->plain_run.mean;
+	/* Stock would take time for this run too, and a table's scan replaces it. */
+	payback->budget += payback->plain_run.mean *
+					   (payback->spec->kind == SJ_LOOKUP_TABLE ? 2 : 1);
 }
 
 /* Wait for much longer than this build and its probes took. */
@@ -155,13 +161,12 @@ sj_payback_may_go_on(SjPayback *payback, bool will_spill)
 {
 	double rows = Max((double) payback->rows_read, 1);
 	double extra = payback->spent - sj_payback_stock_time(payback, rows);
-	double limit;
+	double progress = Min(rows / Max(payback->extent, 1), 1);
 	double projected;
 	double chance;
 
 	payback->budget = Max(payback->budget, allowance(payback));
-	limit = payback->budget / ALLOWED_SHARE;
-	if (extra <= limit * SAMPLE_SHARE)
+	if (extra <= payback->budget * SAMPLE_SHARE)
 		return true;
 	if (will_spill && payback->by_index && payback->plain_run.mean < FILE_PROBE)
 	{
@@ -170,9 +175,10 @@ sj_payback_may_go_on(SjPayback *payback, bool will_spill)
 	}
 
 	/* The first rows are the dearest, so a near miss gets a longer sample. */
-	projected = extra * Max(payback->extent / rows, 1);
-	chance = Min(limit / projected, 1);
-	if (extra <= limit * chance * chance * chance * chance)
+	projected = extra / progress;
+	chance = payback->budget / projected *
+			 (FIRST_SHARE + (LAST_SHARE - FIRST_SHARE) * progress);
+	if (chance >= 1 || extra <= payback->budget * chance * chance * chance / 3)
 		return true;
 
 	payback->price = payback->budget * MAX_PRICE_STEP;
