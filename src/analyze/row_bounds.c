@@ -90,6 +90,26 @@ is_measured(PlannerInfo *root, Node *clause)
 	}
 }
 
+/* An OR keeps at least what its most lenient measured arm does. */
+static Selectivity
+least_share_of_or(PlannerInfo *root, const BoolExpr *clause)
+{
+	Selectivity least = 0;
+	ListCell *lc;
+
+	foreach (lc, clause->args)
+	{
+		Selectivity share =
+			is_measured(root, lfirst(lc))
+				? clause_selectivity(root, lfirst(lc), 0, JOIN_INNER, NULL)
+				: 0;
+
+		CHECK_FOR_INTERRUPTS();
+		least = Max(least, share);
+	}
+	return least;
+}
+
 /* Widen the bounds by what one table's conditions leave open. */
 static void
 allow_for_conditions(PlannerInfo *root, const RelOptInfo *table,
@@ -118,6 +138,8 @@ allow_for_conditions(PlannerInfo *root, const RelOptInfo *table,
 				clause_selectivity(root, (Node *) info, 0, JOIN_INNER, NULL);
 			greatest = Min(greatest, share);
 		}
+		else if (is_orclause(info->clause))
+			share = least_share_of_or(root, (BoolExpr *) info->clause);
 		least -= 1 - share;
 		bounds->certain = 0;
 	}

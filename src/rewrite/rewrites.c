@@ -38,5 +38,8 @@ const SjRewrite *const sj_rewrites[] = {
 
 	/* The joins that made duplicates are gone by now. */
 	&sj_needless_distinct_rewrite,
+
+	/* Whatever subquery is left now will run for each row. */
+	&sj_late_subquery_rewrite,
 	NULL,
 };

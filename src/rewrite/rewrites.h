@@ -19,6 +19,7 @@ extern const SjRewrite sj_flatten_rewrite;
 extern const SjRewrite sj_having_count_rewrite;
 extern const SjRewrite sj_left_join_rewrite;
 extern const SjRewrite sj_needless_distinct_rewrite;
+extern const SjRewrite sj_late_subquery_rewrite;
 extern const SjRewrite sj_not_in_rewrite;
 extern const SjRewrite sj_or_keys_rewrite;
 extern const SjRewrite sj_probed_in_rewrite;

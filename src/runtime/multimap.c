@@ -28,6 +28,10 @@
 /* How many slots ahead of a spill to fetch strings into the CPU's cache. */
 #define PREFETCH_DISTANCE 16
 
+/* Between spills, a map that finds few repeats stays within the CPU's cache. */
+#define CACHED_MEMORY ((Size) 1536 * 1024)
+#define CACHE_LINE 64
+
 #define RADIX_BITS 8
 #define RADIX (1 << RADIX_BITS)
 #define MIN_RADIX_SORT 24
@@ -60,6 +64,7 @@ struct SjMultimap
 	char *arena;
 	Size arena_size;
 	Size arena_used;
+	Size added; /* strings, since the last spill */
 	uint64 file_size; /* that the arena's strings would take */
 	SjRuns *runs;	  /* the older strings, or NULL */
 
@@ -217,6 +222,7 @@ sj_multimap_add(SjMultimap *map, uint32 hash, const char *data, Size length)
 	MapEntry *entry;
 
 	Assert(length <= SJ_MAX_STRING_LENGTH);
+	map->added++;
 	if (slot->newest != 0 &&
 		count_copy(map, entry_at(map, slot->newest), data, length))
 		return true;
@@ -256,6 +262,7 @@ sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length)
 
 	if (slot->newest == 0)
 		return NULL;
+	map->added++;
 	*length = entry_at(map, slot->newest)->header.length;
 	return entry_at(map, slot->newest)->data;
 }
@@ -398,7 +405,7 @@ sj_multimap_spill(SjMultimap *map)
 	{
 		MemoryContext old = MemoryContextSwitchTo(map->context);
 
-		map->runs = sj_runs_create(map->memory / 3);
+		map->runs = sj_runs_create(map->memory / 3, map->counts_copies);
 		map->usage->spills++;
 		MemoryContextSwitchTo(old);
 	}
@@ -414,8 +421,16 @@ sj_multimap_spill(SjMultimap *map)
 	}
 	sj_runs_finish(map->runs);
 
+	if (map->memory > CACHED_MEMORY && map->nhashes > map->added / 4 * 3 &&
+		map->arena_used < map->nhashes * CACHE_LINE)
+	{
+		pfree(map->slots);
+		make_slots(map, FIRST_SLOT_BITS);
+		resize_arena(map, FIRST_ARENA_SIZE);
+		map->memory = CACHED_MEMORY;
+	}
 	memset(map->slots, 0, map->nslots * sizeof(Slot));
-	map->nhashes = 0;
+	map->nhashes = map->added = 0;
 	map->arena_used = sizeof(uint32);
 	map->file_size = 0;
 	map->usage->disk = Max(map->usage->disk, sj_runs_size(map->runs));
@@ -423,11 +438,19 @@ sj_multimap_spill(SjMultimap *map)
 	return true;
 }
 
+/* No more strings will come.  A probe is quicker if it looks in one place. */
+void
+sj_multimap_seal(SjMultimap *map)
+{
+	if (map->runs != NULL && map->nhashes > 0)
+		sj_multimap_spill(map);
+}
+
 /* Start a probe. */
 void
 sj_multimap_find(SjMultimap *map, uint32 hash)
 {
-	map->last = find_slot(map, hash)->newest;
+	map->last = map->nhashes == 0 ? 0 : find_slot(map, hash)->newest;
 	map->next = map->last == 0 ? 0 : entry_at(map, map->last)->next;
 	map->probing_runs = map->runs != NULL;
 	if (map->probing_runs)

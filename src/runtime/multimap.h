@@ -28,6 +28,7 @@ extern void sj_multimap_destroy(SjMultimap *map);
 extern bool sj_multimap_add(SjMultimap *map, uint32 hash, const char *data,
 							Size length);
 extern bool sj_multimap_spill(SjMultimap *map);
+extern void sj_multimap_seal(SjMultimap *map);
 extern bool sj_multimap_is_in_the_way(const SjMultimap *map);
 extern char *sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length);
 extern void sj_multimap_prefetch(const SjMultimap *map, uint32 later, uint32 sooner);

@@ -44,6 +44,7 @@ struct SjRuns
 {
 	MemoryContext context;
 	Size memory; /* half for the fences, half for buffers */
+	bool keeps_copies; /* or else a merge drops a string that repeats the last */
 	List *runs;	 /* oldest first */
 	uint64 size;
 	uint64 spacing; /* the least distance between fences */
@@ -60,13 +61,14 @@ struct SjRuns
 };
 
 SjRuns *
-sj_runs_create(Size memory)
+sj_runs_create(Size memory, bool keeps_copies)
 {
 	SjRuns *runs = palloc0(sizeof(SjRuns));
 
 	PrepareTempTablespaces();
 	runs->context = CurrentMemoryContext;
 	runs->memory = memory;
+	runs->keeps_copies = keeps_copies;
 	runs->spacing = MIN_FENCE_SPACING;
 	sj_window_init(&runs->window, Min(memory / 8, MAX_BUFFER));
 	return runs;
@@ -208,6 +210,17 @@ input_rank(SjFileWindow *inputs, uint32 input)
 	return (uint64) hash << 32 | input;
 }
 
+/* Take back the record just written, if the buffer has it twice. */
+static inline void
+drop_copy(SjFileWindow *output, Size size, Size size_before)
+{
+	const char *record = output->buffer + output->end - size;
+
+	if (size == size_before && output->end >= 2 * size &&
+		memcmp(record, record - size, size) == 0)
+		output->end -= size;
+}
+
 /*
  * In this tournament, node i holds the lesser of nodes 2i and 2i + 1.  The
  * ranks of the inputs are the nodes from "count" on.
@@ -216,6 +229,7 @@ static void
 merge_inputs(SjRuns *runs, SjFileWindow *inputs, Size count)
 {
 	uint64 *tree = palloc(2 * count * sizeof(uint64));
+	Size size_before = 0;
 
 	for (Size i = 0; i < count; i++)
 		tree[count + i] = input_rank(inputs, i);
@@ -237,6 +251,9 @@ merge_inputs(SjRuns *runs, SjFileWindow *inputs, Size count)
 		else
 			sj_window_read(&inputs[input], reserve_record(runs, hash, size),
 						   size);
+		if (!runs->keeps_copies)
+			drop_copy(&runs->window, size, size_before);
+		size_before = size;
 
 		rank = input_rank(inputs, input);
 		for (Size node = count + input; node > 1; node /= 2)
@@ -277,6 +294,8 @@ merge_runs(SjRuns *runs, int count)
 	runs->writing->merges = merges + 1;
 	merge_inputs(runs, inputs, count);
 	sj_window_flush(&runs->window, 0);
+	runs->size -= size - runs->window.offset;
+	runs->writing->size = runs->window.offset;
 
 	for (int i = 0; i < count; i++)
 	{

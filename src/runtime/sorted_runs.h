@@ -20,7 +20,7 @@ typedef struct SjStringHeader
 
 typedef struct SjRuns SjRuns;
 
-extern SjRuns *sj_runs_create(Size memory);
+extern SjRuns *sj_runs_create(Size memory, bool keeps_copies);
 extern void sj_runs_close(SjRuns *runs);
 extern uint64 sj_runs_size(const SjRuns *runs);
 

@@ -219,6 +219,7 @@ sj_extend_build(SjLookup *lookup, SjBuildGoal goal)
 		if (TupIsNull(row))
 		{
 			build->complete = true;
+			sj_kept_seal(lookup->kept);
 			if (lookup->outer_filter != NULL)
 				sj_table_filter_finish(lookup->outer_filter);
 			break;

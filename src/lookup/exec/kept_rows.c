@@ -186,6 +186,14 @@ sj_kept_reset(SjKeptRows *kept, SjMultimap *map)
 	kept->row_patterns = list_truncate(kept->row_patterns, 1);
 }
 
+/* No more rows will come.  If some find no room, the next probe says so. */
+void
+sj_kept_seal(SjKeptRows *kept)
+{
+	if (sj_finish_filing(&kept->filing))
+		sj_multimap_seal(kept->map);
+}
+
 static pg_noinline bool
 passes_prechecks(List *prechecks, ExprContext *context)
 {

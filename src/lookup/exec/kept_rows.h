@@ -15,6 +15,7 @@ typedef struct SjKeptRows SjKeptRows;
 extern SjKeptRows *sj_kept_create(const SjLookupSpec *spec, TupleDesc row,
 								  PlanState *owner, SjMapMerge *merge);
 extern void sj_kept_reset(SjKeptRows *kept, SjMultimap *map);
+extern void sj_kept_seal(SjKeptRows *kept);
 
 /* Both evaluate the key in the owner's expression context. */
 extern bool sj_kept_add(SjKeptRows *kept, TupleTableSlot *row,
