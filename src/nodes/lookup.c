@@ -80,7 +80,7 @@ code_lookup(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, lookup->order);
 	SJ_CODE_INT(codec, lookup->index.opno);
 	SJ_CODE_NODE(codec, lookup->index.qual);
-	SJ_CODE_INT(codec, lookup->index.excludes_nulls);
+	SJ_CODE_INT(codec, lookup->excludes_nulls);
 	SJ_CODE_INT(codec, lookup->was_hashed);
 	SJ_CODE_BITMAPSET(codec, lookup->input_params);
 	SJ_CODE_INT(codec, lookup->handed_param);

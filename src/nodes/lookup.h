@@ -102,7 +102,6 @@ typedef struct SjIndexRoute
 {
 	Oid opno;			 /* column = left value; zero if there is no route */
 	List *qual;			 /* all of the subquery's */
-	bool excludes_nulls; /* that rejects a NULL in the column */
 } SjIndexRoute;
 
 typedef struct SjLookupSpec
@@ -143,6 +142,7 @@ typedef struct SjLookupSpec
 	SjTableSet tables; /* for SJ_LOOKUP_TABLE, and for some SJ_LOOKUP_ANY */
 	SjRowOrder order;
 	SjIndexRoute index;
+	bool excludes_nulls; /* the subquery of IN returns none */
 	bool was_hashed; /* the SubPlan; see lookup/exec/hashing.c */
 
 	Bitmapset *input_params; /* if one changes, so do the rows */

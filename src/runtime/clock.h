@@ -69,8 +69,10 @@ typedef struct SjRecentMean
 static inline void
 sj_add_to_mean(SjRecentMean *recent, double value, int horizon)
 {
-	recent->count = Min(recent->count + 1, horizon);
-	recent->mean += (value - recent->mean) / recent->count;
+	if (recent->count < horizon)
+		recent->mean += (value - recent->mean) / ++recent->count;
+	else
+		recent->mean += (value - recent->mean) * (1.0 / horizon);
 }
 
 #endif /* SJ_RUNTIME_CLOCK_H */

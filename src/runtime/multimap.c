@@ -60,6 +60,7 @@ struct SjMultimap
 	int shift;
 	Size nslots;
 	Size nhashes;
+	Size nstrings;
 
 	char *arena;
 	Size arena_size;
@@ -249,6 +250,7 @@ sj_multimap_add(SjMultimap *map, uint32 hash, const char *data, Size length)
 		entry_at(map, slot->newest)->next = offset;
 	}
 	slot->newest = offset;
+	map->nstrings++;
 	map->arena_used += size;
 	map->file_size += SJ_RUN_OVERHEAD + length;
 	return true;
@@ -283,6 +285,13 @@ void
 sj_multimap_retract(char *newest)
 {
 	((MapEntry *) (newest - offsetof(MapEntry, data)))->header.copies = 0;
+}
+
+/* Of those in memory. */
+double
+sj_multimap_strings_per_hash(const SjMultimap *map)
+{
+	return (double) map->nstrings / (double) Max(map->nhashes, 1);
 }
 
 /* About the share of its memory that the map has filled. */
@@ -430,7 +439,7 @@ sj_multimap_spill(SjMultimap *map)
 		map->memory = CACHED_MEMORY;
 	}
 	memset(map->slots, 0, map->nslots * sizeof(Slot));
-	map->nhashes = map->added = 0;
+	map->nhashes = map->nstrings = map->added = 0;
 	map->arena_used = sizeof(uint32);
 	map->file_size = 0;
 	map->usage->disk = Max(map->usage->disk, sj_runs_size(map->runs));

@@ -16,6 +16,10 @@
 #define MAX_ROWS_PER_CHECK 64
 #define CHECK_INTERVAL (10 * SJ_MICROSECOND)
 
+/* The least time of a probe of a file, and of one for each row that it finds. */
+#define FILE_PROBE (3 * SJ_MICROSECOND)
+#define FOUND_ROW 15.0
+
 /* Partitions with a lookup each divide the memory, down to this much. */
 #define MIN_MEMORY ((Size) 8 * 1024)
 
@@ -131,6 +135,13 @@ will_spill(const SjLookup *lookup)
 			payback->rows_read > MAX_ROWS_PER_CHECK);
 }
 
+static double
+least_probe_time(const SjLookup *lookup)
+{
+	return sj_multimap_strings_per_hash(lookup->keeper.map) * FOUND_ROW +
+		   (will_spill(lookup) ? FILE_PROBE : 0);
+}
+
 /* The time since the last reading is the build's, and not the probe's. */
 static double
 charge_time(SjLookup *lookup)
@@ -160,7 +171,7 @@ check_cost(SjLookup *lookup)
 			: Max(build->rows_per_check / 2, 1);
 	build->rows_to_check = build->rows_per_check;
 	build->must_drop |=
-		!sj_payback_may_go_on(&lookup->payback, will_spill(lookup));
+		!sj_payback_may_go_on(&lookup->payback, least_probe_time(lookup));
 }
 
 static inline TupleTableSlot *

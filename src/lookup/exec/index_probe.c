@@ -75,7 +75,7 @@ sj_index_probe_create(const SjLookupSpec *spec, SjTables *tables,
 						  ? PG_INT32_MAX
 						  : (double) spec->tables.rows / WASTE_DIVISOR,
 		.without_match =
-			spec->index.excludes_nulls ? SJ_INDEX_NO_MATCH : SJ_INDEX_UNDECIDED};
+			spec->excludes_nulls ? SJ_INDEX_NO_MATCH : SJ_INDEX_UNDECIDED};
 
 	op_input_types(spec->index.opno, &column_type, &value_type);
 	ScanKeyEntryInitialize(&probe->by_value, 0, 1, BTEqualStrategyNumber,

@@ -10,7 +10,6 @@
 #include "common/compat.h"
 #include "common/stats.h"
 #include "lookup/exec/keeper.h"
-#include "runtime/fetch.h"
 
 /*
  * The child's state goes in custom_ps.  Were it the outer plan's, ExecReScan()
@@ -40,56 +39,6 @@ sj_keeper_end(SjKeeper *keeper)
 				 keeper->usage.spills);
 	sj_keeper_drop_map(keeper);
 	ExecEndNode(keeper->child);
-}
-
-/*
- * Pass the node's rescan on, to take effect when the child is next needed.  The
- * set of changed parameters would be freed next, so it is moved if it can be.
- */
-void
-sj_keeper_defer_rescan(SjKeeper *keeper)
-{
-	PlanState *node = &keeper->css.ss.ps;
-	PlanState *child = keeper->child;
-
-	if (child->chgParam == NULL &&
-		bms_is_subset(node->chgParam, child->plan->allParam))
-	{
-		child->chgParam = node->chgParam;
-		node->chgParam = NULL;
-	}
-	else if (!bms_is_subset(node->chgParam, child->chgParam))
-		UpdateChangedParamSet(child, node->chgParam);
-	keeper->child_needs_rescan = true;
-}
-
-void
-sj_keeper_rescan_child(SjKeeper *keeper)
-{
-	if (keeper->child_needs_rescan)
-		ExecReScan(keeper->child);
-	keeper->child_needs_rescan = false;
-}
-
-/* Asked at the start of each run: must the kept rows be dropped? */
-bool
-sj_keeper_has_expired(SjKeeper *keeper)
-{
-	bool new_fetch = keeper->fetch != sj_fetch.number;
-
-	keeper->fetch = sj_fetch.number;
-	return (new_fetch && keeper->lifetime != SJ_FOR_STATEMENT) ||
-		   (keeper->map != NULL && sj_multimap_is_in_the_way(keeper->map));
-}
-
-/*
- * Not if the rows could expire in the middle of a run.  Having returned some
- * kept rows, the run could not take up the child's at the right place.
- */
-bool
-sj_keeper_may_keep(const SjKeeper *keeper)
-{
-	return keeper->lifetime != SJ_FOR_LAST_FETCH || !sj_fetch.may_pause;
 }
 
 void

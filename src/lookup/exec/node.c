@@ -78,7 +78,7 @@ filter_on_child(const SjLookup *lookup)
 
 	if (lookup->spec.kind == SJ_LOOKUP_ANY)
 		key.row_value = linitial_node(TargetEntry, child->plan->targetlist)->expr;
-	return sj_table_filter_create(&key, child);
+	return sj_table_filter_create(&key, child, lookup->spec.kind == SJ_LOOKUP_ANY && !lookup->spec.excludes_nulls);
 }
 
 static void

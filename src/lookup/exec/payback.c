@@ -21,7 +21,7 @@
  * The share of its budget that a build may be set to cost, at its first row and
  * at its last.  Dropping one late would waste the most.
  */
-#define FIRST_SHARE 0.85
+#define FIRST_SHARE 0.95
 #define LAST_SHARE 1.2
 
 /* Any build may use this share of its budget, to show what it will cost. */
@@ -43,9 +43,6 @@
 #define TESTED_ROW 20.0
 #define READ_ROW 50.0
 #define READ_PAGE 400.0
-
-/* A plain run must take longer than this for a temporary file to beat it. */
-#define FILE_PROBE (4 * SJ_MICROSECOND)
 
 /* Plain runs are timed again for this part of the probes' time. */
 #define TIMING_DIVISOR 32
@@ -153,11 +150,12 @@ set_back(SjPayback *payback)
 }
 
 /*
- * Asked every few rows of a build.  If not, the next one waits longer.  Reading
+ * Asked every few rows of a build, with the least that a probe of it looks set
+ * to take.  If not, the next one waits longer.  Reading
  * the child's rows is no extra work, since stock's run would do that too.
  */
 bool
-sj_payback_may_go_on(SjPayback *payback, bool will_spill)
+sj_payback_may_go_on(SjPayback *payback, double least_probe)
 {
 	double rows = Max((double) payback->rows_read, 1);
 	double extra = payback->spent - sj_payback_stock_time(payback, rows);
@@ -168,7 +166,7 @@ sj_payback_may_go_on(SjPayback *payback, bool will_spill)
 	payback->budget = Max(payback->budget, allowance(payback));
 	if (extra <= payback->budget * SAMPLE_SHARE)
 		return true;
-	if (will_spill && payback->by_index && payback->plain_run.mean < FILE_PROBE)
+	if (payback->by_index && payback->plain_run.mean < least_probe)
 	{
 		set_back(payback);
 		return false;

@@ -43,7 +43,7 @@ extern void sj_payback_count_plain_run(SjPayback *payback, double time,
 									   double rows, double skipped);
 extern bool sj_payback_is_due(const SjPayback *payback, bool has_guess);
 extern void sj_payback_start_build(SjPayback *payback);
-extern bool sj_payback_may_go_on(SjPayback *payback, bool will_spill);
+extern bool sj_payback_may_go_on(SjPayback *payback, double least_probe);
 extern bool sj_payback_count_probe(SjPayback *payback, double time,
 								   double rows);
 extern double sj_payback_ration(const SjPayback *payback);

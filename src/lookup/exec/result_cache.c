@@ -13,7 +13,7 @@
  * RECORD	  on a miss, which returns the child's and makes an entry of them;
  * RUN_CHILD  if the result is not to be cached, or turns out too large.
  *
- * A cache that never hits may add a twentieth to the child's time.  Whenever it
+ * A cache that never hits may add 3% to the child's time.  Whenever it
  * has taken more than that and what its hits saved, runs go past it.
  *
  * ANY and ALL may stop early, and leave an incomplete entry.  A later run that
@@ -36,7 +36,7 @@
 /* The runs that are left alone, so that a short statement builds nothing. */
 #define UNCACHED_RUNS 2
 
-#define OVERHEAD_DIVISOR 20
+#define OVERHEAD_SHARE 0.03
 #define FIRST_CREDIT (50 * SJ_MICROSECOND)
 #define RECENT_RUNS 32
 
@@ -127,13 +127,13 @@ prepare(Cache *cache)
 }
 
 /* Would the values fit in so many bytes?  Asking copies nothing. */
-static bool
+static inline bool
 values_fit(const SjPacker *packer, const Datum *values, const bool *nulls,
 		   Size room)
 {
 	Size size = 0;
 
-	for (int i = 0; i < packer->ncolumns; i++)
+	for (int i = 0; !packer->is_simple && i < packer->ncolumns; i++)
 	{
 		if (packer->columns[i].length == -1 && !nulls[i] &&
 			!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(values[i])))
@@ -377,7 +377,7 @@ count_run(Cache *cache)
 
 	if (cache->ran_child)
 		sj_add_to_mean(&cache->child_run, child_time, RECENT_RUNS);
-	cache->credit += (cache->ran_child ? child_time / OVERHEAD_DIVISOR
+	cache->credit += (cache->ran_child ? child_time * OVERHEAD_SHARE
 									   : cache->child_run.mean) -
 					 sj_meter_take(&cache->own_meter);
 	cache->ran_child = false;

@@ -43,6 +43,7 @@ struct SjTableFilter
 	ExprState *value; /* of a run, or for a loop's filter of a kept row */
 	uint64 removed;
 	bool attached;
+	bool is_for_in;
 };
 
 static SjTableFilter *
@@ -55,7 +56,8 @@ create_filter(const SjLookupKey *key, SjSideId built_from, EState *estate)
 		built_from == key->row_side ? key->row_value : key->outer_value, NULL);
 	sj_key_init(&self->key, key->opno, key->collation,
 				self->context->ecxt_per_tuple_memory);
-	self->key.nulls = key->nulls;
+	self->key.nulls = SJ_NULL_MATCHES_NOTHING;
+	self->is_for_in = key->nulls == SJ_NULL_MATCHES_ALL;
 	self->memory = (SjFilterMemory){estate->es_query_cxt,
 									get_hash_memory_limit() / MEMORY_DIVISOR};
 	self->filter = (SjFilter){
@@ -65,7 +67,7 @@ create_filter(const SjLookupKey *key, SjSideId built_from, EState *estate)
 
 /* Call this and the next while the executor starts. */
 SjTableFilter *
-sj_table_filter_create(const SjLookupKey *key, PlanState *scan)
+sj_table_filter_create(const SjLookupKey *key, PlanState *scan, bool passes_nulls)
 {
 	SjTableFilter *self =
 		create_filter(key, sj_other_side(key->row_side), scan->state);
@@ -79,6 +81,8 @@ sj_table_filter_create(const SjLookupKey *key, PlanState *scan)
 						 .width = get_typlen(column->vartype),
 						 .grouping = SJ_UNGROUPED,
 						 .removed = &self->removed};
+	if (passes_nulls)
+		self->key.nulls = SJ_NULL_MATCHES_ALL;
 	self->scan = scan;
 	self->targets = list_make1(target);
 	return self;
@@ -170,7 +174,7 @@ sj_table_filter_pass_run(SjTableFilter *self)
 	sj_table_filter_start(self);
 	if (!isnull)
 		sj_filter_add(&self->filter, value);
-	if (isnull && self->key.nulls == SJ_NULL_MATCHES_ALL)
+	if (isnull && self->is_for_in)
 		sj_filter_abandon(&self->filter);
 	else
 		sj_table_filter_finish(self);
@@ -262,7 +266,7 @@ sj_table_filter_covers_run(SjTableFilter *self, bool has_row)
 	Datum value = value_of_run(self, &isnull);
 
 	if (isnull)
-		return has_row || self->key.nulls != SJ_NULL_MATCHES_ALL;
+		return has_row || !self->is_for_in;
 	return sj_filter_passes(&self->filter, value, false,
 							self->key.widths[self->filter.built_from]);
 }

@@ -23,7 +23,7 @@ typedef struct SjKeyGuess
 } SjKeyGuess;
 
 extern SjTableFilter *sj_table_filter_create(const SjLookupKey *key,
-											 PlanState *scan);
+											 PlanState *scan, bool passes_nulls);
 extern SjTableFilter *sj_outer_filter_create(const SjLookupKey *key,
 const SjFilterSpec *route, PlanState *loop);
 

@@ -20,6 +20,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/build.h"
 #include "analyze/equality.h"
 #include "common/compat.h"
 #include "lookup/plan/any_source.h"
@@ -149,7 +150,6 @@ find_index_route(const SjLookupSite *site, SjLookupSpec *spec,
 	List *quals = list_concat_copy(like->searched, like->filter);
 	Var *column = sj_lookup_key_column(key);
 	Oid opno = get_commutator(key->opno);
-	NullTest *not_null = makeNode(NullTest);
 	int position = 0;
 	ListCell *lc;
 
@@ -177,10 +177,7 @@ find_index_route(const SjLookupSite *site, SjLookupSpec *spec,
 			return false;
 	}
 
-	not_null->arg = (Expr *) column;
-	not_null->nulltesttype = IS_NOT_NULL;
-	spec->index = (SjIndexRoute){
-		opno, quals, predicate_implied_by(list_make1(not_null), quals, false)};
+	spec->index = (SjIndexRoute){opno, quals};
 	return true;
 }
 
@@ -229,6 +226,8 @@ sj_find_quicker_source(const SjLookupSite *site, SjLookupSpec *spec,
 		!sj_read_from_tables(site->stmt, &like,
 							 list_make2(like.searched, like.filter), like.tlist))
 		return false;
+	spec->excludes_nulls = predicate_implied_by(
+list_make1(sj_make_not_null(sj_lookup_key_column(&key))), list_concat_copy(like.searched, like.filter), false);
 	if (find_index_route(site, spec, &like, &key))
 	{
 		spec->tables = like.set;

@@ -44,7 +44,7 @@ SKIP:
 {
 	skip 'a library without stamps needs test/stand_ins, which "make test" installs', 1 unless -e $unstamped;
 
-	for my $name ('SemiJoin', 'SemiJoinPortalPlan', 'Lookup', 'Result Cache',
+	for my $name ('SemiJoin', 'SemiJoinPortalPlan', 'SemiJoinJitLevel', 'Lookup', 'Result Cache',
 		'KeyFilter', 'KeyFilterRelay', 'Keys', 'Shard Keys')
 	{
 		like(replaced($unstamped, "SET unstamped.node = '$name'", 'SELECT FROM events'),
