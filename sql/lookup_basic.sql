@@ -213,7 +213,7 @@ WHERE line ~ 'Lookup|Cache';
 SELECT name, (SELECT string_agg(DISTINCT reason, ', ') FROM pg_semijoin_explain(query) WHERE feature = 'subquery_lookup')
 FROM (VALUES
   ('once', 'SELECT (SELECT max(v) FROM r)'),
-  ('hashed', 'SELECT k IN (SELECT k FROM r) FROM l'),
+  ('hashed', 'SELECT k IN (SELECT k + 1 FROM r) FROM l'),
   ('volatile', 'SELECT (SELECT count(*) FROM r WHERE r.k = l.k AND random() < 2) FROM l'),
   ('volatile left value', 'SELECT (random() * 9)::int > ALL (SELECT v FROM r) FROM l'),
   ('row lock', 'SELECT (SELECT v FROM r WHERE r.id > l.k LIMIT 1 FOR UPDATE) FROM l'),
@@ -259,34 +259,12 @@ FROM jsonb_path_query(
        plan_json('SELECT (SELECT sum(v) FROM r WHERE r.id % 100 = g) FROM generate_series(1, 4) g', 'ANALYZE, TIMING OFF')::jsonb,
        'strict $.** ? (@."Custom Plan Provider" == "Lookup")') node;
 
--- Under "on", only work that has really been repeated starts a build.
+-- Under "on", an index serves a few runs.  test/clock has what is decided by time.
 SET pg_semijoin.subquery_lookup = on;
-CREATE TABLE wide AS SELECT g % 500 AS k, repeat(md5(g::text), 20) AS body FROM generate_series(1, 3000) g;
 CREATE TABLE keyed (id int PRIMARY KEY);
 INSERT INTO keyed SELECT generate_series(1, 3000);
-VACUUM ANALYZE wide, keyed;
--- The planner guesses that few rows pass the first qual, and that pruning leaves any one of the partitions.
-CREATE TABLE lopsided (part int, id int) PARTITION BY LIST (part);
-DO $$ BEGIN
-  FOR part IN 1..10 LOOP
-    EXECUTE format('CREATE TABLE lopsided_%s PARTITION OF lopsided FOR VALUES IN (%1$s)', part);
-  END LOOP;
-END $$;
-INSERT INTO lopsided SELECT 1, g FROM generate_series(1, 6000) g;
-ANALYZE lopsided;
-SELECT outcome(format('SELECT id FROM %s AND EXISTS (SELECT FROM keyed WHERE keyed.id = t.id OFFSET 0)', source))
-FROM unnest(ARRAY['lopsided_1 t WHERE id % 1 = 0', 'lopsided t WHERE part = (SELECT 1)']) source;
-SELECT name, counter(query, 'Builds') AS builds, counter(query, 'Built At Run') AS run, counter(query, 'Rows Read') AS read
-FROM (VALUES
-  ('twice', 'SELECT (SELECT sum(b) FROM large WHERE a = g) FROM generate_series(1, 2) g'),
-  ('five times, as expected', 'SELECT (SELECT sum(b) FROM large WHERE a = g) FROM generate_series(1, 5) g'),
-  ('often', 'SELECT (SELECT sum(b) FROM large WHERE a = g) FROM generate_series(1, 50) g'),
-  ('stops early', 'SELECT (SELECT b FROM large WHERE a = g + 10 LIMIT 1) FROM generate_series(1, 50) g'),
-  ('wide rows wait', 'SELECT (SELECT max(body) FROM wide WHERE k = g) FROM generate_series(1, 50) g'),
-  ('index serves', 'SELECT (SELECT max(id) FROM keyed WHERE id = g) FROM generate_series(1, 50) g')
-) cases(name, query);
-SELECT same_rows('SELECT g, ARRAY(SELECT md5(body) FROM wide WHERE k = g) FROM generate_series(1, 50) g');
-SELECT reason FROM unnest(ARRAY['SELECT (SELECT v FROM indexed i WHERE i.id = k.id) FROM keyed k',
+VACUUM ANALYZE keyed;
+SELECT reason FROM unnest(ARRAY['SELECT (SELECT v FROM indexed i WHERE i.id = k.id) FROM keyed k WHERE id < 9',
                                 'SELECT (SELECT r.xmin FROM r WHERE r.id = k.id) FROM keyed k']) query,
                    pg_semijoin_explain(query)
 WHERE feature = 'subquery_lookup';
@@ -305,16 +283,6 @@ SELECT same_rows(query), EXISTS (SELECT FROM pg_semijoin_explain(query) e WHERE 
 FROM unnest(ARRAY['f.id = a AND f.flag', 'f.id = 1 / (a - 1) AND f.flag', 'f.odd = 1 AND f.k = a + 100', 'f.odd = 1 AND f.k = a']) test,
      format('SELECT a, EXISTS (SELECT FROM flagged f WHERE %s) FROM large LIMIT 5', test) query;
 
--- Runs that read little of a table do not pay for reading the outer one to guess their keys.
-CREATE TABLE padded AS SELECT g % 1000 AS k, repeat('x', 400) AS pad FROM generate_series(1, 12000) g;
-CREATE TABLE narrow AS SELECT 600 + g AS k FROM generate_series(1, 30000) g;
-ANALYZE padded, narrow;
-BEGIN;
-SELECT pg_stat_get_xact_tuples_returned('narrow'::regclass) AS before \gset
-SELECT counter('SELECT (SELECT length(pad) FROM padded p WHERE p.k = n.k LIMIT 1) FROM narrow n LIMIT 40', 'Builds') AS builds;
-SELECT pg_stat_get_xact_tuples_returned('narrow'::regclass) - :before AS outer_rows_read;
-COMMIT;
-
 -- A build keeps only the keys that a small outer table has, or a hash join.  When those change, it keeps all.
 BEGIN;
 SET LOCAL pg_semijoin.subquery_lookup = force;
@@ -327,19 +295,6 @@ FROM (VALUES
   ('SELECT o.a FROM large o JOIN l ON l.id = o.a WHERE o.c <= (SELECT min(i.c) FROM large i WHERE i.a = l.id)'),
   ('SELECT g, (SELECT count(*) FROM large o JOIN l ON l.id = o.a
                WHERE l.x = g AND o.c <= (SELECT min(i.c) FROM large i WHERE i.a = l.id)) FROM generate_series(1, 3) g')) cases(query);
-ROLLBACK;
-
--- A rewrite may turn one pass over a table into probes of its index.  If they are many, a lookup takes over.
-BEGIN;
-SET LOCAL pg_semijoin.subquery_lookup = on;
-SET LOCAL pg_semijoin.rewrite_to_semijoin = force;
-SET LOCAL enable_hashjoin = off;
-SET LOCAL enable_mergejoin = off;
-CREATE INDEX ON r (k);
-SELECT same_rows(query), plan_lines(query, 'Nested Loop Anti') AS loops, counter(query, 'Builds') AS builds
-FROM unnest('{3, 5000}'::int[]) most,
-     format('SELECT a FROM large WHERE coalesce(a, 0) + 0 <= %s AND c + 0 = 1 AND (SELECT count(*) FROM r WHERE r.k = large.a) = 0',
-            most) query;
 ROLLBACK;
 
 -- Past its memory, a lookup or a cache uses files, and keeps the order of rows.

@@ -38,6 +38,7 @@ SET pg_semijoin.build_left = off;
 SET pg_semijoin.summary_join = off;
 SET pg_semijoin.rewrite_to_semijoin = off;
 SET pg_semijoin.join_filter = off;
+SET pg_semijoin.subquery_lookup = off;
 TABLE changed;
 SET pg_semijoin.rewrite_to_semijoin = inherit;
 TABLE changed;

@@ -1,5 +1,5 @@
-# Small libraries that play the part of other extensions, or of another build of ours.
-MODULES = coordinator deparser stand_in unstamped
+# Small libraries that play the part of other extensions, of the clock, or of another build of ours.
+MODULES = coordinator deparser slow_clock stand_in unstamped
 override with_llvm = no
 override CC = cc
 override CFLAGS = -fPIC

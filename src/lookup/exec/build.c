@@ -20,6 +20,9 @@
 #define FILE_PROBE (3 * SJ_MICROSECOND)
 #define FOUND_ROW 15.0
 
+/* IN may read an outer table of this size before it knows how far it reads. */
+#define FEW_GUESSED_ROWS 4000
+
 /* Partitions with a lookup each divide the memory, down to this much. */
 #define MIN_MEMORY ((Size) 8 * 1024)
 
@@ -102,7 +105,7 @@ sj_start_build(SjLookup *lookup)
 		sj_table_filter_start(lookup->outer_filter);
 	if (lookup->guess != NULL)
 		lookup->child_is_filtered = sj_table_filter_pass_guess(
-			lookup->child_filter, lookup->guess, lookup->payback.extent);
+			lookup->child_filter, lookup->guess, lookup->payback.extent + (lookup->spec.kind == SJ_LOOKUP_ANY ? FEW_GUESSED_ROWS : 0));
 	MemoryContextSwitchTo(old);
 
 	keeper->map =

@@ -44,6 +44,10 @@
 #define READ_ROW 50.0
 #define READ_PAGE 400.0
 
+/* IN builds in its first run if so many are expected, and may lose so much. */
+#define MANY_RUNS 8
+#define FIRST_RUN_BUDGET (200 * SJ_MICROSECOND)
+
 /* Plain runs are timed again for this part of the probes' time. */
 #define TIMING_DIVISOR 32
 #define RECENT_RUNS 32
@@ -115,12 +119,17 @@ allowance(const SjPayback *payback)
 			   (to_come > 0 ? to_come : -2 * to_come) * saving);
 }
 
-/* With a guess at the keys, a build costs little more than a run. */
+/*
+ * With a guess at the keys, a build costs little more than a run.  For IN it
+ * costs less than stock's run, which tests every row, so it need not wait.
+ */
 bool
 sj_payback_is_due(const SjPayback *payback, bool has_guess)
 {
 	if (!sj_payback_is_clocked(payback))
 		return payback->runs + 1 >= payback->fixed_run;
+	if (has_guess && payback->runs == 0 && payback->spec->kind == SJ_LOOKUP_ANY)
+		return payback->spec->expected_runs >= MANY_RUNS;
 	return payback->paid >= payback->price &&
 		   payback->runs >= (has_guess ? 1 : 2) &&
 		   allowance(payback) >= payback->price;
@@ -129,7 +138,7 @@ sj_payback_is_due(const SjPayback *payback, bool has_guess)
 void
 sj_payback_start_build(SjPayback *payback)
 {
-	payback->budget = allowance(payback);
+	payback->budget = payback->runs > 0 ? allowance(payback) : FIRST_RUN_BUDGET;
 	payback->spent = payback->probe_time = payback->next_timing = 0;
 	payback->rows_read = 0;
 	payback->lead = payback->budget / 8;
@@ -137,6 +146,15 @@ sj_payback_start_build(SjPayback *payback)
 	/* Stock would take time for this run too, and a table's scan replaces it. */
 	payback->budget += payback->plain_run.mean *
 					   (payback->spec->kind == SJ_LOOKUP_TABLE ? 2 : 1);
+}
+
+/* How long stock takes to read so many of the child's rows. */
+double
+sj_payback_stock_time(const SjPayback *payback, double rows)
+{
+	if (payback->plain_run.count == 0)
+		return rows * READ_ROW;
+	return rows * payback->stock_time / Max(payback->stock_rows, 1);
 }
 
 /* Wait for much longer than this build and its probes took. */
@@ -194,7 +212,7 @@ sj_payback_count_probe(SjPayback *payback, double time, double rows)
 	double plain = payback->plain_run.mean;
 	double most;
 
-	if (!sj_payback_is_clocked(payback))
+	if (!sj_payback_is_clocked(payback) || payback->plain_run.count == 0)
 		return true;
 
 	time = with_parent(payback, time, rows);

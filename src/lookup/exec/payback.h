@@ -43,17 +43,11 @@ extern void sj_payback_count_plain_run(SjPayback *payback, double time,
 									   double rows, double skipped);
 extern bool sj_payback_is_due(const SjPayback *payback, bool has_guess);
 extern void sj_payback_start_build(SjPayback *payback);
+extern double sj_payback_stock_time(const SjPayback *payback, double rows);
 extern bool sj_payback_may_go_on(SjPayback *payback, double least_probe);
 extern bool sj_payback_count_probe(SjPayback *payback, double time,
 								   double rows);
 extern double sj_payback_ration(const SjPayback *payback);
-
-/* How long stock takes to read so many of the child's rows; zero if unknown. */
-static inline double
-sj_payback_stock_time(const SjPayback *payback, double rows)
-{
-	return rows * payback->stock_time / Max(payback->stock_rows, 1);
-}
 
 static inline bool
 sj_payback_is_clocked(const SjPayback *payback)
