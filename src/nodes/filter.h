@@ -36,7 +36,7 @@
 typedef enum SjPlace
 {
 	SJ_PLACE_TABLE,	 /* a column of a Seq or Bitmap Heap Scan's table */
-	SJ_PLACE_QUAL, /* a column of any other scan's tuple, before its qual */
+	SJ_PLACE_QUAL,	 /* a column of any other scan's tuple, before its qual */
 	SJ_PLACE_OUTPUT, /* a column of any node's output */
 	SJ_PLACE_WORKERS /* a Gather; the "column" is a position in its relay */
 } SjPlace;

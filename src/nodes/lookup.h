@@ -75,7 +75,7 @@ typedef enum SjRowOrder
 {
 	SJ_ORDER_AGREES,	   /* or no order could show */
 	SJ_ORDER_UNLESS_MOVED, /* see lookup/exec/moved_rows.c */
-	SJ_ORDER_UNKNOWN	   /* so a key with two kept rows is left to the child */
+	SJ_ORDER_UNKNOWN /* so a key with two kept rows is left to the child */
 } SjRowOrder;
 
 typedef struct SjLookupTable
@@ -100,8 +100,8 @@ typedef struct SjTableSet
 /* How the subquery of an IN is answered from an index on each of its tables. */
 typedef struct SjIndexRoute
 {
-	Oid opno;			 /* column = left value; zero if there is no route */
-	List *qual;			 /* all of the subquery's */
+	Oid opno;	/* column = left value; zero if there is no route */
+	List *qual; /* all of the subquery's */
 } SjIndexRoute;
 
 typedef struct SjLookupSpec
@@ -143,7 +143,7 @@ typedef struct SjLookupSpec
 	SjRowOrder order;
 	SjIndexRoute index;
 	bool excludes_nulls; /* the subquery of IN returns none */
-	bool was_hashed; /* the SubPlan; see lookup/exec/hashing.c */
+	bool was_hashed;	 /* the SubPlan; see lookup/exec/hashing.c */
 
 	Bitmapset *input_params; /* if one changes, so do the rows */
 	int handed_param;		 /* the first with a left value of ANY; or -1 */

@@ -14,8 +14,9 @@
  * has to read the whole plan before it can look for planner/stamp.c's stamp.
  */
 static const char *const node_names[] = {
-	"SemiJoin",	 "SemiJoinPortalPlan", "Lookup", "Materialize", "Result Cache",
-	"KeyFilter", "KeyFilterRelay",	   "Keys",	 "Shard Keys", "SemiJoinJitLevel", SJ_STAMP_NAME};
+	"SemiJoin",		"SemiJoinPortalPlan", "Lookup",			"Materialize",
+	"Result Cache", "KeyFilter",		  "KeyFilterRelay", "Keys",
+	"Shard Keys",	"SemiJoinJitLevel",	  SJ_STAMP_NAME};
 
 static List *our_methods = NIL;
 

@@ -48,7 +48,8 @@ typedef struct LastRun
 	double time;
 } LastRun;
 
-const CustomScanMethods sj_jit_methods = {"SemiJoinJitLevel", sj_create_carrier};
+const CustomScanMethods sj_jit_methods = {"SemiJoinJitLevel",
+										  sj_create_carrier};
 
 static LastRun history[HISTORY_SIZE];
 static ExecutorRun_hook_type next_executor_run;

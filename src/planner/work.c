@@ -234,9 +234,10 @@ sure_runs(const SjVisit *visit, const Sure *all)
 
 	if (parent != NULL && sj_is_custom_plan(parent->plan, &sj_keys_methods))
 		return 0;
-	if (parent != NULL && (sj_is_custom_plan(parent->plan, &sj_lookup_methods) ||
-						   sj_is_custom_plan(parent->plan, &sj_cache_methods) ||
-						   sj_is_custom_plan(parent->plan, &sj_materialize_methods)))
+	if (parent != NULL &&
+		(sj_is_custom_plan(parent->plan, &sj_lookup_methods) ||
+		 sj_is_custom_plan(parent->plan, &sj_cache_methods) ||
+		 sj_is_custom_plan(parent->plan, &sj_materialize_methods)))
 		return Min(all[parent->position].runs, RUNS_BELOW_KEPT_ROWS);
 	if (parent != NULL && sj_is_loop_inner(visit))
 		return for_each_row(parent, all,

@@ -3,11 +3,11 @@
  *		Lets a costly subquery wait until joins have dropped their rows.
  *
  *		FROM t JOIN s ON ...				FROM t JOIN s ON ...,
- *		WHERE (SELECT ... t.id) > 12		  LATERAL (SELECT t.id OFFSET 0) late
- *											WHERE (SELECT ... late.id) > 12
+ *		WHERE (SELECT ... t.id) > 12		  LATERAL (SELECT t.id OFFSET 0)
+ *late WHERE (SELECT ... late.id) > 12
  *
  * The server tests a condition on one table at that table's scan, whatever it
- * costs.  It then reads the table through an index, only to test fewer rows.  As
+ * costs.  It then reads the table through an index, only to test fewer rows. As
  * a condition on a table of one row, it takes its place in the join order.
  */
 #include "postgres.h"
@@ -98,7 +98,8 @@ find_late_subqueries(SjQueryLevel *level)
 
 		if (sj_has_effects(level, level->query->jointree))
 			late.match.verdict = SJ_REFUSE_VOLATILE;
-		matches = lappend(matches, memcpy(palloc(sizeof(late)), &late, sizeof(late)));
+		matches =
+			lappend(matches, memcpy(palloc(sizeof(late)), &late, sizeof(late)));
 	}
 	return matches;
 }
@@ -119,9 +120,10 @@ pass_column(Query *subquery, const Var *column)
 			return entry->resno;
 	}
 	outer->varlevelsup = 1;
-	subquery->targetList = lappend(
-		subquery->targetList,
-		makeTargetEntry((Expr *) outer, number, psprintf("column%d", number), false));
+	subquery->targetList =
+		lappend(subquery->targetList,
+				makeTargetEntry((Expr *) outer, number,
+								psprintf("column%d", number), false));
 	return number;
 }
 

@@ -18,9 +18,9 @@ typedef struct SjMeter
 {
 	int64 countdown; /* to the next call that is timed */
 	int skipped;	 /* calls before that one, for which it stands too */
-	double began;	 /* that call; the user may move this on, to leave time out */
-	double first;	 /* when the first timed call began */
-	double last;	 /* and when the last one ended */
+	double began; /* that call; the user may move this on, to leave time out */
+	double first; /* when the first timed call began */
+	double last;  /* and when the last one ended */
 	double calls;
 	uint32 random;
 	double time; /* not yet taken */

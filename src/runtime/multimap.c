@@ -65,7 +65,7 @@ struct SjMultimap
 	char *arena;
 	Size arena_size;
 	Size arena_used;
-	Size added; /* strings, since the last spill */
+	Size added;		  /* strings, since the last spill */
 	uint64 file_size; /* that the arena's strings would take */
 	SjRuns *runs;	  /* the older strings, or NULL */
 
@@ -270,8 +270,9 @@ sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length)
 }
 
 /*
- * Strings of these hashes are about to be added.  Fetch the slot of one into the
- * CPU's cache, and the newest string of the other, whose slot should be there.
+ * Strings of these hashes are about to be added.  Fetch the slot of one into
+ * the CPU's cache, and the newest string of the other, whose slot should be
+ * there.
  */
 void
 sj_multimap_prefetch(const SjMultimap *map, uint32 later, uint32 sooner)
@@ -292,6 +293,13 @@ double
 sj_multimap_strings_per_hash(const SjMultimap *map)
 {
 	return (double) map->nstrings / (double) Max(map->nhashes, 1);
+}
+
+/* Have most of the strings since the last spill taken no room of their own? */
+bool
+sj_multimap_mostly_merges(const SjMultimap *map)
+{
+	return map->nstrings < map->added / 3;
 }
 
 /* About the share of its memory that the map has filled. */

@@ -31,9 +31,11 @@ extern bool sj_multimap_spill(SjMultimap *map);
 extern void sj_multimap_seal(SjMultimap *map);
 extern bool sj_multimap_is_in_the_way(const SjMultimap *map);
 extern char *sj_multimap_newest(SjMultimap *map, uint32 hash, Size *length);
-extern void sj_multimap_prefetch(const SjMultimap *map, uint32 later, uint32 sooner);
+extern void sj_multimap_prefetch(const SjMultimap *map, uint32 later,
+								 uint32 sooner);
 extern void sj_multimap_retract(char *newest);
 extern double sj_multimap_strings_per_hash(const SjMultimap *map);
+extern bool sj_multimap_mostly_merges(const SjMultimap *map);
 extern double sj_multimap_fill(const SjMultimap *map);
 
 extern void sj_multimap_find(SjMultimap *map, uint32 hash);

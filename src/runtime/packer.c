@@ -28,7 +28,7 @@ sj_packer_add(SjPacker *packer, int index, int16 length, bool by_value)
 	if (by_value)
 		packer->fixed_size += length;
 	packer->is_simple = by_value && packer->ncolumns < BITS_PER_BYTE &&
- (packer->is_simple || packer->ncolumns == 0);
+						(packer->is_simple || packer->ncolumns == 0);
 	packer->columns[packer->ncolumns++] =
 		(SjPackedColumn){index, length, by_value};
 }
@@ -63,7 +63,7 @@ pack_by_reference(const SjPacker *packer, char *data, int length,
 
 static pg_noinline int
 pack_any_row(const SjPacker *packer, const Datum *values, const bool *nulls,
-		StringInfo out)
+			 StringInfo out)
 {
 	int start = out->len;
 	int last = start;
@@ -166,8 +166,8 @@ sj_unpack_value(const SjPackedColumn *column, const char *data, Datum *value,
 }
 
 static pg_noinline const char *
-unpack_any_row(const SjPacker *packer, const char *data, Datum *values, bool *nulls,
-		  MemoryContext scratch)
+unpack_any_row(const SjPacker *packer, const char *data, Datum *values,
+			   bool *nulls, MemoryContext scratch)
 {
 	const char *bitmap = data;
 

@@ -44,8 +44,9 @@ struct SjRuns
 {
 	MemoryContext context;
 	Size memory; /* half for the fences, half for buffers */
-	bool keeps_copies; /* or else a merge drops a string that repeats the last */
-	List *runs;	 /* oldest first */
+	bool
+		keeps_copies; /* or else a merge drops a string that repeats the last */
+	List *runs;		  /* oldest first */
 	uint64 size;
 	uint64 spacing; /* the least distance between fences */
 	uint64 extra_reads;
@@ -346,7 +347,8 @@ fence_after(const Run *run, int fence)
 	return fence + 1 < run->nfences ? run->offsets[fence + 1] : run->size;
 }
 
-/* Go to where the probe's strings could begin, within the buffer if possible. */
+/* Go to where the probe's strings could begin, within the buffer if possible.
+ */
 static void
 move_window(SjRuns *runs, const Run *run)
 {
@@ -384,7 +386,8 @@ sj_runs_next(SjRuns *runs, SjStringHeader *header)
 	{
 		uint32 hash;
 
-		while (runs->next_run > 0 && peek_record(&runs->window, &hash, header) && hash <= runs->hash)
+		while (runs->next_run > 0 &&
+			   peek_record(&runs->window, &hash, header) && hash <= runs->hash)
 		{
 			const char *record = take_record(&runs->window, *header);
 

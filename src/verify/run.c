@@ -233,7 +233,8 @@ was_returned(const Comparison *comparison, TupleTableSlot *row)
 		comparison->context->ecxt_innertuple = returned;
 		if (column == 0
 				? is_same(comparison->check, returned, row)
-				: returned->tts_isnull[column - 1] == slot_attisnull(row, column) &&
+				: returned->tts_isnull[column - 1] ==
+						  slot_attisnull(row, column) &&
 					  !ExecQual(comparison->better, comparison->context))
 			return true;
 	}

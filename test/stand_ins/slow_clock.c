@@ -3,7 +3,8 @@
  *		A clock for test/clock/suite that does not depend on the machine.
  *
  * Load it after pg_semijoin.  A page takes slow_clock.page nanoseconds, a
- * reading of the clock 50, and slow(value, nanoseconds) as long as it is told to.
+ * reading of the clock 50, and slow(value, nanoseconds) as long as it is told
+ *to.
  */
 #include "postgres.h"
 
@@ -29,7 +30,7 @@ read_clock(void)
 {
 	spent += 50;
 	return spent + page_time * (double) (pgBufferUsage.shared_blks_hit +
-									pgBufferUsage.shared_blks_read);
+										 pgBufferUsage.shared_blks_read);
 }
 
 Datum
@@ -48,6 +49,8 @@ slow_clock(PG_FUNCTION_ARGS)
 void
 _PG_init(void)
 {
-	DefineCustomIntVariable("slow_clock.page", "The time of a page.", NULL, &page_time, page_time, 0, INT_MAX, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("slow_clock.page", "The time of a page.", NULL,
+							&page_time, page_time, 0, INT_MAX, PGC_USERSET, 0,
+							NULL, NULL, NULL);
 	sj_now = read_clock;
 }

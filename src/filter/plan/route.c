@@ -416,8 +416,8 @@ quals_should_go_first(const Route *route, const Scan *scan, const Var *var,
 	Oid table = rt_fetch(scan->scanrelid, route->request->stmt->rtable)->relid;
 
 	if (scan->plan.qual == NIL ||
- scan->plan.plan_rows > rows * SELECTIVE_QUALS ||
- has_costly_qual(&scan->plan))
+		scan->plan.plan_rows > rows * SELECTIVE_QUALS ||
+		has_costly_qual(&scan->plan))
 		return false;
 	return route->kind == SJ_KIND_OTHER ||
 		   (route->kind == SJ_KIND_BYTES &&
@@ -473,7 +473,8 @@ route_table(Route *route, const Step *step, const Var *var)
 
 	add_target(route, step, SJ_PLACE_TABLE, var->varattno, var->vartype,
 			   hidden);
-	route->rows += rows * (has_costly_qual(&scan->plan) ? ROWS_PER_SUBQUERY : 1);
+	route->rows +=
+		rows * (has_costly_qual(&scan->plan) ? ROWS_PER_SUBQUERY : 1);
 }
 
 /*
@@ -494,8 +495,9 @@ route_before_qual(Route *route, const Step *step, const Var *var)
 		return false;
 
 	add_target(route, step, SJ_PLACE_QUAL, var->varattno, var->vartype, false);
-	route->rows += scan->plan_rows * ROWS_PER_SUBQUERY *
-				   Max(step->visit.runs / Max(route->request->join->runs, 1), 1);
+	route->rows +=
+		scan->plan_rows * ROWS_PER_SUBQUERY *
+		Max(step->visit.runs / Max(route->request->join->runs, 1), 1);
 	return true;
 }
 

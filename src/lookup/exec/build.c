@@ -3,8 +3,8 @@
  *		Reading rows into a lookup.
  *
  * They come from the child, which keeps its place from run to run; or for
- * SJ_LOOKUP_TABLE from the child's tables, all at once.  The clock is read every
- * few rows, to ask payback.c whether the build may go on.
+ * SJ_LOOKUP_TABLE from the child's tables, all at once.  The clock is read
+ *every few rows, to ask payback.c whether the build may go on.
  */
 #include "postgres.h"
 
@@ -16,7 +16,8 @@
 #define MAX_ROWS_PER_CHECK 64
 #define CHECK_INTERVAL (10 * SJ_MICROSECOND)
 
-/* The least time of a probe of a file, and of one for each row that it finds. */
+/* The least time of a probe of a file, and of one for each row that it finds.
+ */
 #define FILE_PROBE (3 * SJ_MICROSECOND)
 #define FOUND_ROW 15.0
 
@@ -43,7 +44,8 @@ map_memory(const SjLookup *lookup)
 
 	if (sj_lookup_merges(&lookup->spec))
 		return memory - memory / MERGE_DIVISOR;
-	return lookup->moved != NULL ? memory - memory / MOVED_ROWS_DIVISOR : memory;
+	return lookup->moved != NULL ? memory - memory / MOVED_ROWS_DIVISOR
+								 : memory;
 }
 
 /* Compiling checks privileges, so none of it may wait for the first build. */
@@ -95,6 +97,8 @@ sj_start_build(SjLookup *lookup)
 	lookup->build = (SjLookupBuild){.spills_before = keeper->usage.spills,
 									.rows_per_check = 1,
 									.rows_to_check = 1};
+	if (!sj_payback_is_clocked(&lookup->payback))
+		sj_meter_switch_off(&lookup->build.keeping);
 	if (lookup->spec.kind != SJ_LOOKUP_TABLE)
 		sj_keeper_rescan_child(keeper);
 	if (lookup->moved != NULL)
@@ -105,7 +109,9 @@ sj_start_build(SjLookup *lookup)
 		sj_table_filter_start(lookup->outer_filter);
 	if (lookup->guess != NULL)
 		lookup->child_is_filtered = sj_table_filter_pass_guess(
-			lookup->child_filter, lookup->guess, lookup->payback.extent + (lookup->spec.kind == SJ_LOOKUP_ANY ? FEW_GUESSED_ROWS : 0));
+			lookup->child_filter, lookup->guess,
+			lookup->payback.extent +
+				(lookup->spec.kind == SJ_LOOKUP_ANY ? FEW_GUESSED_ROWS : 0));
 	MemoryContextSwitchTo(old);
 
 	keeper->map =
@@ -125,21 +131,32 @@ sj_drop_build(SjLookup *lookup)
 	sj_keeper_drop_map(&lookup->keeper);
 }
 
-/* Rows that are all kept show early how much room they will take. */
+/*
+ * A map in which rows merge may stop growing at any time.  It is judged by its
+ * recent growth, and only once most rows do merge.
+ */
 static bool
-will_spill(const SjLookup *lookup)
+will_spill(SjLookup *lookup)
 {
-	const SjPayback *payback = &lookup->payback;
+	SjLookupBuild *build = &lookup->build;
+	const SjMultimap *map = lookup->keeper.map;
+	double rows = (double) lookup->payback.rows_read;
+	double fill = sj_multimap_fill(map);
 
+	if (rows >= 2 * build->marked_rows + MAX_ROWS_PER_CHECK)
+	{
+		build->growth =
+			(fill - build->marked_fill) / (rows - build->marked_rows);
+		build->marked_fill = fill;
+		build->marked_rows = rows;
+	}
 	return sj_lookup_has_spilled(lookup) ||
-		   (lookup->spec.copies_matter &&
-			sj_multimap_fill(lookup->keeper.map) * payback->extent >
-				(double) payback->rows_read &&
-			payback->rows_read > MAX_ROWS_PER_CHECK);
+		   ((lookup->spec.copies_matter || sj_multimap_mostly_merges(map)) &&
+			fill + build->growth * (lookup->payback.extent - rows) > 1);
 }
 
 static double
-least_probe_time(const SjLookup *lookup)
+least_probe_time(SjLookup *lookup)
 {
 	return sj_multimap_strings_per_hash(lookup->keeper.map) * FOUND_ROW +
 		   (will_spill(lookup) ? FILE_PROBE : 0);
@@ -173,6 +190,7 @@ check_cost(SjLookup *lookup)
 			? Min(build->rows_per_check * 2, MAX_ROWS_PER_CHECK)
 			: Max(build->rows_per_check / 2, 1);
 	build->rows_to_check = build->rows_per_check;
+	lookup->payback.keeping += sj_meter_take(&build->keeping);
 	build->must_drop |=
 		!sj_payback_may_go_on(&lookup->payback, least_probe_time(lookup));
 }
@@ -226,6 +244,7 @@ sj_extend_build(SjLookup *lookup, SjBuildGoal goal)
 	while (found == NULL && !build->complete && !build->must_drop)
 	{
 		TupleTableSlot *row;
+		bool passes;
 
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(sj_lookup_context(lookup));
@@ -238,8 +257,12 @@ sj_extend_build(SjLookup *lookup, SjBuildGoal goal)
 				sj_table_filter_finish(lookup->outer_filter);
 			break;
 		}
-		if (keep_row(lookup, row) && goal != SJ_TO_END &&
-			(goal == SJ_TO_FIRST_ROW || sj_kept_probe_wants_added(lookup->kept)))
+		sj_meter_begin(&build->keeping);
+		passes = keep_row(lookup, row);
+		sj_meter_end(&build->keeping);
+		if (passes && goal != SJ_TO_END &&
+			(goal == SJ_TO_FIRST_ROW ||
+			 sj_kept_probe_wants_added(lookup->kept)))
 			found = row;
 		if (--build->rows_to_check == 0)
 			check_cost(lookup);

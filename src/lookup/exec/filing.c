@@ -19,7 +19,8 @@ sj_filing_init(SjFiling *filing, const SjLookupSpec *spec,
 		return;
 
 	filing->witness = &packer->columns[packer->ncolumns - 1];
-	filing->keeps_ties = spec->witness_output > 0 && spec->kind != SJ_LOOKUP_ANY;
+	filing->keeps_ties =
+		spec->witness_output > 0 && spec->kind != SJ_LOOKUP_ANY;
 	filing->witness_order.ssup_cxt = CurrentMemoryContext;
 	filing->witness_order.ssup_collation = spec->witness_collation;
 	PrepareSortSupportFromOrderingOp(spec->witness_order,
@@ -52,8 +53,8 @@ compare_witnesses(SjFiling *filing, const char *a, const char *b)
 	old = MemoryContextSwitchTo(filing->scratch);
 	sj_unpack_value(filing->witness, a, &first, filing->scratch);
 	sj_unpack_value(filing->witness, b, &second, filing->scratch);
-	order =
-		ApplySortComparator(first, false, second, false, &filing->witness_order);
+	order = ApplySortComparator(first, false, second, false,
+								&filing->witness_order);
 	MemoryContextSwitchTo(old);
 	return order;
 }
@@ -92,7 +93,8 @@ static inline bool
 file_now(SjFiling *filing, uint32 hash, const char *row, int length,
 		 int witness_at)
 {
-	if (witness_at > 0 && merge_witnesses(filing, hash, row, length, witness_at))
+	if (witness_at > 0 &&
+		merge_witnesses(filing, hash, row, length, witness_at))
 		return true;
 	while (!sj_multimap_add(filing->map, hash, row, length))
 	{
@@ -133,7 +135,8 @@ sj_file_row(SjFiling *filing, uint32 hash, const StringInfoData *row,
 		return row->len <= SJ_MAX_STRING_LENGTH && sj_finish_filing(filing) &&
 			   file_now(filing, hash, row->data, row->len, witness_at);
 
-	if (filing->queued - filing->filed == SJ_FILING_QUEUE && !file_oldest(filing))
+	if (filing->queued - filing->filed == SJ_FILING_QUEUE &&
+		!file_oldest(filing))
 		return false;
 	place->hash = hash;
 	place->length = row->len;
@@ -141,12 +144,14 @@ sj_file_row(SjFiling *filing, uint32 hash, const StringInfoData *row,
 	memcpy(place->data, row->data, row->len);
 	filing->queued++;
 
-	/* Half way along the queue, a row's slot has arrived and tells its rival. */
+	/* Half way along the queue, a row's slot has arrived and tells its rival.
+	 */
 	sj_multimap_prefetch(
 		filing->map, hash,
 		filing->queued - filing->filed > SJ_FILING_QUEUE / 2
-			? filing->queue[(filing->queued - SJ_FILING_QUEUE / 2 - 1) %
-							SJ_FILING_QUEUE]
+			? filing
+				  ->queue[(filing->queued - SJ_FILING_QUEUE / 2 - 1) %
+						  SJ_FILING_QUEUE]
 				  .hash
 			: hash);
 	return true;

@@ -41,8 +41,8 @@ extern void sj_filing_init(SjFiling *filing, const SjLookupSpec *spec,
 extern void sj_filing_reset(SjFiling *filing, SjMultimap *map);
 
 /* Each is false if there is no room. */
-extern bool sj_file_row(SjFiling *filing, uint32 hash, const StringInfoData *row,
-						int witness_at);
+extern bool sj_file_row(SjFiling *filing, uint32 hash,
+						const StringInfoData *row, int witness_at);
 extern bool sj_file_queued_rows(SjFiling *filing);
 
 /* Call before the map is probed. */

@@ -26,8 +26,8 @@ sj_prepare_hashing(SjLookup *lookup, SubPlanState *caller)
 	hashed->useHashTable = true;
 	hashed->parParam = hashed->args = NIL;
 	lookup->callers = lappend(lookup->callers, caller);
-	lookup->hashed_callers =
-		lappend(lookup->hashed_callers, ExecInitSubPlan(hashed, caller->parent));
+	lookup->hashed_callers = lappend(lookup->hashed_callers,
+									 ExecInitSubPlan(hashed, caller->parent));
 }
 
 void

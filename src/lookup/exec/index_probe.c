@@ -10,7 +10,8 @@
  *
  * Stock may find every match among its first rows.  So until it is sure to read
  * the whole table, a probe may do only a part of the work that the child has
- * done in the same run.  It is sure to if it hashes, or once a value is missing.
+ * done in the same run.  It is sure to if it hashes, or once a value is
+ *missing.
  */
 #include "postgres.h"
 
@@ -28,7 +29,10 @@
 #define DESCENT 4
 #define CHILD_ROWS_PER_FETCH 8
 
-/* In all, probes may fetch this part of the tables' rows in vain. */
+/*
+ * In all, probes may fetch this part of the tables' rows in vain.  Giving up in
+ * the middle of a run costs a scan, so they are given up after half of it.
+ */
 #define WASTE_DIVISOR 16
 
 struct SjIndexProbe
@@ -43,6 +47,7 @@ struct SjIndexProbe
 
 	bool stock_reads_all;
 	double waste_left;
+	double reserve;
 	SjIndexAnswer without_match; /* UNDECIDED until NULLs were looked for */
 };
 
@@ -77,6 +82,7 @@ sj_index_probe_create(const SjLookupSpec *spec, SjTables *tables,
 		.without_match =
 			spec->excludes_nulls ? SJ_INDEX_NO_MATCH : SJ_INDEX_UNDECIDED};
 
+	probe->reserve = probe->waste_left / 2;
 	op_input_types(spec->index.opno, &column_type, &value_type);
 	ScanKeyEntryInitialize(&probe->by_value, 0, 1, BTEqualStrategyNumber,
 						   value_type, key->collation,
@@ -171,11 +177,17 @@ sj_index_probe(SjIndexProbe *probe, double child_rows, TupleTableSlot **match)
 	if (isnull)
 		return SJ_INDEX_NO_VALUE;
 
-	answer =
-		find_answer(probe, probe->stock_reads_all ? &probe->waste_left : &share);
+	answer = find_answer(probe,
+						 probe->stock_reads_all ? &probe->waste_left : &share);
 	if (answer == SJ_INDEX_MATCH)
 		*match = ExecProject(probe->tables->output);
 	return answer == SJ_INDEX_UNDECIDED && probe->stock_reads_all
 			   ? SJ_INDEX_UNUSABLE
 			   : answer;
+}
+
+bool
+sj_index_probes_are_wasteful(const SjIndexProbe *probe)
+{
+	return probe->waste_left < probe->reserve;
 }

@@ -24,5 +24,6 @@ extern SjIndexProbe *sj_index_probe_create(const SjLookupSpec *spec,
 										   ExprContext *context);
 extern SjIndexAnswer sj_index_probe(SjIndexProbe *probe, double child_rows,
 									TupleTableSlot **match);
+extern bool sj_index_probes_are_wasteful(const SjIndexProbe *probe);
 
 #endif /* SJ_LOOKUP_EXEC_INDEX_PROBE_H */

@@ -109,7 +109,8 @@ init_packer(SjKeptRows *kept, SjPacker *packer, List *columns, TupleDesc row)
 {
 	ListCell *lc;
 
-	kept->keeps_ctid |= list_member_int(columns, SelfItemPointerAttributeNumber);
+	kept->keeps_ctid |=
+		list_member_int(columns, SelfItemPointerAttributeNumber);
 	if (list_member_int(columns, InvalidAttrNumber))
 	{
 		columns = NIL;
@@ -153,7 +154,7 @@ sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
 	}
 
 	kept->is_simple = kept->nkeys == 1 && kept->keys[0].plain != NULL &&
- kept->keys[0].hasher.kind == SJ_KIND_INTEGER;
+					  kept->keys[0].hasher.kind == SJ_KIND_INTEGER;
 
 	init_packer(kept, &kept->packer, spec->columns, row);
 	init_packer(kept, &kept->payload, spec->payload, row);
@@ -162,7 +163,8 @@ sj_kept_create(const SjLookupSpec *spec, TupleDesc row, PlanState *owner,
 	kept->slot = ExecStoreAllNullTuple(
 		ExecInitExtraTupleSlot(owner->state, row, &TTSOpsVirtual));
 
-	sj_filing_init(&kept->filing, spec, &kept->packer, kept->context->ecxt_per_tuple_memory);
+	sj_filing_init(&kept->filing, spec, &kept->packer,
+				   kept->context->ecxt_per_tuple_memory);
 
 	kept->row_patterns = list_make1_int(0);
 	kept->outer_patterns = list_make1_int(0);
@@ -269,15 +271,17 @@ hash_row(SjKeptRows *kept, TupleTableSlot *row)
 		hash_key(kept, true, added);
 		return;
 	}
-	added->columns[0] = hash_column(kept, key, key->spec->row_side, column.value);
+	added->columns[0] =
+		hash_column(kept, key, key->spec->row_side, column.value);
 	added->pattern = 0;
 	added->matches_nothing = added->unproven = false;
 }
 
 /*
  * The hash of the columns that are NULL in neither pattern.  For IN, a row that
- * is stored for a pattern has NULLs put in, and so must be found under no other.
- * Its hash says that it is such a row, and the pattern stands in front of it.
+ * is stored for a pattern has NULLs put in, and so must be found under no
+ * other. Its hash says that it is such a row, and the pattern stands in front
+ * of it.
  */
 static inline uint32
 combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
@@ -294,7 +298,8 @@ combine(const SjKeptRows *kept, const Hashes *hashes, int outer_pattern,
 	hash ^= hash >> 32;
 	if (kept->spec->kind != SJ_LOOKUP_ANY)
 		return (uint32) hash;
-	return outer_pattern != 0 ? (uint32) hash | MASKED : (uint32) hash & ~MASKED;
+	return outer_pattern != 0 ? (uint32) hash | MASKED
+							  : (uint32) hash & ~MASKED;
 }
 
 /* Columns that a pattern ignores become NULL, so that more rows are alike. */
@@ -327,7 +332,8 @@ store_row(SjKeptRows *kept, TupleTableSlot *row, int outer_pattern)
 		appendBinaryStringInfoNT(packed, (char *) &row->tts_tid,
 								 sizeof(ItemPointerData));
 	last = sj_pack(&kept->packer, row->tts_values,
-is_masked ? mask_columns(kept, row, outer_pattern) : row->tts_isnull,
+				   is_masked ? mask_columns(kept, row, outer_pattern)
+							 : row->tts_isnull,
 				   packed);
 	if (kept->payload.ncolumns > 0)
 		sj_pack(&kept->payload, row->tts_values, row->tts_isnull, packed);
@@ -497,10 +503,10 @@ sj_kept_again(SjKeptRows *kept)
 		data += sizeof(ItemPointerData);
 	}
 	data = sj_unpack(&kept->packer, data, slot->tts_values, slot->tts_isnull,
-			  kept->context->ecxt_per_tuple_memory);
+					 kept->context->ecxt_per_tuple_memory);
 	if (kept->payload.ncolumns > 0)
 		sj_unpack(&kept->payload, data, slot->tts_values, slot->tts_isnull,
-			  kept->context->ecxt_per_tuple_memory);
+				  kept->context->ecxt_per_tuple_memory);
 	return ExecStoreVirtualTuple(slot);
 }
 

@@ -19,7 +19,7 @@ extern void sj_kept_seal(SjKeptRows *kept);
 
 /* Both evaluate the key in the owner's expression context. */
 extern bool sj_kept_add(SjKeptRows *kept, TupleTableSlot *row,
-					   SjPosition position);
+						SjPosition position);
 extern bool sj_kept_start_probe(SjKeptRows *kept);
 extern bool sj_kept_added_hash(const SjKeptRows *kept, uint32 *hash);
 extern uint32 sj_kept_wanted_hash(const SjKeptRows *kept);

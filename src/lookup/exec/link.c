@@ -96,7 +96,7 @@ link_join(PlanState *join, PlanState *input, SjLookupKind kind)
 	lookup->has_outer_values = true;
 	if (sj_lookup_filter_key(lookup) != NULL)
 		lookup->outer_filter = sj_outer_filter_create(
- sj_lookup_filter_key(lookup), &lookup->spec.outer_route, join);
+			sj_lookup_filter_key(lookup), &lookup->spec.outer_route, join);
 }
 
 static void
@@ -135,7 +135,9 @@ link_node(PlanState *state, Linking *linking)
 		link_join(state, outerPlanState(state), SJ_LOOKUP_HASH);
 
 	/* The SubPlans of a node that owns its scan get that scan's columns. */
-	host = lookup != NULL && lookup->spec.kind == SJ_LOOKUP_SCAN ? lookup->keeper.child : state;
+	host = lookup != NULL && lookup->spec.kind == SJ_LOOKUP_SCAN
+			   ? lookup->keeper.child
+			   : state;
 	if (sj_is_custom_plan(state->plan, &sj_keys_methods))
 		host = outerPlanState(state);
 	if (IsA(host, HashJoinState) || IsA(host, SeqScanState))

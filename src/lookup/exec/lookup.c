@@ -141,6 +141,15 @@ any_row(SjLookup *lookup)
 	return lookup->has_any_row ? lookup->null_row : NULL;
 }
 
+static void
+give_up_index(SjLookup *lookup)
+{
+	lookup->index = NULL;
+	start_over(lookup);
+	if (lookup->callers != NIL)
+		sj_go_back_to_hashing(lookup);
+}
+
 /* IN does not mind a row that comes twice, or the order of the rows. */
 static TupleTableSlot *
 ask_index(SjLookup *lookup)
@@ -156,6 +165,8 @@ ask_index(SjLookup *lookup)
 		{
 			lookup->state = SJ_LOOKUP_DONE;
 			lookup->index_probes++;
+			if (sj_index_probes_are_wasteful(lookup->index))
+				give_up_index(lookup);
 			return answer == SJ_INDEX_NO_VALUE	? any_row(lookup)
 				   : answer == SJ_INDEX_UNKNOWN ? lookup->null_row
 												: match;
@@ -163,10 +174,7 @@ ask_index(SjLookup *lookup)
 		if (answer == SJ_INDEX_UNUSABLE)
 		{
 			lookup->state = SJ_LOOKUP_RUN_CHILD;
-			lookup->index = NULL;
-			start_over(lookup);
-			if (lookup->callers != NIL)
-				sj_go_back_to_hashing(lookup);
+			give_up_index(lookup);
 		}
 		lookup->next_asking = Max(2 * lookup->rows, FIRST_ASKING);
 	}
@@ -183,7 +191,8 @@ order_is_in_doubt(SjLookup *lookup)
 	if (lookup->spec.order == SJ_ORDER_UNKNOWN)
 		return sj_kept_finds_several(lookup->kept);
 	return lookup->moved != NULL &&
-		   sj_moved_rows_affect(lookup->moved, sj_kept_wanted_hash(lookup->kept));
+		   sj_moved_rows_affect(lookup->moved,
+								sj_kept_wanted_hash(lookup->kept));
 }
 
 static SjLookupState
@@ -268,8 +277,8 @@ start_run(SjLookup *lookup)
 }
 
 /*
- * Under SERIALIZABLE, a whole table's predicate lock brings conflicts that stock
- * does not have until it has scanned that table.
+ * Under SERIALIZABLE, a whole table's predicate lock brings conflicts that
+ * stock does not have until it has scanned that table.
  */
 static bool
 may_read_tables(const SjLookup *lookup)
@@ -285,9 +294,9 @@ static bool
 hashing_is_better(const SjLookup *lookup, bool is_due)
 {
 	if (lookup->keeper.map == NULL)
-		return lookup->index == NULL ? !is_due || lookup->gave_up ||
-										   lookup->guess == NULL
-									 : is_due;
+		return lookup->index == NULL
+				   ? !is_due || lookup->gave_up || lookup->guess == NULL
+				   : is_due;
 	return sj_lookup_has_spilled(lookup) ||
 		   (lookup->runs > lookup->spec.tables.rows &&
 			!lookup->spec.common.forced);

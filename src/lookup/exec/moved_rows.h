@@ -11,8 +11,8 @@ typedef struct SjMovedRows SjMovedRows;
 
 extern SjMovedRows *sj_moved_rows_create(Size memory);
 extern void sj_moved_rows_reset(SjMovedRows *self);
-extern void sj_moved_rows_add(SjMovedRows *self, uint32 hash, int table, ItemPointer ctid,
-							  bool has_moved);
+extern void sj_moved_rows_add(SjMovedRows *self, uint32 hash, int table,
+							  ItemPointer ctid, bool has_moved);
 extern bool sj_moved_rows_affect(const SjMovedRows *self, uint32 hash);
 
 #endif /* SJ_LOOKUP_EXEC_MOVED_ROWS_H */

@@ -45,8 +45,8 @@ must_never_build(const SjLookup *lookup)
 		return true;
 
 	/* Only the clock can tell whether a build beats an index. */
-	if (lookup->keeper.counts_could_leak && lookup->spec.tables.has_index_scan &&
-		!lookup->spec.common.forced)
+	if (lookup->keeper.counts_could_leak &&
+		lookup->spec.tables.has_index_scan && !lookup->spec.common.forced)
 		return true;
 
 	/* Under EvalPlanQual the child returns the row's new version alone. */
@@ -77,8 +77,11 @@ filter_on_child(const SjLookup *lookup)
 	SjLookupKey key = *sj_lookup_filter_key(lookup);
 
 	if (lookup->spec.kind == SJ_LOOKUP_ANY)
-		key.row_value = linitial_node(TargetEntry, child->plan->targetlist)->expr;
-	return sj_table_filter_create(&key, child, lookup->spec.kind == SJ_LOOKUP_ANY && !lookup->spec.excludes_nulls);
+		key.row_value =
+			linitial_node(TargetEntry, child->plan->targetlist)->expr;
+	return sj_table_filter_create(&key, child,
+								  lookup->spec.kind == SJ_LOOKUP_ANY &&
+									  !lookup->spec.excludes_nulls);
 }
 
 static void
@@ -110,8 +113,7 @@ begin_lookup(CustomScanState *state, EState *estate, int eflags)
 			lookup->child_filter = filter_on_child(lookup);
 	}
 
-	lookup->payback =
-		(SjPayback){.spec = spec, .fixed_run = fixed_run(lookup)};
+	lookup->payback = (SjPayback){.spec = spec, .fixed_run = fixed_run(lookup)};
 	sj_payback_reset(&lookup->payback, sj_lookup_uses_index(lookup));
 	if (!sj_payback_is_clocked(&lookup->payback))
 	{
@@ -207,7 +209,8 @@ explain_lookup(CustomScanState *state, List *ancestors, ExplainState *es)
 		return;
 
 	if (lookup->hashed_at_run > 0 || (all && lookup->spec.was_hashed))
-		ExplainPropertyInteger("Hashed At Run", NULL, lookup->hashed_at_run, es);
+		ExplainPropertyInteger("Hashed At Run", NULL, lookup->hashed_at_run,
+							   es);
 	if (all || lookup->builds != 1)
 		ExplainPropertyInteger("Builds", NULL, lookup->builds, es);
 	if (all || lookup->builds > 0)

@@ -48,6 +48,9 @@
 #define MANY_RUNS 8
 #define FIRST_RUN_BUDGET (200 * SJ_MICROSECOND)
 
+/* Index probes give way to stock's hashing after this share of its scan. */
+#define SHARE_OF_HASHING 0.5
+
 /* Plain runs are timed again for this part of the probes' time. */
 #define TIMING_DIVISOR 32
 #define RECENT_RUNS 32
@@ -70,7 +73,9 @@ sj_payback_reset(SjPayback *payback, bool by_index)
 						   .price = MIN_PRICE,
 						   .extent = tables->rows};
 	if (by_index)
-		payback->price += tables->rows * READ_ROW + tables->pages * READ_PAGE;
+		payback->price +=
+			(tables->rows * READ_ROW + tables->pages * READ_PAGE) *
+			(payback->spec->was_hashed ? SHARE_OF_HASHING : 1);
 }
 
 /* The node's time for a run, and its parent's for the rows that it tests. */
@@ -91,13 +96,15 @@ sj_payback_count_plain_run(SjPayback *payback, double time, double rows,
 	time = with_parent(payback, time, rows);
 	payback->runs++;
 
-	/* Stock took that time, and we did not: it counts twice toward the bound. */
+	/* Stock took that time, and we did not: it counts twice toward the bound.
+	 */
 	payback->paid += time + 2 * skipped * SKIPPED_ROW;
 	sj_add_to_mean(&payback->plain_run, time, RECENT_RUNS);
 	payback->next_timing = payback->probe_time + time * TIMING_DIVISOR;
 
 	if (payback->by_index || payback->spec->kind == SJ_LOOKUP_TABLE)
 		return;
+	payback->longest_run = Max(payback->longest_run, stock_time);
 	payback->stock_time += stock_time;
 	payback->stock_rows += rows + skipped;
 	payback->extent = Max(payback->extent, rows + skipped);
@@ -115,8 +122,7 @@ allowance(const SjPayback *payback)
 		payback->plain_run.mean *
 		(payback->by_index ? SAVED_SHARE_OF_INDEX_PROBE : SAVED_SHARE);
 
-	return Min(payback->paid,
-			   (to_come > 0 ? to_come : -2 * to_come) * saving);
+	return Min(payback->paid, (to_come > 0 ? to_come : -2 * to_come) * saving);
 }
 
 /*
@@ -139,11 +145,13 @@ void
 sj_payback_start_build(SjPayback *payback)
 {
 	payback->budget = payback->runs > 0 ? allowance(payback) : FIRST_RUN_BUDGET;
-	payback->spent = payback->probe_time = payback->next_timing = 0;
+	payback->spent = payback->keeping = 0;
+	payback->probe_time = payback->next_timing = 0;
 	payback->rows_read = 0;
 	payback->lead = payback->budget / 8;
 
-	/* Stock would take time for this run too, and a table's scan replaces it. */
+	/* Stock would take time for this run too, and a table's scan replaces it.
+	 */
 	payback->budget += payback->plain_run.mean *
 					   (payback->spec->kind == SJ_LOOKUP_TABLE ? 2 : 1);
 }
@@ -155,6 +163,21 @@ sj_payback_stock_time(const SjPayback *payback, double rows)
 	if (payback->plain_run.count == 0)
 		return rows * READ_ROW;
 	return rows * payback->stock_time / Max(payback->stock_rows, 1);
+}
+
+/*
+ * Reading the child is no extra work, since stock's run would do that too.  But
+ * its rows may come unevenly, so up to a whole run's time may be the child's.
+ */
+static double
+extra_time(const SjPayback *payback, double rows)
+{
+	double if_even = payback->spent - sj_payback_stock_time(payback, rows);
+	double at_least =
+		payback->spent -
+		payback->longest_run * Max(rows / Max(payback->extent, 1), 1);
+
+	return Min(if_even, Max(payback->keeping, at_least));
 }
 
 /* Wait for much longer than this build and its probes took. */
@@ -169,14 +192,13 @@ set_back(SjPayback *payback)
 
 /*
  * Asked every few rows of a build, with the least that a probe of it looks set
- * to take.  If not, the next one waits longer.  Reading
- * the child's rows is no extra work, since stock's run would do that too.
+ * to take.  If not, the next one waits longer.
  */
 bool
 sj_payback_may_go_on(SjPayback *payback, double least_probe)
 {
 	double rows = Max((double) payback->rows_read, 1);
-	double extra = payback->spent - sj_payback_stock_time(payback, rows);
+	double extra = extra_time(payback, rows);
 	double progress = Min(rows / Max(payback->extent, 1), 1);
 	double projected;
 	double chance;
@@ -199,8 +221,9 @@ sj_payback_may_go_on(SjPayback *payback, double least_probe)
 
 	payback->price = payback->budget * MAX_PRICE_STEP;
 	if (rows < payback->extent)
-		payback->price = Min(payback->price, Max(projected / 2,
-												 payback->budget * MIN_PRICE_STEP));
+		payback->price =
+			Min(payback->price,
+				Max(projected / 2, payback->budget * MIN_PRICE_STEP));
 	payback->paid = Max(payback->paid - extra, 0);
 	return false;
 }

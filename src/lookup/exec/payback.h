@@ -24,12 +24,15 @@ typedef struct SjPayback
 
 	/* The runs without a build: */
 	SjRecentMean plain_run;
+	double longest_run;
 	double stock_time;
 	double stock_rows;
 
 	/* The build so far: */
 	double budget;
 	double spent;
+	double
+		keeping; /* the part of that on rows once they were read, by a sample */
 	int64 rows_read;
 
 	/* Its probes: */

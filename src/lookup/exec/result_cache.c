@@ -310,8 +310,8 @@ record_row(Cache *cache)
 	if (!TupIsNull(slot))
 	{
 		slot_getallattrs(slot);
-		fits = values_fit(&cache->row_packer, slot->tts_values, slot->tts_isnull,
-						  cache->max_entry_size);
+		fits = values_fit(&cache->row_packer, slot->tts_values,
+						  slot->tts_isnull, cache->max_entry_size);
 		if (fits)
 			sj_pack(&cache->row_packer, slot->tts_values, slot->tts_isnull,
 					&cache->entry);

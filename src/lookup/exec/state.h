@@ -30,14 +30,20 @@ typedef enum SjLookupState
 /* The current build.  It exists while the keeper has a map. */
 typedef struct SjLookupBuild
 {
-	bool has_row;						  /* that passed the build's qual */
-	bool complete;						  /* the child has no more rows */
+	bool has_row;		 /* that passed the build's qual */
+	bool complete;		 /* the child has no more rows */
 	bool must_drop;		 /* it costs too much, or has failed to keep a row */
 	int64 spills_before; /* the keeper's count when it began */
 
 	double last_reading; /* of the clock */
+	SjMeter keeping;
 	int rows_per_check;
 	int rows_to_check;
+
+	/* The map's fill at an earlier row, and its growth per row up to there. */
+	double marked_rows;
+	double marked_fill;
+	double growth;
 } SjLookupBuild;
 
 typedef struct SjLookup
@@ -52,20 +58,20 @@ typedef struct SjLookup
 	SjKeptRows *kept;
 	ExprState *build_qual;
 	ExprState *probe_qual;
-	SjTables *tables; /* if it reads them itself */
-	SjMovedRows *moved; /* for SJ_ORDER_UNLESS_MOVED */
-	TupleTableSlot *null_row;	/* returned if the output is unused */
-	SjMapMerge merge;			/* if sj_lookup_merges() */
+	SjTables *tables;		  /* if it reads them itself */
+	SjMovedRows *moved;		  /* for SJ_ORDER_UNLESS_MOVED */
+	TupleTableSlot *null_row; /* returned if the output is unused */
+	SjMapMerge merge;		  /* if sj_lookup_merges() */
 
 	/* The current run: */
 	SjLookupState state;
 	bool has_outer_values;
-	int copies_left;		/* of the kept row that was last returned */
-	SjMeter *meter; /* one of the two below */
-	int64 rows; /* read from the child, or returned by a probe */
+	int copies_left;	 /* of the kept row that was last returned */
+	SjMeter *meter;		 /* one of the two below */
+	int64 rows;			 /* read from the child, or returned by a probe */
 	double skipped_rows; /* by key filters that have since been replaced */
-	bool left_build; /* which was dropped under it */
-	int64 next_asking; /* the value of "rows" at which to ask the index */
+	bool left_build;	 /* which was dropped under it */
+	int64 next_asking;	 /* the value of "rows" at which to ask the index */
 
 	SjMeter plain_meter;
 	SjMeter probe_meter;
@@ -76,7 +82,7 @@ typedef struct SjLookup
 
 	/* For IN: */
 	SjIndexProbe *index; /* NULL if there is none, or it was given up */
-	bool has_any_row; /* the subquery; neither is set until that is needed */
+	bool has_any_row;	 /* the subquery; neither is set until that is needed */
 	bool has_no_row;
 	List *callers; /* SubPlanStates that can go back to hashing */
 	List *hashed_callers;
@@ -87,7 +93,8 @@ typedef struct SjLookup
 	const SjKeyGuess *guess;
 	bool child_is_filtered;
 	bool last_run_was_short;
-	const Instrumentation *struck_by_constants; /* see filter/exec/constants.c */
+	const Instrumentation
+		*struck_by_constants; /* see filter/exec/constants.c */
 	double struck_before;
 
 	/* For EXPLAIN: */

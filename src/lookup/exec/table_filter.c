@@ -1,6 +1,7 @@
 /*
  * table_filter.c
- *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer side.
+ *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer
+ *side.
  *
  * It has three uses, each of which skips rows on their heap page:
  *
@@ -67,7 +68,8 @@ create_filter(const SjLookupKey *key, SjSideId built_from, EState *estate)
 
 /* Call this and the next while the executor starts. */
 SjTableFilter *
-sj_table_filter_create(const SjLookupKey *key, PlanState *scan, bool passes_nulls)
+sj_table_filter_create(const SjLookupKey *key, PlanState *scan,
+					   bool passes_nulls)
 {
 	SjTableFilter *self =
 		create_filter(key, sj_other_side(key->row_side), scan->state);
@@ -198,8 +200,9 @@ add_hashed_keys(SjTableFilter *self, const SjFilter *keys)
 }
 
 /*
- * Only harmless quals are tested, and the values go only to the server's own hash functions.
- * Stock may read little of either table, so this gives up after max_rows.
+ * Only harmless quals are tested, and the values go only to the server's own
+ * hash functions. Stock may read little of either table, so this gives up after
+ * max_rows.
  */
 static bool
 add_column(SjTableFilter *self, const SjKeyGuess *guess, double max_rows)
@@ -245,9 +248,8 @@ sj_table_filter_pass_guess(SjTableFilter *self, const SjKeyGuess *guess,
 						   double max_rows)
 {
 	sj_table_filter_start(self);
-	if (guess->hashed != NULL
-			? add_hashed_keys(self, guess->hashed)
-			: add_column(self, guess, max_rows))
+	if (guess->hashed != NULL ? add_hashed_keys(self, guess->hashed)
+							  : add_column(self, guess, max_rows))
 		sj_table_filter_finish(self);
 	if (self->filter.state == SJ_FILTER_READY)
 		return true;

@@ -1,6 +1,7 @@
 /*
  * table_filter.h
- *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer side.
+ *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer
+ *side.
  */
 #ifndef SJ_LOOKUP_EXEC_TABLE_FILTER_H
 #define SJ_LOOKUP_EXEC_TABLE_FILTER_H
@@ -23,9 +24,11 @@ typedef struct SjKeyGuess
 } SjKeyGuess;
 
 extern SjTableFilter *sj_table_filter_create(const SjLookupKey *key,
-											 PlanState *scan, bool passes_nulls);
+											 PlanState *scan,
+											 bool passes_nulls);
 extern SjTableFilter *sj_outer_filter_create(const SjLookupKey *key,
-const SjFilterSpec *route, PlanState *loop);
+											 const SjFilterSpec *route,
+											 PlanState *loop);
 
 /* Each of these says what the scan returns from now on. */
 extern void sj_table_filter_pass_all(SjTableFilter *self);

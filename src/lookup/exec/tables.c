@@ -159,10 +159,9 @@ sj_tables_next(SjTables *tables)
 
 			CHECK_FOR_INTERRUPTS();
 			sj_table_slot(tables, table);
-			tables->scan =
-				table_beginscan_strat(table->relation,
-									  tables->estate->es_snapshot, 0, NULL,
-									  true, false);
+			tables->scan = table_beginscan_strat(table->relation,
+												 tables->estate->es_snapshot, 0,
+												 NULL, true, false);
 			MemoryContextSwitchTo(old);
 		}
 		if (table_scan_getnextslot(tables->scan, ForwardScanDirection,

@@ -21,7 +21,8 @@
 static bool
 pay_for_probes(const SjLookup *lookup, double count, double *ration)
 {
-	double work = count * (sj_lookup_has_spilled(lookup) ? ROWS_PER_FILE_PROBE : 1);
+	double work =
+		count * (sj_lookup_has_spilled(lookup) ? ROWS_PER_FILE_PROBE : 1);
 
 	if (work > *ration)
 		return false;
@@ -93,7 +94,8 @@ sj_probe_values(SjLookup *lookup)
 {
 	double left = sj_payback_ration(&lookup->payback);
 
-	return sj_kept_start_merge(lookup->kept) && (lookup->spec.key_is_list ? want_elements(lookup, &left)
+	return sj_kept_start_merge(lookup->kept) &&
+		   (lookup->spec.key_is_list ? want_elements(lookup, &left)
 									 : want_hashed_keys(lookup, &left)) &&
 		   sj_map_merge_fetch(&lookup->merge, lookup->keeper.map, &left);
 }

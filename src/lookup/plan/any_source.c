@@ -22,18 +22,24 @@
 
 #include "analyze/build.h"
 #include "analyze/equality.h"
+#include "analyze/row_bounds.h"
 #include "common/compat.h"
 #include "lookup/plan/any_source.h"
 #include "lookup/plan/like_scans.h"
 #include "lookup/plan/match.h"
 #include "lookup/plan/scan.h"
+#include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
 #include "plantree/params.h"
 #include "plantree/scan_notes.h"
 
-/* A probe takes as long as hashing a third of so many rows. */
-#define HASHED_ROWS_PER_PROBE 64
+/* A probe takes as long as a build does for so many rows. */
+#define ROWS_PER_PROBE 24
+
+/* To replace stock's hashing, probes must be expected to be this much faster.
+ */
+#define MARGIN 3
 
 /* Hashing fewer rows takes too little time to gain much. */
 #define MIN_HASHED_ROWS 4000
@@ -66,8 +72,29 @@ outer_table(const SjLookupSite *site)
 			   : NULL;
 }
 
+/* The estimate of a scan's rows before a subquery takes that to come last. */
+static double
+rows_tested(const PlannedStmt *stmt, const SjSubplanCall *call)
+{
+	const Plan *host = call->host->plan;
+	const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(host));
+
+	if (call->place == SJ_CALL_IN_TLIST)
+		return Max(call->rows, host->plan_rows);
+	if (note == NULL || note->rel->tuples <= 0)
+		return Max(host->plan_rows,
+				   outerPlan(host) != NULL ? outerPlan(host)->plan_rows : 0);
+	if (IsA(host, SeqScan) &&
+		!list_member_ptr(sj_subplans_in(llast(host->qual)), call->subplan))
+		return note->rel->tuples;
+	return sj_rows_before_subplans(sj_note_root(note), note->rel, false)
+			   .estimated *
+		   Min(host->plan_rows / Max(note->rel->rows, 1), 1);
+}
+
 static bool
-few_probes_are_expected(const SjLookupSite *site, double descents)
+few_probes_are_expected(const SjLookupSite *site, const SjLookupSpec *spec,
+						double descents)
 {
 	double calls = 0;
 	ListCell *lc;
@@ -76,9 +103,11 @@ few_probes_are_expected(const SjLookupSite *site, double descents)
 	{
 		const SjSubplanCall *call = lfirst(lc);
 
-		calls += call->host->runs * call->host->fraction * call->rows;
+		calls += call->host->runs * call->host->fraction *
+				 rows_tested(site->stmt, call);
 	}
-	return site->pass->forced || calls * descents * HASHED_ROWS_PER_PROBE <=
+	return site->pass->forced || calls * descents * ROWS_PER_PROBE *
+										 (spec->was_hashed ? MARGIN : 1) <=
 									 site->visit.plan->plan_rows;
 }
 
@@ -131,8 +160,8 @@ find_index(const RelOptInfo *rel, AttrNumber column, Oid type, Oid opno,
 			get_op_opfamily_strategy(opno, index->opfamily[0]) ==
 				BTEqualStrategyNumber &&
 			OidIsValid(get_opfamily_proc(index->opfamily[0], left, right, 1)) &&
-			sj_trust_stand_in(opno, collation, type, type, index->opfamily[0]) !=
-				SJ_TRUST_NEVER &&
+			sj_trust_stand_in(opno, collation, type, type,
+							  index->opfamily[0]) != SJ_TRUST_NEVER &&
 			(index->indpred == NIL ||
 			 predicate_implied_by(index->indpred, rel->baserestrictinfo,
 								  false)) &&
@@ -154,11 +183,11 @@ find_index_route(const SjLookupSite *site, SjLookupSpec *spec,
 	ListCell *lc;
 
 	if (!OidIsValid(opno) ||
-		!bms_is_empty(sj_params_below(site->stmt, site->visit.plan)) || !IsA(key->outer_value, Param) ||
+		!bms_is_empty(sj_params_below(site->stmt, site->visit.plan)) ||
+		!IsA(key->outer_value, Param) ||
 		sj_plan_sees_hidden_rows(site->stmt, site->visit.plan) ||
 		!sj_expr_is_harmless(site->stmt, quals, false) ||
-		(spec->was_hashed &&
-		 !few_probes_are_expected(site, list_length(like->scans))))
+		!few_probes_are_expected(site, spec, list_length(like->scans)))
 		return false;
 
 	while (list_nth_node(Var, like->set.columns, position)->varattno !=
@@ -204,10 +233,9 @@ sj_find_quicker_source(const SjLookupSite *site, SjLookupSpec *spec,
 	Plan *top = *input;
 	Plan *scan =
 		IsA(top, Material) && top->initPlan == NIL ? outerPlan(top) : top;
-	bool is_cheap =
-		IsA(scan, SeqScan) && scan->total_cost <= MAX_SHORT_ROW_COST *
-													  cpu_tuple_cost *
-													  scan->plan_rows;
+	bool is_cheap = IsA(scan, SeqScan) &&
+					scan->total_cost <=
+						MAX_SHORT_ROW_COST * cpu_tuple_cost * scan->plan_rows;
 	SjLookupKey key;
 	SjLikeScans like;
 
@@ -224,10 +252,12 @@ sj_find_quicker_source(const SjLookupSite *site, SjLookupSpec *spec,
 	key.row_value = (Expr *) sj_expand_vars((Node *) key.row_value, like.tlist);
 	if (sj_lookup_key_column(&key) == NULL ||
 		!sj_read_from_tables(site->stmt, &like,
-							 list_make2(like.searched, like.filter), like.tlist))
+							 list_make2(like.searched, like.filter),
+							 like.tlist))
 		return false;
 	spec->excludes_nulls = predicate_implied_by(
-list_make1(sj_make_not_null(sj_lookup_key_column(&key))), list_concat_copy(like.searched, like.filter), false);
+		list_make1(sj_make_not_null(sj_lookup_key_column(&key))),
+		list_concat_copy(like.searched, like.filter), false);
 	if (find_index_route(site, spec, &like, &key))
 	{
 		spec->tables = like.set;
@@ -237,8 +267,9 @@ list_make1(sj_make_not_null(sj_lookup_key_column(&key))), list_concat_copy(like.
 	/* A filtered scan costs little, however wide its rows or dear its quals. */
 	if (!sj_key_may_filter(site, scan, &key) ||
 		sj_statement_hides_rows(site->stmt) ||
-		(spec->was_hashed ? !outer_table_is_small(site, &like.set)
-						  : !is_cheap && !outer_table_is_small(site, &like.set)))
+		(spec->was_hashed
+			 ? !outer_table_is_small(site, &like.set)
+			 : !is_cheap && !outer_table_is_small(site, &like.set)))
 		return false;
 	*input = scan;
 	spec->filter_key = 0;

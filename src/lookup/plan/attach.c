@@ -170,7 +170,8 @@ is_probed_for_existence(const SjVisit *scan)
 		   (loop->join.jointype == JOIN_SEMI ||
 			loop->join.jointype == JOIN_ANTI) &&
 		   loop->join.joinqual == NIL &&
-		   (sj_index_conditions(scan->plan) != NIL || IsA(scan->plan, Append)) &&
+		   (sj_index_conditions(scan->plan) != NIL ||
+			IsA(scan->plan, Append)) &&
 		   sj_columns_read(&loop->join.plan, scan->plan, &read) &&
 		   bms_is_empty(read);
 }

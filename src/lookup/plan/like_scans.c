@@ -159,7 +159,8 @@ as_on_first(Node *node, Renaming *renaming)
 		return expression_tree_mutator(node, as_on_first, renaming);
 	var = copyObjectImpl(node);
 	var->varno = (int) renaming->first_relid;
-	var->varattno = same_column(renaming->table, var->varattno, renaming->first);
+	var->varattno =
+		same_column(renaming->table, var->varattno, renaming->first);
 	return (Node *) var;
 }
 
@@ -392,14 +393,13 @@ sj_order_of_scans(const PlannedStmt *stmt, Plan *top)
 		Var *column = sj_plain_var((Node *) entry->expr);
 
 		if (column != NULL && column->varattno == index->indexkeys[open])
-			return (SjPick){
-				get_opfamily_member(index->opfamily[open],
-									index->opcintype[open],
-									index->opcintype[open],
-									is_backward(top) != index->reverse_sort[open]
-										? BTGreaterStrategyNumber
-										: BTLessStrategyNumber),
-				entry->resno, index->indexcollations[open]};
+			return (SjPick){get_opfamily_member(
+								index->opfamily[open], index->opcintype[open],
+								index->opcintype[open],
+								is_backward(top) != index->reverse_sort[open]
+									? BTGreaterStrategyNumber
+									: BTLessStrategyNumber),
+							entry->resno, index->indexcollations[open]};
 	}
 	return (SjPick){0};
 }

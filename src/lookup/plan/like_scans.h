@@ -16,7 +16,8 @@ typedef struct SjLikeScans
 	List *filter;	/* its qual */
 	List *tlist;
 
-	/* Each scan finds just the rows that pass "searched", and has that filter. */
+	/* Each scan finds just the rows that pass "searched", and has that filter.
+	 */
 	bool are_uniform;
 } SjLikeScans;
 
@@ -35,7 +36,8 @@ sj_is_index_scan(const Plan *scan)
 		   IsA(scan, BitmapHeapScan);
 }
 
-extern bool sj_list_scans(const PlannedStmt *stmt, Plan *top, SjLikeScans *like);
+extern bool sj_list_scans(const PlannedStmt *stmt, Plan *top,
+						  SjLikeScans *like);
 extern bool sj_scans_are_alike(const PlannedStmt *stmt, SjLikeScans *like);
 extern bool sj_read_from_tables(const PlannedStmt *stmt, SjLikeScans *like,
 								List *quals, List *output);

@@ -83,7 +83,7 @@ sj_needs_plan_state(Node *expr)
 /* Does one operand read only the row, and the other only changing Params? */
 bool
 sj_find_row_side(const SjScanMatch *match, const OpExpr *comparison,
-			  SjSideId *row_side)
+				 SjSideId *row_side)
 {
 	Node *row;
 	Node *outer;
@@ -91,13 +91,13 @@ sj_find_row_side(const SjScanMatch *match, const OpExpr *comparison,
 	*row_side = sj_reads_row(linitial(comparison->args)) ? SJ_LEFT : SJ_RIGHT;
 	row = list_nth(comparison->args, *row_side);
 	outer = list_nth(comparison->args, sj_other_side(*row_side));
-	return sj_reads_row(row) && !sj_varies(match, row) && !sj_reads_row(outer) &&
-		   sj_varies(match, outer);
+	return sj_reads_row(row) && !sj_varies(match, row) &&
+		   !sj_reads_row(outer) && sj_varies(match, outer);
 }
 
 void
 sj_add_key(SjScanMatch *match, const OpExpr *comparison, SjNullPolicy nulls,
-		bool may_meet_all_rows)
+		   bool may_meet_all_rows)
 {
 	SjLookupKey *key;
 	SjSideId row_side;

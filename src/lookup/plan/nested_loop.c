@@ -77,7 +77,8 @@ find_keys(const SjLookupSite *inner, NestLoop *loop)
 
 /* Choose a key by which the outer side is filtered, if there is one. */
 static void
-route_outer_filter(const SjLookupSite *inner, NestLoop *loop, SjLookupSpec *spec)
+route_outer_filter(const SjLookupSite *inner, NestLoop *loop,
+				   SjLookupSpec *spec)
 {
 	ListCell *lc;
 

@@ -77,7 +77,8 @@ sj_attach_lateral_cache(const SjLookupSite *inner, NestLoop *loop)
 											   (Node *) param->paramval));
 	}
 	return attach_cache(inner, params,
-						sj_is_plain_aggregate(top) ? SJ_READS_FIRST_ROW : SJ_READS_ALL_ROWS,
+						sj_is_plain_aggregate(top) ? SJ_READS_FIRST_ROW
+												   : SJ_READS_ALL_ROWS,
 						slot) == SJ_ACCEPT;
 }
 
@@ -102,9 +103,9 @@ is_unique_column(const PlannedStmt *stmt, const Plan *plan, const Var *column)
 					 ->expr;
 	}
 	if (IsA(column, Var) && IsA(plan, IndexOnlyScan))
-		column = (Var *) list_nth_node(TargetEntry,
-									   ((const IndexOnlyScan *) plan)->indextlist,
-									   column->varattno - 1)
+		column = (Var *) list_nth_node(
+					 TargetEntry, ((const IndexOnlyScan *) plan)->indextlist,
+					 column->varattno - 1)
 					 ->expr;
 	note = sj_scan_note(stmt, sj_scanned_relid(plan));
 	return note != NULL && IsA(column, Var) &&

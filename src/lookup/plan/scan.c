@@ -68,7 +68,7 @@ add_left_keys(SjScanMatch *match)
 
 		*key = *(SjLookupKey *) lfirst(lc);
 		key->row_value = (Expr *) sj_expand_vars((Node *) key->row_value,
-											  match->scan->targetlist);
+												 match->scan->targetlist);
 		if (list_length(keys) == SJ_MAX_LOOKUP_KEYS ||
 			(match->hidden &&
 			 (key->may_leak || contain_leaked_vars((Node *) key->row_value))))

@@ -1,6 +1,7 @@
 /*
  * table.c
- *		A lookup that reads tables itself, in place of index probes or an Append.
+ *		A lookup that reads tables itself, in place of index probes or an
+ *Append.
  *
  *		SELECT (SELECT max(at) FROM orders b WHERE b.customer = a.customer)
  *		FROM orders a
@@ -143,10 +144,11 @@ divide_quals(SjScanMatch *match, const SjLikeScans *like)
 		Node *qual = lfirst(lc);
 		bool is_searched =
 			foreach_current_index(lc) < list_length(like->searched);
-		bool harmless = sj_expr_is_harmless(
-			match->stmt,
-			is_searched && like->are_uniform ? without_search_value(qual) : qual,
-			match->hidden);
+		bool harmless = sj_expr_is_harmless(match->stmt,
+											is_searched && like->are_uniform
+												? without_search_value(qual)
+												: qual,
+											match->hidden);
 
 		CHECK_FOR_INTERRUPTS();
 		if (sj_add_qual(match, qual, false, harmless) || harmless)
@@ -168,8 +170,10 @@ shows_order(Node *node, SjFinder *unused)
 		   (!sj_ignores_order(call->aggfnoid) ||
 			((sj_is_min_or_max(call->aggfnoid) || call->aggdistinct != NIL) &&
 			 sj_equal_values_may_differ(
-				 exprType((Node *) linitial_node(TargetEntry, call->args)->expr),
-				 exprTypmod((Node *) linitial_node(TargetEntry, call->args)->expr),
+				 exprType(
+					 (Node *) linitial_node(TargetEntry, call->args)->expr),
+				 exprTypmod(
+					 (Node *) linitial_node(TargetEntry, call->args)->expr),
 				 call->inputcollid)));
 }
 
@@ -235,7 +239,8 @@ match_tables(SjScanMatch *match, SjLikeScans *like)
 	/* Under an unknown order, a key with several rows would gain nothing. */
 	if (spec->keys == NIL ||
 		(spec->order == SJ_ORDER_UNKNOWN && spec->witness == NULL &&
-		 top->plan_rows > list_length(like->scans) && !match->site->pass->forced))
+		 top->plan_rows > list_length(like->scans) &&
+		 !match->site->pass->forced))
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 
 	output = sj_output_needed(match);
@@ -271,8 +276,8 @@ sj_attach_table_lookup(const SjLookupSite *site)
 	verdict = match_tables(&match, &like);
 	if (verdict != SJ_ACCEPT)
 		return like.set.has_index_scan ? verdict : refusal;
-	keeping = sj_judge_site(site, top, list_make3(like.searched, like.filter,
-												  like.tlist));
+	keeping = sj_judge_site(site, top,
+							list_make3(like.searched, like.filter, like.tlist));
 	if (keeping.verdict != SJ_ACCEPT)
 		return keeping.verdict;
 
