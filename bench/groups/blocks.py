@@ -60,7 +60,9 @@ def read_cases() -> dict[str, Case]:
     for folder, database in FOLDERS.items():
         references = named_blocks(f"cases/{folder}/references.sql")
         blocks = {
-            name: Case(block.feature, *(Query.of(database, b) for b in (block, references[name])))
+            name: Case(
+                block.feature, Query.of(database, block), Query.of(database, references[name])
+            )
             for name, block in named_blocks(f"cases/{folder}/queries.sql").items()
         }
         cases |= blocks

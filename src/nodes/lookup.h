@@ -111,11 +111,8 @@ typedef struct SjLookupSpec
 	int expected_runs; /* an estimate, which can only delay a build */
 	int memory_share;  /* so many lookups divide the memory */
 
-	List *keys;			   /* SjLookupKey */
-	List *columns;		   /* the numbers of those to keep; 0 stands for all */
-	bool key_is_list;	   /* the one key's outer value is an array of them */
-	bool copies_matter;	   /* a duplicate row must be returned again */
-	bool output_is_unused; /* the parent asks only whether there is a row */
+	List *keys;	   /* SjLookupKey */
+	List *columns; /* the numbers of those to keep; 0 stands for all */
 
 	/*
 	 * Two parts of the scan's qual: a row is kept if it passes the first, and
@@ -126,6 +123,10 @@ typedef struct SjLookupSpec
 	List *probe_qual;
 	bool probes_with_whole_qual;
 	bool keeps_hidden_rows; /* the probe or a node above may hide some */
+
+	bool key_is_list;	   /* the one key's outer value is an array of them */
+	bool copies_matter;	   /* a duplicate row must be returned again */
+	bool output_is_unused; /* the parent asks only whether there is a row */
 
 	/*
 	 * If set, the last of the columns.  Of two rows that differ only there, the
@@ -140,8 +141,8 @@ typedef struct SjLookupSpec
 	bool picks_nulls;	/* and may pick a NULL */
 
 	SjTableSet tables; /* for SJ_LOOKUP_TABLE, and for some SJ_LOOKUP_ANY */
-	SjRowOrder order;
 	SjIndexRoute index;
+	SjRowOrder order;
 	bool excludes_nulls; /* the subquery of IN returns none */
 	bool was_hashed;	 /* the SubPlan; see lookup/exec/hashing.c */
 
@@ -156,8 +157,8 @@ typedef struct SjLookupSpec
 	SjFilterSpec outer_route;
 
 	/* Harmless quals that a row of this scan passes before it causes a run. */
-	Index caller_relid;
 	List *caller_qual;
+	Index caller_relid;
 } SjLookupSpec;
 
 /* Does the node test the rows that it finds?  Otherwise its parent does. */
