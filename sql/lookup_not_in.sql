@@ -48,10 +48,22 @@ CREATE VIEW cases (name, query) AS VALUES
   ('no index, NULL first', 'SELECT id, k NOT IN (SELECT k FROM bare WHERE k > 150) FROM l WHERE id >= 4'),
   ('a qual that can fail', 'SELECT id, k NOT IN (SELECT k FROM r WHERE 1 / (id - 7000) = 0) FROM l'),
   ('stable', 'SELECT id, k NOT IN (SELECT k FROM r WHERE t <> current_setting(''work_mem'')) FROM l'),
+  ('left value computed', 'SELECT id, k + 1 NOT IN (SELECT k FROM r WHERE v > 0), t || '''' NOT IN (SELECT t FROM r) FROM l'),
+  ('and failing', 'SELECT id, 1 / (id - 2) NOT IN (SELECT k FROM r WHERE v > id AND v <> 99) FROM l'),
+  ('distinct', 'SELECT id, k NOT IN (SELECT DISTINCT k FROM r WHERE v > 0), k NOT IN (SELECT k FROM r GROUP BY k) FROM l'),
   ('computed', 'SELECT id, k NOT IN (SELECT k + 1 FROM r) FROM l');
 
 -- Stock hashes these.
 SELECT name, outcome(query) FROM cases;
+
+-- A window function or an aggregate cannot be compiled a second time, for the way back.
+SELECT outcome(format('SELECT %s NOT IN (SELECT k FROM r WHERE v > 0) FROM l GROUP BY id', value))
+FROM unnest(ARRAY['row_number() OVER (ORDER BY id)', 'sum(k)', 'id']) value;
+
+-- An operator whose function is inlined may be more than one test of a column.
+CREATE FUNCTION equal_and_negative(a int, b bigint) RETURNS bool LANGUAGE sql IMMUTABLE AS 'SELECT a = b AND b < 0';
+CREATE OPERATOR === (LEFTARG = int, RIGHTARG = bigint, FUNCTION = equal_and_negative);
+SELECT outcome('SELECT id, k === ANY (SELECT k FROM bare WHERE v = 1) FROM l');
 
 -- And with less memory it rescans the larger ones.
 SET work_mem = '64kB';
@@ -60,6 +72,15 @@ SELECT name, outcome(query) FROM cases;
 
 -- A value must not find the row that stands in for a NULL on the left, whatever its hash.
 SELECT outcome('SELECT g, g NOT IN (SELECT id + 0 FROM bare) FROM unnest(ARRAY[1, 2, NULL, 65536, 65537, -2147418112, 0]) g');
+
+-- Values that were not guessed do not take the scan past the row at which stock stops.
+CREATE TABLE halves (x int) PARTITION BY RANGE (x);
+CREATE TABLE halves_0 PARTITION OF halves FOR VALUES FROM (0) TO (5000);
+CREATE TABLE halves_1 PARTITION OF halves DEFAULT;
+INSERT INTO halves VALUES (4001), (4002), (4003), (5900);
+CREATE TABLE cast_late AS SELECT id, CASE WHEN id = 5900 THEN 'n/a' ELSE '1' END AS t FROM r;
+VACUUM ANALYZE halves, cast_late;
+SELECT same_rows('SELECT x IN (SELECT id FROM cast_late WHERE t::bool OR id > 0) FROM halves LIMIT 3');
 RESET work_mem;
 RESET hash_mem_multiplier;
 

@@ -27,6 +27,8 @@ FROM generate_series(1, 500) g;
 CREATE TABLE paired AS TABLE r;
 CREATE TABLE partial AS TABLE r;
 CREATE TABLE hashed AS TABLE r;
+CREATE TABLE by_text AS TABLE r;
+CREATE INDEX ON by_text (k, t);
 CREATE INDEX ON r (k);
 CREATE UNIQUE INDEX ON r (id);
 CREATE INDEX ON paired (k, t);
@@ -41,7 +43,7 @@ ALTER TABLE parts ATTACH PARTITION parts_1 FOR VALUES FROM (200) TO (400);
 CREATE TABLE parts_2 PARTITION OF parts DEFAULT;
 INSERT INTO parts SELECT id, k, v, t FROM r;
 CREATE INDEX ON parts_1 (k);
-VACUUM ANALYZE l, r, paired, partial, hashed, parts;
+VACUUM ANALYZE l, r, paired, partial, hashed, by_text, parts;
 
 SET enable_seqscan = off;
 SET enable_bitmapscan = off;
@@ -56,6 +58,7 @@ SELECT name, o.* FROM (VALUES
   ('nested loop', 'ARRAY(SELECT b.id FROM generate_series(1, 2) g JOIN r b ON b.k = g + l.x)'),
   ('another order, unseen', '(SELECT count(t) + sum(v) FROM paired r WHERE r.k = l.k)'),
   ('another order, seen', 'ARRAY(SELECT t FROM paired r WHERE r.k = l.k ORDER BY t)'),
+  ('distinct values', '(SELECT count(DISTINCT v) FROM paired r WHERE r.k = l.k AND v > l.x)'),
   ('backward', 'ARRAY(SELECT t FROM paired r WHERE r.k = l.k ORDER BY t DESC)'),
   ('hash index', 'ARRAY(SELECT id FROM hashed r WHERE r.k = l.k)'),
   ('subquery in the filter', 'ARRAY(SELECT id FROM r WHERE r.k = l.k AND v > (SELECT r.id % 9))'),
@@ -82,8 +85,19 @@ SELECT name, o.* FROM (VALUES
   ('with ties', 'ARRAY(SELECT n FROM r WHERE r.k = l.k ORDER BY n FETCH FIRST ROW WITH TIES)'),
   ('by an index', '(SELECT id FROM paired r WHERE r.k = l.k ORDER BY t DESC LIMIT 1)'),
   ('by an index, with ties', '(SELECT id FROM paired r WHERE r.k = l.k AND v IS NOT NULL ORDER BY v DESC LIMIT 1)'),
+  ('by an index, unread', '(SELECT id FROM by_text r WHERE r.k = l.k AND l.x >= 0 LIMIT 1)'),
   ('max by an index', '(SELECT max(v) FROM paired r WHERE r.k = l.k)')
 ) cases(name, subquery), outcome(subquery) o;
+
+-- A list on a later column may leave an index's rows unsorted.  An index's predicate may call what the user may not.
+CREATE TABLE listed AS SELECT k, 1000 - id AS j, id / 25 % 4 AS m FROM r ORDER BY md5(id::text);
+CREATE INDEX ON listed (k, j, m);
+CREATE FUNCTION private(int) RETURNS bool LANGUAGE plpgsql IMMUTABLE LEAKPROOF AS 'BEGIN RETURN $1 > 0; END';
+CREATE TABLE guarded AS TABLE r;
+CREATE INDEX ON guarded (k) WHERE v = 1 OR private(id);
+VACUUM ANALYZE listed, guarded;
+SELECT same_rows FROM outcome('(SELECT j FROM listed r WHERE r.k = l.k AND m IN (1, 2) LIMIT 1)');
+SELECT * FROM outcome('(SELECT sum(id) FROM guarded r WHERE r.k = l.k AND v = 1)');
 
 -- After a HOT update the index has a row before others that the heap has it after.  That key is left to the index.
 UPDATE r SET v = 1 WHERE id = 1;
@@ -122,10 +136,24 @@ RESET enable_sort;
 RESET random_page_cost;
 
 -- Under SERIALIZABLE a table is read only once stock has locked all of it.
+PREPARE counted AS SELECT (SELECT count(*) FROM parts p WHERE p.v = l.k) FROM l;
+SELECT plan_lines('EXECUTE counted', 'Lookup Key') AS lookups;
 BEGIN ISOLATION LEVEL SERIALIZABLE;
+SELECT counter('EXECUTE counted', 'Probes') AS probes;
 SELECT * FROM outcome('(SELECT t FROM r WHERE r.id = l.k)');
 SELECT * FROM outcome('(SELECT count(*) FROM parts p WHERE p.v = l.k)');
 ROLLBACK;
+
+-- Partitions stay apart if a key's order would have one scanned again, or if an index finds few of their rows.
+CREATE TABLE mixed (k int, id int) PARTITION BY RANGE (id);
+CREATE TABLE mixed_0 PARTITION OF mixed FOR VALUES FROM (0) TO (4000);
+CREATE TABLE mixed_1 PARTITION OF mixed DEFAULT;
+INSERT INTO mixed SELECT g % 1000, g FROM generate_series(1, 8000) g;
+CREATE INDEX ON mixed_1 (k, id);
+CREATE INDEX ON mixed (id);
+VACUUM ANALYZE mixed;
+SELECT o.* FROM unnest(ARRAY['ARRAY(SELECT id FROM mixed m WHERE m.k = l.k)',
+                             '(SELECT count(*) FROM mixed m WHERE m.k % 40 = l.k AND id BETWEEN 3990 AND 4010)']) subquery, outcome(subquery) o;
 
 -- Spilled rows are found in any order of keys, wide ones too.
 SET work_mem = '64kB';

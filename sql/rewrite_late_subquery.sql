@@ -47,6 +47,14 @@ SELECT name, same_rows(query), plan_lines(query, 'Subquery Scan on late') AS lat
                             WHERE NOT p.finished AND (SELECT sum(hours) FROM work WHERE ticket = t.id) > 8')
 ) cases(name, query);
 SELECT runs(ticket_query(), 'off') > 2 * runs(ticket_query()) AS fewer_runs;
+
+-- Unless forced, only after joins that cannot repeat rows, however few another is expected to have.
+SET pg_semijoin.rewrite_to_semijoin = on;
+CREATE TABLE keyed_spaces AS TABLE spaces;
+CREATE UNIQUE INDEX ON keyed_spaces (id);
+VACUUM ANALYZE keyed_spaces;
+SELECT joined, same_rows(query), plan_lines(query, 'Subquery Scan on late') AS late
+FROM unnest(ARRAY['spaces', 'keyed_spaces']) joined, replace(ticket_query(), 'JOIN spaces', 'JOIN ' || joined) query;
 RESET pg_semijoin.rewrite_to_semijoin;
 
 -- Without the rewrite, a join's keys are tested before the condition, also in an index scan.
@@ -61,11 +69,13 @@ FROM (VALUES ('SELECT t.id FROM tickets t JOIN phases p ON p.id = t.phase AND NO
 -- So are those of a nested loop, once its lookup has them all.
 RESET enable_nestloop;
 SET enable_hashjoin = off;
-SET join_collapse_limit = 1;
+SET enable_hashagg = off;
+SET enable_sort = off;
 SET pg_semijoin.subquery_lookup = force;
 SELECT same_rows(query), runs(query, 'off') AS stock, runs(query) AS ours
-FROM (VALUES ('SELECT t.id FROM spaces s JOIN tickets t ON t.space = s.id JOIN phases p ON p.id = t.phase AND NOT p.finished
-               WHERE s.id < 4 AND (SELECT sum(hours) FROM work WHERE ticket = t.id) > 3')) cases(query);
+FROM (VALUES ('SELECT t.id FROM spaces s JOIN tickets t ON t.space = s.id
+               WHERE EXISTS (SELECT FROM phases p WHERE p.id = t.phase AND NOT p.finished) AND s.id < 4
+                 AND (SELECT sum(hours) FROM work WHERE ticket = t.id) > 3')) cases(query);
 
 SET client_min_messages = warning;
 DROP SCHEMA late_subquery CASCADE;

@@ -38,6 +38,8 @@ code_table(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, table->scanrelid);
 	SJ_CODE_NODE(codec, table->columns);
 	SJ_CODE_INT(codec, table->index);
+	SJ_CODE_INT(codec, table->rows);
+	SJ_CODE_INT(codec, table->pages);
 }
 
 static void

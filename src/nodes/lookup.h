@@ -83,6 +83,8 @@ typedef struct SjLookupTable
 	Index scanrelid;
 	List *columns; /* its numbers for the set's columns */
 	Oid index;	   /* for SjIndexRoute */
+	int rows;	   /* an estimate */
+	int pages;
 } SjLookupTable;
 
 /* The tables that the child scans alike.  Vars are columns of the first. */
@@ -91,7 +93,7 @@ typedef struct SjTableSet
 	List *tables;  /* SjLookupTable, in the child's order */
 	List *columns; /* a Var for each user column that is read, ascending */
 	List *output;  /* the entries of the child's target list that are read */
-	int rows;	   /* an estimate */
+	int rows; /* in all; the executor leaves out the tables that it prunes */
 	int pages;
 	bool has_index_scan;
 	bool is_pruned; /* by parameters, so a run may leave some tables out */

@@ -26,6 +26,7 @@
 #include "planner/fallback.h"
 #include "planner/stamp.h"
 #include "planner/trial.h"
+#include "plantree/visits.h"
 
 static Cost
 cost_of(const SjRequest *request, const SjTrial *trial)
@@ -326,11 +327,24 @@ choose(SjRequest *request)
  * still counts a run of it for each row.
  */
 static bool
-cost_may_mislead(const PlannedStmt *stmt)
+cost_may_mislead(PlannedStmt *stmt)
 {
-	return sj_context->tally.applied != 0 ||
-		   (stmt->subplans != NIL &&
-			sj_feature_mode(SJ_SUBQUERY_LOOKUP) != SJ_MODE_OFF);
+	ListCell *lc;
+
+	if (sj_context->tally.applied != 0)
+		return true;
+	if (stmt->jitFlags == 0 ||
+		sj_feature_mode(SJ_SUBQUERY_LOOKUP) == SJ_MODE_OFF)
+		return false;
+	foreach (lc, sj_plan_visits(stmt))
+	{
+		const SjSubplanUse *use = ((SjVisit *) lfirst(lc))->subplan;
+
+		if (use != NULL && use->calls != NIL &&
+			((SjSubplanCall *) linitial(use->calls))->subplan->useHashTable)
+			return true;
+	}
+	return false;
 }
 
 /* Make a trial's plan ready to run, and leave its decisions in the log. */

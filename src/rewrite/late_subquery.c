@@ -21,17 +21,22 @@
 #include "analyze/statistics.h"
 #include "common/compat.h"
 #include "common/finder.h"
+#include "nodes/join.h"
+#include "plantree/visits.h"
+#include "plantree/walk.h"
 #include "rewrite/rewrites.h"
 
 /* Fewer runs of a subquery take about as long as a second planning. */
 #define MIN_TABLE_ROWS 10000
 
+/* All such conditions on one table. */
 typedef struct LateSubquery
 {
 	SjMatch match;
-	SjCondition *condition;
-	List *columns; /* each Var in it that belongs to its level */
+	List *conditions; /* SjCondition */
+	List *columns;	  /* each Var in them that belongs to their level */
 	bool is_correlated;
+	char *alias; /* of the table of one row, once there is one */
 } LateSubquery;
 
 /* Stops at any Var but a user column of the first one's table. */
@@ -72,6 +77,24 @@ has_join(const SjQueryLevel *level)
 }
 
 static List *
+add_match(List *matches, const LateSubquery *late)
+{
+	ListCell *lc;
+
+	foreach (lc, matches)
+	{
+		LateSubquery *other = lfirst(lc);
+
+		if (other->match.table != late->match.table)
+			continue;
+		other->conditions = list_concat(other->conditions, late->conditions);
+		other->columns = list_concat(other->columns, late->columns);
+		return matches;
+	}
+	return lappend(matches, memcpy(palloc(sizeof(*late)), late, sizeof(*late)));
+}
+
+static List *
 find_late_subqueries(SjQueryLevel *level)
 {
 	List *matches = NIL;
@@ -82,11 +105,12 @@ find_late_subqueries(SjQueryLevel *level)
 		return NIL;
 	foreach (lc, level->scope.conditions)
 	{
-		LateSubquery late = {{.level = level, .new_joins = 1}, lfirst(lc)};
+		LateSubquery late = {{.level = level, .new_joins = 1}};
+		SjCondition *condition = lfirst(lc);
 		int table;
 
-		if (is_existence_test(late.condition->expr) ||
-			sj_find_in_query(late.condition->expr, note_column, &late, 0) ||
+		if (is_existence_test(condition->expr) ||
+			sj_find_in_query(condition->expr, note_column, &late, 0) ||
 			!late.is_correlated)
 			continue;
 		table = (int) linitial_node(Var, late.columns)->varno;
@@ -98,8 +122,8 @@ find_late_subqueries(SjQueryLevel *level)
 
 		if (sj_has_effects(level, level->query->jointree))
 			late.match.verdict = SJ_REFUSE_VOLATILE;
-		matches =
-			lappend(matches, memcpy(palloc(sizeof(late)), &late, sizeof(late)));
+		late.conditions = list_make1(condition);
+		matches = add_match(matches, &late);
 	}
 	return matches;
 }
@@ -134,7 +158,6 @@ apply_late_subquery(SjMatch *match, SjNeeds *needs)
 	Query *query = match->level->query;
 	Query *subquery = sj_make_select();
 	RangeTblRef *ref = makeNode(RangeTblRef);
-	Node *condition = late->condition->expr;
 	RangeTblEntry *entry;
 	ListCell *lc;
 
@@ -150,13 +173,75 @@ apply_late_subquery(SjMatch *match, SjNeeds *needs)
 
 	subquery->limitOffset = (Node *) sj_make_bigint(0);
 	subquery->limitOption = LIMIT_OPTION_COUNT;
-	entry = sj_make_subquery_rte(subquery, psprintf("late_%d", ref->rtindex));
+	late->alias = psprintf("late_%d", ref->rtindex);
+	entry = sj_make_subquery_rte(subquery, late->alias);
 	entry->lateral = true;
 	query->rtable = lappend(query->rtable, entry);
 	query->jointree->fromlist = lappend(query->jointree->fromlist, ref);
 
-	late->condition->expr = NULL;
-	sj_add_condition(match->level, condition);
+	foreach (lc, late->conditions)
+	{
+		SjCondition *condition = lfirst(lc);
+		Node *expr = condition->expr;
+
+		condition->expr = NULL;
+		sj_add_condition(match->level, expr);
+	}
+}
+
+static const RangeTblEntry *
+entry_of(const PlannedStmt *stmt, const Plan *plan)
+{
+	Index relid = sj_scanned_relid(plan);
+
+	return relid != 0 ? rt_fetch(relid, stmt->rtable) : NULL;
+}
+
+/* Is each of the plan's rows made from another row of the table? */
+static bool
+repeats_no_row(const PlannedStmt *stmt, Plan *plan, const RangeTblEntry *table)
+{
+	while (sj_is_core_join(plan) || sj_is_join_plan(plan) || IsA(plan, Sort) ||
+		   IsA(plan, Gather) || IsA(plan, Append))
+	{
+		const Join *join = (const Join *) plan;
+
+		if (sj_plan_children(plan) == NIL ||
+			(sj_is_core_join(plan) && join->jointype != JOIN_SEMI &&
+			 join->jointype != JOIN_ANTI &&
+			 !(join->inner_unique &&
+			   (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT))))
+			return false;
+		plan = linitial(sj_plan_children(plan));
+	}
+	return entry_of(stmt, plan) != NULL &&
+		   strcmp(entry_of(stmt, plan)->eref->aliasname,
+				  table->eref->aliasname) == 0;
+}
+
+/* A join that repeats rows may have a hundred times as many as was estimated.
+ */
+static SjVerdict
+check_gain(const SjMatch *match, PlannedStmt *written, PlannedStmt *rewritten)
+{
+	const char *alias = ((const LateSubquery *) match)->alias;
+	ListCell *lc;
+
+	foreach (lc, rewritten != NULL ? sj_plan_visits(rewritten) : NIL)
+	{
+		const SjVisit *visit = lfirst(lc);
+		const RangeTblEntry *entry = entry_of(rewritten, visit->plan);
+
+		if (entry == NULL || strcmp(entry->eref->aliasname, alias) != 0)
+			continue;
+		while (visit->parent != NULL && !sj_is_loop_inner(visit))
+			visit = visit->parent;
+		if (visit->parent == NULL ||
+			!repeats_no_row(rewritten, outerPlan(visit->parent->plan),
+							match->table))
+			return SJ_REFUSE_COSTLIER;
+	}
+	return SJ_ACCEPT;
 }
 
 const SjRewrite sj_late_subquery_rewrite = {
@@ -166,4 +251,5 @@ const SjRewrite sj_late_subquery_rewrite = {
 	.handles = 0,
 	.find = find_late_subqueries,
 	.apply = apply_late_subquery,
+	.check_gain = check_gain,
 };

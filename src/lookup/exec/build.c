@@ -59,7 +59,7 @@ sj_lookup_prepare(SjLookup *lookup)
 
 	if (spec->kind == SJ_LOOKUP_TABLE || OidIsValid(spec->index.opno))
 		lookup->tables =
-			sj_tables_create(&spec->tables, node, lookup->keeper.child);
+			sj_tables_create(&lookup->spec.tables, node, lookup->keeper.child);
 	if (spec->kind == SJ_LOOKUP_SCAN)
 		row = lookup->scan.slot->tts_tupleDescriptor;
 	else if (spec->kind == SJ_LOOKUP_TABLE)

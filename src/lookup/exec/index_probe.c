@@ -39,6 +39,7 @@ struct SjIndexProbe
 {
 	SjTables *tables;
 	ExprContext *context;
+	ExprContext *value_context;
 	ExprState *value;
 	ExprState *qual;
 	ScanKeyData by_value;
@@ -72,6 +73,7 @@ sj_index_probe_create(const SjLookupSpec *spec, SjTables *tables,
 	*probe = (SjIndexProbe){
 		.tables = tables,
 		.context = context,
+		.value_context = CreateExprContext(tables->estate),
 		.value = ExecInitExpr(key->outer_value, NULL),
 		.qual = ExecInitQual(spec->index.qual, NULL),
 		.command = GetCurrentCommandId(false),
@@ -159,10 +161,7 @@ find_answer(SjIndexProbe *probe, double *work)
 	return probe->without_match;
 }
 
-/*
- * The child has returned so many rows in this run.  The left value is a
- * parameter or a constant, so it outlasts the context's memory.
- */
+/* The child has returned so many rows in this run. */
 SjIndexAnswer
 sj_index_probe(SjIndexProbe *probe, double child_rows, TupleTableSlot **match)
 {
@@ -172,8 +171,9 @@ sj_index_probe(SjIndexProbe *probe, double child_rows, TupleTableSlot **match)
 
 	if (!sj_may_open_spare_index(probe->command))
 		return SJ_INDEX_UNUSABLE;
+	ResetExprContext(probe->value_context);
 	probe->by_value.sk_argument =
-		ExecEvalExprSwitchContext(probe->value, probe->context, &isnull);
+		ExecEvalExprSwitchContext(probe->value, probe->value_context, &isnull);
 	if (isnull)
 		return SJ_INDEX_NO_VALUE;
 

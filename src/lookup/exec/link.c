@@ -15,15 +15,6 @@
 #include "nodes/keyscan.h"
 #include "nodes/wrapper.h"
 
-/* Has a lookup been started that sj_link_lookups() may have work for? */
-static bool any_to_link = false;
-
-void
-sj_link_lookups_soon(void)
-{
-	any_to_link = true;
-}
-
 typedef struct Linking
 {
 	Bitmapset *visited;	  /* plan_node_ids; partitions share their SubPlans */
@@ -161,9 +152,8 @@ sj_link_lookups(QueryDesc *query)
 	MemoryContext old;
 	ListCell *lc;
 
-	if (!any_to_link)
+	if (!sj_take_unlinked_lookups())
 		return;
-	any_to_link = false;
 
 	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
 	linking.guesses = palloc0(nparams * sizeof(SjKeyGuess *));

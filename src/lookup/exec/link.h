@@ -7,7 +7,6 @@
 
 #include "executor/execdesc.h"
 
-extern void sj_link_lookups_soon(void);
 extern void sj_link_lookups(QueryDesc *query);
 
 #endif /* SJ_LOOKUP_EXEC_LINK_H */

@@ -125,20 +125,20 @@ start_over(SjLookup *lookup)
 
 /* ---- ASK_INDEX ---- */
 
-/* With a NULL on the left, any row of the subquery makes the result NULL. */
-static TupleTableSlot *
-any_row(SjLookup *lookup)
+static bool
+subquery_has_row(SjLookup *lookup)
 {
 	if (!lookup->has_any_row && !lookup->has_no_row)
 	{
 		TupleTableSlot *row;
 
 		sj_keeper_rescan_child(&lookup->keeper);
-		row = next_child_row(lookup);
+		row = ExecProcNode(lookup->keeper.child);
 		lookup->has_any_row = lookup->rows > 0 || !TupIsNull(row);
 		lookup->has_no_row = !lookup->has_any_row;
+		lookup->keeper.child_needs_rescan = true;
 	}
-	return lookup->has_any_row ? lookup->null_row : NULL;
+	return lookup->has_any_row;
 }
 
 static void
@@ -167,9 +167,12 @@ ask_index(SjLookup *lookup)
 			lookup->index_probes++;
 			if (sj_index_probes_are_wasteful(lookup->index))
 				give_up_index(lookup);
-			return answer == SJ_INDEX_NO_VALUE	? any_row(lookup)
-				   : answer == SJ_INDEX_UNKNOWN ? lookup->null_row
-												: match;
+
+			/* With a NULL on the left, any row makes the result NULL. */
+			return answer == SJ_INDEX_UNKNOWN || (answer == SJ_INDEX_NO_VALUE &&
+												  subquery_has_row(lookup))
+					   ? lookup->null_row
+					   : match;
 		}
 		if (answer == SJ_INDEX_UNUSABLE)
 		{
@@ -195,27 +198,36 @@ order_is_in_doubt(SjLookup *lookup)
 								sj_kept_wanted_hash(lookup->kept));
 }
 
+/* If the guess has missed the run's value, the next build keeps every row. */
+static inline bool
+guess_has_missed(SjLookup *lookup, bool has_row)
+{
+	if (likely(!lookup->child_is_filtered) ||
+		sj_table_filter_covers_run(lookup->child_filter, has_row))
+		return false;
+	lookup->guess = NULL;
+	return true;
+}
+
 static SjLookupState
 start_probe_for_one_value(SjLookup *lookup)
 {
 	ExprContext *context = sj_lookup_context(lookup);
 	SjLookupBuild *build = &lookup->build;
 
+	/* With the run's rows filtered out, a build would read past stock's last.
+	 */
+	if (guess_has_missed(lookup, true))
+		return run_without_build(lookup);
+
 	/* Computing the outer value may fail, and stock does it only at a row. */
 	if (unlikely(!build->has_row))
 		sj_extend_build(lookup, lookup->spec.kind == SJ_LOOKUP_TABLE
 									? SJ_TO_END
 									: SJ_TO_FIRST_ROW);
-	if (build->must_drop)
+	if (build->must_drop ||
+		(!build->has_row && guess_has_missed(lookup, false)))
 		return run_without_build(lookup);
-
-	/* The guess missed this run's value, so the next build keeps every row. */
-	if (lookup->child_is_filtered &&
-		!sj_table_filter_covers_run(lookup->child_filter, build->has_row))
-	{
-		lookup->guess = NULL;
-		return run_without_build(lookup);
-	}
 
 	if (build->has_row)
 	{
@@ -272,6 +284,12 @@ start_run(SjLookup *lookup)
 				   : start_probe_for_one_value(lookup);
 	if (lookup->index == NULL || !lookup->has_outer_values)
 		return restart_child(lookup);
+
+	/* Computing the left value may fail, and stock does it only at a row. */
+	if (!IsA(((SjLookupKey *) linitial(lookup->spec.keys))->outer_value,
+			 Param) &&
+		!subquery_has_row(lookup))
+		return SJ_LOOKUP_DONE;
 	lookup->next_asking = 0;
 	return SJ_LOOKUP_ASK_INDEX;
 }
@@ -389,6 +407,7 @@ next_kept_row(SjLookup *lookup)
 			lookup->copies_left = copies - 1;
 			return row;
 		}
+		lookup->rejected_rows++;
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(sj_lookup_context(lookup));
 	}
@@ -492,7 +511,8 @@ count_run(SjLookup *lookup)
 
 	if (lookup->meter == &lookup->probe_meter && lookup->keeper.map != NULL)
 	{
-		if (!sj_payback_count_probe(&lookup->payback, time, rows))
+		if (!sj_payback_count_probe(&lookup->payback, time, rows,
+									(double) lookup->rejected_rows))
 			drop_build(lookup);
 		return;
 	}
@@ -517,7 +537,7 @@ sj_lookup_rescan(CustomScanState *css)
 	if (lookup->state != SJ_LOOKUP_START)
 		count_run(lookup);
 	lookup->state = SJ_LOOKUP_START;
-	lookup->rows = 0;
+	lookup->rows = lookup->rejected_rows = 0;
 
 	if (lookup->spec.input_params != NULL &&
 		bms_overlap(changed, lookup->spec.input_params))

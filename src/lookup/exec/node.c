@@ -11,7 +11,6 @@
 #include "common/compat.h"
 #include "common/stats.h"
 #include "lookup/exec/build.h"
-#include "lookup/exec/link.h"
 #include "lookup/exec/lookup.h"
 #include "lookup/exec/node.h"
 #include "nodes/registry.h"
@@ -21,6 +20,8 @@
 
 /* Under "force", IN asks its index until this run, and so shows both ways. */
 #define FORCED_INDEX_RUNS 50
+
+static bool any_to_link = false;
 
 static bool
 serves_join(const SjLookup *lookup)
@@ -101,8 +102,7 @@ begin_lookup(CustomScanState *state, EState *estate, int eflags)
 	if (!lookup->never_builds)
 	{
 		sj_lookup_prepare(lookup);
-		if (spec->kind != SJ_LOOKUP_TABLE)
-			sj_link_lookups_soon();
+		any_to_link |= spec->kind != SJ_LOOKUP_TABLE;
 
 		/* An index's predicate locks are not those of stock's scan. */
 		if (OidIsValid(spec->index.opno) && !IsolationIsSerializable() &&
@@ -270,4 +270,14 @@ sj_as_lookup(PlanState *state)
 				   ((CustomScanState *) state)->methods == &exec_methods
 			   ? (SjLookup *) state
 			   : NULL;
+}
+
+/* Has one been started, since this was last asked, that link.c has work for? */
+bool
+sj_take_unlinked_lookups(void)
+{
+	bool any = any_to_link;
+
+	any_to_link = false;
+	return any;
 }

@@ -41,8 +41,8 @@
  */
 #define SKIPPED_ROW 25.0
 #define TESTED_ROW 20.0
-#define READ_ROW 50.0
-#define READ_PAGE 400.0
+#define READ_ROW 45.0
+#define READ_PAGE 1500.0
 
 /* IN builds in its first run if so many are expected, and may lose so much. */
 #define MANY_RUNS 8
@@ -228,9 +228,13 @@ sj_payback_may_go_on(SjPayback *payback, double least_probe)
 	return false;
 }
 
-/* A run has returned so many rows from the build.  False to drop that. */
+/*
+ * A run has returned so many rows from the build, and rejected some more. False
+ * to drop the build.  The meter would miss most of the rare runs that are long.
+ */
 bool
-sj_payback_count_probe(SjPayback *payback, double time, double rows)
+sj_payback_count_probe(SjPayback *payback, double time, double rows,
+					   double rejected)
 {
 	double plain = payback->plain_run.mean;
 	double most;
@@ -238,7 +242,7 @@ sj_payback_count_probe(SjPayback *payback, double time, double rows)
 	if (!sj_payback_is_clocked(payback) || payback->plain_run.count == 0)
 		return true;
 
-	time = with_parent(payback, time, rows);
+	time = Max(with_parent(payback, time, rows), rejected * READ_ROW);
 	payback->runs++;
 	payback->paid += plain;
 	payback->probe_time += time;

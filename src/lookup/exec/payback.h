@@ -48,8 +48,8 @@ extern bool sj_payback_is_due(const SjPayback *payback, bool has_guess);
 extern void sj_payback_start_build(SjPayback *payback);
 extern double sj_payback_stock_time(const SjPayback *payback, double rows);
 extern bool sj_payback_may_go_on(SjPayback *payback, double least_probe);
-extern bool sj_payback_count_probe(SjPayback *payback, double time,
-								   double rows);
+extern bool sj_payback_count_probe(SjPayback *payback, double time, double rows,
+								   double rejected);
 extern double sj_payback_ration(const SjPayback *payback);
 
 static inline bool

@@ -54,7 +54,6 @@ typedef struct SjLookup
 	SjLookupSpec spec;
 	SjLookupScan scan; /* for SJ_LOOKUP_SCAN */
 	PlanState *join;   /* the parent, if that has the outer values */
-	bool never_builds;
 	SjKeptRows *kept;
 	ExprState *build_qual;
 	ExprState *probe_qual;
@@ -62,29 +61,31 @@ typedef struct SjLookup
 	SjMovedRows *moved;		  /* for SJ_ORDER_UNLESS_MOVED */
 	TupleTableSlot *null_row; /* returned if the output is unused */
 	SjMapMerge merge;		  /* if sj_lookup_merges() */
+	bool never_builds;
 
 	/* The current run: */
-	SjLookupState state;
 	bool has_outer_values;
+	bool left_build; /* which was dropped under it */
+	SjLookupState state;
 	int copies_left;	 /* of the kept row that was last returned */
 	SjMeter *meter;		 /* one of the two below */
 	int64 rows;			 /* read from the child, or returned by a probe */
+	int64 rejected_rows; /* that a probe found in vain */
 	double skipped_rows; /* by key filters that have since been replaced */
-	bool left_build;	 /* which was dropped under it */
 	int64 next_asking;	 /* the value of "rows" at which to ask the index */
 
 	SjMeter plain_meter;
 	SjMeter probe_meter;
-	bool child_has_ended; /* in some run */
 	SjLookupBuild build;
 	SjPayback payback;
-	bool gave_up; /* at a row that no build could keep */
+	bool child_has_ended; /* in some run */
+	bool gave_up;		  /* at a row that no build could keep */
 
 	/* For IN: */
-	SjIndexProbe *index; /* NULL if there is none, or it was given up */
-	bool has_any_row;	 /* the subquery; neither is set until that is needed */
+	bool has_any_row; /* the subquery; neither is set until that is needed */
 	bool has_no_row;
-	List *callers; /* SubPlanStates that can go back to hashing */
+	SjIndexProbe *index; /* NULL if there is none, or it was given up */
+	List *callers;		 /* SubPlanStates that can go back to hashing */
 	List *hashed_callers;
 
 	/* Key filters; each may be NULL.  See table_filter.c. */
@@ -93,8 +94,9 @@ typedef struct SjLookup
 	const SjKeyGuess *guess;
 	bool child_is_filtered;
 	bool last_run_was_short;
-	const Instrumentation
-		*struck_by_constants; /* see filter/exec/constants.c */
+
+	/* See filter/exec/constants.c. */
+	const Instrumentation *struck_by_constants;
 	double struck_before;
 
 	/* For EXPLAIN: */

@@ -57,7 +57,7 @@ open_tables(SjTables *tables, PlanState *node, int *next)
 		inputs = ((MergeAppendState *) node)->mergeplans;
 		count = ((MergeAppendState *) node)->ms_nplans;
 	}
-	else if (!IsA(node, MaterialState) && !IsA(node, CustomScanState))
+	else if (!IsA(node, CustomScanState) && sj_scanned_relid(node->plan) != 0)
 	{
 		SjOpenTable *table = palloc0(sizeof(SjOpenTable));
 
@@ -75,8 +75,24 @@ open_tables(SjTables *tables, PlanState *node, int *next)
 		open_tables(tables, inputs[i], next);
 }
 
+static void
+count_open_tables(SjTableSet *set, List *open)
+{
+	double rows = 0;
+	double pages = 0;
+	ListCell *lc;
+
+	foreach (lc, open)
+	{
+		rows += ((SjOpenTable *) lfirst(lc))->spec->rows;
+		pages += ((SjOpenTable *) lfirst(lc))->spec->pages;
+	}
+	set->rows = (int) Min(rows, PG_INT32_MAX);
+	set->pages = (int) Min(pages, PG_INT32_MAX);
+}
+
 SjTables *
-sj_tables_create(const SjTableSet *set, PlanState *node, PlanState *child)
+sj_tables_create(SjTableSet *set, PlanState *node, PlanState *child)
 {
 	SjTables *tables = palloc0(sizeof(SjTables));
 	TupleTableSlot *result = ExecInitNullTupleSlot(
@@ -92,6 +108,7 @@ sj_tables_create(const SjTableSet *set, PlanState *node, PlanState *child)
 	tables->output = ExecBuildProjectionInfo(set->output, node->ps_ExprContext,
 											 result, NULL, NULL);
 	open_tables(tables, child, &next);
+	count_open_tables(set, tables->open);
 	return tables;
 }
 

@@ -30,7 +30,7 @@ typedef struct SjTables
 	struct TableScanDescData *scan;
 } SjTables;
 
-extern SjTables *sj_tables_create(const SjTableSet *set, PlanState *node,
+extern SjTables *sj_tables_create(SjTableSet *set, PlanState *node,
 								  PlanState *child);
 extern TupleTableSlot *sj_table_slot(SjTables *tables, SjOpenTable *table);
 extern TupleTableSlot *sj_table_row(SjTables *tables, const SjOpenTable *table);

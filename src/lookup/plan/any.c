@@ -110,14 +110,19 @@ row_operand(AnyMatch *match, Node *test)
 	return (Expr *) row;
 }
 
-/* The testexpr has a test for each column; one mismatch rejects a row. */
+/*
+ * The testexpr has a test for each column; one mismatch rejects a row.  If it
+ * has more, an operator's function was inlined, and they are not independent.
+ */
 static List *
 column_tests(const SubPlan *subplan)
 {
 	Node *test = subplan->testexpr;
 
-	if (subplan->subLinkType == ANY_SUBLINK ? is_andclause(test)
-											: is_orclause(test))
+	if ((subplan->subLinkType == ANY_SUBLINK ? is_andclause(test)
+											 : is_orclause(test)) &&
+		list_length(((BoolExpr *) test)->args) ==
+			list_length(subplan->paramIds))
 		return ((BoolExpr *) test)->args;
 	return list_make1(test);
 }

@@ -24,6 +24,7 @@
 #include "analyze/equality.h"
 #include "analyze/row_bounds.h"
 #include "common/compat.h"
+#include "common/finder.h"
 #include "lookup/plan/any_source.h"
 #include "lookup/plan/like_scans.h"
 #include "lookup/plan/match.h"
@@ -33,6 +34,7 @@
 #include "plantree/hidden_rows.h"
 #include "plantree/params.h"
 #include "plantree/scan_notes.h"
+#include "plantree/walk.h"
 
 /* A probe takes as long as a build does for so many rows. */
 #define ROWS_PER_PROBE 24
@@ -67,6 +69,7 @@ outer_table(const SjLookupSite *site)
 
 	return list_length(site->visit.subplan->calls) == 1 &&
 				   IsA(call->host->plan, SeqScan) && note != NULL &&
+				   is_opclause(test) &&
 				   sj_plain_var(linitial(test->args)) != NULL
 			   ? note->rel
 			   : NULL;
@@ -94,8 +97,10 @@ rows_tested(const PlannedStmt *stmt, const SjSubplanCall *call)
 
 static bool
 few_probes_are_expected(const SjLookupSite *site, const SjLookupSpec *spec,
-						double descents)
+						const SjLikeScans *like)
 {
+	double descents = list_length(like->scans);
+	double rows = 0;
 	double calls = 0;
 	ListCell *lc;
 
@@ -106,9 +111,30 @@ few_probes_are_expected(const SjLookupSite *site, const SjLookupSpec *spec,
 		calls += call->host->runs * call->host->fraction *
 				 rows_tested(site->stmt, call);
 	}
+	foreach (lc, like->scans)
+		rows += ((Plan *) lfirst(lc))->plan_rows;
 	return site->pass->forced || calls * descents * ROWS_PER_PROBE *
 										 (spec->was_hashed ? MARGIN : 1) <=
-									 site->visit.plan->plan_rows;
+									 rows;
+}
+
+static bool
+is_computed_by_host(Node *node, SjFinder *unused)
+{
+	return IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   IsA(node, WindowFunc);
+}
+
+/* The way back to hashing compiles the test once more, after its host starts.
+ */
+static bool
+may_compile_again(const SjSubplanCall *call)
+{
+	const Plan *host = call->host->plan;
+
+	return (sj_scanned_relid(host) != 0 || sj_is_core_join(host) ||
+			IsA(host, Result) || IsA(host, Agg)) &&
+		   !sj_find_in_expr(call->subplan->testexpr, is_computed_by_host, NULL);
 }
 
 /*
@@ -121,15 +147,15 @@ sj_may_beat_hashing(const SjLookupSite *site)
 	Plan *top = site->visit.plan;
 	ListCell *lc;
 
-	if (top->plan_rows < MIN_HASHED_ROWS && !site->pass->forced)
+	if (top->total_cost < MIN_HASHED_ROWS * cpu_tuple_cost &&
+		!site->pass->forced)
 		return false;
 	foreach (lc, site->visit.subplan->calls)
 	{
 		const SjSubplanCall *call = lfirst(lc);
 
 		if (call->subplan->unknownEqFalse ||
-			!is_opclause(call->subplan->testexpr) ||
-			IsA(call->host->plan, ModifyTable))
+			!is_opclause(call->subplan->testexpr) || !may_compile_again(call))
 			return false;
 	}
 	return bms_is_empty(sj_params_below(site->stmt, top)) &&
@@ -184,10 +210,9 @@ find_index_route(const SjLookupSite *site, SjLookupSpec *spec,
 
 	if (!OidIsValid(opno) ||
 		!bms_is_empty(sj_params_below(site->stmt, site->visit.plan)) ||
-		!IsA(key->outer_value, Param) ||
 		sj_plan_sees_hidden_rows(site->stmt, site->visit.plan) ||
 		!sj_expr_is_harmless(site->stmt, quals, false) ||
-		!few_probes_are_expected(site, spec, list_length(like->scans)))
+		!few_probes_are_expected(site, spec, like))
 		return false;
 
 	while (list_nth_node(Var, like->set.columns, position)->varattno !=
@@ -222,6 +247,33 @@ outer_table_is_small(const SjLookupSite *site, const SjTableSet *inner)
 }
 
 /*
+ * IN does not mind repeated values, or their order.  The position is that of
+ * the subquery's column in the output of the plan that is returned.
+ */
+static Plan *
+without_distinct(Plan *plan, int *position)
+{
+	*position = 0;
+	while (plan->qual == NIL && plan->initPlan == NIL &&
+		   list_length(plan->targetlist) == 1 &&
+		   (IsA(plan, Unique) || IsA(plan, Sort) ||
+			(IsA(plan, Agg) && ((Agg *) plan)->numCols == 1 &&
+			 ((Agg *) plan)->groupingSets == NIL)))
+	{
+		Var *column =
+			(Var *) linitial_node(TargetEntry, plan->targetlist)->expr;
+
+		if (!IsA(column, Var) ||
+			sj_equal_values_may_differ(column->vartype, column->vartypmod,
+									   column->varcollid))
+			break;
+		*position = column->varattno - 1;
+		plan = outerPlan(plan);
+	}
+	return plan;
+}
+
+/*
  * Returns whether there is such a way.  The planner puts a Material above a
  * subquery that it does not hash.  That is removed from *input where a table is
  * rescanned as quickly, and the build is then spared a copy.
@@ -238,15 +290,22 @@ sj_find_quicker_source(const SjLookupSite *site, SjLookupSpec *spec,
 						MAX_SHORT_ROW_COST * cpu_tuple_cost * scan->plan_rows;
 	SjLookupKey key;
 	SjLikeScans like;
+	Plan *source;
+	int position;
 
 	if (spec->keys == NIL || scan->initPlan != NIL)
 		return false;
 	if (is_cheap && scan->qual == NIL)
 		*input = scan;
-	if (list_length(spec->columns) != 1 ||
-		!sj_list_scans(site->stmt, scan, &like) ||
-		!sj_scans_are_alike(site->stmt, &like) || list_length(like.tlist) != 1)
+	if (list_length(spec->columns) != 1 || list_length(scan->targetlist) != 1)
 		return false;
+	source = without_distinct(scan, &position);
+	if (source->initPlan != NIL || !sj_list_scans(site->stmt, source, &like) ||
+		!sj_scans_are_alike(site->stmt, &like))
+		return false;
+	like.tlist = list_make1(
+		makeTargetEntry(list_nth_node(TargetEntry, like.tlist, position)->expr,
+						1, NULL, false));
 
 	key = *(SjLookupKey *) linitial(spec->keys);
 	key.row_value = (Expr *) sj_expand_vars((Node *) key.row_value, like.tlist);

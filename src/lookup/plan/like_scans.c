@@ -18,6 +18,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "analyze/functions.h"
 #include "common/compat.h"
 #include "common/finder.h"
 #include "lookup/plan/like_scans.h"
@@ -92,6 +93,19 @@ is_heap(Oid table)
 	return result;
 }
 
+static bool
+is_not_for_all(Oid function, void *unused)
+{
+	return sj_is_users_function(function, NULL) ||
+		   !sj_anyone_may_execute(function);
+}
+
+static bool
+needs_privilege(Node *node, SjFinder *unused)
+{
+	return check_functions_in_node(node, is_not_for_all, NULL);
+}
+
 /*
  * Fill in one scan's expressions, on the columns of its table.  False for an
  * Index Only Scan that reads an expression without calling its function.
@@ -129,6 +143,8 @@ read_scan(const PlannedStmt *stmt, Plan *scan, SjLikeScans *own)
 		ChangeVarNodes((Node *) predicate, (int) index->rel->relid,
 					   (int) sj_scanned_relid(scan), 0);
 		fix_opfuncids((Node *) predicate);
+		if (sj_find_in_expr(predicate, needs_privilege, NULL))
+			return false;
 		own->searched = list_concat(predicate, own->searched);
 	}
 	return is_heap(table_of(stmt, scan));
@@ -290,9 +306,13 @@ sj_read_from_tables(const PlannedStmt *stmt, SjLikeScans *like, List *quals,
 	foreach (lc, like->scans)
 	{
 		SjLookupTable *table = palloc0(sizeof(SjLookupTable));
+		const RelOptInfo *rel;
 
 		CHECK_FOR_INTERRUPTS();
 		table->scanrelid = sj_scanned_relid(lfirst(lc));
+		rel = sj_scan_note(stmt, table->scanrelid)->rel;
+		table->rows = (int) Min(rel->tuples, PG_INT32_MAX);
+		table->pages = (int) Min(rel->pages, PG_INT32_MAX);
 		foreach (column, like->set.columns)
 			table->columns = lappend_int(
 				table->columns, same_column(table_of(stmt, first),
@@ -386,6 +406,11 @@ sj_order_of_scans(const PlannedStmt *stmt, Plan *top)
 		index->relam != BTREE_AM_OID || !read_scan(stmt, top, &own) ||
 		(open = first_open_column(top, index)) == index->nkeycolumns)
 		return (SjPick){0};
+
+	/* Before version 17, a btree is scanned anew for each value of a list. */
+	foreach (lc, sj_index_conditions(top))
+		if (IsA(lfirst(lc), ScalarArrayOpExpr))
+			return (SjPick){0};
 
 	foreach (lc, own.tlist)
 	{

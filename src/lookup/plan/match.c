@@ -16,8 +16,6 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/cost.h"
-#include "optimizer/optimizer.h"
 
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
@@ -26,9 +24,6 @@
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
 #include "plantree/params.h"
-
-/* A dearer qual is not moved ahead of the key, onto every row. */
-#define MAX_BUILD_QUAL_OPERATORS 4
 
 SjScanMatch
 sj_start_match(const SjLookupSite *site, SjLookupKind kind)
@@ -71,15 +66,6 @@ sj_reads_row(Node *expr)
 	return sj_columns_in(expr, SJ_ANY_VARNO) != NULL;
 }
 
-/* A SubPlan or a whole-row Var is evaluated only as part of the node's qual. */
-bool
-sj_needs_plan_state(Node *expr)
-{
-	return sj_subplans_in(expr) != NIL ||
-		   bms_is_member(SJ_COLUMN_BIT(InvalidAttrNumber),
-						 sj_columns_in(expr, SJ_ANY_VARNO));
-}
-
 /* Does one operand read only the row, and the other only changing Params? */
 bool
 sj_find_row_side(const SjScanMatch *match, const OpExpr *comparison,
@@ -115,17 +101,6 @@ sj_add_key(SjScanMatch *match, const OpExpr *comparison, SjNullPolicy nulls,
 		match->keyless = SJ_REFUSE_UNSAFE_LOOKUP_KEY;
 	else
 		match->spec.keys = lappend(match->spec.keys, key);
-}
-
-bool
-sj_is_cheap_and_harmless(const PlannedStmt *stmt, Node *qual)
-{
-	QualCost cost;
-
-	if (!sj_expr_is_harmless(stmt, qual, true))
-		return false;
-	cost_qual_eval_node(&cost, qual, NULL);
-	return cost.per_tuple <= MAX_BUILD_QUAL_OPERATORS * cpu_operator_cost;
 }
 
 /*

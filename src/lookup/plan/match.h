@@ -21,8 +21,6 @@ typedef struct SjScanMatch
 extern SjScanMatch sj_start_match(const SjLookupSite *site, SjLookupKind kind);
 extern bool sj_varies(const SjScanMatch *match, Node *expr);
 extern bool sj_reads_row(Node *expr);
-extern bool sj_needs_plan_state(Node *expr);
-extern bool sj_is_cheap_and_harmless(const PlannedStmt *stmt, Node *qual);
 extern Node *sj_expand_vars(Node *node, List *tlist);
 extern bool sj_find_row_side(const SjScanMatch *match, const OpExpr *comparison,
 							 SjSideId *row_side);

@@ -4,15 +4,41 @@
  */
 #include "postgres.h"
 
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
 #include "common/compat.h"
-#include "lookup/plan/match.h"
 #include "lookup/plan/site.h"
 #include "nodes/wrapper.h"
+#include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
 #include "plantree/keeping.h"
 #include "plantree/memo.h"
 #include "plantree/params.h"
+
+/* A dearer qual is not moved ahead of the key, onto every row. */
+#define MAX_BUILD_QUAL_OPERATORS 4
+
+/* A SubPlan or a whole-row Var is evaluated only as part of the node's qual. */
+bool
+sj_needs_plan_state(Node *expr)
+{
+	return sj_subplans_in(expr) != NIL ||
+		   bms_is_member(SJ_COLUMN_BIT(InvalidAttrNumber),
+						 sj_columns_in(expr, SJ_ANY_VARNO));
+}
+
+bool
+sj_is_cheap_and_harmless(const PlannedStmt *stmt, Node *qual)
+{
+	QualCost cost;
+
+	if (!sj_expr_is_harmless(stmt, qual, true))
+		return false;
+	cost_qual_eval_node(&cost, qual, NULL);
+	return cost.per_tuple <= MAX_BUILD_QUAL_OPERATORS * cpu_operator_cost;
+}
 
 /* May the input's rows be kept, and the quals be tested on fewer of them? */
 SjKeeping

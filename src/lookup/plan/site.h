@@ -31,6 +31,8 @@ typedef struct SjLookupSite
 	int handed_param;
 } SjLookupSite;
 
+extern bool sj_needs_plan_state(Node *expr);
+extern bool sj_is_cheap_and_harmless(const PlannedStmt *stmt, Node *qual);
 extern SjKeeping sj_judge_site(const SjLookupSite *site, Plan *input,
 							   const void *spared);
 extern Plan *sj_wrap_in_cache(const SjLookupSite *site, Plan *input,

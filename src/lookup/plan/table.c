@@ -13,8 +13,10 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 
 #include "analyze/build.h"
 #include "analyze/equality.h"
@@ -33,6 +35,15 @@
 /* One descent of an index pays for reading so many rows of a build. */
 #define ROWS_PER_DESCENT 3
 #define FETCHES_PER_DESCENT 4
+
+/* The planner scans so small a partition even if it has an index. */
+#define MAX_RESCANNED_PAGES 8
+
+/* Probing one more lookup takes as long as building does for so many rows. */
+#define ROWS_PER_VISIT 2
+
+/* More would each have too little memory. */
+#define MAX_LOOKUPS_APART 64
 
 /* Fewer descents take less time than adding the node. */
 #define MIN_DESCENTS 200
@@ -107,6 +118,20 @@ may_pay(const SjLookupSite *site, const SjLikeScans *like)
 		   descents * ROWS_PER_DESCENT >= like->set.rows;
 }
 
+/*
+ * A lookup on each partition reads only as far as its runs do, and can filter
+ * its scan.  That is better as long as visiting all of them costs little.
+ */
+static bool
+few_visits_are_expected(const SjLookupSite *site, const SjLikeScans *like)
+{
+	int count = list_length(like->scans);
+
+	return !like->set.has_index_scan && !site->pass->forced &&
+		   count <= MAX_LOOKUPS_APART &&
+		   site->visit.runs * count * ROWS_PER_VISIT < like->set.rows;
+}
+
 /* An index scan computes its search values first, so those may fail. */
 static Node *
 without_search_value(Node *qual)
@@ -114,7 +139,9 @@ without_search_value(Node *qual)
 	OpExpr *comparison;
 	Node *value;
 
-	if (!is_opclause(qual))
+	/* Another operator than a btree's may fail by that value, as LIKE does. */
+	if (!is_opclause(qual) ||
+		get_op_index_interpretation(((OpExpr *) qual)->opno) == NIL)
 		return qual;
 
 	comparison = (OpExpr *) copyObjectImpl(qual);
@@ -160,21 +187,26 @@ divide_quals(SjScanMatch *match, const SjLikeScans *like)
 	return tolerance;
 }
 
-/* Of equal values, min() and max() return one that depends on the order. */
+/*
+ * Of equal values, min() and max() return one that depends on the order.  With
+ * DISTINCT or ORDER BY, an aggregate may count on the index's order.
+ */
 static bool
 shows_order(Node *node, SjFinder *unused)
 {
 	Aggref *call = (Aggref *) node;
+	Node *value;
 
-	return IsA(node, Aggref) &&
-		   (!sj_ignores_order(call->aggfnoid) ||
-			((sj_is_min_or_max(call->aggfnoid) || call->aggdistinct != NIL) &&
-			 sj_equal_values_may_differ(
-				 exprType(
-					 (Node *) linitial_node(TargetEntry, call->args)->expr),
-				 exprTypmod(
-					 (Node *) linitial_node(TargetEntry, call->args)->expr),
-				 call->inputcollid)));
+	if (!IsA(node, Aggref))
+		return false;
+	if (!sj_ignores_order(call->aggfnoid) || call->aggdistinct != NIL ||
+		call->aggorder != NIL)
+		return true;
+	if (!sj_is_min_or_max(call->aggfnoid))
+		return false;
+	value = (Node *) linitial_node(TargetEntry, call->args)->expr;
+	return sj_equal_values_may_differ(exprType(value), exprTypmod(value),
+									  call->inputcollid);
 }
 
 /* An aggregate reads all rows, so each qual meets the same ones. */
@@ -214,6 +246,34 @@ prunes_to_few(const SjScanMatch *match, const Bitmapset *pruning)
 	return !bms_is_subset(pruning, match->site->visit.varying);
 }
 
+/*
+ * A partition is also better off alone if each run reads the same few rows by
+ * an index, or if a key that is left to the child would have it scanned again.
+ * Under SERIALIZABLE, only a lookup of its own may build from the start.
+ */
+static bool
+partitions_should_stay_apart(const SjScanMatch *match, const SjLikeScans *like)
+{
+	ListCell *lc;
+
+	if (sj_scanned_relid(match->scan) != 0)
+		return false;
+	foreach (lc, like->scans)
+	{
+		Plan *scan = lfirst(lc);
+		const SjScanNote *note =
+			sj_scan_note(match->stmt, sj_scanned_relid(scan));
+
+		CHECK_FOR_INTERRUPTS();
+		if (note->rel->pages > MAX_RESCANNED_PAGES &&
+			(IsA(scan, SeqScan)
+				 ? match->spec.order != SJ_ORDER_AGREES
+				 : !sj_varies(match, (Node *) sj_source_expressions(scan))))
+			return true;
+	}
+	return IsolationIsSerializable();
+}
+
 static SjVerdict
 match_tables(SjScanMatch *match, SjLikeScans *like)
 {
@@ -233,6 +293,8 @@ match_tables(SjScanMatch *match, SjLikeScans *like)
 
 	if (!order_cannot_show(match, tolerance))
 		spec->order = sj_order_against_heap(match->stmt, top, like);
+	if (partitions_should_stay_apart(match, like))
+		return SJ_REFUSE_SUBQUERY_INDEXED;
 	if (tolerance == ANY_ROWS)
 		sj_find_witness(match);
 
@@ -244,8 +306,9 @@ match_tables(SjScanMatch *match, SjLikeScans *like)
 		return SJ_REFUSE_SUBQUERY_INDEXED;
 
 	output = sj_output_needed(match);
-	if (!sj_read_from_tables(match->stmt, like,
-							 list_make2(like->searched, like->filter), output))
+	if (!sj_read_from_tables(
+			match->stmt, like,
+			list_make3(like->searched, like->filter, spec->witness), output))
 		return SJ_REFUSE_SYSTEM_COLUMN;
 	sj_choose_columns(match, spec->probe_qual, output);
 	spec->tables = like->set;
@@ -269,7 +332,8 @@ sj_attach_table_lookup(const SjLookupSite *site)
 		return refusal;
 	if (like.set.has_index_scan)
 		refusal = SJ_REFUSE_SUBQUERY_INDEXED;
-	if (!may_pay(site, &like) || !sj_scans_are_alike(site->stmt, &like))
+	if (!may_pay(site, &like) || few_visits_are_expected(site, &like) ||
+		!sj_scans_are_alike(site->stmt, &like))
 		return refusal;
 
 	match = sj_start_match(site, SJ_LOOKUP_TABLE);
