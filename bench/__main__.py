@@ -83,7 +83,8 @@ def conditions(session: Session) -> str:
         f"PostgreSQL {session.value('SHOW server_version')} on {os.cpu_count()} cores of "
         f"{models[0] if models else platform.machine()}, "
         f"shared_buffers = {session.value('SHOW shared_buffers')}.\n"
-        f"Serial and with JIT {session.value('SHOW jit')} unless stated, warm. "
+        f"Warm, with {session.value('SHOW max_parallel_workers_per_gather')} workers "
+        f"and JIT {session.value('SHOW jit')} unless stated. "
         "Best of several runs in turns; slow queries run "
         'once; ">" is a time limit.\nThe figures are not comparable to published TPC results.'
     )
