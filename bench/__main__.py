@@ -93,8 +93,8 @@ def conditions(session: Session) -> str:
 def run(arguments: argparse.Namespace, datasets: Datasets, server: Server) -> bool:
     """Run the chosen groups, saving the tables of each; tell whether all gave stock's rows."""
     selection = select(arguments.names)
-    report = Report()
     with connect("postgres") as session:
+        report = Report(jit=session.value("SHOW jit"))
         report.text(conditions(session))
 
     duckdb = None if arguments.no_duckdb else DuckDB(datasets, server)

@@ -47,6 +47,7 @@ def at_most(ratio: float, target: float, *, lower_bound: bool = False) -> Cell:
 class Report:
     """Everything printed so far, and the count of each outcome."""
 
+    jit: str = "off"
     lines: list[str] = field(default_factory=list)
     verdicts: list[bool | None] = field(default_factory=list)
     mismatches: int = 0
@@ -64,7 +65,8 @@ class Report:
         self._widths = [max(len(column), 9) for column in columns]
         self._widths[0] = max(self._widths[0], 28)
         rule = ["-" * width for width in self._widths]
-        self._heading = ["", f"### {title}", "", self._line(list(columns)), self._line(rule)]
+        title = f"### {title}; JIT {self.jit} unless a case sets it"
+        self._heading = ["", title, "", self._line(list(columns)), self._line(rule)]
 
     def row(self, *cells: Cell) -> None:
         """Add a row to the current table."""
