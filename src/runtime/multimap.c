@@ -412,6 +412,14 @@ sj_multimap_is_in_the_way(const SjMultimap *map)
 	return map->runs != NULL && files_are_limited();
 }
 
+static void
+shrink(SjMultimap *map)
+{
+	pfree(map->slots);
+	make_slots(map, FIRST_SLOT_BITS);
+	resize_arena(map, FIRST_ARENA_SIZE);
+}
+
 /* Move everything in memory to a file.  False if that is not allowed. */
 bool
 sj_multimap_spill(SjMultimap *map)
@@ -441,9 +449,7 @@ sj_multimap_spill(SjMultimap *map)
 	if (map->memory > CACHED_MEMORY && map->nhashes > map->added / 4 * 3 &&
 		map->arena_used < map->nhashes * CACHE_LINE)
 	{
-		pfree(map->slots);
-		make_slots(map, FIRST_SLOT_BITS);
-		resize_arena(map, FIRST_ARENA_SIZE);
+		shrink(map);
 		map->memory = CACHED_MEMORY;
 	}
 	memset(map->slots, 0, map->nslots * sizeof(Slot));
@@ -459,8 +465,8 @@ sj_multimap_spill(SjMultimap *map)
 void
 sj_multimap_seal(SjMultimap *map)
 {
-	if (map->runs != NULL && map->nhashes > 0)
-		sj_multimap_spill(map);
+	if (map->runs != NULL && map->nhashes > 0 && sj_multimap_spill(map))
+		shrink(map);
 }
 
 /* Start a probe. */

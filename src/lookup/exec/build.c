@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 
 #include "lookup/exec/build.h"
+#include "lookup/exec/filing.h"
 
 /* The clock is read at each row, unless so many take less than this time. */
 #define MAX_ROWS_PER_CHECK 64
@@ -37,10 +38,12 @@ memory_limit(const SjLookup *lookup)
 	return Max(lookup->keeper.memory / lookup->spec.memory_share, MIN_MEMORY);
 }
 
+/* The allocator may round the queue of rows up to twice its size. */
 static Size
 map_memory(const SjLookup *lookup)
 {
-	Size memory = memory_limit(lookup);
+	Size memory =
+		memory_limit(lookup) - 2 * SJ_FILING_QUEUE * sizeof(SjQueuedRow);
 
 	if (sj_lookup_merges(&lookup->spec))
 		return memory - memory / MERGE_DIVISOR;
