@@ -25,6 +25,9 @@
 /* IN may read an outer table of this size before it knows how far it reads. */
 #define FEW_GUESSED_ROWS 4000
 
+/* A map's growth is taken at this row, and then at ever longer intervals. */
+#define FIRST_MARK 512
+
 /* Partitions with a lookup each divide the memory, down to this much. */
 #define MIN_MEMORY ((Size) 8 * 1024)
 
@@ -135,8 +138,8 @@ sj_drop_build(SjLookup *lookup)
 }
 
 /*
- * A map in which rows merge may stop growing at any time.  It is judged by its
- * recent growth, and only once most rows do merge.
+ * Judged by the map's slowest growth so far, since new keys may come in bursts.
+ * One in which rows can merge may stop growing, so most must already do so.
  */
 static bool
 will_spill(SjLookup *lookup)
@@ -146,10 +149,13 @@ will_spill(SjLookup *lookup)
 	double rows = (double) lookup->payback.rows_read;
 	double fill = sj_multimap_fill(map);
 
-	if (rows >= 2 * build->marked_rows + MAX_ROWS_PER_CHECK)
+	if (rows >= 2 * build->marked_rows + FIRST_MARK)
 	{
-		build->growth =
+		double growth =
 			(fill - build->marked_fill) / (rows - build->marked_rows);
+
+		build->growth =
+			build->marked_rows == 0 ? growth : Min(build->growth, growth);
 		build->marked_fill = fill;
 		build->marked_rows = rows;
 	}

@@ -40,7 +40,7 @@ typedef struct SjLookupBuild
 	int rows_per_check;
 	int rows_to_check;
 
-	/* The map's fill at an earlier row, and its growth per row up to there. */
+	/* The map's fill at an earlier row, and its least growth for a row. */
 	double marked_rows;
 	double marked_fill;
 	double growth;
