@@ -10,10 +10,6 @@ SET search_path = lookup, public;
 SET pg_semijoin.mode = off;
 SET pg_semijoin.subquery_lookup = force;
 
-CREATE FUNCTION counter(query text, name text) RETURNS bigint LANGUAGE sql AS $$
-  SELECT coalesce(sum(value::bigint), 0)
-  FROM plan_values(plan_json(query, 'ANALYZE, VERBOSE, TIMING OFF'), name) value
-$$;
 CREATE FUNCTION outcome(query text) RETURNS text LANGUAGE sql AS $$
   SELECT concat_ws(', ', same_rows(query),
                    CASE WHEN counter(query, 'Probes') > 0 THEN 'probed' END,

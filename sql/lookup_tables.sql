@@ -8,10 +8,6 @@ SET search_path = lookup_tables, public;
 SET pg_semijoin.mode = off;
 SET pg_semijoin.subquery_lookup = force;
 
-CREATE FUNCTION counter(query text, name text) RETURNS bigint LANGUAGE sql AS $$
-  SELECT coalesce(sum(value::bigint), 0)
-  FROM plan_values(plan_json(query, 'ANALYZE, VERBOSE, TIMING OFF'), name) value
-$$;
 -- Each query runs its subquery for the 30 rows of l, and the first run never probes.
 CREATE FUNCTION outcome(subquery text, OUT same_rows text, OUT lookups bigint, OUT probes bigint, OUT keeps text)
 LANGUAGE sql AS $$

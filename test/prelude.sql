@@ -13,6 +13,8 @@
 --   plan_property(query, property [, mode [, nth]])
 --       A property, as text, of the first (or nth) node that has it in
 --       EXPLAIN ANALYZE, or NULL.
+--   counter(query, property)
+--       The sum of a property over all nodes in EXPLAIN ANALYZE.
 --
 -- Without a mode, the session's settings apply.  Writes are rolled back.
 --
@@ -103,6 +105,11 @@ CREATE FUNCTION plan_property(query text, property text, mode text DEFAULT NULL,
 RETURNS text LANGUAGE sql AS $$
   SELECT value #>> '{}' FROM public.plan_values(public.plan_json(query, mode => mode), property) value
   OFFSET nth - 1 LIMIT 1
+$$;
+
+CREATE FUNCTION counter(query text, name text) RETURNS bigint LANGUAGE sql AS $$
+  SELECT coalesce(sum(value::bigint), 0)
+  FROM public.plan_values(public.plan_json(query, 'ANALYZE, VERBOSE, TIMING OFF'), name) value
 $$;
 
 -- For an isolation spec, which has to print the same under off and force.

@@ -349,11 +349,10 @@ cost_may_mislead(PlannedStmt *stmt)
 
 /* Make a trial's plan ready to run, and leave its decisions in the log. */
 static void
-finish(const SjRequest *request, const SjTrial *trial, int stock_jit)
+finish(const SjRequest *request, const SjTrial *trial, bool rewritten,
+	   int stock_jit)
 {
 	const PlannedStmt *stock = request->stock.stmt;
-	bool rewritten =
-		trial->stmt != request->written.stmt && trial->stmt != stock;
 
 	sj_add_decisions(trial->decisions, &trial->tally);
 	if (!trial->planning.switched_off)
@@ -400,13 +399,13 @@ sj_plan_best_variant(planner_hook_type next, Query *parse,
 
 	if (fallback != NIL)
 	{
-		finish(&request, &request.stock, stock_jit);
+		finish(&request, &request.stock, false, stock_jit);
 		sj_take_decisions(&request.stock.tally);
 		sj_stats_mark_plan(stock, request.stock.tally.applied);
 	}
 
 	sj_add_decisions(best.variant->decisions, &best.variant->tally);
-	finish(&request, &best, stock_jit);
+	finish(&request, &best, rewritten, stock_jit);
 	sj_stats_mark_plan(best.stmt, sj_context->tally.applied);
 	if (rewritten)
 	{

@@ -174,8 +174,8 @@ sj_visit_input(const PlannedStmt *stmt, const SjVisit *parent, Plan *plan)
 }
 
 /* About how many rows a run of the node tests its quals on. */
-static double
-rows_tested(const PlannedStmt *stmt, const Plan *plan)
+double
+sj_rows_tested(const PlannedStmt *stmt, const Plan *plan)
 {
 	const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(plan));
 
@@ -235,7 +235,7 @@ note_uses(Walk *walk, SjVisit *visit)
 	List *in_quals = sj_subplans_in(sj_input_expressions(plan));
 	List *in_output = sj_subplans_in(plan->targetlist);
 	double tested = runs_depend_on_rows(visit, in_quals) || IsA(plan, Agg)
-						? rows_tested(walk->stmt, plan)
+						? sj_rows_tested(walk->stmt, plan)
 						: 0;
 
 	add_calls(walk, visit, plan->initPlan, SJ_CALL_INITPLAN, 1);

@@ -103,6 +103,7 @@ sj_is_loop_inner(const SjVisit *visit)
 		   IsA(visit->parent->plan, NestLoop);
 }
 
+extern double sj_rows_tested(const PlannedStmt *stmt, const Plan *plan);
 extern bool sj_changes_between_runs(const PlannedStmt *stmt,
 									const SjVisit *visit, Plan *plan);
 

@@ -4,7 +4,7 @@
  *
  * They come from the child, which keeps its place from run to run; or for
  * SJ_LOOKUP_TABLE from the child's tables, all at once.  The clock is read
- *every few rows, to ask payback.c whether the build may go on.
+ * every few rows, to ask payback.c whether the build may go on.
  */
 #include "postgres.h"
 
@@ -17,8 +17,7 @@
 #define MAX_ROWS_PER_CHECK 64
 #define CHECK_INTERVAL (10 * SJ_MICROSECOND)
 
-/* The least time of a probe of a file, and of one for each row that it finds.
- */
+/* The least that a probe takes: of a file, and for each row that it finds. */
 #define FILE_PROBE (3 * SJ_MICROSECOND)
 #define FOUND_ROW 15.0
 

@@ -134,7 +134,7 @@ subquery_has_row(SjLookup *lookup)
 
 		sj_keeper_rescan_child(&lookup->keeper);
 		row = ExecProcNode(lookup->keeper.child);
-		lookup->has_any_row = lookup->rows > 0 || !TupIsNull(row);
+		lookup->has_any_row = !TupIsNull(row);
 		lookup->has_no_row = !lookup->has_any_row;
 		lookup->keeper.child_needs_rescan = true;
 	}
@@ -215,8 +215,7 @@ start_probe_for_one_value(SjLookup *lookup)
 	ExprContext *context = sj_lookup_context(lookup);
 	SjLookupBuild *build = &lookup->build;
 
-	/* With the run's rows filtered out, a build would read past stock's last.
-	 */
+	/* With the run's rows filtered out, a build would read too far. */
 	if (guess_has_missed(lookup, true))
 		return run_without_build(lookup);
 

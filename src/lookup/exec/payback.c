@@ -96,8 +96,7 @@ sj_payback_count_plain_run(SjPayback *payback, double time, double rows,
 	time = with_parent(payback, time, rows);
 	payback->runs++;
 
-	/* Stock took that time, and we did not: it counts twice toward the bound.
-	 */
+	/* Stock takes that time and we do not, so it counts twice. */
 	payback->paid += time + 2 * skipped * SKIPPED_ROW;
 	sj_add_to_mean(&payback->plain_run, time, RECENT_RUNS);
 	payback->next_timing = payback->probe_time + time * TIMING_DIVISOR;
@@ -150,8 +149,7 @@ sj_payback_start_build(SjPayback *payback)
 	payback->rows_read = 0;
 	payback->lead = payback->budget / 8;
 
-	/* Stock would take time for this run too, and a table's scan replaces it.
-	 */
+	/* Stock takes time for this run too, and a table's scan replaces it. */
 	payback->budget += payback->plain_run.mean *
 					   (payback->spec->kind == SJ_LOOKUP_TABLE ? 2 : 1);
 }

@@ -22,7 +22,6 @@
 
 #include "analyze/build.h"
 #include "analyze/equality.h"
-#include "analyze/row_bounds.h"
 #include "common/compat.h"
 #include "common/finder.h"
 #include "lookup/plan/any_source.h"
@@ -39,8 +38,7 @@
 /* A probe takes as long as a build does for so many rows. */
 #define ROWS_PER_PROBE 24
 
-/* To replace stock's hashing, probes must be expected to be this much faster.
- */
+/* To replace hashing, probes must be expected to be this much faster. */
 #define MARGIN 3
 
 /* Hashing fewer rows takes too little time to gain much. */
@@ -77,22 +75,17 @@ outer_table(const SjLookupSite *site)
 
 /* The estimate of a scan's rows before a subquery takes that to come last. */
 static double
-rows_tested(const PlannedStmt *stmt, const SjSubplanCall *call)
+calls_per_run(const PlannedStmt *stmt, const SjSubplanCall *call)
 {
 	const Plan *host = call->host->plan;
 	const SjScanNote *note = sj_scan_note(stmt, sj_scanned_relid(host));
 
 	if (call->place == SJ_CALL_IN_TLIST)
 		return Max(call->rows, host->plan_rows);
-	if (note == NULL || note->rel->tuples <= 0)
-		return Max(host->plan_rows,
-				   outerPlan(host) != NULL ? outerPlan(host)->plan_rows : 0);
-	if (IsA(host, SeqScan) &&
+	if (IsA(host, SeqScan) && note != NULL && note->rel->tuples > 0 &&
 		!list_member_ptr(sj_subplans_in(llast(host->qual)), call->subplan))
 		return note->rel->tuples;
-	return sj_rows_before_subplans(sj_note_root(note), note->rel, false)
-			   .estimated *
-		   Min(host->plan_rows / Max(note->rel->rows, 1), 1);
+	return sj_rows_tested(stmt, host);
 }
 
 static bool
@@ -109,7 +102,7 @@ few_probes_are_expected(const SjLookupSite *site, const SjLookupSpec *spec,
 		const SjSubplanCall *call = lfirst(lc);
 
 		calls += call->host->runs * call->host->fraction *
-				 rows_tested(site->stmt, call);
+				 calls_per_run(site->stmt, call);
 	}
 	foreach (lc, like->scans)
 		rows += ((Plan *) lfirst(lc))->plan_rows;
@@ -125,8 +118,7 @@ is_computed_by_host(Node *node, SjFinder *unused)
 		   IsA(node, WindowFunc);
 }
 
-/* The way back to hashing compiles the test once more, after its host starts.
- */
+/* The way back to hashing compiles the test again, after its host starts. */
 static bool
 may_compile_again(const SjSubplanCall *call)
 {

@@ -1,7 +1,6 @@
 /*
  * table.c
- *		A lookup that reads tables itself, in place of index probes or an
- *Append.
+ *		A lookup that reads tables itself, for index probes or an Append.
  *
  *		SELECT (SELECT max(at) FROM orders b WHERE b.customer = a.customer)
  *		FROM orders a
@@ -48,16 +47,22 @@
 /* Fewer descents take less time than adding the node. */
 #define MIN_DESCENTS 200
 
+typedef struct LargestScan
+{
+	const PlannedStmt *stmt;
+	double *rows;
+} LargestScan;
+
 /* The most rows that one of the plan's Seq Scans could return. */
 static bool
 note_largest_scan(Plan *plan, const void *arg)
 {
-	const SjLookupSite *site = ((const SjLookupSite *const *) arg)[0];
-	double *rows = ((double *const *) arg)[1];
-	const SjScanNote *note = sj_scan_note(site->stmt, sj_scanned_relid(plan));
+	const LargestScan *largest = arg;
+	const SjScanNote *note =
+		sj_scan_note(largest->stmt, sj_scanned_relid(plan));
 
 	if (note != NULL && (IsA(plan, SeqScan) || IsA(plan, CteScan)))
-		*rows = Max(*rows, note->rel->tuples);
+		*largest->rows = Max(*largest->rows, note->rel->tuples);
 	return false;
 }
 
@@ -69,7 +74,7 @@ static double
 most_runs(const SjLookupSite *site)
 {
 	double runs = site->visit.runs * site->visit.leeway;
-	const void *search[] = {site, &runs};
+	LargestScan largest = {site->stmt, &runs};
 
 	for (const SjVisit *visit = &site->visit; visit->parent != NULL;
 		 visit = visit->parent)
@@ -78,7 +83,7 @@ most_runs(const SjLookupSite *site)
 			continue;
 		if (!visit->parent->limited)
 			sj_find_in_plan(outerPlan(visit->parent->plan), note_largest_scan,
-							search);
+							&largest);
 		break;
 	}
 	return runs;
