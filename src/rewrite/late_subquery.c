@@ -2,9 +2,12 @@
  * late_subquery.c
  *		Lets a costly subquery wait until joins have dropped their rows.
  *
- *		FROM t JOIN s ON ...				FROM t JOIN s ON ...,
- *		WHERE (SELECT ... t.id) > 12		  LATERAL (SELECT t.id OFFSET 0)
- *late WHERE (SELECT ... late.id) > 12
+ *		FROM t JOIN s ON ... WHERE (SELECT ... t.id) > 12
+ *
+ * becomes
+ *
+ *		FROM t JOIN s ON ..., LATERAL (SELECT t.id OFFSET 0) late
+ *		WHERE (SELECT ... late.id) > 12
  *
  * The server tests a condition on one table at that table's scan, whatever it
  * costs.  It then reads the table through an index, only to test fewer rows. As

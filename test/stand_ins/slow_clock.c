@@ -4,7 +4,7 @@
  *
  * Load it after pg_semijoin.  A page takes slow_clock.page nanoseconds, a
  * reading of the clock 50, and slow(value, nanoseconds) as long as it is told
- *to.
+ * to.
  */
 #include "postgres.h"
 

@@ -12,8 +12,7 @@
  * to the rest of a page, once it has returned a row from it.
  *
  * Any other node runs its own function, and has its output tested row by row.
- * Or, if it is a scan whose qual runs a subquery, that qual gets a test in
- *front.
+ * A scan whose qual runs a subquery has its rows tested before that qual.
  */
 #include "postgres.h"
 

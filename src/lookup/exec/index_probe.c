@@ -11,7 +11,7 @@
  * Stock may find every match among its first rows.  So until it is sure to read
  * the whole table, a probe may do only a part of the work that the child has
  * done in the same run.  It is sure to if it hashes, or once a value is
- *missing.
+ * missing.
  */
 #include "postgres.h"
 

@@ -1,7 +1,6 @@
 /*
  * table_filter.c
- *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer
- *side.
+ *		A lookup's own key filter, on its scan or on a loop's outer side.
  *
  * It has three uses, each of which skips rows on their heap page:
  *

@@ -1,7 +1,6 @@
 /*
  * table_filter.h
- *		A lookup's own key filter on a Seq Scan's table, or on a loop's outer
- *side.
+ *		A lookup's own key filter, on its scan or on a loop's outer side.
  */
 #ifndef SJ_LOOKUP_EXEC_TABLE_FILTER_H
 #define SJ_LOOKUP_EXEC_TABLE_FILTER_H

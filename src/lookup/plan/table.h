@@ -1,7 +1,6 @@
 /*
  * table.h
- *		A lookup that reads tables itself, in place of index probes or an
- *Append.
+ *		A lookup that reads tables itself, for index probes or an Append.
  */
 #ifndef SJ_LOOKUP_PLAN_TABLE_H
 #define SJ_LOOKUP_PLAN_TABLE_H

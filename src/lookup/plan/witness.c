@@ -7,9 +7,9 @@
  *		(SELECT id FROM r WHERE r.k = l.k ORDER BY v DESC LIMIT 1)
  *
  * Each needs only the row with the greatest v.  A row gives way only to one
- *that has the same bytes in all columns that other quals read, and so passes
- *those whenever it does.  Rows that tie are all kept if the parent could tell
- *them apart, so that it picks the one that it picks in stock's plan.
+ * that has the same bytes in all columns that other quals read, and so passes
+ * those whenever it does.  Rows that tie are all kept if the parent could tell
+ * them apart, so that it picks the one that it picks in stock's plan.
  */
 #include "postgres.h"
 
