@@ -86,13 +86,15 @@ SELECT name, o.* FROM (VALUES
 ) cases(name, subquery), outcome(subquery) o;
 
 -- A list on a later column may leave an index's rows unsorted.  An index's predicate may call what the user may not.
-CREATE TABLE listed AS SELECT k, 1000 - id AS j, id / 25 % 4 AS m FROM r ORDER BY md5(id::text);
+CREATE TABLE listed AS SELECT g % 25 AS k, 10000 - g AS j, g / 25 % 40 AS m, g AS id FROM generate_series(1, 5000) g;
 CREATE INDEX ON listed (k, j, m);
 CREATE FUNCTION private(int) RETURNS bool LANGUAGE plpgsql IMMUTABLE LEAKPROOF AS 'BEGIN RETURN $1 > 0; END';
 CREATE TABLE guarded AS TABLE r;
 CREATE INDEX ON guarded (k) WHERE v = 1 OR private(id);
 VACUUM ANALYZE listed, guarded;
-SELECT same_rows FROM outcome('(SELECT j FROM listed r WHERE r.k = l.k AND m IN (1, 2) LIMIT 1)');
+SELECT plan_lines(query, 'Index Cond: .*ANY') AS searched, o.*
+FROM (VALUES ('(SELECT j FROM listed r WHERE r.k = l.k AND m IN (1, 2) AND id > 0 LIMIT 1)')) cases(subquery),
+     format('SELECT %s FROM l', subquery) query, outcome(subquery) o;
 SELECT * FROM outcome('(SELECT sum(id) FROM guarded r WHERE r.k = l.k AND v = 1)');
 
 -- After a HOT update the index has a row before others that the heap has it after.  That key is left to the index.
