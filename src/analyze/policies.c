@@ -11,17 +11,26 @@
  * list of policies, that rank is inherited by partitions, and is kept when the
  * planner merges the two sides of a self-join.
  */
-bool
-sj_rel_has_policy(const PlannerInfo *root, const RelOptInfo *rel)
+List *
+sj_policy_clauses(const PlannerInfo *root, const RelOptInfo *rel)
 {
+	List *clauses = NIL;
 	ListCell *lc;
 
 	Assert(IS_SIMPLE_REL(rel));
 	foreach (lc, rel->baserestrictinfo)
 	{
-		if (lfirst_node(RestrictInfo, lc)->security_level <
-			root->qual_security_level)
-			return true;
+		const RestrictInfo *info = lfirst_node(RestrictInfo, lc);
+
+		if (info->security_level < root->qual_security_level)
+			clauses = lappend(clauses, info->clause);
 	}
-	return root->simple_rte_array[rel->relid]->securityQuals != NIL;
+	return clauses;
+}
+
+bool
+sj_rel_has_policy(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	return sj_policy_clauses(root, rel) != NIL ||
+		   root->simple_rte_array[rel->relid]->securityQuals != NIL;
 }

@@ -8,7 +8,6 @@
 #include "miscadmin.h"
 
 #include "common/compat.h"
-#include "common/stats.h"
 #include "lookup/exec/keeper.h"
 
 /*
@@ -25,6 +24,7 @@ sj_keeper_begin(SjKeeper *keeper, const SjKeeperSpec *spec, int eflags)
 	keeper->css.custom_ps = list_make1(keeper->child);
 	keeper->memory = Min(get_hash_memory_limit(), SIZE_MAX / 2);
 	keeper->lifetime = spec->lifetime;
+	keeper->near_hidden_rows = spec->near_hidden_rows;
 	keeper->counts_could_leak =
 		spec->near_hidden_rows && node->state->es_instrument;
 
@@ -32,11 +32,19 @@ sj_keeper_begin(SjKeeper *keeper, const SjKeeperSpec *spec, int eflags)
 	node->resultopsfixed = false;
 }
 
+/* Hidden rows can decide a build or a spill, and the user may read the view. */
+void
+sj_keeper_count(const SjKeeper *keeper, SjCounter counter, uint64 count)
+{
+	if (!keeper->near_hidden_rows)
+		sj_stats_add(keeper->css.ss.ps.state, SJ_SUBQUERY_LOOKUP, counter,
+					 count);
+}
+
 void
 sj_keeper_end(SjKeeper *keeper)
 {
-	sj_stats_add(keeper->css.ss.ps.state, SJ_SUBQUERY_LOOKUP, SJ_STAT_SPILLS,
-				 keeper->usage.spills);
+	sj_keeper_count(keeper, SJ_STAT_SPILLS, keeper->usage.spills);
 	sj_keeper_drop_map(keeper);
 	ExecEndNode(keeper->child);
 }

@@ -8,6 +8,7 @@
 #include "commands/explain.h"
 #include "executor/executor.h"
 
+#include "common/stats.h"
 #include "nodes/lookup.h"
 #include "runtime/fetch.h"
 #include "runtime/multimap.h"
@@ -24,10 +25,9 @@ typedef struct SjKeeper
 	SjLifetime lifetime;
 	uint64 fetch; /* in which the last run began; see runtime/fetch.h */
 
-	/*
-	 * The statement is instrumented, and has a policy or a barrier view.  No
-	 * counter may then depend on the values in hidden rows.
-	 */
+	bool near_hidden_rows; /* the statement has a policy or a barrier view */
+
+	/* It is instrumented too.  No counter may then depend on hidden rows. */
 	bool counts_could_leak;
 #ifdef USE_ASSERT_CHECKING
 	SjRunCheck check;
@@ -36,6 +36,8 @@ typedef struct SjKeeper
 
 extern void sj_keeper_begin(SjKeeper *keeper, const SjKeeperSpec *spec,
 							int eflags);
+extern void sj_keeper_count(const SjKeeper *keeper, SjCounter counter,
+							uint64 count);
 extern void sj_keeper_end(SjKeeper *keeper);
 extern void sj_keeper_drop_map(SjKeeper *keeper);
 extern void sj_keeper_explain_usage(const SjKeeper *keeper, ExplainState *es);

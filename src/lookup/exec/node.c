@@ -9,7 +9,6 @@
 #include "utils/ruleutils.h"
 
 #include "common/compat.h"
-#include "common/stats.h"
 #include "lookup/exec/build.h"
 #include "lookup/exec/lookup.h"
 #include "lookup/exec/node.h"
@@ -128,8 +127,7 @@ end_lookup(CustomScanState *state)
 	SjLookup *lookup = (SjLookup *) state;
 
 	if (lookup->spec.kind != SJ_LOOKUP_EVERY_ROW)
-		sj_stats_add(state->ss.ps.state, SJ_SUBQUERY_LOOKUP,
-					 SJ_STAT_LOOKUPS_BUILT, lookup->builds);
+		sj_keeper_count(&lookup->keeper, SJ_STAT_LOOKUPS_BUILT, lookup->builds);
 	sj_drop_build(lookup);
 	sj_keeper_end(&lookup->keeper);
 }

@@ -11,12 +11,16 @@
  *
  * Stock tests a qual on the rows that pass those before it.  So does a build,
  * as long as all of those are in build_qual.  A later qual joins build_qual or
- * the key only if it can neither fail nor leak.
+ * the key only if it can neither fail nor leak.  Where rows are hidden, it also
+ * stays behind a qual that can fail: whether that error came would otherwise
+ * tell whether a hidden row passes it.
  */
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 
+#include "analyze/policies.h"
 #include "common/compat.h"
 #include "lookup/plan/clauses.h"
 #include "lookup/plan/match.h"
@@ -24,22 +28,54 @@
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
 #include "plantree/params.h"
+#include "plantree/scan_notes.h"
+#include "plantree/walk.h"
+
+/*
+ * Given "a = $1", the planner turns the policy "a = b" into "b = $1", which
+ * only a probe can test.  Partitions all have their parent's policies.
+ */
+static bool
+policy_varies(const SjLookupSite *site)
+{
+	Plan *scan = site->visit.plan;
+	const SjScanNote *note;
+	ListCell *lc;
+
+	if (sj_scanned_relid(scan) == 0)
+		scan = linitial(sj_plan_children(scan));
+	note = sj_scan_note(site->stmt, sj_scanned_relid(scan));
+	if (note == NULL)
+		return true;
+
+	foreach (lc, sj_policy_clauses(note->root, note->rel))
+	{
+		if (!contain_subplans(lfirst(lc)) &&
+			bms_overlap(sj_params_in(site->stmt, lfirst(lc)),
+						site->visit.varying))
+			return true;
+	}
+	return false;
+}
 
 SjScanMatch
 sj_start_match(const SjLookupSite *site, SjLookupKind kind)
 {
 	Plan *scan = site->visit.plan;
+	bool hidden = sj_plan_sees_hidden_rows(site->stmt, scan);
 
-	return (SjScanMatch){.site = site,
-						 .stmt = site->stmt,
-						 .scan = scan,
-						 .tlist = scan->targetlist,
-						 .hidden = sj_plan_sees_hidden_rows(site->stmt, scan),
-						 .spec = {.kind = kind,
-								  .copies_matter = !site->visit.only_tested,
-								  .handed_param = -1,
-								  .filter_key = -1},
-						 .keyless = SJ_REFUSE_NO_LOOKUP_KEY};
+	return (SjScanMatch){
+		.site = site,
+		.stmt = site->stmt,
+		.scan = scan,
+		.tlist = scan->targetlist,
+		.hidden = hidden,
+		.spec = {.kind = kind,
+				 .keeps_hidden_rows = hidden && policy_varies(site),
+				 .copies_matter = !site->visit.only_tested,
+				 .handed_param = -1,
+				 .filter_key = -1},
+		.keyless = SJ_REFUSE_NO_LOOKUP_KEY};
 }
 
 /* Replace each Var by the expression that a target list has for it. */
@@ -95,7 +131,7 @@ sj_add_key(SjScanMatch *match, const OpExpr *comparison, SjNullPolicy nulls,
 	if (key == NULL)
 		return;
 
-	if ((match->hidden && key->may_leak) ||
+	if (match->keeps_order || (match->hidden && key->may_leak) ||
 		!(may_meet_all_rows ||
 		  sj_key_may_go_first(match->site, key, comparison, match->hidden)))
 		match->keyless = SJ_REFUSE_UNSAFE_LOOKUP_KEY;
@@ -122,7 +158,8 @@ sj_add_qual(SjScanMatch *match, Node *qual, bool reached, bool harmless)
 
 		sj_add_key(match, comparison, nulls, reached || harmless);
 	}
-	else if (reached || sj_is_cheap_and_harmless(match->stmt, qual))
+	else if (!match->keeps_order &&
+			 (reached || sj_is_cheap_and_harmless(match->stmt, qual)))
 	{
 		spec->build_qual = lappend(spec->build_qual, qual);
 		return false;
@@ -130,6 +167,11 @@ sj_add_qual(SjScanMatch *match, Node *qual, bool reached, bool harmless)
 	else
 		spec->keeps_hidden_rows = match->hidden;
 	spec->probe_qual = lappend(spec->probe_qual, qual);
+
+	/* The first run has tested a fixed qual, unless an index found no row. */
+	if (match->hidden && sj_expr_can_fail(match->stmt, qual))
+		match->keeps_order |=
+			spec->kind == SJ_LOOKUP_TABLE || sj_varies(match, qual);
 	return list_length(spec->keys) > nkeys;
 }
 

@@ -11,9 +11,10 @@ typedef struct SjScanMatch
 {
 	const SjLookupSite *site;
 	const PlannedStmt *stmt;
-	Plan *scan;	 /* or an Append of scans */
-	List *tlist; /* its output, computed from the rows that are kept */
-	bool hidden; /* it reads rows that a policy or a barrier view hides */
+	Plan *scan;		  /* or an Append of scans */
+	List *tlist;	  /* its output, computed from the rows that are kept */
+	bool hidden;	  /* it reads rows that a policy or a barrier view hides */
+	bool keeps_order; /* no further qual may go ahead of those before it */
 	SjLookupSpec spec;
 	SjVerdict keyless; /* why there is no key, if there is none */
 } SjScanMatch;

@@ -183,6 +183,10 @@ divide_quals(SjScanMatch *match, const SjLikeScans *like)
 											match->hidden);
 
 		CHECK_FOR_INTERRUPTS();
+
+		/* Unlike the index, a probe would fail only given some hidden row. */
+		if (is_searched && match->hidden && sj_expr_can_fail(match->stmt, qual))
+			return NO_ROWS;
 		if (sj_add_qual(match, qual, false, harmless) || harmless)
 			continue;
 		if (is_searched || !like->are_uniform)
