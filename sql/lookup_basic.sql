@@ -267,7 +267,7 @@ WHERE feature = 'subquery_lookup';
 
 -- A few rows probe an index, where the server would hash the whole subquery.
 SELECT plan_lines(query, 'Index Cond', 'off') AS stock, plan_lines(query, 'Index Cond') AS ours, same_rows(query)
-FROM unnest(ARRAY['LIMIT 2', 'LIMIT 2000', 'ORDER BY 2, 1 LIMIT 2']) tail,
+FROM unnest(ARRAY['LIMIT 1', 'LIMIT 2000', 'ORDER BY 2, 1 LIMIT 2']) tail,
      format('SELECT a, EXISTS (SELECT FROM keyed WHERE id = a) FROM large %s', tail) query;
 
 -- Not if a probe could fail where stock does not, or could read much of the table for nothing.
