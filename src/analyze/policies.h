@@ -7,7 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
-extern List *sj_policy_clauses(const PlannerInfo *root, const RelOptInfo *rel);
+extern List *sj_clauses_below_level(const RelOptInfo *rel, Index level);
 extern bool sj_rel_has_policy(const PlannerInfo *root, const RelOptInfo *rel);
 
 #endif /* SJ_ANALYZE_POLICIES_H */

@@ -192,12 +192,13 @@ apply_late_subquery(SjMatch *match, SjNeeds *needs)
 	}
 }
 
-static const RangeTblEntry *
-entry_of(const PlannedStmt *stmt, const Plan *plan)
+static bool
+scans_alias(const PlannedStmt *stmt, const Plan *plan, const char *alias)
 {
 	Index relid = sj_scanned_relid(plan);
 
-	return relid != 0 ? rt_fetch(relid, stmt->rtable) : NULL;
+	return relid != 0 &&
+		   strcmp(rt_fetch(relid, stmt->rtable)->eref->aliasname, alias) == 0;
 }
 
 /* Is each of the plan's rows made from another row of the table? */
@@ -217,13 +218,10 @@ repeats_no_row(const PlannedStmt *stmt, Plan *plan, const RangeTblEntry *table)
 			return false;
 		plan = linitial(sj_plan_children(plan));
 	}
-	return entry_of(stmt, plan) != NULL &&
-		   strcmp(entry_of(stmt, plan)->eref->aliasname,
-				  table->eref->aliasname) == 0;
+	return scans_alias(stmt, plan, table->eref->aliasname);
 }
 
-/* A join that repeats rows may have a hundred times as many as was estimated.
- */
+/* A join that repeats rows may have a hundred times the estimated number. */
 static SjVerdict
 check_gain(const SjMatch *match, PlannedStmt *written, PlannedStmt *rewritten)
 {
@@ -233,9 +231,8 @@ check_gain(const SjMatch *match, PlannedStmt *written, PlannedStmt *rewritten)
 	foreach (lc, rewritten != NULL ? sj_plan_visits(rewritten) : NIL)
 	{
 		const SjVisit *visit = lfirst(lc);
-		const RangeTblEntry *entry = entry_of(rewritten, visit->plan);
 
-		if (entry == NULL || strcmp(entry->eref->aliasname, alias) != 0)
+		if (!scans_alias(rewritten, visit->plan, alias))
 			continue;
 		while (visit->parent != NULL && !sj_is_loop_inner(visit))
 			visit = visit->parent;

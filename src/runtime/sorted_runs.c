@@ -347,8 +347,7 @@ fence_after(const Run *run, int fence)
 	return fence + 1 < run->nfences ? run->offsets[fence + 1] : run->size;
 }
 
-/* Go to where the probe's strings could begin, within the buffer if possible.
- */
+/* Go to where the probe's strings could begin, in the buffer if possible. */
 static void
 move_window(SjRuns *runs, const Run *run)
 {

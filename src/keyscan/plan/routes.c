@@ -500,17 +500,9 @@ first_untrusted_level(const PlannerInfo *root)
 static List *
 policy_conditions(const SjScanNote *note)
 {
-	Index untrusted = first_untrusted_level(note->root);
-	List *conditions = NIL;
-	ListCell *lc;
+	List *conditions = copyObject(
+		sj_clauses_below_level(note->rel, first_untrusted_level(note->root)));
 
-	foreach (lc, note->rel->baserestrictinfo)
-	{
-		RestrictInfo *info = lfirst(lc);
-
-		if (info->security_level < untrusted)
-			conditions = lappend(conditions, copyObject(info->clause));
-	}
 	fix_opfuncids((Node *) conditions);
 	return conditions;
 }

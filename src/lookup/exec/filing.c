@@ -144,8 +144,7 @@ sj_file_row(SjFiling *filing, uint32 hash, const StringInfoData *row,
 	memcpy(place->data, row->data, row->len);
 	filing->queued++;
 
-	/* Half way along the queue, a row's slot has arrived and tells its rival.
-	 */
+	/* By half way, a queued row's slot has arrived and tells its rival. */
 	sj_multimap_prefetch(
 		filing->map, hash,
 		filing->queued - filing->filed > SJ_FILING_QUEUE / 2

@@ -16,8 +16,7 @@ typedef struct SjLikeScans
 	List *filter;	/* its qual */
 	List *tlist;
 
-	/* Each scan finds just the rows that pass "searched", and has that filter.
-	 */
+	/* Each scan finds just the rows that pass "searched", with that filter. */
 	bool are_uniform;
 } SjLikeScans;
 

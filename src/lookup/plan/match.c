@@ -48,7 +48,8 @@ policy_varies(const SjLookupSite *site)
 	if (note == NULL)
 		return true;
 
-	foreach (lc, sj_policy_clauses(note->root, note->rel))
+	foreach (lc,
+			 sj_clauses_below_level(note->rel, note->root->qual_security_level))
 	{
 		if (!contain_subplans(lfirst(lc)) &&
 			bms_overlap(sj_params_in(site->stmt, lfirst(lc)),
