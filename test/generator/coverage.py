@@ -41,6 +41,7 @@ LOOKUP_FORMS = {
     "lookup by a NULL-safe key": re.compile(r"Lookup Key: .*IS NOT DISTINCT FROM"),
     "lookup of witnesses": re.compile(r"Lookup Keeps:"),
     "lookup built again": re.compile(r"Builds: (?:[2-9]|1\d)"),
+    "NOT IN probed an index": re.compile(r"Index Probes: [1-9]"),
     "cached result used": re.compile(r"Cache Hits: [1-9]"),
 }
 

@@ -80,4 +80,14 @@ def _alone(s: Scope) -> Statement:
     return Statement(f"SELECT {reads.shown(s, rel)} FROM {rel.item}{where(tests)}")
 
 
-KINDS = {_under_or: 9, _under_or_rescanned: 1, _under_or_joined: 2, _alone: 2}
+def _not_in_shown(s: Scope) -> Statement:
+    a, b = s.alias(sources.table(s)), s.alias(sources.table(s))
+    tests = [
+        f"{a.alias}.{column} NOT IN "
+        f"(SELECT {b.alias}.{column} FROM {b.item}{where(filters(s, b, 30))})"
+        for column in ("k", "id", s.pick(INDEXED))
+    ]
+    return Statement(f"SELECT {a.alias}.id, {', '.join(tests)} FROM {a.item}")
+
+
+KINDS = {_under_or: 9, _under_or_rescanned: 1, _under_or_joined: 2, _alone: 2, _not_in_shown: 4}
