@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.datasets import Datasets, named_queries
+from bench.datasets import Datasets, named_queries, plain_database
 from bench.duck import DuckDB
 from bench.measure import Query
 from bench.report import Report
@@ -40,7 +40,7 @@ class Context:
         if sql := (WORKLOADS | VARIANTS).get(name):
             return Query("workloads", sql, outcome="id")
         database, _, number = name.rpartition("_q")
-        sql = self.datasets.tpc_query(database.removesuffix("_indexed"), int(number))
+        sql = self.datasets.tpc_query(plain_database(database), int(number))
         return Query(database, sql).under(work_mem="64MB")
 
 

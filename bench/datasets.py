@@ -18,6 +18,7 @@ TPC_QUERY_COUNTS = {"tpcds": 99, "tpch": 22}
 # Each database that is not a plain TPC one: what it is a copy of, and its script.
 SCRIPTED = {
     "tpch_indexed": ("tpch", "data/tpch_keys.sql"),
+    "tpcds_partitioned": ("tpcds", "data/tpcds_partitions.sql"),
     "workloads": (None, "workloads/schema.sql"),
     "cases": ("workloads", "data/cases.sql"),
     "pgbench": (None, "data/pgbench.sql"),
@@ -25,6 +26,7 @@ SCRIPTED = {
     "orm_no_fk": ("orm", "cases/orm/drop_fk_indexes.sql"),
     "reports": (None, "cases/reports/schema.sql"),
     "indexed": (None, "cases/indexed/schema.sql"),
+    "joined": (None, "cases/joined/schema.sql"),
     "losses": (None, "cases/losses/schema.sql"),
     "faults": (None, "cases/faults/schema.sql"),
     "keys": (None, "data/keys.sql"),
@@ -42,6 +44,11 @@ class Block:
     feature: str = ""
     setup: str = ""
     rival: str = ""
+
+
+def plain_database(database: str) -> str:
+    """Return the database with the same rows, but no added indexes or partitions."""
+    return database.removesuffix("_indexed").removesuffix("_partitioned")
 
 
 def named_blocks(path: str) -> dict[str, Block]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pgsession import run_script
 
-from bench.datasets import Datasets, conda_program
+from bench.datasets import Datasets, conda_program, plain_database
 from bench.error import BenchError
 from bench.measure import Query, Timing
 from bench.report import progress
@@ -48,7 +48,7 @@ class DuckDB:
 
         Unless a limit is given, it is stock's.
         """
-        file = self.ensure(query.database.removesuffix("_indexed"))
+        file = self.ensure(plain_database(query.database))
         limit = limit or self._server.limit(query.stock())
         # DuckDB has no empty select list, and reserves the word AT.
         sql = query.sql.strip().rstrip(";").replace("SELECT FROM", "SELECT 1 FROM")

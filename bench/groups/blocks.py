@@ -16,7 +16,7 @@ from bench.report import ROWS_DIFFER, Cell
 from bench.server import BRIEF, ONCE, best
 
 # Each folder of bench/cases, and its database.
-FOLDERS = {"spellings": "workloads", "orm": "orm", "reports": "reports", "indexed": "indexed"}
+FOLDERS = {"spellings": "workloads"} | {f: f for f in ("orm", "reports", "indexed", "joined")}
 
 # A lookup waits before it builds, so it has more time.
 SOLVED = {

@@ -25,11 +25,12 @@ TRAPS["page_by_pk_no_fk"] = Query.of(
 )
 TRAP_LIMIT = 5.0
 
-# What a lookup or a cache may lose while it measures.
+# What a lookup, a cache or a set of keys may lose while it measures.
 CLOCKED = {
-    name: (Query.of("indexed", block), bound)
+    name: (Query.of(folder, block), bound)
+    for folder in ("indexed", "joined")
     for file, bound in [("losses", Bound(1.25, 0.001)), ("limits", WRONG_ESTIMATES)]
-    for name, block in named_blocks(f"cases/indexed/{file}.sql").items()
+    for name, block in named_blocks(f"cases/{folder}/{file}.sql").items()
 }
 
 
@@ -58,10 +59,10 @@ def loss_traps(bench: Context, names: list[str]) -> None:
         bench.report.row(name, str(stock), str(ours), *against, rows_verdict(ours, stock))
 
 
-def lookup_losses(bench: Context, names: list[str]) -> None:
+def clocked_losses(bench: Context, names: list[str]) -> None:
     """Time each case against stock.  No run learns from the one before it."""
     columns = ("Stock", "pg_semijoin", "Over stock", f"{'Target':24}", "Rows")
-    bench.report.table("Where a lookup or a cache could lose", f"{'Case':36}", *columns)
+    bench.report.table("Where a run-time feature could lose", f"{'Case':36}", *columns)
     for name in names:
         query, bound = CLOCKED[name]
         ours, stock = bench.server.duel(query, query.stock(), bound, BRIEF)
@@ -78,5 +79,8 @@ TRAP_NAMES = [run for name in [*TRAPS, "tpcds_q97"] for run in serial_and_parall
 GROUPS = [
     Group("losses", [INDEXED_Q20, *CASES], losses),
     Group("loss_traps", TRAP_NAMES, loss_traps),
-    Group("lookup_losses", CLOCKED, lookup_losses),
+    *(
+        Group(group, [n for n, (q, _) in CLOCKED.items() if q.database == folder], clocked_losses)
+        for group, folder in [("lookup_losses", "indexed"), ("key_losses", "joined")]
+    ),
 ]

@@ -13,7 +13,7 @@ from statistics import geometric_mean
 from pgsession import SqlError
 
 from bench.context import Context, Group
-from bench.datasets import TPC_QUERY_COUNTS
+from bench.datasets import TPC_QUERY_COUNTS, plain_database
 from bench.groups.losses import NO_SLOWER
 from bench.measure import TIME_LIMIT, Bound, Query, Timing, rows_verdict, speedup, time_ratio
 from bench.plot import speedups_svg
@@ -40,21 +40,23 @@ class Suite:
     @property
     def cases(self) -> list[str]:
         """Names such as tpch_q4_serial."""
-        count = TPC_QUERY_COUNTS[self.database.removesuffix("_indexed")]
+        count = TPC_QUERY_COUNTS[plain_database(self.database)]
         return [f"{self.database}_q{number}_{self.how}" for number in range(1, count + 1)]
 
     @property
     def suits_duckdb(self) -> bool:
-        """Whether DuckDB, on one thread and without indexes, works under the same conditions."""
-        return self.how == "serial" and self.database in TPC_QUERY_COUNTS
+        """Whether DuckDB has as many threads.  It has the rows, but no indexes or partitions."""
+        return self.how == "serial"
 
 
 SUITES = [
     Suite("tpcds", "serial", 2.2),
     Suite("tpcds", "parallel", 1.5),
+    Suite("tpcds_partitioned", "serial", 4),
+    Suite("tpcds_partitioned", "parallel", None),
     Suite("tpch", "serial", 1.7),
     Suite("tpch", "parallel", 1.5),
-    Suite("tpch_indexed", "serial", 1.2),
+    Suite("tpch_indexed", "serial", 1.4),
     Suite("tpch_indexed", "parallel", None),
 ]
 
@@ -165,7 +167,7 @@ def plot(bench: Context, suites: dict[Suite, dict[str, Result]]) -> None:
             if not (r.ours.timed_out and r.stock.timed_out)
         }
         for suite, results in suites.items()
-        if suite.suits_duckdb
+        if suite.how == "serial" and suite.database in TPC_QUERY_COUNTS
     }
     if any(series.values()):
         title = f"Times faster than PostgreSQL {bench.major_version}, query by query"
