@@ -183,30 +183,22 @@ bound_holds(Oid table, Oid partition)
 }
 
 /*
- * Do a partition's bounds hold for every row that the plan can see?  Like a
- * constraint, a bound may be newer than such a row.  The bound of a default
- * partition consists of those of its siblings.
+ * Does the bound of a child, which is the table or an ancestor, hold for every
+ * row that the plan can see?  Like a constraint, it may be newer than such a
+ * row.  The bound of a default partition consists of those of its siblings.
  */
 bool
-sj_bounds_hold(Oid table)
+sj_bound_holds(Oid table, Oid parent, Oid child)
 {
-	Oid child = table;
 	ListCell *lc;
 
-	foreach (lc, get_partition_ancestors(table))
+	foreach (lc, child == get_default_partition_oid(parent)
+					 ? find_inheritance_children(parent, NoLock)
+					 : list_make1_oid(child))
 	{
-		Oid parent = lfirst_oid(lc);
-		ListCell *cell;
-
-		foreach (cell, child == get_default_partition_oid(parent)
-						   ? find_inheritance_children(parent, NoLock)
-						   : list_make1_oid(child))
-		{
-			CHECK_FOR_INTERRUPTS();
-			if (!bound_holds(table, lfirst_oid(cell)))
-				return false;
-		}
-		child = parent;
+		CHECK_FOR_INTERRUPTS();
+		if (!bound_holds(table, lfirst_oid(lc)))
+			return false;
 	}
 	return true;
 }

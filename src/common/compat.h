@@ -432,6 +432,51 @@ typedef struct SjIntervalParts
 	index_beginscan(table, index, snapshot, NULL, keys, 0)
 #endif
 
+/* Another scan of the same index, which EXPLAIN counts with the first. */
+#if PG_VERSION_NUM < 180000
+#define sj_index_beginscan_like(scan, keys)                                    \
+	index_beginscan((scan)->heapRelation, (scan)->indexRelation,               \
+					(scan)->xs_snapshot, keys, 0)
+#define sj_index_beginscan_bitmap(index, snapshot, keys)                       \
+	index_beginscan_bitmap(index, snapshot, keys)
+#else
+#define sj_index_beginscan_like(scan, keys)                                    \
+	index_beginscan((scan)->heapRelation, (scan)->indexRelation,               \
+					(scan)->xs_snapshot, (scan)->instrument, keys, 0)
+#define sj_index_beginscan_bitmap(index, snapshot, keys)                       \
+	index_beginscan_bitmap(index, snapshot, NULL, keys)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define sj_merge_descends(join, clause)                                        \
+	((join)->mergeStrategies[clause] == BTGreaterStrategyNumber)
+#else
+#define sj_merge_descends(join, clause) ((join)->mergeReversals[clause])
+#endif
+
+/* The pages of a TIDBitmap in their order, and then InvalidBlockNumber. */
+#if PG_VERSION_NUM < 180000
+#define TBMPrivateIterator TBMIterator
+#define tbm_begin_private_iterate tbm_begin_iterate
+
+static inline BlockNumber
+sj_next_bitmap_page(TBMPrivateIterator *iterator)
+{
+	TBMIterateResult *page = tbm_iterate(iterator);
+
+	return page != NULL ? page->blockno : InvalidBlockNumber;
+}
+#else
+static inline BlockNumber
+sj_next_bitmap_page(TBMPrivateIterator *iterator)
+{
+	TBMIterateResult page;
+
+	return tbm_private_iterate(iterator, &page) ? page.blockno
+												: InvalidBlockNumber;
+}
+#endif
+
 /* Into the second-level cache, which can wait for more lines at once. */
 #ifdef __GNUC__
 #define sj_prefetch_for_later(address) __builtin_prefetch(address, 0, 2)

@@ -27,6 +27,12 @@
 #define SJ_SUBPLAN_ROW                                                         \
 	2.5 /* to scan a row and look it up in a hashed SubPlan */
 
+/* A Seq Scan under a key filter, and an index that stands in for it. */
+#define SJ_SIEVED_PAGE 6	/* to read a page, and test it in place */
+#define SJ_SIEVED_ROW 0.06	/* for each row of that page */
+#define SJ_ORDERED_PROBE 10 /* a descent next to the one before it */
+#define SJ_LISTED_ROW 1.2	/* to read a TID, sort it, and find its tuple */
+
 /*
  * To start and end workers: the default parallel_setup_cost / cpu_tuple_cost.
  */

@@ -7,6 +7,23 @@
 #include "nodes/filter.h"
 
 static void
+code_use(SjCodec *codec, SjUseSpec *use)
+{
+	SJ_CODE_INT(codec, use->opno);
+	SJ_CODE_INT(codec, use->key_type);
+	SJ_CODE_NODE(codec, use->partitions);
+	SJ_CODE_INT(codec, use->relation);
+	SJ_CODE_INT(codec, use->index_column);
+	SJ_CODE_INT(codec, use->param);
+	SJ_CODE_INT(codec, use->max_keys);
+	SJ_CODE_INT(codec, use->ordered);
+	SJ_CODE_INT(codec, use->reads_all);
+	SJ_CODE_INT(codec, use->probe_each);
+	SJ_CODE_INT(codec, use->same_keys);
+	SJ_CODE_INT(codec, use->forced);
+}
+
+static void
 code_target(SjCodec *codec, void *spec)
 {
 	SjTargetSpec *target = spec;
@@ -19,6 +36,8 @@ code_target(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, target->hidden);
 	SJ_CODE_INT(codec, target->needs_all_rows);
 	SJ_CODE_NODE(codec, target->awaited_joins);
+	if (sj_is_use(target->place))
+		code_use(codec, &target->use);
 }
 
 void
@@ -30,7 +49,10 @@ sj_code_filter(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, filter->collation);
 	SJ_CODE_INT(codec, filter->join_id);
 	SJ_CODE_INT(codec, filter->built_from);
-	SJ_CODE_INT(codec, filter->reads_ahead);
+	SJ_CODE_INT(codec, filter->collecting);
+	SJ_CODE_INT(codec, filter->rows_ahead);
+	SJ_CODE_INT(codec, filter->builds_first);
+	SJ_CODE_INT(codec, filter->has_uses);
 	SJ_CODE_NODE(codec, filter->joins_above);
 	SJ_CODE_NODE(codec, filter->route);
 	SJ_CODE_STRUCTS(codec, filter->targets, SjTargetSpec, code_target);

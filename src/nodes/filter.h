@@ -10,7 +10,9 @@
  * - a collector, which makes the filters of one of core's joins from the rows
  *   that go by.  Its parent reads all of those before it returns any: it is a
  *   Hash, a Sort or a hashed Agg.  Or else its parent is the join, and it reads
- *   ahead by itself.  Its custom_exprs are the filters' keys;
+ *   ahead by itself.  Its custom_exprs are the filters' keys.  One whose child
+ *   is a merge join collects nothing: the keys of either side come in order, so
+ *   the current one says where the other side may go on;
  * - a relay, the child of a Gather, which applies in the workers the filters of
  *   joins above the Gather.
  *
@@ -38,20 +40,57 @@ typedef enum SjPlace
 	SJ_PLACE_TABLE,	 /* a column of a Seq or Bitmap Heap Scan's table */
 	SJ_PLACE_QUAL,	 /* a column of any other scan's tuple, before its qual */
 	SJ_PLACE_OUTPUT, /* a column of any node's output */
-	SJ_PLACE_WORKERS /* a Gather; the "column" is a position in its relay */
+	SJ_PLACE_WORKERS, /* a Gather; the "column" is a position in its relay */
+
+	/* The rest are uses of the keys themselves, which spare reading rows: */
+	SJ_PLACE_PARTITION, /* any scan of a partition that may hold none of them */
+	SJ_PLACE_INDEX,		/* a Seq Scan, whose pages an index can choose */
+	SJ_PLACE_SEEK,		/* an index scan in their order, which can jump ahead */
+	SJ_PLACE_SHARD		/* a postgres_fdw scan, or its asynchronous Append */
 } SjPlace;
+
+static inline bool
+sj_is_use(SjPlace place)
+{
+	return place >= SJ_PLACE_PARTITION;
+}
 
 /*
  * The join drops a group that has lost only some of its rows, but not before
  * something like "HAVING 1 / (count(*) - 1) > 0" has failed on it.  So on each
- * way down from a grouping node, the first target tests every row.
+ * way down from a grouping node, the first target tests every row.  A window's
+ * partition counts as a group.
  */
 typedef enum SjGrouping
 {
 	SJ_UNGROUPED,
+	SJ_GROUPED_HARMLESSLY, /* nothing up to the join can fail */
 	SJ_GROUPED_FIRST,
 	SJ_GROUPED_BELOW /* what it lets through, the first one removes */
 } SjGrouping;
+
+static inline bool
+sj_needs_whole_groups(SjGrouping grouping)
+{
+	return grouping >= SJ_GROUPED_FIRST;
+}
+
+/* What a use needs, beyond its place. */
+typedef struct SjUseSpec
+{
+	Oid opno; /* an equality of the column's own type */
+	Oid key_type;	  /* the column's, but for a seek in a merge join */
+	List *partitions; /* the Oids of a parent and its child, at each level */
+	Oid relation;	  /* the index, or the foreign table */
+	int index_column; /* from 1 */
+	int param;		  /* for a shard's keys; the next says that they are set */
+	int max_keys;	  /* more would not pay for a partition or a shard */
+	bool ordered;	  /* the keys are integers, in the order of the type */
+	bool reads_all;	  /* nothing above will stop the scan before its end */
+	bool probe_each;  /* stock spends about a probe's time on each key */
+	bool same_keys;	  /* the join runs once */
+	bool forced;
+} SjUseSpec;
 
 typedef struct SjTargetSpec
 {
@@ -67,7 +106,18 @@ typedef struct SjTargetSpec
 
 	/* Ids of hash joins on the way; each needs its table and an outer row. */
 	List *awaited_joins;
+
+	SjUseSpec use;
 } SjTargetSpec;
+
+/* How a collector comes by the keys. */
+typedef enum SjCollecting
+{
+	SJ_COLLECT_IN_PASSING,
+	SJ_COLLECT_AHEAD_IF_SURE, /* once stock is sure to read those rows too */
+	SJ_COLLECT_AHEAD,		  /* when they are wanted, since none can fail */
+	SJ_FOLLOW_MERGE
+} SjCollecting;
 
 typedef struct SjFilterSpec
 {
@@ -75,7 +125,10 @@ typedef struct SjFilterSpec
 	Oid collation;
 	int join_id;		 /* a plan_node_id */
 	SjSideId built_from; /* the side that has the keys */
-	bool reads_ahead;
+	SjCollecting collecting;
+	int rows_ahead;	   /* the most that it reads ahead */
+	bool builds_first; /* the hash join is to fetch no outer row before that */
+	bool has_uses;	   /* here or in the workers, so the keys are listed */
 
 	/* Ids of hash joins that need their tables before a row is read ahead. */
 	List *joins_above;

@@ -5,6 +5,7 @@
 #ifndef SJ_NODES_HASH_KEY_H
 #define SJ_NODES_HASH_KEY_H
 
+#include "catalog/pg_type.h"
 #include "nodes/primnodes.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -37,6 +38,12 @@ static inline SjSideId
 sj_other_side(SjSideId side)
 {
 	return side == SJ_LEFT ? SJ_RIGHT : SJ_LEFT;
+}
+
+static inline bool
+sj_is_integer_type(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
 /* The user column that an expression just relabels, or NULL. */

@@ -4,8 +4,41 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+
 #include "nodes/codec.h"
 #include "nodes/keyscan.h"
+
+static Node *
+replace_values(Node *node, List *values)
+{
+	ListCell *lc;
+
+	if (node == NULL)
+		return NULL;
+	foreach (lc, values)
+	{
+		Param *param;
+
+		if (!equal(node, lfirst(lc)))
+			continue;
+		param = makeNode(Param);
+		param->paramkind = PARAM_EXTERN;
+		param->paramid = SJ_FIRST_VALUE_ID - foreach_current_index(lc);
+		param->paramtype = exprType(node);
+		param->paramtypmod = exprTypmod(node);
+		param->paramcollid = exprCollation(node);
+		return (Node *) param;
+	}
+	return expression_tree_mutator(node, replace_values, values);
+}
+
+/* The expression, or a copy with a parameter in place of each of the values. */
+void *
+sj_with_value_params(void *expr, List *values)
+{
+	return values == NIL ? expr : replace_values(expr, values);
+}
 
 static void
 code_term(SjCodec *codec, void *spec)
@@ -18,6 +51,7 @@ code_term(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, term->field);
 	SJ_CODE_NODE(codec, term->value);
 	SJ_CODE_INT(codec, term->index_column);
+	SJ_CODE_NODE(codec, term->partitions);
 }
 
 static void
@@ -28,6 +62,11 @@ code_arm(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, arm->source.kind);
 	SJ_CODE_NODE(codec, arm->source.expr);
 	SJ_CODE_INT(codec, arm->source.plan_id);
+	SJ_CODE_INT(codec, arm->source.relid);
+	SJ_CODE_NODE(codec, arm->source.columns);
+	SJ_CODE_STRUCTS(codec, arm->source.terms, SjKeyTerm, code_term);
+	SJ_CODE_INT(codec, arm->source.index);
+	SJ_CODE_INT(codec, arm->seeks);
 	SJ_CODE_STRUCTS(codec, arm->terms, SjKeyTerm, code_term);
 	SJ_CODE_INT(codec, arm->index);
 }
@@ -57,6 +96,10 @@ code_keys(SjCodec *codec, void *spec)
 						code_arm);
 	}
 	SJ_CODE_STRUCTS(codec, keys->order, SjSortColumn, code_sort_column);
+	SJ_CODE_NODE(codec, keys->values);
+	SJ_CODE_INT(codec, keys->seek_column);
+	SJ_CODE_INT(codec, keys->seek_key_type);
+	SJ_CODE_INT(codec, keys->resumes_in_fetch);
 	SJ_CODE_INT(codec, keys->forced);
 	SJ_CODE_INT(codec, keys->reads_all);
 	SJ_CODE_INT(codec, keys->may_resume);

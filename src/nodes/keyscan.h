@@ -8,7 +8,9 @@
  * pass: a list of *arms*, one of which finds each row.  An arm has a source of
  * keys, and *terms* that compare columns with each key.
  *
- * Every expression in a route is immutable, reads no row and cannot fail.
+ * Every expression in a route is immutable and cannot fail.  What else is the
+ * same for all rows, such as current_setting('app.id')::int, is one of the
+ * node's *values*, and a parameter stands for it; see keyscan/exec/values.c.
  */
 #ifndef SJ_NODES_KEYSCAN_H
 #define SJ_NODES_KEYSCAN_H
@@ -22,14 +24,21 @@ typedef enum SjKeySourceKind
 	SJ_KEYS_NONE,	   /* the terms have their own values */
 	SJ_KEYS_CONDITION, /* a condition that holds for all rows or for none */
 	SJ_KEYS_ARRAY,	   /* the elements of an array */
-	SJ_KEYS_HASHED	   /* the hash table that core builds for a SubPlan */
+	SJ_KEYS_HASHED,	   /* the hash table that core builds for a SubPlan */
+	SJ_KEYS_TABLE	   /* some rows of a table that a SubPlan reads */
 } SjKeySourceKind;
 
 typedef struct SjKeySource
 {
 	SjKeySourceKind kind;
-	Expr *expr;	 /* the condition or array */
+	Expr *expr;	 /* the condition or array; or what the table's rows must meet */
 	int plan_id; /* of the SubPlan */
+
+	/* Of a table: */
+	Index relid;
+	List *columns; /* the fields of a key */
+	List *terms;   /* by which the index, if any, finds the rows */
+	Oid index;
 } SjKeySource;
 
 /* "column op value", or without an operator "column IS NULL". */
@@ -41,6 +50,7 @@ typedef struct SjKeyTerm
 	int field;		  /* of the key, from 0; or else -1 */
 	Expr *value;	  /* if it is no field; the same for all rows */
 	int index_column; /* from 1; 0 if the arm's index does not test the term */
+	List *partitions; /* that it may exclude, as in SjUseSpec */
 } SjKeyTerm;
 
 typedef struct SjKeyArm
@@ -48,6 +58,7 @@ typedef struct SjKeyArm
 	SjKeySource source;
 	List *terms; /* SjKeyTerm, those of the index in the order of its columns */
 	Oid index;	 /* if none, the arm serves only if no key fits the partition */
+	bool seeks;	 /* the scan itself goes from key to key, by its one term */
 } SjKeyArm;
 
 /* One column of the order in which the scan returns its rows. */
@@ -63,9 +74,13 @@ typedef struct SjKeysSpec
 {
 	List *routes; /* each a list of SjKeyArm */
 	List *order;  /* SjSortColumn */
+	List *values;
+	int seek_column;   /* of the scan's index, if a route seeks */
+	Oid seek_key_type; /* and the type of all its keys */
 	bool forced;
 	bool reads_all;	 /* nothing above will stop the scan before its last row */
 	bool may_resume; /* keys may take over after it has returned a row */
+	bool resumes_in_fetch; /* at least within one FETCH */
 	bool hides_rows; /* the rows that keys find may not be counted aloud */
 	int table_rows;
 	int row_work; /* what a row costs the scan, in rows with a hashed SubPlan */
@@ -93,6 +108,18 @@ sj_recheck_qual(const Plan *scan)
 	return NIL;
 }
 
+/* The parameter for the first value has this id, the next one less, and so on. */
+#define SJ_FIRST_VALUE_ID (-1)
+
+static inline bool
+sj_is_value_param(const void *node)
+{
+	return IsA(node, Param) &&
+		   ((const Param *) node)->paramkind == PARAM_EXTERN &&
+		   ((const Param *) node)->paramid <= SJ_FIRST_VALUE_ID;
+}
+
+extern void *sj_with_value_params(void *expr, List *values);
 extern List *sj_encode_keys(SjKeysSpec *spec);
 extern SjKeysSpec sj_decode_keys(const CustomScan *plan);
 

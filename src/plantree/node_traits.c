@@ -236,7 +236,10 @@ sj_input_traits(const Plan *parent, const Plan *input, bool parent_runs_once)
 			return set_operation_input((const SetOp *) parent, outer);
 		case T_WindowAgg:
 			return SJ_INPUT_READ_AHEAD |
-				   (sj_has_run_condition(parent) ? SJ_INPUT_STOPPED : 0);
+				   (sj_has_run_condition(parent) &&
+							((const WindowAgg *) parent)->partNumCols == 0
+						? SJ_INPUT_STOPPED
+						: 0);
 		default:
 			return SJ_INPUT_UNKNOWN;
 	}

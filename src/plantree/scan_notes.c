@@ -13,6 +13,7 @@
 #include "parser/parsetree.h"
 
 #include "common/context.h"
+#include "nodes/hash_key.h"
 #include "plantree/scan_notes.h"
 
 /* The PlannerInfo of a security-barrier view is entered too, without a note. */
@@ -52,33 +53,43 @@ new_notes(void)
 }
 
 /* Finishing the plan renumbers the links from partitions to their parents. */
-static Bitmapset *
-partition_keys_of(PlannerInfo *root, const RelOptInfo *rel)
+static List *
+levels_of(PlannerInfo *root, const RelOptInfo *rel)
 {
 	AppendRelInfo *link;
 	RelOptInfo *parent;
-	Bitmapset *of_parent;
-	Bitmapset *columns = NULL;
+	List *levels;
 	Var *key;
+	ListCell *lc;
 
 	check_stack_depth();
 	if (rel->reloptkind != RELOPT_OTHER_MEMBER_REL)
-		return NULL;
+		return NIL;
 	link = root->append_rel_array[rel->relid];
 	parent = root->simple_rel_array[link->parent_relid];
 	if (parent->part_scheme == NULL)
-		return NULL;
+		return NIL;
 
-	of_parent = partition_keys_of(root, parent);
-	key = linitial(parent->partexprs[0]);
-	if (IsA(key, Var))
-		of_parent = bms_add_member(of_parent, key->varattno);
-	for (int i = 0; i < link->num_child_cols; i++)
+	levels = levels_of(root, parent);
+	key = sj_plain_var(linitial(parent->partexprs[0]));
+	if (key != NULL)
 	{
-		if (bms_is_member(link->parent_colnos[i], of_parent))
-			columns = bms_add_member(columns, i + 1);
+		SjPartitionLevel *level = palloc(sizeof(SjPartitionLevel));
+
+		*level = (SjPartitionLevel){parent, link->parent_reloid,
+									planner_rt_fetch(rel->relid, root)->relid,
+									key->varattno};
+		levels = lappend(levels, level);
 	}
-	return columns;
+	foreach (lc, levels)
+	{
+		SjPartitionLevel *level = lfirst(lc);
+
+		level->column =
+			list_nth_node(Var, link->translated_vars, level->column - 1)
+				->varattno;
+	}
+	return levels;
 }
 
 /* Called for each relation once the planner has made its paths. */
@@ -96,7 +107,7 @@ sj_note_relation(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
 	notes_insert(notes->by_name, entry->eref, &found)->note = note;
 	note->root = root;
 	note->rel = rel;
-	note->partition_keys = partition_keys_of(root, rel);
+	note->levels = levels_of(root, rel);
 	if (entry->security_barrier && rel->subroot != NULL)
 	{
 		notes_insert(notes->by_name, rel->subroot, &found)->note = NULL;

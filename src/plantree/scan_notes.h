@@ -8,12 +8,21 @@
 #include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
+/* A table above a partition, and the column that leads its partition key. */
+typedef struct SjPartitionLevel
+{
+	const RelOptInfo *parent;
+	Oid parent_oid;
+	Oid child_oid;	   /* the partition, or an ancestor */
+	AttrNumber column; /* of the partition */
+} SjPartitionLevel;
+
 /* The planner's view of what a scan node reads. */
 typedef struct SjScanNote
 {
 	PlannerInfo *root;
 	RelOptInfo *rel;
-	Bitmapset *partition_keys; /* columns that lead a partition key above it */
+	List *levels; /* SjPartitionLevel, from the top down */
 } SjScanNote;
 
 extern void sj_note_relation(PlannerInfo *root, RelOptInfo *rel,

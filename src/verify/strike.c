@@ -92,7 +92,7 @@ find_collations(const SjFilter *filter)
 	List *collations = NIL;
 	ListCell *lc;
 
-	if (join == NULL || IsA(join, CustomScanState))
+	if (join == NULL || IsA(join, CustomScanState) || IsA(join, NestLoopState))
 		return list_make1_oid(filter->key->collation);
 
 	foreach (lc, IsA(join, HashJoinState)

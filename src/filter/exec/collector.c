@@ -15,6 +15,9 @@
  * A collector on a join's outer side makes filters for the inner side.  It is
  * never rescanned, and so its filters apply as soon as they are ready.
  *
+ * A collector above a merge join has no filter.  It only links the index scans
+ * below to that join; see seek.c.
+ *
  * Under a Parallel Hash, each participant sees a share of the rows.  It leaves
  * their keys in shared memory before it tells the Hash that its input has
  * ended, and so before core's barrier at the end of the build.  Whoever reads
@@ -169,17 +172,44 @@ init_filter(SjCollector *collector, int position)
 		collected->expr = ExecInitExpr(key, ps);
 }
 
+static PlanState *
+filtered_input(PlanState *join, const SjFilterSpec *spec)
+{
+	return spec->built_from == SJ_RIGHT ? outerPlanState(join)
+										: innerPlanState(join);
+}
+
+static void
+follow_merge(SjFilterNode *node)
+{
+	PlanState *join = outerPlanState(node);
+	ListCell *lc;
+
+	foreach (lc, node->specs)
+		sj_find_targets(&node->found, NULL, lfirst(lc), join,
+						filtered_input(join, lfirst(lc)));
+	sj_attach_targets(node->found.targets);
+}
+
 static void
 begin_collector(CustomScanState *css, EState *estate, int eflags)
 {
 	SjCollector *collector = (SjCollector *) css;
+	const SjFilterSpec *spec;
 
 	sj_filter_node_begin(&collector->base, estate, eflags);
 	if (estate->es_epq_active != NULL)
 		return;
 
-	if (((SjFilterSpec *) linitial(collector->base.specs))->reads_ahead)
-		collector->ahead = sj_ahead_create(&css->ss.ps);
+	spec = linitial(collector->base.specs);
+	if (spec->collecting == SJ_FOLLOW_MERGE)
+	{
+		follow_merge(&collector->base);
+		return;
+	}
+	if (spec->collecting != SJ_COLLECT_IN_PASSING)
+		collector->ahead =
+			sj_ahead_create(&css->ss.ps, spec);
 	collector->nfilters = list_length(collector->base.specs);
 	collector->filters = palloc0(collector->nfilters * sizeof(SjCollected));
 	for (int i = 0; i < collector->nfilters; i++)
@@ -194,16 +224,18 @@ link_collector(SjCollector *collector, PlanState *join)
 	for (int i = 0; i < collector->nfilters; i++)
 	{
 		SjFilter *filter = &collector->filters[i].filter;
+		const SjFilterSpec *spec = list_nth(collector->base.specs, i);
 
+		/* This is how the join knows from its last run not to try. */
+		if (spec->builds_first)
+			castNode(HashJoinState, join)->hj_OuterNotEmpty = true;
 		if (collector->base.css.ss.ps.plan->parallel_aware)
 			filter->expected = ((Hash *) innerPlan(join->plan))->rows_total;
 		sj_sample_set_join(
 			&filter->sample, join,
 			filter->built_from == SJ_RIGHT ? collector->filters[i].column : 0);
-		sj_find_targets(&collector->base.found, filter,
-						list_nth(collector->base.specs, i), join,
-						filter->built_from == SJ_RIGHT ? outerPlanState(join)
-													   : innerPlanState(join));
+		sj_find_targets(&collector->base.found, filter, spec, join,
+						filtered_input(join, spec));
 	}
 
 	foreach (lc, collector->base.found.targets)
@@ -253,7 +285,7 @@ link_to_joins(SjCollector *collector, const JoinWalk *walk)
 		above =
 			lappend(above, find_join(walk, list_nth_int(spec->joins_above, i)));
 	if (collector->ahead != NULL && !list_member_ptr(above, NULL))
-		sj_ahead_start(collector->ahead, castNode(HashJoinState, join), above);
+		sj_ahead_start(collector->ahead, (JoinState *) join, above);
 }
 
 static bool
@@ -336,10 +368,9 @@ exec_collector(CustomScanState *css)
 		return slot;
 
 	/* Once the join has its table, it is too late to filter the inner side. */
-	return sj_ahead_pass(collector->ahead,
-						 sj_ahead_is_due(collector->ahead)
-							 ? ExecProcNode(outerPlanState(css))
-							 : collect_next(collector));
+	if (sj_ahead_is_over(collector->ahead))
+		return ExecProcNode(outerPlanState(css));
+	return sj_ahead_pass(collector->ahead, collect_next(collector));
 }
 
 static void

@@ -135,12 +135,6 @@ filter_by_list(ScanState *scan, ScalarArrayOpExpr *in)
 	filter_by_values(scan, &test, values, nulls, n);
 }
 
-static bool
-is_integer(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID;
-}
-
 /* For whole numbers and dates: the greatest or least value that passes. */
 static bool
 find_bound(const ConstTest *test, bool upper, int64 *bound)
@@ -149,7 +143,7 @@ find_bound(const ConstTest *test, bool upper, int64 *bound)
 	const Const *constant = test->constant;
 	int strategy;
 
-	if (!(is_integer(type) && is_integer(constant->consttype)) &&
+	if (!(sj_is_integer_type(type) && sj_is_integer_type(constant->consttype)) &&
 		!(type == DATEOID && constant->consttype == DATEOID))
 		return false;
 

@@ -11,6 +11,7 @@
 
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "filter/exec/key_filter.h"
@@ -31,6 +32,9 @@
 
 /* When the values outnumber their estimate, expect this many times more. */
 #define GROWTH 8
+
+/* The most memory for copies of keys. */
+#define MAX_RECORD_BYTES (1024 * 1024)
 
 static void *
 allocate(SjFilter *filter, uint64 nwords)
@@ -57,9 +61,67 @@ release_pending(SjFilter *filter)
 	filter->npending = filter->capacity = 0;
 }
 
+static void
+drop_record(SjFilter *filter)
+{
+	release(filter, filter->record.data, filter->record.capacity);
+	filter->record.data = NULL;
+	filter->record.size = filter->record.capacity = 0;
+	filter->record.incomplete = true;
+}
+
+/* Returns where to put so many more bytes, or NULL if the record is dropped. */
+static char *
+extend_record(SjFilter *filter, Size bytes)
+{
+	SjKeyRecord *record = &filter->record;
+	Size needed = record->size + bytes;
+
+	if (needed > record->capacity * sizeof(uint64))
+	{
+		int capacity = (int) (Min(needed, MAX_RECORD_BYTES) / 4 + MIN_PENDING);
+		char *larger;
+
+		if (needed > MAX_RECORD_BYTES ||
+			capacity * sizeof(uint64) > filter->memory->available / 4)
+		{
+			drop_record(filter);
+			return NULL;
+		}
+		larger = allocate(filter, capacity);
+		if (record->data != NULL)
+			memcpy(larger, record->data, record->size);
+		release(filter, record->data, record->capacity);
+		record->data = larger;
+		record->capacity = capacity;
+	}
+	record->size = (int) needed;
+	return record->data + needed - bytes;
+}
+
+/* An index would fetch a toasted key again for each comparison. */
+void
+sj_filter_record(SjFilter *filter, Datum value)
+{
+	char *place;
+
+	if (filter->length == -1 && sj_is_toasted(value))
+		drop_record(filter);
+	else if ((place = extend_record(
+				  filter, datumEstimateSpace(value, false, filter->by_value,
+											 filter->length))) != NULL)
+		datumSerialize(value, false, filter->by_value, filter->length, &place);
+}
+
 void
 sj_filter_clear(SjFilter *filter)
 {
+	if (filter->uses != NULL)
+		MemoryContextDelete(GetMemoryChunkContext(filter->uses));
+	filter->uses = NULL;
+	filter->generation++;
+	drop_record(filter);
+	filter->record.incomplete = false;
 	release_pending(filter);
 	release(filter, filter->bits.words, filter->bits.nwords);
 	filter->bits = (SjBits){0};
@@ -75,6 +137,7 @@ sj_filter_abandon(SjFilter *filter)
 {
 	sj_filter_clear(filter);
 	filter->state = SJ_FILTER_ABANDONED;
+	filter->record.incomplete = true;
 	return false;
 }
 
@@ -199,6 +262,11 @@ become_bloom(SjFilter *filter, double nvalues)
 static bool
 admit_range(SjFilter *filter, int64 least, int64 greatest, double nvalues)
 {
+	SjKeyRecord *record = &filter->record;
+	bool first = filter->bits.words == NULL;
+
+	record->least = first ? least : Min(record->least, least);
+	record->greatest = first ? greatest : Max(record->greatest, greatest);
 	return (!is_bloom(filter) && cover(filter, least, greatest, nvalues)) ||
 		   become_bloom(filter, nvalues);
 }
@@ -291,11 +359,17 @@ is_too_full(const SjBits *bits)
 void
 sj_filter_finish(SjFilter *filter)
 {
+	int all_pending = filter->nvalues == 0 ? filter->npending : 0;
+
 	if (filter->state != SJ_FILTER_COLLECTING ||
 		!flush(filter, (double) (filter->nvalues + filter->npending)))
 		return;
 
-	release_pending(filter);
+	if (filter->lists_keys && filter->key->kind == SJ_KIND_INTEGER &&
+		is_bloom(filter) && all_pending > 0)
+		filter->npending = all_pending;
+	else
+		release_pending(filter);
 	if (is_too_full(&filter->bits))
 		sj_filter_abandon(filter);
 	else
@@ -306,7 +380,8 @@ Size
 sj_filter_image_size(const SjFilter *filter)
 {
 	return offsetof(SjFilterImage, data) +
-		   (filter->bits.nwords + filter->npending) * sizeof(uint64);
+		   (filter->bits.nwords + filter->npending) * sizeof(uint64) +
+		   filter->record.size;
 }
 
 void
@@ -319,6 +394,11 @@ sj_filter_write_image(const SjFilter *filter, SjFilterImage *image)
 	image->bits.words = NULL;
 	image->nvalues = filter->nvalues;
 	image->npending = filter->npending;
+	image->record = filter->record;
+	image->record.data = NULL;
+	if (filter->record.size > 0)
+		memcpy(image->data + nwords + filter->npending, filter->record.data,
+			   filter->record.size);
 	if (nwords > 0)
 		memcpy(image->data, filter->bits.words, nwords * sizeof(uint64));
 	if (filter->npending > 0)
@@ -335,6 +415,24 @@ bits_of(SjFilterImage *image)
 	return bits;
 }
 
+static char *
+record_of(SjFilterImage *image)
+{
+	return (char *) (image->data + image->bits.nwords + image->npending);
+}
+
+static void
+merge_record(SjFilter *filter, SjFilterImage *image)
+{
+	char *place;
+
+	if (image->record.incomplete)
+		drop_record(filter);
+	if (!filter->record.incomplete && image->record.size > 0 &&
+		(place = extend_record(filter, image->record.size)) != NULL)
+		memcpy(place, record_of(image), image->record.size);
+}
+
 /* Add the values that another process has collected for the same filter. */
 void
 sj_filter_merge_image(SjFilter *filter, SjFilterImage *image)
@@ -348,10 +446,13 @@ sj_filter_merge_image(SjFilter *filter, SjFilterImage *image)
 		return;
 
 	filter->nvalues += image->nvalues;
+	if (filter->lists_keys)
+		merge_record(filter, image);
 	if (bits.nwords > 0 &&
-		(bits.exact ? admit_range(filter, bits.least, greatest_covered(&bits),
-								  likely_total(filter))
-					: become_bloom(filter, likely_total(filter))))
+		(filter->key->kind != SJ_KIND_INTEGER ||
+		 admit_range(filter, image->record.least, image->record.greatest,
+					 likely_total(filter))) &&
+		(bits.exact || become_bloom(filter, likely_total(filter))))
 		add_bits(&filter->bits, &bits);
 	for (int i = 0; i < image->npending; i++)
 		sj_filter_append(filter, (int64) image->data[bits.nwords + i]);
@@ -363,5 +464,10 @@ sj_filter_borrow_image(SjFilter *filter, SjFilterImage *image)
 {
 	Assert(image->state == SJ_FILTER_READY && filter->memory == NULL);
 	filter->bits = bits_of(image);
+	filter->nvalues = image->nvalues;
+	filter->pending = (int64 *) image->data + image->bits.nwords;
+	filter->npending = image->npending;
+	filter->record = image->record;
+	filter->record.data = record_of(image);
 	filter->state = SJ_FILTER_READY;
 }

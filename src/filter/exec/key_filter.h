@@ -26,6 +26,20 @@ typedef struct SjBits
 	uint64 *words;
 } SjBits;
 
+/*
+ * What a Bloom filter cannot tell.  If it was made in one go, its integers stay
+ * in the list of pending values.  Keys of other types are copied here.
+ */
+typedef struct SjKeyRecord
+{
+	int64 least; /* of the integers in the bits, if there are any */
+	int64 greatest;
+	bool incomplete;
+	int size;	  /* in bytes, as datumSerialize() writes them */
+	int capacity; /* in words */
+	char *data;
+} SjKeyRecord;
+
 typedef enum SjFilterState
 {
 	SJ_FILTER_COLLECTING,
@@ -53,6 +67,14 @@ typedef struct SjFilter
 	int npending;
 	int capacity;
 	uint64 nvalues; /* the values that are in the bits */
+
+	/* For the uses of the keys themselves; see key_list.c. */
+	bool lists_keys;
+	bool by_value; /* as of the keys' type, if they are listed */
+	int16 length;
+	SjKeyRecord record;
+	struct SjKeyUses *uses; /* what has been made of them since it was ready */
+	uint64 generation;		/* counts the times that it was cleared */
 #ifdef USE_ASSERT_CHECKING
 	SjKeySample sample;
 #endif
@@ -66,10 +88,14 @@ typedef struct SjFilterImage
 	SjBits bits; /* but for its words */
 	uint64 nvalues;
 	int npending;
-	uint64 data[FLEXIBLE_ARRAY_MEMBER]; /* the words, then what is pending */
+	SjKeyRecord record; /* but for its data */
+
+	/* The words, what is pending, and the record's data. */
+	uint64 data[FLEXIBLE_ARRAY_MEMBER];
 } SjFilterImage;
 
 extern bool sj_filter_make_room(SjFilter *filter);
+extern void sj_filter_record(SjFilter *filter, Datum value);
 extern void sj_filter_finish(SjFilter *filter);
 extern bool sj_filter_abandon(SjFilter *filter);
 extern void sj_filter_clear(SjFilter *filter);
@@ -95,6 +121,9 @@ sj_filter_add(SjFilter *filter, Datum value)
 
 	Assert(filter->state != SJ_FILTER_READY);
 	sj_sample_key(&filter->sample, key, filter->built_from, value);
+	if (key->kind != SJ_KIND_INTEGER && filter->lists_keys &&
+		!filter->record.incomplete)
+		sj_filter_record(filter, value);
 	sj_filter_append(filter,
 					 key->kind == SJ_KIND_INTEGER
 						 ? sj_integer(value, key->widths[filter->built_from])

@@ -7,6 +7,7 @@
 #include "executor/executor.h"
 
 #include "common/stats.h"
+#include "filter/exec/key_list.h"
 #include "filter/exec/node.h"
 
 /* The node returns its child's slots, and so has its child's kind of slot. */
@@ -35,6 +36,8 @@ sj_filter_node_init_filter(SjFilterNode *node, int position, SjFilter *filter)
 	sj_key_init(filter->key, spec->opno, spec->collation,
 				node->css.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 	filter->key->nulls = SJ_NULL_MATCHES_NOTHING;
+	if (spec->has_uses)
+		sj_filter_list_keys(filter);
 }
 
 void

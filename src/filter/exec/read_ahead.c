@@ -1,14 +1,14 @@
 /*
  * read_ahead.c
- *		Reading a hash join's few outer rows before its many inner ones.
+ *		Reading a join's few outer rows before its many inner ones.
  *
- * Their keys can then keep most inner rows out of the hash table.  The rows
- * wait here, and the join gets them in their order once it has built.
+ * Their keys can then spare most of the inner rows.  The outer rows wait here,
+ * and the join gets them in their order.
  *
- * Nothing is read ahead until it is certain that stock would read it too.  The
- * planner has seen to it that some node above wants all of the join's rows.
- * That leaves the hash joins that end early if their table is empty: this one,
- * and those on the way up to that node.
+ * Unless no outer row can fail, nothing is read ahead until it is certain that
+ * stock would read it too.  The planner has then seen to it that some node
+ * above wants all of the join's rows.  That leaves the hash joins that end
+ * early if their table is empty: this one, and those on the way up.
  */
 #include "postgres.h"
 
@@ -21,7 +21,9 @@
 
 struct SjAhead
 {
-	HashJoinState *join;
+	JoinState *join;
+	bool harmless;
+	int max_rows;
 	List *joins_above;
 	SjFilterMemory *memory;
 	MemoryContext context;
@@ -31,15 +33,17 @@ struct SjAhead
 	Size size;
 	int position;	 /* of the next one to return */
 	bool ended;		 /* the input has no row after those */
-	bool passed_any; /* sj_ahead_pass() has returned a row */
+	bool begun;		 /* rows have been read ahead */
 };
 
 /* The collector then returns slots of its own as well as its child's. */
 SjAhead *
-sj_ahead_create(PlanState *collector)
+sj_ahead_create(PlanState *collector, const SjFilterSpec *spec)
 {
 	SjAhead *ahead = palloc0(sizeof(SjAhead));
 
+	ahead->harmless = spec->collecting == SJ_COLLECT_AHEAD;
+	ahead->max_rows = spec->rows_ahead;
 	ahead->memory = &sj_filter_statement(collector->state)->memory;
 	ahead->context = AllocSetContextCreate(
 		CurrentMemoryContext, "pg_semijoin outer rows", ALLOCSET_DEFAULT_SIZES);
@@ -51,7 +55,7 @@ sj_ahead_create(PlanState *collector)
 
 /* Until this is called, no row is read ahead. */
 void
-sj_ahead_start(SjAhead *ahead, HashJoinState *join, List *joins_above)
+sj_ahead_start(SjAhead *ahead, JoinState *join, List *joins_above)
 {
 	ahead->join = join;
 	ahead->joins_above = joins_above;
@@ -64,19 +68,30 @@ sj_ahead_start(SjAhead *ahead, HashJoinState *join, List *joins_above)
 bool
 sj_ahead_is_due(const SjAhead *ahead)
 {
-	const HashJoinState *join = ahead->join;
+	const HashJoinState *join = (HashJoinState *) ahead->join;
 	ListCell *lc;
 
-	if (join == NULL)
-		return false;
+	if (join == NULL || ahead->harmless)
+		return join != NULL;
 	foreach (lc, ahead->joins_above)
 	{
 		if (lfirst_node(HashJoinState, lc)->hj_HashTable == NULL)
 			return false;
 	}
-	return join->hj_HashTable != NULL &&
-		   (join->hj_HashTable->totalTuples > 0 ||
-			!sj_drops_unmatched_outer_rows(join->js.jointype));
+	return !IsA(join, HashJoinState) ||
+		   (join->hj_HashTable != NULL &&
+			(join->hj_HashTable->totalTuples > 0 ||
+			 !sj_drops_unmatched_outer_rows(join->js.jointype)));
+}
+
+/* Are the keys of further rows of no use?  A hash join may have built. */
+bool
+sj_ahead_is_over(const SjAhead *ahead)
+{
+	const HashJoinState *join = (HashJoinState *) ahead->join;
+
+	return ahead->begun || join == NULL ||
+		   (IsA(join, HashJoinState) && join->hj_HashTable != NULL);
 }
 
 /* Keep a row, or note the end.  Returns false if no more may be kept. */
@@ -86,6 +101,7 @@ sj_ahead_keep(SjAhead *ahead, TupleTableSlot *slot)
 	MemoryContext old;
 	Size size;
 
+	ahead->begun = true;
 	if (TupIsNull(slot))
 	{
 		ahead->ended = true;
@@ -104,9 +120,7 @@ sj_ahead_keep(SjAhead *ahead, TupleTableSlot *slot)
 	/* Take at most half of the memory that was free. */
 	return ahead->size < ahead->memory->available &&
 		   list_length(ahead->rows) < MaxAllocSize / sizeof(ListCell) / 4 &&
-		   list_length(ahead->rows) <=
-			   innerPlan(ahead->join->js.ps.plan)->plan_rows /
-				   SJ_INNER_ROWS_PER_ROW_AHEAD;
+		   list_length(ahead->rows) <= ahead->max_rows;
 }
 
 static void
@@ -137,21 +151,18 @@ sj_ahead_next(SjAhead *ahead, TupleTableSlot **slot)
 }
 
 /*
- * Pass on a row that was not read ahead.  The join may hold the first while it
- * builds, and reading ahead would then overwrite its slot, so that is copied.
+ * Pass on a row before any is read ahead.  The join holds it while it reads its
+ * inner side, and reading ahead would then overwrite its slot, so it is copied.
  */
 TupleTableSlot *
 sj_ahead_pass(SjAhead *ahead, TupleTableSlot *slot)
 {
-	if (ahead->passed_any || TupIsNull(slot))
-		return slot;
-	ahead->passed_any = true;
-	return ExecCopySlot(ahead->slot, slot);
+	return TupIsNull(slot) ? slot : ExecCopySlot(ahead->slot, slot);
 }
 
 void
 sj_ahead_reset(SjAhead *ahead)
 {
 	release_rows(ahead);
-	ahead->ended = ahead->passed_any = false;
+	ahead->ended = ahead->begun = false;
 }

@@ -2,8 +2,8 @@
  * scan_filter.c
  *		Applies key filters inside one of core's plan nodes.
  *
- * The node's function is replaced, through ExecSetExecProcNode().  No other
- * file of the key filters writes to a node of core's, or to a scan descriptor.
+ * The node's function is replaced, through ExecSetExecProcNode().  Of the other
+ * files, only index_pages.c and seek.c write to a scan or its descriptor.
  *
  * A Seq Scan then gets its rows from here.  Each time the heap has prepared a
  * page, with its visibility and SERIALIZABLE checks, the tuples that cannot
@@ -12,7 +12,9 @@
  * to the rest of a page, once it has returned a row from it.
  *
  * Any other node runs its own function, and has its output tested row by row.
- * A scan whose qual runs a subquery has its rows tested before that qual.
+ * A scan whose qual runs a subquery has its rows tested before that qual, and
+ * so has an index scan that may seek.  A *gate* comes before all of that: it
+ * ends the scan of a partition, or sends a shard its keys.
  */
 #include "postgres.h"
 
@@ -25,10 +27,14 @@
 #include "storage/bufmgr.h"
 
 #include "common/compat.h"
+#include "filter/exec/index_pages.h"
+#include "filter/exec/partitions.h"
 #include "filter/exec/scan_filter.h"
+#include "filter/exec/seek.h"
 #include "filter/exec/sieve.h"
 #include "filter/exec/statement.h"
 #include "runtime/fetch.h"
+#include "runtime/spare_index.h"
 #include "verify/strike.h"
 
 /*
@@ -65,7 +71,12 @@ typedef struct SjFilteredNode
 	List *table_targets;		  /* the most selective first */
 	List *output_targets;
 	List *qual_targets;
+	List *seeks;
 	ExprState *own_qual;
+	bool tests_before_qual;
+	List *gates;
+	ExecProcNodeMtd behind_gates;
+	SjIndexPages index;
 	List *forwards;	   /* SJ_PLACE_WORKERS targets that have yet to be called */
 	SjTarget *skipped; /* one that could not test when the page was sieved */
 	Buffer last_buffer;
@@ -89,7 +100,7 @@ is_current(const SjTarget *target)
 static inline bool
 leave_untested(SjTarget *target)
 {
-	target->filter->missed |= target->grouping != SJ_UNGROUPED;
+	target->filter->missed |= sj_needs_whole_groups(target->grouping);
 	return false;
 }
 
@@ -125,7 +136,32 @@ may_test(SjTarget *target)
 		if (!has_table_and_outer_row(lfirst(lc)))
 			return false;
 	}
-	return !filter->missed || target->grouping == SJ_UNGROUPED;
+	return !filter->missed || !sj_needs_whole_groups(target->grouping);
+}
+
+/*
+ * A use finds no NULL.  It also spares rows that a Bloom filter lets through by
+ * chance, and another target could pass the rest of their group.
+ */
+static bool
+may_use_keys(const SjTarget *target)
+{
+	return target->filter->key->nulls == SJ_NULL_MATCHES_NOTHING &&
+		   (target->filter->bits.exact ||
+			!sj_needs_whole_groups(target->grouping));
+}
+
+/* Partition bounds and indexes are as the planner saw them. */
+static bool
+may_use_catalogs(const SjTarget *target)
+{
+	return may_use_keys(target) && sj_may_open_spare_index(target->command);
+}
+
+static inline bool
+may_test_later(const SjTarget *target)
+{
+	return target->filter->state != SJ_FILTER_ABANDONED || !is_current(target);
 }
 
 static inline bool
@@ -176,7 +212,7 @@ compare_passing(const ListCell *a, const ListCell *b)
 	return (x > y) - (x < y);
 }
 
-static inline bool
+static pg_attribute_always_inline bool
 slot_passes(List *targets, TupleTableSlot *slot)
 {
 	bool passes = true;
@@ -300,6 +336,61 @@ is_heap(const ScanState *node)
 	return node->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
 }
 
+/* The scan is at the first tuple of a page.  Has an index taken over? */
+static bool
+changes_to_index(SjIndexPages *index, HeapScanDesc scan)
+{
+	ListCell *lc;
+
+	if (index->found || index->pages_read++ < index->next_try)
+		return false;
+
+	index->next_try = InvalidBlockNumber;
+	foreach (lc, index->targets)
+	{
+		SjTarget *target = lfirst(lc);
+
+		if (index->found)
+			break;
+		if (!may_test(target))
+		{
+			if (may_test_later(target))
+				index->next_try = index->pages_read;
+		}
+		else if (may_use_catalogs(target))
+			sj_try_index(index, target, scan);
+	}
+	return index->reading;
+}
+
+static TupleTableSlot *
+next_by_index(SjFilteredNode *state, HeapScanDesc scan, TupleTableSlot *slot)
+{
+	while (scan->rs_cindex >= scan->rs_ntuples)
+	{
+		SjPageRows rows;
+
+		if (!sj_read_index_page(&state->index, scan))
+			return ExecClearTuple(slot);
+		rows = (SjPageRows){BufferGetPage(scan->rs_cbuf), scan->rs_vistuples,
+							(int) scan->rs_ntuples};
+		sieve_tuples(state, &rows);
+		scan->rs_ntuples = rows.n;
+	}
+	return ExecStoreBufferHeapTuple(
+		sj_tuple_on_page(scan, scan->rs_vistuples[scan->rs_cindex++]), slot,
+		scan->rs_cbuf);
+}
+
+static TupleTableSlot *
+first_by_index(SjFilteredNode *state, HeapScanDesc scan, TupleTableSlot *slot)
+{
+	/* A rescan clears rs_inited, which is how next_from_heap() knows of it. */
+	scan->rs_inited = state->index.reading = true;
+	scan->rs_cindex = scan->rs_ntuples = 0;
+	return next_by_index(state, scan, slot);
+}
+
 /* pg_stat_all_tables counts the struck tuples as read. */
 static TupleTableSlot *
 next_from_heap(ScanState *node)
@@ -308,6 +399,11 @@ next_from_heap(ScanState *node)
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 	HeapScanDesc scan = (HeapScanDesc) node->ss_currentScanDesc;
 
+	if (unlikely(!scan->rs_inited))
+		sj_reset_index_pages(&state->index);
+	if (state->index.reading)
+		return next_by_index(state, scan, slot);
+
 	while (heap_getnextslot(&scan->rs_base, ForwardScanDirection, slot))
 	{
 		int nvisible = (int) scan->rs_ntuples;
@@ -315,6 +411,8 @@ next_from_heap(ScanState *node)
 
 		if (scan->rs_cindex != 0 && is_sieved(state))
 			return slot;
+		if (scan->rs_cindex == 0 && changes_to_index(&state->index, scan))
+			return first_by_index(state, scan, slot);
 
 		passes = sieve_page(state, scan, (int) scan->rs_cindex);
 		if (pgstat_should_count_relation(scan->rs_base.rs_rd))
@@ -324,7 +422,7 @@ next_from_heap(ScanState *node)
 			return slot;
 		CHECK_FOR_INTERRUPTS();
 	}
-	return NULL;
+	return state->index.found ? first_by_index(state, scan, slot) : NULL;
 }
 
 /* Count the struck tuples up to the fetched one, or else to the page's end. */
@@ -480,15 +578,52 @@ exec_filtered(PlanState *node)
 	}
 }
 
+static bool
+seek_wants_row(SjTarget *target, TupleTableSlot *row)
+{
+	bool isnull;
+	Datum value;
+	bool passes;
+
+	if (is_paused(target, 1))
+		return true;
+	if (target->filter == NULL)
+	{
+		passes = sj_merge_wants_row(target, row);
+		*target->removed += !passes;
+		return passes;
+	}
+	if (!may_test(target) || !may_use_keys(target))
+		return true;
+
+	value = slot_getattr(row, target->column, &isnull);
+	passes = sj_target_passes(target, value, isnull);
+	count_tests(target, 1, !passes, MAX_PASSING_IN_SLOT);
+	if (passes)
+		sj_seek_found_row(target->seeker);
+	else
+	{
+		sj_verify_strike(target, value, isnull);
+		sj_seek_past_row(target, row);
+	}
+	return passes;
+}
+
 /* The scan counts each row that its qual rejects, but a target has done so. */
 static Datum
 test_before_qual(ExprState *qual, ExprContext *context, bool *isnull)
 {
 	SjFilteredNode *state = filtered_node(qual->parent);
+	TupleTableSlot *row = context->ecxt_scantuple;
+	bool passes = true;
 
 	*isnull = false;
-	if (slot_passes(state->qual_targets, context->ecxt_scantuple))
-		return ExecEvalExpr(state->own_qual, context, isnull);
+	for (int i = 0; passes && i < list_length(state->seeks); i++)
+		passes = seek_wants_row(list_nth(state->seeks, i), row);
+	if (passes && slot_passes(state->qual_targets, row))
+		return state->own_qual != NULL
+				   ? ExecEvalExpr(state->own_qual, context, isnull)
+				   : BoolGetDatum(true);
 	InstrCountFiltered1(qual->parent, -1);
 	return BoolGetDatum(false);
 }
@@ -498,14 +633,88 @@ attach_before_qual(SjFilteredNode *state, SjTarget *target)
 {
 	PlanState *node = target->node;
 
-	state->qual_targets = list_append_unique_ptr(state->qual_targets, target);
-	if (state->own_qual != NULL)
+	if (target->place == SJ_PLACE_SEEK)
+		state->seeks = list_append_unique_ptr(state->seeks, target);
+	else
+		state->qual_targets =
+			list_append_unique_ptr(state->qual_targets, target);
+	if (state->tests_before_qual)
 		return;
+	state->tests_before_qual = true;
 	state->own_qual = node->qual;
 	node->qual = makeNode(ExprState);
 	node->qual->flags = EEO_FLAG_IS_QUAL;
 	node->qual->parent = node;
 	node->qual->evalfunc = test_before_qual;
+}
+
+static TupleTableSlot *exec_gates(PlanState *node);
+
+static void
+put_gates_first(SjFilteredNode *state, PlanState *node)
+{
+	if (state->gates == NIL || node->ExecProcNode == exec_gates)
+		return;
+	state->behind_gates = node->ExecProcNode;
+	node->ExecProcNode = exec_gates;
+}
+
+/* A foreign scan evaluates its parameters when it is first read. */
+static bool
+gate_is_shut(SjTarget *target, bool *settled)
+{
+	uint64 generation;
+
+	if (target->place == SJ_PLACE_SHARD)
+	{
+		if (target->decided_for == 0 && may_test(target) &&
+			may_use_keys(target))
+			sj_send_keys(target);
+		target->decided_for = 1;
+		return false;
+	}
+
+	*settled &= target->use->same_keys;
+	if (!may_test(target))
+	{
+		*settled &= !may_test_later(target);
+		return false;
+	}
+
+	generation = target->filter->generation + 1;
+	if (target->decided_for != generation)
+	{
+		target->decided_for = generation;
+		target->shut =
+			may_use_catalogs(target) && sj_target_skips_partition(target);
+		sj_count_use(target, target->shut);
+	}
+	return target->shut;
+}
+
+/*
+ * This stands in front of the node's instrumentation too, so that a partition
+ * that is skipped shows as never executed.  Gates that stay open are removed.
+ */
+static TupleTableSlot *
+exec_gates(PlanState *node)
+{
+	SjFilteredNode *state = filtered_node(node);
+	bool settled = true;
+	TupleTableSlot *slot;
+	ListCell *lc;
+
+	foreach (lc, state->gates)
+	{
+		if (gate_is_shut(lfirst(lc), &settled))
+			return NULL;
+	}
+
+	node->ExecProcNode = state->behind_gates;
+	slot = node->ExecProcNode(node);
+	if (!settled)
+		put_gates_first(state, node);
+	return slot;
 }
 
 static SjFilteredNode *
@@ -534,9 +743,15 @@ attach(SjTarget *target)
 	PlanState *node = target->node;
 	SjFilteredNode *state = ensure_filtered_node(node);
 
-	if (target->place == SJ_PLACE_QUAL)
+	if (target->place == SJ_PLACE_QUAL || target->place == SJ_PLACE_SEEK)
 	{
 		attach_before_qual(state, target);
+		return;
+	}
+	if (target->place == SJ_PLACE_PARTITION || target->place == SJ_PLACE_SHARD)
+	{
+		state->gates = list_append_unique_ptr(state->gates, target);
+		put_gates_first(state, node);
 		return;
 	}
 	if (state->own == NULL)
@@ -550,6 +765,9 @@ attach(SjTarget *target)
 		state->table_targets =
 			list_append_unique_ptr(state->table_targets, target);
 	}
+	else if (target->place == SJ_PLACE_INDEX)
+		state->index.targets =
+			list_append_unique_ptr(state->index.targets, target);
 	else if (target->place == SJ_PLACE_OUTPUT)
 		state->output_targets =
 			list_append_unique_ptr(state->output_targets, target);
@@ -557,7 +775,8 @@ attach(SjTarget *target)
 		state->forwards = list_append_unique_ptr(state->forwards, target);
 
 	state->next_tuple = NULL;
-	if (IsA(node, SeqScanState) && state->table_targets != NIL)
+	if (IsA(node, SeqScanState) &&
+		(state->table_targets != NIL || state->index.targets != NIL))
 		state->exec = exec_seq_scan;
 	else if (node->ExecProcNodeReal != exec_filtered)
 		state->exec = node->ExecProcNodeReal;
@@ -565,6 +784,7 @@ attach(SjTarget *target)
 									  state->output_targets == NIL
 								  ? exec_seq_scan
 								  : exec_filtered);
+	put_gates_first(state, node);
 }
 
 /*
@@ -598,6 +818,9 @@ sj_suspend_target(SjTarget *target)
 {
 	SjFilteredNode *state = filtered_node(target->node);
 
-	if (list_length(state->table_targets) == 1 && state->output_targets == NIL)
+	if (target->place == SJ_PLACE_TABLE &&
+		list_length(state->table_targets) == 1 &&
+		state->output_targets == NIL && state->index.targets == NIL &&
+		state->gates == NIL)
 		ExecSetExecProcNode(target->node, state->own);
 }

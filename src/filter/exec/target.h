@@ -35,6 +35,15 @@ typedef struct SjTarget
 	/* SJ_PLACE_WORKERS tests nothing, but calls this once, when it could. */
 	void (*forward)(struct SjTarget *target);
 
+	const SjUseSpec *use;
+	struct SjSeeker *seeker;
+	CommandId command;	 /* the current one when the executor started */
+	uint64 decided_for;	 /* a gate's filter's generation, plus one */
+	bool shut;
+	uint64 times_used;	 /* see sj_count_use() */
+	PlanState *join;	 /* a merge join, if the target has no filter */
+	SjSideId built_from; /* its side that has the keys */
+
 	/* Private to scan_filter.c and sieve.c: */
 	struct SjColumnLayout *layout;
 	int tested; /* in the current sample */
@@ -43,6 +52,34 @@ typedef struct SjTarget
 	int last_pause;
 	float passing; /* the share that passed in the last sample */
 } SjTarget;
+
+/*
+ * The count that a use leaves in a scan's instrumentation, where core adds it
+ * up over the workers.  Core shows neither field for the kind of scan that has
+ * the use; the exception gets NULL, and so shows only the leader's count.
+ */
+static inline double *
+sj_shared_use_count(const SjTarget *target)
+{
+	Instrumentation *counts = target->node->instrument;
+
+	if (counts != NULL && target->place == SJ_PLACE_INDEX)
+		return &counts->nfiltered2;
+	if (counts != NULL && target->place == SJ_PLACE_PARTITION &&
+		!IsA(target->node, IndexOnlyScanState))
+		return &counts->ntuples2;
+	return NULL;
+}
+
+static inline void
+sj_count_use(SjTarget *target, uint64 times)
+{
+	double *shared = sj_shared_use_count(target);
+
+	target->times_used += times;
+	if (shared != NULL)
+		*shared += (double) times;
+}
 
 /* Might this value match? */
 static inline bool

@@ -10,7 +10,9 @@
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
+#include "filter/exec/seek.h"
 #include "filter/exec/targets.h"
+#include "runtime/spare_index.h"
 
 typedef struct RouteWalk
 {
@@ -55,7 +57,9 @@ make_target(const SjTargetSpec *spec, PlanState **nodes)
 						 .width = spec->width,
 						 .grouping = spec->grouping,
 						 .hidden = spec->hidden,
-						 .needs_all_rows = spec->needs_all_rows};
+						 .needs_all_rows = spec->needs_all_rows,
+						 .use = &spec->use,
+						 .command = GetCurrentCommandId(false)};
 	foreach (lc, spec->awaited_joins)
 		target->awaited_joins =
 			lappend(target->awaited_joins,
@@ -104,7 +108,24 @@ add_table_target_at_keys(SjTargets *found, SjTarget *target)
 	found->targets = lappend(found->targets, target);
 }
 
-/* Add the targets of one filter, which lie in or below an input of a node. */
+/* Returns false if it cannot be used.  A Keys node has ways of its own. */
+static bool
+prepare_use(SjTarget *target)
+{
+	if (target->place == SJ_PLACE_PARTITION || target->place == SJ_PLACE_SHARD)
+		return true;
+	if (IsA(target->node, CustomScanState))
+		return false;
+	if (target->place == SJ_PLACE_INDEX)
+		return sj_lock_spare_index(target->use->relation);
+	sj_prepare_seek(target);
+	return true;
+}
+
+/*
+ * Add the targets of one filter, which lie in or below an input of a node.
+ * Call while the executor starts.  A merge join's targets have no filter.
+ */
 void
 sj_find_targets(SjTargets *found, SjFilter *filter, const SjFilterSpec *spec,
 				PlanState *node, PlanState *input)
@@ -121,6 +142,8 @@ sj_find_targets(SjTargets *found, SjFilter *filter, const SjFilterSpec *spec,
 	walk.nodes = palloc0((last_id + 1) * sizeof(PlanState *));
 	walk.nodes[node->plan->plan_node_id] = node;
 	follow_route(input, &walk);
+	if (spec->has_uses && filter != NULL)
+		sj_filter_list_keys(filter);
 
 	foreach (lc, spec->targets)
 	{
@@ -131,8 +154,15 @@ sj_find_targets(SjTargets *found, SjFilter *filter, const SjFilterSpec *spec,
 		target = make_target(lfirst(lc), walk.nodes);
 		target->filter = filter;
 		target->removed = target->hidden ? NULL : found->removed;
-		if (!sj_is_custom_plan(target->node->plan, &sj_keys_methods) ||
-			target->place == SJ_PLACE_OUTPUT)
+		target->join = node;
+		target->built_from = spec->built_from;
+		if (sj_is_use(target->place))
+		{
+			if (prepare_use(target))
+				found->targets = lappend(found->targets, target);
+		}
+		else if (!sj_is_custom_plan(target->node->plan, &sj_keys_methods) ||
+				 target->place == SJ_PLACE_OUTPUT)
 			found->targets = lappend(found->targets, target);
 		else if (target->place == SJ_PLACE_TABLE)
 			add_table_target_at_keys(found, target);
@@ -164,6 +194,77 @@ describe_target(const SjTarget *target, const ExplainState *es)
 		name, NameStr(TupleDescAttr(descriptor, target->column - 1)->attname));
 }
 
+static const char *
+describe_use(const SjTarget *target)
+{
+	const SjUseSpec *use = target->use;
+	const char *name = get_rel_name(target->place == SJ_PLACE_PARTITION
+										? linitial_oid(use->partitions)
+										: use->relation);
+
+	return psprintf(target->place == SJ_PLACE_PARTITION ? "partitions of %s"
+					: target->place == SJ_PLACE_SHARD	? "shard %s"
+					: target->place == SJ_PLACE_SEEK	? "seeks in %s"
+														: "index %s",
+					name != NULL ? quote_identifier(name) : "(dropped)");
+}
+
+/* How many scans a kind of use has served; of seeks, how many there were. */
+static void
+explain_count(const SjTargets *found, SjPlace place, const char *label,
+			  ExplainState *es)
+{
+	Bitmapset *scans = NULL;
+	int64 seeks = 0;
+	bool planned = false;
+	ListCell *lc;
+
+	foreach (lc, found->targets)
+	{
+		const SjTarget *target = lfirst(lc);
+		const double *shared;
+
+		if (target->place != place)
+			continue;
+		planned = true;
+		shared = sj_shared_use_count(target);
+		if (place == SJ_PLACE_SEEK || place == SJ_PLACE_SHARD)
+			seeks += (int64) target->times_used;
+		else if (target->times_used > 0 ||
+				 (shared != NULL && *shared > 0 &&
+				  target->node->worker_instrument != NULL))
+			scans = bms_add_member(scans, target->node->plan->plan_node_id);
+	}
+	if (planned)
+		ExplainPropertyInteger(label, NULL, seeks + bms_num_members(scans), es);
+}
+
+/* Has any target a use? */
+static bool
+explain_uses(const SjTargets *found, ExplainState *es)
+{
+	List *names = NIL;
+	ListCell *lc;
+
+	foreach (lc, found->targets)
+	{
+		const SjTarget *target = lfirst(lc);
+		const char *name;
+		bool known = false;
+
+		if (!sj_is_use(target->place))
+			continue;
+		name = describe_use(target);
+		for (int i = 0; i < list_length(names) && !known; i++)
+			known = strcmp(list_nth(names, i), name) == 0;
+		if (!known)
+			names = lappend(names, unconstify(char *, name));
+	}
+	if (names != NIL)
+		ExplainPropertyList("Keys To", names, es);
+	return names != NIL;
+}
+
 void
 sj_explain_targets(const SjTargets *found, ExplainState *es)
 {
@@ -171,8 +272,20 @@ sj_explain_targets(const SjTargets *found, ExplainState *es)
 	ListCell *lc;
 
 	foreach (lc, found->targets)
-		names =
-			lappend(names, unconstify(char *, describe_target(lfirst(lc), es)));
+	{
+		const SjTarget *target = lfirst(lc);
+
+		if (!sj_is_use(target->place))
+			names =
+				lappend(names, unconstify(char *, describe_target(target, es)));
+	}
 	if (names != NIL)
 		ExplainPropertyList("Key Filter", names, es);
+	if (!explain_uses(found, es) || !es->analyze)
+		return;
+
+	explain_count(found, SJ_PLACE_PARTITION, "Partitions Skipped", es);
+	explain_count(found, SJ_PLACE_INDEX, "Scans by Index", es);
+	explain_count(found, SJ_PLACE_SEEK, "Index Seeks", es);
+	explain_count(found, SJ_PLACE_SHARD, "Shards Sent Keys", es);
 }

@@ -9,8 +9,9 @@
  * since the columns may come from different tables.
  *
  * No choice of the planner changes.  A hash join gets a collector under its
- * Hash, and our own join is told where its filters apply.  A hash or merge join
- * whose outer keys are known early also filters its inner side by those.
+ * Hash, and our own join is told where its filters apply.  Any join whose outer
+ * keys are known early, or can be read ahead, also filters its inner side by
+ * those.  The index scans below a merge join seek to the other side's key.
  */
 #include "postgres.h"
 
@@ -22,6 +23,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "common/compat.h"
 #include "common/decision.h"
@@ -31,6 +33,7 @@
 #include "nodes/filter.h"
 #include "nodes/join.h"
 #include "plantree/hazards.h"
+#include "plantree/memo.h"
 #include "plantree/node_traits.h"
 #include "plantree/scan_notes.h"
 #include "plantree/visits.h"
@@ -48,11 +51,25 @@
 /* A hash table with this share of a table is too full to filter much. */
 #define NEARLY_ALL 0.9
 
+/* A side of a merge join that has so many times the rows of the other. */
+#define MIN_ROWS_PER_KEY 8
+
+/* Outer rows of this cost take about 0.1 ms, which any statement may spend. */
+#define FREE_COST 25
+
 typedef struct FilterPass
 {
 	PlannedStmt *stmt;
-	SjMode mode;
+	SjMode mode;	  /* of join_filter */
+	SjMode keys_mode; /* of keys_to_index */
+	bool has_use;	  /* some filter of the current join has got one */
 } FilterPass;
+
+static bool
+is_forced(const FilterPass *pass)
+{
+	return pass->mode == SJ_MODE_FORCE || pass->keys_mode == SJ_MODE_FORCE;
+}
 
 static SjRouteRequest
 make_request(const FilterPass *pass, const SjVisit *join, SjSideId built_from,
@@ -61,11 +78,13 @@ make_request(const FilterPass *pass, const SjVisit *join, SjSideId built_from,
 	return (SjRouteRequest){.stmt = pass->stmt,
 							.join = join,
 							.built_from = built_from,
-							.reach = reach};
+							.reach = reach,
+							.only_uses = pass->mode == SJ_MODE_OFF &&
+										 !sj_is_join_plan(join->plan)};
 }
 
 static void
-filter_own_join(const FilterPass *pass, const SjVisit *visit)
+filter_own_join(FilterPass *pass, const SjVisit *visit)
 {
 	CustomScan *join = (CustomScan *) visit->plan;
 	SjJoinSpec spec = sj_decode_join(join);
@@ -87,9 +106,11 @@ filter_own_join(const FilterPass *pass, const SjVisit *visit)
 		request.collation = key->collation;
 		request.types[SJ_LEFT] = key->types[SJ_LEFT];
 		request.types[SJ_RIGHT] = key->types[SJ_RIGHT];
+		request.nulls_match = key->nulls != SJ_NULL_MATCHES_NOTHING;
 		if (spec.flags & SJ_FLAG_FILTER_RIGHT)
 			sj_route_filter(&request, lsecond(join->custom_plans),
 							(AttrNumber) (column + 1), filter);
+		pass->has_use |= filter->has_uses;
 		spec.filters = lappend(spec.filters, filter);
 	}
 	join->custom_private = sj_encode_join(&spec);
@@ -132,7 +153,7 @@ typedef struct NewCollector
 
 /* Make a filter of a key in the reader's input, for a column of the target. */
 static SjVerdict
-collect_key(const FilterPass *pass, SjRouteRequest *request,
+collect_key(FilterPass *pass, SjRouteRequest *request,
 			NewCollector *collection, Node *key, const Var *target)
 {
 	Plan *join = request->join->plan;
@@ -142,10 +163,9 @@ collect_key(const FilterPass *pass, SjRouteRequest *request,
 	request->even_next_to_join =
 		pass->mode == SJ_MODE_FORCE ||
 		sj_key_kind(request->opno, request->collation) == SJ_KIND_INTEGER;
-	if (pass->mode != SJ_MODE_FORCE)
-		request->min_rows =
-			Max(MIN_TESTED_ROWS, outerPlan(collection->reader)->plan_rows /
-									 Max(1 - collection->unread, DBL_EPSILON));
+	request->min_rows =
+		Max(MIN_TESTED_ROWS, outerPlan(collection->reader)->plan_rows /
+								 Max(1 - collection->unread, DBL_EPSILON));
 
 	verdict = sj_route_filter(
 		request, target->varno == OUTER_VAR ? outerPlan(join) : innerPlan(join),
@@ -153,6 +173,7 @@ collect_key(const FilterPass *pass, SjRouteRequest *request,
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
+	pass->has_use |= filter->has_uses;
 	collection->filters = lappend(collection->filters, filter);
 	collection->keys = lappend(collection->keys, copyObject(key));
 	return SJ_ACCEPT;
@@ -174,7 +195,7 @@ add_collector(const FilterPass *pass, const NewCollector *collection)
 }
 
 static SjVerdict
-collect_hashed_key(const FilterPass *pass, const SjVisit *visit, int position,
+collect_hashed_key(FilterPass *pass, const SjVisit *visit, int position,
 				   NewCollector *collection)
 {
 	HashJoin *join = (HashJoin *) visit->plan;
@@ -184,6 +205,11 @@ collect_hashed_key(const FilterPass *pass, const SjVisit *visit, int position,
 		pass, visit, SJ_RIGHT, sj_hash_join_filter_reach(visit->once));
 
 	use_clause(&request, list_nth(join->hashclauses, position));
+	request.may_build_first =
+		innerPlan(join)->total_cost <= outerPlan(join)->total_cost &&
+		!sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
+		!sj_skipping_rows_shows(pass->stmt, innerPlan(join)) &&
+		!sj_is_custom_plan(outerPlan(join), &sj_collector_methods);
 	if (sj_plain_var(key) != NULL)
 		key = (Node *) sj_plain_var(key);
 	else if (!may_compute_again(pass->stmt, key, position == 0))
@@ -198,7 +224,7 @@ collect_hashed_key(const FilterPass *pass, const SjVisit *visit, int position,
  * so a filter could spare a volatile clause some calls.
  */
 static SjVerdict
-filter_outer_side(const FilterPass *pass, const SjVisit *visit)
+filter_outer_side(FilterPass *pass, const SjVisit *visit)
 {
 	HashJoin *join = (HashJoin *) visit->plan;
 	NewCollector collection = {innerPlan(join), 1 - visit->fraction};
@@ -261,47 +287,61 @@ all_rows_are_wanted(const SjVisit *visit, List **joins)
 	return false;
 }
 
-/*
- * Filter a join's inner side by its outer keys.  Each column of the key may be
- * collected at another node.
- *
- * A join whose inner side the filter empties may leave its outer side unread,
- * so neither side may have a side effect.  Rows that are read ahead would miss
- * what a side effect anywhere in the statement changes in the meantime.
- */
-static bool
-filter_inner_side(const FilterPass *pass, const SjVisit *visit)
+/* A join's equalities of two columns, each with the outer one first. */
+static List *
+column_equalities(Join *join)
 {
-	Join *join = (Join *) visit->plan;
-	List *clauses = IsA(join, HashJoin) ? ((HashJoin *) join)->hashclauses
-										: ((MergeJoin *) join)->mergeclauses;
-	SjRouteRequest request =
-		make_request(pass, visit, SJ_LEFT, SJ_REACH_WORKERS);
+	List *equalities = NIL;
+	ListCell *lc;
+
+	foreach (lc, IsA(join, HashJoin)	? ((HashJoin *) join)->hashclauses
+				 : IsA(join, MergeJoin) ? ((MergeJoin *) join)->mergeclauses
+										: join->joinqual)
+	{
+		OpExpr *clause = lfirst(lc);
+		Var *first;
+		Var *second;
+
+		if (!IsA(clause, OpExpr) || list_length(clause->args) != 2)
+			continue;
+		first = sj_plain_var(linitial(clause->args));
+		second = sj_plain_var(lsecond(clause->args));
+		if (first == NULL || second == NULL || first->varno == second->varno)
+			continue;
+		if (IsA(join, NestLoop) &&
+			(!op_hashjoinable(clause->opno, first->vartype) ||
+			 !op_strict(clause->opno) ||
+			 !OidIsValid(get_commutator(clause->opno))))
+			continue;
+		if (first->varno == INNER_VAR)
+		{
+			clause = copyObject(clause);
+			CommuteOpExpr(clause);
+		}
+		equalities = lappend(equalities, clause);
+	}
+	return equalities;
+}
+
+/* Each column of the key may be collected at another node. */
+static bool
+collect_outer_keys(FilterPass *pass, SjRouteRequest *request)
+{
+	Join *join = (Join *) request->join->plan;
 	NewCollector collection = {0};
 	int nfilters = 0;
+	ListCell *lc;
 
-	request.reads_ahead =
-		should_read_ahead(pass, join) &&
-		all_rows_are_wanted(visit, &request.joins_above) &&
-		!sj_skipping_rows_shows(pass->stmt, pass->stmt->planTree);
-	if ((!request.reads_ahead && !sj_reads_outer_row_first(join)) ||
-		sj_skipping_rows_shows(pass->stmt, &join->plan))
-		return false;
-
-	for (int i = 0; i < list_length(clauses) && nfilters < MAX_FILTERS; i++)
+	foreach (lc, column_equalities(join))
 	{
-		OpExpr *clause = list_nth_node(OpExpr, clauses, i);
+		OpExpr *clause = lfirst(lc);
 		Var *outer = sj_plain_var(linitial(clause->args));
-		Var *inner = sj_plain_var(lsecond(clause->args));
-		SjCollectorPlace source;
+		SjCollectorPlace source = {&join->plan, outer};
 
-		if (outer == NULL || inner == NULL)
-			continue;
-		use_clause(&request, clause);
-		source = request.reads_ahead
-					 ? (SjCollectorPlace){&join->plan, outer}
-					 : sj_find_source(&request, outerPlan(join), outer);
-		if (source.reader == NULL)
+		use_clause(request, clause);
+		if (request->collecting == SJ_COLLECT_IN_PASSING)
+			source = sj_find_source(request, outerPlan(join), outer);
+		if (source.reader == NULL || nfilters == MAX_FILTERS)
 			continue;
 
 		if (source.reader != collection.reader)
@@ -309,11 +349,153 @@ filter_inner_side(const FilterPass *pass, const SjVisit *visit)
 			add_collector(pass, &collection);
 			collection = (NewCollector){source.reader};
 		}
-		nfilters += collect_key(pass, &request, &collection,
-								(Node *) source.column, inner) == SJ_ACCEPT;
+		nfilters += collect_key(pass, request, &collection,
+								(Node *) source.column,
+								sj_plain_var(lsecond(clause->args))) == SJ_ACCEPT;
 	}
 	add_collector(pass, &collection);
 	return nfilters > 0;
+}
+
+/*
+ * Does the whole outer side cost little beside what the join is sure to spend
+ * on the inner?  A merge join may end with either.
+ */
+static bool
+has_cheap_outer_side(const SjVisit *visit)
+{
+	Plan *join = visit->plan;
+	bool finished = visit->extent != SJ_UNFINISHED && !visit->limited;
+	Cost inner = finished && !IsA(join, MergeJoin) ? innerPlan(join)->total_cost
+												   : innerPlan(join)->startup_cost;
+
+	return outerPlan(join)->total_cost <=
+		   FREE_COST + (finished ? inner : inner / SJ_INNER_ROWS_PER_ROW_AHEAD);
+}
+
+/*
+ * May outer rows be read ahead, and when?  They would miss what a side effect
+ * anywhere in the statement changes in the meantime.
+ */
+static bool
+choose_reading_ahead(const FilterPass *pass, SjRouteRequest *request)
+{
+	Join *join = (Join *) request->join->plan;
+	bool cheap = has_cheap_outer_side(request->join);
+
+	request->needs_use = !should_read_ahead(pass, join);
+	if ((request->needs_use && (!cheap || pass->keys_mode == SJ_MODE_OFF)) ||
+		sj_skipping_rows_shows(pass->stmt, pass->stmt->planTree))
+		return false;
+
+	request->collecting = SJ_COLLECT_AHEAD_IF_SURE;
+	if (!request->needs_use &&
+		!sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
+		all_rows_are_wanted(request->join, &request->joins_above))
+		return true;
+
+	request->joins_above = NIL;
+	if (cheap && !sj_plan_can_fail(pass->stmt, outerPlan(join)))
+	{
+		request->collecting = SJ_COLLECT_AHEAD;
+		return true;
+	}
+	return (!IsA(join, MergeJoin) ||
+			!sj_drops_unmatched_outer_rows(join->jointype)) &&
+		   all_rows_are_wanted(request->join, &request->joins_above);
+}
+
+/*
+ * Filter a join's inner side by its outer keys.  A join whose inner side the
+ * filter empties may leave its outer side unread, so neither side may have a
+ * side effect.
+ */
+static bool
+filter_inner_side(FilterPass *pass, const SjVisit *visit)
+{
+	Join *join = (Join *) visit->plan;
+	SjRouteRequest passing =
+		make_request(pass, visit, SJ_LEFT, SJ_REACH_WORKERS);
+	SjRouteRequest ahead = passing;
+	bool may_read_ahead;
+
+	if (sj_skipping_rows_shows(pass->stmt, &join->plan))
+		return false;
+
+	may_read_ahead = choose_reading_ahead(pass, &ahead);
+	if (may_read_ahead && !ahead.needs_use)
+		return collect_outer_keys(pass, &ahead);
+	return (!IsA(join, NestLoop) && sj_reads_outer_row_first(join) &&
+			collect_outer_keys(pass, &passing)) ||
+		   (may_read_ahead && collect_outer_keys(pass, &ahead));
+}
+
+/* Does it return every row of one table, as far as the planner knows? */
+static bool
+is_whole_table(const FilterPass *pass, Plan *plan)
+{
+	const SjScanNote *note = sj_scan_note(pass->stmt, sj_scanned_relid(plan));
+
+	return note != NULL && note->rel->baserestrictinfo == NIL;
+}
+
+/*
+ * Let each side seek to the other's key.  A whole table that is not much
+ * smaller seldom has the gaps for that.
+ */
+static void
+follow_merge(FilterPass *pass, const SjVisit *visit)
+{
+	MergeJoin *join = (MergeJoin *) visit->plan;
+	OpExpr *clause = linitial(column_equalities(&join->join));
+	Plan *inputs[SJ_NUM_SIDES] = {outerPlan(join), innerPlan(join)};
+	bool drops[SJ_NUM_SIDES] = {
+		sj_drops_unmatched_outer_rows(join->join.jointype),
+		sj_drops_unmatched_inner_rows(join->join.jointype)};
+	List *filters = NIL;
+	CustomScan *collector;
+
+	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
+	{
+		SjSideId other = sj_other_side(side);
+		SjRouteRequest request =
+			make_request(pass, visit, other, SJ_REACH_GROUPS);
+		SjFilterSpec *filter = palloc(sizeof(SjFilterSpec));
+
+		use_clause(&request, clause);
+		request.collecting = SJ_FOLLOW_MERGE;
+		request.only_uses = true;
+		if (drops[side] &&
+			(pass->keys_mode == SJ_MODE_FORCE || visit->limited ||
+			 !is_whole_table(pass, inputs[other]) ||
+			 inputs[other]->plan_rows * MIN_ROWS_PER_KEY <
+				 inputs[side]->plan_rows) &&
+			sj_route_filter(&request, inputs[side],
+							sj_plain_var(list_nth(clause->args, side))->varattno,
+							filter) == SJ_ACCEPT)
+			filters = lappend(filters, filter);
+	}
+	if (filters == NIL)
+		return;
+
+	collector = sj_wrap_plan(visit->plan, &sj_collector_methods,
+							 sj_new_node_id(pass->stmt));
+	collector->custom_private = sj_encode_filters(filters);
+	*visit->slot = &collector->scan.plan;
+	pass->has_use = true;
+}
+
+static bool
+may_follow_merge(const FilterPass *pass, const SjVisit *visit)
+{
+	MergeJoin *join = (MergeJoin *) visit->plan;
+
+	return IsA(join, MergeJoin) && pass->keys_mode != SJ_MODE_OFF &&
+		   visit->once && *visit->slot == visit->plan &&
+		   join->mergeclauses != NIL &&
+		   list_member_ptr(column_equalities(&join->join),
+						   linitial(join->mergeclauses)) &&
+		   !sj_skipping_rows_shows(pass->stmt, visit->plan);
 }
 
 static const char *
@@ -325,17 +507,30 @@ name_input(const PlannedStmt *stmt, Plan *plan)
 }
 
 static void
-decide(const FilterPass *pass, Join *join, SjVerdict verdict,
+decide(const FilterPass *pass, Plan *join, SjFeature feature, SjVerdict verdict,
 	   const char *success)
 {
+	List *inputs = sj_plan_children(join);
+
 	if (!sj_log_active())
-		sj_count_verdict(SJ_JOIN_FILTER, verdict);
+		sj_count_verdict(feature, verdict);
 	else
-		sj_decide(SJ_JOIN_FILTER, verdict, "%s join of %s to %s: %s",
-				  IsA(join, HashJoin) ? "hash" : "merge",
-				  name_input(pass->stmt, outerPlan(join)),
-				  name_input(pass->stmt, innerPlan(join)),
+		sj_decide(feature, verdict, "%s of %s to %s: %s",
+				  IsA(join, HashJoin)	 ? "hash join"
+				  : IsA(join, MergeJoin) ? "merge join"
+				  : IsA(join, NestLoop)	 ? "nested loop"
+										 : "join",
+				  name_input(pass->stmt, linitial(inputs)),
+				  name_input(pass->stmt, lsecond(inputs)),
 				  verdict == SJ_ACCEPT ? success : sj_reason_text(verdict));
+}
+
+static void
+decide_filter(const FilterPass *pass, Plan *join, SjVerdict verdict,
+			  const char *success)
+{
+	if (pass->mode != SJ_MODE_OFF)
+		decide(pass, join, SJ_JOIN_FILTER, verdict, success);
 }
 
 /*
@@ -345,7 +540,7 @@ decide(const FilterPass *pass, Join *join, SjVerdict verdict,
 static bool
 may_be_large(const FilterPass *pass, const Plan *input)
 {
-	return pass->mode == SJ_MODE_FORCE ||
+	return is_forced(pass) ||
 		   input->total_cost >= MIN_TESTED_ROWS * cpu_tuple_cost;
 }
 
@@ -354,26 +549,35 @@ may_be_large(const FilterPass *pass, const Plan *input)
  * participants, and each of them knows only its own outer keys.
  */
 static void
-filter_core_join(const FilterPass *pass, const SjVisit *visit)
+filter_core_join(FilterPass *pass, const SjVisit *visit)
 {
 	Join *join = (Join *) visit->plan;
+	Plan *plan = visit->plan;
 
-	if (visit->once && !join->plan.parallel_aware &&
+	if (IsA(join, NestLoop) && ((NestLoop *) join)->nestParams != NIL)
+		return;
+
+	if (visit->once && !plan->parallel_aware &&
 		sj_drops_unmatched_inner_rows(join->jointype) &&
 		may_be_large(pass, innerPlan(join)) && filter_inner_side(pass, visit))
-		decide(pass, join, SJ_ACCEPT, "the outer keys filter the inner side");
+		decide_filter(pass, plan, SJ_ACCEPT,
+					  "the outer keys filter the inner side");
 
 	if (IsA(join, HashJoin) && sj_drops_unmatched_outer_rows(join->jointype) &&
 		may_be_large(pass, outerPlan(join)))
-		decide(pass, join, filter_outer_side(pass, visit),
-			   "the hashed keys filter the outer side");
+		decide_filter(pass, plan, filter_outer_side(pass, visit),
+					  "the hashed keys filter the outer side");
+
+	if (may_be_large(pass, plan) && may_follow_merge(pass, visit))
+		follow_merge(pass, visit);
 }
 
 /* Lower joins go first, so that the routes of higher ones see their nodes. */
 void
 sj_attach_filters(PlannedStmt *stmt)
 {
-	FilterPass pass = {stmt, sj_feature_mode(SJ_JOIN_FILTER)};
+	FilterPass pass = {stmt, sj_feature_mode(SJ_JOIN_FILTER),
+					   sj_feature_mode(SJ_KEYS_TO_INDEX)};
 	ListCell *lc;
 
 	foreach (lc, sj_plan_visits(stmt))
@@ -381,10 +585,15 @@ sj_attach_filters(PlannedStmt *stmt)
 		const SjVisit *visit = lfirst(lc);
 
 		CHECK_FOR_INTERRUPTS();
+		pass.has_use = false;
 		if (sj_is_join_plan(visit->plan))
 			filter_own_join(&pass, visit);
-		else if ((IsA(visit->plan, HashJoin) || IsA(visit->plan, MergeJoin)) &&
-				 pass.mode != SJ_MODE_OFF)
+		else if (sj_is_core_join(visit->plan) &&
+				 (pass.mode != SJ_MODE_OFF || pass.keys_mode != SJ_MODE_OFF))
 			filter_core_join(&pass, visit);
+		if (pass.has_use)
+			decide(&pass, visit->plan, SJ_KEYS_TO_INDEX, SJ_ACCEPT,
+				   "if its keys are few, they go to partitions, an index or a "
+				   "shard");
 	}
 }

@@ -5,8 +5,9 @@
  * A filter on an output column of a node may move to an input if that removes
  * no other output rows and changes none.  That holds for a column that is
  * passed through, except from the nullable side of an outer join, and below
- * grouping only for a grouping key.  It does not hold below anything that
- * numbers, counts or locks rows, or whose rows others read too.
+ * grouping only for a grouping key.  A window's PARTITION BY is like grouping.
+ * It does not hold below anything else that numbers, counts or locks rows, or
+ * whose rows others read too.
  *
  * Both the cost model, on paths, and the placing of filters, on the finished
  * plan, ask here.
@@ -43,6 +44,7 @@ sj_reach_to_pass(NodeTag plantype)
 		case T_Agg:
 		case T_Group:
 		case T_Unique:
+		case T_WindowAgg:
 			return SJ_REACH_GROUPS;
 		case T_Gather:
 		case T_GatherMerge:

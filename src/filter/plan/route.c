@@ -28,10 +28,13 @@
 #include "analyze/functions.h"
 #include "common/compat.h"
 #include "common/finder.h"
+#include "common/settings.h"
 #include "filter/plan/order.h"
 #include "filter/plan/route.h"
+#include "filter/plan/shards.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
+#include "nodes/lookup.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
@@ -47,6 +50,9 @@
 /* Sparing a subquery one run is worth as much as striking so many rows. */
 #define ROWS_PER_SUBQUERY 32
 
+/* A remote row costs as much as many local ones, and the estimate is often 0. */
+#define SHARD_ROWS 100000
+
 /* Keeps the work for all routes together linear in the size of the plan. */
 #define MAX_JOINS_PASSED 32
 
@@ -61,7 +67,19 @@ typedef struct Route
 	List *targets;
 	double rows;   /* that the targets are expected to test */
 	List *gathers; /* Crossing */
+
+	List *uses;		 /* SjTargetSpec; no row is tested in their place */
+	bool has_uses;	 /* here or in the workers */
+	double use_rows; /* that they could spare */
+	List *shards;	 /* Shard */
 } Route;
+
+/* A foreign scan that is to be changed if the filter is accepted. */
+typedef struct Shard
+{
+	SjKeyedScan keyed;
+	SjUseSpec *use;
+} Shard;
 
 /* A route goes on in the workers of a Gather. */
 typedef struct Crossing
@@ -96,6 +114,28 @@ static bool
 is_grouping(const Plan *plan)
 {
 	return IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, Unique);
+}
+
+/*
+ * Can nothing fail between the scans and the join's test of the key?  Then the
+ * rows that it will drop may change in any way.  The side that has the keys
+ * does not count if it has been read by then.
+ */
+static bool
+is_harmless(const Route *route)
+{
+	const SjRouteRequest *request = route->request;
+	const PlannedStmt *stmt = request->stmt;
+	Plan *join = request->join->plan;
+
+	if (sj_expr_can_fail(stmt, sj_input_expressions(join)))
+		return false;
+	if (sj_is_join_plan(join))
+		return !sj_plan_can_fail(stmt,
+								 lsecond(((CustomScan *) join)->custom_plans));
+	return !sj_plan_can_fail(stmt, outerPlan(join)) &&
+		   ((IsA(join, HashJoin) && request->built_from == SJ_RIGHT) ||
+			!sj_plan_can_fail(stmt, innerPlan(join)));
 }
 
 /*
@@ -154,6 +194,12 @@ enter_input(const Route *route, const Step *from, Plan *input, Step *step)
 		step->last_wait_is_optional = false;
 	}
 
+	/* A merge join's current key is of use only while rows come in order. */
+	if (sj_follows_merge(route->request) &&
+		((traits & SJ_INPUT_ALL_FIRST) || IsA(parent->plan, HashJoin) ||
+		 ((traits & SJ_INPUT_REORDERED) && !is_harmless(route))))
+		return false;
+
 	if ((traits & SJ_INPUT_REORDERED) && !may_reorder(route, step, parent))
 		return false;
 	if (traits & SJ_INPUT_ALL_FIRST)
@@ -196,8 +242,7 @@ route_input(Route *route, const Step *from, Plan *input, AttrNumber column)
 }
 
 static SjTargetSpec *
-add_target(Route *route, const Step *step, SjPlace place, int column, Oid type,
-		   bool hidden)
+make_target(const Step *step, SjPlace place, int column, Oid type)
 {
 	SjTargetSpec *target = palloc(sizeof(SjTargetSpec));
 
@@ -206,11 +251,139 @@ add_target(Route *route, const Step *step, SjPlace place, int column, Oid type,
 							 .column = (AttrNumber) column,
 							 .width = get_typlen(type),
 							 .grouping = step->grouping,
-							 .hidden = hidden,
 							 .needs_all_rows = step->needs_all_rows,
 							 .awaited_joins = step->awaited_joins};
-	route->targets = lappend(route->targets, target);
 	return target;
+}
+
+static SjTargetSpec *
+add_target(Route *route, const Step *step, SjPlace place, int column, Oid type,
+		   bool hidden)
+{
+	SjTargetSpec *target = make_target(step, place, column, type);
+
+	target->hidden = hidden;
+	if (!route->request->only_uses || place == SJ_PLACE_WORKERS)
+		route->targets = lappend(route->targets, target);
+	return target;
+}
+
+static SjTargetSpec *
+add_use(Route *route, const Step *step, SjPlace place, const Var *var,
+		const SjUseSpec *use)
+{
+	SjTargetSpec *target =
+		make_target(step, place, var->varattno, var->vartype);
+
+	if (target->grouping == SJ_GROUPED_FIRST)
+		target->grouping = SJ_GROUPED_BELOW;
+	target->use = *use;
+	route->uses = lappend(route->uses, target);
+	route->has_uses = true;
+	return target;
+}
+
+/*
+ * A shard may return its rows in another order.  It also reads ahead, so it has
+ * to be read to its end, unless our join's check has found all of it safe.
+ */
+static void
+route_shard(Route *route, Step step, const SjKeyedScan *keyed, SjUseSpec *use)
+{
+	const SjRouteRequest *request = route->request;
+	const SjVisit *parent = step.visit.parent;
+	Shard *shard;
+	SjTargetSpec *target;
+
+	if (!step.visit.once || !request->join->once ||
+		sj_needs_whole_groups(step.grouping) ||
+		(IsA(request->join->plan, NestLoop) &&
+		 request->collecting == SJ_COLLECT_IN_PASSING) ||
+		!(sj_is_join_plan(request->join->plan) ||
+		  sj_count_on_end(&step.visit, &step.needs_all_rows)) ||
+		!may_reorder(route, &step, &step.visit) || !sj_use_shard(keyed, use))
+		return;
+
+	/* An asynchronous child is not read by way of its usual function. */
+	target = add_use(route, &step, SJ_PLACE_SHARD, keyed->column, use);
+	if (step.visit.plan->async_capable)
+		target->node_id = parent->plan->plan_node_id;
+	shard = palloc(sizeof(Shard));
+	*shard = (Shard){*keyed, &target->use};
+	route->shards = lappend(route->shards, shard);
+}
+
+/*
+ * A seek stops at the last key, so it may also be where the scan is cut short.
+ * It loses a mark, and after it a rescan finds no NULL.
+ */
+static bool
+may_seek(const Route *route, const Step *step)
+{
+	const SjRouteRequest *request = route->request;
+
+	if (sj_follows_merge(request))
+		return step->visit.once && (!step->cut_short || is_harmless(route));
+	return !step->visit.marked &&
+		   (step->visit.once ||
+			(request->join->once && step->awaited_joins == NIL)) &&
+		   (!step->cut_short ||
+			(!IsA(request->join->plan, MergeJoin) && is_harmless(route)));
+}
+
+/*
+ * How many rows an index finds shows in the time and the pages read, so it gets
+ * no keys where some are hidden.  A partition is skipped by its bounds alone.
+ * Groups that must stay whole need a target that tests every row, too.
+ */
+static void
+route_uses(Route *route, const Step *step, const Var *var)
+{
+	const SjRouteRequest *request = route->request;
+	Scan *scan = (Scan *) step->visit.plan;
+	SjKeyedScan keyed = {request, scan,
+						 sj_scan_note(request->stmt, scan->scanrelid), var};
+	bool collects = !sj_follows_merge(request) && !step->cut_short;
+	int before = list_length(route->uses);
+	SjUseSpec use;
+
+	if (sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_OFF ||
+		request->nulls_match || keyed.note == NULL ||
+		(keyed.note->rel->indexlist == NIL && keyed.note->levels == NIL &&
+		 !IsA(scan, ForeignScan)) ||
+		(request->only_uses && sj_needs_whole_groups(step->grouping)) ||
+		!sj_begin_use(&keyed, &use))
+		return;
+
+	use.reads_all = step->visit.extent != SJ_UNFINISHED;
+	use.probe_each = sj_is_join_plan(request->join->plan);
+	if (collects && sj_use_partitions(&keyed, &use))
+		add_use(route, step, SJ_PLACE_PARTITION, var, &use);
+	use.partitions = NIL;
+
+	if (!sj_scan_sees_hidden_rows(request->stmt, scan->scanrelid))
+	{
+		if (collects && sj_use_index(&keyed, BTREE_AM_OID, &use))
+			add_use(route, step, SJ_PLACE_INDEX, var, &use);
+		if (collects && sj_use_index(&keyed, BRIN_AM_OID, &use))
+			add_use(route, step, SJ_PLACE_INDEX, var, &use);
+		if (may_seek(route, step) && sj_use_seeks(&keyed, &use))
+			add_use(route, step, SJ_PLACE_SEEK, var, &use);
+		if (collects && IsA(scan, ForeignScan))
+			route_shard(route, *step, &keyed, &use);
+	}
+	if (list_length(route->uses) > before)
+		route->use_rows += IsA(scan, ForeignScan)
+							   ? Max(keyed.note->rel->tuples, SHARD_ROWS)
+							   : Max(keyed.note->rel->tuples, 0);
+}
+
+static bool
+may_have_uses(const Plan *plan)
+{
+	return IsA(plan, SeqScan) || IsA(plan, IndexScan) ||
+		   IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan) ||
+		   (IsA(plan, ForeignScan) && sj_scanned_relid(plan) != 0);
 }
 
 static bool
@@ -245,18 +418,13 @@ route_grouping(Route *route, Step step, const Var *var, int ncolumns,
 		if (columns[i] == var->varattno &&
 			agrees_with_filter(route->request, operators[i], collations[i]))
 		{
-			step.grouping = SJ_GROUPED_FIRST;
+			step.grouping =
+				is_harmless(route) ? SJ_GROUPED_HARMLESSLY : SJ_GROUPED_FIRST;
 			route_input(route, &step, outerPlan(step.visit.plan),
 						var->varattno);
 			return;
 		}
 	}
-}
-
-static bool
-is_integer_type(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
 /* The column of the other input that one of the clauses equates with this. */
@@ -284,7 +452,7 @@ sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
 		if ((a->vartype == b->vartype ||
 			 (sj_key_kind(request->opno, request->collation) ==
 				  SJ_KIND_INTEGER &&
-			  is_integer_type(a->vartype) && is_integer_type(b->vartype))) &&
+			  sj_is_integer_type(a->vartype) && sj_is_integer_type(b->vartype))) &&
 			agrees_with_filter(request, clause->opno, clause->inputcollid))
 			return a->varno == var->varno ? b : a;
 	}
@@ -356,11 +524,13 @@ route_children(Route *route, const Step *step, const Var *var)
 	Step below;
 	ListCell *lc;
 
-	/* An asynchronous child is not read by way of its usual function. */
 	foreach (lc, children)
 	{
-		if (((Plan *) lfirst(lc))->async_capable ||
-			!enter_input(route, step, lfirst(lc), &below))
+		Plan *child = lfirst(lc);
+
+		if ((child->async_capable && (!IsA(child, ForeignScan) ||
+									  step->grouping == SJ_GROUPED_FIRST)) ||
+			!enter_input(route, step, child, &below))
 			return;
 	}
 	foreach (lc, children)
@@ -375,6 +545,8 @@ route_gather(Route *route, const Step *step, const Var *var)
 	Plan *input = outerPlan(step->visit.plan);
 	Step in_workers = *step;
 
+	if (sj_follows_merge(route->request))
+		return;
 	if (sj_is_custom_plan(input, &sj_relay_methods))
 		input = outerPlan(input);
 
@@ -384,12 +556,14 @@ route_gather(Route *route, const Step *step, const Var *var)
 	in_workers.last_wait_is_optional = false;
 	route_input(&crossing->below, &in_workers, input, var->varattno);
 	route->met_hidden_rows |= crossing->below.met_hidden_rows;
-	if (crossing->below.targets == NIL)
+	if (crossing->below.targets == NIL && crossing->below.uses == NIL)
 		return;
 
 	crossing->target =
 		add_target(route, step, SJ_PLACE_WORKERS, 0, var->vartype, false);
 	route->rows += crossing->below.rows;
+	route->has_uses |= crossing->below.has_uses;
+	route->use_rows += crossing->below.use_rows;
 	route->gathers = lappend(route->gathers, crossing);
 }
 
@@ -544,6 +718,15 @@ route_through(Route *route, Step step, const Var *var)
 						   unique->uniqCollations);
 			break;
 		}
+		case T_WindowAgg:
+		{
+			WindowAgg *window = (WindowAgg *) plan;
+
+			route_grouping(route, step, var, window->partNumCols,
+						   window->partColIdx, window->partOperators,
+						   window->partCollations);
+			break;
+		}
 		case T_HashJoin:
 			route_join(route, &step, var, ((HashJoin *) plan)->hashclauses);
 			break;
@@ -587,7 +770,7 @@ is_worth_testing(const Route *route, const Step *step)
 	const Plan *plan = step->visit.plan;
 
 	return (step->work || route->request->even_next_to_join) &&
-		   !step->cut_short && !IsA(plan, Hash) &&
+		   !step->cut_short && !IsA(plan, Hash) && !plan->async_capable &&
 		   !(IsA(plan, HashJoin) && plan->parallel_aware);
 }
 
@@ -611,6 +794,8 @@ route_output(Route *route, Step step, AttrNumber column)
 		step.grouping = SJ_GROUPED_BELOW;
 	}
 
+	if (var != NULL && may_have_uses(plan))
+		route_uses(route, &step, var);
 	if (var != NULL && route_before_qual(route, &step, var) &&
 		!IsA(plan, SubqueryScan))
 		return;
@@ -644,15 +829,21 @@ static SjFilterSpec
 describe(const Route *route)
 {
 	const SjRouteRequest *request = route->request;
+	double rows = route->has_uses ? route->use_rows : 0;
 
-	return (SjFilterSpec){.opno = request->opno,
-						  .collation = request->collation,
-						  .join_id = request->join->plan->plan_node_id,
-						  .built_from = request->built_from,
-						  .reads_ahead = request->reads_ahead,
-						  .joins_above = request->joins_above,
-						  .route = route->nodes,
-						  .targets = route->targets};
+	if (sj_is_core_join(request->join->plan))
+		rows = Max(rows, innerPlan(request->join->plan)->plan_rows);
+	return (SjFilterSpec){
+		.opno = request->opno,
+		.collation = request->collation,
+		.join_id = request->join->plan->plan_node_id,
+		.built_from = request->built_from,
+		.collecting = request->collecting,
+		.rows_ahead = (int) Min(rows / SJ_INNER_ROWS_PER_ROW_AHEAD, PG_INT32_MAX),
+		.has_uses = route->has_uses,
+		.joins_above = request->joins_above,
+		.route = route->nodes,
+		.targets = list_concat_copy(route->targets, route->uses)};
 }
 
 /* All filters that cross a Gather share one relay. */
@@ -695,7 +886,8 @@ comes_from_sorts(Plan *plan)
  * A hash join has no filter for its outer side until it has built.  Our join
  * stops early only at a right row that matches, which the filter lets through.
  * All of its right side is safe to read, or the plan would not have passed its
- * check.  Reading on costs little where the rows have been sorted already.
+ * check.  Reading on costs little where the rows have been sorted already.  A
+ * merge join reads all the rows that a seek to its other side's key jumps over.
  */
 static void
 route_from_join(Route *route, Plan *input, AttrNumber column)
@@ -711,11 +903,35 @@ route_from_join(Route *route, Plan *input, AttrNumber column)
 	else if (IsA(join->plan, HashJoin) && input == outerPlan(join->plan) &&
 			 join->once)
 		step.visit.extent = join->extent;
+	else if (sj_follows_merge(route->request))
+		step.visit.extent = SJ_FINISHED;
 	else if (!enter_input(route, &(Step){*join}, input, &step))
 		return;
 
+	/* A nested loop's lookup keeps its child's rows as they are. */
+	if (sj_is_custom_plan(input, &sj_lookup_methods) &&
+		IsA(join->plan, NestLoop) && input == innerPlan(join->plan) &&
+		sj_decode_lookup((CustomScan *) input).kind == SJ_LOOKUP_LOOP)
+	{
+		route->nodes = lappend_int(route->nodes, input->plan_node_id);
+		step.visit.plan = linitial(sj_plan_children(input));
+	}
+
 	step.visit.parent = join;
 	route_output(route, step, column);
+}
+
+static bool
+is_worth_having(const Route *route)
+{
+	const SjRouteRequest *request = route->request;
+
+	if (route->has_uses && (route->use_rows >= request->min_rows ||
+							sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_FORCE))
+		return true;
+	return !request->needs_use && !request->only_uses && route->targets != NIL &&
+		   (route->rows >= request->min_rows ||
+			sj_feature_mode(SJ_JOIN_FILTER) == SJ_MODE_FORCE);
 }
 
 /*
@@ -741,12 +957,16 @@ sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 		return SJ_REFUSE_UNTRUSTED_HASH;
 
 	route_from_join(&route, input, column);
-	if (route.targets == NIL || route.rows < request->min_rows)
+	if (!is_worth_having(&route))
 		return route.met_hidden_rows ? SJ_REFUSE_HIDDEN_ROWS
 									 : SJ_REFUSE_FEW_TESTED_ROWS;
 
 	foreach (lc, route.gathers)
 		add_to_relay(request->stmt, lfirst(lc));
+	foreach (lc, route.shards)
+		sj_add_shard_condition(request->stmt, &((Shard *) lfirst(lc))->keyed,
+							   ((Shard *) lfirst(lc))->use);
 	*filter = describe(&route);
+	filter->builds_first = route.shards != NIL && request->may_build_first;
 	return SJ_ACCEPT;
 }

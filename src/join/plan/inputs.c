@@ -185,7 +185,8 @@ filter_enters(const Path *path, const Path *input, SjReach reach)
 {
 	const JoinPath *join = (const JoinPath *) path;
 
-	if (sj_reach_to_pass(path->pathtype) > reach || IsA(path, GroupingSetsPath))
+	if (sj_reach_to_pass(path->pathtype) > reach ||
+		IsA(path, GroupingSetsPath) || IsA(path, WindowAggPath))
 		return false;
 	if (IsA(path, CustomPath))
 		return sj_is_join_path(path) &&

@@ -43,6 +43,8 @@ describe_source(const SjKeySource *source)
 {
 	if (source->kind == SJ_KEYS_HASHED)
 		return psprintf("SubPlan %d", source->plan_id);
+	if (source->kind == SJ_KEYS_TABLE)
+		return psprintf("a table of SubPlan %d", source->plan_id);
 	return source->kind == SJ_KEYS_ARRAY ? "an array" : "a value";
 }
 
@@ -54,7 +56,7 @@ describe_arm(StringInfo text, const SjKeyArm *arm)
 	if (arm->source.kind == SJ_KEYS_CONDITION)
 		appendStringInfoString(text, "a condition on no column");
 	else
-		appendStringInfo(text, "%s to %s", describe_source(&arm->source),
+		appendStringInfo(text, "%s to %s%s", describe_source(&arm->source), arm->seeks ? "seeks in " : "",
 						 index != NULL			  ? quote_identifier(index)
 						 : OidIsValid(arm->index) ? "a dropped index"
 												  : "the partition bounds");
@@ -88,6 +90,7 @@ sj_explain_keys(CustomScanState *css, List *ancestors, ExplainState *es)
 	if (state->runs_by_keys > 0 && !state->spec.hides_rows)
 	{
 		ExplainPropertyInteger("Keys", NULL, state->keys_sent, es);
+		if (state->fetch != NULL)
 		ExplainPropertyInteger("Rows Found by Keys", NULL, state->rows_found,
 							   es);
 	}

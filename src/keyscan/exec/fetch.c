@@ -14,6 +14,7 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -35,13 +36,14 @@ struct SjKeyFetch
 	IndexFetchTableData *table; /* NULL unless started */
 	SjTidList rows;
 	int64 next;
+	int64 mark;
 	int64 page_end; /* the rows up to here are in a Seq Scan's order */
 	const SjTidList *returned;
 };
 
 /* Call while the executor starts. */
 SjKeyFetch *
-sj_fetch_create(ScanState *node, List *order)
+sj_fetch_create(ScanState *node, SjValues *values, List *order)
 {
 	SjKeyFetch *fetch = palloc0(sizeof(SjKeyFetch));
 	EState *estate = node->ps.state;
@@ -51,7 +53,7 @@ sj_fetch_create(ScanState *node, List *order)
 	fetch->order = order;
 	fetch->row =
 		table_slot_create(node->ss_currentRelation, &estate->es_tupleTable);
-	fetch->index_qual = ExecInitQual(sj_recheck_qual(scan), NULL);
+	fetch->index_qual = sj_values_compile(values, make_ands_explicit(sj_recheck_qual(scan)));
 	if (IsA(scan, IndexOnlyScan))
 		fetch->to_index = ExecBuildProjectionInfo(
 			((IndexOnlyScan *) scan)->indextlist, node->ps.ps_ExprContext,
@@ -279,10 +281,23 @@ sj_fetch_next(SjKeyFetch *fetch)
 			context->ecxt_scantuple = ExecProject(fetch->to_index);
 			context->ecxt_scantuple->tts_tid = fetch->row->tts_tid;
 		}
-		if (ExecQual(fetch->index_qual, context))
+		if (sj_is_true(fetch->index_qual, context))
 			return context->ecxt_scantuple;
 	}
 	return NULL;
+}
+
+/* Only an index scan has marks, so the rows are in their final order. */
+void
+sj_fetch_mark(SjKeyFetch *fetch)
+{
+	fetch->mark = fetch->next;
+}
+
+void
+sj_fetch_restore(SjKeyFetch *fetch)
+{
+	fetch->next = fetch->mark;
 }
 
 void

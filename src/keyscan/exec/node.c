@@ -9,6 +9,7 @@
  * Each run, which begins at the start or at a rescan, goes through these:
  *
  *	WATCHING -+-> FETCHING	a route is within the budget
+ *			  +-> SEEKING	so is one whose keys are in the scan's own order
  *			  +-> SCANNING	no route will be
  *			  +-> YIELDED	another participant of a parallel scan is fetching
  *
@@ -19,9 +20,10 @@
  * may change over after it has returned rows, and keeps their TIDs until then.
  *
  * FETCHING returns the rows that the route found, less those returned already,
- * in the scan's order.  SCANNING reads the scan to its end.  YIELDED returns no
- * row: in a parallel scan nobody returns one until some participant has tried
- * the routes, and if one serves, that participant returns them all.
+ * in the scan's order.  SCANNING reads the scan to its end.  So does SEEKING,
+ * but where the qual rejects rows it lets the scan jump to the next key.  YIELDED
+ * returns no row: in a parallel scan nobody returns one until some participant
+ * has tried the routes, and if one serves, that participant returns them all.
  */
 #include "postgres.h"
 
@@ -39,6 +41,7 @@
 #include "common/work_units.h"
 #include "keyscan/exec/explain.h"
 #include "keyscan/exec/state.h"
+#include "runtime/fetch.h"
 
 /*
  * Work is counted in rows of a Seq Scan that tests a hashed SubPlan.  The
@@ -129,9 +132,37 @@ start_fetching(SjKeysState *state, const SjRouteResult *found)
 	return SJ_KEYS_OK;
 }
 
-/* Returns the most hopeful outcome of any route. */
 static SjKeyOutcome
-try_routes(SjKeysState *state)
+start_seeking(SjKeysState *state, const SjRouteResult *found)
+{
+	sj_seeker_set_keys(state->seeker, found->sought);
+	state->runs_by_keys++;
+	state->keys_sent += found->keys;
+	return SJ_KEYS_OK;
+}
+
+/*
+ * Fetched rows meet the index conditions.  The scan has computed their values
+ * as it began, and they still hold if that was in this FETCH, the last.
+ */
+static SjKeyOutcome
+prepare_fetching(SjKeysState *state)
+{
+	if (!state->may_fetch)
+		return SJ_KEYS_NEVER;
+	if (state->index_values == NIL)
+		return SJ_KEYS_OK;
+	if (state->rows_read == 0)
+		return SJ_KEYS_NOT_YET;
+	if (sj_fetch.may_pause || state->first_fetch != sj_fetch.number)
+		return SJ_KEYS_NEVER;
+	sj_values_compute_all(state->values, state->index_values);
+	return SJ_KEYS_OK;
+}
+
+/* Returns the most hopeful outcome of any route.  *next is set if one serves. */
+static SjKeyOutcome
+try_routes(SjKeysState *state, SjKeysPhase *next)
 {
 	SjRouteBudget budget = current_budget(state);
 	SjKeyOutcome best = SJ_KEYS_NEVER;
@@ -145,14 +176,21 @@ try_routes(SjKeysState *state)
 		MemoryContext memory = AllocSetContextCreate(
 			state->memory, "pg_semijoin keys", ALLOCSET_DEFAULT_SIZES);
 		MemoryContext old = MemoryContextSwitchTo(memory);
+		bool seeks = sj_route_seeks(lfirst(lc));
+		SjKeyOutcome outcome = seeks ? SJ_KEYS_OK : prepare_fetching(state);
 		SjRouteResult found;
-		SjKeyOutcome outcome = sj_follow_route(lfirst(lc), budget, &found);
 
 		if (outcome == SJ_KEYS_OK)
-			outcome = start_fetching(state, &found);
+			outcome = sj_follow_route(lfirst(lc), budget, &found);
+		if (outcome == SJ_KEYS_OK)
+			outcome = seeks ? start_seeking(state, &found)
+							: start_fetching(state, &found);
 		MemoryContextSwitchTo(old);
 		if (outcome == SJ_KEYS_OK)
+		{
+			*next = seeks ? SJ_KEYS_SEEKING : SJ_KEYS_FETCHING;
 			return outcome;
+		}
 
 		MemoryContextDelete(memory);
 		best = Min(best, outcome);
@@ -163,17 +201,16 @@ try_routes(SjKeysState *state)
 static void
 choose_alone(SjKeysState *state)
 {
-	SjKeyOutcome outcome = try_routes(state);
+	SjKeysPhase next = SJ_KEYS_SCANNING;
+	SjKeyOutcome outcome = try_routes(state, &next);
 	bool budget_grows = !state->spec.reads_all && !state->spec.forced;
 
-	if (outcome == SJ_KEYS_OK)
-		set_phase(state, SJ_KEYS_FETCHING);
-	else if (outcome == SJ_KEYS_NOT_YET)
+	if (outcome == SJ_KEYS_NOT_YET)
 		state->next_try = RETRY_FACTOR * state->rows_read + 1;
 	else if (outcome == SJ_KEYS_TOO_MANY && budget_grows)
 		state->next_try = Max(RETRY_FACTOR * state->rows_read, LEAST_BUDGET);
 	else
-		set_phase(state, SJ_KEYS_SCANNING);
+		set_phase(state, next);
 }
 
 /*
@@ -201,6 +238,7 @@ static void
 choose_together(SjKeysState *state, bool has_row)
 {
 	SharedChoice choice = await_choice(state->shared);
+	SjKeysPhase next = SJ_KEYS_SCANNING;
 	SjKeyOutcome outcome;
 
 	if (choice != UNDECIDED)
@@ -210,14 +248,13 @@ choose_together(SjKeysState *state, bool has_row)
 		return;
 	}
 
-	outcome = try_routes(state);
+	outcome = try_routes(state, &next);
 	if (outcome == SJ_KEYS_NOT_YET && !has_row)
 		state->next_try = RETRY_FACTOR * state->rows_read + 1;
 	else
 	{
 		choice = outcome == SJ_KEYS_OK ? BY_KEYS : BY_SCAN;
-		set_phase(state,
-				  choice == BY_KEYS ? SJ_KEYS_FETCHING : SJ_KEYS_SCANNING);
+		set_phase(state, next);
 	}
 	pg_atomic_exchange_u32(&state->shared->choice, choice);
 	ConditionVariableBroadcast(&state->shared->decided);
@@ -277,10 +314,14 @@ claim_row(SjKeysState *state, ItemPointer tid)
 	}
 
 	old = MemoryContextSwitchTo(state->memory);
-	if (!state->spec.may_resume || !ItemPointerIsValid(tid) ||
-		!sj_add_tid(&state->returned, tid))
-		set_phase(state, SJ_KEYS_SCANNING);
+	state->may_fetch =
+		state->may_fetch &&
+		(state->spec.may_resume ||
+		 (state->spec.resumes_in_fetch && !sj_fetch.may_pause)) &&
+		ItemPointerIsValid(tid) && sj_add_tid(&state->returned, tid);
 	MemoryContextSwitchTo(old);
+	if (!state->may_fetch && state->seeker == NULL)
+		set_phase(state, SJ_KEYS_SCANNING);
 	return true;
 }
 
@@ -302,7 +343,8 @@ next_watched_row(SjKeysState *state)
 			(row = sj_read_scan_tuple(&state->reader)) == NULL)
 			return NULL;
 
-		state->rows_read++;
+		if (state->rows_read++ == 0)
+			state->first_fetch = sj_fetch.number;
 		if (!passes_qual(&self->ps, row))
 			InstrCountFiltered1(self, 1);
 		else if (claim_row(state, scanned_tid(scan, row)))
@@ -324,6 +366,26 @@ next_scanned_row(SjKeysState *state)
 		if (passes_qual(&self->ps, row))
 			return return_row(self, row, scanned_tid(scan, row));
 		InstrCountFiltered1(self, 1);
+	}
+	return NULL;
+}
+
+static TupleTableSlot *
+next_sought_row(SjKeysState *state)
+{
+	ScanState *self = &state->base.css.ss;
+	TupleTableSlot *row;
+
+	while ((row = sj_read_scan_tuple(&state->reader)) != NULL)
+	{
+		if (passes_qual(&self->ps, row))
+		{
+			sj_seek_found_row(state->seeker);
+			return return_row(self, row, scanned_tid(outerPlanState(self), row));
+		}
+		InstrCountFiltered1(self, 1);
+		if (sj_seek_is_due(state->seeker))
+			sj_seek_next_key(state->seeker, row);
 	}
 	return NULL;
 }
@@ -361,6 +423,9 @@ exec_keys(CustomScanState *css)
 			case SJ_KEYS_FETCHING:
 				row = sj_verify_row(&state->check, next_fetched_row(state));
 				break;
+			case SJ_KEYS_SEEKING:
+				row = next_sought_row(state);
+				break;
 			case SJ_KEYS_SCANNING:
 				row = next_scanned_row(state);
 				break;
@@ -385,7 +450,7 @@ static void
 start_run(SjKeysState *state)
 {
 	if (state->runs == 0 || state->rows_read > 0 ||
-		state->phase == SJ_KEYS_FETCHING)
+		state->phase == SJ_KEYS_FETCHING || state->phase == SJ_KEYS_SEEKING)
 		state->runs++;
 	if (state->fetch != NULL)
 		sj_fetch_stop(state->fetch);
@@ -394,12 +459,13 @@ start_run(SjKeysState *state)
 	MemoryContextReset(state->memory);
 	state->returned = (SjTidList){0};
 	state->rows_read = state->next_try = 0;
+	state->may_fetch = true;
 	set_phase(state, SJ_KEYS_WATCHING);
 }
 
 /*
  * Under EvalPlanQual the scan returns a row version that the snapshot may not
- * see.  A scrollable cursor and a merge join go back to earlier rows.
+ * see.  A scrollable cursor goes back to earlier rows.
  */
 static bool
 may_use_keys(const ScanState *self, int eflags)
@@ -409,7 +475,7 @@ may_use_keys(const ScanState *self, int eflags)
 	return estate->es_epq_active == NULL &&
 		   IsMVCCSnapshot(estate->es_snapshot) &&
 		   !(eflags &
-			 (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)) &&
+			 (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD)) &&
 		   self->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
 }
 
@@ -417,16 +483,28 @@ static void
 prepare_routes(SjKeysState *state)
 {
 	ScanState *self = &state->base.css.ss;
+	List *conditions = sj_recheck_qual(outerPlan(self->ps.plan));
 	ListCell *lc;
 
 	foreach (lc, state->spec.routes)
 	{
-		SjRouteState *route = sj_prepare_route(self, lfirst(lc));
+		SjRouteState *route = sj_prepare_route(self, state->values, lfirst(lc));
 
-		if (route != NULL)
-			state->routes = lappend(state->routes, route);
+		if (route == NULL)
+			continue;
+		state->routes = lappend(state->routes, route);
+		if (!sj_route_seeks(route) && state->fetch == NULL)
+			state->fetch =
+				sj_fetch_create(self, state->values, state->spec.order);
+		else if (sj_route_seeks(route) && state->seeker == NULL)
+			state->seeker = sj_seeker_create((ScanState *) outerPlanState(self),
+											 state->spec.seek_column,
+											 state->spec.seek_key_type);
 	}
-	state->fetch = sj_fetch_create(self, state->spec.order);
+
+	state->index_values = sj_with_value_params(conditions, state->spec.values);
+	if (equal(state->index_values, conditions))
+		state->index_values = NIL;
 }
 
 /*
@@ -435,7 +513,7 @@ prepare_routes(SjKeysState *state)
  * qual is in custom_exprs, and the projection is compiled a second time.
  */
 static void
-compile_expressions(PlanState *self)
+compile_expressions(PlanState *self, SjValues *values)
 {
 	self->scanops = outerPlanState(self)->scanops;
 	if (self->ps_ProjInfo == NULL)
@@ -445,7 +523,7 @@ compile_expressions(PlanState *self)
 		self->subPlan = NIL;
 		ExecAssignProjectionInfo(self, self->scandesc);
 	}
-	self->qual = ExecInitQual(((CustomScan *) self->plan)->custom_exprs, self);
+	self->qual = sj_values_compile_qual(values, ((CustomScan *) self->plan)->custom_exprs);
 }
 
 static void
@@ -456,11 +534,12 @@ begin_keys(CustomScanState *css, EState *estate, int eflags)
 
 	outerPlanState(css) = ExecInitNode(outerPlan(plan), estate, eflags);
 	state->reader = sj_scan_reader(outerPlanState(css));
-	compile_expressions(&css->ss.ps);
+	state->spec = sj_decode_keys(plan);
+	state->values = sj_values_create(&css->ss.ps, state->spec.values);
+	compile_expressions(&css->ss.ps, state->values);
 	css->ss.ss_ScanTupleSlot->tts_tableOid =
 		RelationGetRelid(css->ss.ss_currentRelation);
 
-	state->spec = sj_decode_keys(plan);
 	if (may_use_keys(&css->ss, eflags))
 		prepare_routes(state);
 	state->memory =
@@ -473,8 +552,12 @@ begin_keys(CustomScanState *css, EState *estate, int eflags)
 static void
 rescan_keys(CustomScanState *css)
 {
+	SjKeysState *state = (SjKeysState *) css;
+
+	if (state->seeker != NULL)
+		sj_seeker_reset(state->seeker);
 	ExecReScan(outerPlanState(css));
-	start_run((SjKeysState *) css);
+	start_run(state);
 }
 
 static void
@@ -484,6 +567,8 @@ end_keys(CustomScanState *css)
 
 	if (state->fetch != NULL)
 		sj_fetch_stop(state->fetch);
+	if (state->seeker != NULL)
+		sj_seeker_reset(state->seeker);
 	sj_stats_add(css->ss.ps.state, SJ_KEYS_TO_INDEX, SJ_STAT_ROWS_SKIPPED,
 				 state->rows_spared);
 	ExecEndNode(outerPlanState(css));
@@ -492,12 +577,39 @@ end_keys(CustomScanState *css)
 static void
 mark_position(CustomScanState *css)
 {
+	SjKeysState *state = (SjKeysState *) css;
+
+	state->scan_has_mark = state->phase != SJ_KEYS_FETCHING;
+	if (!state->scan_has_mark)
+	{
+		sj_fetch_mark(state->fetch);
+		return;
+	}
+	if (state->seeker != NULL)
+		sj_seeker_mark(state->seeker);
 	ExecMarkPos(outerPlanState(css));
 }
 
+/*
+ * Rows are about to be returned a second time, so the list of those returned no
+ * longer tells where the scan stands.  If it has the mark, it goes on for good.
+ */
 static void
 restore_position(CustomScanState *css)
 {
+	SjKeysState *state = (SjKeysState *) css;
+
+	sj_verify_run(&state->check, &css->ss.ps, false, true, 0);
+	if (!state->scan_has_mark)
+	{
+		sj_fetch_restore(state->fetch);
+		return;
+	}
+	state->may_fetch = false;
+	if (state->phase == SJ_KEYS_FETCHING)
+		set_phase(state, SJ_KEYS_SCANNING);
+	if (state->seeker != NULL)
+		sj_seeker_restore(state->seeker);
 	ExecRestrPos(outerPlanState(css));
 }
 

@@ -5,8 +5,9 @@
 #ifndef SJ_KEYSCAN_EXEC_PROBE_H
 #define SJ_KEYSCAN_EXEC_PROBE_H
 
+#include "filter/exec/key_list.h"
 #include "keyscan/exec/source.h"
-#include "keyscan/exec/tids.h"
+#include "runtime/tids.h"
 
 /* In the units of work of node.c. */
 typedef struct SjRouteBudget
@@ -18,13 +19,15 @@ typedef struct SjRouteBudget
 typedef struct SjRouteResult
 {
 	SjTidList rows; /* sorted, and each once; some may be dead */
+	SjKeyValues sought; /* instead, if the route seeks */
 	int64 keys;
 	bool skipped; /* no key needed an index: none fits the partition */
 } SjRouteResult;
 
 typedef struct SjRouteState SjRouteState;
 
-extern SjRouteState *sj_prepare_route(ScanState *node, List *arms);
+extern SjRouteState *sj_prepare_route(ScanState *node, SjValues *values, List *arms);
+extern bool sj_route_seeks(const SjRouteState *route);
 extern SjKeyOutcome sj_follow_route(const SjRouteState *route,
 									SjRouteBudget budget,
 									SjRouteResult *result);

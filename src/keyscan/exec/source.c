@@ -17,11 +17,11 @@
 #include "utils/memutils.h"
 
 #include "common/compat.h"
-#include "common/finder.h"
 #include "keyscan/exec/source.h"
+#include "runtime/hash_key.h"
 
-static SjKeyList *
-new_list(TupleDesc fields)
+SjKeyList *
+sj_new_key_list(TupleDesc fields)
 {
 	SjKeyList *keys = palloc0(sizeof(SjKeyList));
 
@@ -32,9 +32,12 @@ new_list(TupleDesc fields)
 	return keys;
 }
 
-/* Returns false once memory is full.  A key with a NULL matches nothing. */
-static bool
-add_key(SjKeyList *keys, const Datum *values, const bool *nulls)
+/*
+ * Returns false once memory is full, or if the key is toasted: an index would
+ * fetch it again for each comparison.  A key with a NULL matches nothing.
+ */
+bool
+sj_append_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 {
 	int width = keys->fields->natts;
 	Datum *key;
@@ -56,6 +59,8 @@ add_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 	{
 		Form_pg_attribute field = TupleDescAttr(keys->fields, i);
 
+		if (field->attlen == -1 && sj_is_toasted(values[i]))
+			return false;
 		key[i] = datumCopy(values[i], field->attbyval, field->attlen);
 		keys->bytes += sizeof(Datum);
 		if (!field->attbyval)
@@ -66,28 +71,11 @@ add_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 
 /* ---- Values and arrays ---- */
 
-static bool
-awaits_initplan(Node *node, SjFinder *finder)
-{
-	const EState *estate = finder->arg;
-	const Param *param = (const Param *) node;
-
-	return IsA(node, Param) && param->paramkind == PARAM_EXEC &&
-		   estate->es_param_exec_vals[param->paramid].execPlan != NULL;
-}
-
-/* It runs once for each try, so it has no parent, which keeps JIT away. */
-ExprState *
-sj_prepare_value(PlanState *node, Expr *expr)
-{
-	return ExecInitExprWithParams(expr, node->state->es_param_list_info);
-}
-
 /* The value lasts as long as the current memory context. */
 SjKeyOutcome
-sj_compute_value(PlanState *node, ExprState *expr, NullableDatum *value)
+sj_compute_value(PlanState *node, const SjValues *values, ExprState *expr, NullableDatum *value)
 {
-	if (sj_find_in_expr(expr->expr, awaits_initplan, node->state))
+	if (!sj_values_are_known(values, expr->expr))
 		return SJ_KEYS_NOT_YET;
 
 	value->value = ExecEvalExpr(expr, node->ps_ExprContext, &value->isnull);
@@ -112,7 +100,7 @@ read_array(NullableDatum value, Oid type, double max_keys, SjKeyList **keys)
 	bool isnull;
 
 	TupleDescInitEntry(fields, 1, NULL, get_base_element_type(type), -1, 0);
-	*keys = new_list(fields);
+	*keys = sj_new_key_list(fields);
 	if (value.isnull)
 		return SJ_KEYS_OK;
 
@@ -122,7 +110,7 @@ read_array(NullableDatum value, Oid type, double max_keys, SjKeyList **keys)
 
 	iterator = array_create_iterator(array, 0, NULL);
 	while (array_iterate(iterator, &element, &isnull))
-		if (!add_key(*keys, &element, &isnull))
+		if (!sj_append_key(*keys, &element, &isnull))
 			return SJ_KEYS_NEVER;
 	return SJ_KEYS_OK;
 }
@@ -165,14 +153,14 @@ read_hash_table(SubPlanState *subplan, double max_keys, SjKeyList **keys)
 	if (subplan->hashtable->hashtab->members > max_keys)
 		return SJ_KEYS_TOO_MANY;
 
-	*keys = new_list(subplan->descRight);
+	*keys = sj_new_key_list(subplan->descRight);
 	slot = MakeSingleTupleTableSlot(subplan->descRight, &TTSOpsMinimalTuple);
 	InitTupleHashIterator(subplan->hashtable, &iterator);
 	while ((entry = ScanTupleHashTable(subplan->hashtable, &iterator)) != NULL)
 	{
 		ExecStoreMinimalTuple(entry->firstTuple, slot, false);
 		slot_getallattrs(slot);
-		if (!add_key(*keys, slot->tts_values, slot->tts_isnull))
+		if (!sj_append_key(*keys, slot->tts_values, slot->tts_isnull))
 			break;
 	}
 	ExecDropSingleTupleTableSlot(slot);
@@ -184,7 +172,7 @@ read_hash_table(SubPlanState *subplan, double max_keys, SjKeyList **keys)
  * current memory context.  The expression is the source's, if it has one.
  */
 SjKeyOutcome
-sj_read_keys(PlanState *node, const SjKeySource *source, ExprState *expr,
+sj_read_keys(PlanState *node, const SjValues *values, const SjKeySource *source, ExprState *expr,
 			 double max_keys, SjKeyList **keys)
 {
 	NullableDatum value;
@@ -195,14 +183,14 @@ sj_read_keys(PlanState *node, const SjKeySource *source, ExprState *expr,
 							   keys);
 
 	/* No key for a false condition; one without fields for plain terms. */
-	*keys = new_list(CreateTemplateTupleDesc(0));
+	*keys = sj_new_key_list(CreateTemplateTupleDesc(0));
 	if (source->kind == SJ_KEYS_NONE)
 	{
 		(*keys)->count = 1;
 		return SJ_KEYS_OK;
 	}
 
-	outcome = sj_compute_value(node, expr, &value);
+	outcome = sj_compute_value(node, values, expr, &value);
 	if (outcome != SJ_KEYS_OK)
 		return outcome;
 	if (source->kind == SJ_KEYS_ARRAY)

@@ -7,6 +7,7 @@
 
 #include "nodes/execnodes.h"
 
+#include "keyscan/exec/values.h"
 #include "nodes/keyscan.h"
 
 /* From the most hopeful to the least. */
@@ -34,11 +35,12 @@ sj_nth_key(const SjKeyList *keys, int64 n)
 	return keys->values + n * keys->fields->natts;
 }
 
-extern ExprState *sj_prepare_value(PlanState *node, Expr *expr);
-extern SjKeyOutcome sj_compute_value(PlanState *node, ExprState *expr,
-									 NullableDatum *value);
-extern SjKeyOutcome sj_read_keys(PlanState *node, const SjKeySource *source,
-								 ExprState *expr, double max_keys,
-								 SjKeyList **keys);
+extern SjKeyList *sj_new_key_list(TupleDesc fields);
+extern bool sj_append_key(SjKeyList *keys, const Datum *values, const bool *nulls);
+extern SjKeyOutcome sj_compute_value(PlanState *node, const SjValues *values,
+									 ExprState *expr, NullableDatum *value);
+extern SjKeyOutcome sj_read_keys(PlanState *node, const SjValues *values,
+								 const SjKeySource *source, ExprState *expr,
+								 double max_keys, SjKeyList **keys);
 
 #endif /* SJ_KEYSCAN_EXEC_SOURCE_H */

@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_am.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -23,11 +22,13 @@
 #include "analyze/fallible.h"
 #include "common/compat.h"
 #include "common/decision.h"
+#include "common/finder.h"
 #include "keyscan/plan/attach.h"
 #include "keyscan/plan/routes.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
 #include "nodes/keyscan.h"
+#include "plantree/access.h"
 #include "plantree/exprs.h"
 #include "plantree/hazards.h"
 #include "plantree/hidden_rows.h"
@@ -43,8 +44,10 @@
 /* What a row costs if it rescans a SubPlan, in rows with a hashed one. */
 #define RESCAN_WORK 5
 
+#define MAX_VALUES 8
+
 static bool
-has_unhashed_subplan(List *quals)
+has_unhashed_subplan(void *quals)
 {
 	ListCell *lc;
 
@@ -52,17 +55,6 @@ has_unhashed_subplan(List *quals)
 		if (!lfirst_node(SubPlan, lc)->useHashTable)
 			return true;
 	return false;
-}
-
-static IndexOptInfo *
-find_index(const RelOptInfo *rel, Oid index)
-{
-	ListCell *lc;
-
-	foreach (lc, rel->indexlist)
-		if (lfirst_node(IndexOptInfo, lc)->indexoid == index)
-			return lfirst(lc);
-	return NULL;
 }
 
 /*
@@ -73,26 +65,12 @@ find_index(const RelOptInfo *rel, Oid index)
 static bool
 find_order(const Plan *scan, const RelOptInfo *rel, List **order)
 {
-	IndexOptInfo *index;
 	bool backward;
+	IndexOptInfo *index = sj_scanned_index(scan, rel, &backward);
 
-	if (IsA(scan, IndexScan))
-	{
-		index = find_index(rel, ((const IndexScan *) scan)->indexid);
-		backward =
-			ScanDirectionIsBackward(((const IndexScan *) scan)->indexorderdir);
-	}
-	else if (IsA(scan, IndexOnlyScan))
-	{
-		index = find_index(rel, ((const IndexOnlyScan *) scan)->indexid);
-		backward = ScanDirectionIsBackward(
-			((const IndexOnlyScan *) scan)->indexorderdir);
-	}
-	else
+	if (!IsA(scan, IndexScan) && !IsA(scan, IndexOnlyScan))
 		return true;
-
-	if (index == NULL || index->relam != BTREE_AM_OID ||
-		index->indexprs != NIL || index->indpred != NIL)
+	if (index == NULL || index->indexprs != NIL || index->indpred != NIL)
 		return false;
 
 	for (int i = 0; i < index->nkeycolumns; i++)
@@ -159,16 +137,49 @@ skipping_shows(const PlannedStmt *stmt, const Plan *scan)
 			sj_skipping_shows(stmt, (Node *) scan->qual));
 }
 
+/* Does it depend on the row, or on an expression that it is part of? */
+static bool
+is_not_alone(Node *node, SjFinder *finder)
+{
+	return IsA(node, Var) || IsA(node, CurrentOfExpr) || IsA(node, SubPlan) ||
+		   IsA(node, CaseTestExpr) || IsA(node, CoerceToDomainValue) ||
+		   (IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN);
+}
+
+static bool
+collect_value(Node *node, SjFinder *finder)
+{
+	List **values = finder->arg;
+
+	if (IsA(node, List) || IsA(node, CaseWhen) ||
+		sj_find_in_expr(node, is_not_alone, NULL))
+		return false;
+	finder->skip_children = true;
+	if (!sj_keys_may_compute(node) && !contain_volatile_functions(node))
+		*values = list_append_unique(*values, node);
+	return list_length(*values) == MAX_VALUES;
+}
+
+/* The largest parts of the conditions that stay the same during one FETCH. */
+static List *
+find_values(const PlannedStmt *stmt, const Plan *scan)
+{
+	List *values = NIL;
+
+	if (!sj_stable_calls_may_change(stmt))
+		sj_find_in_expr(list_make2(scan->qual, sj_recheck_qual(scan)),
+						collect_value, (void *) &values);
+	return values;
+}
+
 /* The node evaluates the index conditions, which the scan may never do. */
 static SjVerdict
-judge_scan(const PlannedStmt *stmt, const Plan *scan, const SjScanNote *note,
-		   List **order)
+judge_fetching(const Plan *scan, const SjScanNote *note, SjKeysSpec *spec)
 {
-	if (skipping_shows(stmt, scan))
-		return SJ_REFUSE_VOLATILE;
-	if (!find_order(scan, note->rel, order))
+	if (!find_order(scan, note->rel, &spec->order))
 		return SJ_REFUSE_INDEX_ORDER;
-	if (!sj_keys_may_compute((Node *) sj_recheck_qual(scan)))
+	if (!sj_keys_may_compute(
+			sj_with_value_params(sj_recheck_qual(scan), spec->values)))
 		return SJ_REFUSE_UNSETTLED_VALUE;
 	return SJ_ACCEPT;
 }
@@ -182,36 +193,51 @@ is_worth_keys(const Plan *scan, const SjScanNote *note)
 								   : MIN_INDEX_SCAN_COST);
 }
 
-static Plan *
-attach_to_scan(PlannedStmt *stmt, Plan *plan, bool finished, bool forced)
+/* Whether a scan is read to its end decides only the budget for keys. */
+static bool
+is_read_to_end(const SjVisit *visit)
 {
+	return visit->extent == SJ_FINISHED ||
+		   (visit->extent == SJ_FINISHED_WITH_STATEMENT &&
+			!sj_context->is_cursor);
+}
+
+static Plan *
+attach_to_scan(PlannedStmt *stmt, const SjVisit *visit, bool forced)
+{
+	Plan *plan = visit->plan;
 	Scan *scan = (Scan *) plan;
 	const SjScanNote *note = sj_scan_note(stmt, scan->scanrelid);
 	SjKeysSpec spec = {.forced = forced};
 	SjVerdict verdict;
-	bool rescans;
 
 	if (note == NULL || !contain_subplans((Node *) plan->qual) ||
 		(!forced && !is_worth_keys(plan, note)))
 		return plan;
 
-	spec.routes = sj_find_key_routes(stmt, scan, note, &verdict);
+	spec.values = find_values(stmt, plan);
+	verdict = sj_find_key_routes(stmt, visit, judge_fetching(plan, note, &spec),
+								 &spec);
 	if (spec.routes == NIL && verdict == SJ_ACCEPT)
 		return plan;
-	if (verdict == SJ_ACCEPT)
-		verdict = judge_scan(stmt, plan, note, &spec.order);
+	if (verdict == SJ_ACCEPT && skipping_shows(stmt, plan))
+		verdict = SJ_REFUSE_VOLATILE;
 	report(stmt, scan, verdict);
 	if (verdict != SJ_ACCEPT)
 		return plan;
 
 	/* Keys may find a rejected row again, and the qual must still reject it. */
-	rescans = has_unhashed_subplan(plan->qual);
-	spec.may_resume =
-		!rescans && !contain_mutable_functions((Node *) plan->qual);
-	spec.reads_all = IsA(plan, SeqScan) && finished;
+	spec.may_resume = !has_unhashed_subplan(plan->qual) &&
+					  !contain_mutable_functions((Node *) plan->qual);
+	spec.resumes_in_fetch = !sj_stable_calls_may_change(stmt) &&
+							!(sj_expr_hazards(stmt, plan->qual) &
+							  (SJ_EFFECTS | SJ_READS_UNREPEATABLY));
+	spec.reads_all = IsA(plan, SeqScan) && is_read_to_end(visit);
 	spec.hides_rows = sj_scan_sees_hidden_rows(stmt, scan->scanrelid);
 	spec.table_rows = (int) Min(Max(note->rel->tuples, 0), INT_MAX);
-	spec.row_work = rescans ? RESCAN_WORK : 1;
+
+	/* A later condition may meet few of the rows. */
+	spec.row_work = has_unhashed_subplan(linitial(plan->qual)) ? RESCAN_WORK : 1;
 	return make_node(stmt, scan, &spec);
 }
 
@@ -234,15 +260,6 @@ may_wrap(const SjVisit *visit)
 		   (visit->parent == NULL || takes_any_input(visit->parent->plan));
 }
 
-/* Whether a scan is read to its end decides only the budget for keys. */
-static bool
-is_read_to_end(const SjVisit *visit)
-{
-	return visit->extent == SJ_FINISHED ||
-		   (visit->extent == SJ_FINISHED_WITH_STATEMENT &&
-			!sj_context->is_cursor);
-}
-
 void
 sj_attach_keys(PlannedStmt *stmt)
 {
@@ -259,7 +276,6 @@ sj_attach_keys(PlannedStmt *stmt)
 		CHECK_FOR_INTERRUPTS();
 		if (may_wrap(visit))
 			*visit->slot =
-				attach_to_scan(stmt, visit->plan, is_read_to_end(visit),
-							   mode == SJ_MODE_FORCE);
+				attach_to_scan(stmt, visit, mode == SJ_MODE_FORCE);
 	}
 }

@@ -28,15 +28,18 @@
 #include "analyze/fallible.h"
 #include "analyze/policies.h"
 #include "analyze/shapes.h"
-#include "analyze/tables.h"
 #include "common/compat.h"
 #include "keyscan/plan/routes.h"
-#include "nodes/keyscan.h"
+#include "keyscan/plan/subquery.h"
+#include "plantree/access.h"
 #include "plantree/exprs.h"
 #include "plantree/hidden_rows.h"
 
 /* Each route may be tried in vain, at some cost, before the scan goes on. */
 #define MAX_ROUTES 3
+
+/* A key costs as much as so many of the scan's rows. */
+#define MIN_ROWS_PER_KEY 16
 
 /* Enough for an equality and both ends of a range. */
 #define MAX_KNOWN_PER_COLUMN 3
@@ -48,13 +51,17 @@ typedef struct RouteSearch
 	Oid table;
 	bool hides_rows;
 	SjVerdict refusal; /* why the last attempt at a cover failed */
-	bool bounds_hold;  /* sj_bounds_hold() has said so */
+
+	PlannedStmt *stmt;
+	SjKeysSpec *spec;
+	bool may_read_tables;
+	SjSeekColumn seek; /* if set, the scan itself is to find the rows */
 } RouteSearch;
 
 typedef struct Cover
 {
 	List *arms;		   /* NIL if there is no cover */
-	bool has_subquery; /* some arm has its keys from a hashed SubPlan */
+	bool has_subquery; /* some arm has its keys from a SubPlan */
 } Cover;
 
 static const Cover no_cover = {0};
@@ -69,9 +76,9 @@ refuse(RouteSearch *search, SjVerdict verdict)
 }
 
 /*
- * May the node compute this where the scan would not?  A stable function may
- * give another value after each row that is returned, as between two FETCHes.
- * An InitPlan's result is safe, since the node waits for the qual to run it.
+ * May the node compute this where the scan would not?  The result of an
+ * InitPlan, or one of the node's values, is safe: the node waits for the qual to
+ * compute it.
  */
 bool
 sj_keys_may_compute(Node *expr)
@@ -216,16 +223,6 @@ strategy_in(const RouteSearch *search, const IndexOptInfo *index, int position,
 	return get_op_opfamily_strategy(term->opno, family);
 }
 
-/* A partial index's predOK may rest on join clauses, which the scan omits. */
-static bool
-has_all_rows(const IndexOptInfo *index)
-{
-	return index->indpred == NIL ||
-		   (index->predOK &&
-			predicate_implied_by(index->indpred, index->rel->baserestrictinfo,
-								 false));
-}
-
 /*
  * Copies of the terms that narrow a search of the index, with index_column set.
  * The list begins with the arm's own terms; *own_used says how many of those
@@ -240,7 +237,7 @@ match_index(const RouteSearch *search, const IndexOptInfo *index, List *terms,
 	bool pinned = true;
 
 	*own_used = 0;
-	if (index->relam != BTREE_AM_OID || index->hypothetical)
+	if (index->relam != BTREE_AM_OID)
 		return NIL;
 
 	for (int i = 0; i < index->nkeycolumns && pinned; i++)
@@ -268,16 +265,43 @@ match_index(const RouteSearch *search, const IndexOptInfo *index, List *terms,
 	return matched;
 }
 
-/* Not under a nondeterministic collation, which the hash of a name ignores. */
 static bool
-may_prune_by(RouteSearch *search, const SjKeyTerm *term)
+is_subquery(SjKeySource source)
 {
-	if (!bms_is_member(term->column, search->note->partition_keys) ||
-		(OidIsValid(term->collation) &&
-		 !get_collation_isdeterministic(term->collation)))
-		return false;
-	search->bounds_hold = search->bounds_hold || sj_bounds_hold(search->table);
-	return search->bounds_hold;
+	return source.kind == SJ_KEYS_HASHED || source.kind == SJ_KEYS_TABLE;
+}
+
+/* All keys of all seeking routes are sorted together, so they have one type. */
+static Cover
+cover_by_seeks(RouteSearch *search, SjKeyArm *arm, List *terms)
+{
+	SjSeekColumn seek = search->seek;
+	ListCell *lc;
+
+	foreach (lc, terms)
+	{
+		SjKeyTerm *term = lfirst(lc);
+		Oid left;
+		Oid right;
+
+		if (!OidIsValid(term->opno) ||
+			strategy_in(search, seek.index, seek.position - 1, term) !=
+				BTEqualStrategyNumber)
+			continue;
+		op_input_types(term->opno, &left, &right);
+		if (!sj_can_seek_to(seek, right) ||
+			(search->spec->seek_column != 0 &&
+			 search->spec->seek_key_type != right))
+			continue;
+
+		search->spec->seek_column = seek.position;
+		search->spec->seek_key_type = right;
+		arm->terms = list_make1(term);
+		arm->index = seek.index->indexoid;
+		arm->seeks = true;
+		return (Cover){list_make1(arm), is_subquery(arm->source)};
+	}
+	return no_cover;
 }
 
 /*
@@ -297,6 +321,8 @@ cover_terms(RouteSearch *search, SjKeySource source, List *terms, List *known)
 	own = safe_terms(search, terms);
 	all = list_concat_copy(own, known);
 	arm->source = source;
+	if (search->seek.index != NULL)
+		return cover_by_seeks(search, arm, own);
 
 	foreach (lc, search->note->rel->indexlist)
 	{
@@ -308,7 +334,7 @@ cover_terms(RouteSearch *search, SjKeySource source, List *terms, List *known)
 		if ((used > best_used ||
 			 (used == best_used && used > 0 &&
 			  list_length(matched) > list_length(arm->terms))) &&
-			has_all_rows(index))
+			sj_index_has_all_rows(index))
 		{
 			best_used = used;
 			arm->index = index->indexoid;
@@ -317,12 +343,19 @@ cover_terms(RouteSearch *search, SjKeySource source, List *terms, List *known)
 	}
 
 	foreach (lc, own)
-		if (may_prune_by(search, lfirst(lc)))
-			arm->terms = lappend(arm->terms, lfirst(lc));
+	{
+		SjKeyTerm *term = lfirst(lc);
+
+		if (OidIsValid(term->opno))
+			term->partitions = sj_partitioned_by(search->note, term->column,
+												 term->opno, term->collation);
+		if (term->partitions != NIL)
+			arm->terms = lappend(arm->terms, term);
+	}
 
 	if (arm->terms == NIL)
 		return no_cover;
-	return (Cover){list_make1(arm), source.kind == SJ_KEYS_HASHED};
+	return (Cover){list_make1(arm), is_subquery(source)};
 }
 
 /* The SubPlan's hash table has a column for each comparison's right operand. */
@@ -371,6 +404,7 @@ cover_constant_condition(RouteSearch *search, Node *condition)
 	if (!sj_keys_may_compute(condition))
 		return refuse(search, SJ_REFUSE_UNSETTLED_VALUE);
 	arm->source = (SjKeySource){SJ_KEYS_CONDITION, (Expr *) condition};
+	arm->seeks = search->seek.index != NULL;
 	return (Cover){list_make1(arm)};
 }
 
@@ -403,6 +437,90 @@ add_known_terms(RouteSearch *search, List *known, List *conjuncts)
 			known = lappend(known, term);
 	}
 	return known;
+}
+
+/* The keys are columns of the rows that meet the table's conditions. */
+static SjKeySource
+table_source(const RouteSearch *outer, const SjKeyTable *table, int plan_id)
+{
+	Index relid = table->scan->scanrelid;
+	RouteSearch search = {table->scan, table->note,
+						  rt_fetch(relid, outer->stmt->rtable)->relid,
+						  sj_scan_sees_hidden_rows(outer->stmt, relid)};
+	SjKeySource source = {SJ_KEYS_TABLE, make_ands_explicit(table->conditions),
+						  plan_id, relid};
+	Cover cover = cover_terms(&search, (SjKeySource){SJ_KEYS_NONE},
+							  add_known_terms(&search, NIL, table->conditions),
+							  NIL);
+
+	if (cover.arms != NIL)
+	{
+		source.terms = ((SjKeyArm *) linitial(cover.arms))->terms;
+		source.index = ((SjKeyArm *) linitial(cover.arms))->index;
+	}
+	return source;
+}
+
+/* A whole table has too many keys, unless it is much the smaller one. */
+static Cover
+cover_by_table(RouteSearch *search, Node *test, List *known)
+{
+	ListCell *lc;
+
+	search->refusal = SJ_REFUSE_KEYS_NOT_SEPARABLE;
+	if (!search->may_read_tables)
+		return no_cover;
+
+	foreach (lc, sj_find_key_tables(search->stmt, test, search->spec->values))
+	{
+		const SjKeyTable *table = lfirst(lc);
+		SjKeySource source =
+			table_source(search, table, sj_tested_subplan(test)->plan_id);
+		List *terms = NIL;
+		Cover cover;
+		ListCell *cell;
+
+		if (table->conditions == NIL && !search->spec->forced &&
+			table->note->rel->tuples * MIN_ROWS_PER_KEY >
+				search->note->rel->tuples)
+			continue;
+		foreach (cell, table->links)
+		{
+			const SjKeyLink *link = lfirst(cell);
+			AttrNumber column = column_of(search, link->outer);
+
+			if (column == 0 || list_length(terms) == INDEX_MAX_KEYS)
+				continue;
+			terms = lappend(terms, make_term(column, link->opno, link->collation,
+											 list_length(terms), NULL));
+			source.columns = lappend_int(source.columns, link->inner);
+		}
+		if (terms != NIL &&
+			(cover = cover_terms(search, source, terms, known)).arms != NIL)
+			return cover;
+	}
+	return no_cover;
+}
+
+/* A hash table that is also searched by a value has the keys of all values. */
+static Cover
+cover_by_subplan(RouteSearch *search, Node *test, List *known)
+{
+	SubPlan *subplan = sj_tested_subplan(test);
+	bool has_value = false;
+	Cover cover = no_cover;
+	ListCell *lc;
+
+	if (!subplan->useHashTable)
+		return cover_by_table(search, test, known);
+
+	foreach (lc, make_ands_implicit((Expr *) subplan->testexpr))
+		has_value |=
+			is_same_for_all_rows(linitial(lfirst_node(OpExpr, lc)->args));
+	if (has_value)
+		cover = cover_by_table(search, test, known);
+	return cover.arms != NIL ? cover
+							 : cover_by_hash_table(search, subplan, known);
 }
 
 /* A subquery is preferred: the rest of an AND is seldom as selective. */
@@ -463,8 +581,8 @@ cover_condition(RouteSearch *search, Node *condition, List *known)
 		((BooleanTest *) condition)->booltesttype == IS_TRUE)
 		return cover_condition(
 			search, (Node *) ((BooleanTest *) condition)->arg, known);
-	if (IsA(condition, SubPlan) && ((SubPlan *) condition)->useHashTable)
-		return cover_by_hash_table(search, (SubPlan *) condition, known);
+	if (sj_tested_subplan(condition) != NULL)
+		return cover_by_subplan(search, condition, known);
 	if (contain_subplans(condition))
 		return refuse(search, is_notclause(condition)
 								  ? SJ_ACCEPT
@@ -522,38 +640,58 @@ subplan_ids(Node *expr)
  * Whether keys are used depends on how many rows they find, hidden or not, and
  * EXPLAIN shows it.  So under a policy only the policy supplies keys and terms.
  * Core pushes no subquery of the statement into a security-barrier view.
+ *
+ * This fills in spec->routes.  Unless "fetching" accepts, they must all seek.
  */
-List *
-sj_find_key_routes(PlannedStmt *stmt, Scan *scan, const SjScanNote *note,
-				   SjVerdict *verdict)
+SjVerdict
+sj_find_key_routes(PlannedStmt *stmt, const SjVisit *visit, SjVerdict fetching,
+				   SjKeysSpec *spec)
 {
-	RouteSearch search = {scan, note,
+	Scan *scan = (Scan *) visit->plan;
+	const SjScanNote *note = sj_scan_note(stmt, scan->scanrelid);
+	RouteSearch search = {scan,
+						  note,
 						  rt_fetch(scan->scanrelid, stmt->rtable)->relid,
-						  sj_scan_sees_hidden_rows(stmt, scan->scanrelid)};
+						  sj_scan_sees_hidden_rows(stmt, scan->scanrelid),
+						  .stmt = stmt,
+						  .spec = spec,
+						  .may_read_tables = bms_is_empty(visit->varying)};
 	bool has_policy = sj_rel_has_policy(note->root, note->rel);
-	List *trusted =
+	List *trusted = sj_with_value_params(
 		search.hides_rows
 			? policy_conditions(note)
-			: list_concat_copy(scan->plan.qual, sj_recheck_qual(&scan->plan));
+			: list_concat_copy(scan->plan.qual, sj_recheck_qual(&scan->plan)),
+		spec->values);
 	Bitmapset *of_policies = has_policy ? subplan_ids((Node *) trusted) : NULL;
 	List *known = add_known_terms(&search, NIL, trusted);
-	List *routes = NIL;
+	SjSeekColumn seek = sj_seek_column(&scan->plan, note->rel);
 	ListCell *lc;
 
-	foreach (lc, scan->plan.qual)
+	foreach (lc, (List *) sj_with_value_params(scan->plan.qual, spec->values))
 	{
-		Cover cover;
+		Cover cover = no_cover;
 
-		if (list_length(routes) == MAX_ROUTES || !contain_subplans(lfirst(lc)))
+		if (list_length(spec->routes) == MAX_ROUTES ||
+			!contain_subplans(lfirst(lc)))
 			continue;
-		cover =
-			has_policy && !bms_is_subset(subplan_ids(lfirst(lc)), of_policies)
-				? refuse(&search, SJ_REFUSE_KEYS_UNDER_POLICY)
-				: cover_condition(&search, lfirst(lc), known);
-		if (cover.has_subquery)
-			routes = lappend(routes, cover.arms);
-	}
+		if (has_policy && !bms_is_subset(subplan_ids(lfirst(lc)), of_policies))
+		{
+			search.refusal = SJ_REFUSE_KEYS_UNDER_POLICY;
+			continue;
+		}
 
-	*verdict = routes != NIL ? SJ_ACCEPT : search.refusal;
-	return routes;
+		search.seek = seek;
+		if (seek.index != NULL)
+			cover = cover_condition(&search, lfirst(lc), known);
+		search.seek = (SjSeekColumn){0};
+		if (!cover.has_subquery)
+		{
+			cover = cover_condition(&search, lfirst(lc), known);
+			if (cover.has_subquery && fetching != SJ_ACCEPT)
+				cover = refuse(&search, fetching);
+		}
+		if (cover.has_subquery)
+			spec->routes = lappend(spec->routes, cover.arms);
+	}
+	return spec->routes != NIL ? SJ_ACCEPT : search.refusal;
 }

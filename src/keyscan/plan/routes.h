@@ -6,15 +6,12 @@
 #define SJ_KEYSCAN_PLAN_ROUTES_H
 
 #include "common/reasons.h"
+#include "nodes/keyscan.h"
 #include "plantree/scan_notes.h"
-
-/*
- * Returns a list of routes.  If it is empty the verdict says why, or is
- * SJ_ACCEPT where no subquery could have supplied keys.
- */
-extern List *sj_find_key_routes(PlannedStmt *stmt, Scan *scan,
-								const SjScanNote *note, SjVerdict *verdict);
+#include "plantree/visits.h"
 
 extern bool sj_keys_may_compute(Node *expr);
+extern SjVerdict sj_find_key_routes(PlannedStmt *stmt, const SjVisit *visit,
+									SjVerdict fetching, SjKeysSpec *spec);
 
 #endif /* SJ_KEYSCAN_PLAN_ROUTES_H */

@@ -2,8 +2,8 @@
  * tids.h
  *		A list of TIDs that stays within work_mem.
  */
-#ifndef SJ_KEYSCAN_EXEC_TIDS_H
-#define SJ_KEYSCAN_EXEC_TIDS_H
+#ifndef SJ_RUNTIME_TIDS_H
+#define SJ_RUNTIME_TIDS_H
 
 #include "storage/itemptr.h"
 
@@ -15,7 +15,8 @@ typedef struct SjTidList
 } SjTidList;
 
 extern bool sj_add_tid(SjTidList *list, const ItemPointerData *tid);
+extern void sj_forget_tids(SjTidList *list);
 extern void sj_sort_tids(SjTidList *list);
 extern bool sj_has_tid(const SjTidList *sorted, const ItemPointerData *tid);
 
-#endif /* SJ_KEYSCAN_EXEC_TIDS_H */
+#endif /* SJ_RUNTIME_TIDS_H */

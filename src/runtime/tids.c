@@ -7,7 +7,7 @@
 #include "lib/qunique.h"
 #include "miscadmin.h"
 
-#include "keyscan/exec/tids.h"
+#include "runtime/tids.h"
 
 /* Returns false if the list is full. */
 bool
@@ -27,11 +27,36 @@ sj_add_tid(SjTidList *list, const ItemPointerData *tid)
 	return true;
 }
 
-static int
+void
+sj_forget_tids(SjTidList *list)
+{
+	if (list->items != NULL)
+		pfree(list->items);
+	*list = (SjTidList){0};
+}
+
+static inline uint64
+tid_number(const ItemPointerData *tid)
+{
+	return (uint64) ItemPointerGetBlockNumberNoCheck(tid) << 16 | tid->ip_posid;
+}
+
+static inline int
 compare_tids(const void *a, const void *b)
 {
-	return ItemPointerCompare((ItemPointer) a, (ItemPointer) b);
+	uint64 x = tid_number(a);
+	uint64 y = tid_number(b);
+
+	return (x > y) - (x < y);
 }
+
+#define ST_SORT sort_tids
+#define ST_ELEMENT_TYPE ItemPointerData
+#define ST_COMPARE(a, b) compare_tids(a, b)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
 
 /* This also removes duplicates. */
 void
@@ -39,7 +64,7 @@ sj_sort_tids(SjTidList *list)
 {
 	if (list->count < 2)
 		return;
-	qsort(list->items, list->count, sizeof(ItemPointerData), compare_tids);
+	sort_tids(list->items, list->count);
 	list->count = (int64) qunique(list->items, list->count,
 								  sizeof(ItemPointerData), compare_tids);
 }

@@ -1,0 +1,437 @@
+/*
+ * seek.c
+ *		Lets a btree scan jump over the rows that are not wanted.
+ *
+ * The scan is in the order of a key column.  Where some unwanted rows have come
+ * in a row, it starts again with one more scan key, "column >= the next wanted
+ * value".  That value is the next in a list of keys, or the one at which the
+ * other side of a merge join stands.
+ *
+ * The rows keep their order and nothing is read in advance, so a seek needs no
+ * budget and suits a LIMIT.  It costs a descent, as much as a dozen rows.
+ */
+#include "postgres.h"
+
+#include "access/nbtree.h"
+#include "access/relscan.h"
+#include "executor/executor.h"
+#include "utils/datum.h"
+
+#include "filter/exec/seek.h"
+
+/* So many unwanted rows are read before a seek.  Then the next few are free. */
+#define LONG_GAP 24
+#define FREE_SEEKS 15
+
+/* While a merge join wants every row, look at fewer and fewer of them. */
+#define ROWS_BEFORE_PAUSE 8
+#define MAX_PAUSE 256
+
+/* Listing and sorting a key takes as long as reading so many unwanted rows. */
+#define ROWS_PER_LISTED_KEY 1
+#define FREE_KEYS 1000
+
+struct SjSeeker
+{
+	/* The members of an IndexScanState or an IndexOnlyScanState. */
+	IndexScanDesc *descriptor;
+	ScanKey *scan_keys;
+	int *nscan_keys;
+	IndexRuntimeKeyInfo *runtime_keys;
+	int nruntime_keys;
+
+	AttrNumber column; /* of the scan tuple */
+	int nown_keys; /* those of the scan's plan */
+	MemoryContext memory;
+	ScanKeyData bound;
+	int order; /* -1 if the scan's values descend, or else 1 */
+	FmgrInfo compare_to_key;
+	FmgrInfo compare_keys;
+	IndexScanDesc marked; /* has the mark, and so cannot start again */
+
+	SjKeyValues keys; /* in the scan's order */
+	int gap;
+	int free_seeks;
+
+	/* For a target: */
+	uint64 generation; /* of the filter that the keys are from, plus one */
+	int64 unwanted;
+	int wanted; /* in a row */
+	Datum sought;
+};
+
+/* Call while the executor starts.  The column follows any that are fixed. */
+SjSeeker *
+sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
+{
+	SjSeeker *seeker = palloc0(sizeof(SjSeeker));
+	Relation index;
+	bool backward;
+	Oid family;
+	Oid type;
+	StrategyNumber strategy;
+
+	if (IsA(scan, IndexScanState))
+	{
+		IndexScanState *s = (IndexScanState *) scan;
+
+		*seeker = (SjSeeker){&s->iss_ScanDesc, &s->iss_ScanKeys,
+							 &s->iss_NumScanKeys, s->iss_RuntimeKeys,
+							 s->iss_NumRuntimeKeys};
+		index = s->iss_RelationDesc;
+		backward = ScanDirectionIsBackward(
+			((IndexScan *) scan->ps.plan)->indexorderdir);
+	}
+	else
+	{
+		IndexOnlyScanState *s = castNode(IndexOnlyScanState, scan);
+
+		*seeker = (SjSeeker){&s->ioss_ScanDesc, &s->ioss_ScanKeys,
+							 &s->ioss_NumScanKeys, s->ioss_RuntimeKeys,
+							 s->ioss_NumRuntimeKeys};
+		index = s->ioss_RelationDesc;
+		backward = ScanDirectionIsBackward(
+			((IndexOnlyScan *) scan->ps.plan)->indexorderdir);
+	}
+
+	/* Under EXPLAIN without ANALYZE the index is not even opened. */
+	if (index == NULL)
+		return seeker;
+
+	seeker->column = IsA(scan, IndexScanState)
+						 ? index->rd_index->indkey.values[index_column - 1]
+						 : (AttrNumber) index_column;
+	seeker->nown_keys = *seeker->nscan_keys;
+	seeker->memory = CurrentMemoryContext;
+	seeker->order =
+		backward != ((index->rd_indoption[index_column - 1] & INDOPTION_DESC) != 0)
+			? -1
+			: 1;
+	family = index->rd_opfamily[index_column - 1];
+	type = index->rd_opcintype[index_column - 1];
+	strategy = seeker->order > 0 ? BTGreaterEqualStrategyNumber
+								 : BTLessEqualStrategyNumber;
+	ScanKeyEntryInitialize(
+		&seeker->bound, 0, (AttrNumber) index_column, strategy, key_type,
+		index->rd_indcollation[index_column - 1],
+		get_opcode(get_opfamily_member(family, type, key_type, (int16) strategy)),
+		0);
+	fmgr_info(get_opfamily_proc(family, type, key_type, BTORDER_PROC),
+			  &seeker->compare_to_key);
+	fmgr_info(get_opfamily_proc(family, key_type, key_type, BTORDER_PROC),
+			  &seeker->compare_keys);
+	return seeker;
+}
+
+/* Negative if the scan meets the first value before the second. */
+static inline int
+compare(SjSeeker *seeker, FmgrInfo *function, Datum a, Datum b)
+{
+	int32 result = DatumGetInt32(
+		FunctionCall2Coll(function, seeker->bound.sk_collation, a, b));
+
+	return ((result > 0) - (result < 0)) * seeker->order;
+}
+
+/* The scan keys of a btree are in the order of its columns. */
+static int
+place_of_bound(const SjSeeker *seeker)
+{
+	int place = 0;
+
+	while (place < *seeker->nscan_keys &&
+		   (*seeker->scan_keys)[place].sk_attno <= seeker->bound.sk_attno)
+		place++;
+	return *seeker->nscan_keys > seeker->nown_keys ? place - 1 : place;
+}
+
+/* Between seeks the added key is IS NOT NULL, which is what a rescan gets. */
+static void
+add_scan_key(SjSeeker *seeker)
+{
+	int place = place_of_bound(seeker);
+	ScanKey own = *seeker->scan_keys;
+	ScanKey keys = palloc((seeker->nown_keys + 1) * sizeof(ScanKeyData));
+
+	for (int i = 0; i < seeker->nown_keys; i++)
+		keys[i < place ? i : i + 1] = own[i];
+	ScanKeyEntryInitialize(&keys[place], SK_ISNULL | SK_SEARCHNOTNULL,
+						   seeker->bound.sk_attno, InvalidStrategy, InvalidOid,
+						   InvalidOid, InvalidOid, 0);
+	for (int i = 0; i < seeker->nruntime_keys; i++)
+	{
+		ptrdiff_t position = seeker->runtime_keys[i].scan_key - own;
+
+		seeker->runtime_keys[i].scan_key =
+			&keys[position < place ? position : position + 1];
+	}
+	*seeker->scan_keys = keys;
+	*seeker->nscan_keys = seeker->nown_keys + 1;
+}
+
+/* Go on at a value, which must last until the next seek.  NULL ends the scan. */
+static void
+seek(SjSeeker *seeker, const Datum *value)
+{
+	MemoryContext old = MemoryContextSwitchTo(seeker->memory);
+	IndexScanDesc scan = *seeker->descriptor;
+	ScanKey bound;
+	ScanKeyData resting;
+
+	if (*seeker->nscan_keys == seeker->nown_keys)
+		add_scan_key(seeker);
+	if (scan == seeker->marked || scan->numberOfKeys == seeker->nown_keys)
+	{
+		*seeker->descriptor = sj_index_beginscan_like(scan, *seeker->nscan_keys);
+		(*seeker->descriptor)->xs_want_itup = scan->xs_want_itup;
+		if (scan != seeker->marked)
+			index_endscan(scan);
+	}
+
+	bound = &(*seeker->scan_keys)[place_of_bound(seeker)];
+	resting = *bound;
+	*bound = seeker->bound;
+	if (value != NULL)
+		bound->sk_argument = *value;
+	else
+		bound->sk_flags = SK_ISNULL;
+	index_rescan(*seeker->descriptor, *seeker->scan_keys, *seeker->nscan_keys,
+				 NULL, 0);
+	*bound = resting;
+	MemoryContextSwitchTo(old);
+
+	seeker->free_seeks =
+		seeker->free_seeks > 0 ? seeker->free_seeks - 1 : FREE_SEEKS;
+	seeker->gap = 0;
+}
+
+/* The scan has met an unwanted row. */
+bool
+sj_seek_is_due(SjSeeker *seeker)
+{
+	return ++seeker->gap >= LONG_GAP || seeker->free_seeks > 0;
+}
+
+void
+sj_seek_found_row(SjSeeker *seeker)
+{
+	seeker->gap = 0;
+}
+
+static int
+compare_keys(const void *a, const void *b, void *arg)
+{
+	SjSeeker *seeker = arg;
+
+	CHECK_FOR_INTERRUPTS();
+	return compare(seeker, &seeker->compare_keys, *(const Datum *) a,
+				   *(const Datum *) b);
+}
+
+/* This sorts them in place. */
+void
+sj_seeker_set_keys(SjSeeker *seeker, SjKeyValues keys)
+{
+	qsort_arg(keys.values, keys.count, sizeof(Datum), compare_keys, seeker);
+	seeker->keys = keys;
+}
+
+/* Returns false, and does not seek, if the row has one of the keys or NULL. */
+bool
+sj_seek_next_key(SjSeeker *seeker, TupleTableSlot *row)
+{
+	bool isnull;
+	Datum current = slot_getattr(row, seeker->column, &isnull);
+	int64 low = 0;
+	int64 high = seeker->keys.count;
+
+	if (isnull)
+		return false;
+	while (low < high)
+	{
+		int64 middle = low + (high - low) / 2;
+		int order = compare(seeker, &seeker->compare_to_key, current,
+							seeker->keys.values[middle]);
+
+		if (order == 0)
+		{
+			seeker->gap = seeker->free_seeks = 0;
+			return false;
+		}
+		if (order > 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	seek(seeker, low < seeker->keys.count ? &seeker->keys.values[low] : NULL);
+	return true;
+}
+
+/* ---- A merge join's marks; call these before the scan's own functions ---- */
+
+static void
+forget_mark(SjSeeker *seeker)
+{
+	if (seeker->marked != NULL && seeker->marked != *seeker->descriptor)
+		index_endscan(seeker->marked);
+	seeker->marked = NULL;
+}
+
+void
+sj_seeker_mark(SjSeeker *seeker)
+{
+	forget_mark(seeker);
+	seeker->marked = *seeker->descriptor;
+}
+
+void
+sj_seeker_restore(SjSeeker *seeker)
+{
+	if (seeker->marked == *seeker->descriptor)
+		return;
+	index_endscan(*seeker->descriptor);
+	*seeker->descriptor = seeker->marked;
+}
+
+/*
+ * Before a rescan or the end.  A restored descriptor may lack the added scan
+ * key; the scan then makes a new one.
+ */
+void
+sj_seeker_reset(SjSeeker *seeker)
+{
+	IndexScanDesc scan = *seeker->descriptor;
+
+	forget_mark(seeker);
+	if (scan != NULL && scan->numberOfKeys != *seeker->nscan_keys)
+	{
+		index_endscan(scan);
+		*seeker->descriptor = NULL;
+	}
+}
+
+/* ---- Targets ---- */
+
+void
+sj_prepare_seek(SjTarget *target)
+{
+	target->seeker =
+		sj_seeker_create((ScanState *) target->node, target->use->index_column,
+						 target->use->key_type);
+}
+
+/* The keys are listed once the unwanted rows have taken as long as that will. */
+static bool
+has_keys(SjSeeker *seeker, const SjTarget *target)
+{
+	SjKeyValues keys;
+	Size size;
+
+	if (seeker->generation == target->filter->generation + 1)
+		return true;
+	if (!sj_target_keys(
+			target, FREE_KEYS + (double) seeker->unwanted / ROWS_PER_LISTED_KEY,
+			&keys))
+		return false;
+
+	size = keys.count * sizeof(Datum);
+	keys.values = memcpy(
+		MemoryContextAlloc(GetMemoryChunkContext(target->filter->uses), size),
+		keys.values, size);
+	sj_seeker_set_keys(seeker, keys);
+	seeker->generation = target->filter->generation + 1;
+	seeker->unwanted = 0;
+	return true;
+}
+
+/* The target's filter has rejected the scan's current row. */
+void
+sj_seek_past_row(SjTarget *target, TupleTableSlot *row)
+{
+	SjSeeker *seeker = target->seeker;
+
+	seeker->unwanted++;
+	if (sj_seek_is_due(seeker) && has_keys(seeker, target) &&
+		sj_seek_next_key(seeker, row))
+		sj_count_use(target, 1);
+}
+
+/* The first merge key in one of the join's slots, unless it is of no use. */
+static bool
+merge_key(const SjTarget *target, TupleTableSlot *slot, Datum *key)
+{
+	OpExpr *clause = linitial(((MergeJoin *) target->join->plan)->mergeclauses);
+	AttrNumber column =
+		sj_plain_var(list_nth(clause->args, target->built_from))->varattno;
+	bool isnull;
+
+	if (TupIsNull(slot))
+		return false;
+	*key = slot_getattr(slot, column, &isnull);
+	return !isnull &&
+		   (TupleDescAttr(slot->tts_tupleDescriptor, column - 1)->attlen != -1 ||
+			!sj_is_toasted(*key));
+}
+
+/*
+ * Is the row before the other side's current key?  An outer row may still match
+ * the inner rows that the join has passed and marked.
+ */
+static bool
+is_behind(const SjTarget *target, TupleTableSlot *row, Datum *key)
+{
+	SjSeeker *seeker = target->seeker;
+	MergeJoinState *join = (MergeJoinState *) target->join;
+	bool is_outer = target->built_from == SJ_RIGHT;
+	bool isnull;
+	Datum value = slot_getattr(row, target->column, &isnull);
+	Datum marked;
+
+	if (isnull ||
+		!merge_key(target,
+				   is_outer ? join->mj_InnerTupleSlot : join->mj_OuterTupleSlot,
+				   key) ||
+		compare(seeker, &seeker->compare_to_key, value, *key) >= 0)
+		return false;
+	return !is_outer || TupIsNull(join->mj_MarkedTupleSlot) ||
+		   (merge_key(target, join->mj_MarkedTupleSlot, &marked) &&
+			compare(seeker, &seeker->compare_to_key, value, marked) > 0);
+}
+
+/*
+ * Returns false if the join would only pass over the scan's current row.  It
+ * reads on until it has caught up, so it reaches the row that a seek finds.
+ */
+bool
+sj_merge_wants_row(SjTarget *target, TupleTableSlot *row)
+{
+	SjSeeker *seeker = target->seeker;
+	Datum key;
+
+	if (!is_behind(target, row, &key))
+	{
+		seeker->gap = 0;
+		if (++seeker->wanted >= ROWS_BEFORE_PAUSE)
+			target->pause = target->last_pause =
+				Min(2 * target->last_pause + 1, MAX_PAUSE);
+		return true;
+	}
+
+	seeker->wanted = target->last_pause = 0;
+	if (sj_seek_is_due(seeker))
+	{
+		MemoryContext old = MemoryContextSwitchTo(seeker->memory);
+		Datum last = seeker->sought;
+		int16 length;
+		bool by_value;
+
+		get_typlenbyval(target->use->key_type, &length, &by_value);
+		seeker->sought = datumCopy(key, by_value, length);
+		MemoryContextSwitchTo(old);
+		seek(seeker, &seeker->sought);
+		if (!by_value && last != 0)
+			pfree(DatumGetPointer(last));
+		sj_count_use(target, 1);
+	}
+	return false;
+}
