@@ -40,6 +40,18 @@ code_target(SjCodec *codec, void *spec)
 		code_use(codec, &target->use);
 }
 
+static void
+code_table(SjCodec *codec, SjProbedTable *table)
+{
+	SJ_CODE_INT(codec, table->relid);
+	SJ_CODE_INT(codec, table->column);
+	SJ_CODE_NODE(codec, table->qual);
+	SJ_CODE_INT(codec, table->index);
+	SJ_CODE_INT(codec, table->opno);
+	SJ_CODE_NODE(codec, table->value);
+	SJ_CODE_INT(codec, table->patience);
+}
+
 void
 sj_code_filter(SjCodec *codec, void *spec)
 {
@@ -50,6 +62,8 @@ sj_code_filter(SjCodec *codec, void *spec)
 	SJ_CODE_INT(codec, filter->join_id);
 	SJ_CODE_INT(codec, filter->built_from);
 	SJ_CODE_INT(codec, filter->collecting);
+	if (filter->collecting == SJ_COLLECT_FROM_TABLE)
+		code_table(codec, &filter->table);
 	SJ_CODE_INT(codec, filter->rows_ahead);
 	SJ_CODE_INT(codec, filter->builds_first);
 	SJ_CODE_INT(codec, filter->has_uses);

@@ -10,9 +10,9 @@
  * - a collector, which makes the filters of one of core's joins from the rows
  *   that go by.  Its parent reads all of those before it returns any: it is a
  *   Hash, a Sort or a hashed Agg.  Or else its parent is the join, and it reads
- *   ahead by itself.  Its custom_exprs are the filters' keys.  One whose child
- *   is a merge join collects nothing: the keys of either side come in order, so
- *   the current one says where the other side may go on;
+ *   ahead by itself.  Its custom_exprs are the filters' keys.  Or its child is
+ *   the join: a merge join, whose current key on one side says where the other
+ *   may go on, or a nested loop, whose keys it reads from the probed table;
  * - a relay, the child of a Gather, which applies in the workers the filters of
  *   joins above the Gather.
  *
@@ -116,8 +116,21 @@ typedef enum SjCollecting
 	SJ_COLLECT_IN_PASSING,
 	SJ_COLLECT_AHEAD_IF_SURE, /* once stock is sure to read those rows too */
 	SJ_COLLECT_AHEAD,		  /* when they are wanted, since none can fail */
+	SJ_COLLECT_FROM_TABLE,
 	SJ_FOLLOW_MERGE
 } SjCollecting;
+
+/* The table that a nested loop probes.  No expression can fail or change. */
+typedef struct SjProbedTable
+{
+	Index relid;
+	AttrNumber column; /* that has the keys */
+	List *qual;		   /* a row that fails it matches nothing */
+	Oid index;		   /* finds the rows for which its first column has */
+	Oid opno;		   /* this equality */
+	Expr *value;	   /* with this value; or else there is no index */
+	int patience;	   /* the loop's time for each unit spent on the table */
+} SjProbedTable;
 
 typedef struct SjFilterSpec
 {
@@ -126,6 +139,7 @@ typedef struct SjFilterSpec
 	int join_id;		 /* a plan_node_id */
 	SjSideId built_from; /* the side that has the keys */
 	SjCollecting collecting;
+	SjProbedTable table;
 	int rows_ahead;	   /* the most that it reads ahead */
 	bool builds_first; /* the hash join is to fetch no outer row before that */
 	bool has_uses;	   /* here or in the workers, so the keys are listed */

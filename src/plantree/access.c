@@ -16,6 +16,21 @@
 #include "nodes/hash_key.h"
 #include "plantree/access.h"
 
+/* The column of the table that an expression of the scan is, or zero. */
+AttrNumber
+sj_scanned_column(const Scan *scan, const void *expr)
+{
+	Var *var = sj_plain_var(unconstify(void *, expr));
+
+	if (var != NULL && var->varno == INDEX_VAR)
+		var = sj_plain_var(
+			(Node *) list_nth_node(TargetEntry,
+								   ((const IndexOnlyScan *) scan)->indextlist,
+								   var->varattno - 1)
+				->expr);
+	return var != NULL ? var->varattno : InvalidAttrNumber;
+}
+
 /*
  * The Oids of a parent and its child, for each level above a partition at which
  * "column op value" may exclude it.  Not under a nondeterministic collation,

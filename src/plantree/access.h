@@ -15,6 +15,7 @@ typedef struct SjSeekColumn
 	bool descending;
 } SjSeekColumn;
 
+extern AttrNumber sj_scanned_column(const Scan *scan, const void *expr);
 extern List *sj_partitioned_by(const SjScanNote *note, AttrNumber column,
 							   Oid opno, Oid collation);
 extern IndexOptInfo *sj_scanned_index(const Plan *scan, const RelOptInfo *rel,

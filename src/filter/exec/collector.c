@@ -15,8 +15,9 @@
  * A collector on a join's outer side makes filters for the inner side.  It is
  * never rescanned, and so its filters apply as soon as they are ready.
  *
- * A collector above a merge join has no filter.  It only links the index scans
- * below to that join; see seek.c.
+ * A collector above its join takes no keys from the rows that go by.  Above a
+ * merge join it links the index scans to that; see seek.c.  Above a nested loop
+ * it has the probed table read; see table_keys.c.
  *
  * Under a Parallel Hash, each participant sees a share of the rows.  It leaves
  * their keys in shared memory before it tells the Hash that its input has
@@ -40,6 +41,7 @@
 #include "filter/exec/relay.h"
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/statement.h"
+#include "filter/exec/table_keys.h"
 
 typedef struct SjCollected
 {
@@ -60,6 +62,7 @@ typedef struct SjCollector
 	SjCollected *filters;
 	int nfilters;	/* zero under EvalPlanQual */
 	SjAhead *ahead; /* NULL unless it reads ahead */
+	SjTableKeys *table;
 } SjCollector;
 
 /* Add this participant's keys to the list in shared memory. */
@@ -180,14 +183,16 @@ filtered_input(PlanState *join, const SjFilterSpec *spec)
 }
 
 static void
-follow_merge(SjFilterNode *node)
+link_to_child(SjFilterNode *node, SjFilter *filter)
 {
 	PlanState *join = outerPlanState(node);
 	ListCell *lc;
 
 	foreach (lc, node->specs)
-		sj_find_targets(&node->found, NULL, lfirst(lc), join,
+		sj_find_targets(&node->found, filter, lfirst(lc), join,
 						filtered_input(join, lfirst(lc)));
+	foreach (lc, node->found.targets)
+		((SjTarget *) lfirst(lc))->forward = sj_relay_forward;
 	sj_attach_targets(node->found.targets);
 }
 
@@ -202,9 +207,14 @@ begin_collector(CustomScanState *css, EState *estate, int eflags)
 		return;
 
 	spec = linitial(collector->base.specs);
-	if (spec->collecting == SJ_FOLLOW_MERGE)
+	if (spec->collecting == SJ_COLLECT_FROM_TABLE)
+		collector->table = sj_table_keys_begin(&collector->base, eflags);
+	if (spec->collecting == SJ_FOLLOW_MERGE || collector->table != NULL)
 	{
-		follow_merge(&collector->base);
+		link_to_child(&collector->base,
+					  collector->table != NULL
+						  ? sj_table_keys_filter(collector->table)
+						  : NULL);
 		return;
 	}
 	if (spec->collecting != SJ_COLLECT_IN_PASSING)
@@ -466,18 +476,34 @@ shut_down(CustomScanState *css)
 	sj_filter_node_report(css);
 }
 
+static void
+end_collector(CustomScanState *css)
+{
+	if (((SjCollector *) css)->table != NULL)
+		sj_table_keys_end(((SjCollector *) css)->table);
+	sj_filter_node_end(css);
+}
+
+static void
+explain_collector(CustomScanState *css, List *ancestors, ExplainState *es)
+{
+	if (((SjCollector *) css)->table != NULL)
+		sj_table_keys_explain(((SjCollector *) css)->table, es);
+	sj_filter_node_explain(css, ancestors, es);
+}
+
 static const CustomExecMethods exec_methods = {
 	.CustomName = SJ_COLLECTOR_NAME,
 	.BeginCustomScan = begin_collector,
 	.ExecCustomScan = exec_collector,
-	.EndCustomScan = sj_filter_node_end,
+	.EndCustomScan = end_collector,
 	.ReScanCustomScan = rescan_collector,
 	.EstimateDSMCustomScan = estimate_shared,
 	.InitializeDSMCustomScan = create_shared,
 	.ReInitializeDSMCustomScan = recreate_shared,
 	.InitializeWorkerCustomScan = attach_shared,
 	.ShutdownCustomScan = shut_down,
-	.ExplainCustomScan = sj_filter_node_explain,
+	.ExplainCustomScan = explain_collector,
 };
 
 static Node *

@@ -28,6 +28,7 @@
 #include "common/compat.h"
 #include "common/decision.h"
 #include "filter/plan/attach.h"
+#include "filter/plan/probed.h"
 #include "filter/plan/route.h"
 #include "filter/plan/source.h"
 #include "nodes/filter.h"
@@ -430,6 +431,47 @@ filter_inner_side(FilterPass *pass, const SjVisit *visit)
 		   (may_read_ahead && collect_outer_keys(pass, &ahead));
 }
 
+static void
+put_collector_above(const FilterPass *pass, const SjVisit *join, List *filters)
+{
+	CustomScan *collector = sj_wrap_plan(join->plan, &sj_collector_methods,
+										 sj_new_node_id(pass->stmt));
+
+	collector->custom_private = sj_encode_filters(filters);
+	*join->slot = &collector->scan.plan;
+}
+
+/* Filter a nested loop's outer side by the keys that its probes can find. */
+static bool
+filter_by_probed_table(FilterPass *pass, const SjVisit *visit)
+{
+	SjRouteRequest request = make_request(
+		pass, visit, SJ_RIGHT, sj_hash_join_filter_reach(visit->once));
+	SjFilterSpec *filter = palloc(sizeof(SjFilterSpec));
+	SjProbe probe;
+
+	if (*visit->slot != visit->plan ||
+		!sj_find_probe(pass->stmt, visit, is_forced(pass), &probe) ||
+		sj_skipping_rows_shows(pass->stmt, visit->plan))
+		return false;
+
+	request.opno = probe.opno;
+	request.collation = probe.collation;
+	request.types[SJ_LEFT] = probe.outer->vartype;
+	request.types[SJ_RIGHT] = probe.inner_type;
+	request.collecting = SJ_COLLECT_FROM_TABLE;
+	request.even_next_to_join = true;
+	request.min_rows = MIN_TESTED_ROWS;
+	if (sj_route_filter(&request, outerPlan(visit->plan), probe.outer->varattno,
+						filter) != SJ_ACCEPT)
+		return false;
+
+	filter->table = probe.table;
+	put_collector_above(pass, visit, list_make1(filter));
+	pass->has_use |= filter->has_uses;
+	return true;
+}
+
 /* Does it return every row of one table, as far as the planner knows? */
 static bool
 is_whole_table(const FilterPass *pass, Plan *plan)
@@ -453,7 +495,6 @@ follow_merge(FilterPass *pass, const SjVisit *visit)
 		sj_drops_unmatched_outer_rows(join->join.jointype),
 		sj_drops_unmatched_inner_rows(join->join.jointype)};
 	List *filters = NIL;
-	CustomScan *collector;
 
 	for (SjSideId side = SJ_LEFT; side < SJ_NUM_SIDES; side++)
 	{
@@ -478,10 +519,7 @@ follow_merge(FilterPass *pass, const SjVisit *visit)
 	if (filters == NIL)
 		return;
 
-	collector = sj_wrap_plan(visit->plan, &sj_collector_methods,
-							 sj_new_node_id(pass->stmt));
-	collector->custom_private = sj_encode_filters(filters);
-	*visit->slot = &collector->scan.plan;
+	put_collector_above(pass, visit, filters);
 	pass->has_use = true;
 }
 
@@ -555,7 +593,14 @@ filter_core_join(FilterPass *pass, const SjVisit *visit)
 	Plan *plan = visit->plan;
 
 	if (IsA(join, NestLoop) && ((NestLoop *) join)->nestParams != NIL)
+	{
+		if (sj_drops_unmatched_outer_rows(join->jointype) &&
+			may_be_large(pass, outerPlan(join)) &&
+			filter_by_probed_table(pass, visit))
+			decide_filter(pass, plan, SJ_ACCEPT,
+						  "the probed table's keys filter the outer side");
 		return;
+	}
 
 	if (visit->once && !plan->parallel_aware &&
 		sj_drops_unmatched_inner_rows(join->jointype) &&

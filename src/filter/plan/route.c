@@ -298,7 +298,8 @@ route_shard(Route *route, Step step, const SjKeyedScan *keyed, SjUseSpec *use)
 	if (!step.visit.once || !request->join->once ||
 		sj_needs_whole_groups(step.grouping) ||
 		(IsA(request->join->plan, NestLoop) &&
-		 request->collecting == SJ_COLLECT_IN_PASSING) ||
+		 request->collecting != SJ_COLLECT_AHEAD &&
+		 request->collecting != SJ_COLLECT_AHEAD_IF_SURE) ||
 		!(sj_is_join_plan(request->join->plan) ||
 		  sj_count_on_end(&step.visit, &step.needs_all_rows)) ||
 		!may_reorder(route, &step, &step.visit) || !sj_use_shard(keyed, use))

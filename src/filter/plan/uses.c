@@ -40,21 +40,6 @@ is_ordered_as_integer(Oid type)
 		   type == TIMESTAMPOID || type == TIMESTAMPTZOID;
 }
 
-/* The column of the table; an Index Only Scan's Vars name those of its index. */
-static AttrNumber
-table_column(const SjKeyedScan *keyed)
-{
-	const Var *var = keyed->column;
-
-	if (IsA(keyed->scan, IndexOnlyScan))
-		var = sj_plain_var(
-			(Node *) list_nth_node(TargetEntry,
-								   ((IndexOnlyScan *) keyed->scan)->indextlist,
-								   var->varattno - 1)
-				->expr);
-	return var != NULL ? var->varattno : InvalidAttrNumber;
-}
-
 /*
  * The part that all uses share.  Integers are converted to the column's type,
  * and any other key must have it.  Deterministic collations agree on equality.
@@ -96,7 +81,7 @@ sj_use_partitions(const SjKeyedScan *keyed, SjUseSpec *use)
 {
 	const SjPartitionLevel *lowest;
 
-	use->partitions = sj_partitioned_by(keyed->note, table_column(keyed),
+	use->partitions = sj_partitioned_by(keyed->note, sj_scanned_column(keyed->scan, keyed->column),
 										use->opno, keyed->request->collation);
 	if (use->partitions == NIL)
 		return false;
@@ -115,7 +100,7 @@ finds_keys(const SjKeyedScan *keyed, const IndexOptInfo *index, int position,
 {
 	Oid family = index->opfamily[position - 1];
 
-	if (index->indexkeys[position - 1] != table_column(keyed) ||
+	if (index->indexkeys[position - 1] != sj_scanned_column(keyed->scan, keyed->column) ||
 		!op_in_opfamily(use->opno, family) ||
 		!is_deterministic(index->indexcollations[position - 1]))
 		return false;
@@ -178,7 +163,7 @@ sj_use_seeks(const SjKeyedScan *keyed, SjUseSpec *use)
 
 	if (column.index == NULL ||
 		(keyed->note->rel->tuples < MIN_ROWS_TO_SEEK && !use->forced) ||
-		column.index->indexkeys[column.position - 1] != table_column(keyed) ||
+		column.index->indexkeys[column.position - 1] != sj_scanned_column(keyed->scan, keyed->column) ||
 		!sj_can_seek_to(column, use->key_type))
 		return false;
 

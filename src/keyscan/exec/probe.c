@@ -194,6 +194,9 @@ scan_for_keys(const SjRouteState *route, ArmState *state, double budget,
 	SjKeyOutcome outcome = SJ_KEYS_OK;
 	TableScanDesc scan;
 
+	/* A predicate lock on the whole table would conflict with more writers. */
+	if (IsolationIsSerializable())
+		return SJ_KEYS_NEVER;
 	if ((double) RelationGetNumberOfBlocks(state->table) * PAGE_WORK > budget)
 		return SJ_KEYS_TOO_MANY;
 

@@ -86,21 +86,6 @@ sj_keys_may_compute(Node *expr)
 	return !sj_can_fail(NULL, expr) && !contain_mutable_functions(expr);
 }
 
-/* The column of the table that an expression of the scan is, or zero. */
-static AttrNumber
-column_of(const RouteSearch *search, Node *expr)
-{
-	Var *var = (Var *) sj_without_relabel(expr);
-
-	if (IsA(var, Var) && var->varno == INDEX_VAR)
-		var =
-			(Var *) list_nth_node(
-				TargetEntry, castNode(IndexOnlyScan, search->scan)->indextlist,
-				var->varattno - 1)
-				->expr;
-	return IsA(var, Var) ? Max(var->varattno, 0) : 0;
-}
-
 static bool
 is_same_for_all_rows(Node *expr)
 {
@@ -122,8 +107,7 @@ as_term(const RouteSearch *search, Node *condition)
 {
 	OpExpr *op = (OpExpr *) condition;
 	bool negated = is_notclause(condition);
-	AttrNumber column = column_of(
-		search, negated ? (Node *) get_notclausearg(condition) : condition);
+	AttrNumber column = sj_scanned_column(search->scan, negated ? (Node *) get_notclausearg(condition) : condition);
 
 	if (column != 0)
 		return make_term(column, BooleanEqualOperator, InvalidOid, -1,
@@ -133,7 +117,7 @@ as_term(const RouteSearch *search, Node *condition)
 	{
 		NullTest *test = (NullTest *) condition;
 
-		column = column_of(search, (Node *) test->arg);
+		column = sj_scanned_column(search->scan, (Node *) test->arg);
 		return column != 0 && test->nulltesttype == IS_NULL && !test->argisrow
 				   ? make_term(column, InvalidOid, InvalidOid, -1, NULL)
 				   : NULL;
@@ -146,7 +130,7 @@ as_term(const RouteSearch *search, Node *condition)
 		Node *value = list_nth(op->args, 1 - side);
 		Oid opno = side == 0 ? op->opno : get_commutator(op->opno);
 
-		column = column_of(search, list_nth(op->args, side));
+		column = sj_scanned_column(search->scan, list_nth(op->args, side));
 		if (column != 0 && OidIsValid(opno) && is_same_for_all_rows(value))
 			return make_term(column, opno, op->inputcollid, -1, value);
 	}
@@ -368,7 +352,7 @@ cover_by_hash_table(RouteSearch *search, SubPlan *subplan, List *known)
 	foreach (lc, make_ands_implicit((Expr *) subplan->testexpr))
 	{
 		OpExpr *op = lfirst_node(OpExpr, lc);
-		AttrNumber column = column_of(search, linitial(op->args));
+		AttrNumber column = sj_scanned_column(search->scan, linitial(op->args));
 
 		if (column != 0)
 			terms = lappend(terms, make_term(column, op->opno, op->inputcollid,
@@ -382,7 +366,7 @@ cover_by_hash_table(RouteSearch *search, SubPlan *subplan, List *known)
 static Cover
 cover_array_test(RouteSearch *search, ScalarArrayOpExpr *test, List *known)
 {
-	AttrNumber column = column_of(search, linitial(test->args));
+	AttrNumber column = sj_scanned_column(search->scan, linitial(test->args));
 	Node *array = lsecond(test->args);
 
 	if (column == 0 || !test->useOr || !is_same_for_all_rows(array))
@@ -487,7 +471,7 @@ cover_by_table(RouteSearch *search, Node *test, List *known)
 		foreach (cell, table->links)
 		{
 			const SjKeyLink *link = lfirst(cell);
-			AttrNumber column = column_of(search, link->outer);
+			AttrNumber column = sj_scanned_column(search->scan, link->outer);
 
 			if (column == 0 || list_length(terms) == INDEX_MAX_KEYS)
 				continue;

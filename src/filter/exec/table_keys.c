@@ -1,0 +1,253 @@
+/*
+ * table_keys.c
+ *		Fills a filter from the table that a nested loop probes.
+ *
+ * Stock never reads that table whole, and the loop may end at any row.  So the
+ * table is read a little at a time, whenever a target asks for the filter, and
+ * never for more than a share of the time that the loop has taken.  The keys
+ * depend on no parameter, so they last through rescans.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/tableam.h"
+#include "executor/executor.h"
+#include "utils/builtins.h"
+
+#include "filter/exec/statement.h"
+#include "filter/exec/table_keys.h"
+#include "runtime/clock.h"
+#include "runtime/fetch.h"
+#include "runtime/spare_index.h"
+#include "runtime/tids.h"
+
+/* The clock is read once in so many requests, and rows of the table. */
+#define REQUESTS_PER_LOOK 32
+#define ROWS_PER_LOOK 64
+
+/* A shorter turn would not pay for bringing the table into the cache. */
+#define LEAST_TURN (50 * SJ_MICROSECOND)
+
+struct SjTableKeys
+{
+	SjFilter filter;
+	const SjProbedTable *spec;
+	PlanState *node;
+	Relation table;
+	ExprState *qual;
+	ExprState *value; /* NULL unless the index is to be used */
+	TupleTableSlot *row;
+	CommandId command;
+
+	TableScanDesc scan;
+	IndexFetchTableData *fetch; /* of these: */
+	SjTidList tids;
+	int64 next;
+
+	int countdown;
+	uint64 clock_fetch; /* in which the clock was last read */
+	double last_look;
+	double credit; /* the time that may be spent */
+	double least_turn;
+};
+
+static void
+stop_reading(SjTableKeys *reader)
+{
+	ExecClearTuple(reader->row);
+	if (reader->scan != NULL)
+		table_endscan(reader->scan);
+	if (reader->fetch != NULL)
+		table_index_fetch_end(reader->fetch);
+	reader->scan = NULL;
+	reader->fetch = NULL;
+	sj_forget_tids(&reader->tids);
+}
+
+/* Returns false if the time ran out.  The index cannot stay open meanwhile. */
+static bool
+search_index(SjTableKeys *reader, Datum value, double deadline)
+{
+	Relation index = index_open(reader->spec->index, NoLock);
+	IndexScanDesc scan = sj_index_beginscan(
+		reader->table, index, reader->node->state->es_snapshot, 1);
+	ScanKeyData key;
+	ItemPointer tid;
+	Oid left;
+	Oid right;
+
+	op_input_types(reader->spec->opno, &left, &right);
+	ScanKeyEntryInitialize(&key, 0, 1, BTEqualStrategyNumber, right,
+						   index->rd_indcollation[0],
+						   get_opcode(reader->spec->opno), value);
+	index_rescan(scan, &key, 1, NULL, 0);
+	reader->tids.count = 0;
+	while ((tid = index_getnext_tid(scan, ForwardScanDirection)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!sj_add_tid(&reader->tids, tid))
+			reader->value = NULL;
+		if (reader->value == NULL ||
+			(reader->tids.count % ROWS_PER_LOOK == 0 && sj_now() > deadline))
+			break;
+	}
+	index_endscan(scan);
+	index_close(index, NoLock);
+	return tid == NULL;
+}
+
+static bool
+start_reading(SjTableKeys *reader, double deadline)
+{
+	bool isnull;
+	Datum value;
+
+	if (reader->value == NULL || !sj_may_open_spare_index(reader->command))
+	{
+		reader->scan = table_beginscan(reader->table,
+									   reader->node->state->es_snapshot, 0, NULL);
+		return true;
+	}
+
+	value = ExecEvalExprSwitchContext(reader->value,
+									  reader->node->ps_ExprContext, &isnull);
+	if (!isnull && !search_index(reader, value, deadline))
+	{
+		reader->least_turn *= 2;
+		return false;
+	}
+	reader->fetch = table_index_fetch_begin(reader->table);
+	return true;
+}
+
+/* Returns false at the end.  The slot is empty if a TID has no visible row. */
+static inline bool
+next_row(SjTableKeys *reader)
+{
+	bool call_again = false;
+
+	if (reader->scan != NULL)
+		return table_scan_getnextslot(reader->scan, ForwardScanDirection,
+									  reader->row);
+	if (reader->next == reader->tids.count)
+		return false;
+	if (!table_index_fetch_tuple(
+			reader->fetch, &reader->tids.items[reader->next++],
+			reader->node->state->es_snapshot, reader->row, &call_again, NULL))
+		ExecClearTuple(reader->row);
+	return true;
+}
+
+static void
+read_until(SjTableKeys *reader, double deadline)
+{
+	ExprContext *context = reader->node->ps_ExprContext;
+
+	if (reader->scan == NULL && reader->fetch == NULL &&
+		!start_reading(reader, deadline))
+		return;
+
+	context->ecxt_scantuple = reader->row;
+	for (uint64 n = 1; next_row(reader); n++)
+	{
+		bool isnull = true;
+		Datum key = 0;
+
+		if (!TTS_EMPTY(reader->row) && ExecQual(reader->qual, context))
+			key = slot_getattr(reader->row, reader->spec->column, &isnull);
+		if (!isnull)
+			sj_filter_add(&reader->filter, key);
+		if (!context->ecxt_per_tuple_memory->isReset)
+			ResetExprContext(context);
+		if (n % ROWS_PER_LOOK != 0)
+			continue;
+
+		CHECK_FOR_INTERRUPTS();
+		if (reader->filter.state == SJ_FILTER_ABANDONED)
+			break;
+		if (sj_now() > deadline)
+			return;
+	}
+	stop_reading(reader);
+	sj_filter_finish(&reader->filter);
+}
+
+/* The time between two FETCHes is not the loop's. */
+static void
+take_turn(SjFilter *filter)
+{
+	SjTableKeys *reader = (SjTableKeys *) filter;
+	int patience = reader->spec->patience;
+	MemoryContext old;
+	double now;
+
+	if (reader->countdown-- > 0)
+		return;
+	reader->countdown = REQUESTS_PER_LOOK;
+
+	now = sj_now();
+	if (patience == 0)
+		reader->credit = INFINITY;
+	else if (reader->clock_fetch == sj_fetch.number)
+		reader->credit += (now - reader->last_look) / patience;
+	reader->clock_fetch = sj_fetch.number;
+	reader->last_look = now;
+	if (reader->credit < reader->least_turn)
+		return;
+
+	old = MemoryContextSwitchTo(reader->node->state->es_query_cxt);
+	read_until(reader, now + reader->credit);
+	MemoryContextSwitchTo(old);
+	reader->last_look = sj_now();
+	reader->credit -= reader->last_look - now;
+}
+
+/*
+ * Under SERIALIZABLE, reading more of the table would conflict with more
+ * writers, so there is no filter.
+ */
+SjTableKeys *
+sj_table_keys_begin(SjFilterNode *node, int eflags)
+{
+	SjTableKeys *reader = palloc0(sizeof(SjTableKeys));
+	const SjProbedTable *spec = &((SjFilterSpec *) linitial(node->specs))->table;
+	EState *estate = node->css.ss.ps.state;
+
+	sj_filter_node_init_filter(node, 0, &reader->filter);
+	reader->filter.memory = &sj_filter_statement(estate)->memory;
+	reader->filter.complete = take_turn;
+	reader->spec = spec;
+	reader->node = &node->css.ss.ps;
+	reader->table = ExecOpenScanRelation(estate, spec->relid, eflags);
+	reader->qual = ExecInitQual(spec->qual, NULL);
+	if (OidIsValid(spec->index) && sj_lock_spare_index(spec->index))
+		reader->value = ExecInitExpr(spec->value, NULL);
+	reader->row = table_slot_create(reader->table, &estate->es_tupleTable);
+	reader->command = GetCurrentCommandId(false);
+	reader->least_turn = LEAST_TURN;
+	if (IsolationIsSerializable())
+		sj_filter_abandon(&reader->filter);
+	return reader;
+}
+
+SjFilter *
+sj_table_keys_filter(SjTableKeys *reader)
+{
+	return &reader->filter;
+}
+
+void
+sj_table_keys_explain(const SjTableKeys *reader, ExplainState *es)
+{
+	ExplainPropertyText(
+		"Keys From",
+		quote_identifier(list_nth(es->rtable_names, (int) reader->spec->relid - 1)),
+		es);
+}
+
+void
+sj_table_keys_end(SjTableKeys *reader)
+{
+	stop_reading(reader);
+}
