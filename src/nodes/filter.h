@@ -37,9 +37,9 @@
 
 typedef enum SjPlace
 {
-	SJ_PLACE_TABLE,	 /* a column of a Seq or Bitmap Heap Scan's table */
-	SJ_PLACE_QUAL,	 /* a column of any other scan's tuple, before its qual */
-	SJ_PLACE_OUTPUT, /* a column of any node's output */
+	SJ_PLACE_TABLE,	  /* a column of a Seq or Bitmap Heap Scan's table */
+	SJ_PLACE_QUAL,	  /* a column of any other scan's tuple, before its qual */
+	SJ_PLACE_OUTPUT,  /* a column of any node's output */
 	SJ_PLACE_WORKERS, /* a Gather; the "column" is a position in its relay */
 
 	/* The rest are uses of the keys themselves, which spare reading rows: */
@@ -78,7 +78,7 @@ sj_needs_whole_groups(SjGrouping grouping)
 /* What a use needs, beyond its place. */
 typedef struct SjUseSpec
 {
-	Oid opno; /* an equality of the column's own type */
+	Oid opno;		  /* an equality of the column's own type */
 	Oid key_type;	  /* the column's, but for a seek in a merge join */
 	List *partitions; /* the Oids of a parent and its child, at each level */
 	Oid relation;	  /* the index, or the foreign table */

@@ -31,7 +31,7 @@ typedef enum SjKeySourceKind
 typedef struct SjKeySource
 {
 	SjKeySourceKind kind;
-	Expr *expr;	 /* the condition or array; or what the table's rows must meet */
+	Expr *expr; /* the condition or array; or what the table's rows must meet */
 	int plan_id; /* of the SubPlan */
 
 	/* Of a table: */
@@ -108,7 +108,8 @@ sj_recheck_qual(const Plan *scan)
 	return NIL;
 }
 
-/* The parameter for the first value has this id, the next one less, and so on. */
+/* The parameter for the first value has this id, the next one less, and so on.
+ */
 #define SJ_FIRST_VALUE_ID (-1)
 
 static inline bool

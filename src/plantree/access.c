@@ -57,8 +57,9 @@ sj_partitioned_by(const SjScanNote *note, AttrNumber column, Oid opno,
 			(!OidIsValid(key->partcollation[0]) ||
 			 key->partcollation[0] == collation) &&
 			op_in_opfamily(opno, key->partopfamily[0]) &&
-			sj_bound_holds(planner_rt_fetch(note->rel->relid, note->root)->relid,
-						   level->parent_oid, level->child_oid))
+			sj_bound_holds(
+				planner_rt_fetch(note->rel->relid, note->root)->relid,
+				level->parent_oid, level->child_oid))
 			oids = lappend_oid(lappend_oid(oids, level->parent_oid),
 							   level->child_oid);
 	}
@@ -148,11 +149,12 @@ sj_can_seek_to(SjSeekColumn column, Oid key_type)
 	return family < FirstNormalObjectId &&
 		   (!IsPolymorphicType(type) || type == ANYENUMOID) &&
 		   type != RECORDOID &&
-		   OidIsValid(get_opfamily_member(family, type, key_type,
-										  column.descending
-											  ? BTLessEqualStrategyNumber
-											  : BTGreaterEqualStrategyNumber)) &&
-		   OidIsValid(get_opfamily_proc(family, type, key_type, BTORDER_PROC)) &&
+		   OidIsValid(get_opfamily_member(
+			   family, type, key_type,
+			   column.descending ? BTLessEqualStrategyNumber
+								 : BTGreaterEqualStrategyNumber)) &&
+		   OidIsValid(
+			   get_opfamily_proc(family, type, key_type, BTORDER_PROC)) &&
 		   OidIsValid(
 			   get_opfamily_proc(family, key_type, key_type, BTORDER_PROC));
 }

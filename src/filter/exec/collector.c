@@ -218,8 +218,7 @@ begin_collector(CustomScanState *css, EState *estate, int eflags)
 		return;
 	}
 	if (spec->collecting != SJ_COLLECT_IN_PASSING)
-		collector->ahead =
-			sj_ahead_create(&css->ss.ps, spec);
+		collector->ahead = sj_ahead_create(&css->ss.ps, spec);
 	collector->nfilters = list_length(collector->base.specs);
 	collector->filters = palloc0(collector->nfilters * sizeof(SjCollected));
 	for (int i = 0; i < collector->nfilters; i++)

@@ -143,7 +143,8 @@ find_bound(const ConstTest *test, bool upper, int64 *bound)
 	const Const *constant = test->constant;
 	int strategy;
 
-	if (!(sj_is_integer_type(type) && sj_is_integer_type(constant->consttype)) &&
+	if (!(sj_is_integer_type(type) &&
+		  sj_is_integer_type(constant->consttype)) &&
 		!(type == DATEOID && constant->consttype == DATEOID))
 		return false;
 

@@ -130,9 +130,8 @@ probe_keys(Search *search, const SjTarget *target)
 	Datum least;
 	Datum greatest;
 
-	if (!sj_target_keys(target,
-						target->use->ordered ? search->budget : most_probes,
-						&keys))
+	if (!sj_target_keys(
+			target, target->use->ordered ? search->budget : most_probes, &keys))
 		probes = INFINITY;
 	for (int64 n = 0; probes <= most_probes && n < keys.count; probes++)
 		n = end_of_run(search, &keys, n) + 1;
@@ -192,9 +191,10 @@ make_scan_keys(ScanKey keys, const SjUseSpec *use, Relation index)
 
 		get_op_opfamily_properties(opnos[i], family, false, &strategy, &left,
 								   &right);
-		ScanKeyEntryInitialize(&keys[i], 0, (AttrNumber) use->index_column, (StrategyNumber) strategy, right,
-							   index->rd_indcollation[use->index_column - 1], get_opcode(opnos[i]),
-							   0);
+		ScanKeyEntryInitialize(&keys[i], 0, (AttrNumber) use->index_column,
+							   (StrategyNumber) strategy, right,
+							   index->rd_indcollation[use->index_column - 1],
+							   get_opcode(opnos[i]), 0);
 	}
 	return count;
 }
@@ -234,14 +234,15 @@ static bool
 set_budget(Search *search, const SjTarget *target, double pages_left)
 {
 	const SjUseSpec *use = target->use;
-	double so_far =
-		FREE_WORK + search->pages->pages_read * search->page_work * SHARE_OF_SCAN;
+	double so_far = FREE_WORK + search->pages->pages_read * search->page_work *
+									SHARE_OF_SCAN;
 
 	if (use->probe_each)
 		so_far += (double) sj_key_uses(target)->count *
 				  (SJ_ORDERED_PROBE + SJ_SIEVED_PAGE + SJ_LISTED_ROW);
-	search->budget =
-		use->forced ? DBL_MAX / 2 : pages_left * search->page_work * SHARE_OF_SCAN;
+	search->budget = use->forced
+						 ? DBL_MAX / 2
+						 : pages_left * search->page_work * SHARE_OF_SCAN;
 	if (use->forced || (use->reads_all && !sj_fetch.may_stop) ||
 		so_far >= search->budget)
 		return false;
@@ -291,7 +292,8 @@ sj_try_index(SjIndexPages *pages, SjTarget *target, HeapScanDesc scan)
 	MemoryContext scratch;
 
 	/* Several processes would share a parallel scan, but one takes it over. */
-	pages->start = shared != NULL ? shared->phs_startblock : scan->rs_startblock;
+	pages->start =
+		shared != NULL ? shared->phs_startblock : scan->rs_startblock;
 	left = search.nblocks - position_of(pages, search.nblocks, scan->rs_cblock);
 	if (set_budget(&search, target, shared != NULL ? left / 2 : left))
 		pages->next_try = Min(pages->next_try,
@@ -353,7 +355,8 @@ add_all_visible(HeapScanDesc scan, Page page)
 	}
 }
 
-/* An index has the root of a HOT chain, whose visible tuple may lie anywhere. */
+/* An index has the root of a HOT chain, whose visible tuple may lie anywhere.
+ */
 static void
 add_if_visible(HeapScanDesc scan, OffsetNumber root)
 {

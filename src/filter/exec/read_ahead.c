@@ -31,9 +31,9 @@ struct SjAhead
 
 	List *rows; /* MinimalTuple */
 	Size size;
-	int position;	 /* of the next one to return */
-	bool ended;		 /* the input has no row after those */
-	bool begun;		 /* rows have been read ahead */
+	int position; /* of the next one to return */
+	bool ended;	  /* the input has no row after those */
+	bool begun;	  /* rows have been read ahead */
 };
 
 /* The collector then returns slots of its own as well as its child's. */

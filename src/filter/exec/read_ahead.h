@@ -12,8 +12,7 @@
 typedef struct SjAhead SjAhead;
 
 extern SjAhead *sj_ahead_create(PlanState *collector, const SjFilterSpec *spec);
-extern void sj_ahead_start(SjAhead *ahead, JoinState *join,
-						   List *joins_above);
+extern void sj_ahead_start(SjAhead *ahead, JoinState *join, List *joins_above);
 extern bool sj_ahead_is_due(const SjAhead *ahead);
 extern bool sj_ahead_is_over(const SjAhead *ahead);
 extern bool sj_ahead_keep(SjAhead *ahead, TupleTableSlot *slot);

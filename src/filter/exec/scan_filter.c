@@ -113,6 +113,17 @@ has_table_and_outer_row(const HashJoinState *join)
 			join->hj_HashTable->parallel_state != NULL);
 }
 
+/* That may run other nodes, and a qual has only memory for its row. */
+static void
+complete_filter(const SjTarget *target)
+{
+	MemoryContext old =
+		MemoryContextSwitchTo(target->node->state->es_query_cxt);
+
+	target->filter->complete(target->filter);
+	MemoryContextSwitchTo(old);
+}
+
 /* May the target test the next rows? */
 static inline bool
 may_test(SjTarget *target)
@@ -124,7 +135,7 @@ may_test(SjTarget *target)
 		return leave_untested(target);
 	if (unlikely(filter->state == SJ_FILTER_COLLECTING) &&
 		filter->complete != NULL)
-		filter->complete(filter);
+		complete_filter(target);
 	if (unlikely(filter->state != SJ_FILTER_READY || filter->held) ||
 		(target->needs_all_rows && sj_fetch.may_stop))
 		return leave_untested(target);

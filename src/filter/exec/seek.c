@@ -41,7 +41,7 @@ struct SjSeeker
 	int nruntime_keys;
 
 	AttrNumber column; /* of the scan tuple */
-	int nown_keys; /* those of the scan's plan */
+	int nown_keys;	   /* those of the scan's plan */
 	MemoryContext memory;
 	ScanKeyData bound;
 	int order; /* -1 if the scan's values descend, or else 1 */
@@ -75,9 +75,9 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
 	{
 		IndexScanState *s = (IndexScanState *) scan;
 
-		*seeker = (SjSeeker){&s->iss_ScanDesc, &s->iss_ScanKeys,
-							 &s->iss_NumScanKeys, s->iss_RuntimeKeys,
-							 s->iss_NumRuntimeKeys};
+		*seeker =
+			(SjSeeker){&s->iss_ScanDesc, &s->iss_ScanKeys, &s->iss_NumScanKeys,
+					   s->iss_RuntimeKeys, s->iss_NumRuntimeKeys};
 		index = s->iss_RelationDesc;
 		backward = ScanDirectionIsBackward(
 			((IndexScan *) scan->ps.plan)->indexorderdir);
@@ -104,18 +104,20 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
 	seeker->nown_keys = *seeker->nscan_keys;
 	seeker->memory = CurrentMemoryContext;
 	seeker->order =
-		backward != ((index->rd_indoption[index_column - 1] & INDOPTION_DESC) != 0)
+		backward !=
+				((index->rd_indoption[index_column - 1] & INDOPTION_DESC) != 0)
 			? -1
 			: 1;
 	family = index->rd_opfamily[index_column - 1];
 	type = index->rd_opcintype[index_column - 1];
 	strategy = seeker->order > 0 ? BTGreaterEqualStrategyNumber
 								 : BTLessEqualStrategyNumber;
-	ScanKeyEntryInitialize(
-		&seeker->bound, 0, (AttrNumber) index_column, strategy, key_type,
-		index->rd_indcollation[index_column - 1],
-		get_opcode(get_opfamily_member(family, type, key_type, (int16) strategy)),
-		0);
+	ScanKeyEntryInitialize(&seeker->bound, 0, (AttrNumber) index_column,
+						   strategy, key_type,
+						   index->rd_indcollation[index_column - 1],
+						   get_opcode(get_opfamily_member(
+							   family, type, key_type, (int16) strategy)),
+						   0);
 	fmgr_info(get_opfamily_proc(family, type, key_type, BTORDER_PROC),
 			  &seeker->compare_to_key);
 	fmgr_info(get_opfamily_proc(family, key_type, key_type, BTORDER_PROC),
@@ -169,7 +171,8 @@ add_scan_key(SjSeeker *seeker)
 	*seeker->nscan_keys = seeker->nown_keys + 1;
 }
 
-/* Go on at a value, which must last until the next seek.  NULL ends the scan. */
+/* Go on at a value, which must last until the next seek.  NULL ends the scan.
+ */
 static void
 seek(SjSeeker *seeker, const Datum *value)
 {
@@ -182,7 +185,8 @@ seek(SjSeeker *seeker, const Datum *value)
 		add_scan_key(seeker);
 	if (scan == seeker->marked || scan->numberOfKeys == seeker->nown_keys)
 	{
-		*seeker->descriptor = sj_index_beginscan_like(scan, *seeker->nscan_keys);
+		*seeker->descriptor =
+			sj_index_beginscan_like(scan, *seeker->nscan_keys);
 		(*seeker->descriptor)->xs_want_itup = scan->xs_want_itup;
 		if (scan != seeker->marked)
 			index_endscan(scan);
@@ -320,7 +324,8 @@ sj_prepare_seek(SjTarget *target)
 						 target->use->key_type);
 }
 
-/* The keys are listed once the unwanted rows have taken as long as that will. */
+/* The keys are listed once the unwanted rows have taken as long as that will.
+ */
 static bool
 has_keys(SjSeeker *seeker, const SjTarget *target)
 {
@@ -369,7 +374,8 @@ merge_key(const SjTarget *target, TupleTableSlot *slot, Datum *key)
 		return false;
 	*key = slot_getattr(slot, column, &isnull);
 	return !isnull &&
-		   (TupleDescAttr(slot->tts_tupleDescriptor, column - 1)->attlen != -1 ||
+		   (TupleDescAttr(slot->tts_tupleDescriptor, column - 1)->attlen !=
+				-1 ||
 			!sj_is_toasted(*key));
 }
 

@@ -105,8 +105,8 @@ start_reading(SjTableKeys *reader, double deadline)
 
 	if (reader->value == NULL || !sj_may_open_spare_index(reader->command))
 	{
-		reader->scan = table_beginscan(reader->table,
-									   reader->node->state->es_snapshot, 0, NULL);
+		reader->scan = table_beginscan(
+			reader->table, reader->node->state->es_snapshot, 0, NULL);
 		return true;
 	}
 
@@ -179,7 +179,6 @@ take_turn(SjFilter *filter)
 {
 	SjTableKeys *reader = (SjTableKeys *) filter;
 	int patience = reader->spec->patience;
-	MemoryContext old;
 	double now;
 
 	if (reader->countdown-- > 0)
@@ -196,9 +195,7 @@ take_turn(SjFilter *filter)
 	if (reader->credit < reader->least_turn)
 		return;
 
-	old = MemoryContextSwitchTo(reader->node->state->es_query_cxt);
 	read_until(reader, now + reader->credit);
-	MemoryContextSwitchTo(old);
 	reader->last_look = sj_now();
 	reader->credit -= reader->last_look - now;
 }
@@ -211,7 +208,8 @@ SjTableKeys *
 sj_table_keys_begin(SjFilterNode *node, int eflags)
 {
 	SjTableKeys *reader = palloc0(sizeof(SjTableKeys));
-	const SjProbedTable *spec = &((SjFilterSpec *) linitial(node->specs))->table;
+	const SjProbedTable *spec =
+		&((SjFilterSpec *) linitial(node->specs))->table;
 	EState *estate = node->css.ss.ps.state;
 
 	sj_filter_node_init_filter(node, 0, &reader->filter);
@@ -240,10 +238,10 @@ sj_table_keys_filter(SjTableKeys *reader)
 void
 sj_table_keys_explain(const SjTableKeys *reader, ExplainState *es)
 {
-	ExplainPropertyText(
-		"Keys From",
-		quote_identifier(list_nth(es->rtable_names, (int) reader->spec->relid - 1)),
-		es);
+	ExplainPropertyText("Keys From",
+						quote_identifier(list_nth(
+							es->rtable_names, (int) reader->spec->relid - 1)),
+						es);
 }
 
 void

@@ -37,8 +37,8 @@ typedef struct SjTarget
 
 	const SjUseSpec *use;
 	struct SjSeeker *seeker;
-	CommandId command;	 /* the current one when the executor started */
-	uint64 decided_for;	 /* a gate's filter's generation, plus one */
+	CommandId command;	/* the current one when the executor started */
+	uint64 decided_for; /* a gate's filter's generation, plus one */
 	bool shut;
 	uint64 times_used;	 /* see sj_count_use() */
 	PlanState *join;	 /* a merge join, if the target has no filter */

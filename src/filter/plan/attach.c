@@ -154,8 +154,8 @@ typedef struct NewCollector
 
 /* Make a filter of a key in the reader's input, for a column of the target. */
 static SjVerdict
-collect_key(FilterPass *pass, SjRouteRequest *request,
-			NewCollector *collection, Node *key, const Var *target)
+collect_key(FilterPass *pass, SjRouteRequest *request, NewCollector *collection,
+			Node *key, const Var *target)
 {
 	Plan *join = request->join->plan;
 	SjVerdict verdict;
@@ -350,9 +350,9 @@ collect_outer_keys(FilterPass *pass, SjRouteRequest *request)
 			add_collector(pass, &collection);
 			collection = (NewCollector){source.reader};
 		}
-		nfilters += collect_key(pass, request, &collection,
-								(Node *) source.column,
-								sj_plain_var(lsecond(clause->args))) == SJ_ACCEPT;
+		nfilters +=
+			collect_key(pass, request, &collection, (Node *) source.column,
+						sj_plain_var(lsecond(clause->args))) == SJ_ACCEPT;
 	}
 	add_collector(pass, &collection);
 	return nfilters > 0;
@@ -367,8 +367,9 @@ has_cheap_outer_side(const SjVisit *visit)
 {
 	Plan *join = visit->plan;
 	bool finished = visit->extent != SJ_UNFINISHED && !visit->limited;
-	Cost inner = finished && !IsA(join, MergeJoin) ? innerPlan(join)->total_cost
-												   : innerPlan(join)->startup_cost;
+	Cost inner = finished && !IsA(join, MergeJoin)
+					 ? innerPlan(join)->total_cost
+					 : innerPlan(join)->startup_cost;
 
 	return outerPlan(join)->total_cost <=
 		   FREE_COST + (finished ? inner : inner / SJ_INNER_ROWS_PER_ROW_AHEAD);
@@ -390,8 +391,7 @@ choose_reading_ahead(const FilterPass *pass, SjRouteRequest *request)
 		return false;
 
 	request->collecting = SJ_COLLECT_AHEAD_IF_SURE;
-	if (!request->needs_use &&
-		!sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
+	if (!request->needs_use && !sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
 		all_rows_are_wanted(request->join, &request->joins_above))
 		return true;
 
@@ -511,9 +511,10 @@ follow_merge(FilterPass *pass, const SjVisit *visit)
 			 !is_whole_table(pass, inputs[other]) ||
 			 inputs[other]->plan_rows * MIN_ROWS_PER_KEY <
 				 inputs[side]->plan_rows) &&
-			sj_route_filter(&request, inputs[side],
-							sj_plain_var(list_nth(clause->args, side))->varattno,
-							filter) == SJ_ACCEPT)
+			sj_route_filter(
+				&request, inputs[side],
+				sj_plain_var(list_nth(clause->args, side))->varattno,
+				filter) == SJ_ACCEPT)
 			filters = lappend(filters, filter);
 	}
 	if (filters == NIL)

@@ -68,7 +68,8 @@ outer_column(const NestLoop *loop, Node *operand)
 	foreach (lc, loop->nestParams)
 		if (IsA(param, Param) && param->paramkind == PARAM_EXEC &&
 			param->paramid == lfirst_node(NestLoopParam, lc)->paramno)
-			return sj_plain_var((Node *) lfirst_node(NestLoopParam, lc)->paramval);
+			return sj_plain_var(
+				(Node *) lfirst_node(NestLoopParam, lc)->paramval);
 	return NULL;
 }
 
@@ -119,7 +120,8 @@ static bool
 is_cheap_and_harmless(const PlannedStmt *stmt, Node *clause)
 {
 	return !sj_find_in_expr(clause, varies, NULL) &&
-		   !contain_mutable_functions(clause) && !sj_expr_can_fail(stmt, clause) &&
+		   !contain_mutable_functions(clause) &&
+		   !sj_expr_can_fail(stmt, clause) &&
 		   !(contain_leaked_vars(clause) &&
 			 sj_find_in_expr(clause, may_be_long, NULL));
 }

@@ -22,8 +22,8 @@ typedef struct SjRouteRequest
 	/* Test rows even where that only spares the join its own test. */
 	bool even_next_to_join;
 
-	bool only_uses;	 /* no rows are to be tested: join_filter is off */
-	bool needs_use;	 /* no filter unless its keys have one */
+	bool only_uses;	  /* no rows are to be tested: join_filter is off */
+	bool needs_use;	  /* no filter unless its keys have one */
 	bool nulls_match; /* and so they have none */
 
 	bool may_build_first; /* a hash join, before it fetches an outer row */

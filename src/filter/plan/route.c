@@ -50,7 +50,8 @@
 /* Sparing a subquery one run is worth as much as striking so many rows. */
 #define ROWS_PER_SUBQUERY 32
 
-/* A remote row costs as much as many local ones, and the estimate is often 0. */
+/* A remote row costs as much as many local ones, and the estimate is often 0.
+ */
 #define SHARD_ROWS 100000
 
 /* Keeps the work for all routes together linear in the size of the plan. */
@@ -453,7 +454,8 @@ sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
 		if ((a->vartype == b->vartype ||
 			 (sj_key_kind(request->opno, request->collation) ==
 				  SJ_KIND_INTEGER &&
-			  sj_is_integer_type(a->vartype) && sj_is_integer_type(b->vartype))) &&
+			  sj_is_integer_type(a->vartype) &&
+			  sj_is_integer_type(b->vartype))) &&
 			agrees_with_filter(request, clause->opno, clause->inputcollid))
 			return a->varno == var->varno ? b : a;
 	}
@@ -840,7 +842,8 @@ describe(const Route *route)
 		.join_id = request->join->plan->plan_node_id,
 		.built_from = request->built_from,
 		.collecting = request->collecting,
-		.rows_ahead = (int) Min(rows / SJ_INNER_ROWS_PER_ROW_AHEAD, PG_INT32_MAX),
+		.rows_ahead =
+			(int) Min(rows / SJ_INNER_ROWS_PER_ROW_AHEAD, PG_INT32_MAX),
 		.has_uses = route->has_uses,
 		.joins_above = request->joins_above,
 		.route = route->nodes,
@@ -930,7 +933,8 @@ is_worth_having(const Route *route)
 	if (route->has_uses && (route->use_rows >= request->min_rows ||
 							sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_FORCE))
 		return true;
-	return !request->needs_use && !request->only_uses && route->targets != NIL &&
+	return !request->needs_use && !request->only_uses &&
+		   route->targets != NIL &&
 		   (route->rows >= request->min_rows ||
 			sj_feature_mode(SJ_JOIN_FILTER) == SJ_MODE_FORCE);
 }

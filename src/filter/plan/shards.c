@@ -38,8 +38,8 @@
 static bool
 is_postgres_fdw(const RelOptInfo *rel)
 {
-	Oid handler =
-		GetForeignDataWrapper(GetForeignServer(rel->serverid)->fdwid)->fdwhandler;
+	Oid handler = GetForeignDataWrapper(GetForeignServer(rel->serverid)->fdwid)
+					  ->fdwhandler;
 
 	return strcmp(get_func_name(handler), "postgres_fdw_handler") == 0;
 }
@@ -51,8 +51,8 @@ plan_again(const SjKeyedScan *keyed, ForeignPath *path, List *clauses)
 	PlannerInfo *root = keyed->note->root;
 
 	return rel->fdwroutine->GetForeignPlan(
-		root, rel, planner_rt_fetch(rel->relid, root)->relid, path, NIL, clauses,
-		NULL);
+		root, rel, planner_rt_fetch(rel->relid, root)->relid, path, NIL,
+		clauses, NULL);
 }
 
 /* The path for which the wrapper writes the scan's own SQL, or NULL. */
@@ -106,8 +106,9 @@ sj_use_shard(const SjKeyedScan *keyed, SjUseSpec *use)
 static Expr *
 make_condition(const SjKeyedScan *keyed, const SjUseSpec *use, Param *keys)
 {
-	Var *column = makeVar((int) keyed->note->rel->relid, keyed->column->varattno,
-						  use->key_type, -1, InvalidOid, 0);
+	Var *column =
+		makeVar((int) keyed->note->rel->relid, keyed->column->varattno,
+				use->key_type, -1, InvalidOid, 0);
 	NullTest *unset = makeNode(NullTest);
 	ScalarArrayOpExpr *any = makeNode(ScalarArrayOpExpr);
 
@@ -125,15 +126,16 @@ make_condition(const SjKeyedScan *keyed, const SjUseSpec *use, Param *keys)
 static Param *
 add_param(PlannedStmt *stmt, Oid type)
 {
-	Param *param = (Param *) sj_make_param(
-		PARAM_EXEC, list_length(stmt->paramExecTypes),
-		(Node *) makeNullConst(type, -1, InvalidOid));
+	Param *param =
+		(Param *) sj_make_param(PARAM_EXEC, list_length(stmt->paramExecTypes),
+								(Node *) makeNullConst(type, -1, InvalidOid));
 
 	stmt->paramExecTypes = lappend_oid(stmt->paramExecTypes, type);
 	return param;
 }
 
-/* A parameter begins as zero and not as NULL, so another says that it is set. */
+/* A parameter begins as zero and not as NULL, so another says that it is set.
+ */
 static Expr *
 keys_if_set(Param *keys, Param *is_set)
 {

@@ -81,8 +81,9 @@ sj_use_partitions(const SjKeyedScan *keyed, SjUseSpec *use)
 {
 	const SjPartitionLevel *lowest;
 
-	use->partitions = sj_partitioned_by(keyed->note, sj_scanned_column(keyed->scan, keyed->column),
-										use->opno, keyed->request->collation);
+	use->partitions = sj_partitioned_by(
+		keyed->note, sj_scanned_column(keyed->scan, keyed->column), use->opno,
+		keyed->request->collation);
 	if (use->partitions == NIL)
 		return false;
 
@@ -100,7 +101,8 @@ finds_keys(const SjKeyedScan *keyed, const IndexOptInfo *index, int position,
 {
 	Oid family = index->opfamily[position - 1];
 
-	if (index->indexkeys[position - 1] != sj_scanned_column(keyed->scan, keyed->column) ||
+	if (index->indexkeys[position - 1] !=
+			sj_scanned_column(keyed->scan, keyed->column) ||
 		!op_in_opfamily(use->opno, family) ||
 		!is_deterministic(index->indexcollations[position - 1]))
 		return false;
@@ -113,7 +115,8 @@ finds_keys(const SjKeyedScan *keyed, const IndexOptInfo *index, int position,
 							 family) != SJ_TRUST_NEVER;
 }
 
-/* The smallest index of a method.  In BRIN, any column is as good as another. */
+/* The smallest index of a method.  In BRIN, any column is as good as another.
+ */
 bool
 sj_use_index(const SjKeyedScan *keyed, Oid method, SjUseSpec *use)
 {
@@ -163,7 +166,8 @@ sj_use_seeks(const SjKeyedScan *keyed, SjUseSpec *use)
 
 	if (column.index == NULL ||
 		(keyed->note->rel->tuples < MIN_ROWS_TO_SEEK && !use->forced) ||
-		column.index->indexkeys[column.position - 1] != sj_scanned_column(keyed->scan, keyed->column) ||
+		column.index->indexkeys[column.position - 1] !=
+			sj_scanned_column(keyed->scan, keyed->column) ||
 		!sj_can_seek_to(column, use->key_type))
 		return false;
 

@@ -56,7 +56,8 @@ describe_arm(StringInfo text, const SjKeyArm *arm)
 	if (arm->source.kind == SJ_KEYS_CONDITION)
 		appendStringInfoString(text, "a condition on no column");
 	else
-		appendStringInfo(text, "%s to %s%s", describe_source(&arm->source), arm->seeks ? "seeks in " : "",
+		appendStringInfo(text, "%s to %s%s", describe_source(&arm->source),
+						 arm->seeks ? "seeks in " : "",
 						 index != NULL			  ? quote_identifier(index)
 						 : OidIsValid(arm->index) ? "a dropped index"
 												  : "the partition bounds");
@@ -91,7 +92,7 @@ sj_explain_keys(CustomScanState *css, List *ancestors, ExplainState *es)
 	{
 		ExplainPropertyInteger("Keys", NULL, state->keys_sent, es);
 		if (state->fetch != NULL)
-		ExplainPropertyInteger("Rows Found by Keys", NULL, state->rows_found,
-							   es);
+			ExplainPropertyInteger("Rows Found by Keys", NULL,
+								   state->rows_found, es);
 	}
 }

@@ -53,7 +53,8 @@ sj_fetch_create(ScanState *node, SjValues *values, List *order)
 	fetch->order = order;
 	fetch->row =
 		table_slot_create(node->ss_currentRelation, &estate->es_tupleTable);
-	fetch->index_qual = sj_values_compile(values, make_ands_explicit(sj_recheck_qual(scan)));
+	fetch->index_qual =
+		sj_values_compile(values, make_ands_explicit(sj_recheck_qual(scan)));
 	if (IsA(scan, IndexOnlyScan))
 		fetch->to_index = ExecBuildProjectionInfo(
 			((IndexOnlyScan *) scan)->indextlist, node->ps.ps_ExprContext,

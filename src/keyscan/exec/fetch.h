@@ -9,7 +9,8 @@
 
 typedef struct SjKeyFetch SjKeyFetch;
 
-extern SjKeyFetch *sj_fetch_create(ScanState *node, SjValues *values, List *order);
+extern SjKeyFetch *sj_fetch_create(ScanState *node, SjValues *values,
+								   List *order);
 extern bool sj_fetch_start(SjKeyFetch *fetch, SjTidList rows,
 						   const SjTidList *returned);
 extern TupleTableSlot *sj_fetch_next(SjKeyFetch *fetch);

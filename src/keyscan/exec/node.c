@@ -21,9 +21,10 @@
  *
  * FETCHING returns the rows that the route found, less those returned already,
  * in the scan's order.  SCANNING reads the scan to its end.  So does SEEKING,
- * but where the qual rejects rows it lets the scan jump to the next key.  YIELDED
- * returns no row: in a parallel scan nobody returns one until some participant
- * has tried the routes, and if one serves, that participant returns them all.
+ * but where the qual rejects rows it lets the scan jump to the next key.
+ *YIELDED returns no row: in a parallel scan nobody returns one until some
+ *participant has tried the routes, and if one serves, that participant returns
+ *them all.
  */
 #include "postgres.h"
 
@@ -160,7 +161,8 @@ prepare_fetching(SjKeysState *state)
 	return SJ_KEYS_OK;
 }
 
-/* Returns the most hopeful outcome of any route.  *next is set if one serves. */
+/* Returns the most hopeful outcome of any route.  *next is set if one serves.
+ */
 static SjKeyOutcome
 try_routes(SjKeysState *state, SjKeysPhase *next)
 {
@@ -381,7 +383,8 @@ next_sought_row(SjKeysState *state)
 		if (passes_qual(&self->ps, row))
 		{
 			sj_seek_found_row(state->seeker);
-			return return_row(self, row, scanned_tid(outerPlanState(self), row));
+			return return_row(self, row,
+							  scanned_tid(outerPlanState(self), row));
 		}
 		InstrCountFiltered1(self, 1);
 		if (sj_seek_is_due(state->seeker))
@@ -474,8 +477,7 @@ may_use_keys(const ScanState *self, int eflags)
 
 	return estate->es_epq_active == NULL &&
 		   IsMVCCSnapshot(estate->es_snapshot) &&
-		   !(eflags &
-			 (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD)) &&
+		   !(eflags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD)) &&
 		   self->ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine();
 }
 
@@ -523,7 +525,8 @@ compile_expressions(PlanState *self, SjValues *values)
 		self->subPlan = NIL;
 		ExecAssignProjectionInfo(self, self->scandesc);
 	}
-	self->qual = sj_values_compile_qual(values, ((CustomScan *) self->plan)->custom_exprs);
+	self->qual = sj_values_compile_qual(
+		values, ((CustomScan *) self->plan)->custom_exprs);
 }
 
 static void

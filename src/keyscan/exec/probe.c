@@ -50,7 +50,7 @@ typedef struct ArmState
 
 struct SjRouteState
 {
-	ScanState *node;   /* the Keys node */
+	ScanState *node; /* the Keys node */
 	SjValues *values;
 	CommandId command; /* the current one when the executor started */
 	int count;
@@ -134,8 +134,7 @@ probe_index(Relation table, Snapshot snapshot, const ArmState *state,
 	Relation index = index_open(state->arm->index, NoLock);
 	ScanKey keys = palloc(list_length(state->arm->terms) * sizeof(ScanKeyData));
 	IndexScanDesc probe = sj_index_beginscan(
-		table, index, snapshot,
-		make_scan_keys(state, index, keys));
+		table, index, snapshot, make_scan_keys(state, index, keys));
 	bool within = probe_keys(probe, keys, state, max_rows, rows);
 
 	index_endscan(probe);
@@ -446,11 +445,10 @@ sj_follow_route(const SjRouteState *route, SjRouteBudget budget,
 		if (arms[i].keys == NULL)
 			continue;
 		result->skipped = false;
-		if (!probe_index(node->ss_currentRelation, node->ps.state->es_snapshot,
-						 &arms[i],
-						 budget.total / budget.fetch -
-							 (double) result->rows.count,
-						 &result->rows))
+		if (!probe_index(
+				node->ss_currentRelation, node->ps.state->es_snapshot, &arms[i],
+				budget.total / budget.fetch - (double) result->rows.count,
+				&result->rows))
 			return SJ_KEYS_TOO_MANY;
 	}
 

@@ -18,7 +18,7 @@ typedef struct SjRouteBudget
 
 typedef struct SjRouteResult
 {
-	SjTidList rows; /* sorted, and each once; some may be dead */
+	SjTidList rows;		/* sorted, and each once; some may be dead */
 	SjKeyValues sought; /* instead, if the route seeks */
 	int64 keys;
 	bool skipped; /* no key needed an index: none fits the partition */
@@ -26,7 +26,8 @@ typedef struct SjRouteResult
 
 typedef struct SjRouteState SjRouteState;
 
-extern SjRouteState *sj_prepare_route(ScanState *node, SjValues *values, List *arms);
+extern SjRouteState *sj_prepare_route(ScanState *node, SjValues *values,
+									  List *arms);
 extern bool sj_route_seeks(const SjRouteState *route);
 extern SjKeyOutcome sj_follow_route(const SjRouteState *route,
 									SjRouteBudget budget,

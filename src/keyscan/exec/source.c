@@ -73,7 +73,8 @@ sj_append_key(SjKeyList *keys, const Datum *values, const bool *nulls)
 
 /* The value lasts as long as the current memory context. */
 SjKeyOutcome
-sj_compute_value(PlanState *node, const SjValues *values, ExprState *expr, NullableDatum *value)
+sj_compute_value(PlanState *node, const SjValues *values, ExprState *expr,
+				 NullableDatum *value)
 {
 	if (!sj_values_are_known(values, expr->expr))
 		return SJ_KEYS_NOT_YET;
@@ -172,8 +173,8 @@ read_hash_table(SubPlanState *subplan, double max_keys, SjKeyList **keys)
  * current memory context.  The expression is the source's, if it has one.
  */
 SjKeyOutcome
-sj_read_keys(PlanState *node, const SjValues *values, const SjKeySource *source, ExprState *expr,
-			 double max_keys, SjKeyList **keys)
+sj_read_keys(PlanState *node, const SjValues *values, const SjKeySource *source,
+			 ExprState *expr, double max_keys, SjKeyList **keys)
 {
 	NullableDatum value;
 	SjKeyOutcome outcome;

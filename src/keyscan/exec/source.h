@@ -36,7 +36,8 @@ sj_nth_key(const SjKeyList *keys, int64 n)
 }
 
 extern SjKeyList *sj_new_key_list(TupleDesc fields);
-extern bool sj_append_key(SjKeyList *keys, const Datum *values, const bool *nulls);
+extern bool sj_append_key(SjKeyList *keys, const Datum *values,
+						  const bool *nulls);
 extern SjKeyOutcome sj_compute_value(PlanState *node, const SjValues *values,
 									 ExprState *expr, NullableDatum *value);
 extern SjKeyOutcome sj_read_keys(PlanState *node, const SjValues *values,

@@ -25,9 +25,9 @@ typedef struct SjKeysState
 	SjKeysNode base;
 	SjKeysSpec spec;
 	SjScanReader reader;
-	List *routes;				 /* SjRouteState; NIL if it can only scan */
-	SjKeyFetch *fetch;			 /* NULL if it can only scan */
-	SjSeeker *seeker;			 /* NULL unless a route seeks */
+	List *routes;	   /* SjRouteState; NIL if it can only scan */
+	SjKeyFetch *fetch; /* NULL if it can only scan */
+	SjSeeker *seeker;  /* NULL unless a route seeks */
 	SjValues *values;
 	List *index_values; /* the index conditions, if they have any of those */
 	struct SjKeysShared *shared; /* NULL unless the scan is parallel */

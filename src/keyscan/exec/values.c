@@ -4,11 +4,12 @@
  *
  * A *value* is a stable expression such as current_setting('app.id')::int.  It
  * could fail, and between two FETCHes it could change.  So the node never
- * computes one of its own accord.  The qual does, at the point where stock first
- * would, and the result then holds until the FETCH ends.  A route may use it if
- * that FETCH is the last.
+ * computes one of its own accord.  The qual does, at the point where stock
+ *first would, and the result then holds until the FETCH ends.  A route may use
+ *it if that FETCH is the last.
  *
- * A value is compiled as a parameter with a callback, as a PL/pgSQL variable is.
+ * A value is compiled as a parameter with a callback, as a PL/pgSQL variable
+ *is.
  */
 #include "postgres.h"
 
@@ -63,7 +64,8 @@ compute(Value *value, ExprContext *context)
 		ExecEvalExprSwitchContext(value->expr, context, &result->isnull);
 	old = MemoryContextSwitchTo(context->ecxt_per_query_memory);
 	if (!result->isnull)
-		result->value = datumCopy(result->value, value->by_value, value->length);
+		result->value =
+			datumCopy(result->value, value->by_value, value->length);
 	MemoryContextSwitchTo(old);
 	value->fetch = sj_fetch.number;
 	return *result;
@@ -114,8 +116,8 @@ sj_values_create(PlanState *node, List *exprs)
 	ParamListInfo own = node->state->es_param_list_info;
 	ListCell *lc;
 
-	*values = (SjValues){node, exprs, palloc0(list_length(exprs) * sizeof(Value)),
-						 own, own};
+	*values = (SjValues){node, exprs,
+						 palloc0(list_length(exprs) * sizeof(Value)), own, own};
 	if (exprs == NIL)
 		return values;
 

@@ -237,7 +237,8 @@ attach_to_scan(PlannedStmt *stmt, const SjVisit *visit, bool forced)
 	spec.table_rows = (int) Min(Max(note->rel->tuples, 0), INT_MAX);
 
 	/* A later condition may meet few of the rows. */
-	spec.row_work = has_unhashed_subplan(linitial(plan->qual)) ? RESCAN_WORK : 1;
+	spec.row_work =
+		has_unhashed_subplan(linitial(plan->qual)) ? RESCAN_WORK : 1;
 	return make_node(stmt, scan, &spec);
 }
 
@@ -275,7 +276,6 @@ sj_attach_keys(PlannedStmt *stmt)
 
 		CHECK_FOR_INTERRUPTS();
 		if (may_wrap(visit))
-			*visit->slot =
-				attach_to_scan(stmt, visit, mode == SJ_MODE_FORCE);
+			*visit->slot = attach_to_scan(stmt, visit, mode == SJ_MODE_FORCE);
 	}
 }

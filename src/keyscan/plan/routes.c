@@ -77,8 +77,8 @@ refuse(RouteSearch *search, SjVerdict verdict)
 
 /*
  * May the node compute this where the scan would not?  The result of an
- * InitPlan, or one of the node's values, is safe: the node waits for the qual to
- * compute it.
+ * InitPlan, or one of the node's values, is safe: the node waits for the qual
+ * to compute it.
  */
 bool
 sj_keys_may_compute(Node *expr)
@@ -107,7 +107,9 @@ as_term(const RouteSearch *search, Node *condition)
 {
 	OpExpr *op = (OpExpr *) condition;
 	bool negated = is_notclause(condition);
-	AttrNumber column = sj_scanned_column(search->scan, negated ? (Node *) get_notclausearg(condition) : condition);
+	AttrNumber column = sj_scanned_column(
+		search->scan,
+		negated ? (Node *) get_notclausearg(condition) : condition);
 
 	if (column != 0)
 		return make_term(column, BooleanEqualOperator, InvalidOid, -1,
@@ -433,9 +435,9 @@ table_source(const RouteSearch *outer, const SjKeyTable *table, int plan_id)
 						  sj_scan_sees_hidden_rows(outer->stmt, relid)};
 	SjKeySource source = {SJ_KEYS_TABLE, make_ands_explicit(table->conditions),
 						  plan_id, relid};
-	Cover cover = cover_terms(&search, (SjKeySource){SJ_KEYS_NONE},
-							  add_known_terms(&search, NIL, table->conditions),
-							  NIL);
+	Cover cover =
+		cover_terms(&search, (SjKeySource){SJ_KEYS_NONE},
+					add_known_terms(&search, NIL, table->conditions), NIL);
 
 	if (cover.arms != NIL)
 	{
@@ -475,8 +477,9 @@ cover_by_table(RouteSearch *search, Node *test, List *known)
 
 			if (column == 0 || list_length(terms) == INDEX_MAX_KEYS)
 				continue;
-			terms = lappend(terms, make_term(column, link->opno, link->collation,
-											 list_length(terms), NULL));
+			terms =
+				lappend(terms, make_term(column, link->opno, link->collation,
+										 list_length(terms), NULL));
 			source.columns = lappend_int(source.columns, link->inner);
 		}
 		if (terms != NIL &&

@@ -6,8 +6,8 @@
  *
  * is true only for a project that some row of members with who = me() has.  The
  * Keys node can list those without running the subquery.  Any of the other
- * conditions may be left out, since more keys do no harm, so it takes only those
- * that cannot fail.  It must take all that hide rows.
+ * conditions may be left out, since more keys do no harm, so it takes only
+ *those that cannot fail.  It must take all that hide rows.
  */
 #include "postgres.h"
 
@@ -102,10 +102,10 @@ output_column(const TableSearch *search, const SjKeyTable *table, Node *operand)
 
 	if (position < 0)
 		return NULL;
-	return own_column(table, (Node *) list_nth_node(
-								 TargetEntry, table->note->root->processed_tlist,
-								 position)
-								 ->expr);
+	return own_column(
+		table, (Node *) list_nth_node(
+				   TargetEntry, table->note->root->processed_tlist, position)
+				   ->expr);
 }
 
 static void
@@ -191,7 +191,8 @@ only_joins(const TableSearch *search, const PlannerInfo *root)
 {
 	const Query *query = root->parse;
 
-	return root == list_nth(root->glob->subroots, search->subplan->plan_id - 1) &&
+	return root ==
+			   list_nth(root->glob->subroots, search->subplan->plan_id - 1) &&
 		   root->join_info_list == NIL && !query->hasAggs &&
 		   query->groupingSets == NIL && !root->hasHavingQual &&
 		   query->setOperations == NULL && !query->hasTargetSRFs;
@@ -215,7 +216,8 @@ consider_scan(Plan *plan, const void *arg)
 		sj_outermost_barrier(note->root) != NULL)
 		return false;
 
-	policies = sj_clauses_below_level(note->rel, note->root->qual_security_level);
+	policies =
+		sj_clauses_below_level(note->rel, note->root->qual_security_level);
 	foreach (lc, note->rel->baserestrictinfo)
 	{
 		Node *clause = (Node *) lfirst_node(RestrictInfo, lc)->clause;
