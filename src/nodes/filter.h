@@ -129,7 +129,7 @@ typedef struct SjProbedTable
 	Oid index;		   /* finds the rows for which its first column has */
 	Oid opno;		   /* this equality */
 	Expr *value;	   /* with this value; or else there is no index */
-	int patience;	   /* the loop's time for each unit spent on the table */
+	int patience;	   /* the loop's least time for each unit of reading */
 } SjProbedTable;
 
 typedef struct SjFilterSpec

@@ -63,6 +63,7 @@ typedef struct SjCollector
 	int nfilters;	/* zero under EvalPlanQual */
 	SjAhead *ahead; /* NULL unless it reads ahead */
 	SjTableKeys *table;
+	uint64 rows; /* that it has returned, if it has a table */
 } SjCollector;
 
 /* Add this participant's keys to the list in shared memory. */
@@ -208,7 +209,7 @@ begin_collector(CustomScanState *css, EState *estate, int eflags)
 
 	spec = linitial(collector->base.specs);
 	if (spec->collecting == SJ_COLLECT_FROM_TABLE)
-		collector->table = sj_table_keys_begin(&collector->base, eflags);
+		collector->table = sj_table_keys_begin(&collector->base, &collector->rows, eflags);
 	if (spec->collecting == SJ_FOLLOW_MERGE || collector->table != NULL)
 	{
 		link_to_child(&collector->base,
@@ -371,6 +372,12 @@ exec_collector(CustomScanState *css)
 	SjCollector *collector = (SjCollector *) css;
 	TupleTableSlot *slot;
 
+	if (collector->table != NULL)
+	{
+		slot = ExecProcNode(outerPlanState(css));
+		collector->rows += !TupIsNull(slot);
+		return slot;
+	}
 	if (collector->ahead == NULL)
 		return collect_next(collector);
 	if (sj_ahead_next(collector->ahead, &slot))

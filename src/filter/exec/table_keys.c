@@ -4,8 +4,9 @@
  *
  * Stock never reads that table whole, and the loop may end at any row.  So the
  * table is read a little at a time, whenever a target asks for the filter, and
- * never for more than a share of the time that the loop has taken.  The keys
- * depend on no parameter, so they last through rescans.
+ * never for more than a share of the time that the loop has taken.  That share
+ * grows with the share of probes that find nothing, which the filter will
+ * spare.  The keys depend on no parameter, so they last through rescans.
  */
 #include "postgres.h"
 
@@ -29,6 +30,13 @@
 /* A shorter turn would not pay for bringing the table into the cache. */
 #define LEAST_TURN (50 * SJ_MICROSECOND)
 
+/* The loop's rows for each outer row: few, and too many for any reading. */
+#define FEW_MATCHES 0.1
+#define MANY_MATCHES 0.5
+
+/* The loop's time for each unit spent on the table, in between those. */
+#define MOST_PATIENCE 10
+
 struct SjTableKeys
 {
 	SjFilter filter;
@@ -45,6 +53,8 @@ struct SjTableKeys
 	SjTidList tids;
 	int64 next;
 
+	const Instrumentation *outer; /* counts the loop's outer rows */
+	const uint64 *loop_rows;
 	int countdown;
 	uint64 clock_fetch; /* in which the clock was last read */
 	double last_look;
@@ -173,12 +183,23 @@ read_until(SjTableKeys *reader, double deadline)
 	sj_filter_finish(&reader->filter);
 }
 
+static double
+share_of_time(const SjTableKeys *reader)
+{
+	double outer_rows = reader->outer->ntuples + reader->outer->tuplecount;
+	double rows = (double) *reader->loop_rows;
+
+	if (rows > MANY_MATCHES * outer_rows)
+		return 0;
+	return 1.0 / (rows > FEW_MATCHES * outer_rows ? MOST_PATIENCE
+												  : reader->spec->patience);
+}
+
 /* The time between two FETCHes is not the loop's. */
 static void
 take_turn(SjFilter *filter)
 {
 	SjTableKeys *reader = (SjTableKeys *) filter;
-	int patience = reader->spec->patience;
 	double now;
 
 	if (reader->countdown-- > 0)
@@ -186,10 +207,10 @@ take_turn(SjFilter *filter)
 	reader->countdown = REQUESTS_PER_LOOK;
 
 	now = sj_now();
-	if (patience == 0)
+	if (reader->spec->patience == 0)
 		reader->credit = INFINITY;
 	else if (reader->clock_fetch == sj_fetch.number)
-		reader->credit += (now - reader->last_look) / patience;
+		reader->credit += (now - reader->last_look) * share_of_time(reader);
 	reader->clock_fetch = sj_fetch.number;
 	reader->last_look = now;
 	if (reader->credit < reader->least_turn)
@@ -205,8 +226,9 @@ take_turn(SjFilter *filter)
  * writers, so there is no filter.
  */
 SjTableKeys *
-sj_table_keys_begin(SjFilterNode *node, int eflags)
+sj_table_keys_begin(SjFilterNode *node, const uint64 *loop_rows, int eflags)
 {
+	PlanState *outer = outerPlanState(outerPlanState(node));
 	SjTableKeys *reader = palloc0(sizeof(SjTableKeys));
 	const SjProbedTable *spec =
 		&((SjFilterSpec *) linitial(node->specs))->table;
@@ -224,6 +246,10 @@ sj_table_keys_begin(SjFilterNode *node, int eflags)
 	reader->row = table_slot_create(reader->table, &estate->es_tupleTable);
 	reader->command = GetCurrentCommandId(false);
 	reader->least_turn = LEAST_TURN;
+	if (outer->instrument == NULL)
+		outer->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
+	reader->outer = outer->instrument;
+	reader->loop_rows = loop_rows;
 	if (IsolationIsSerializable())
 		sj_filter_abandon(&reader->filter);
 	return reader;

@@ -39,8 +39,8 @@
 #define MAX_INDEX_SELECTIVITY 0.05
 
 /*
- * Reading the table takes a quarter of the time that the loop has taken.  It
- * takes as much again if the loop is expected to take several times as long.
+ * While most probes find nothing, reading the table may take a quarter of the
+ * loop's time; or as much again, if the loop is expected to take far longer.
  */
 #define PATIENCE 4
 
