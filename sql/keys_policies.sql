@@ -47,10 +47,47 @@ SET app.who = 7;
 SELECT under('project IN (SELECT project FROM members WHERE who = (SELECT me()))');
 SELECT under('project IN (SELECT my_projects())');
 SELECT under('EXISTS (SELECT FROM members m WHERE m.project = docs.project AND who = me())');
-SELECT under('me() IN (SELECT who FROM members m WHERE m.project = docs.project)', 'same_rows');
-SELECT under('(me(), project) IN (SELECT who, project FROM members)', 'same_rows');
-SELECT under('(SELECT who FROM members m WHERE m.project = docs.project) = me()', 'same_rows');
-SELECT under('me() = 1 OR me() IN (SELECT who FROM members m WHERE m.project = docs.project)', 'same_rows');
+SELECT under('me() IN (SELECT who FROM members m WHERE m.project = docs.project)');
+SELECT under('(me(), project) IN (SELECT who, project FROM members)');
+SELECT under('(SELECT who FROM members m WHERE m.project = docs.project) = me()');
+SELECT under('me() = 1 OR me() IN (SELECT who FROM members m WHERE m.project = docs.project)');
+SELECT under('(SELECT active FROM members m WHERE m.project = docs.project AND who = (SELECT me()))');
+SELECT under('project = 7 + 500 * (me() - 7) AND id IN (SELECT 7 UNION SELECT 3007) OR me() = 1');
+SELECT under('author = me() + 5000 OR project IN (SELECT my_projects())');
+
+-- Keys come from a table only if its own policy can be applied to them.
+ALTER POLICY active ON members USING (project IN (SELECT generate_series(0, 1999)));
+SELECT under('me() IN (SELECT who FROM members m WHERE m.project = docs.project)');
+SELECT under('project IN (SELECT project FROM members WHERE who = me())');
+ALTER POLICY active ON members USING (active);
+
+-- A value is computed only where stock computes it, and anew for each FETCH.
+ALTER POLICY p ON docs USING (project IN (SELECT generate_series(0, 2999)) OR me() = 1);
+SET ROLE regress_keys_member;
+SET app.who = 'nobody';
+SELECT same_rows('SELECT count(*) FROM docs', 'force');
+RESET ROLE;
+ALTER POLICY p ON docs USING (author = me() OR project IN (SELECT -1));
+CREATE FUNCTION fetch_as_two(mode text, OUT ids int[]) LANGUAGE plpgsql AS $$
+DECLARE
+  rows refcursor;
+  id int;
+BEGIN
+  PERFORM use_mode(mode), set_config('app.who', '7', true);
+  OPEN rows NO SCROLL FOR EXECUTE 'SELECT id FROM docs';
+  LOOP
+    FETCH rows INTO id;
+    EXIT WHEN NOT FOUND;
+    ids := ids || id;
+    PERFORM set_config('app.who', '3', true);
+  END LOOP;
+END $$;
+SET ROLE regress_keys_member;
+SELECT fetch_as_two('off');
+SELECT fetch_as_two('force');
+SET app.who = 7;
+SELECT keyed('SELECT id FROM docs');
+RESET ROLE;
 
 -- Several permissive policies; a cached plan follows the setting and the role.
 CREATE POLICY own ON docs USING (author = (SELECT me()));
@@ -100,5 +137,5 @@ SELECT reason FROM pg_semijoin_explain('SELECT * FROM docs') WHERE feature = 'ke
 RESET ROLE;
 
 DROP TABLE docs, members;
-DROP FUNCTION me, my_projects, spy, keyed, under;
+DROP FUNCTION me, my_projects, spy, keyed, under, fetch_as_two;
 DROP ROLE regress_keys_member, regress_keys_other;

@@ -6,6 +6,7 @@
 
 #include "nodes/nodeFuncs.h"
 
+#include "common/compat.h"
 #include "nodes/codec.h"
 #include "nodes/keyscan.h"
 
@@ -14,8 +15,9 @@ replace_values(Node *node, List *values)
 {
 	ListCell *lc;
 
-	if (node == NULL)
-		return NULL;
+	/* SQL/JSON catches some of the errors in its parts. */
+	if (node == NULL || sj_is_sql_json(node))
+		return node;
 	foreach (lc, values)
 	{
 		Param *param;

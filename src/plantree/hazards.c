@@ -18,6 +18,7 @@
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -28,6 +29,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "analyze/build.h"
 #include "analyze/fallible.h"
 #include "analyze/sql_bodies.h"
 #include "common/compat.h"
@@ -280,6 +282,58 @@ sj_expr_is_harmless(const PlannedStmt *stmt, const void *expr, bool hidden)
 		   !(hidden && contain_leaked_vars((Node *) expr));
 }
 
+/* A window function is as safe as the aggregate, or else as its arguments. */
+static Node *
+without_window_calls(Node *node, void *unused)
+{
+	WindowFunc *call = (WindowFunc *) node;
+	Aggref *aggregate;
+	ListCell *lc;
+
+	if (node == NULL || !IsA(node, WindowFunc))
+		return expression_tree_mutator(node, without_window_calls, NULL);
+
+	switch (call->winfnoid)
+	{
+		case F_ROW_NUMBER:
+		case F_RANK_:
+		case F_DENSE_RANK_:
+		case F_PERCENT_RANK_:
+		case F_CUME_DIST_:
+			return sj_make_null(node);
+		case F_FIRST_VALUE:
+		case F_LAST_VALUE:
+		case F_LAG_ANYELEMENT:
+		case F_LEAD_ANYELEMENT:
+			return linitial(call->args);
+		default:
+			break;
+	}
+
+	aggregate = makeNode(Aggref);
+	aggregate->aggfnoid = call->winfnoid;
+	aggregate->aggtype = call->wintype;
+	aggregate->inputcollid = call->inputcollid;
+	aggregate->aggfilter = call->aggfilter;
+	foreach (lc, call->args)
+		aggregate->args = lappend(aggregate->args,
+								  makeTargetEntry(lfirst(lc), 0, NULL, false));
+	return call->winagg ? (Node *) aggregate : node;
+}
+
+/* A frame with an offset can fail, whatever the functions are. */
+static void *
+fallible_expressions(const PlannedStmt *stmt, Plan *plan)
+{
+	const WindowAgg *window = (const WindowAgg *) plan;
+	List *exprs = sj_plan_expressions(stmt, plan);
+
+	if (IsA(plan, WindowAgg) && window->startOffset == NULL &&
+		window->endOffset == NULL)
+		return without_window_calls((Node *) exprs, NULL);
+	return exprs;
+}
+
 /* The node's own expressions, whatever its inputs do. */
 bool
 sj_plan_node_can_fail(const PlannedStmt *stmt, Plan *plan)
@@ -288,8 +342,8 @@ sj_plan_node_can_fail(const PlannedStmt *stmt, Plan *plan)
 
 	if (memo->node_can_fail == SJ_UNASKED)
 		memo->node_can_fail =
-			sj_expr_can_fail(stmt, sj_plan_expressions(stmt, plan)) ? SJ_YES
-																	: SJ_NO;
+			sj_expr_can_fail(stmt, fallible_expressions(stmt, plan)) ? SJ_YES
+																	 : SJ_NO;
 	return memo->node_can_fail == SJ_YES;
 }
 

@@ -194,7 +194,7 @@ sj_verify_strike(const SjTarget *target, Datum value, bool isnull)
 int
 sj_verified_sieve(const SjTarget *target, const SjPageRows *rows)
 {
-	Relation table = ((ScanState *) target->node)->ss_currentRelation;
+	Relation table = target->table;
 	OffsetNumber before[MaxHeapTuplesPerPage];
 	int kept;
 

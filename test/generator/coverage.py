@@ -31,6 +31,10 @@ JOIN_FORMS = {
 }
 KEYS_FORMS = {
     "keys from a hash table": re.compile(r"Keys From: .*SubPlan.*\n *Runs by Keys: [1-9]"),
+    "keys from a subquery's table": re.compile(r"Keys From: .*a table.*\n *Runs by Keys: [1-9]"),
+    "keys skipped partitions": re.compile(r"Partitions Skipped: [1-9]"),
+    "keys chose a scan's pages": re.compile(r"Scans by Index: [1-9]"),
+    "an index scan sought a key": re.compile(r"Index Seeks: [1-9]"),
 }
 
 # Likewise for the nodes that spare a subquery its reruns.

@@ -1,4 +1,4 @@
-"""Subqueries whose few keys could be sent to an index or to some partitions."""
+"""Subqueries and joins whose few keys could be sent to an index or to some partitions."""
 
 from generator import conditions, reads, sources
 from generator.conditions import filters, where
@@ -90,4 +90,49 @@ def _not_in_shown(s: Scope) -> Statement:
     return Statement(f"SELECT {a.alias}.id, {', '.join(tests)} FROM {a.item}")
 
 
-KINDS = {_under_or: 9, _under_or_rescanned: 1, _under_or_joined: 2, _alone: 2, _not_in_shown: 4}
+def _value_in_correlated(s: Scope) -> Statement:
+    """Compare a stable value with the output of a subquery that PostgreSQL cannot hash."""
+    a, b = s.alias(sources.table(s)), s.alias(sources.table(s))
+    column = s.pick(INDEXED)
+    tests = [f"{b.alias}.{column} = {a.alias}.{column}", *filters(s, b, 30)]
+    value = f"stable_copy({s.pick((0, 1, 2))})"
+    rows = f"FROM {b.item}{where(tests)}"
+    test = s.pick(
+        (
+            f"{value} IN (SELECT {b.alias}.f {rows})",
+            f"(SELECT {b.alias}.f {rows} ORDER BY 1 LIMIT 1) = {value}",
+        )
+    )
+    other = _indexed_condition(s, a)
+    return Statement(f"SELECT {reads.shown(s, a)} FROM {a.item} WHERE {test} OR {other}")
+
+
+def _few_joined_to_many(s: Scope) -> Statement:
+    """Join a few rows to a table as it is, grouped or numbered, on a column with an index."""
+    a, b = s.alias(sources.table(s)), s.alias(sources.table(s))
+    column = s.pick(INDEXED)
+    key = f"{b.alias}.{column}"
+    rows = f"FROM {b.item}{where(filters(s, b, 20))}"
+    many = s.pick(
+        (
+            f"SELECT {key} AS key, {b.alias}.id AS n {rows}",
+            f"SELECT {key} AS key, count(*) AS n {rows} GROUP BY 1",
+            f"SELECT {key} AS key, rank() OVER (PARTITION BY {key} ORDER BY {b.alias}.id) n {rows}",
+        )
+    )
+    few = f"{a.alias}.id IN ({s.pick(('1', '2, 5', '3, 4, 9', '6, 400, 1500'))})"
+    return Statement(
+        f"SELECT {a.alias}.id, many.n FROM {a.item} {s.pick(('JOIN', 'LEFT JOIN'))} ({many}) many "
+        f"ON many.key = {a.alias}.{column} WHERE {few}"
+    )
+
+
+KINDS = {
+    _under_or: 9,
+    _under_or_rescanned: 1,
+    _under_or_joined: 2,
+    _alone: 2,
+    _not_in_shown: 4,
+    _value_in_correlated: 3,
+    _few_joined_to_many: 8,
+}

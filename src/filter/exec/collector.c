@@ -209,7 +209,8 @@ begin_collector(CustomScanState *css, EState *estate, int eflags)
 
 	spec = linitial(collector->base.specs);
 	if (spec->collecting == SJ_COLLECT_FROM_TABLE)
-		collector->table = sj_table_keys_begin(&collector->base, &collector->rows, eflags);
+		collector->table =
+			sj_table_keys_begin(&collector->base, &collector->rows, eflags);
 	if (spec->collecting == SJ_FOLLOW_MERGE || collector->table != NULL)
 	{
 		link_to_child(&collector->base,
@@ -241,9 +242,11 @@ link_collector(SjCollector *collector, PlanState *join)
 			castNode(HashJoinState, join)->hj_OuterNotEmpty = true;
 		if (collector->base.css.ss.ps.plan->parallel_aware)
 			filter->expected = ((Hash *) innerPlan(join->plan))->rows_total;
-		sj_sample_set_join(
-			&filter->sample, join,
-			filter->built_from == SJ_RIGHT ? collector->filters[i].column : 0);
+		sj_sample_set_join(&filter->sample, join,
+						   filter->built_from == SJ_RIGHT &&
+								   IsA(join, HashJoinState)
+							   ? collector->filters[i].column
+							   : 0);
 		sj_find_targets(&collector->base.found, filter, spec, join,
 						filtered_input(join, spec));
 	}
@@ -252,7 +255,7 @@ link_collector(SjCollector *collector, PlanState *join)
 	{
 		SjTarget *target = lfirst(lc);
 
-		if (target->filter->built_from == SJ_RIGHT)
+		if (target->filter->built_from == SJ_RIGHT && IsA(join, HashJoinState))
 			target->builder = castNode(HashJoinState, join);
 		target->forward = sj_relay_forward;
 	}

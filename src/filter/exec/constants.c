@@ -47,6 +47,13 @@ typedef struct ConstTest
 	const Const *constant;
 } ConstTest;
 
+/* The targets that are made for one node. */
+typedef struct ConstTargets
+{
+	PlanState *node;
+	List *targets;
+} ConstTargets;
+
 static bool
 parse_test(List *args, Oid opno, Oid collation, ConstTest *test)
 {
@@ -68,36 +75,36 @@ parse_comparison(Node *qual, ConstTest *test)
 }
 
 static SjFilter *
-new_filter(ScanState *scan, Oid opno, Oid collation)
+new_filter(ConstTargets *scan, Oid opno, Oid collation)
 {
 	SjFilter *filter = palloc(sizeof(SjFilter));
 
 	*filter =
 		(SjFilter){.key = palloc0(sizeof(SjKey)),
 				   .built_from = SJ_RIGHT,
-				   .memory = &sj_filter_statement(scan->ps.state)->memory};
+				   .memory = &sj_filter_statement(scan->node->state)->memory};
 	sj_key_init(filter->key, opno, collation,
-				scan->ps.ps_ExprContext->ecxt_per_tuple_memory);
+				scan->node->ps_ExprContext->ecxt_per_tuple_memory);
 	filter->key->nulls = SJ_NULL_MATCHES_NOTHING;
 	return filter;
 }
 
 static void
-apply(ScanState *scan, const Var *column, SjFilter *filter)
+apply(ConstTargets *scan, const Var *column, SjFilter *filter)
 {
 	SjTarget *target = palloc(sizeof(SjTarget));
 
 	sj_filter_finish(filter);
 	*target = (SjTarget){.filter = filter,
-						 .node = &scan->ps,
+						 .node = scan->node,
 						 .place = SJ_PLACE_TABLE,
 						 .column = column->varattno,
 						 .width = get_typlen(column->vartype)};
-	sj_attach_targets(list_make1(target));
+	scan->targets = lappend(scan->targets, target);
 }
 
 static void
-filter_by_values(ScanState *scan, const ConstTest *test, const Datum *values,
+filter_by_values(ConstTargets *scan, const ConstTest *test, const Datum *values,
 				 const bool *nulls, int n)
 {
 	SjFilter *filter;
@@ -116,7 +123,7 @@ filter_by_values(ScanState *scan, const ConstTest *test, const Datum *values,
 }
 
 static void
-filter_by_list(ScanState *scan, ScalarArrayOpExpr *in)
+filter_by_list(ConstTargets *scan, ScalarArrayOpExpr *in)
 {
 	ConstTest test;
 	ArrayType *array;
@@ -160,7 +167,7 @@ find_bound(const ConstTest *test, bool upper, int64 *bound)
 
 /* If the test is a lower bound, look for an upper one close above it. */
 static void
-filter_by_range(ScanState *scan, const ConstTest *lower, List *quals)
+filter_by_range(ConstTargets *scan, const ConstTest *lower, List *quals)
 {
 	int64 least;
 	ListCell *lc;
@@ -189,6 +196,31 @@ filter_by_range(ScanState *scan, const ConstTest *lower, List *quals)
 		apply(scan, lower->column, filter);
 		return;
 	}
+}
+
+/* Targets on a table that reject only rows for which the quals do not hold. */
+List *
+sj_constant_targets(PlanState *node, List *quals)
+{
+	ConstTargets made = {node};
+	ListCell *lc;
+
+	quals = list_truncate(list_copy(quals), MAX_CONDITIONS);
+	foreach (lc, quals)
+	{
+		ConstTest test;
+
+		CHECK_FOR_INTERRUPTS();
+		if (IsA(lfirst(lc), ScalarArrayOpExpr))
+			filter_by_list(&made, lfirst(lc));
+		else if (parse_comparison(lfirst(lc), &test))
+		{
+			filter_by_values(&made, &test, &test.constant->constvalue,
+							 &test.constant->constisnull, 1);
+			filter_by_range(&made, &test, quals);
+		}
+	}
+	return made.targets;
 }
 
 /* Is it more than a built-in comparison, a column or a constant? */
@@ -273,20 +305,7 @@ sj_filter_by_constants(PlanState *node)
 	else if (!IsA(node, SeqScanState))
 		scan = (ScanState *) outerPlanState(node);
 	unfiltered = scan->ps.ExecProcNodeReal;
-	foreach (lc, quals)
-	{
-		ConstTest test;
-
-		CHECK_FOR_INTERRUPTS();
-		if (IsA(lfirst(lc), ScalarArrayOpExpr))
-			filter_by_list(scan, lfirst(lc));
-		else if (parse_comparison(lfirst(lc), &test))
-		{
-			filter_by_values(scan, &test, &test.constant->constvalue,
-							 &test.constant->constisnull, 1);
-			filter_by_range(scan, &test, quals);
-		}
-	}
+	sj_attach_targets(sj_constant_targets(&scan->ps, quals));
 
 	/* A Lookup needs the number of rows struck, to know what its runs cost. */
 	if (is_lookup && scan->ps.ExecProcNodeReal != unfiltered &&

@@ -7,6 +7,7 @@
 
 #include "nodes/execnodes.h"
 
+extern List *sj_constant_targets(PlanState *node, List *quals);
 extern void sj_filter_by_constants(PlanState *node);
 
 #endif /* SJ_FILTER_EXEC_CONSTANTS_H */

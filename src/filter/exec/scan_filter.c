@@ -770,7 +770,7 @@ attach(SjTarget *target)
 	if (target->place == SJ_PLACE_TABLE)
 	{
 		if (target->layout == NULL)
-			sj_sieve_init(target);
+			sj_sieve_init(target, ((ScanState *) node)->ss_currentRelation);
 		if (target->hidden && state->original == NULL)
 			state->original = palloc0(sizeof(OriginalPage));
 		state->table_targets =

@@ -42,6 +42,8 @@ struct SjSeeker
 
 	AttrNumber column; /* of the scan tuple */
 	int nown_keys;	   /* those of the scan's plan */
+	ScanKey own_keys;
+	ScanKey more_keys; /* with room for the bound */
 	MemoryContext memory;
 	ScanKeyData bound;
 	int order; /* -1 if the scan's values descend, or else 1 */
@@ -102,6 +104,8 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
 						 ? index->rd_index->indkey.values[index_column - 1]
 						 : (AttrNumber) index_column;
 	seeker->nown_keys = *seeker->nscan_keys;
+	seeker->own_keys = *seeker->scan_keys;
+	seeker->more_keys = palloc((seeker->nown_keys + 1) * sizeof(ScanKeyData));
 	seeker->memory = CurrentMemoryContext;
 	seeker->order =
 		backward !=
@@ -147,28 +151,53 @@ place_of_bound(const SjSeeker *seeker)
 	return *seeker->nscan_keys > seeker->nown_keys ? place - 1 : place;
 }
 
+/* The scan computes its run-time keys into the array, through these pointers.
+ */
+static void
+move_scan_keys(SjSeeker *seeker, ScanKey to, int place, bool adding)
+{
+	ScanKey from = *seeker->scan_keys;
+
+	for (int i = 0; i < seeker->nown_keys; i++)
+	{
+		int shift = i >= place ? 1 : 0;
+		ScanKey old = &from[adding ? i : i + shift];
+		ScanKey moved = &to[adding ? i + shift : i];
+
+		*moved = *old;
+		for (int n = 0; n < seeker->nruntime_keys; n++)
+			if (seeker->runtime_keys[n].scan_key == old)
+				seeker->runtime_keys[n].scan_key = moved;
+	}
+	*seeker->scan_keys = to;
+	*seeker->nscan_keys = seeker->nown_keys + (adding ? 1 : 0);
+}
+
 /* Between seeks the added key is IS NOT NULL, which is what a rescan gets. */
 static void
 add_scan_key(SjSeeker *seeker)
 {
 	int place = place_of_bound(seeker);
-	ScanKey own = *seeker->scan_keys;
-	ScanKey keys = palloc((seeker->nown_keys + 1) * sizeof(ScanKeyData));
 
-	for (int i = 0; i < seeker->nown_keys; i++)
-		keys[i < place ? i : i + 1] = own[i];
-	ScanKeyEntryInitialize(&keys[place], SK_ISNULL | SK_SEARCHNOTNULL,
-						   seeker->bound.sk_attno, InvalidStrategy, InvalidOid,
-						   InvalidOid, InvalidOid, 0);
-	for (int i = 0; i < seeker->nruntime_keys; i++)
-	{
-		ptrdiff_t position = seeker->runtime_keys[i].scan_key - own;
+	ScanKeyEntryInitialize(&seeker->more_keys[place],
+						   SK_ISNULL | SK_SEARCHNOTNULL, seeker->bound.sk_attno,
+						   InvalidStrategy, InvalidOid, InvalidOid, InvalidOid,
+						   0);
+	move_scan_keys(seeker, seeker->more_keys, place, true);
+}
 
-		seeker->runtime_keys[i].scan_key =
-			&keys[position < place ? position : position + 1];
-	}
-	*seeker->scan_keys = keys;
-	*seeker->nscan_keys = seeker->nown_keys + 1;
+/* The number of a descriptor's scan keys is fixed. */
+static void
+replace_descriptor(SjSeeker *seeker)
+{
+	MemoryContext old = MemoryContextSwitchTo(seeker->memory);
+	IndexScanDesc scan = *seeker->descriptor;
+
+	*seeker->descriptor = sj_index_beginscan_like(scan, *seeker->nscan_keys);
+	(*seeker->descriptor)->xs_want_itup = scan->xs_want_itup;
+	if (scan != seeker->marked)
+		index_endscan(scan);
+	MemoryContextSwitchTo(old);
 }
 
 /* Go on at a value, which must last until the next seek.  NULL ends the scan.
@@ -184,13 +213,7 @@ seek(SjSeeker *seeker, const Datum *value)
 	if (*seeker->nscan_keys == seeker->nown_keys)
 		add_scan_key(seeker);
 	if (scan == seeker->marked || scan->numberOfKeys == seeker->nown_keys)
-	{
-		*seeker->descriptor =
-			sj_index_beginscan_like(scan, *seeker->nscan_keys);
-		(*seeker->descriptor)->xs_want_itup = scan->xs_want_itup;
-		if (scan != seeker->marked)
-			index_endscan(scan);
-	}
+		replace_descriptor(seeker);
 
 	bound = &(*seeker->scan_keys)[place_of_bound(seeker)];
 	resting = *bound;
@@ -297,21 +320,15 @@ sj_seeker_restore(SjSeeker *seeker)
 	*seeker->descriptor = seeker->marked;
 }
 
-/*
- * Before a rescan or the end.  A restored descriptor may lack the added scan
- * key; the scan then makes a new one.
- */
+/* Give the scan its own scan keys back, before it is rescanned or ended. */
 void
 sj_seeker_reset(SjSeeker *seeker)
 {
-	IndexScanDesc scan = *seeker->descriptor;
-
 	forget_mark(seeker);
-	if (scan != NULL && scan->numberOfKeys != *seeker->nscan_keys)
-	{
-		index_endscan(scan);
-		*seeker->descriptor = NULL;
-	}
+	if (*seeker->nscan_keys == seeker->nown_keys)
+		return;
+	move_scan_keys(seeker, seeker->own_keys, place_of_bound(seeker), false);
+	replace_descriptor(seeker);
 }
 
 /* ---- Targets ---- */

@@ -49,7 +49,7 @@ align(uint32 offset, ColumnShape attribute)
 static TupleDesc
 descriptor_of(const SjTarget *target)
 {
-	return RelationGetDescr(((ScanState *) target->node)->ss_currentRelation);
+	return RelationGetDescr(target->table);
 }
 
 /* Each column doubles the table.  In the first half, it is NULL. */
@@ -71,13 +71,14 @@ tabulate_offsets(const ColumnShape *attributes, int key)
 }
 
 void
-sj_sieve_init(SjTarget *target)
+sj_sieve_init(SjTarget *target, Relation table)
 {
 	SjColumnLayout *layout = palloc0(offsetof(SjColumnLayout, attributes) +
 									 target->column * sizeof(ColumnShape));
 	ColumnShape *attributes = layout->attributes;
 	int key = target->column - 1;
 
+	target->table = table;
 	for (int i = 0; i <= key; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(descriptor_of(target), i);

@@ -18,7 +18,7 @@ typedef struct SjPageRows
 	ptrdiff_t ahead; /* prefetch memory that lies this far from each of them */
 } SjPageRows;
 
-extern void sj_sieve_init(SjTarget *target);
+extern void sj_sieve_init(SjTarget *target, Relation table);
 extern int sj_sieve(const SjTarget *target, const SjPageRows *rows);
 
 #endif /* SJ_FILTER_EXEC_SIEVE_H */

@@ -12,10 +12,14 @@
 
 #include <math.h>
 
+#include "access/heapam.h"
 #include "access/tableam.h"
 #include "executor/executor.h"
+#include "storage/bufmgr.h"
 #include "utils/builtins.h"
 
+#include "filter/exec/constants.h"
+#include "filter/exec/sieve.h"
 #include "filter/exec/statement.h"
 #include "filter/exec/table_keys.h"
 #include "runtime/clock.h"
@@ -49,6 +53,7 @@ struct SjTableKeys
 	CommandId command;
 
 	TableScanDesc scan;
+	List *constants;			/* SjTarget, to test its pages in place */
 	IndexFetchTableData *fetch; /* of these: */
 	SjTidList tids;
 	int64 next;
@@ -107,6 +112,47 @@ search_index(SjTableKeys *reader, Datum value, double deadline)
 	return tid == NULL;
 }
 
+static void
+start_scan(SjTableKeys *reader)
+{
+	ListCell *lc;
+
+	reader->scan = table_beginscan(reader->table,
+								   reader->node->state->es_snapshot, 0, NULL);
+	if (reader->table->rd_tableam == GetHeapamTableAmRoutine() &&
+		(reader->scan->rs_flags & SO_ALLOW_PAGEMODE))
+		reader->constants =
+			sj_constant_targets(reader->node, reader->spec->qual);
+	foreach (lc, reader->constants)
+		sj_sieve_init(lfirst(lc), reader->table);
+}
+
+/* The first row of each page is returned untested, so that none takes long. */
+static inline bool
+next_scanned_row(SjTableKeys *reader)
+{
+	HeapScanDesc scan = (HeapScanDesc) reader->scan;
+	SjPageRows rest;
+	ListCell *lc;
+
+	if (!table_scan_getnextslot(reader->scan, ForwardScanDirection,
+								reader->row))
+		return false;
+	if (reader->constants == NIL || scan->rs_cindex != 0)
+		return true;
+
+	rest = (SjPageRows){BufferGetPage(scan->rs_cbuf), scan->rs_vistuples + 1,
+						(int) scan->rs_ntuples - 1, BLCKSZ};
+	foreach (lc, reader->constants)
+	{
+		if (((SjTarget *) lfirst(lc))->filter->state == SJ_FILTER_READY)
+			rest.n = sj_sieve(lfirst(lc), &rest);
+		rest.ahead = 0;
+	}
+	scan->rs_ntuples = rest.n + 1;
+	return true;
+}
+
 static bool
 start_reading(SjTableKeys *reader, double deadline)
 {
@@ -115,8 +161,7 @@ start_reading(SjTableKeys *reader, double deadline)
 
 	if (reader->value == NULL || !sj_may_open_spare_index(reader->command))
 	{
-		reader->scan = table_beginscan(
-			reader->table, reader->node->state->es_snapshot, 0, NULL);
+		start_scan(reader);
 		return true;
 	}
 
@@ -138,8 +183,7 @@ next_row(SjTableKeys *reader)
 	bool call_again = false;
 
 	if (reader->scan != NULL)
-		return table_scan_getnextslot(reader->scan, ForwardScanDirection,
-									  reader->row);
+		return next_scanned_row(reader);
 	if (reader->next == reader->tids.count)
 		return false;
 	if (!table_index_fetch_tuple(

@@ -9,7 +9,8 @@
 
 typedef struct SjTableKeys SjTableKeys;
 
-extern SjTableKeys *sj_table_keys_begin(SjFilterNode *node, const uint64 *loop_rows, int eflags);
+extern SjTableKeys *sj_table_keys_begin(SjFilterNode *node,
+										const uint64 *loop_rows, int eflags);
 extern SjFilter *sj_table_keys_filter(SjTableKeys *reader);
 extern void sj_table_keys_explain(const SjTableKeys *reader, ExplainState *es);
 extern void sj_table_keys_end(SjTableKeys *reader);

@@ -45,6 +45,7 @@ typedef struct SjTarget
 	SjSideId built_from; /* its side that has the keys */
 
 	/* Private to scan_filter.c and sieve.c: */
+	Relation table;
 	struct SjColumnLayout *layout;
 	int tested; /* in the current sample */
 	int rejected;

@@ -64,6 +64,7 @@ typedef struct FilterPass
 	SjMode mode;	  /* of join_filter */
 	SjMode keys_mode; /* of keys_to_index */
 	bool has_use;	  /* some filter of the current join has got one */
+	bool read_ahead[SJ_NUM_SIDES]; /* of the current join */
 } FilterPass;
 
 static bool
@@ -150,7 +151,15 @@ typedef struct NewCollector
 	double unread; /* the share of the filtered rows that is never reached */
 	List *filters;
 	List *keys;
+	bool on_inner_side; /* of the reader, and not as its outer input */
 } NewCollector;
+
+static Plan **
+collected_input(const NewCollector *collection)
+{
+	return collection->on_inner_side ? &innerPlan(collection->reader)
+									 : &outerPlan(collection->reader);
+}
 
 /* Make a filter of a key in the reader's input, for a column of the target. */
 static SjVerdict
@@ -165,7 +174,7 @@ collect_key(FilterPass *pass, SjRouteRequest *request, NewCollector *collection,
 		pass->mode == SJ_MODE_FORCE ||
 		sj_key_kind(request->opno, request->collation) == SJ_KIND_INTEGER;
 	request->min_rows =
-		Max(MIN_TESTED_ROWS, outerPlan(collection->reader)->plan_rows /
+		Max(MIN_TESTED_ROWS, (*collected_input(collection))->plan_rows /
 								 Max(1 - collection->unread, DBL_EPSILON));
 
 	verdict = sj_route_filter(
@@ -175,6 +184,8 @@ collect_key(FilterPass *pass, SjRouteRequest *request, NewCollector *collection,
 		return verdict;
 
 	pass->has_use |= filter->has_uses;
+	pass->read_ahead[request->built_from] |=
+		request->collecting != SJ_COLLECT_IN_PASSING;
 	collection->filters = lappend(collection->filters, filter);
 	collection->keys = lappend(collection->keys, copyObject(key));
 	return SJ_ACCEPT;
@@ -189,6 +200,7 @@ add_collector(const FilterPass *pass, const NewCollector *collection)
 		return;
 
 	collector = sj_insert_filter_node(pass->stmt, collection->reader,
+									  collected_input(collection),
 									  &sj_collector_methods);
 	collector->scan.plan.parallel_aware = collection->reader->parallel_aware;
 	collector->custom_private = sj_encode_filters(collection->filters);
@@ -431,6 +443,48 @@ filter_inner_side(FilterPass *pass, const SjVisit *visit)
 		   (may_read_ahead && collect_outer_keys(pass, &ahead));
 }
 
+/*
+ * A merge join begins with its outer side.  If that sorts many rows first, the
+ * few inner rows are read ahead, below the node that keeps the join's marks.
+ */
+static bool
+filter_merged_outer_side(FilterPass *pass, const SjVisit *visit)
+{
+	MergeJoin *join = (MergeJoin *) visit->plan;
+	Plan *inner = innerPlan(join);
+	bool keeps_rows = IsA(inner, Sort) || IsA(inner, Material);
+	SjRouteRequest request =
+		make_request(pass, visit, SJ_RIGHT, SJ_REACH_WORKERS);
+	NewCollector collection = {keeps_rows ? inner : visit->plan,
+							   .on_inner_side = !keeps_rows};
+	ListCell *lc;
+
+	if (pass->keys_mode == SJ_MODE_OFF || !visit->once ||
+		!sj_drops_unmatched_outer_rows(join->join.jointype) ||
+		!(keeps_rows || join->skip_mark_restore) ||
+		inner->total_cost > FREE_COST + outerPlan(join)->startup_cost /
+											SJ_INNER_ROWS_PER_ROW_AHEAD ||
+		sj_plan_can_fail(pass->stmt, inner) ||
+		sj_skipping_rows_shows(pass->stmt, pass->stmt->planTree))
+		return false;
+
+	request.collecting = SJ_COLLECT_AHEAD;
+	foreach (lc, column_equalities(&join->join))
+	{
+		OpExpr *clause = lfirst(lc);
+		Var *key = copyObject(sj_plain_var(lsecond(clause->args)));
+
+		/* Neither a Sort nor a Material projects. */
+		key->varno = OUTER_VAR;
+		use_clause(&request, clause);
+		if (list_length(collection.filters) < MAX_FILTERS)
+			collect_key(pass, &request, &collection, (Node *) key,
+						sj_plain_var(linitial(clause->args)));
+	}
+	add_collector(pass, &collection);
+	return collection.filters != NIL;
+}
+
 static void
 put_collector_above(const FilterPass *pass, const SjVisit *join, List *filters)
 {
@@ -483,7 +537,8 @@ is_whole_table(const FilterPass *pass, Plan *plan)
 
 /*
  * Let each side seek to the other's key.  A whole table that is not much
- * smaller seldom has the gaps for that.
+ * smaller seldom has the gaps for that.  While a side is read ahead, the other
+ * is in the middle of a row, and has no current key.
  */
 static void
 follow_merge(FilterPass *pass, const SjVisit *visit)
@@ -506,7 +561,7 @@ follow_merge(FilterPass *pass, const SjVisit *visit)
 		use_clause(&request, clause);
 		request.collecting = SJ_FOLLOW_MERGE;
 		request.only_uses = true;
-		if (drops[side] &&
+		if (drops[side] && !pass->read_ahead[side] &&
 			(pass->keys_mode == SJ_MODE_FORCE || visit->limited ||
 			 !is_whole_table(pass, inputs[other]) ||
 			 inputs[other]->plan_rows * MIN_ROWS_PER_KEY <
@@ -603,9 +658,15 @@ filter_core_join(FilterPass *pass, const SjVisit *visit)
 		return;
 	}
 
-	if (visit->once && !plan->parallel_aware &&
-		sj_drops_unmatched_inner_rows(join->jointype) &&
-		may_be_large(pass, innerPlan(join)) && filter_inner_side(pass, visit))
+	/* Two sides that are both read ahead would each wait for the other. */
+	if (IsA(join, MergeJoin) && may_be_large(pass, outerPlan(join)) &&
+		filter_merged_outer_side(pass, visit))
+		decide_filter(pass, plan, SJ_ACCEPT,
+					  "the inner keys filter the outer side");
+	else if (visit->once && !plan->parallel_aware &&
+			 sj_drops_unmatched_inner_rows(join->jointype) &&
+			 may_be_large(pass, innerPlan(join)) &&
+			 filter_inner_side(pass, visit))
 		decide_filter(pass, plan, SJ_ACCEPT,
 					  "the outer keys filter the inner side");
 
@@ -631,7 +692,8 @@ sj_attach_filters(PlannedStmt *stmt)
 		const SjVisit *visit = lfirst(lc);
 
 		CHECK_FOR_INTERRUPTS();
-		pass.has_use = false;
+		pass.has_use = pass.read_ahead[SJ_LEFT] = pass.read_ahead[SJ_RIGHT] =
+			false;
 		if (sj_is_join_plan(visit->plan))
 			filter_own_join(&pass, visit);
 		else if (sj_is_core_join(visit->plan) &&

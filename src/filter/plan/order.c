@@ -96,6 +96,8 @@ without_aggregated_values(Node *node, void *unused)
 static bool
 can_fail_on_own_pick(const PlannedStmt *stmt, Plan *plan)
 {
+	if (IsA(plan, WindowAgg))
+		return sj_plan_node_can_fail(stmt, plan);
 	return sj_expr_can_fail(
 		stmt, without_aggregated_values(
 				  (Node *) sj_plan_expressions(stmt, plan), NULL));

@@ -82,7 +82,8 @@ find_equality(const NestLoop *loop, const Scan *scan, SjProbe *probe)
 	{
 		OpExpr *op = lfirst(lc);
 
-		for (int side = 0; side < 2 && IsA(op, OpExpr); side++)
+		for (int side = 0;
+			 side < 2 && IsA(op, OpExpr) && list_length(op->args) == 2; side++)
 		{
 			Node *inner = list_nth(op->args, 1 - side);
 
@@ -206,10 +207,9 @@ sj_find_probe(const PlannedStmt *stmt, const SjVisit *loop, bool forced,
 			  share * note->rel->tuples * cpu_tuple_cost;
 	probe->table.relid = scan->scanrelid;
 	probe->table.patience =
-		forced ? 0
-		: !loop->limited && loop->plan->total_cost > PATIENCE * reading
-			? 1
-			: PATIENCE;
+		forced													 ? 0
+		: !loop->limited && loop->plan->total_cost > 2 * reading ? 1
+																 : PATIENCE;
 	return probe->table.qual != NIL &&
 		   (forced || (selectivity <= MAX_SELECTIVITY &&
 					   loop->plan->total_cost > HOPELESS * reading));

@@ -317,7 +317,8 @@ route_shard(Route *route, Step step, const SjKeyedScan *keyed, SjUseSpec *use)
 
 /*
  * A seek stops at the last key, so it may also be where the scan is cut short.
- * It loses a mark, and after it a rescan finds no NULL.
+ * After it a rescan finds no NULL.  It loses a mark, which does no harm only if
+ * that is the followed join's own: the join has gone past it.
  */
 static bool
 may_seek(const Route *route, const Step *step)
@@ -325,7 +326,9 @@ may_seek(const Route *route, const Step *step)
 	const SjRouteRequest *request = route->request;
 
 	if (sj_follows_merge(request))
-		return step->visit.once && (!step->cut_short || is_harmless(route));
+		return step->visit.once &&
+			   (!step->visit.marked || step->visit.parent == request->join) &&
+			   (!step->cut_short || is_harmless(route));
 	return !step->visit.marked &&
 		   (step->visit.once ||
 			(request->join->once && step->awaited_joins == NIL)) &&
@@ -814,17 +817,16 @@ route_output(Route *route, Step step, AttrNumber column)
 
 /* Put a node that returns the same rows between a parent and its child. */
 CustomScan *
-sj_insert_filter_node(PlannedStmt *stmt, Plan *parent,
+sj_insert_filter_node(PlannedStmt *stmt, const Plan *parent, Plan **child,
 					  const CustomScanMethods *methods)
 {
-	CustomScan *node =
-		sj_wrap_plan(outerPlan(parent), methods, sj_new_node_id(stmt));
+	CustomScan *node = sj_wrap_plan(*child, methods, sj_new_node_id(stmt));
 	Plan *plan = &node->scan.plan;
 
 	/* A Hash's keys may use parameters that its child does not. */
 	plan->extParam = bms_add_members(plan->extParam, parent->extParam);
 	plan->allParam = bms_add_members(plan->allParam, parent->allParam);
-	outerPlan(parent) = plan;
+	*child = plan;
 	return node;
 }
 
@@ -861,8 +863,9 @@ add_to_relay(PlannedStmt *stmt, const Crossing *crossing)
 	if (sj_is_custom_plan(&relay->scan.plan, &sj_relay_methods))
 		filters = sj_decode_filters(relay);
 	else
-		relay =
-			sj_insert_filter_node(stmt, crossing->gather, &sj_relay_methods);
+		relay = sj_insert_filter_node(stmt, crossing->gather,
+									  &outerPlan(crossing->gather),
+									  &sj_relay_methods);
 	relay->scan.plan.parallel_aware = true;
 	crossing->target->column = (AttrNumber) list_length(filters);
 	relay->custom_private = sj_encode_filters(lappend(filters, &filter));

@@ -13,7 +13,7 @@
 extern SjVerdict sj_route_filter(const SjRouteRequest *request, Plan *input,
 								 AttrNumber column, SjFilterSpec *filter);
 extern CustomScan *
-sj_insert_filter_node(PlannedStmt *stmt, Plan *parent,
+sj_insert_filter_node(PlannedStmt *stmt, const Plan *parent, Plan **child,
 					  const struct CustomScanMethods *methods);
 extern Var *sj_equal_column(const SjRouteRequest *request, List *clauses,
 							const Var *var);

@@ -11,7 +11,9 @@
  *
  * The remote column may have another type than the one declared.  The cast then
  * reads it as our server would, and otherwise does nothing.  That holds for the
- * types below; text, for one, may come back padded.
+ * types below; text, for one, may come back padded.  Such a cast can fail, so
+ *it must not meet a row that the scan's other remote conditions reject.  The
+ *shard may test conditions in any order, so those are repeated within ours.
  */
 #include "postgres.h"
 
@@ -103,24 +105,36 @@ sj_use_shard(const SjKeyedScan *keyed, SjUseSpec *use)
 	return true;
 }
 
+static NullTest *
+make_is_null(void *value)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = value;
+	test->nulltesttype = IS_NULL;
+	return test;
+}
+
 static Expr *
-make_condition(const SjKeyedScan *keyed, const SjUseSpec *use, Param *keys)
+make_condition(const SjKeyedScan *keyed, const SjUseSpec *use, Param *keys,
+			   List *remote)
 {
 	Var *column =
 		makeVar((int) keyed->note->rel->relid, keyed->column->varattno,
 				use->key_type, -1, InvalidOid, 0);
-	NullTest *unset = makeNode(NullTest);
 	ScalarArrayOpExpr *any = makeNode(ScalarArrayOpExpr);
 
-	unset->arg = (Expr *) keys;
-	unset->nulltesttype = IS_NULL;
 	any->opno = use->opno;
 	any->opfuncid = get_opcode(use->opno);
 	any->useOr = true;
 	any->args = list_make2(makeRelabelType((Expr *) column, use->key_type, -1,
 										   InvalidOid, COERCE_EXPLICIT_CAST),
 						   keys);
-	return make_orclause(list_make2(unset, any));
+	if (remote == NIL)
+		return make_orclause(list_make2(make_is_null(keys), any));
+	return make_orclause(list_make4(
+		make_is_null(keys), make_notclause(make_ands_explicit(remote)),
+		make_is_null(make_ands_explicit(remote)), any));
 }
 
 static Param *
@@ -162,16 +176,19 @@ sj_add_shard_condition(PlannedStmt *stmt, const SjKeyedScan *keyed,
 	Param *keys = add_param(stmt, get_array_type(use->key_type));
 	Param *is_set = add_param(stmt, BOOLOID);
 	ForeignPath *path = find_path(keyed);
+	List *clauses = keyed->note->rel->baserestrictinfo;
+	Expr *condition;
 	ForeignScan *with_keys;
 
 	use->param = keys->paramid;
 	if (path == NULL)
 		return;
+	condition = make_condition(
+		keyed, use, keys, plan_again(keyed, path, clauses)->fdw_recheck_quals);
 	with_keys = plan_again(
 		keyed, path,
-		lappend(list_copy(keyed->note->rel->baserestrictinfo),
-				make_simple_restrictinfo(keyed->note->root,
-										 make_condition(keyed, use, keys))));
+		lappend(list_copy(clauses),
+				make_simple_restrictinfo(keyed->note->root, condition)));
 	if (list_length(with_keys->fdw_exprs) != list_length(scan->fdw_exprs) + 1 ||
 		!equal(llast(with_keys->fdw_exprs), keys))
 		elog(ERROR, "postgres_fdw did not ship the keys");

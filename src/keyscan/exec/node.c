@@ -296,6 +296,9 @@ return_row(ScanState *self, TupleTableSlot *row, ItemPointer tid)
 	if (TTS_EMPTY(self->ss_ScanTupleSlot))
 		ExecStoreAllNullTuple(self->ss_ScanTupleSlot);
 	self->ss_ScanTupleSlot->tts_tid = *tid;
+
+	/* A route that was tried meanwhile may have evaluated other rows. */
+	self->ps.ps_ExprContext->ecxt_scantuple = row;
 	return self->ps.ps_ProjInfo != NULL ? ExecProject(self->ps.ps_ProjInfo)
 										: row;
 }

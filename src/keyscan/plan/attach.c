@@ -146,13 +146,36 @@ is_not_alone(Node *node, SjFinder *finder)
 		   (IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN);
 }
 
+/* Not every node in an expression has a result of its own. */
+static bool
+may_be_value(const Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_ArrayExpr:
+		case T_BoolExpr:
+		case T_CaseExpr:
+		case T_CoalesceExpr:
+		case T_CoerceToDomain:
+		case T_CoerceViaIO:
+		case T_FuncExpr:
+		case T_NullIfExpr:
+		case T_OpExpr:
+		case T_RelabelType:
+		case T_SQLValueFunction:
+		case T_ScalarArrayOpExpr:
+			return true;
+		default:
+			return false;
+	}
+}
+
 static bool
 collect_value(Node *node, SjFinder *finder)
 {
 	List **values = finder->arg;
 
-	if (IsA(node, List) || IsA(node, CaseWhen) ||
-		sj_find_in_expr(node, is_not_alone, NULL))
+	if (!may_be_value(node) || sj_find_in_expr(node, is_not_alone, NULL))
 		return false;
 	finder->skip_children = true;
 	if (!sj_keys_may_compute(node) && !contain_volatile_functions(node))

@@ -56,6 +56,20 @@ sub has_rows
 		"same rows: $rows|same rows: $rows", $name);
 }
 
+# receives(QUERY, RECEIVED, ROWS, NAME): the shards send only so many, under on.
+sub receives
+{
+	my ($query, $received, $rows, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return is(
+		sql($node,
+			"SELECT sum((scan ->> 'Actual Rows')::numeric)::int, same_rows(\$q\$$query\$q\$, 'on')
+			 FROM jsonb_path_query(plan_json(\$q\$$query\$q\$, 'ANALYZE, VERBOSE', 'on'),
+			                       'strict \$.** ? (exists(\@.\"Remote SQL\"))') scan"),
+		"$received|same rows: $rows", $name);
+}
+
 for my $mode ('on', 'force')
 {
 	is_shipped($SELF_JOIN, $mode, 50, 'the aggregate runs on the shards');
@@ -85,11 +99,14 @@ my $absent = 'SELECT id FROM wanted w WHERE NOT EXISTS (SELECT FROM events e WHE
 has_rows($EXISTS =~ s/EXISTS/NOT EXISTS/r, 4, 'an anti join to shards');
 has_rows('DELETE FROM far_accounts a WHERE NOT EXISTS (SELECT FROM events e WHERE e.account = a.id) RETURNING id',
 	4, 'DELETE from a foreign table');
-has_rows("$absent e.id = w.id) AND id <= 5010", 0, 'with a left filter');
-has_rows("$absent e.id = w.wide) AND id <= 5010", 0, 'on another integer type');
-has_rows("$absent e.id = w.id)", 1, 'with a NULL key');
-has_rows('SELECT * FROM wanted WHERE id IN (SELECT id FROM events)', 600, 'a semi join to shards');
-has_rows("$absent e.device = w.device) AND id < 5004", 3, 'uuid keys');
+receives("$absent e.id = w.id) AND id <= 5010", 10, 0, 'keys, with a left filter');
+receives("$absent e.id = w.wide) AND id <= 5010", 10, 0, 'of another integer type');
+receives("$absent e.id = w.id)", 600, 1, 'with a NULL key');
+receives('SELECT * FROM wanted WHERE id IN (SELECT id FROM events)', 600, 600, 'a semi join to shards');
+receives('SELECT region FROM wanted JOIN events USING (id) WHERE wide < 5021', 20, 20, 'an inner join');
+receives('SELECT region FROM wanted w LEFT JOIN events e ON e.id = w.id AND e.id % 2 = 0 WHERE wide < 5021',
+	10, 20, 'a left join with a remote condition');
+receives("$absent e.device = w.device) AND id < 5004", 0, 3, 'uuid keys');
 has_rows('SELECT * FROM wanted WHERE id NOT IN (SELECT id FROM events)', 0, 'NOT IN');
 has_rows('SELECT * FROM wanted WHERE id IN (SELECT count(id) FROM events)', 0, 'a subquery that counts');
 
@@ -107,6 +124,13 @@ has_rows('SELECT n FROM l WHERE NOT EXISTS (SELECT FROM codes c WHERE c.addr = l
 has_rows('SELECT n FROM l WHERE v::bpchar IN (SELECT v FROM codes)', 5, 'varchar compared as bpchar');
 has_rows('SELECT n FROM l WHERE NOT EXISTS (SELECT FROM codes c WHERE c.v::bpchar = l.v)', 0, 'the same in an anti join');
 
+# Keys meet a column of another type as we would read it, and only in rows that stock reads.
+run($shards[0],
+	"CREATE TABLE mixed AS SELECT '0' || g AS id, 'a' AS kind FROM generate_series(1, 6000) g UNION ALL VALUES ('n/a', 'x')");
+run($node, 'CREATE FOREIGN TABLE mixed (id int, kind text) SERVER shard0');
+receives("SELECT * FROM wanted JOIN mixed USING (id) WHERE kind IN ('a', 'b', 'c', 'd', 'e', 'f', 'g') AND wide < 5011",
+	10, 10, 'text declared as integer');
+
 # postgres_fdw changes these settings while it prepares a remote query.
 has_rows('SELECT n FROM l WHERE tenant = current_schema() AND n IN (SELECT n FROM codes)',
 	5, 'a left filter that reads search_path');
@@ -118,7 +142,7 @@ has_rows('SELECT n FROM l WHERE tenant = current_schema() AND n IN (SELECT n FRO
 
 run($node, map { "ALTER SERVER shard$_ OPTIONS (async_capable 'true')" } 0, 1);
 applies($node, $EXISTS, 'Async Foreign Scan', 6, 'asynchronous shards');
-has_rows("$absent e.id = w.id) AND id <= 5010", 0, 'an anti join to asynchronous shards');
+receives("$absent e.id = w.id) AND id <= 5010", 10, 0, 'keys to asynchronous shards');
 applies($node,
 	'SELECT (SELECT count(*) FROM accounts a WHERE a.id < n AND EXISTS
 	         (SELECT FROM events e WHERE e.account = a.id AND e.id > n)) FROM generate_series(10, 50, 20) n',

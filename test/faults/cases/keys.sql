@@ -226,3 +226,84 @@ SELECT currval('s');
 WITH c AS (SELECT id FROM jobs FOR UPDATE)
 SELECT count(*) FROM t WHERE id IN (TABLE m) OR (a = 1500 AND a > (SELECT count(*) FROM c) AND id = 2);
 SELECT count(*) FROM jobs WHERE xmax <> 0;
+
+-- name: seek_under_another_joins_mark
+-- stock: 1800
+-- The upper merge join's key must not move the scan that the lower one has marked.
+CREATE TABLE a AS SELECT g / 3 AS k FROM generate_series(0, 59999) g;
+CREATE TABLE b AS TABLE a;
+CREATE TABLE c AS SELECT g * 100 AS k FROM generate_series(0, 199) g;
+CREATE INDEX ON a (k);
+CREATE INDEX ON b (k);
+CREATE INDEX ON c (k);
+ANALYZE a, b, c;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_material = off;
+SET LOCAL join_collapse_limit = 1;
+SELECT count(*) FROM a JOIN b USING (k) JOIN c USING (k);
+
+-- name: nulls_after_seek
+-- stock: f|2, t|20002
+-- The first run seeks, and the second needs the whole index.
+CREATE TABLE t AS SELECT g AS id FROM generate_series(1, 20000) g UNION ALL VALUES (NULL::int), (NULL);
+CREATE INDEX ON t (id);
+CREATE TABLE s (id) AS VALUES (5), (5000);
+ANALYZE t, s;
+SET LOCAL enable_sort = off;
+SELECT f, (SELECT count(*) FROM (SELECT FROM t WHERE f OR id IN (TABLE s) ORDER BY id OFFSET 0) q)
+FROM (VALUES (false), (true)) o (f);
+
+-- name: rescan_after_restored_mark
+-- stock: 2, 2
+-- The Index Only Scan is rescanned on the descriptor that had the mark, and must leak no pin.
+CREATE TABLE s (id) AS VALUES (1), (5000);
+CREATE TABLE u AS SELECT generate_series(1, 20000) AS id;
+CREATE TABLE w AS SELECT g / 4 + 1 AS id, g % 2 + 1 AS half FROM generate_series(0, 40000) g;
+CREATE INDEX ON u (id);
+CREATE INDEX ON w (id);
+ANALYZE s, u, w;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_material = off;
+SET LOCAL enable_sort = off;
+SELECT (SELECT count(*) FROM (SELECT FROM w LEFT JOIN (SELECT * FROM u WHERE id IN (TABLE s) OR id = 700) u ON w.id = u.id
+                              WHERE half = o AND coalesce(u.id, 0) >= 0 LIMIT 2) z)
+FROM generate_series(1, 2) o;
+
+-- name: keys_beside_sql_json
+-- needs: 17
+-- stock: 40
+-- ON ERROR reads no row, but is no value.
+CREATE TABLE docs AS SELECT g % 1000 AS project, jsonb '{"a": 1}' AS j FROM generate_series(1, 20000) g;
+CREATE INDEX ON docs (project);
+CREATE TABLE s (id) AS VALUES (5), (5000);
+ANALYZE docs, s;
+SELECT count(*) FROM docs WHERE (project IN (TABLE s) OR project = 7) AND json_exists(j, '$.a');
+
+-- name: table_keys_refused_in_parallel
+-- stock: 1, 90100|4500685100
+-- The table's keys are read, and refused, between a row's qual and its projection.
+CREATE TABLE members AS SELECT 1 AS who, generate_series(0, 900) AS project;
+CREATE TABLE docs AS SELECT g AS id, g % 1000 AS project FROM generate_series(1, 100000) g;
+CREATE INDEX ON docs (project);
+ANALYZE members, docs;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL min_parallel_table_scan_size = '100kB';
+SELECT set_config('app.who', '1', true);
+SELECT count(*), sum(x) FROM (SELECT id + 1 AS x FROM docs
+  WHERE (current_setting('app.who')::int, project) IN (TABLE members) OR project = -1 OFFSET 0) q;
+
+-- name: prefix_operator_in_probe
+-- stock: 1
+-- A bitmap scan rechecks the predicate of a partial index, which need not have two operands.
+CREATE FUNCTION is_positive(int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $1 > 0; END';
+CREATE OPERATOR @+ (rightarg = int, function = is_positive);
+CREATE TABLE o AS SELECT generate_series(1, 3) AS k;
+CREATE TABLE p AS SELECT g AS k, g % 3 AS v, g % 5 AS w FROM generate_series(1, 50000) g;
+CREATE INDEX ON p (k) WHERE @+ v;
+ANALYZE o, p;
+SET LOCAL enable_indexscan = off;
+SELECT count(*) FROM o JOIN p ON p.k BETWEEN o.k AND o.k + 3 WHERE @+ v AND w = 1;
