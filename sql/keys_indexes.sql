@@ -74,6 +74,8 @@ SELECT pg_temp.in_order('SELECT a.id, b.id FROM children a JOIN children b USING
 SELECT pg_temp.in_order('SELECT p.id FROM parents p WHERE id > 4900 AND NOT EXISTS (SELECT FROM children WHERE parent = p.id AND day < 20) ORDER BY id LIMIT 20');
 SELECT pg_temp.in_order('SELECT p.id, c.n FROM parents p LEFT JOIN (SELECT parent, count(*) AS n FROM children GROUP BY 1) c ON p.id = parent WHERE team = 3 ORDER BY 1 LIMIT 5');
 SELECT pg_temp.in_order('SELECT c.id FROM (SELECT * FROM parents WHERE team = 3) p FULL JOIN children c ON p.id = parent');
+-- Groups stay whole: one of fewer than five rows would fail.
+SELECT pg_temp.in_order('SELECT p.id, c.n FROM parents p JOIN (SELECT code, 100 / (count(*) / 5) AS n FROM children GROUP BY 1) c USING (code) WHERE team = 4');
 -- It reaches no row beyond stock's last: parent 7 would fail.
 SELECT same_rows('SELECT p.id FROM children c JOIN parents p ON p.id = parent WHERE 1 / one = 1 AND parent < 4', 'force');
 

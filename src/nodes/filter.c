@@ -65,6 +65,7 @@ sj_code_filter(SjCodec *codec, void *spec)
 	if (filter->collecting == SJ_COLLECT_FROM_TABLE)
 		code_table(codec, &filter->table);
 	SJ_CODE_INT(codec, filter->rows_ahead);
+	SJ_CODE_INT(codec, filter->calls_stable);
 	SJ_CODE_INT(codec, filter->builds_first);
 	SJ_CODE_INT(codec, filter->has_uses);
 	SJ_CODE_NODE(codec, filter->joins_above);

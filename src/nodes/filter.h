@@ -141,6 +141,7 @@ typedef struct SjFilterSpec
 	SjCollecting collecting;
 	SjProbedTable table;
 	int rows_ahead;	   /* the most that it reads ahead */
+	bool calls_stable; /* those rows may differ from one FETCH to the next */
 	bool builds_first; /* the hash join is to fetch no outer row before that */
 	bool has_uses;	   /* here or in the workers, so the keys are listed */
 

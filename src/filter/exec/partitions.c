@@ -10,6 +10,7 @@
 
 #include "access/hash.h"
 #include "access/nbtree.h"
+#include "access/parallel.h"
 #include "access/table.h"
 #include "access/transam.h"
 #include "miscadmin.h"
@@ -105,7 +106,9 @@ match_keys(PartitionKey key, PartitionDesc children, Oid opno,
 static Excluded *
 exclude_children(Oid parent_id, Oid opno, const SjKeyValues *keys)
 {
-	Relation parent = table_open(parent_id, NoLock);
+	/* A worker has not locked the parent, but its leader has. */
+	Relation parent =
+		table_open(parent_id, IsParallelWorker() ? AccessShareLock : NoLock);
 	PartitionDirectory directory =
 		CreatePartitionDirectory(CurrentMemoryContext, false);
 	PartitionDesc children = PartitionDirectoryLookup(directory, parent);

@@ -17,13 +17,12 @@
 
 #include "filter/exec/read_ahead.h"
 #include "filter/exec/statement.h"
-#include "nodes/filter.h"
+#include "runtime/fetch.h"
 
 struct SjAhead
 {
 	JoinState *join;
-	bool harmless;
-	int max_rows;
+	const SjFilterSpec *spec;
 	List *joins_above;
 	SjFilterMemory *memory;
 	MemoryContext context;
@@ -42,8 +41,7 @@ sj_ahead_create(PlanState *collector, const SjFilterSpec *spec)
 {
 	SjAhead *ahead = palloc0(sizeof(SjAhead));
 
-	ahead->harmless = spec->collecting == SJ_COLLECT_AHEAD;
-	ahead->max_rows = spec->rows_ahead;
+	ahead->spec = spec;
 	ahead->memory = &sj_filter_statement(collector->state)->memory;
 	ahead->context = AllocSetContextCreate(
 		CurrentMemoryContext, "pg_semijoin outer rows", ALLOCSET_DEFAULT_SIZES);
@@ -71,8 +69,10 @@ sj_ahead_is_due(const SjAhead *ahead)
 	const HashJoinState *join = (HashJoinState *) ahead->join;
 	ListCell *lc;
 
-	if (join == NULL || ahead->harmless)
-		return join != NULL;
+	if (join == NULL)
+		return false;
+	if (ahead->spec->collecting == SJ_COLLECT_AHEAD)
+		return !(ahead->spec->calls_stable && sj_fetch.may_pause);
 	foreach (lc, ahead->joins_above)
 	{
 		if (lfirst_node(HashJoinState, lc)->hj_HashTable == NULL)
@@ -120,7 +120,7 @@ sj_ahead_keep(SjAhead *ahead, TupleTableSlot *slot)
 	/* Take at most half of the memory that was free. */
 	return ahead->size < ahead->memory->available &&
 		   list_length(ahead->rows) < MaxAllocSize / sizeof(ListCell) / 4 &&
-		   list_length(ahead->rows) <= ahead->max_rows;
+		   list_length(ahead->rows) <= ahead->spec->rows_ahead;
 }
 
 static void

@@ -589,21 +589,15 @@ exec_filtered(PlanState *node)
 	}
 }
 
-static bool
+static pg_noinline bool
 seek_wants_row(SjTarget *target, TupleTableSlot *row)
 {
 	bool isnull;
 	Datum value;
 	bool passes;
 
-	if (is_paused(target, 1))
-		return true;
 	if (target->filter == NULL)
-	{
-		passes = sj_merge_wants_row(target, row);
-		*target->removed += !passes;
-		return passes;
-	}
+		return sj_merge_wants_row(target, row);
 	if (!may_test(target) || !may_use_keys(target))
 		return true;
 
@@ -620,6 +614,13 @@ seek_wants_row(SjTarget *target, TupleTableSlot *row)
 	return passes;
 }
 
+/* Out of line, since a scan that seeks mostly has nothing else to do. */
+static pg_noinline bool
+row_passes_before_qual(SjFilteredNode *state, TupleTableSlot *row)
+{
+	return slot_passes(state->qual_targets, row);
+}
+
 /* The scan counts each row that its qual rejects, but a target has done so. */
 static Datum
 test_before_qual(ExprState *qual, ExprContext *context, bool *isnull)
@@ -630,8 +631,9 @@ test_before_qual(ExprState *qual, ExprContext *context, bool *isnull)
 
 	*isnull = false;
 	for (int i = 0; passes && i < list_length(state->seeks); i++)
-		passes = seek_wants_row(list_nth(state->seeks, i), row);
-	if (passes && slot_passes(state->qual_targets, row))
+		passes = is_paused(list_nth(state->seeks, i), 1) ||
+				 seek_wants_row(list_nth(state->seeks, i), row);
+	if (passes && (state->qual_targets == NIL || row_passes_before_qual(state, row)))
 		return state->own_qual != NULL
 				   ? ExecEvalExpr(state->own_qual, context, isnull)
 				   : BoolGetDatum(true);

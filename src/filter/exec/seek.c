@@ -8,7 +8,8 @@
  * other side of a merge join stands.
  *
  * The rows keep their order and nothing is read in advance, so a seek needs no
- * budget and suits a LIMIT.  It costs a descent, as much as a dozen rows.
+ * budget and suits a LIMIT.  It costs a descent, and reading a leaf page
+ * again: as much as some fifty rows.
  */
 #include "postgres.h"
 
@@ -19,17 +20,28 @@
 
 #include "filter/exec/seek.h"
 
-/* So many unwanted rows are read before a seek.  Then the next few are free. */
-#define LONG_GAP 24
-#define FREE_SEEKS 15
+/*
+ * So many unwanted rows are read before a seek.  Each such gap doubles the
+ * number of seeks that follow it without that wait, and a short one halves it.
+ */
+#define LONG_GAP 64
+#define LONG_GAP_WITHOUT_HEAP 128
+#define MAX_TRUST 32
 
-/* While a merge join wants every row, look at fewer and fewer of them. */
+/* After so many rows that a merge join wants, look at fewer and fewer. */
 #define ROWS_BEFORE_PAUSE 8
-#define MAX_PAUSE 256
 
 /* Listing and sorting a key takes as long as reading so many unwanted rows. */
 #define ROWS_PER_LISTED_KEY 1
 #define FREE_KEYS 1000
+
+/* A value that outlasts its row. */
+typedef struct Copy
+{
+	Datum value;
+	int16 length;
+	bool by_value;
+} Copy;
 
 struct SjSeeker
 {
@@ -49,22 +61,31 @@ struct SjSeeker
 	int order; /* -1 if the scan's values descend, or else 1 */
 	FmgrInfo compare_to_key;
 	FmgrInfo compare_keys;
+	FmgrInfo compare_values; /* of the column */
 	IndexScanDesc marked; /* has the mark, and so cannot start again */
 
-	SjKeyValues keys; /* in the scan's order */
+	SjKeyValues keys;
+	bool sorted; /* in the scan's order */
 	int gap;
+	int long_gap;
+	int trust;
 	int free_seeks;
+	bool forced;
 
 	/* For a target: */
 	uint64 generation; /* of the filter that the keys are from, plus one */
 	int64 unwanted;
 	int wanted; /* in a row */
-	Datum sought;
+	Copy sought;
+	bool watching; /* whether the scan will still be before this key: */
+	Copy watched;
+	bool finishing; /* the rows of this value, before a seek that is due: */
+	Copy begun;
 };
 
 /* Call while the executor starts.  The column follows any that are fixed. */
 SjSeeker *
-sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
+sj_seeker_create(ScanState *scan, int index_column, Oid key_type, bool forced)
 {
 	SjSeeker *seeker = palloc0(sizeof(SjSeeker));
 	Relation index;
@@ -106,6 +127,9 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
 	seeker->nown_keys = *seeker->nscan_keys;
 	seeker->own_keys = *seeker->scan_keys;
 	seeker->more_keys = palloc((seeker->nown_keys + 1) * sizeof(ScanKeyData));
+	seeker->forced = forced;
+	seeker->long_gap =
+		IsA(scan, IndexScanState) ? LONG_GAP : LONG_GAP_WITHOUT_HEAP;
 	seeker->memory = CurrentMemoryContext;
 	seeker->order =
 		backward !=
@@ -114,6 +138,9 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
 			: 1;
 	family = index->rd_opfamily[index_column - 1];
 	type = index->rd_opcintype[index_column - 1];
+	get_typlenbyval(key_type, &seeker->sought.length, &seeker->sought.by_value);
+	seeker->watched = seeker->sought;
+	get_typlenbyval(type, &seeker->begun.length, &seeker->begun.by_value);
 	strategy = seeker->order > 0 ? BTGreaterEqualStrategyNumber
 								 : BTLessEqualStrategyNumber;
 	ScanKeyEntryInitialize(&seeker->bound, 0, (AttrNumber) index_column,
@@ -126,6 +153,8 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type)
 			  &seeker->compare_to_key);
 	fmgr_info(get_opfamily_proc(family, key_type, key_type, BTORDER_PROC),
 			  &seeker->compare_keys);
+	fmgr_info(get_opfamily_proc(family, type, type, BTORDER_PROC),
+			  &seeker->compare_values);
 	return seeker;
 }
 
@@ -227,8 +256,11 @@ seek(SjSeeker *seeker, const Datum *value)
 	*bound = resting;
 	MemoryContextSwitchTo(old);
 
-	seeker->free_seeks =
-		seeker->free_seeks > 0 ? seeker->free_seeks - 1 : FREE_SEEKS;
+	if (seeker->free_seeks > 0)
+		seeker->free_seeks--;
+	else
+		seeker->free_seeks = seeker->trust =
+			Min(Max(2 * seeker->trust, 1), MAX_TRUST);
 	seeker->gap = 0;
 }
 
@@ -236,12 +268,14 @@ seek(SjSeeker *seeker, const Datum *value)
 bool
 sj_seek_is_due(SjSeeker *seeker)
 {
-	return ++seeker->gap >= LONG_GAP || seeker->free_seeks > 0;
+	return ++seeker->gap >= seeker->long_gap || seeker->free_seeks > 0 || seeker->forced;
 }
 
 void
 sj_seek_found_row(SjSeeker *seeker)
 {
+	if (seeker->gap > 0 && seeker->gap < seeker->long_gap / 2)
+		seeker->trust /= 2;
 	seeker->gap = 0;
 }
 
@@ -255,12 +289,12 @@ compare_keys(const void *a, const void *b, void *arg)
 				   *(const Datum *) b);
 }
 
-/* This sorts them in place. */
+/* They are sorted in place, when a seek is first due. */
 void
 sj_seeker_set_keys(SjSeeker *seeker, SjKeyValues keys)
 {
-	qsort_arg(keys.values, keys.count, sizeof(Datum), compare_keys, seeker);
 	seeker->keys = keys;
+	seeker->sorted = false;
 }
 
 /* Returns false, and does not seek, if the row has one of the keys or NULL. */
@@ -274,6 +308,10 @@ sj_seek_next_key(SjSeeker *seeker, TupleTableSlot *row)
 
 	if (isnull)
 		return false;
+	if (!seeker->sorted)
+		qsort_arg(seeker->keys.values, high, sizeof(Datum), compare_keys, seeker);
+	seeker->sorted = true;
+
 	while (low < high)
 	{
 		int64 middle = low + (high - low) / 2;
@@ -338,7 +376,7 @@ sj_prepare_seek(SjTarget *target)
 {
 	target->seeker =
 		sj_seeker_create((ScanState *) target->node, target->use->index_column,
-						 target->use->key_type);
+						 target->use->key_type, target->use->forced);
 }
 
 /* The keys are listed once the unwanted rows have taken as long as that will.
@@ -397,21 +435,18 @@ merge_key(const SjTarget *target, TupleTableSlot *slot, Datum *key)
 }
 
 /*
- * Is the row before the other side's current key?  An outer row may still match
+ * Is the value before the other side's current key?  An outer row may still match
  * the inner rows that the join has passed and marked.
  */
 static bool
-is_behind(const SjTarget *target, TupleTableSlot *row, Datum *key)
+is_behind(const SjTarget *target, Datum value, Datum *key)
 {
 	SjSeeker *seeker = target->seeker;
 	MergeJoinState *join = (MergeJoinState *) target->join;
 	bool is_outer = target->built_from == SJ_RIGHT;
-	bool isnull;
-	Datum value = slot_getattr(row, target->column, &isnull);
 	Datum marked;
 
-	if (isnull ||
-		!merge_key(target,
+	if (!merge_key(target,
 				   is_outer ? join->mj_InnerTupleSlot : join->mj_OuterTupleSlot,
 				   key) ||
 		compare(seeker, &seeker->compare_to_key, value, *key) >= 0)
@@ -421,40 +456,82 @@ is_behind(const SjTarget *target, TupleTableSlot *row, Datum *key)
 			compare(seeker, &seeker->compare_to_key, value, marked) > 0);
 }
 
+static void
+keep_copy(const SjSeeker *seeker, Copy *copy, Datum value)
+{
+	MemoryContext old = MemoryContextSwitchTo(seeker->memory);
+
+	if (!copy->by_value && copy->value != 0)
+		pfree(DatumGetPointer(copy->value));
+	copy->value = datumCopy(value, copy->by_value, copy->length);
+	MemoryContextSwitchTo(old);
+}
+
+/* The first row that is behind may belong to a group that is under way. */
+static bool
+must_finish_group(SjSeeker *seeker, Datum value)
+{
+	if (seeker->finishing)
+		return compare(seeker, &seeker->compare_values, value,
+					   seeker->begun.value) == 0;
+	keep_copy(seeker, &seeker->begun, value);
+	seeker->finishing = true;
+	return true;
+}
+
+/* Has the scan been behind the same key since it was last looked at? */
+static bool
+is_in_long_gap(SjSeeker *seeker, Datum value, Datum key)
+{
+	if (seeker->watching && compare(seeker, &seeker->compare_to_key, value,
+									seeker->watched.value) < 0)
+		return true;
+	if (seeker->watching)
+		seeker->trust /= 2;
+	keep_copy(seeker, &seeker->watched, key);
+	seeker->watching = true;
+	return false;
+}
+
 /*
- * Returns false if the join would only pass over the scan's current row.  It
- * reads on until it has caught up, so it reaches the row that a seek finds.
+ * Returns false if the scan has left its current row, which the join would only
+ * pass over.  The join reads on until it has caught up, so it would reach the
+ * row that the seek finds.  Looking at each row would slow a dense join by half.
  */
 bool
 sj_merge_wants_row(SjTarget *target, TupleTableSlot *row)
 {
 	SjSeeker *seeker = target->seeker;
+	bool is_free = seeker->free_seeks > 0 || seeker->forced;
+	bool isnull;
+	Datum value = slot_getattr(row, seeker->column, &isnull);
 	Datum key;
 
-	if (!is_behind(target, row, &key))
+	if (isnull || !is_behind(target, value, &key))
 	{
-		seeker->gap = 0;
-		if (++seeker->wanted >= ROWS_BEFORE_PAUSE)
-			target->pause = target->last_pause =
-				Min(2 * target->last_pause + 1, MAX_PAUSE);
+		if (seeker->watching)
+			seeker->trust /= 2;
+		seeker->watching = seeker->finishing = false;
+		seeker->wanted = Min(seeker->wanted + 1, seeker->long_gap);
+		target->pause = is_free || seeker->trust > 0
+							? seeker->wanted - ROWS_BEFORE_PAUSE
+							: seeker->long_gap;
 		return true;
 	}
 
-	seeker->wanted = target->last_pause = 0;
-	if (sj_seek_is_due(seeker))
+	seeker->wanted = 0;
+	if (!is_free && !seeker->finishing && !is_in_long_gap(seeker, value, key))
 	{
-		MemoryContext old = MemoryContextSwitchTo(seeker->memory);
-		Datum last = seeker->sought;
-		int16 length;
-		bool by_value;
-
-		get_typlenbyval(target->use->key_type, &length, &by_value);
-		seeker->sought = datumCopy(key, by_value, length);
-		MemoryContextSwitchTo(old);
-		seek(seeker, &seeker->sought);
-		if (!by_value && last != 0)
-			pfree(DatumGetPointer(last));
-		sj_count_use(target, 1);
+		target->pause = seeker->long_gap;
+		return true;
 	}
+	if (sj_needs_whole_groups(target->grouping) &&
+		must_finish_group(seeker, value))
+		return true;
+
+	seeker->watching = seeker->finishing = false;
+	keep_copy(seeker, &seeker->sought, key);
+	seek(seeker, &seeker->sought.value);
+	sj_count_use(target, 1);
 	return false;
 }

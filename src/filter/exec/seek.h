@@ -12,7 +12,7 @@
 typedef struct SjSeeker SjSeeker;
 
 extern SjSeeker *sj_seeker_create(ScanState *scan, int index_column,
-								  Oid key_type);
+								  Oid key_type, bool forced);
 extern void sj_seeker_set_keys(SjSeeker *seeker, SjKeyValues keys);
 extern bool sj_seek_is_due(SjSeeker *seeker);
 extern void sj_seek_found_row(SjSeeker *seeker);

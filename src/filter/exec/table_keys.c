@@ -27,9 +27,10 @@
 #include "runtime/spare_index.h"
 #include "runtime/tids.h"
 
-/* The clock is read once in so many requests, and rows of the table. */
+/* The clock is read once in so many requests, rows and pages. */
 #define REQUESTS_PER_LOOK 32
 #define ROWS_PER_LOOK 64
+#define PAGES_PER_LOOK 64
 
 /* A shorter turn would not pay for bringing the table into the cache. */
 #define LEAST_TURN (50 * SJ_MICROSECOND)
@@ -53,6 +54,8 @@ struct SjTableKeys
 	CommandId command;
 
 	TableScanDesc scan;
+	BlockNumber npages;
+	BlockNumber next_page; /* after those that it covers */
 	List *constants;			/* SjTarget, to test its pages in place */
 	IndexFetchTableData *fetch; /* of these: */
 	SjTidList tids;
@@ -112,22 +115,43 @@ search_index(SjTableKeys *reader, Datum value, double deadline)
 	return tid == NULL;
 }
 
+/*
+ * The scan covers a few pages at a time, since one call would otherwise cross
+ * any number of empty ones.  Returns false if there are no more.
+ */
+static bool
+scan_next_pages(SjTableKeys *reader)
+{
+	ItemPointerData first;
+	ItemPointerData last;
+
+	if (reader->next_page >= reader->npages && reader->scan != NULL)
+		return false;
+	ItemPointerSet(&first, reader->next_page, FirstOffsetNumber);
+	reader->next_page += Min(reader->npages - reader->next_page, PAGES_PER_LOOK);
+	ItemPointerSet(&last, Max(reader->next_page, 1) - 1, MaxOffsetNumber);
+	if (reader->scan == NULL)
+		reader->scan = table_beginscan_tidrange(
+			reader->table, reader->node->state->es_snapshot, &first, &last);
+	else
+		table_rescan_tidrange(reader->scan, &first, &last);
+	return true;
+}
+
 static void
 start_scan(SjTableKeys *reader)
 {
 	ListCell *lc;
 
-	reader->scan = table_beginscan(reader->table,
-								   reader->node->state->es_snapshot, 0, NULL);
-	if (reader->table->rd_tableam == GetHeapamTableAmRoutine() &&
-		(reader->scan->rs_flags & SO_ALLOW_PAGEMODE))
-		reader->constants =
-			sj_constant_targets(reader->node, reader->spec->qual);
+	reader->npages = RelationGetNumberOfBlocks(reader->table);
+	scan_next_pages(reader);
+	if (reader->scan->rs_flags & SO_ALLOW_PAGEMODE)
+		reader->constants = sj_constant_targets(reader->node, reader->spec->qual);
 	foreach (lc, reader->constants)
 		sj_sieve_init(lfirst(lc), reader->table);
 }
 
-/* The first row of each page is returned untested, so that none takes long. */
+/* The first row of each page is returned untested. */
 static inline bool
 next_scanned_row(SjTableKeys *reader)
 {
@@ -135,9 +159,8 @@ next_scanned_row(SjTableKeys *reader)
 	SjPageRows rest;
 	ListCell *lc;
 
-	if (!table_scan_getnextslot(reader->scan, ForwardScanDirection,
-								reader->row))
-		return false;
+	if (!table_scan_getnextslot_tidrange(reader->scan, ForwardScanDirection, reader->row))
+		return scan_next_pages(reader);
 	if (reader->constants == NIL || scan->rs_cindex != 0)
 		return true;
 
@@ -176,7 +199,7 @@ start_reading(SjTableKeys *reader, double deadline)
 	return true;
 }
 
-/* Returns false at the end.  The slot is empty if a TID has no visible row. */
+/* Returns false at the end.  The slot is empty if a step has found no row. */
 static inline bool
 next_row(SjTableKeys *reader)
 {
@@ -214,7 +237,7 @@ read_until(SjTableKeys *reader, double deadline)
 			sj_filter_add(&reader->filter, key);
 		if (!context->ecxt_per_tuple_memory->isReset)
 			ResetExprContext(context);
-		if (n % ROWS_PER_LOOK != 0)
+		if (n % ROWS_PER_LOOK != 0 && !TTS_EMPTY(reader->row))
 			continue;
 
 		CHECK_FOR_INTERRUPTS();
@@ -294,7 +317,8 @@ sj_table_keys_begin(SjFilterNode *node, const uint64 *loop_rows, int eflags)
 		outer->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
 	reader->outer = outer->instrument;
 	reader->loop_rows = loop_rows;
-	if (IsolationIsSerializable())
+	if (IsolationIsSerializable() ||
+		reader->table->rd_tableam != GetHeapamTableAmRoutine())
 		sj_filter_abandon(&reader->filter);
 	return reader;
 }

@@ -27,6 +27,7 @@
 
 #include "common/compat.h"
 #include "common/decision.h"
+#include "common/work_units.h"
 #include "filter/plan/attach.h"
 #include "filter/plan/probed.h"
 #include "filter/plan/route.h"
@@ -58,13 +59,20 @@
 /* Outer rows of this cost take about 0.1 ms, which any statement may spend. */
 #define FREE_COST 25
 
+/* What a hash table that may be needless may cost, and of its outer side's. */
+#define BUILD_FIRST_COST 100
+#define BUILD_FIRST_SHARE 0.1
+
 typedef struct FilterPass
 {
 	PlannedStmt *stmt;
 	SjMode mode;	  /* of join_filter */
 	SjMode keys_mode; /* of keys_to_index */
-	bool has_use;	  /* some filter of the current join has got one */
-	bool read_ahead[SJ_NUM_SIDES]; /* of the current join */
+
+	/* Of the current join's filters so far: */
+	bool has_use;
+	bool filters_inner_side;
+	bool read_ahead[SJ_NUM_SIDES];
 } FilterPass;
 
 static bool
@@ -184,6 +192,7 @@ collect_key(FilterPass *pass, SjRouteRequest *request, NewCollector *collection,
 		return verdict;
 
 	pass->has_use |= filter->has_uses;
+	pass->filters_inner_side |= request->built_from == SJ_LEFT;
 	pass->read_ahead[request->built_from] |=
 		request->collecting != SJ_COLLECT_IN_PASSING;
 	collection->filters = lappend(collection->filters, filter);
@@ -207,6 +216,20 @@ add_collector(const FilterPass *pass, const NewCollector *collection)
 	collector->custom_exprs = collection->keys;
 }
 
+/*
+ * If the outer side is empty, stock may never build its table.  Building it
+ * first must then do no harm, and not take away the outer keys' chance.
+ */
+static bool
+may_build_first(const FilterPass *pass, Plan *join)
+{
+	return !pass->filters_inner_side &&
+		   innerPlan(join)->total_cost <=
+			   BUILD_FIRST_COST + outerPlan(join)->total_cost * BUILD_FIRST_SHARE &&
+		   !sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
+		   !sj_skipping_rows_shows(pass->stmt, innerPlan(join));
+}
+
 static SjVerdict
 collect_hashed_key(FilterPass *pass, const SjVisit *visit, int position,
 				   NewCollector *collection)
@@ -218,11 +241,7 @@ collect_hashed_key(FilterPass *pass, const SjVisit *visit, int position,
 		pass, visit, SJ_RIGHT, sj_hash_join_filter_reach(visit->once));
 
 	use_clause(&request, list_nth(join->hashclauses, position));
-	request.may_build_first =
-		innerPlan(join)->total_cost <= outerPlan(join)->total_cost &&
-		!sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
-		!sj_skipping_rows_shows(pass->stmt, innerPlan(join)) &&
-		!sj_is_custom_plan(outerPlan(join), &sj_collector_methods);
+	request.may_build_first = may_build_first(pass, visit->plan);
 	if (sj_plain_var(key) != NULL)
 		key = (Node *) sj_plain_var(key);
 	else if (!may_compute_again(pass->stmt, key, position == 0))
@@ -371,11 +390,11 @@ collect_outer_keys(FilterPass *pass, SjRouteRequest *request)
 }
 
 /*
- * Does the whole outer side cost little beside what the join is sure to spend
- * on the inner?  A merge join may end with either.
+ * What the outer side may cost if it is read ahead: little beside what the join
+ * is sure to spend on the inner.  A merge join may end with either.
  */
-static bool
-has_cheap_outer_side(const SjVisit *visit)
+static Cost
+allowance_for_outer_side(const SjVisit *visit)
 {
 	Plan *join = visit->plan;
 	bool finished = visit->extent != SJ_UNFINISHED && !visit->limited;
@@ -383,8 +402,23 @@ has_cheap_outer_side(const SjVisit *visit)
 					 ? innerPlan(join)->total_cost
 					 : innerPlan(join)->startup_cost;
 
-	return outerPlan(join)->total_cost <=
-		   FREE_COST + (finished ? inner : inner / SJ_INNER_ROWS_PER_ROW_AHEAD);
+	return FREE_COST + (finished ? inner : inner / SJ_INNER_ROWS_PER_ROW_AHEAD);
+}
+
+/*
+ * Read a side ahead as soon as its keys are wanted, unless that costs too much
+ * or could fail.  The estimate may be wrong, so the cost limits the rows too.
+ */
+static bool
+read_ahead_at_once(SjRouteRequest *request, Plan *side, Cost allowance)
+{
+	if (side->total_cost > allowance || sj_plan_can_fail(request->stmt, side))
+		return false;
+	request->collecting = SJ_COLLECT_AHEAD;
+	request->max_rows_ahead = allowance / (SJ_STORED_ROW * cpu_tuple_cost);
+	request->calls_stable =
+		(sj_plan_hazards(request->stmt, side) & SJ_CALLS_STABLE) != 0;
+	return true;
 }
 
 /*
@@ -395,7 +429,8 @@ static bool
 choose_reading_ahead(const FilterPass *pass, SjRouteRequest *request)
 {
 	Join *join = (Join *) request->join->plan;
-	bool cheap = has_cheap_outer_side(request->join);
+	Cost allowance = allowance_for_outer_side(request->join);
+	bool cheap = outerPlan(join)->total_cost <= allowance;
 
 	request->needs_use = !should_read_ahead(pass, join);
 	if ((request->needs_use && (!cheap || pass->keys_mode == SJ_MODE_OFF)) ||
@@ -408,11 +443,8 @@ choose_reading_ahead(const FilterPass *pass, SjRouteRequest *request)
 		return true;
 
 	request->joins_above = NIL;
-	if (cheap && !sj_plan_can_fail(pass->stmt, outerPlan(join)))
-	{
-		request->collecting = SJ_COLLECT_AHEAD;
+	if (read_ahead_at_once(request, outerPlan(join), allowance))
 		return true;
-	}
 	return (!IsA(join, MergeJoin) ||
 			!sj_drops_unmatched_outer_rows(join->jointype)) &&
 		   all_rows_are_wanted(request->join, &request->joins_above);
@@ -462,13 +494,12 @@ filter_merged_outer_side(FilterPass *pass, const SjVisit *visit)
 	if (pass->keys_mode == SJ_MODE_OFF || !visit->once ||
 		!sj_drops_unmatched_outer_rows(join->join.jointype) ||
 		!(keeps_rows || join->skip_mark_restore) ||
-		inner->total_cost > FREE_COST + outerPlan(join)->startup_cost /
-											SJ_INNER_ROWS_PER_ROW_AHEAD ||
-		sj_plan_can_fail(pass->stmt, inner) ||
+		!read_ahead_at_once(&request, inner,
+							FREE_COST + outerPlan(join)->startup_cost /
+											SJ_INNER_ROWS_PER_ROW_AHEAD) ||
 		sj_skipping_rows_shows(pass->stmt, pass->stmt->planTree))
 		return false;
 
-	request.collecting = SJ_COLLECT_AHEAD;
 	foreach (lc, column_equalities(&join->join))
 	{
 		OpExpr *clause = lfirst(lc);
@@ -683,17 +714,15 @@ filter_core_join(FilterPass *pass, const SjVisit *visit)
 void
 sj_attach_filters(PlannedStmt *stmt)
 {
-	FilterPass pass = {stmt, sj_feature_mode(SJ_JOIN_FILTER),
-					   sj_feature_mode(SJ_KEYS_TO_INDEX)};
 	ListCell *lc;
 
 	foreach (lc, sj_plan_visits(stmt))
 	{
 		const SjVisit *visit = lfirst(lc);
+		FilterPass pass = {stmt, sj_feature_mode(SJ_JOIN_FILTER),
+						   sj_feature_mode(SJ_KEYS_TO_INDEX)};
 
 		CHECK_FOR_INTERRUPTS();
-		pass.has_use = pass.read_ahead[SJ_LEFT] = pass.read_ahead[SJ_RIGHT] =
-			false;
 		if (sj_is_join_plan(visit->plan))
 			filter_own_join(&pass, visit);
 		else if (sj_is_core_join(visit->plan) &&

@@ -28,6 +28,8 @@ typedef struct SjRouteRequest
 
 	bool may_build_first; /* a hash join, before it fetches an outer row */
 	SjCollecting collecting;
+	double max_rows_ahead; /* these two are for SJ_COLLECT_AHEAD */
+	bool calls_stable;
 	List *joins_above;
 	double min_rows; /* no filter unless it is to test this many */
 } SjRouteRequest;

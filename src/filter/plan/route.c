@@ -72,6 +72,7 @@ typedef struct Route
 	List *uses;		 /* SjTargetSpec; no row is tested in their place */
 	bool has_uses;	 /* here or in the workers */
 	double use_rows; /* that they could spare */
+	bool has_whole_groups; /* so it applies from the first row or never */
 	List *shards;	 /* Shard */
 } Route;
 
@@ -337,9 +338,28 @@ may_seek(const Route *route, const Step *step)
 }
 
 /*
+ * May a use do without a target that tests every row?  A scan that follows a
+ * merge join drops all the rows of a key or none, but only its own.
+ */
+static bool
+keeps_groups_whole(const Route *route, const Step *step)
+{
+	if (!sj_needs_whole_groups(step->grouping))
+		return true;
+	if (!sj_follows_merge(route->request) || step->grouping != SJ_GROUPED_FIRST)
+		return false;
+	for (const SjVisit *visit = &step->visit; visit != route->request->join;
+		 visit = visit->parent)
+	{
+		if (IsA(visit->plan, Append) || IsA(visit->plan, MergeAppend))
+			return false;
+	}
+	return true;
+}
+
+/*
  * How many rows an index finds shows in the time and the pages read, so it gets
  * no keys where some are hidden.  A partition is skipped by its bounds alone.
- * Groups that must stay whole need a target that tests every row, too.
  */
 static void
 route_uses(Route *route, const Step *step, const Var *var)
@@ -356,7 +376,7 @@ route_uses(Route *route, const Step *step, const Var *var)
 		request->nulls_match || keyed.note == NULL ||
 		(keyed.note->rel->indexlist == NIL && keyed.note->levels == NIL &&
 		 !IsA(scan, ForeignScan)) ||
-		(request->only_uses && sj_needs_whole_groups(step->grouping)) ||
+		(request->only_uses && !keeps_groups_whole(route, step)) ||
 		!sj_begin_use(&keyed, &use))
 		return;
 
@@ -425,6 +445,7 @@ route_grouping(Route *route, Step step, const Var *var, int ncolumns,
 		{
 			step.grouping =
 				is_harmless(route) ? SJ_GROUPED_HARMLESSLY : SJ_GROUPED_FIRST;
+			route->has_whole_groups |= step.grouping == SJ_GROUPED_FIRST;
 			route_input(route, &step, outerPlan(step.visit.plan),
 						var->varattno);
 			return;
@@ -568,6 +589,7 @@ route_gather(Route *route, const Step *step, const Var *var)
 	crossing->target =
 		add_target(route, step, SJ_PLACE_WORKERS, 0, var->vartype, false);
 	route->rows += crossing->below.rows;
+	route->has_whole_groups |= crossing->below.has_whole_groups;
 	route->has_uses |= crossing->below.has_uses;
 	route->use_rows += crossing->below.use_rows;
 	route->gathers = lappend(route->gathers, crossing);
@@ -838,14 +860,16 @@ describe(const Route *route)
 
 	if (sj_is_core_join(request->join->plan))
 		rows = Max(rows, innerPlan(request->join->plan)->plan_rows);
+	rows /= SJ_INNER_ROWS_PER_ROW_AHEAD;
+	if (request->collecting == SJ_COLLECT_AHEAD)
+		rows = Min(rows, request->max_rows_ahead);
 	return (SjFilterSpec){
 		.opno = request->opno,
 		.collation = request->collation,
 		.join_id = request->join->plan->plan_node_id,
 		.built_from = request->built_from,
 		.collecting = request->collecting,
-		.rows_ahead =
-			(int) Min(rows / SJ_INNER_ROWS_PER_ROW_AHEAD, PG_INT32_MAX),
+		.rows_ahead = (int) Min(rows, PG_INT32_MAX), .calls_stable = request->calls_stable,
 		.has_uses = route->has_uses,
 		.joins_above = request->joins_above,
 		.route = route->nodes,
@@ -975,6 +999,6 @@ sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 		sj_add_shard_condition(request->stmt, &((Shard *) lfirst(lc))->keyed,
 							   ((Shard *) lfirst(lc))->use);
 	*filter = describe(&route);
-	filter->builds_first = route.shards != NIL && request->may_build_first;
+	filter->builds_first = request->may_build_first && (route.shards != NIL || route.has_whole_groups);
 	return SJ_ACCEPT;
 }

@@ -195,14 +195,37 @@ find_values(const PlannedStmt *stmt, const Plan *scan)
 	return values;
 }
 
+/* A scan computes each operand of an index condition, but not each part. */
+static bool
+is_part_of_operand(Node *node, SjFinder *finder)
+{
+	ListCell *lc;
+
+	if (!sj_is_value_param(node))
+		return false;
+	foreach (lc, (List *) finder->arg)
+	{
+		Node *condition = lfirst(lc);
+
+		if ((IsA(condition, OpExpr) &&
+			 list_member_ptr(((OpExpr *) condition)->args, node)) ||
+			(IsA(condition, ScalarArrayOpExpr) &&
+			 list_member_ptr(((ScalarArrayOpExpr *) condition)->args, node)))
+			return false;
+	}
+	return true;
+}
+
 /* The node evaluates the index conditions, which the scan may never do. */
 static SjVerdict
 judge_fetching(const Plan *scan, const SjScanNote *note, SjKeysSpec *spec)
 {
+	List *conditions = sj_with_value_params(sj_recheck_qual(scan), spec->values);
+
 	if (!find_order(scan, note->rel, &spec->order))
 		return SJ_REFUSE_INDEX_ORDER;
-	if (!sj_keys_may_compute(
-			sj_with_value_params(sj_recheck_qual(scan), spec->values)))
+	if (!sj_keys_may_compute((Node *) conditions) ||
+		sj_find_in_expr(conditions, is_part_of_operand, conditions))
 		return SJ_REFUSE_UNSETTLED_VALUE;
 	return SJ_ACCEPT;
 }

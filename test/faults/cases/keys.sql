@@ -307,3 +307,36 @@ CREATE INDEX ON p (k) WHERE @+ v;
 ANALYZE o, p;
 SET LOCAL enable_indexscan = off;
 SELECT count(*) FROM o JOIN p ON p.k BETWEEN o.k AND o.k + 3 WHERE @+ v AND w = 1;
+
+-- name: value_in_untaken_arm
+-- stock: 299
+-- The scan computes its index condition, but COALESCE stops before the cast.
+CREATE TABLE docs AS SELECT g AS id, g % 1000 AS project FROM generate_series(1, 100000) g;
+CREATE INDEX ON docs (id);
+CREATE INDEX ON docs (project);
+CREATE TABLE s (id) AS VALUES (5), (500);
+ANALYZE docs, s;
+SET LOCAL plan_cache_mode = force_generic_plan;
+SET LOCAL enable_sort = off;
+SET LOCAL max_parallel_workers_per_gather = 0;
+PREPARE page (text) AS SELECT count(*) FROM (
+  SELECT FROM docs WHERE id > coalesce((SELECT min(id) FROM s), $1::int) AND (project IN (TABLE s) OR project = 7) ORDER BY id) q;
+EXECUTE page('n/a');
+
+-- name: read_ahead_across_fetches
+-- stock: a, 2, b, 3, 5
+-- The outer rows that pass depend on a setting, which changes after the first.
+CREATE TABLE o AS SELECT g AS id, CASE WHEN g % 2 = 0 THEN 'a' ELSE 'b' END AS who FROM generate_series(1, 6) g;
+CREATE TABLE big (k int) PARTITION BY RANGE (k);
+CREATE TABLE big_low PARTITION OF big FOR VALUES FROM (0) TO (100);
+CREATE TABLE big_rest PARTITION OF big DEFAULT;
+INSERT INTO big SELECT generate_series(1, 20000);
+ANALYZE o, big;
+CREATE FUNCTION who() RETURNS text STABLE LEAKPROOF LANGUAGE plpgsql AS $$BEGIN RETURN current_setting('app.who'); END$$;
+SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_hashjoin = off;
+SELECT set_config('app.who', 'a', true);
+DECLARE c CURSOR FOR SELECT id FROM o LEFT JOIN big ON k = id WHERE who = who();
+FETCH 1 FROM c;
+SELECT set_config('app.who', 'b', true);
+FETCH ALL FROM c;
