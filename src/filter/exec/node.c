@@ -72,8 +72,8 @@ sj_filter_node_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 {
 	sj_explain_targets(&((SjFilterNode *) css)->found, es);
 	if (!es->analyze || css->ss.ps.instrument == NULL ||
-		((SjFilterSpec *) linitial(((SjFilterNode *) css)->specs))->collecting ==
-			SJ_FOLLOW_MERGE)
+		((SjFilterSpec *) linitial(((SjFilterNode *) css)->specs))
+				->collecting == SJ_FOLLOW_MERGE)
 		return;
 
 	sj_filter_node_report(css);

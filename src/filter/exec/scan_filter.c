@@ -633,7 +633,8 @@ test_before_qual(ExprState *qual, ExprContext *context, bool *isnull)
 	for (int i = 0; passes && i < list_length(state->seeks); i++)
 		passes = is_paused(list_nth(state->seeks, i), 1) ||
 				 seek_wants_row(list_nth(state->seeks, i), row);
-	if (passes && (state->qual_targets == NIL || row_passes_before_qual(state, row)))
+	if (passes &&
+		(state->qual_targets == NIL || row_passes_before_qual(state, row)))
 		return state->own_qual != NULL
 				   ? ExecEvalExpr(state->own_qual, context, isnull)
 				   : BoolGetDatum(true);

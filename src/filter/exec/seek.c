@@ -2,14 +2,18 @@
  * seek.c
  *		Lets a btree scan jump over the rows that are not wanted.
  *
- * The scan is in the order of a key column.  Where some unwanted rows have come
- * in a row, it starts again with one more scan key, "column >= the next wanted
- * value".  That value is the next in a list of keys, or the one at which the
- * other side of a merge join stands.
+ * The scan is in the order of a key column, and has met an unwanted row.  The
+ * next wanted value is the next in a list of keys, or the one at which the
+ *other side of a merge join stands.
+ *
+ * A btree scan can hold a copy of the entries of its leaf page.  If the value
+ * lies among those, a seek only moves the scan's position there.  If the last
+ * one did, it lets the scan step to the next page.  Otherwise the scan starts
+ * again with one more scan key, "column >= value".  That takes little longer
+ * than such a step, and happens at most once for a page.
  *
  * The rows keep their order and nothing is read in advance, so a seek needs no
- * budget and suits a LIMIT.  It costs a descent, and reading a leaf page
- * again: as much as some fifty rows.
+ * budget and suits a LIMIT.
  */
 #include "postgres.h"
 
@@ -20,13 +24,9 @@
 
 #include "filter/exec/seek.h"
 
-/*
- * So many unwanted rows are read before a seek.  Each such gap doubles the
- * number of seeks that follow it without that wait, and a short one halves it.
- */
-#define LONG_GAP 64
-#define LONG_GAP_WITHOUT_HEAP 128
-#define MAX_TRUST 32
+/* A seek that spares fewer rows does not pay, and the next one waits longer. */
+#define FEW_ROWS 8
+#define MAX_WAIT 128
 
 /* After so many rows that a merge join wants, look at fewer and fewer. */
 #define ROWS_BEFORE_PAUSE 8
@@ -59,26 +59,25 @@ struct SjSeeker
 	MemoryContext memory;
 	ScanKeyData bound;
 	int order; /* -1 if the scan's values descend, or else 1 */
+	int step;  /* from one entry of a page to the next */
 	FmgrInfo compare_to_key;
 	FmgrInfo compare_keys;
 	FmgrInfo compare_values; /* of the column */
-	IndexScanDesc marked; /* has the mark, and so cannot start again */
+	IndexScanDesc marked;	 /* has the mark, and so cannot start again */
 
-	SjKeyValues keys;
-	bool sorted; /* in the scan's order */
-	int gap;
-	int long_gap;
-	int trust;
-	int free_seeks;
+	SjKeyValues keys; /* in the scan's order */
+	int gap;		  /* unwanted rows since the last wanted one */
+	int wait;		  /* so many are read before a seek */
+	bool in_page;	  /* the last seek found its value there */
+	bool under_way;	  /* it has stopped short of its value */
 	bool forced;
+	bool keys_last; /* until a rescan, as a marked descriptor needs */
 
 	/* For a target: */
 	uint64 generation; /* of the filter that the keys are from, plus one */
 	int64 unwanted;
 	int wanted; /* in a row */
 	Copy sought;
-	bool watching; /* whether the scan will still be before this key: */
-	Copy watched;
 	bool finishing; /* the rows of this value, before a seek that is due: */
 	Copy begun;
 };
@@ -128,8 +127,8 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type, bool forced)
 	seeker->own_keys = *seeker->scan_keys;
 	seeker->more_keys = palloc((seeker->nown_keys + 1) * sizeof(ScanKeyData));
 	seeker->forced = forced;
-	seeker->long_gap =
-		IsA(scan, IndexScanState) ? LONG_GAP : LONG_GAP_WITHOUT_HEAP;
+	seeker->keys_last = true;
+	seeker->step = backward ? -1 : 1;
 	seeker->memory = CurrentMemoryContext;
 	seeker->order =
 		backward !=
@@ -139,7 +138,6 @@ sj_seeker_create(ScanState *scan, int index_column, Oid key_type, bool forced)
 	family = index->rd_opfamily[index_column - 1];
 	type = index->rd_opcintype[index_column - 1];
 	get_typlenbyval(key_type, &seeker->sought.length, &seeker->sought.by_value);
-	seeker->watched = seeker->sought;
 	get_typlenbyval(type, &seeker->begun.length, &seeker->begun.by_value);
 	strategy = seeker->order > 0 ? BTGreaterEqualStrategyNumber
 								 : BTLessEqualStrategyNumber;
@@ -229,10 +227,99 @@ replace_descriptor(SjSeeker *seeker)
 	MemoryContextSwitchTo(old);
 }
 
-/* Go on at a value, which must last until the next seek.  NULL ends the scan.
- */
 static void
-seek(SjSeeker *seeker, const Datum *value)
+keep_copy(const SjSeeker *seeker, Copy *copy, Datum value)
+{
+	MemoryContext old = MemoryContextSwitchTo(seeker->memory);
+
+	if (!copy->by_value && copy->value != 0)
+		pfree(DatumGetPointer(copy->value));
+	copy->value = datumCopy(value, copy->by_value, copy->length);
+	MemoryContextSwitchTo(old);
+}
+
+static void
+wait_longer(SjSeeker *seeker)
+{
+	seeker->wait = seeker->forced ? 0 : Min(2 * seeker->wait + 2, MAX_WAIT);
+}
+
+/* Is the entry so many after the current one before the value?  NULLs are last.
+ */
+static bool
+entry_is_before(SjSeeker *seeker, BTScanOpaque btree, int distance, Datum value)
+{
+	const BTScanPosItem *item =
+		&btree->currPos
+			 .items[btree->currPos.itemIndex + distance * seeker->step];
+	bool isnull;
+	Datum entry = index_getattr(
+		(IndexTuple) (btree->currTuples + item->tupleOffset),
+		seeker->bound.sk_attno,
+		RelationGetDescr((*seeker->descriptor)->indexRelation), &isnull);
+
+	return !isnull &&
+		   compare(seeker, &seeker->compare_to_key, entry, value) < 0;
+}
+
+/*
+ * An Index Only Scan copies the entries of its page.  Any other scan does from
+ * its next page on, once it has the room.
+ */
+static bool
+has_entries(const SjSeeker *seeker)
+{
+	BTScanOpaque btree = (*seeker->descriptor)->opaque;
+
+	if (btree->currTuples == NULL)
+	{
+		btree->currTuples =
+			MemoryContextAlloc(seeker->memory, (Size) 2 * BLCKSZ);
+		btree->markTuples = btree->currTuples + BLCKSZ;
+	}
+	return BTScanPosIsValid(btree->currPos) &&
+		   btree->currPos.nextTupleOffset > 0;
+}
+
+/* Returns false if it takes a descent.  Sets seeker->under_way. */
+static bool
+seek_nearby(SjSeeker *seeker, Datum value)
+{
+	BTScanOpaque btree = (*seeker->descriptor)->opaque;
+	BTScanPos page = &btree->currPos;
+	int before = 0; /* distances of an entry before the value, and of another */
+	int other = seeker->step > 0 ? page->lastItem - page->itemIndex
+								 : page->itemIndex - page->firstItem;
+	bool was_in_page = seeker->in_page;
+
+	seeker->in_page =
+		other > 0 && !entry_is_before(seeker, btree, other, value);
+	if (!seeker->in_page)
+	{
+		page->itemIndex += other * seeker->step;
+		seeker->under_way = was_in_page;
+		return was_in_page;
+	}
+
+	while (other - before > 1)
+	{
+		int middle = (before + other) / 2;
+
+		if (entry_is_before(seeker, btree, middle, value))
+			before = middle;
+		else
+			other = middle;
+	}
+	page->itemIndex += before * seeker->step;
+	if (before < FEW_ROWS && was_in_page)
+		wait_longer(seeker);
+	else if (before >= FEW_ROWS)
+		seeker->wait = 0;
+	return true;
+}
+
+static void
+start_again(SjSeeker *seeker, const Datum *value)
 {
 	MemoryContext old = MemoryContextSwitchTo(seeker->memory);
 	IndexScanDesc scan = *seeker->descriptor;
@@ -247,20 +334,31 @@ seek(SjSeeker *seeker, const Datum *value)
 	bound = &(*seeker->scan_keys)[place_of_bound(seeker)];
 	resting = *bound;
 	*bound = seeker->bound;
-	if (value != NULL)
+	if (value == NULL)
+		bound->sk_flags = SK_ISNULL;
+	else if (seeker->keys_last)
 		bound->sk_argument = *value;
 	else
-		bound->sk_flags = SK_ISNULL;
+	{
+		keep_copy(seeker, &seeker->sought, *value);
+		bound->sk_argument = seeker->sought.value;
+	}
 	index_rescan(*seeker->descriptor, *seeker->scan_keys, *seeker->nscan_keys,
 				 NULL, 0);
 	*bound = resting;
 	MemoryContextSwitchTo(old);
+}
 
-	if (seeker->free_seeks > 0)
-		seeker->free_seeks--;
-	else
-		seeker->free_seeks = seeker->trust =
-			Min(Max(2 * seeker->trust, 1), MAX_TRUST);
+/* Go on at a value, or else nearer to it.  NULL ends the scan. */
+static void
+seek(SjSeeker *seeker, const Datum *value)
+{
+	seeker->under_way = false;
+	if (value == NULL || !has_entries(seeker) || !seek_nearby(seeker, *value))
+	{
+		start_again(seeker, value);
+		(void) has_entries(seeker);
+	}
 	seeker->gap = 0;
 }
 
@@ -268,14 +366,12 @@ seek(SjSeeker *seeker, const Datum *value)
 bool
 sj_seek_is_due(SjSeeker *seeker)
 {
-	return ++seeker->gap >= seeker->long_gap || seeker->free_seeks > 0 || seeker->forced;
+	return seeker->gap++ >= seeker->wait;
 }
 
 void
 sj_seek_found_row(SjSeeker *seeker)
 {
-	if (seeker->gap > 0 && seeker->gap < seeker->long_gap / 2)
-		seeker->trust /= 2;
 	seeker->gap = 0;
 }
 
@@ -289,12 +385,12 @@ compare_keys(const void *a, const void *b, void *arg)
 				   *(const Datum *) b);
 }
 
-/* They are sorted in place, when a seek is first due. */
+/* This sorts them in place. */
 void
 sj_seeker_set_keys(SjSeeker *seeker, SjKeyValues keys)
 {
+	qsort_arg(keys.values, keys.count, sizeof(Datum), compare_keys, seeker);
 	seeker->keys = keys;
-	seeker->sorted = false;
 }
 
 /* Returns false, and does not seek, if the row has one of the keys or NULL. */
@@ -308,10 +404,6 @@ sj_seek_next_key(SjSeeker *seeker, TupleTableSlot *row)
 
 	if (isnull)
 		return false;
-	if (!seeker->sorted)
-		qsort_arg(seeker->keys.values, high, sizeof(Datum), compare_keys, seeker);
-	seeker->sorted = true;
-
 	while (low < high)
 	{
 		int64 middle = low + (high - low) / 2;
@@ -320,7 +412,8 @@ sj_seek_next_key(SjSeeker *seeker, TupleTableSlot *row)
 
 		if (order == 0)
 		{
-			seeker->gap = seeker->free_seeks = 0;
+			seeker->gap = 0;
+			wait_longer(seeker);
 			return false;
 		}
 		if (order > 0)
@@ -377,6 +470,7 @@ sj_prepare_seek(SjTarget *target)
 	target->seeker =
 		sj_seeker_create((ScanState *) target->node, target->use->index_column,
 						 target->use->key_type, target->use->forced);
+	target->seeker->keys_last = false;
 }
 
 /* The keys are listed once the unwanted rows have taken as long as that will.
@@ -435,8 +529,8 @@ merge_key(const SjTarget *target, TupleTableSlot *slot, Datum *key)
 }
 
 /*
- * Is the value before the other side's current key?  An outer row may still match
- * the inner rows that the join has passed and marked.
+ * Is the value before the other side's current key?  An outer row may still
+ * match the inner rows that the join has passed and marked.
  */
 static bool
 is_behind(const SjTarget *target, Datum value, Datum *key)
@@ -456,17 +550,6 @@ is_behind(const SjTarget *target, Datum value, Datum *key)
 			compare(seeker, &seeker->compare_to_key, value, marked) > 0);
 }
 
-static void
-keep_copy(const SjSeeker *seeker, Copy *copy, Datum value)
-{
-	MemoryContext old = MemoryContextSwitchTo(seeker->memory);
-
-	if (!copy->by_value && copy->value != 0)
-		pfree(DatumGetPointer(copy->value));
-	copy->value = datumCopy(value, copy->by_value, copy->length);
-	MemoryContextSwitchTo(old);
-}
-
 /* The first row that is behind may belong to a group that is under way. */
 static bool
 must_finish_group(SjSeeker *seeker, Datum value)
@@ -479,59 +562,43 @@ must_finish_group(SjSeeker *seeker, Datum value)
 	return true;
 }
 
-/* Has the scan been behind the same key since it was last looked at? */
-static bool
-is_in_long_gap(SjSeeker *seeker, Datum value, Datum key)
-{
-	if (seeker->watching && compare(seeker, &seeker->compare_to_key, value,
-									seeker->watched.value) < 0)
-		return true;
-	if (seeker->watching)
-		seeker->trust /= 2;
-	keep_copy(seeker, &seeker->watched, key);
-	seeker->watching = true;
-	return false;
-}
-
 /*
  * Returns false if the scan has left its current row, which the join would only
  * pass over.  The join reads on until it has caught up, so it would reach the
- * row that the seek finds.  Looking at each row would slow a dense join by half.
+ * row that the seek finds.  Looking at each row would slow a dense join by
+ * half, so the target pauses.
  */
 bool
 sj_merge_wants_row(SjTarget *target, TupleTableSlot *row)
 {
 	SjSeeker *seeker = target->seeker;
-	bool is_free = seeker->free_seeks > 0 || seeker->forced;
 	bool isnull;
 	Datum value = slot_getattr(row, seeker->column, &isnull);
 	Datum key;
 
 	if (isnull || !is_behind(target, value, &key))
 	{
-		if (seeker->watching)
-			seeker->trust /= 2;
-		seeker->watching = seeker->finishing = false;
-		seeker->wanted = Min(seeker->wanted + 1, seeker->long_gap);
-		target->pause = is_free || seeker->trust > 0
-							? seeker->wanted - ROWS_BEFORE_PAUSE
-							: seeker->long_gap;
+		seeker->finishing = seeker->under_way = false;
+		seeker->wanted = Min(seeker->wanted + 1, MAX_WAIT);
+		target->pause = Max(seeker->wanted - ROWS_BEFORE_PAUSE, seeker->wait);
 		return true;
 	}
 
+	/* An added scan key would slow the reading of all further pages. */
 	seeker->wanted = 0;
-	if (!is_free && !seeker->finishing && !is_in_long_gap(seeker, value, key))
+	if (!seeker->under_way && !has_entries(seeker) && !seeker->forced)
 	{
-		target->pause = seeker->long_gap;
+		seeker->finishing = false;
+		target->pause = FEW_ROWS;
 		return true;
 	}
-	if (sj_needs_whole_groups(target->grouping) &&
+	if (sj_needs_whole_groups(target->grouping) && !seeker->under_way &&
 		must_finish_group(seeker, value))
 		return true;
 
-	seeker->watching = seeker->finishing = false;
-	keep_copy(seeker, &seeker->sought, key);
-	seek(seeker, &seeker->sought.value);
+	seeker->finishing = false;
+	seek(seeker, &key);
 	sj_count_use(target, 1);
+	target->pause = seeker->under_way ? 0 : seeker->wait;
 	return false;
 }

@@ -55,7 +55,7 @@ struct SjTableKeys
 
 	TableScanDesc scan;
 	BlockNumber npages;
-	BlockNumber next_page; /* after those that it covers */
+	BlockNumber next_page;		/* after those that it covers */
 	List *constants;			/* SjTarget, to test its pages in place */
 	IndexFetchTableData *fetch; /* of these: */
 	SjTidList tids;
@@ -128,7 +128,8 @@ scan_next_pages(SjTableKeys *reader)
 	if (reader->next_page >= reader->npages && reader->scan != NULL)
 		return false;
 	ItemPointerSet(&first, reader->next_page, FirstOffsetNumber);
-	reader->next_page += Min(reader->npages - reader->next_page, PAGES_PER_LOOK);
+	reader->next_page +=
+		Min(reader->npages - reader->next_page, PAGES_PER_LOOK);
 	ItemPointerSet(&last, Max(reader->next_page, 1) - 1, MaxOffsetNumber);
 	if (reader->scan == NULL)
 		reader->scan = table_beginscan_tidrange(
@@ -146,7 +147,8 @@ start_scan(SjTableKeys *reader)
 	reader->npages = RelationGetNumberOfBlocks(reader->table);
 	scan_next_pages(reader);
 	if (reader->scan->rs_flags & SO_ALLOW_PAGEMODE)
-		reader->constants = sj_constant_targets(reader->node, reader->spec->qual);
+		reader->constants =
+			sj_constant_targets(reader->node, reader->spec->qual);
 	foreach (lc, reader->constants)
 		sj_sieve_init(lfirst(lc), reader->table);
 }
@@ -159,7 +161,8 @@ next_scanned_row(SjTableKeys *reader)
 	SjPageRows rest;
 	ListCell *lc;
 
-	if (!table_scan_getnextslot_tidrange(reader->scan, ForwardScanDirection, reader->row))
+	if (!table_scan_getnextslot_tidrange(reader->scan, ForwardScanDirection,
+										 reader->row))
 		return scan_next_pages(reader);
 	if (reader->constants == NIL || scan->rs_cindex != 0)
 		return true;

@@ -225,7 +225,8 @@ may_build_first(const FilterPass *pass, Plan *join)
 {
 	return !pass->filters_inner_side &&
 		   innerPlan(join)->total_cost <=
-			   BUILD_FIRST_COST + outerPlan(join)->total_cost * BUILD_FIRST_SHARE &&
+			   BUILD_FIRST_COST +
+				   outerPlan(join)->total_cost * BUILD_FIRST_SHARE &&
 		   !sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
 		   !sj_skipping_rows_shows(pass->stmt, innerPlan(join));
 }

@@ -69,11 +69,11 @@ typedef struct Route
 	double rows;   /* that the targets are expected to test */
 	List *gathers; /* Crossing */
 
-	List *uses;		 /* SjTargetSpec; no row is tested in their place */
-	bool has_uses;	 /* here or in the workers */
-	double use_rows; /* that they could spare */
+	List *uses;			   /* SjTargetSpec; no row is tested in their place */
+	bool has_uses;		   /* here or in the workers */
+	double use_rows;	   /* that they could spare */
 	bool has_whole_groups; /* so it applies from the first row or never */
-	List *shards;	 /* Shard */
+	List *shards;		   /* Shard */
 } Route;
 
 /* A foreign scan that is to be changed if the filter is accepted. */
@@ -863,17 +863,18 @@ describe(const Route *route)
 	rows /= SJ_INNER_ROWS_PER_ROW_AHEAD;
 	if (request->collecting == SJ_COLLECT_AHEAD)
 		rows = Min(rows, request->max_rows_ahead);
-	return (SjFilterSpec){
-		.opno = request->opno,
-		.collation = request->collation,
-		.join_id = request->join->plan->plan_node_id,
-		.built_from = request->built_from,
-		.collecting = request->collecting,
-		.rows_ahead = (int) Min(rows, PG_INT32_MAX), .calls_stable = request->calls_stable,
-		.has_uses = route->has_uses,
-		.joins_above = request->joins_above,
-		.route = route->nodes,
-		.targets = list_concat_copy(route->targets, route->uses)};
+	return (SjFilterSpec){.opno = request->opno,
+						  .collation = request->collation,
+						  .join_id = request->join->plan->plan_node_id,
+						  .built_from = request->built_from,
+						  .collecting = request->collecting,
+						  .rows_ahead = (int) Min(rows, PG_INT32_MAX),
+						  .calls_stable = request->calls_stable,
+						  .has_uses = route->has_uses,
+						  .joins_above = request->joins_above,
+						  .route = route->nodes,
+						  .targets =
+							  list_concat_copy(route->targets, route->uses)};
 }
 
 /* All filters that cross a Gather share one relay. */
@@ -999,6 +1000,7 @@ sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 		sj_add_shard_condition(request->stmt, &((Shard *) lfirst(lc))->keyed,
 							   ((Shard *) lfirst(lc))->use);
 	*filter = describe(&route);
-	filter->builds_first = request->may_build_first && (route.shards != NIL || route.has_whole_groups);
+	filter->builds_first = request->may_build_first &&
+						   (route.shards != NIL || route.has_whole_groups);
 	return SJ_ACCEPT;
 }

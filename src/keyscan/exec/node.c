@@ -502,9 +502,9 @@ prepare_routes(SjKeysState *state)
 			state->fetch =
 				sj_fetch_create(self, state->values, state->spec.order);
 		else if (sj_route_seeks(route) && state->seeker == NULL)
-			state->seeker = sj_seeker_create((ScanState *) outerPlanState(self),
-											 state->spec.seek_column,
-											 state->spec.seek_key_type, state->spec.forced);
+			state->seeker = sj_seeker_create(
+				(ScanState *) outerPlanState(self), state->spec.seek_column,
+				state->spec.seek_key_type, state->spec.forced);
 	}
 
 	state->index_values = sj_with_value_params(conditions, state->spec.values);

@@ -220,7 +220,8 @@ is_part_of_operand(Node *node, SjFinder *finder)
 static SjVerdict
 judge_fetching(const Plan *scan, const SjScanNote *note, SjKeysSpec *spec)
 {
-	List *conditions = sj_with_value_params(sj_recheck_qual(scan), spec->values);
+	List *conditions =
+		sj_with_value_params(sj_recheck_qual(scan), spec->values);
 
 	if (!find_order(scan, note->rel, &spec->order))
 		return SJ_REFUSE_INDEX_ORDER;
