@@ -35,6 +35,8 @@ BEGIN;
 SET LOCAL enable_hashagg = off;
 SET LOCAL enable_sort = off;
 SELECT try(:'groups');
+-- A table that could fail is not built before the first group, so the filter comes too late.
+SELECT try(replace(:'groups', 'JOIN dim', 'JOIN (SELECT * FROM dim WHERE 1 / (k + 1000) = 0) dim'));
 COMMIT;
 
 -- Nor if a Keys node stands above one of the scans, whether it fetches by keys or not.

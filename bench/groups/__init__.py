@@ -9,6 +9,7 @@ from bench.groups import (
     lookups,
     losses,
     overhead,
+    pages,
     ranges,
     rare_forms,
     scaling,
@@ -33,5 +34,6 @@ GROUPS = [
     *jit.GROUPS,
     *search.GROUPS,
     *sweep.GROUPS,
+    *pages.GROUPS,
     *calibration.GROUPS,
 ]

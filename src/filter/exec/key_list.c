@@ -10,7 +10,6 @@
 #include "lib/qunique.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
-#include "utils/array.h"
 #include "utils/datum.h"
 
 #include "filter/exec/key_list.h"
@@ -177,29 +176,4 @@ sj_target_range(const SjTarget *target, Datum *least, Datum *greatest)
 	*least = Int64GetDatum(clamp(record->least, target->width));
 	*greatest = Int64GetDatum(clamp(record->greatest, target->width));
 	return true;
-}
-
-/* Set the parameter that a foreign scan ships; see filter/plan/shards.c. */
-void
-sj_send_keys(SjTarget *target)
-{
-	const SjUseSpec *use = target->use;
-	EState *estate = target->node->state;
-	ParamExecData *params = &estate->es_param_exec_vals[use->param];
-	SjKeyValues keys;
-	MemoryContext old;
-	int16 length;
-	bool by_value;
-	char align;
-
-	if (!sj_target_keys(target, use->max_keys, &keys))
-		return;
-
-	get_typlenbyvalalign(use->key_type, &length, &by_value, &align);
-	old = MemoryContextSwitchTo(estate->es_query_cxt);
-	params[0].value = PointerGetDatum(construct_array(
-		keys.values, (int) keys.count, use->key_type, length, by_value, align));
-	params[1].value = BoolGetDatum(true);
-	MemoryContextSwitchTo(old);
-	sj_count_use(target, 1);
 }

@@ -28,6 +28,5 @@ extern bool sj_target_keys(const SjTarget *target, double most,
 						   SjKeyValues *keys);
 extern bool sj_target_range(const SjTarget *target, Datum *least,
 							Datum *greatest);
-extern void sj_send_keys(SjTarget *target);
 
 #endif /* SJ_FILTER_EXEC_KEY_LIST_H */

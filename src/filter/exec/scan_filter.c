@@ -21,20 +21,18 @@
 #include "access/heapam.h"
 #include "access/tableam.h"
 #include "executor/executor.h"
-#include "executor/hashjoin.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 
 #include "common/compat.h"
+#include "filter/exec/gate.h"
 #include "filter/exec/index_pages.h"
-#include "filter/exec/partitions.h"
+#include "filter/exec/readiness.h"
 #include "filter/exec/scan_filter.h"
 #include "filter/exec/seek.h"
 #include "filter/exec/sieve.h"
 #include "filter/exec/statement.h"
-#include "runtime/fetch.h"
-#include "runtime/spare_index.h"
 #include "verify/strike.h"
 
 /*
@@ -88,91 +86,6 @@ static inline SjFilteredNode *
 filtered_node(PlanState *node)
 {
 	return sj_filter_statement(node->state)->nodes[node->plan->plan_node_id];
-}
-
-static inline bool
-is_current(const SjTarget *target)
-{
-	return target->builder == NULL || target->builder->hj_HashTable != NULL;
-}
-
-/* Below grouping, a filter that has let rows by untested must stay off. */
-static inline bool
-leave_untested(SjTarget *target)
-{
-	target->filter->missed |= sj_needs_whole_groups(target->grouping);
-	return false;
-}
-
-/* With a shared table, a join never reads an outer row before it builds. */
-static inline bool
-has_table_and_outer_row(const HashJoinState *join)
-{
-	return join->hj_HashTable != NULL &&
-		   (join->hj_OuterNotEmpty ||
-			join->hj_HashTable->parallel_state != NULL);
-}
-
-/* That may run other nodes, and a qual has only memory for its row. */
-static void
-complete_filter(const SjTarget *target)
-{
-	MemoryContext old =
-		MemoryContextSwitchTo(target->node->state->es_query_cxt);
-
-	target->filter->complete(target->filter);
-	MemoryContextSwitchTo(old);
-}
-
-/* May the target test the next rows? */
-static inline bool
-may_test(SjTarget *target)
-{
-	SjFilter *filter = target->filter;
-	ListCell *lc;
-
-	if (!is_current(target))
-		return leave_untested(target);
-	if (unlikely(filter->state == SJ_FILTER_COLLECTING) &&
-		filter->complete != NULL)
-		complete_filter(target);
-	if (unlikely(filter->state != SJ_FILTER_READY || filter->held) ||
-		(target->needs_all_rows && sj_fetch.may_stop))
-		return leave_untested(target);
-
-	if (target->keys_node != NULL && target->keys_node->counts_rows)
-		return false;
-	foreach (lc, target->awaited_joins)
-	{
-		if (!has_table_and_outer_row(lfirst(lc)))
-			return false;
-	}
-	return !filter->missed || !sj_needs_whole_groups(target->grouping);
-}
-
-/*
- * A use finds no NULL.  It also spares rows that a Bloom filter lets through by
- * chance, and another target could pass the rest of their group.
- */
-static bool
-may_use_keys(const SjTarget *target)
-{
-	return target->filter->key->nulls == SJ_NULL_MATCHES_NOTHING &&
-		   (target->filter->bits.exact ||
-			!sj_needs_whole_groups(target->grouping));
-}
-
-/* Partition bounds and indexes are as the planner saw them. */
-static bool
-may_use_catalogs(const SjTarget *target)
-{
-	return may_use_keys(target) && sj_may_open_spare_index(target->command);
-}
-
-static inline bool
-may_test_later(const SjTarget *target)
-{
-	return target->filter->state != SJ_FILTER_ABANDONED || !is_current(target);
 }
 
 static inline bool
@@ -235,7 +148,7 @@ slot_passes(List *targets, TupleTableSlot *slot)
 		bool isnull;
 		Datum value;
 
-		if (is_paused(target, 1) || !may_test(target))
+		if (is_paused(target, 1) || !sj_may_test(target))
 			continue;
 
 		value = slot_getattr(slot, target->column, &isnull);
@@ -290,7 +203,7 @@ sieve_tuples(SjFilteredNode *state, SjPageRows *rows)
 
 		if (is_paused(target, before))
 			continue;
-		if (!may_test(target))
+		if (!sj_may_test(target))
 		{
 			if (state->skipped == NULL &&
 				target->filter->state != SJ_FILTER_ABANDONED)
@@ -338,7 +251,7 @@ sieve_page(SjFilteredNode *state, HeapScanDesc scan, int position)
 static inline bool
 is_sieved(const SjFilteredNode *state)
 {
-	return likely(state->skipped == NULL) || !may_test(state->skipped);
+	return likely(state->skipped == NULL) || !sj_may_test(state->skipped);
 }
 
 static bool
@@ -363,12 +276,12 @@ changes_to_index(SjIndexPages *index, HeapScanDesc scan)
 
 		if (index->found)
 			break;
-		if (!may_test(target))
+		if (!sj_may_test(target))
 		{
-			if (may_test_later(target))
+			if (sj_may_test_later(target))
 				index->next_try = index->pages_read;
 		}
-		else if (may_use_catalogs(target))
+		else if (sj_may_use_catalogs(target))
 			sj_try_index(index, target, scan);
 	}
 	return index->reading;
@@ -561,7 +474,7 @@ call_forwards(SjFilteredNode *state)
 	{
 		SjTarget *target = lfirst(lc);
 
-		if (!may_test(target))
+		if (!sj_may_test(target))
 			continue;
 		target->forward(target);
 		state->forwards = foreach_delete_current(state->forwards, lc);
@@ -598,7 +511,7 @@ seek_wants_row(SjTarget *target, TupleTableSlot *row)
 
 	if (target->filter == NULL)
 		return sj_merge_wants_row(target, row);
-	if (!may_test(target) || !may_use_keys(target))
+	if (!sj_may_test(target) || !sj_may_use_keys(target))
 		return true;
 
 	value = slot_getattr(row, target->column, &isnull);
@@ -673,39 +586,6 @@ put_gates_first(SjFilteredNode *state, PlanState *node)
 	node->ExecProcNode = exec_gates;
 }
 
-/* A foreign scan evaluates its parameters when it is first read. */
-static bool
-gate_is_shut(SjTarget *target, bool *settled)
-{
-	uint64 generation;
-
-	if (target->place == SJ_PLACE_SHARD)
-	{
-		if (target->decided_for == 0 && may_test(target) &&
-			may_use_keys(target))
-			sj_send_keys(target);
-		target->decided_for = 1;
-		return false;
-	}
-
-	*settled &= target->use->same_keys;
-	if (!may_test(target))
-	{
-		*settled &= !may_test_later(target);
-		return false;
-	}
-
-	generation = target->filter->generation + 1;
-	if (target->decided_for != generation)
-	{
-		target->decided_for = generation;
-		target->shut =
-			may_use_catalogs(target) && sj_target_skips_partition(target);
-		sj_count_use(target, target->shut);
-	}
-	return target->shut;
-}
-
 /*
  * This stands in front of the node's instrumentation too, so that a partition
  * that is skipped shows as never executed.  Gates that stay open are removed.
@@ -720,7 +600,7 @@ exec_gates(PlanState *node)
 
 	foreach (lc, state->gates)
 	{
-		if (gate_is_shut(lfirst(lc), &settled))
+		if (sj_gate_is_shut(lfirst(lc), &settled))
 			return NULL;
 	}
 

@@ -27,7 +27,7 @@
 
 #include "common/compat.h"
 #include "common/decision.h"
-#include "common/work_units.h"
+#include "filter/plan/ahead.h"
 #include "filter/plan/attach.h"
 #include "filter/plan/probed.h"
 #include "filter/plan/route.h"
@@ -50,14 +50,8 @@
 /* A key that is not a column is computed again; this many operators of it. */
 #define MAX_KEY_OPERATORS 4
 
-/* A hash table with this share of a table is too full to filter much. */
-#define NEARLY_ALL 0.9
-
 /* A side of a merge join that has so many times the rows of the other. */
 #define MIN_ROWS_PER_KEY 8
-
-/* Outer rows of this cost take about 0.1 ms, which any statement may spend. */
-#define FREE_COST 25
 
 /* What a hash table that may be needless may cost, and of its outer side's. */
 #define BUILD_FIRST_COST 100
@@ -275,51 +269,6 @@ filter_outer_side(FilterPass *pass, const SjVisit *visit)
 	return collection.filters != NIL ? SJ_ACCEPT : verdict;
 }
 
-/*
- * Rows that are read ahead miss the filter from the hashed keys.  That is a
- * small loss if the join has none, or if it hashes nearly a whole table.
- */
-static bool
-should_read_ahead(const FilterPass *pass, Join *join)
-{
-	Plan *hashed = outerPlan(innerPlan(join));
-	const SjScanNote *note;
-
-	if (!IsA(join, HashJoin) ||
-		outerPlan(join)->plan_rows * SJ_INNER_ROWS_PER_ROW_AHEAD >
-			hashed->plan_rows)
-		return false;
-	if (!sj_drops_unmatched_outer_rows(join->jointype))
-		return true;
-
-	note = sj_scan_note(pass->stmt, sj_scanned_relid(hashed));
-	return IsA(hashed, SeqScan) && note != NULL &&
-		   hashed->plan_rows >= note->rel->tuples * NEARLY_ALL;
-}
-
-/*
- * Does some node above want all of a join's rows before it does anything else,
- * unless a hash join on the way has an empty table?  Those joins' ids are added
- * to *joins.  A write does not count, as it fires triggers meanwhile.
- */
-static bool
-all_rows_are_wanted(const SjVisit *visit, List **joins)
-{
-	for (; visit->parent != NULL; visit = visit->parent)
-	{
-		const Plan *parent = visit->parent->plan;
-		SjInputTraits traits = visit->traits;
-
-		if (traits & SJ_INPUT_ALL_FIRST)
-			return !IsA(parent, ModifyTable);
-		if ((traits & SJ_INPUT_STOPPED_IF_EMPTY) && IsA(parent, HashJoin))
-			*joins = lappend_int(*joins, parent->plan_node_id);
-		else if (traits & (SJ_INPUT_STOPPED | SJ_INPUT_STOPPED_IF_EMPTY))
-			return false;
-	}
-	return false;
-}
-
 /* A join's equalities of two columns, each with the outer one first. */
 static List *
 column_equalities(Join *join)
@@ -391,67 +340,6 @@ collect_outer_keys(FilterPass *pass, SjRouteRequest *request)
 }
 
 /*
- * What the outer side may cost if it is read ahead: little beside what the join
- * is sure to spend on the inner.  A merge join may end with either.
- */
-static Cost
-allowance_for_outer_side(const SjVisit *visit)
-{
-	Plan *join = visit->plan;
-	bool finished = visit->extent != SJ_UNFINISHED && !visit->limited;
-	Cost inner = finished && !IsA(join, MergeJoin)
-					 ? innerPlan(join)->total_cost
-					 : innerPlan(join)->startup_cost;
-
-	return FREE_COST + (finished ? inner : inner / SJ_INNER_ROWS_PER_ROW_AHEAD);
-}
-
-/*
- * Read a side ahead as soon as its keys are wanted, unless that costs too much
- * or could fail.  The estimate may be wrong, so the cost limits the rows too.
- */
-static bool
-read_ahead_at_once(SjRouteRequest *request, Plan *side, Cost allowance)
-{
-	if (side->total_cost > allowance || sj_plan_can_fail(request->stmt, side))
-		return false;
-	request->collecting = SJ_COLLECT_AHEAD;
-	request->max_rows_ahead = allowance / (SJ_STORED_ROW * cpu_tuple_cost);
-	request->calls_stable =
-		(sj_plan_hazards(request->stmt, side) & SJ_CALLS_STABLE) != 0;
-	return true;
-}
-
-/*
- * May outer rows be read ahead, and when?  They would miss what a side effect
- * anywhere in the statement changes in the meantime.
- */
-static bool
-choose_reading_ahead(const FilterPass *pass, SjRouteRequest *request)
-{
-	Join *join = (Join *) request->join->plan;
-	Cost allowance = allowance_for_outer_side(request->join);
-	bool cheap = outerPlan(join)->total_cost <= allowance;
-
-	request->needs_use = !should_read_ahead(pass, join);
-	if ((request->needs_use && (!cheap || pass->keys_mode == SJ_MODE_OFF)) ||
-		sj_skipping_rows_shows(pass->stmt, pass->stmt->planTree))
-		return false;
-
-	request->collecting = SJ_COLLECT_AHEAD_IF_SURE;
-	if (!request->needs_use && !sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
-		all_rows_are_wanted(request->join, &request->joins_above))
-		return true;
-
-	request->joins_above = NIL;
-	if (read_ahead_at_once(request, outerPlan(join), allowance))
-		return true;
-	return (!IsA(join, MergeJoin) ||
-			!sj_drops_unmatched_outer_rows(join->jointype)) &&
-		   all_rows_are_wanted(request->join, &request->joins_above);
-}
-
-/*
  * Filter a join's inner side by its outer keys.  A join whose inner side the
  * filter empties may leave its outer side unread, so neither side may have a
  * side effect.
@@ -468,7 +356,7 @@ filter_inner_side(FilterPass *pass, const SjVisit *visit)
 	if (sj_skipping_rows_shows(pass->stmt, &join->plan))
 		return false;
 
-	may_read_ahead = choose_reading_ahead(pass, &ahead);
+	may_read_ahead = sj_may_read_outer_side_ahead(&ahead);
 	if (may_read_ahead && !ahead.needs_use)
 		return collect_outer_keys(pass, &ahead);
 	return (!IsA(join, NestLoop) && sj_reads_outer_row_first(join) &&
@@ -495,10 +383,7 @@ filter_merged_outer_side(FilterPass *pass, const SjVisit *visit)
 	if (pass->keys_mode == SJ_MODE_OFF || !visit->once ||
 		!sj_drops_unmatched_outer_rows(join->join.jointype) ||
 		!(keeps_rows || join->skip_mark_restore) ||
-		!read_ahead_at_once(&request, inner,
-							FREE_COST + outerPlan(join)->startup_cost /
-											SJ_INNER_ROWS_PER_ROW_AHEAD) ||
-		sj_skipping_rows_shows(pass->stmt, pass->stmt->planTree))
+		!sj_may_read_inner_side_ahead(&request))
 		return false;
 
 	foreach (lc, column_equalities(&join->join))

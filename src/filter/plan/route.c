@@ -3,14 +3,8 @@
  *		Following a key column down a finished plan, to where it can be tested.
  *
  * The filters of core's joins and of ours all take this way.  reach.c
- * says which nodes leave the result the same.  Where a filter has to stop, it
- * tests that node's output.
- *
- * A filter must also make no node read further than it would without, which
- * takes time and could raise an error.  That holds while each node fetches rows
- * only as it needs them: wherever the join is stopped, the scan stands at the
- * same row.  It also holds for whatever is read to its end.  Any other input
- * may end at a row that the filter would hide; see enter_input().
+ * says which nodes leave the result the same, and step.c which do no harm.
+ *Where a filter has to stop, it tests that node's output.
  *
  * Rows that a policy or a security barrier hides must not show in any count.
  * So a filter passes no node that hides rows, and is applied before the
@@ -32,6 +26,8 @@
 #include "filter/plan/order.h"
 #include "filter/plan/route.h"
 #include "filter/plan/shards.h"
+#include "filter/plan/step.h"
+#include "filter/plan/uses.h"
 #include "nodes/filter.h"
 #include "nodes/join.h"
 #include "nodes/lookup.h"
@@ -50,67 +46,18 @@
 /* Sparing a subquery one run is worth as much as striking so many rows. */
 #define ROWS_PER_SUBQUERY 32
 
-/* A remote row costs as much as many local ones, and the estimate is often 0.
- */
-#define SHARD_ROWS 100000
-
 /* Keeps the work for all routes together linear in the size of the plan. */
 #define MAX_JOINS_PASSED 32
-
-/* The part of a route that runs in one process. */
-typedef struct Route
-{
-	const SjRouteRequest *request;
-	SjKeyKind kind;
-	SjTrust trust;
-	bool met_hidden_rows; /* and may not hash them */
-	List *nodes;
-	List *targets;
-	double rows;   /* that the targets are expected to test */
-	List *gathers; /* Crossing */
-
-	List *uses;			   /* SjTargetSpec; no row is tested in their place */
-	bool has_uses;		   /* here or in the workers */
-	double use_rows;	   /* that they could spare */
-	bool has_whole_groups; /* so it applies from the first row or never */
-	List *shards;		   /* Shard */
-} Route;
-
-/* A foreign scan that is to be changed if the filter is accepted. */
-typedef struct Shard
-{
-	SjKeyedScan keyed;
-	SjUseSpec *use;
-} Shard;
 
 /* A route goes on in the workers of a Gather. */
 typedef struct Crossing
 {
 	Plan *gather;
 	SjTargetSpec *target; /* on the Gather; its column is not known yet */
-	Route below;
+	SjRouting below;
 } Crossing;
 
-/* A node on the route, and what lies between it and the join. */
-typedef struct Step
-{
-	SjVisit visit; /* as it is once the awaited joins have built */
-	int joins;
-	bool work;			 /* enough to be worth testing rows one at a time */
-	bool cut_short;		 /* its reader may end at a row that would be hidden */
-	bool needs_all_rows; /* see SjTargetSpec */
-	SjGrouping grouping; /* of the next target */
-	List *awaited_joins; /* the ids of hash joins that must build first */
-	bool last_wait_is_optional; /* not waiting for the last does no harm */
-} Step;
-
-static void route_output(Route *route, Step step, AttrNumber column);
-
-static bool
-is_join(const Plan *plan)
-{
-	return sj_is_core_join(plan) || sj_is_join_plan(plan);
-}
+static void route_output(SjRouting *route, SjStep step, AttrNumber column);
 
 static bool
 is_grouping(const Plan *plan)
@@ -118,297 +65,26 @@ is_grouping(const Plan *plan)
 	return IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, Unique);
 }
 
-/*
- * Can nothing fail between the scans and the join's test of the key?  Then the
- * rows that it will drop may change in any way.  The side that has the keys
- * does not count if it has been read by then.
- */
-static bool
-is_harmless(const Route *route)
-{
-	const SjRouteRequest *request = route->request;
-	const PlannedStmt *stmt = request->stmt;
-	Plan *join = request->join->plan;
-
-	if (sj_expr_can_fail(stmt, sj_input_expressions(join)))
-		return false;
-	if (sj_is_join_plan(join))
-		return !sj_plan_can_fail(stmt,
-								 lsecond(((CustomScan *) join)->custom_plans));
-	return !sj_plan_can_fail(stmt, outerPlan(join)) &&
-		   ((IsA(join, HashJoin) && request->built_from == SJ_RIGHT) ||
-			!sj_plan_can_fail(stmt, innerPlan(join)));
-}
-
-/*
- * Our join has an order of its own, which the check of the plan has allowed.
- * That check took the nodes below the join to pick the rows that stock picks.
- */
-static bool
-may_reorder(const Route *route, Step *step, const SjVisit *visit)
-{
-	const SjRouteRequest *request = route->request;
-
-	if (!sj_is_join_plan(request->join->plan))
-		return sj_order_is_free(request->stmt, visit, &step->needs_all_rows);
-	while (visit->plan != request->join->plan &&
-		   !sj_picks_among_rows(request->stmt, visit->plan))
-		visit = visit->parent;
-	return visit->plan == request->join->plan;
-}
-
-/*
- * A hash join may fetch one outer row, find its table empty, and end.  Whether
- * it fetches that row depends on whether its last run had any.  So the filter
- * waits until the join has its table and an outer row.
- */
 static void
-wait_for_join(Step *step, const SjVisit *join)
+route_input(SjRouting *route, const SjStep *from, Plan *input,
+			AttrNumber column)
 {
-	step->awaited_joins =
-		lappend_int(list_copy(step->awaited_joins), join->plan->plan_node_id);
-	step->last_wait_is_optional = join->once;
-	step->visit.extent = join->extent;
-}
+	SjStep step;
 
-/*
- * Step from a node to an input, unless hiding rows there could do harm.
- *
- * Below an input that is cut short, there is no target until a node that reads
- * all of its own input first.  The nodes on the way return other rows than they
- * would have, so they must be cheap and unable to fail.
- */
-static bool
-enter_input(const Route *route, const Step *from, Plan *input, Step *step)
-{
-	const PlannedStmt *stmt = route->request->stmt;
-	const SjVisit *parent = &from->visit;
-	SjInputTraits traits;
-
-	*step = *from;
-	step->visit = sj_visit_input(stmt, parent, input);
-	traits = step->visit.traits;
-	if ((from->cut_short || from->last_wait_is_optional) &&
-		(is_join(parent->plan) || sj_plan_node_can_fail(stmt, parent->plan)))
-	{
-		if (from->cut_short)
-			return false;
-		step->last_wait_is_optional = false;
-	}
-
-	/* A merge join's current key is of use only while rows come in order. */
-	if (sj_follows_merge(route->request) &&
-		((traits & SJ_INPUT_ALL_FIRST) || IsA(parent->plan, HashJoin) ||
-		 ((traits & SJ_INPUT_REORDERED) && !is_harmless(route))))
-		return false;
-
-	if ((traits & SJ_INPUT_REORDERED) && !may_reorder(route, step, parent))
-		return false;
-	if (traits & SJ_INPUT_ALL_FIRST)
-	{
-		if (step->last_wait_is_optional)
-			step->awaited_joins =
-				list_delete_last(list_copy(step->awaited_joins));
-		step->cut_short = step->last_wait_is_optional = false;
-		return true;
-	}
-
-	/* A hash join puts a row off for its own key, whatever came before. */
-	if (IsA(parent->plan, HashJoin))
-	{
-		if (traits & SJ_INPUT_STOPPED_IF_EMPTY)
-			wait_for_join(step, parent);
-	}
-	else if ((traits & (SJ_INPUT_STOPPED | SJ_INPUT_STOPPED_IF_EMPTY |
-						SJ_INPUT_MARKED)) ||
-			 ((traits & SJ_INPUT_READ_AHEAD) &&
-			  !sj_count_on_end(parent, &step->needs_all_rows)))
-		step->cut_short = true;
-
-	/* Below grouping there has to be a target; see nodes/filter.h. */
-	return step->grouping != SJ_GROUPED_FIRST ||
-		   (!step->cut_short && step->awaited_joins == NIL) ||
-		   (IsA(input, Sort) &&
-			list_length(step->awaited_joins) ==
-				(step->last_wait_is_optional ? 1 : 0) &&
-			may_reorder(route, step, &step->visit));
-}
-
-static void
-route_input(Route *route, const Step *from, Plan *input, AttrNumber column)
-{
-	Step step;
-
-	if (enter_input(route, from, input, &step))
+	if (sj_enter_input(route, from, input, &step))
 		route_output(route, step, column);
 }
 
 static SjTargetSpec *
-make_target(const Step *step, SjPlace place, int column, Oid type)
+add_target(SjRouting *route, const SjStep *step, SjPlace place, int column,
+		   Oid type, bool hidden)
 {
-	SjTargetSpec *target = palloc(sizeof(SjTargetSpec));
-
-	*target = (SjTargetSpec){.node_id = step->visit.plan->plan_node_id,
-							 .place = place,
-							 .column = (AttrNumber) column,
-							 .width = get_typlen(type),
-							 .grouping = step->grouping,
-							 .needs_all_rows = step->needs_all_rows,
-							 .awaited_joins = step->awaited_joins};
-	return target;
-}
-
-static SjTargetSpec *
-add_target(Route *route, const Step *step, SjPlace place, int column, Oid type,
-		   bool hidden)
-{
-	SjTargetSpec *target = make_target(step, place, column, type);
+	SjTargetSpec *target = sj_make_target(step, place, column, type);
 
 	target->hidden = hidden;
 	if (!route->request->only_uses || place == SJ_PLACE_WORKERS)
 		route->targets = lappend(route->targets, target);
 	return target;
-}
-
-static SjTargetSpec *
-add_use(Route *route, const Step *step, SjPlace place, const Var *var,
-		const SjUseSpec *use)
-{
-	SjTargetSpec *target =
-		make_target(step, place, var->varattno, var->vartype);
-
-	if (target->grouping == SJ_GROUPED_FIRST)
-		target->grouping = SJ_GROUPED_BELOW;
-	target->use = *use;
-	route->uses = lappend(route->uses, target);
-	route->has_uses = true;
-	return target;
-}
-
-/*
- * A shard may return its rows in another order.  It also reads ahead, so it has
- * to be read to its end, unless our join's check has found all of it safe.
- */
-static void
-route_shard(Route *route, Step step, const SjKeyedScan *keyed, SjUseSpec *use)
-{
-	const SjRouteRequest *request = route->request;
-	const SjVisit *parent = step.visit.parent;
-	Shard *shard;
-	SjTargetSpec *target;
-
-	if (!step.visit.once || !request->join->once ||
-		sj_needs_whole_groups(step.grouping) ||
-		(IsA(request->join->plan, NestLoop) &&
-		 request->collecting != SJ_COLLECT_AHEAD &&
-		 request->collecting != SJ_COLLECT_AHEAD_IF_SURE) ||
-		!(sj_is_join_plan(request->join->plan) ||
-		  sj_count_on_end(&step.visit, &step.needs_all_rows)) ||
-		!may_reorder(route, &step, &step.visit) || !sj_use_shard(keyed, use))
-		return;
-
-	/* An asynchronous child is not read by way of its usual function. */
-	target = add_use(route, &step, SJ_PLACE_SHARD, keyed->column, use);
-	if (step.visit.plan->async_capable)
-		target->node_id = parent->plan->plan_node_id;
-	shard = palloc(sizeof(Shard));
-	*shard = (Shard){*keyed, &target->use};
-	route->shards = lappend(route->shards, shard);
-}
-
-/*
- * A seek stops at the last key, so it may also be where the scan is cut short.
- * After it a rescan finds no NULL.  It loses a mark, which does no harm only if
- * that is the followed join's own: the join has gone past it.
- */
-static bool
-may_seek(const Route *route, const Step *step)
-{
-	const SjRouteRequest *request = route->request;
-
-	if (sj_follows_merge(request))
-		return step->visit.once &&
-			   (!step->visit.marked || step->visit.parent == request->join) &&
-			   (!step->cut_short || is_harmless(route));
-	return !step->visit.marked &&
-		   (step->visit.once ||
-			(request->join->once && step->awaited_joins == NIL)) &&
-		   (!step->cut_short ||
-			(!IsA(request->join->plan, MergeJoin) && is_harmless(route)));
-}
-
-/*
- * May a use do without a target that tests every row?  A scan that follows a
- * merge join drops all the rows of a key or none, but only its own.
- */
-static bool
-keeps_groups_whole(const Route *route, const Step *step)
-{
-	if (!sj_needs_whole_groups(step->grouping))
-		return true;
-	if (!sj_follows_merge(route->request) || step->grouping != SJ_GROUPED_FIRST)
-		return false;
-	for (const SjVisit *visit = &step->visit; visit != route->request->join;
-		 visit = visit->parent)
-	{
-		if (IsA(visit->plan, Append) || IsA(visit->plan, MergeAppend))
-			return false;
-	}
-	return true;
-}
-
-/*
- * How many rows an index finds shows in the time and the pages read, so it gets
- * no keys where some are hidden.  A partition is skipped by its bounds alone.
- */
-static void
-route_uses(Route *route, const Step *step, const Var *var)
-{
-	const SjRouteRequest *request = route->request;
-	Scan *scan = (Scan *) step->visit.plan;
-	SjKeyedScan keyed = {request, scan,
-						 sj_scan_note(request->stmt, scan->scanrelid), var};
-	bool collects = !sj_follows_merge(request) && !step->cut_short;
-	int before = list_length(route->uses);
-	SjUseSpec use;
-
-	if (sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_OFF ||
-		request->nulls_match || keyed.note == NULL ||
-		(keyed.note->rel->indexlist == NIL && keyed.note->levels == NIL &&
-		 !IsA(scan, ForeignScan)) ||
-		(request->only_uses && !keeps_groups_whole(route, step)) ||
-		!sj_begin_use(&keyed, &use))
-		return;
-
-	use.reads_all = step->visit.extent != SJ_UNFINISHED;
-	use.probe_each = sj_is_join_plan(request->join->plan);
-	if (collects && sj_use_partitions(&keyed, &use))
-		add_use(route, step, SJ_PLACE_PARTITION, var, &use);
-	use.partitions = NIL;
-
-	if (!sj_scan_sees_hidden_rows(request->stmt, scan->scanrelid))
-	{
-		if (collects && sj_use_index(&keyed, BTREE_AM_OID, &use))
-			add_use(route, step, SJ_PLACE_INDEX, var, &use);
-		if (collects && sj_use_index(&keyed, BRIN_AM_OID, &use))
-			add_use(route, step, SJ_PLACE_INDEX, var, &use);
-		if (may_seek(route, step) && sj_use_seeks(&keyed, &use))
-			add_use(route, step, SJ_PLACE_SEEK, var, &use);
-		if (collects && IsA(scan, ForeignScan))
-			route_shard(route, *step, &keyed, &use);
-	}
-	if (list_length(route->uses) > before)
-		route->use_rows += IsA(scan, ForeignScan)
-							   ? Max(keyed.note->rel->tuples, SHARD_ROWS)
-							   : Max(keyed.note->rel->tuples, 0);
-}
-
-static bool
-may_have_uses(const Plan *plan)
-{
-	return IsA(plan, SeqScan) || IsA(plan, IndexScan) ||
-		   IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan) ||
-		   (IsA(plan, ForeignScan) && sj_scanned_relid(plan) != 0);
 }
 
 static bool
@@ -434,7 +110,7 @@ agrees_with_filter(const SjRouteRequest *key, Oid opno, Oid collation)
 
 /* The first target below grouping cannot wait for a hash join to build. */
 static void
-route_grouping(Route *route, Step step, const Var *var, int ncolumns,
+route_grouping(SjRouting *route, SjStep step, const Var *var, int ncolumns,
 			   const AttrNumber *columns, const Oid *operators,
 			   const Oid *collations)
 {
@@ -443,8 +119,8 @@ route_grouping(Route *route, Step step, const Var *var, int ncolumns,
 		if (columns[i] == var->varattno &&
 			agrees_with_filter(route->request, operators[i], collations[i]))
 		{
-			step.grouping =
-				is_harmless(route) ? SJ_GROUPED_HARMLESSLY : SJ_GROUPED_FIRST;
+			step.grouping = sj_route_is_harmless(route) ? SJ_GROUPED_HARMLESSLY
+														: SJ_GROUPED_FIRST;
 			route->has_whole_groups |= step.grouping == SJ_GROUPED_FIRST;
 			route_input(route, &step, outerPlan(step.visit.plan),
 						var->varattno);
@@ -491,7 +167,7 @@ sj_equal_column(const SjRouteRequest *request, List *clauses, const Var *var)
  * its table emptied, a hash join would begin its next run in another way.
  */
 static bool
-may_hide_inner_rows(const Route *route, const SjVisit *visit)
+may_hide_inner_rows(const SjRouting *route, const SjVisit *visit)
 {
 	Join *join = (Join *) visit->plan;
 
@@ -503,7 +179,7 @@ may_hide_inner_rows(const Route *route, const SjVisit *visit)
 }
 
 static void
-route_join_input(Route *route, const Step *step, const Var *var)
+route_join_input(SjRouting *route, const SjStep *step, const Var *var)
 {
 	Plan *join = step->visit.plan;
 
@@ -514,7 +190,8 @@ route_join_input(Route *route, const Step *step, const Var *var)
 }
 
 static void
-route_join(Route *route, const Step *step, const Var *var, List *equalities)
+route_join(SjRouting *route, const SjStep *step, const Var *var,
+		   List *equalities)
 {
 	JoinType type = ((Join *) step->visit.plan)->jointype;
 	SjReach reach = route->request->reach;
@@ -531,7 +208,7 @@ route_join(Route *route, const Step *step, const Var *var, List *equalities)
 
 /* Another of our joins filters its own right side, by the left rows it gets. */
 static void
-route_own_join(Route *route, const Step *step, const Var *var)
+route_own_join(SjRouting *route, const SjStep *step, const Var *var)
 {
 	CustomScan *join = (CustomScan *) step->visit.plan;
 	List *columns = sj_decode_join(join).sides[SJ_LEFT].columns;
@@ -544,11 +221,11 @@ route_own_join(Route *route, const Step *step, const Var *var)
 
 /* Below grouping, either every child gets a target or none does. */
 static void
-route_children(Route *route, const Step *step, const Var *var)
+route_children(SjRouting *route, const SjStep *step, const Var *var)
 {
 	Plan *plan = step->visit.plan;
 	List *children = sj_plan_children(plan);
-	Step below;
+	SjStep below;
 	ListCell *lc;
 
 	foreach (lc, children)
@@ -557,7 +234,7 @@ route_children(Route *route, const Step *step, const Var *var)
 
 		if ((child->async_capable && (!IsA(child, ForeignScan) ||
 									  step->grouping == SJ_GROUPED_FIRST)) ||
-			!enter_input(route, step, child, &below))
+			!sj_enter_input(route, step, child, &below))
 			return;
 	}
 	foreach (lc, children)
@@ -566,11 +243,11 @@ route_children(Route *route, const Step *step, const Var *var)
 
 /* The leader does the waiting, and then passes the filter on to the workers. */
 static void
-route_gather(Route *route, const Step *step, const Var *var)
+route_gather(SjRouting *route, const SjStep *step, const Var *var)
 {
 	Crossing *crossing = palloc(sizeof(Crossing));
 	Plan *input = outerPlan(step->visit.plan);
-	Step in_workers = *step;
+	SjStep in_workers = *step;
 
 	if (sj_follows_merge(route->request))
 		return;
@@ -612,7 +289,7 @@ has_costly_qual(const Plan *plan)
  * test of hidden rows cannot rest, so it has to be cheaper still.
  */
 static bool
-quals_should_go_first(const Route *route, const Scan *scan, const Var *var,
+quals_should_go_first(const SjRouting *route, const Scan *scan, const Var *var,
 					  double rows, bool hidden)
 {
 	Oid table = rt_fetch(scan->scanrelid, route->request->stmt->rtable)->relid;
@@ -641,7 +318,7 @@ is_counted(Node *node, SjFinder *finder)
  * filter itself fetches toasted keys.
  */
 static bool
-may_strike_hidden_rows(Route *route, const Step *step, const Var *key)
+may_strike_hidden_rows(SjRouting *route, const SjStep *step, const Var *key)
 {
 	Plan *scan = step->visit.plan;
 
@@ -656,7 +333,7 @@ may_strike_hidden_rows(Route *route, const Step *step, const Var *key)
 
 /* A Bitmap Heap Scan may let a row by untested. */
 static void
-route_table(Route *route, const Step *step, const Var *var)
+route_table(SjRouting *route, const SjStep *step, const Var *var)
 {
 	const PlannedStmt *stmt = route->request->stmt;
 	Scan *scan = (Scan *) step->visit.plan;
@@ -684,7 +361,7 @@ route_table(Route *route, const Step *step, const Var *var)
  * another scan has got a target there.
  */
 static bool
-route_before_qual(Route *route, const Step *step, const Var *var)
+route_before_qual(SjRouting *route, const SjStep *step, const Var *var)
 {
 	const PlannedStmt *stmt = route->request->stmt;
 	const Plan *scan = step->visit.plan;
@@ -705,11 +382,11 @@ route_before_qual(Route *route, const Step *step, const Var *var)
 
 /* Take the filter to the input that a column comes from, if that is allowed. */
 static void
-route_through(Route *route, Step step, const Var *var)
+route_through(SjRouting *route, SjStep step, const Var *var)
 {
 	Plan *plan = step.visit.plan;
 
-	step.joins += is_join(plan);
+	step.joins += sj_is_any_join(plan);
 	if (sj_reach_to_pass(nodeTag(plan)) > route->request->reach ||
 		step.joins > MAX_JOINS_PASSED ||
 		sj_may_hide_input_rows(route->request->stmt, plan))
@@ -781,7 +458,7 @@ route_through(Route *route, Step step, const Var *var)
 }
 
 static void
-test_output(Route *route, const Step *step, AttrNumber column, Oid type)
+test_output(SjRouting *route, const SjStep *step, AttrNumber column, Oid type)
 {
 	add_target(route, step, SJ_PLACE_OUTPUT, column, type, false);
 	route->rows += step->visit.plan->plan_rows;
@@ -793,7 +470,7 @@ test_output(Route *route, const Step *step, AttrNumber column, Oid type)
  * through one of those that a filter gets there from above grouping.
  */
 static bool
-is_worth_testing(const Route *route, const Step *step)
+is_worth_testing(const SjRouting *route, const SjStep *step)
 {
 	const Plan *plan = step->visit.plan;
 
@@ -803,7 +480,7 @@ is_worth_testing(const Route *route, const Step *step)
 }
 
 static void
-route_output(Route *route, Step step, AttrNumber column)
+route_output(SjRouting *route, SjStep step, AttrNumber column)
 {
 	Plan *plan = step.visit.plan;
 	Node *expr =
@@ -816,14 +493,14 @@ route_output(Route *route, Step step, AttrNumber column)
 	route->nodes = lappend_int(route->nodes, plan->plan_node_id);
 
 	/* Further down, the targets are then free to wait and to rest. */
-	if (step.grouping == SJ_GROUPED_FIRST && is_join(plan))
+	if (step.grouping == SJ_GROUPED_FIRST && sj_is_any_join(plan))
 	{
 		test_output(route, &step, column, exprType(expr));
 		step.grouping = SJ_GROUPED_BELOW;
 	}
 
-	if (var != NULL && may_have_uses(plan))
-		route_uses(route, &step, var);
+	if (var != NULL)
+		sj_route_uses(route, &step, var);
 	if (var != NULL && route_before_qual(route, &step, var) &&
 		!IsA(plan, SubqueryScan))
 		return;
@@ -853,7 +530,7 @@ sj_insert_filter_node(PlannedStmt *stmt, const Plan *parent, Plan **child,
 }
 
 static SjFilterSpec
-describe(const Route *route)
+describe(const SjRouting *route)
 {
 	const SjRouteRequest *request = route->request;
 	double rows = route->has_uses ? route->use_rows : 0;
@@ -922,10 +599,10 @@ comes_from_sorts(Plan *plan)
  * merge join reads all the rows that a seek to its other side's key jumps over.
  */
 static void
-route_from_join(Route *route, Plan *input, AttrNumber column)
+route_from_join(SjRouting *route, Plan *input, AttrNumber column)
 {
 	const SjVisit *join = route->request->join;
-	Step step = {sj_visit_input(route->request->stmt, join, input)};
+	SjStep step = {sj_visit_input(route->request->stmt, join, input)};
 
 	if (sj_is_join_plan(join->plan))
 	{
@@ -937,7 +614,7 @@ route_from_join(Route *route, Plan *input, AttrNumber column)
 		step.visit.extent = join->extent;
 	else if (sj_follows_merge(route->request))
 		step.visit.extent = SJ_FINISHED;
-	else if (!enter_input(route, &(Step){*join}, input, &step))
+	else if (!sj_enter_input(route, &(SjStep){*join}, input, &step))
 		return;
 
 	/* A nested loop's lookup keeps its child's rows as they are. */
@@ -954,7 +631,7 @@ route_from_join(Route *route, Plan *input, AttrNumber column)
 }
 
 static bool
-is_worth_having(const Route *route)
+is_worth_having(const SjRouting *route)
 {
 	const SjRouteRequest *request = route->request;
 
@@ -975,7 +652,7 @@ SjVerdict
 sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 				SjFilterSpec *filter)
 {
-	Route route = {request, sj_key_kind(request->opno, request->collation)};
+	SjRouting route = {request, sj_key_kind(request->opno, request->collation)};
 	ListCell *lc;
 
 	if (sj_skipping_rows_shows(request->stmt, input))
@@ -997,8 +674,7 @@ sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 	foreach (lc, route.gathers)
 		add_to_relay(request->stmt, lfirst(lc));
 	foreach (lc, route.shards)
-		sj_add_shard_condition(request->stmt, &((Shard *) lfirst(lc))->keyed,
-							   ((Shard *) lfirst(lc))->use);
+		sj_add_shard_condition(request->stmt, lfirst(lc));
 	*filter = describe(&route);
 	filter->builds_first = request->may_build_first &&
 						   (route.shards != NIL || route.has_whole_groups);

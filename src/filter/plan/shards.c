@@ -169,9 +169,10 @@ keys_if_set(Param *keys, Param *is_set)
  * parameters as it meets them, so ours comes last.
  */
 void
-sj_add_shard_condition(PlannedStmt *stmt, const SjKeyedScan *keyed,
-					   SjUseSpec *use)
+sj_add_shard_condition(PlannedStmt *stmt, const SjKeyedShard *shard)
 {
+	const SjKeyedScan *keyed = &shard->keyed;
+	SjUseSpec *use = shard->use;
 	ForeignScan *scan = (ForeignScan *) keyed->scan;
 	Param *keys = add_param(stmt, get_array_type(use->key_type));
 	Param *is_set = add_param(stmt, BOOLOID);

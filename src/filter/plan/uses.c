@@ -2,8 +2,8 @@
  * uses.c
  *		What a scan could do with a join's keys, beside testing its rows.
  *
- * Each function fills in its part of a use, or returns false.  No estimate of
- * the keys decides anything here: the executor knows how many there are.
+ * No estimate of the keys decides anything here: the executor knows how many
+ * there are.
  */
 #include "postgres.h"
 
@@ -16,8 +16,16 @@
 
 #include "analyze/equality.h"
 #include "common/settings.h"
+#include "filter/plan/order.h"
+#include "filter/plan/shards.h"
 #include "filter/plan/uses.h"
+#include "nodes/join.h"
 #include "plantree/access.h"
+#include "plantree/hidden_rows.h"
+
+/* A remote row costs as much as many local ones, and the estimate is often 0.
+ */
+#define SHARD_ROWS 100000
 
 /* A smaller table is read in less time than it takes to open an index. */
 #define MIN_PAGES 16
@@ -44,8 +52,8 @@ is_ordered_as_integer(Oid type)
  * The part that all uses share.  Integers are converted to the column's type,
  * and any other key must have it.  Deterministic collations agree on equality.
  */
-bool
-sj_begin_use(const SjKeyedScan *keyed, SjUseSpec *use)
+static bool
+begin_use(const SjKeyedScan *keyed, SjUseSpec *use)
 {
 	const SjRouteRequest *request = keyed->request;
 	Oid type = getBaseType(keyed->column->vartype);
@@ -76,8 +84,8 @@ sj_begin_use(const SjKeyedScan *keyed, SjUseSpec *use)
 	return is_deterministic(request->collation);
 }
 
-bool
-sj_use_partitions(const SjKeyedScan *keyed, SjUseSpec *use)
+static bool
+use_partitions(const SjKeyedScan *keyed, SjUseSpec *use)
 {
 	const SjPartitionLevel *lowest;
 
@@ -117,8 +125,8 @@ finds_keys(const SjKeyedScan *keyed, const IndexOptInfo *index, int position,
 
 /* The smallest index of a method.  In BRIN, any column is as good as another.
  */
-bool
-sj_use_index(const SjKeyedScan *keyed, Oid method, SjUseSpec *use)
+static bool
+use_index(const SjKeyedScan *keyed, Oid method, SjUseSpec *use)
 {
 	const IndexOptInfo *best = NULL;
 	ListCell *lc;
@@ -158,8 +166,8 @@ has_merge_order(const MergeJoin *join, SjSeekColumn column)
 		   sj_merge_descends(join, 0) == column.descending;
 }
 
-bool
-sj_use_seeks(const SjKeyedScan *keyed, SjUseSpec *use)
+static bool
+use_seeks(const SjKeyedScan *keyed, SjUseSpec *use)
 {
 	const SjRouteRequest *request = keyed->request;
 	SjSeekColumn column = sj_seek_column(&keyed->scan->plan, keyed->note->rel);
@@ -176,4 +184,150 @@ sj_use_seeks(const SjKeyedScan *keyed, SjUseSpec *use)
 	return sj_follows_merge(request)
 			   ? has_merge_order((MergeJoin *) request->join->plan, column)
 			   : finds_keys(keyed, column.index, column.position, use);
+}
+
+static bool
+may_have_uses(const Plan *plan)
+{
+	return IsA(plan, SeqScan) || IsA(plan, IndexScan) ||
+		   IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan) ||
+		   (IsA(plan, ForeignScan) && sj_scanned_relid(plan) != 0);
+}
+
+static SjTargetSpec *
+add_use(SjRouting *route, const SjStep *step, SjPlace place, const Var *var,
+		const SjUseSpec *use)
+{
+	SjTargetSpec *target =
+		sj_make_target(step, place, var->varattno, var->vartype);
+
+	if (target->grouping == SJ_GROUPED_FIRST)
+		target->grouping = SJ_GROUPED_BELOW;
+	target->use = *use;
+	route->uses = lappend(route->uses, target);
+	route->has_uses = true;
+	return target;
+}
+
+/*
+ * A shard may return its rows in another order.  It also reads ahead, so it has
+ * to be read to its end, unless our join's check has found all of it safe.
+ */
+static void
+route_shard(SjRouting *route, SjStep step, const SjKeyedScan *keyed,
+			SjUseSpec *use)
+{
+	const SjRouteRequest *request = route->request;
+	const SjVisit *parent = step.visit.parent;
+	SjKeyedShard *shard;
+	SjTargetSpec *target;
+
+	if (!step.visit.once || !request->join->once ||
+		sj_needs_whole_groups(step.grouping) ||
+		(IsA(request->join->plan, NestLoop) &&
+		 request->collecting != SJ_COLLECT_AHEAD &&
+		 request->collecting != SJ_COLLECT_AHEAD_IF_SURE) ||
+		!(sj_is_join_plan(request->join->plan) ||
+		  sj_count_on_end(&step.visit, &step.needs_all_rows)) ||
+		!sj_route_may_reorder(route, &step, &step.visit) ||
+		!sj_use_shard(keyed, use))
+		return;
+
+	/* An asynchronous child is not read by way of its usual function. */
+	target = add_use(route, &step, SJ_PLACE_SHARD, keyed->column, use);
+	if (step.visit.plan->async_capable)
+		target->node_id = parent->plan->plan_node_id;
+	shard = palloc(sizeof(SjKeyedShard));
+	*shard = (SjKeyedShard){*keyed, &target->use};
+	route->shards = lappend(route->shards, shard);
+}
+
+/*
+ * A seek stops at the last key, so it may also be where the scan is cut short.
+ * After it a rescan finds no NULL.  It loses a mark, which does no harm only if
+ * that is the followed join's own: the join has gone past it.
+ */
+static bool
+may_seek(const SjRouting *route, const SjStep *step)
+{
+	const SjRouteRequest *request = route->request;
+
+	if (sj_follows_merge(request))
+		return step->visit.once &&
+			   (!step->visit.marked || step->visit.parent == request->join) &&
+			   (!step->cut_short || sj_route_is_harmless(route));
+	return !step->visit.marked &&
+		   (step->visit.once ||
+			(request->join->once && step->awaited_joins == NIL)) &&
+		   (!step->cut_short || (!IsA(request->join->plan, MergeJoin) &&
+								 sj_route_is_harmless(route)));
+}
+
+/*
+ * May a use do without a target that tests every row?  A scan that follows a
+ * merge join drops all the rows of a key or none, but only its own.
+ */
+static bool
+keeps_groups_whole(const SjRouting *route, const SjStep *step)
+{
+	if (!sj_needs_whole_groups(step->grouping))
+		return true;
+	if (!sj_follows_merge(route->request) || step->grouping != SJ_GROUPED_FIRST)
+		return false;
+	for (const SjVisit *visit = &step->visit; visit != route->request->join;
+		 visit = visit->parent)
+	{
+		if (IsA(visit->plan, Append) || IsA(visit->plan, MergeAppend))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * How many rows an index finds shows in the time and the pages read, so it gets
+ * no keys where some are hidden.  A partition is skipped by its bounds alone.
+ */
+void
+sj_route_uses(SjRouting *route, const SjStep *step, const Var *var)
+{
+	const SjRouteRequest *request = route->request;
+	Scan *scan = (Scan *) step->visit.plan;
+	SjKeyedScan keyed = {request, scan,
+						 may_have_uses(&scan->plan)
+							 ? sj_scan_note(request->stmt, scan->scanrelid)
+							 : NULL,
+						 var};
+	bool collects = !sj_follows_merge(request) && !step->cut_short;
+	int before = list_length(route->uses);
+	SjUseSpec use;
+
+	if (sj_feature_mode(SJ_KEYS_TO_INDEX) == SJ_MODE_OFF ||
+		request->nulls_match || keyed.note == NULL ||
+		(keyed.note->rel->indexlist == NIL && keyed.note->levels == NIL &&
+		 !IsA(scan, ForeignScan)) ||
+		(request->only_uses && !keeps_groups_whole(route, step)) ||
+		!begin_use(&keyed, &use))
+		return;
+
+	use.reads_all = step->visit.extent != SJ_UNFINISHED;
+	use.probe_each = sj_is_join_plan(request->join->plan);
+	if (collects && use_partitions(&keyed, &use))
+		add_use(route, step, SJ_PLACE_PARTITION, var, &use);
+	use.partitions = NIL;
+
+	if (!sj_scan_sees_hidden_rows(request->stmt, scan->scanrelid))
+	{
+		if (collects && use_index(&keyed, BTREE_AM_OID, &use))
+			add_use(route, step, SJ_PLACE_INDEX, var, &use);
+		if (collects && use_index(&keyed, BRIN_AM_OID, &use))
+			add_use(route, step, SJ_PLACE_INDEX, var, &use);
+		if (may_seek(route, step) && use_seeks(&keyed, &use))
+			add_use(route, step, SJ_PLACE_SEEK, var, &use);
+		if (collects && IsA(scan, ForeignScan))
+			route_shard(route, *step, &keyed, &use);
+	}
+	if (list_length(route->uses) > before)
+		route->use_rows += IsA(scan, ForeignScan)
+							   ? Max(keyed.note->rel->tuples, SHARD_ROWS)
+							   : Max(keyed.note->rel->tuples, 0);
 }
