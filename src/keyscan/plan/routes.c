@@ -449,7 +449,7 @@ table_source(const RouteSearch *outer, const SjKeyTable *table, int plan_id)
 
 /* A whole table has too many keys, unless it is much the smaller one. */
 static Cover
-cover_by_table(RouteSearch *search, Node *test, List *known)
+cover_by_table(RouteSearch *search, Node *test, SubPlan *subplan, List *known)
 {
 	ListCell *lc;
 
@@ -457,11 +457,11 @@ cover_by_table(RouteSearch *search, Node *test, List *known)
 	if (!search->may_read_tables)
 		return no_cover;
 
-	foreach (lc, sj_find_key_tables(search->stmt, test, search->spec->values))
+	foreach (lc, sj_find_key_tables(search->stmt, test, subplan,
+									search->spec->values))
 	{
 		const SjKeyTable *table = lfirst(lc);
-		SjKeySource source =
-			table_source(search, table, sj_tested_subplan(test)->plan_id);
+		SjKeySource source = table_source(search, table, subplan->plan_id);
 		List *terms = NIL;
 		Cover cover;
 		ListCell *cell;
@@ -499,13 +499,13 @@ cover_by_subplan(RouteSearch *search, Node *test, List *known)
 	ListCell *lc;
 
 	if (!subplan->useHashTable)
-		return cover_by_table(search, test, known);
+		return cover_by_table(search, test, subplan, known);
 
 	foreach (lc, make_ands_implicit((Expr *) subplan->testexpr))
 		has_value |=
 			is_same_for_all_rows(linitial(lfirst_node(OpExpr, lc)->args));
 	if (has_value)
-		cover = cover_by_table(search, test, known);
+		cover = cover_by_table(search, test, subplan, known);
 	return cover.arms != NIL ? cover
 							 : cover_by_hash_table(search, subplan, known);
 }

@@ -247,14 +247,15 @@ consider_scan(Plan *plan, const void *arg)
 	return false;
 }
 
-/* The test must be one that sj_tested_subplan() knows. */
+/* The SubPlan is the one that sj_tested_subplan() has found in the test. */
 List *
-sj_find_key_tables(PlannedStmt *stmt, Node *test, List *values)
+sj_find_key_tables(PlannedStmt *stmt, Node *test, SubPlan *subplan,
+				   List *values)
 {
-	TableSearch search = {stmt, test, sj_tested_subplan(test), values};
+	TableSearch search = {stmt, test, subplan, values};
 
 	if (!sj_skipping_shows(stmt, test))
-		sj_find_in_plan(sj_subplan_tree(stmt, search.subplan->plan_id),
-						consider_scan, &search);
+		sj_find_in_plan(sj_subplan_tree(stmt, subplan->plan_id), consider_scan,
+						&search);
 	return search.found;
 }

@@ -26,6 +26,7 @@ typedef struct SjKeyTable
 } SjKeyTable;
 
 extern SubPlan *sj_tested_subplan(Node *test);
-extern List *sj_find_key_tables(PlannedStmt *stmt, Node *test, List *values);
+extern List *sj_find_key_tables(PlannedStmt *stmt, Node *test, SubPlan *subplan,
+								List *values);
 
 #endif /* SJ_KEYSCAN_PLAN_SUBQUERY_H */
