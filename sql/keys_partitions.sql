@@ -58,6 +58,11 @@ INSERT INTO nested SELECT g % 100, 1 + g / 100 % 2 FROM generate_series(1, 9000)
 ANALYZE nested;
 SELECT pg_temp.uses('SELECT n FROM nested JOIN days ON id = day WHERE decade = 4');
 
+-- The view counts the rows of the skipped partitions.
+SELECT pg_semijoin_stats_reset();
+SELECT count(*) FROM by_range JOIN days ON id = day WHERE decade = 4;
+SELECT sum(rows_skipped) FROM pg_semijoin_stats WHERE feature = 'keys_to_index';
+
 -- In parallel.
 BEGIN;
 SET LOCAL max_parallel_workers_per_gather = 2;

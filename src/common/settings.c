@@ -154,11 +154,11 @@ static const struct
 		 assign_lookup},
 	[SJ_JOIN_FILTER] =
 		{PREFIX ".join_filter",
-		 "Filters the scans below a hash join by the keys of its other side.",
+		 "Filters the scans below a join by the keys of its other side.",
 		 assign_join_filter},
 	[SJ_KEYS_TO_INDEX] =
 		{PREFIX ".keys_to_index",
-		 "Sends the few keys of a subquery to an index or a partition.",
+		 "Sends the keys of a join or a subquery to partitions, indexes and shards.",
 		 assign_keys},
 };
 

@@ -68,6 +68,8 @@ sj_gate_is_shut(SjTarget *target, bool *settled)
 		target->shut =
 			sj_may_use_catalogs(target) && sj_target_skips_partition(target);
 		sj_count_use(target, target->shut);
+		if (target->shut)
+			target->rows_spared += sj_target_table_rows(target);
 	}
 	return target->shut;
 }

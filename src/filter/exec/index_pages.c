@@ -318,6 +318,11 @@ sj_try_index(SjIndexPages *pages, SjTarget *target, HeapScanDesc scan)
 	{
 		take_over(pages, scan);
 		sj_count_use(target, 1);
+		target->rows_spared +=
+			Max(sj_target_table_rows(target) * left / search.nblocks -
+					(double) pages->tids.count *
+						(search.bitmap != NULL ? scan->rs_ntuples : 1),
+				0);
 	}
 	else
 		sj_forget_tids(&pages->tids);

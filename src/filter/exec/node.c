@@ -64,6 +64,7 @@ sj_filter_node_end(CustomScanState *css)
 {
 	sj_stats_add(css->ss.ps.state, SJ_JOIN_FILTER, SJ_STAT_ROWS_SKIPPED,
 				 ((SjFilterNode *) css)->rows_removed);
+	sj_count_spared_rows(&((SjFilterNode *) css)->found, css->ss.ps.state);
 	ExecEndNode(outerPlanState(css));
 }
 

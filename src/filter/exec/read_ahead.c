@@ -3,7 +3,8 @@
  *		Reading a join's few outer rows before its many inner ones.
  *
  * Their keys can then spare most of the inner rows.  The outer rows wait here,
- * and the join gets them in their order.
+ * and the join gets them in their order.  A merge join may also have its few
+ * inner rows read before its outer side sorts.
  *
  * Unless no outer row can fail, nothing is read ahead until it is certain that
  * stock would read it too.  The planner has then seen to it that some node

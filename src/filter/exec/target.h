@@ -7,6 +7,7 @@
 
 #include "nodes/execnodes.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "filter/exec/key_filter.h"
 #include "nodes/filter.h"
@@ -40,6 +41,7 @@ typedef struct SjTarget
 	CommandId command;	/* the current one when the executor started */
 	uint64 decided_for; /* a gate's filter's generation, plus one */
 	bool shut;
+	double rows_spared;	 /* by the statistics of the table */
 	uint64 times_used;	 /* see sj_count_use() */
 	PlanState *join;	 /* a merge join, if the target has no filter */
 	SjSideId built_from; /* its side that has the keys */
@@ -80,6 +82,13 @@ sj_count_use(SjTarget *target, uint64 times)
 	target->times_used += times;
 	if (shared != NULL)
 		*shared += (double) times;
+}
+
+static inline double
+sj_target_table_rows(const SjTarget *target)
+{
+	return Max(
+		((ScanState *) target->node)->ss_currentRelation->rd_rel->reltuples, 0);
 }
 
 /* Might this value match? */

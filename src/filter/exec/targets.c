@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
+#include "common/stats.h"
 #include "filter/exec/seek.h"
 #include "filter/exec/targets.h"
 #include "runtime/spare_index.h"
@@ -168,6 +169,19 @@ sj_find_targets(SjTargets *found, SjFilter *filter, const SjFilterSpec *spec,
 			add_table_target_at_keys(found, target);
 	}
 	pfree(walk.nodes);
+}
+
+void
+sj_count_spared_rows(const SjTargets *found, EState *estate)
+{
+	double rows = 0;
+	ListCell *lc;
+
+	foreach (lc, found->targets)
+		rows += ((SjTarget *) lfirst(lc))->rows_spared;
+	if (rows > 0)
+		sj_stats_add(estate, SJ_KEYS_TO_INDEX, SJ_STAT_ROWS_SKIPPED,
+					 (uint64) rows);
 }
 
 static const char *

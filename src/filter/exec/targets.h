@@ -21,6 +21,7 @@ typedef struct SjTargets
 extern void sj_find_targets(SjTargets *found, SjFilter *filter,
 							const SjFilterSpec *spec, PlanState *node,
 							PlanState *input);
+extern void sj_count_spared_rows(const SjTargets *found, EState *estate);
 extern void sj_explain_targets(const SjTargets *found, ExplainState *es);
 
 #endif /* SJ_FILTER_EXEC_TARGETS_H */

@@ -45,7 +45,7 @@
 #define PATIENCE 4
 
 /* The loop's cost is too far below that of reading the table. */
-#define HOPELESS 0.1
+#define HOPELESS 0.75
 
 /* Below the nodes that only remember what a probe has found. */
 static Scan *

@@ -200,6 +200,7 @@ end_node(CustomScanState *css)
 
 	if (!IsParallelWorker())
 		add_to_statistics(node);
+	sj_pushdown_count(node);
 	sj_forget_scan(node);
 	sj_recheck_end(node);
 	for (int side = 0; side < SJ_NUM_SIDES; side++)

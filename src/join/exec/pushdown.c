@@ -225,6 +225,12 @@ sj_pushdown_reset(SjNode *node)
 }
 
 void
+sj_pushdown_count(const SjNode *node)
+{
+	sj_count_spared_rows(&node->pushdown->found, node->css.ss.ps.state);
+}
+
+void
 sj_pushdown_explain(const SjNode *node, ExplainState *es)
 {
 	sj_explain_targets(&node->pushdown->found, es);

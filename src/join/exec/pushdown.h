@@ -18,6 +18,7 @@ extern bool sj_pushdown_passes(const SjNode *node);
 extern bool sj_pushdown_passes_recheck(const SjNode *copy,
 									   const SjNode *original);
 extern void sj_pushdown_reset(SjNode *node);
+extern void sj_pushdown_count(const SjNode *node);
 extern void sj_pushdown_explain(const SjNode *node, ExplainState *es);
 
 #endif /* SJ_JOIN_EXEC_PUSHDOWN_H */
