@@ -58,6 +58,19 @@ INSERT INTO nested SELECT g % 100, 1 + g / 100 % 2 FROM generate_series(1, 9000)
 ANALYZE nested;
 SELECT pg_temp.uses('SELECT n FROM nested JOIN days ON id = day WHERE decade = 4');
 
+-- A nested loop that probes every partition gets the keys of the table that a later loop probes.
+BEGIN;
+CREATE INDEX ON by_range (n);
+CREATE INDEX ON days (id);
+SET LOCAL enable_nestloop = on;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_seqscan = off;
+SET LOCAL join_collapse_limit = 1;
+SET LOCAL pg_semijoin.mode = force;
+SELECT plan_lines(q, 'Lookup') > 0, pg_temp.uses(q)
+FROM unnest(ARRAY['SELECT n FROM many JOIN by_range ON n = g JOIN days ON id = day WHERE decade = 4']) q;
+ROLLBACK;
+
 -- The view counts the rows of the skipped partitions.
 SELECT pg_semijoin_stats_reset();
 SELECT count(*) FROM by_range JOIN days ON id = day WHERE decade = 4;

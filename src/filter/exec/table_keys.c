@@ -3,10 +3,10 @@
  *		Fills a filter from the table that a nested loop probes.
  *
  * Stock never reads that table whole, and the loop may end at any row.  So the
- * table is read a little at a time, whenever a target asks for the filter, and
- * never for more than a share of the time that the loop has taken.  That share
- * grows with the share of probes that find nothing, which the filter will
- * spare.  The keys depend on no parameter, so they last through rescans.
+ * table is read in turns, when a target asks for the filter, and never for more
+ * than a share of the time that the loop has taken.  That share grows with the
+ * share of probes that find nothing, which the filter will spare.  The keys
+ * depend on no parameter, so they last through rescans.
  */
 #include "postgres.h"
 
@@ -34,6 +34,9 @@
 
 /* A shorter turn would not pay for bringing the table into the cache. */
 #define LEAST_TURN (50 * SJ_MICROSECOND)
+
+/* So much reading tells how long the rest will take. */
+#define SAMPLE_TIME (300 * SJ_MICROSECOND)
 
 /* The loop's rows for each outer row: few, and too many for any reading. */
 #define FEW_MATCHES 0.1
@@ -68,6 +71,7 @@ struct SjTableKeys
 	double last_look;
 	double credit; /* the time that may be spent */
 	double least_turn;
+	double spent;
 };
 
 static void
@@ -265,6 +269,23 @@ share_of_time(const SjTableKeys *reader)
 												  : reader->spec->patience);
 }
 
+/*
+ * Keys are of no use until all are known.  So after a sample, wait until the
+ * rest can be read in one turn: a loop that ends before that has lost nothing.
+ */
+static void
+plan_next_turn(SjTableKeys *reader)
+{
+	double done =
+		reader->scan != NULL ? reader->next_page : (double) reader->next;
+	double all =
+		reader->scan != NULL ? reader->npages : (double) reader->tids.count;
+
+	if (reader->spent >= SAMPLE_TIME && done > 0)
+		reader->least_turn =
+			Max(reader->spent * (all - done) / done, LEAST_TURN);
+}
+
 /* The time between two FETCHes is not the loop's. */
 static void
 take_turn(SjFilter *filter)
@@ -286,9 +307,14 @@ take_turn(SjFilter *filter)
 	if (reader->credit < reader->least_turn)
 		return;
 
-	read_until(reader, now + reader->credit);
+	read_until(reader,
+			   now + (reader->spent < SAMPLE_TIME && reader->spec->patience > 0
+						  ? Min(reader->credit, SAMPLE_TIME)
+						  : reader->credit));
 	reader->last_look = sj_now();
 	reader->credit -= reader->last_look - now;
+	reader->spent += reader->last_look - now;
+	plan_next_turn(reader);
 }
 
 /*

@@ -380,6 +380,30 @@ route_before_qual(SjRouting *route, const SjStep *step, const Var *var)
 	return true;
 }
 
+static bool
+is_lookup(const Plan *plan, SjLookupKind kind)
+{
+	return sj_is_custom_plan(plan, &sj_lookup_methods) &&
+		   sj_decode_lookup((const CustomScan *) plan).kind == kind;
+}
+
+/*
+ * A lookup on partitions keeps no row of its child, which it reads as stock
+ * does or not at all.  Skipping most of them may spare it the build.
+ */
+static void
+route_lookup(SjRouting *route, SjStep step, const Var *var)
+{
+	Plan *child = outerPlan(step.visit.plan);
+
+	if (child == NULL || !IsA(child, Append) ||
+		sj_needs_whole_groups(step.grouping) ||
+		!is_lookup(step.visit.plan, SJ_LOOKUP_TABLE))
+		return;
+	step.visit.plan = child;
+	route_output(route, step, var->varattno);
+}
+
 /* Take the filter to the input that a column comes from, if that is allowed. */
 static void
 route_through(SjRouting *route, SjStep step, const Var *var)
@@ -450,6 +474,8 @@ route_through(SjRouting *route, SjStep step, const Var *var)
 				route_own_join(route, &step, var);
 			else if (sj_is_custom_plan(plan, &sj_collector_methods))
 				route_children(route, &step, var);
+			else
+				route_lookup(route, step, var);
 			break;
 		default:
 			route_children(route, &step, var);
@@ -618,9 +644,8 @@ route_from_join(SjRouting *route, Plan *input, AttrNumber column)
 		return;
 
 	/* A nested loop's lookup keeps its child's rows as they are. */
-	if (sj_is_custom_plan(input, &sj_lookup_methods) &&
-		IsA(join->plan, NestLoop) && input == innerPlan(join->plan) &&
-		sj_decode_lookup((CustomScan *) input).kind == SJ_LOOKUP_LOOP)
+	if (IsA(join->plan, NestLoop) && input == innerPlan(join->plan) &&
+		is_lookup(input, SJ_LOOKUP_LOOP))
 	{
 		route->nodes = lappend_int(route->nodes, input->plan_node_id);
 		step.visit.plan = linitial(sj_plan_children(input));
