@@ -108,8 +108,7 @@ sj_recheck_qual(const Plan *scan)
 	return NIL;
 }
 
-/* The parameter for the first value has this id, the next one less, and so on.
- */
+/* The id of the first value's parameter; the others count down from it. */
 #define SJ_FIRST_VALUE_ID (-1)
 
 static inline bool

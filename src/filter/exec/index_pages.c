@@ -360,8 +360,7 @@ add_all_visible(HeapScanDesc scan, Page page)
 	}
 }
 
-/* An index has the root of a HOT chain, whose visible tuple may lie anywhere.
- */
+/* An index has the root of a HOT chain, and not its visible tuple. */
 static void
 add_if_visible(HeapScanDesc scan, OffsetNumber root)
 {

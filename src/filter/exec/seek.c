@@ -4,7 +4,7 @@
  *
  * The scan is in the order of a key column, and has met an unwanted row.  The
  * next wanted value is the next in a list of keys, or the one at which the
- *other side of a merge join stands.
+ * other side of a merge join stands.
  *
  * A btree scan can hold a copy of the entries of its leaf page.  If the value
  * lies among those, a seek only moves the scan's position there.  If the last
@@ -31,8 +31,7 @@
 /* After so many rows that a merge join wants, look at fewer and fewer. */
 #define ROWS_BEFORE_PAUSE 8
 
-/* Listing and sorting a key takes as long as reading so many unwanted rows. */
-#define ROWS_PER_LISTED_KEY 1
+/* So many keys are listed at once.  Each further one waits for a row. */
 #define FREE_KEYS 1000
 
 /* A value that outlasts its row. */
@@ -178,8 +177,7 @@ place_of_bound(const SjSeeker *seeker)
 	return *seeker->nscan_keys > seeker->nown_keys ? place - 1 : place;
 }
 
-/* The scan computes its run-time keys into the array, through these pointers.
- */
+/* The scan computes its run-time keys through pointers into the array. */
 static void
 move_scan_keys(SjSeeker *seeker, ScanKey to, int place, bool adding)
 {
@@ -244,8 +242,7 @@ wait_longer(SjSeeker *seeker)
 	seeker->wait = seeker->forced ? 0 : Min(2 * seeker->wait + 2, MAX_WAIT);
 }
 
-/* Is the entry so many after the current one before the value?  NULLs are last.
- */
+/* Is the entry so far from the current one before the value?  No NULL is. */
 static bool
 entry_is_before(SjSeeker *seeker, BTScanOpaque btree, int distance, Datum value)
 {
@@ -473,8 +470,7 @@ sj_prepare_seek(SjTarget *target)
 	target->seeker->keys_last = false;
 }
 
-/* The keys are listed once the unwanted rows have taken as long as that will.
- */
+/* The keys are listed once unwanted rows have taken as long as that will. */
 static bool
 has_keys(SjSeeker *seeker, const SjTarget *target)
 {
@@ -483,9 +479,7 @@ has_keys(SjSeeker *seeker, const SjTarget *target)
 
 	if (seeker->generation == target->filter->generation + 1)
 		return true;
-	if (!sj_target_keys(
-			target, FREE_KEYS + (double) seeker->unwanted / ROWS_PER_LISTED_KEY,
-			&keys))
+	if (!sj_target_keys(target, FREE_KEYS + (double) seeker->unwanted, &keys))
 		return false;
 
 	size = keys.count * sizeof(Datum);

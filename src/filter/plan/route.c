@@ -2,9 +2,9 @@
  * route.c
  *		Following a key column down a finished plan, to where it can be tested.
  *
- * The filters of core's joins and of ours all take this way.  reach.c
- * says which nodes leave the result the same, and step.c which do no harm.
- *Where a filter has to stop, it tests that node's output.
+ * The filters of core's joins and of ours all take this way.  reach.c says
+ * which nodes leave the result the same, and step.c which do no harm.  Where a
+ * filter has to stop, it tests that node's output.
  *
  * Rows that a policy or a security barrier hides must not show in any count.
  * So a filter passes no node that hides rows, and is applied before the

@@ -12,8 +12,8 @@
  * The remote column may have another type than the one declared.  The cast then
  * reads it as our server would, and otherwise does nothing.  That holds for the
  * types below; text, for one, may come back padded.  Such a cast can fail, so
- *it must not meet a row that the scan's other remote conditions reject.  The
- *shard may test conditions in any order, so those are repeated within ours.
+ * it must not meet a row that the scan's other remote conditions reject.  The
+ * shard may test conditions in any order, so those are repeated within ours.
  */
 #include "postgres.h"
 
@@ -148,8 +148,7 @@ add_param(PlannedStmt *stmt, Oid type)
 	return param;
 }
 
-/* A parameter begins as zero and not as NULL, so another says that it is set.
- */
+/* A parameter begins as zero, not NULL, so another says that it is set. */
 static Expr *
 keys_if_set(Param *keys, Param *is_set)
 {

@@ -23,8 +23,7 @@
 #include "plantree/access.h"
 #include "plantree/hidden_rows.h"
 
-/* A remote row costs as much as many local ones, and the estimate is often 0.
- */
+/* A remote row costs as much as many local ones, so a shard counts as this. */
 #define SHARD_ROWS 100000
 
 /* A smaller table is read in less time than it takes to open an index. */
@@ -123,8 +122,7 @@ finds_keys(const SjKeyedScan *keyed, const IndexOptInfo *index, int position,
 							 family) != SJ_TRUST_NEVER;
 }
 
-/* The smallest index of a method.  In BRIN, any column is as good as another.
- */
+/* The smallest index of a method.  In BRIN, any of its columns will do. */
 static bool
 use_index(const SjKeyedScan *keyed, Oid method, SjUseSpec *use)
 {

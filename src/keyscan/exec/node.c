@@ -22,9 +22,9 @@
  * FETCHING returns the rows that the route found, less those returned already,
  * in the scan's order.  SCANNING reads the scan to its end.  So does SEEKING,
  * but where the qual rejects rows it lets the scan jump to the next key.
- *YIELDED returns no row: in a parallel scan nobody returns one until some
- *participant has tried the routes, and if one serves, that participant returns
- *them all.
+ * YIELDED returns no row: in a parallel scan nobody returns one until some
+ * participant has tried the routes, and if one serves, that participant returns
+ * them all.
  */
 #include "postgres.h"
 
@@ -161,8 +161,7 @@ prepare_fetching(SjKeysState *state)
 	return SJ_KEYS_OK;
 }
 
-/* Returns the most hopeful outcome of any route.  *next is set if one serves.
- */
+/* Returns the most hopeful outcome.  *next is set if a route serves. */
 static SjKeyOutcome
 try_routes(SjKeysState *state, SjKeysPhase *next)
 {

@@ -5,11 +5,11 @@
  * A *value* is a stable expression such as current_setting('app.id')::int.  It
  * could fail, and between two FETCHes it could change.  So the node never
  * computes one of its own accord.  The qual does, at the point where stock
- *first would, and the result then holds until the FETCH ends.  A route may use
- *it if that FETCH is the last.
+ * first would, and the result then holds until the FETCH ends.  A route may use
+ * it if that FETCH is the last.
  *
  * A value is compiled as a parameter with a callback, as a PL/pgSQL variable
- *is.
+ * is.
  */
 #include "postgres.h"
 

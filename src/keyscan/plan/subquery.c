@@ -7,7 +7,7 @@
  * is true only for a project that some row of members with who = me() has.  The
  * Keys node can list those without running the subquery.  Any of the other
  * conditions may be left out, since more keys do no harm, so it takes only
- *those that cannot fail.  It must take all that hide rows.
+ * those that cannot fail.  It must take all that hide rows.
  */
 #include "postgres.h"
 
