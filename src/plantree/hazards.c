@@ -282,6 +282,21 @@ sj_expr_is_harmless(const PlannedStmt *stmt, const void *expr, bool hidden)
 		   !(hidden && contain_leaked_vars((Node *) expr));
 }
 
+static bool
+may_be_long(Node *node, SjFinder *finder)
+{
+	return IsA(node, Var) && ((Var *) node)->vartype != NUMERICOID &&
+		   get_typlen(((Var *) node)->vartype) < 0;
+}
+
+/* A function that is not leakproof may take long on a long value. */
+bool
+sj_may_take_long(void *expr)
+{
+	return contain_leaked_vars(expr) &&
+		   sj_find_in_expr(expr, may_be_long, NULL);
+}
+
 /* A window function is as safe as the aggregate, or else as its arguments. */
 static Node *
 without_window_calls(Node *node, void *unused)

@@ -60,6 +60,7 @@ extern bool sj_scan_is_unrepeatable(const PlannedStmt *stmt, const Plan *plan);
 extern bool sj_expr_can_fail(const PlannedStmt *stmt, const void *expr);
 extern bool sj_expr_is_harmless(const PlannedStmt *stmt, const void *expr,
 								bool hidden);
+extern bool sj_may_take_long(void *expr);
 extern bool sj_plan_node_can_fail(const PlannedStmt *stmt, Plan *plan);
 extern bool sj_plan_can_fail(const PlannedStmt *stmt, Plan *plan);
 

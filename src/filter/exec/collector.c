@@ -29,6 +29,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -238,7 +239,7 @@ link_collector(SjCollector *collector, PlanState *join)
 		const SjFilterSpec *spec = list_nth(collector->base.specs, i);
 
 		/* This is how the join knows from its last run not to try. */
-		if (spec->builds_first)
+		if (spec->builds_first && !IsolationIsSerializable())
 			castNode(HashJoinState, join)->hj_OuterNotEmpty = true;
 		if (collector->base.css.ss.ps.plan->parallel_aware)
 			filter->expected = ((Hash *) innerPlan(join->plan))->rows_total;

@@ -13,6 +13,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "executor/hashjoin.h"
 
@@ -63,6 +64,7 @@ sj_ahead_start(SjAhead *ahead, JoinState *join, List *joins_above)
 /*
  * Is it now certain that stock would read all the outer rows?  A join above
  * that has its table and still reads its outer side will read that to the end.
+ * Harmless rows need no certainty, but under SERIALIZABLE they take locks.
  */
 bool
 sj_ahead_is_due(const SjAhead *ahead)
@@ -73,7 +75,8 @@ sj_ahead_is_due(const SjAhead *ahead)
 	if (join == NULL)
 		return false;
 	if (ahead->spec->collecting == SJ_COLLECT_AHEAD)
-		return !(ahead->spec->calls_stable && sj_fetch.may_pause);
+		return !(ahead->spec->calls_stable && sj_fetch.may_pause) &&
+			   !IsolationIsSerializable();
 	foreach (lc, ahead->joins_above)
 	{
 		if (lfirst_node(HashJoinState, lc)->hj_HashTable == NULL)

@@ -346,17 +346,31 @@ start_again(SjSeeker *seeker, const Datum *value)
 	MemoryContextSwitchTo(old);
 }
 
+/* The scan's own conditions end it there, as they do most index probes. */
+static bool
+is_on_last_page(const SjSeeker *seeker)
+{
+	const BTScanPosData *page =
+		&((BTScanOpaque) (*seeker->descriptor)->opaque)->currPos;
+
+	return !(seeker->step > 0 ? page->moreRight : page->moreLeft);
+}
+
 /* Go on at a value, or else nearer to it.  NULL ends the scan. */
 static void
 seek(SjSeeker *seeker, const Datum *value)
 {
 	seeker->under_way = false;
-	if (value == NULL || !has_entries(seeker) || !seek_nearby(seeker, *value))
-	{
-		start_again(seeker, value);
-		(void) has_entries(seeker);
-	}
 	seeker->gap = 0;
+	if (value != NULL && has_entries(seeker) && seek_nearby(seeker, *value))
+		return;
+
+	seeker->under_way = is_on_last_page(seeker);
+	if (seeker->under_way)
+		wait_longer(seeker);
+	else
+		start_again(seeker, value);
+	(void) has_entries(seeker);
 }
 
 /* The scan has met an unwanted row. */
@@ -570,6 +584,10 @@ sj_merge_wants_row(SjTarget *target, TupleTableSlot *row)
 	Datum value = slot_getattr(row, seeker->column, &isnull);
 	Datum key;
 
+	if (seeker->finishing && !isnull &&
+		datumIsEqual(value, seeker->begun.value, seeker->begun.by_value,
+					 seeker->begun.length))
+		return true;
 	if (isnull || !is_behind(target, value, &key))
 	{
 		seeker->finishing = seeker->under_way = false;

@@ -13,6 +13,7 @@
 #include "filter/plan/ahead.h"
 #include "plantree/hazards.h"
 #include "plantree/scan_notes.h"
+#include "plantree/walk.h"
 
 /* A hash table with this share of a table is too full to filter much. */
 #define NEARLY_ALL 0.9
@@ -81,6 +82,31 @@ allowance_for_outer_side(const SjVisit *visit)
 	return FREE_COST + (finished ? inner : inner / SJ_INNER_ROWS_PER_ROW_AHEAD);
 }
 
+static bool
+is_valid_count(const Node *count)
+{
+	return count == NULL ||
+		   (IsA(count, Const) &&
+			(((const Const *) count)->constisnull ||
+			 DatumGetInt64(((const Const *) count)->constvalue) >= 0));
+}
+
+static bool
+may_refuse_to_start(Plan *plan, const void *unused)
+{
+	return IsA(plan, Limit) && !(is_valid_count(((Limit *) plan)->limitCount) &&
+								 is_valid_count(((Limit *) plan)->limitOffset));
+}
+
+/* Could it run where stock does not even start it?  A LIMIT may be negative. */
+bool
+sj_may_start_early(const PlannedStmt *stmt, Plan *side)
+{
+	return !sj_plan_can_fail(stmt, side) &&
+		   !sj_skipping_rows_shows(stmt, side) &&
+		   sj_find_in_plan(side, may_refuse_to_start, NULL) == NULL;
+}
+
 /*
  * Read a side ahead as soon as its keys are wanted, unless that costs too much
  * or could fail.  The estimate may be wrong, so the cost limits the rows too.
@@ -88,7 +114,8 @@ allowance_for_outer_side(const SjVisit *visit)
 static bool
 read_ahead_at_once(SjRouteRequest *request, Plan *side, Cost allowance)
 {
-	if (side->total_cost > allowance || sj_plan_can_fail(request->stmt, side))
+	if (side->total_cost > allowance ||
+		!sj_may_start_early(request->stmt, side))
 		return false;
 	request->collecting = SJ_COLLECT_AHEAD;
 	request->max_rows_ahead = allowance / (SJ_STORED_ROW * cpu_tuple_cost);

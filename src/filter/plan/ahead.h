@@ -7,6 +7,7 @@
 
 #include "filter/plan/request.h"
 
+extern bool sj_may_start_early(const PlannedStmt *stmt, Plan *side);
 extern bool sj_may_read_outer_side_ahead(SjRouteRequest *request);
 extern bool sj_may_read_inner_side_ahead(SjRouteRequest *request);
 

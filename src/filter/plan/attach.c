@@ -53,8 +53,11 @@
 /* A side of a merge join that has so many times the rows of the other. */
 #define MIN_ROWS_PER_KEY 8
 
-/* What a hash table that may be needless may cost, and of its outer side's. */
-#define BUILD_FIRST_COST 100
+/*
+ * What a hash table may cost if it could be needless: about 1 ms, or a share of
+ * an outer side that no condition can leave empty.
+ */
+#define BUILD_FIRST_COST 250
 #define BUILD_FIRST_SHARE 0.1
 
 typedef struct FilterPass
@@ -163,6 +166,40 @@ collected_input(const NewCollector *collection)
 									 : &outerPlan(collection->reader);
 }
 
+/* Is it a scan that returns every row, as far as the planner knows? */
+static bool
+is_whole_table(const FilterPass *pass, Plan *plan)
+{
+	const SjScanNote *note = sj_scan_note(pass->stmt, sj_scanned_relid(plan));
+
+	return note != NULL && note->rel->baserestrictinfo == NIL;
+}
+
+static bool
+may_drop_rows(Plan *plan, const void *pass)
+{
+	return sj_scanned_relid(plan) != 0
+			   ? !is_whole_table(pass, plan)
+			   : plan->qual != NIL || innerPlan(plan) != NULL ||
+					 IsA(plan, CustomScan) || IsA(plan, Result);
+}
+
+/*
+ * If the outer side is empty, stock may never build its table.  Building it
+ * first must then do no harm, and not take away the outer keys' chance.
+ */
+static bool
+may_build_first(const FilterPass *pass, Plan *join)
+{
+	Cost cost = innerPlan(join)->total_cost;
+
+	return !pass->filters_inner_side &&
+		   (cost <= BUILD_FIRST_COST ||
+			(cost <= outerPlan(join)->total_cost * BUILD_FIRST_SHARE &&
+			 sj_find_in_plan(outerPlan(join), may_drop_rows, pass) == NULL)) &&
+		   sj_may_start_early(pass->stmt, innerPlan(join));
+}
+
 /* Make a filter of a key in the reader's input, for a column of the target. */
 static SjVerdict
 collect_key(FilterPass *pass, SjRouteRequest *request, NewCollector *collection,
@@ -185,6 +222,9 @@ collect_key(FilterPass *pass, SjRouteRequest *request, NewCollector *collection,
 	if (verdict != SJ_ACCEPT)
 		return verdict;
 
+	filter->builds_first = filter->builds_first && IsA(join, HashJoin) &&
+						   request->built_from == SJ_RIGHT &&
+						   may_build_first(pass, join);
 	pass->has_use |= filter->has_uses;
 	pass->filters_inner_side |= request->built_from == SJ_LEFT;
 	pass->read_ahead[request->built_from] |=
@@ -210,21 +250,6 @@ add_collector(const FilterPass *pass, const NewCollector *collection)
 	collector->custom_exprs = collection->keys;
 }
 
-/*
- * If the outer side is empty, stock may never build its table.  Building it
- * first must then do no harm, and not take away the outer keys' chance.
- */
-static bool
-may_build_first(const FilterPass *pass, Plan *join)
-{
-	return !pass->filters_inner_side &&
-		   innerPlan(join)->total_cost <=
-			   BUILD_FIRST_COST +
-				   outerPlan(join)->total_cost * BUILD_FIRST_SHARE &&
-		   !sj_plan_can_fail(pass->stmt, innerPlan(join)) &&
-		   !sj_skipping_rows_shows(pass->stmt, innerPlan(join));
-}
-
 static SjVerdict
 collect_hashed_key(FilterPass *pass, const SjVisit *visit, int position,
 				   NewCollector *collection)
@@ -236,7 +261,6 @@ collect_hashed_key(FilterPass *pass, const SjVisit *visit, int position,
 		pass, visit, SJ_RIGHT, sj_hash_join_filter_reach(visit->once));
 
 	use_clause(&request, list_nth(join->hashclauses, position));
-	request.may_build_first = may_build_first(pass, visit->plan);
 	if (sj_plain_var(key) != NULL)
 		key = (Node *) sj_plain_var(key);
 	else if (!may_compute_again(pass->stmt, key, position == 0))
@@ -441,15 +465,6 @@ filter_by_probed_table(FilterPass *pass, const SjVisit *visit)
 	put_collector_above(pass, visit, list_make1(filter));
 	pass->has_use |= filter->has_uses;
 	return true;
-}
-
-/* Does it return every row of one table, as far as the planner knows? */
-static bool
-is_whole_table(const FilterPass *pass, Plan *plan)
-{
-	const SjScanNote *note = sj_scan_note(pass->stmt, sj_scanned_relid(plan));
-
-	return note != NULL && note->rel->baserestrictinfo == NIL;
 }
 
 /*

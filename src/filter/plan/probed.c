@@ -110,21 +110,11 @@ varies(Node *node, SjFinder *finder)
 }
 
 static bool
-may_be_long(Node *node, SjFinder *finder)
-{
-	return IsA(node, Var) && ((Var *) node)->vartype != NUMERICOID &&
-		   get_typlen(((Var *) node)->vartype) < 0;
-}
-
-/* A function that is not leakproof may take long on a long value. */
-static bool
 is_cheap_and_harmless(const PlannedStmt *stmt, Node *clause)
 {
 	return !sj_find_in_expr(clause, varies, NULL) &&
 		   !contain_mutable_functions(clause) &&
-		   !sj_expr_can_fail(stmt, clause) &&
-		   !(contain_leaked_vars(clause) &&
-			 sj_find_in_expr(clause, may_be_long, NULL));
+		   !sj_expr_can_fail(stmt, clause) && !sj_may_take_long(clause);
 }
 
 /* Returns false unless the clause is an equality on an index's first column. */

@@ -26,7 +26,6 @@ typedef struct SjRouteRequest
 	bool needs_use;	  /* no filter unless its keys have one */
 	bool nulls_match; /* and so they have none */
 
-	bool may_build_first; /* a hash join, before it fetches an outer row */
 	SjCollecting collecting;
 	double max_rows_ahead; /* these two are for SJ_COLLECT_AHEAD */
 	bool calls_stable;

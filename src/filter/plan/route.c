@@ -562,7 +562,10 @@ describe(const SjRouting *route)
 	double rows = route->has_uses ? route->use_rows : 0;
 
 	if (sj_is_core_join(request->join->plan))
-		rows = Max(rows, innerPlan(request->join->plan)->plan_rows);
+		rows = Max(rows, (request->built_from == SJ_LEFT
+							  ? innerPlan(request->join->plan)
+							  : outerPlan(request->join->plan))
+							 ->plan_rows);
 	rows /= SJ_INNER_ROWS_PER_ROW_AHEAD;
 	if (request->collecting == SJ_COLLECT_AHEAD)
 		rows = Min(rows, request->max_rows_ahead);
@@ -671,7 +674,7 @@ is_worth_having(const SjRouting *route)
 
 /*
  * Place a filter on one output column of a join's input.  If that is accepted,
- * *filter is filled in.
+ * *filter is filled in.  Its builds_first only says that this would help.
  */
 SjVerdict
 sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
@@ -701,7 +704,6 @@ sj_route_filter(const SjRouteRequest *request, Plan *input, AttrNumber column,
 	foreach (lc, route.shards)
 		sj_add_shard_condition(request->stmt, lfirst(lc));
 	*filter = describe(&route);
-	filter->builds_first = request->may_build_first &&
-						   (route.shards != NIL || route.has_whole_groups);
+	filter->builds_first = route.shards != NIL || route.has_whole_groups;
 	return SJ_ACCEPT;
 }

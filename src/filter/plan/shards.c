@@ -29,6 +29,7 @@
 #include "analyze/build.h"
 #include "common/compat.h"
 #include "filter/plan/shards.h"
+#include "plantree/hazards.h"
 
 /* A key takes the shard as long to read and plan as sending a row or two. */
 #define ROWS_PER_KEY 8
@@ -80,6 +81,7 @@ find_path(const SjKeyedScan *keyed)
 /*
  * Under EvalPlanQual another copy of the plan would inherit the keys.  A scan
  * that has the keys of a lower join has other SQL by now, and is left alone.
+ * So is one whose remote conditions are too slow to be repeated.
  */
 bool
 sj_use_shard(const SjKeyedScan *keyed, SjUseSpec *use)
@@ -92,7 +94,8 @@ sj_use_shard(const SjKeyedScan *keyed, SjUseSpec *use)
 	if (!IsA(scan, ForeignScan) || scan->operation != CMD_SELECT ||
 		stmt->rowMarks != NIL || type != use->key_type ||
 		!(sj_is_integer_type(type) || type == UUIDOID || type == DATEOID) ||
-		!is_postgres_fdw(rel) || find_path(keyed) == NULL)
+		sj_may_take_long(scan->fdw_recheck_quals) || !is_postgres_fdw(rel) ||
+		find_path(keyed) == NULL)
 		return false;
 
 	use->relation = rt_fetch(scan->scan.scanrelid, stmt->rtable)->relid;
@@ -165,7 +168,8 @@ keys_if_set(Param *keys, Param *is_set)
 
 /*
  * Change the scan, once the filter has been accepted.  The wrapper numbers its
- * parameters as it meets them, so ours comes last.
+ * parameters as it meets them: ours comes after those of the other conditions,
+ * and before those of an ORDER BY.
  */
 void
 sj_add_shard_condition(PlannedStmt *stmt, const SjKeyedShard *shard)
@@ -179,6 +183,7 @@ sj_add_shard_condition(PlannedStmt *stmt, const SjKeyedShard *shard)
 	List *clauses = keyed->note->rel->baserestrictinfo;
 	Expr *condition;
 	ForeignScan *with_keys;
+	ListCell *lc;
 
 	use->param = keys->paramid;
 	if (path == NULL)
@@ -189,10 +194,15 @@ sj_add_shard_condition(PlannedStmt *stmt, const SjKeyedShard *shard)
 		keyed, path,
 		lappend(list_copy(clauses),
 				make_simple_restrictinfo(keyed->note->root, condition)));
-	if (list_length(with_keys->fdw_exprs) != list_length(scan->fdw_exprs) + 1 ||
-		!equal(llast(with_keys->fdw_exprs), keys))
+	if (list_length(with_keys->fdw_exprs) != list_length(scan->fdw_exprs) + 1)
 		elog(ERROR, "postgres_fdw did not ship the keys");
 
 	scan->fdw_private = with_keys->fdw_private;
-	scan->fdw_exprs = lappend(scan->fdw_exprs, keys_if_set(keys, is_set));
+	foreach (lc, with_keys->fdw_exprs)
+	{
+		if (equal(lfirst(lc), keys))
+			scan->fdw_exprs =
+				list_insert_nth(scan->fdw_exprs, foreach_current_index(lc),
+								keys_if_set(keys, is_set));
+	}
 }

@@ -103,6 +103,12 @@ sj_enter_input(const SjRouting *route, const SjStep *from, Plan *input,
 		step->last_wait_is_optional = false;
 	}
 
+	/* With fewer rows from one child, an Append would go on to the next. */
+	if (from->cut_short &&
+		(IsA(parent->plan, Append) || IsA(parent->plan, MergeAppend)) &&
+		sj_plan_can_fail(stmt, parent->plan))
+		return false;
+
 	/* A merge join's current key is of use only while rows come in order. */
 	if (sj_follows_merge(route->request) &&
 		((traits & SJ_INPUT_ALL_FIRST) || IsA(parent->plan, HashJoin) ||

@@ -425,7 +425,10 @@ add_known_terms(RouteSearch *search, List *known, List *conjuncts)
 	return known;
 }
 
-/* The keys are columns of the rows that meet the table's conditions. */
+/*
+ * The keys are columns of the rows that meet the table's conditions.  Only its
+ * policy may search its index, or the work would tell of hidden rows' values.
+ */
 static SjKeySource
 table_source(const RouteSearch *outer, const SjKeyTable *table, int plan_id)
 {
@@ -435,9 +438,11 @@ table_source(const RouteSearch *outer, const SjKeyTable *table, int plan_id)
 						  sj_scan_sees_hidden_rows(outer->stmt, relid)};
 	SjKeySource source = {SJ_KEYS_TABLE, make_ands_explicit(table->conditions),
 						  plan_id, relid};
-	Cover cover =
-		cover_terms(&search, (SjKeySource){SJ_KEYS_NONE},
-					add_known_terms(&search, NIL, table->conditions), NIL);
+	Cover cover = cover_terms(
+		&search, (SjKeySource){SJ_KEYS_NONE},
+		add_known_terms(&search, NIL,
+						search.hides_rows ? table->policy : table->conditions),
+		NIL);
 
 	if (cover.arms != NIL)
 	{

@@ -205,7 +205,7 @@ consider_scan(Plan *plan, const void *arg)
 	const SjScanNote *note = sj_scan_note(search->stmt, sj_scanned_relid(plan));
 	SubPlan *subplan = search->subplan;
 	SjKeyTable table = {(Scan *) plan, note};
-	List *policies;
+	List *policies = NIL;
 	ListCell *lc;
 
 	if (note == NULL || !only_joins(search, note->root) ||
@@ -216,17 +216,20 @@ consider_scan(Plan *plan, const void *arg)
 		sj_outermost_barrier(note->root) != NULL)
 		return false;
 
-	policies =
-		sj_clauses_below_level(note->rel, note->root->qual_security_level);
+	if (sj_rel_has_policy(note->root, note->rel))
+		policies =
+			sj_clauses_below_level(note->rel, note->root->qual_security_level);
 	foreach (lc, note->rel->baserestrictinfo)
 	{
 		Node *clause = (Node *) lfirst_node(RestrictInfo, lc)->clause;
 
 		CHECK_FOR_INTERRUPTS();
 		use_correlation(search, &table, (OpExpr *) clause);
-		if (!add_condition(search, &table, clause) &&
-			list_member(policies, clause) &&
-			sj_rel_has_policy(note->root, note->rel))
+		if (!list_member(policies, clause))
+			add_condition(search, &table, clause);
+		else if (add_condition(search, &table, clause))
+			table.policy = lappend(table.policy, llast(table.conditions));
+		else
 			return false;
 	}
 

@@ -23,6 +23,7 @@ typedef struct SjKeyTable
 	const SjScanNote *note;
 	List *links;	  /* SjKeyLink */
 	List *conditions; /* on the table alone; harmless on any row */
+	List *policy;	  /* those of them that hide rows */
 } SjKeyTable;
 
 extern SubPlan *sj_tested_subplan(Node *test);
