@@ -274,7 +274,7 @@ take_over(SjIndexPages *pages, HeapScanDesc scan)
 
 /*
  * The scan has just come to a page, and returned none of its rows.  This may
- * set pages->found, or bring pages->next_try forward.
+ * set pages->found, or set target->next_try.
  */
 void
 sj_try_index(SjIndexPages *pages, SjTarget *target, HeapScanDesc scan)
@@ -296,9 +296,8 @@ sj_try_index(SjIndexPages *pages, SjTarget *target, HeapScanDesc scan)
 		shared != NULL ? shared->phs_startblock : scan->rs_startblock;
 	left = search.nblocks - position_of(pages, search.nblocks, scan->rs_cblock);
 	if (set_budget(&search, target, shared != NULL ? left / 2 : left))
-		pages->next_try = Min(pages->next_try,
-							  2 * pages->pages_read +
-								  (BlockNumber) (FREE_WORK / search.page_work));
+		target->next_try = 2 * pages->pages_read +
+						   (BlockNumber) (FREE_WORK / search.page_work);
 	if (search.budget < 2 * SJ_ORDERED_PROBE)
 		return;
 
@@ -421,6 +420,10 @@ sj_read_index_page(SjIndexPages *pages, HeapScanDesc scan)
 void
 sj_reset_index_pages(SjIndexPages *pages)
 {
+	ListCell *lc;
+
+	foreach (lc, pages->targets)
+		((SjTarget *) lfirst(lc))->next_try = 0;
 	sj_forget_tids(&pages->tids);
 	*pages = (SjIndexPages){pages->targets};
 }

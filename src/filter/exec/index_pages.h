@@ -16,7 +16,7 @@ typedef struct SjIndexPages
 {
 	List *targets;
 	BlockNumber pages_read; /* by the scan itself, in this run */
-	BlockNumber next_try;
+	BlockNumber next_try;	/* the least of those of the targets */
 
 	bool found;		/* the pages below stand for the rest of the scan */
 	bool reading;	/* and the scan has no other page left to read */

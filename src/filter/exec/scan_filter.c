@@ -276,13 +276,18 @@ changes_to_index(SjIndexPages *index, HeapScanDesc scan)
 
 		if (index->found)
 			break;
-		if (!sj_may_test(target))
+		if (target->next_try < index->pages_read)
 		{
-			if (sj_may_test_later(target))
-				index->next_try = index->pages_read;
+			if (sj_may_test(target))
+			{
+				target->next_try = InvalidBlockNumber;
+				if (sj_may_use_catalogs(target))
+					sj_try_index(index, target, scan);
+			}
+			else if (!sj_may_test_later(target))
+				target->next_try = InvalidBlockNumber;
 		}
-		else if (sj_may_use_catalogs(target))
-			sj_try_index(index, target, scan);
+		index->next_try = Min(index->next_try, target->next_try);
 	}
 	return index->reading;
 }

@@ -41,10 +41,11 @@ typedef struct SjTarget
 	CommandId command;	/* the current one when the executor started */
 	uint64 decided_for; /* a gate's filter's generation, plus one */
 	bool shut;
-	double rows_spared;	 /* by the statistics of the table */
-	uint64 times_used;	 /* see sj_count_use() */
-	PlanState *join;	 /* a merge join, if the target has no filter */
-	SjSideId built_from; /* its side that has the keys */
+	BlockNumber next_try; /* of an index, by the pages that the scan has read */
+	double rows_spared;	  /* by the statistics of the table */
+	uint64 times_used;	  /* see sj_count_use() */
+	PlanState *join;	  /* a merge join, if the target has no filter */
+	SjSideId built_from;  /* its side that has the keys */
 
 	/* Private to scan_filter.c and sieve.c: */
 	Relation table;
