@@ -105,8 +105,7 @@ sj_enter_input(const SjRouting *route, const SjStep *from, Plan *input,
 
 	/* With fewer rows from one child, an Append would go on to the next. */
 	if (from->cut_short &&
-		(IsA(parent->plan, Append) || IsA(parent->plan, MergeAppend)) &&
-		sj_plan_can_fail(stmt, parent->plan))
+		(IsA(parent->plan, Append) || IsA(parent->plan, MergeAppend)))
 		return false;
 
 	/* A merge join's current key is of use only while rows come in order. */

@@ -374,13 +374,29 @@ next_scanned_row(SjKeysState *state)
 	return NULL;
 }
 
+/* How many rows it meets between the keys would tell where hidden ones lie. */
+static TupleTableSlot *
+read_between_keys(SjKeysState *state)
+{
+	PlanState *scan = outerPlanState(state);
+	TupleTableSlot *row;
+
+	if (!state->spec.hides_rows)
+		return sj_read_scan_tuple(&state->reader);
+	row = scan->ExecProcNodeReal(scan);
+	if (TupIsNull(row))
+		return NULL;
+	return scan->ps_ProjInfo == NULL ? row
+									 : scan->ps_ExprContext->ecxt_scantuple;
+}
+
 static TupleTableSlot *
 next_sought_row(SjKeysState *state)
 {
 	ScanState *self = &state->base.css.ss;
 	TupleTableSlot *row;
 
-	while ((row = sj_read_scan_tuple(&state->reader)) != NULL)
+	while ((row = read_between_keys(state)) != NULL)
 	{
 		if (passes_qual(&self->ps, row))
 		{
@@ -388,7 +404,7 @@ next_sought_row(SjKeysState *state)
 			return return_row(self, row,
 							  scanned_tid(outerPlanState(self), row));
 		}
-		InstrCountFiltered1(self, 1);
+		InstrCountFiltered1(self, state->spec.hides_rows ? 0 : 1);
 		if (sj_seek_is_due(state->seeker))
 			sj_seek_next_key(state->seeker, row);
 	}

@@ -340,3 +340,61 @@ DECLARE c CURSOR FOR SELECT id FROM o LEFT JOIN big ON k = id WHERE who = who();
 FETCH 1 FROM c;
 SELECT set_config('app.who', 'b', true);
 FETCH ALL FROM c;
+
+-- name: append_under_merge_join
+-- stock: 2
+-- The merge ends within the sorted partition, so the other one is never read.
+CREATE TABLE pt (k int, code text) PARTITION BY RANGE (k);
+CREATE TABLE p1 PARTITION OF pt FOR VALUES FROM (0) TO (5000);
+CREATE TABLE p2 PARTITION OF pt FOR VALUES FROM (5000) TO (MAXVALUE);
+INSERT INTO pt SELECT g, CASE WHEN g < 5000 THEN '1' ELSE 'n/a' END FROM generate_series(0, 60000) g;
+CREATE INDEX ON p2 (k);
+CREATE TABLE s (k int PRIMARY KEY);
+INSERT INTO s VALUES (5), (7);
+ANALYZE pt, s;
+SET LOCAL max_parallel_workers_per_gather = 0;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_nestloop = off;
+SELECT count(*) FROM pt JOIN s USING (k) WHERE code::int IS NOT NULL;
+
+-- name: seeks_among_hidden_rows
+-- stock: t
+-- Moving hidden rows into another gap between the policy's keys changes no count.
+CREATE ROLE regress_keys_seeker;
+CREATE TABLE docs AS SELECT g AS id, CASE WHEN g <= 10 THEN 0 ELSE 5 END AS project FROM generate_series(1, 20000) g;
+CREATE TABLE moved AS SELECT id, CASE WHEN id > 19000 THEN 15 ELSE project END AS project FROM docs;
+CREATE TABLE mine (project) AS VALUES (0), (10), (20);
+CREATE INDEX ON docs (project);
+CREATE INDEX ON moved (project);
+ANALYZE docs, moved, mine;
+ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
+ALTER TABLE moved ENABLE ROW LEVEL SECURITY;
+CREATE POLICY p ON docs USING (project IN (TABLE mine));
+CREATE POLICY p ON moved USING (project IN (TABLE mine));
+GRANT SELECT ON docs, moved, mine TO regress_keys_seeker;
+CREATE FUNCTION counts(name text) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE plan jsonb;
+BEGIN
+  EXECUTE format('EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) SELECT * FROM %I ORDER BY project', name) INTO plan;
+  RETURN jsonb_path_query_array(plan, 'strict $.**."Actual Rows"', silent => true) ||
+         jsonb_path_query_array(plan, 'strict $.**."Rows Removed by Filter"', silent => true);
+END $$;
+SET LOCAL enable_sort = off;
+SET LOCAL ROLE regress_keys_seeker;
+SELECT counts('docs') = counts('moved');
+
+-- name: negative_limit_never_started
+-- stock: 0
+-- The grouped side is empty, so stock never builds the table, and never looks at its LIMIT.
+CREATE TABLE parents AS SELECT generate_series(1, 50) AS id;
+CREATE TABLE children AS SELECT g % 5000 AS parent, g::numeric AS amount FROM generate_series(1, 50000) g;
+CREATE INDEX ON children (parent);
+ANALYZE parents, children;
+SET LOCAL plan_cache_mode = force_generic_plan;
+SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_hashagg = off;
+SET LOCAL enable_sort = off;
+PREPARE totals (int, int) AS SELECT count(total) FROM (SELECT parent, sum(amount) AS total FROM children WHERE parent > $1 GROUP BY 1) c
+  JOIN (SELECT * FROM parents LIMIT $2) p ON id = parent;
+EXECUTE totals(9000, -1);
