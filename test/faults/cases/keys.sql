@@ -386,7 +386,7 @@ SELECT counts('docs') = counts('moved');
 -- name: negative_limit_never_started
 -- stock: 0
 -- The grouped side is empty, so stock never builds the table, and never looks at its LIMIT.
-CREATE TABLE parents AS SELECT generate_series(1, 50) AS id;
+CREATE TABLE parents AS SELECT generate_series(1, 2000) AS id;
 CREATE TABLE children AS SELECT g % 5000 AS parent, g::numeric AS amount FROM generate_series(1, 50000) g;
 CREATE INDEX ON children (parent);
 ANALYZE parents, children;
