@@ -37,9 +37,11 @@ CREATE TABLE parted_1 PARTITION OF parted FOR VALUES FROM (1) TO (11301);
 CREATE TABLE parted_2 PARTITION OF parted FOR VALUES FROM (11301) TO (MAXVALUE);
 INSERT INTO parted TABLE r;
 ANALYZE parted;
+SET pg_semijoin.keys_to_index = off;
 SELECT why('SELECT * FROM l WHERE k IN (SELECT k FROM parted)');
 SELECT why('SELECT * FROM l WHERE k IN (SELECT k FROM parted WHERE k < 11301)');
 
+RESET pg_semijoin.keys_to_index;
 SET pg_semijoin.build_left_min_ratio = 800;
 SELECT why(:'exists');
 SET pg_semijoin.build_left_min_ratio = 801;
