@@ -24,32 +24,32 @@
 #include "nodes/keyscan.h"
 #include "runtime/fetch.h"
 
-typedef struct Value
+typedef struct KeptValue
 {
 	ExprState *expr;
 	uint64 fetch; /* the number of the one that computed it, or zero */
 	NullableDatum result;
 	int16 length;
 	bool by_value;
-} Value;
+} KeptValue;
 
 struct SjValues
 {
 	PlanState *node;
 	List *exprs;
-	Value *values;
+	KeptValue *values;
 	ParamListInfo params;	  /* ours, for compiling */
 	ParamListInfo own_params; /* the statement's */
 };
 
-static Value *
+static KeptValue *
 value_of(const SjValues *values, const Param *param)
 {
 	return &values->values[SJ_FIRST_VALUE_ID - param->paramid];
 }
 
 static NullableDatum
-compute(Value *value, ExprContext *context)
+compute(KeptValue *value, ExprContext *context)
 {
 	NullableDatum *result = &value->result;
 	MemoryContext old;
@@ -116,8 +116,8 @@ sj_values_create(PlanState *node, List *exprs)
 	ParamListInfo own = node->state->es_param_list_info;
 	ListCell *lc;
 
-	*values = (SjValues){node, exprs,
-						 palloc0(list_length(exprs) * sizeof(Value)), own, own};
+	*values = (SjValues){
+		node, exprs, palloc0(list_length(exprs) * sizeof(KeptValue)), own, own};
 	if (exprs == NIL)
 		return values;
 
@@ -126,7 +126,7 @@ sj_values_create(PlanState *node, List *exprs)
 	values->params->paramCompileArg = values;
 	foreach (lc, exprs)
 	{
-		Value *value = &values->values[foreach_current_index(lc)];
+		KeptValue *value = &values->values[foreach_current_index(lc)];
 
 		value->expr = ExecInitExprWithParams(lfirst(lc), own);
 		get_typlenbyval(exprType(lfirst(lc)), &value->length, &value->by_value);
