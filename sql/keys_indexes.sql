@@ -35,7 +35,7 @@ SELECT pg_temp.in_order('SELECT c.id FROM children c JOIN parents p ON p.id = pa
 SET pg_semijoin.subquery_lookup = off;
 SELECT pg_temp.uses('SELECT (SELECT sum(c.id) FROM children c JOIN parents p ON p.id = parent WHERE team = g) FROM generate_series(1, 3) g');
 RESET pg_semijoin.subquery_lookup;
-SELECT pg_temp.in_order('SELECT c.id FROM children c JOIN parents p ON p.id = parent WHERE team = 3 LIMIT 90');
+SELECT pg_temp.uses('SELECT count(*) FROM (SELECT FROM children c JOIN parents p ON p.id = parent WHERE team = 3 LIMIT 90) q');
 SELECT pg_temp.uses('SELECT p.id, c.n FROM parents p LEFT JOIN (SELECT parent, sum(n) AS n FROM children GROUP BY 1) c ON p.id = parent WHERE team = 3');
 
 -- Through a window, on a column of each PARTITION BY.
